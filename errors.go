@@ -1,0 +1,21 @@
+package highdim
+
+import "errors"
+
+// The kinds of failure, for errors.Is. A cancelled call returns its context's
+// error, and a failing reader's or writer's error is passed on.
+var (
+	// ErrInput marks a bad argument: NaN, Inf, a broken sparse matrix, a shape
+	// mismatch, a setting out of range, or text that cannot be read.
+	ErrInput = errors.New("bad input")
+
+	// ErrUnknownID marks an ID that an index does not hold.
+	ErrUnknownID = errors.New("unknown ID")
+
+	// ErrDamaged marks saved data that is truncated, altered or of another kind.
+	ErrDamaged = errors.New("damaged file")
+
+	// ErrTooLarge marks a result or workspace past GOMEMLIMIT (16 GiB when
+	// unset), or input past another stated limit.
+	ErrTooLarge = errors.New("too large")
+)

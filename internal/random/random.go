@@ -1,0 +1,46 @@
+// Package random is the library's counter-based generator: every value is a
+// function of a seed, a stream and a position, so any block of a random
+// operator can be made alone, in any order, on any goroutine.
+//
+// Value i of a key is the SplitMix64 output function of key + (i+1)·γ (Steele,
+// Lea and Flood, 2014). Saved indexes and users' results depend on these
+// streams, and known-answer tests pin them.
+package random
+
+import "math/bits"
+
+// Key names one sequence of independent 64-bit values.
+type Key uint64
+
+const gamma = 0x9e3779b97f4a7c15
+
+// New returns the key of a seed in the named stream. Each kind of operator has
+// its own name, so that equal seeds stay independent.
+func New(seed uint64, stream string) Key {
+	k := Key(mix(seed + gamma))
+	for i := range len(stream) {
+		k = k.Sub(uint64(stream[i]))
+	}
+	return k
+}
+
+// Sub returns the key of child sequence i, such as one row of an operator.
+func (k Key) Sub(i uint64) Key { return Key(mix(^k.Uint64(i))) }
+
+// Uint64 returns value i.
+func (k Key) Uint64(i uint64) uint64 { return mix(uint64(k) + (i+1)*gamma) }
+
+// Float64 returns value i as a uniform number in the open interval (0, 1).
+func (k Key) Float64(i uint64) float64 { return (float64(int64(k.Uint64(i)>>12)) + 0.5) * 0x1p-52 }
+
+// Below returns value i as an integer in [0, n), with a bias under n/2⁶⁴.
+func (k Key) Below(i uint64, n int) int {
+	hi, _ := bits.Mul64(k.Uint64(i), uint64(n))
+	return int(hi)
+}
+
+func mix(z uint64) uint64 {
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}
