@@ -1,0 +1,151 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// target is an instruction set to assemble a routine for.
+type target struct {
+	suffix string // of the function's name
+	level  string // the constant in package kernel that it needs
+	width  int    // bytes in a vector
+}
+
+var (
+	avx2       = target{"AVX2", "avx2", 32}
+	avx512     = target{"AVX512", "avx512", 64}
+	avx512VNNI = target{"AVX512", "avx512VNNI", 64}
+
+	floatTargets = []target{avx512, avx2}
+)
+
+// asm is avo's builder with helpers that hide the vector width.
+type asm struct {
+	*build.Context
+	target
+	*statics
+	labels int
+}
+
+// statics holds the constant tables of one assembly file.
+type statics struct{ tables map[string]operand.Mem }
+
+// table returns a read-only table of 32-bit words, emitting it on first use.
+func (a *asm) table(name string, words ...uint32) operand.Mem {
+	if m, ok := a.tables[name]; ok {
+		return m
+	}
+	m := a.StaticGlobal(name)
+	a.DataAttributes(attr.RODATA | attr.NOPTR)
+	for _, w := range words {
+		a.AppendDatum(operand.U32(w))
+	}
+	if a.tables == nil {
+		a.tables = map[string]operand.Mem{}
+	}
+	a.tables[name] = m
+	return m
+}
+
+func (a *asm) wide() bool { return a.width == 64 }
+
+// vec returns a new full-width register.
+func (a *asm) vec() reg.VecVirtual {
+	if a.wide() {
+		return a.ZMM()
+	}
+	return a.YMM()
+}
+
+// zeros returns n new registers, cleared.
+func (a *asm) zeros(n int) []reg.VecVirtual {
+	regs := make([]reg.VecVirtual, n)
+	for i := range regs {
+		regs[i] = a.vec()
+		a.VXORPD(regs[i], regs[i], regs[i])
+	}
+	return regs
+}
+
+// base loads the address of a slice parameter's first element.
+func (a *asm) base(name string) reg.Register { return a.Load(a.Param(name).Base(), a.GP64()) }
+
+// length loads a slice parameter's length.
+func (a *asm) length(name string) reg.Register { return a.Load(a.Param(name).Len(), a.GP64()) }
+
+// word loads an int or pointer parameter.
+func (a *asm) word(name string) reg.Register { return a.Load(a.Param(name), a.GP64()) }
+
+// broadcast loads a float64 parameter into every lane.
+func (a *asm) broadcast(name string) reg.VecVirtual {
+	v := a.vec()
+	a.VBROADCASTSD(a.paramAddr(name), v)
+	return v
+}
+
+// paramAddr returns where a scalar parameter lies on the stack.
+func (a *asm) paramAddr(name string) operand.Mem { return address(a.Param(name)) }
+
+// resultAddr returns where a result goes. avo's Store would write a float with
+// an SSE instruction, which stalls some processors before VZEROUPPER.
+func (a *asm) resultAddr(i int) operand.Mem { return address(a.ReturnIndex(i)) }
+
+func address(c gotypes.Component) operand.Mem {
+	b, err := c.Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return b.Addr
+}
+
+func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: base, Disp: offset} }
+
+func imm(n int) operand.Constant { return operand.I32(n) }
+
+// label returns a label that is unique within the function.
+func (a *asm) label(name string) operand.LabelRef {
+	a.labels++
+	return operand.LabelRef(fmt.Sprintf("%s%d", name, a.labels))
+}
+
+// mark places a label.
+func (a *asm) mark(l operand.LabelRef) { a.Label(string(l)) }
+
+// while runs body and takes step from n for as long as n is at least step.
+func (a *asm) while(n reg.Register, step int, body func()) {
+	loop, done := a.label("loop"), a.label("done")
+	a.CMPQ(n, imm(step))
+	a.JL(done)
+	a.mark(loop)
+	body()
+	a.SUBQ(imm(step), n)
+	a.CMPQ(n, imm(step))
+	a.JGE(loop)
+	a.mark(done)
+}
+
+// foldPD reduces the float64 lanes of regs by halves, leaving the result in
+// the low lane of the register that it returns.
+func (a *asm) foldPD(op func(...operand.Op), regs []reg.VecVirtual) reg.Register {
+	for half := len(regs) / 2; half > 0; half /= 2 {
+		for i := range half {
+			op(regs[i+half], regs[i], regs[i])
+		}
+	}
+	v, t := regs[0], a.vec()
+	if a.wide() {
+		a.VEXTRACTF64X4(operand.U8(1), v, t.AsY())
+		op(t.AsY(), v.AsY(), v.AsY())
+	}
+	a.VEXTRACTF128(operand.U8(1), v.AsY(), t.AsX())
+	op(t.AsX(), v.AsX(), v.AsX())
+	a.VUNPCKHPD(v.AsX(), v.AsX(), t.AsX())
+	op(t.AsX(), v.AsX(), v.AsX())
+	return v.AsX()
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// block is the number of float64 values in one step of a stream: kernel.Lanes.
+const block = 16
+
+// array is a pointer that a stream advances, and the bytes in each element.
+type array struct {
+	ptr  reg.Register
+	size int
+}
+
+// part is one vector of float64 lanes within a step. In the last step it is
+// masked: lanes past the end load as zero and are not stored.
+type part struct {
+	a     *asm
+	index int          // which vector of the step
+	masks reg.Register // in the last step, the address of its 32-bit lane masks
+}
+
+// parts returns the number of vectors in a step.
+func (a *asm) parts() int { return block * 8 / a.width }
+
+// stream calls body for each vector of n elements of the arrays, in steps of
+// block elements. It uses up n and the pointers.
+func (a *asm) stream(n reg.Register, arrays []array, body func(p part)) {
+	step := func(masks reg.Register) {
+		for i := range a.parts() {
+			body(part{a, i, masks})
+		}
+	}
+	a.while(n, block, func() {
+		step(nil)
+		for _, x := range arrays {
+			a.ADDQ(imm(block*x.size), x.ptr)
+		}
+	})
+	done := a.label("done")
+	a.NEGQ(n)
+	a.JZ(done)
+	ones := slices.Repeat([]uint32{^uint32(0)}, block)
+	masks := a.GP64()
+	a.LEAQ(a.table("tailMasks", append(ones, make([]uint32, block)...)...), masks)
+	a.LEAQ(operand.Mem{Base: masks, Index: n, Scale: 4, Disp: 4 * block}, masks)
+	step(masks)
+	a.mark(done)
+}
+
+func (p part) addr(x array) operand.Mem { return at(x.ptr, p.index*p.a.width/8*x.size) }
+
+// mask returns the part's mask for elements of the given size: an opmask under
+// AVX-512, a vector under AVX2.
+func (p part) mask(size int) reg.Register {
+	a, words := p.a, p.addr(array{p.masks, 4})
+	v := a.vec()
+	switch {
+	case a.wide():
+		k := a.K()
+		a.VMOVDQU(words, v.AsY())
+		a.VPMOVD2M(v.AsY(), k)
+		return k
+	case size == 4:
+		a.VMOVDQU(words, v.AsX())
+		return v.AsX()
+	default:
+		a.VPMOVSXDQ(words, v)
+		return v
+	}
+}
+
+// load reads float64 or float32 elements as float64.
+func (p part) load(x array) reg.VecVirtual {
+	a, v := p.a, p.a.vec()
+	switch {
+	case p.masks == nil && x.size == 4:
+		a.VCVTPS2PD(p.addr(x), v)
+	case p.masks == nil:
+		a.VMOVUPD(p.addr(x), v)
+	case a.wide() && x.size == 4:
+		a.VCVTPS2PD_Z(p.addr(x), p.mask(4), v)
+	case a.wide():
+		a.VMOVUPD_Z(p.addr(x), p.mask(8), v)
+	case x.size == 4:
+		a.VMASKMOVPS(p.addr(x), p.mask(4), v.AsX())
+		a.VCVTPS2PD(v.AsX(), v)
+	default:
+		a.VMASKMOVPD(p.addr(x), p.mask(8), v)
+	}
+	return v
+}
+
+// store writes float64 elements.
+func (p part) store(v reg.VecVirtual, x array) {
+	switch a := p.a; {
+	case p.masks == nil:
+		a.VMOVUPD(v, p.addr(x))
+	case a.wide():
+		a.VMOVUPD(v, p.mask(8), p.addr(x))
+	default:
+		a.VMASKMOVPD(v, p.mask(8), p.addr(x))
+	}
+}

@@ -1,0 +1,41 @@
+// Package kernel holds the vector code. Each routine has an exported wrapper
+// that checks bounds, a portable version named xGo, and assembly that is chosen
+// at run time. The amd64 assembly and all the dispatch code are written by the
+// avo program in gen; the arm64 assembly is written by hand, as avo has no Arm
+// back end. The purego build tag leaves all assembly out.
+package kernel
+
+//go:generate go run -C gen . ..
+
+import "iter"
+
+// level is an instruction set; a routine that lacks it uses the next one down.
+type level int
+
+const (
+	portable level = iota
+	neon
+	avx2
+	avx512     // F, DQ, BW and VL
+	avx512VNNI // and VNNI and VPOPCNTDQ
+)
+
+var levelNames = [...]string{"portable", "neon", "avx2", "avx512", "avx512vnni"}
+
+// supported lists the levels of this processor, best last.
+var supported = detect()
+
+var active = supported[len(supported)-1]
+
+// Paths makes each instruction set of this processor the active one in turn and
+// yields its name. It is for tests, which must not run in parallel meanwhile.
+func Paths() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		defer func(was level) { active = was }(active)
+		for _, active = range supported {
+			if !yield(levelNames[active]) {
+				return
+			}
+		}
+	}
+}

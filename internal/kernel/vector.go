@@ -1,0 +1,102 @@
+package kernel
+
+import "math"
+
+// Lanes is the number of partial sums in Dot, Distance and MinMax. Term j is
+// rounded, then added to lane j mod Lanes, and Fold adds up the lanes. Every
+// path does exactly this, without fused multiply-adds, and a zero term changes
+// nothing, so a sparse sum in the same lanes gives the same bits.
+const Lanes = 16
+
+// Sums holds the partial sums.
+type Sums [Lanes]float64
+
+// Fold adds up the lanes by halves.
+func (s *Sums) Fold() float64 {
+	a, b := (s[0]+s[8])+(s[4]+s[12]), (s[1]+s[9])+(s[5]+s[13])
+	c, d := (s[2]+s[10])+(s[6]+s[14]), (s[3]+s[11])+(s[7]+s[15])
+	return (a + c) + (b + d)
+}
+
+// Dot returns Σ x[j]·y[j] over x's length.
+func Dot(x, y []float64) float64 { return dot(x, y[:len(x)]) }
+
+func dotGo(x, y []float64) float64 {
+	var s Sums
+	for j, v := range x {
+		s[j%Lanes] += float64(v * y[j])
+	}
+	return s.Fold()
+}
+
+// Distance returns Σ (x[j]−y[j])² and Dot(x, y).
+func Distance(x, y []float64) (squared, dot float64) { return distance(x, y[:len(x)]) }
+
+func distanceGo(x, y []float64) (squared, dot float64) {
+	var s Sums
+	for j, v := range x {
+		s[j%Lanes] += float64((v - y[j]) * (v - y[j]))
+	}
+	return s.Fold(), dotGo(x, y)
+}
+
+// MinMax returns Σ min(x[j], y[j]) and Σ max(x[j], y[j]).
+func MinMax(x, y []float64) (mins, maxes float64) { return minMax(x, y[:len(x)]) }
+
+func minMaxGo(x, y []float64) (mins, maxes float64) {
+	var lo, hi Sums
+	for j, v := range x {
+		lo[j%Lanes] += min(v, y[j])
+		hi[j%Lanes] += max(v, y[j])
+	}
+	return lo.Fold(), hi.Fold()
+}
+
+// Range returns the least and the greatest of zero and the values of x, which
+// holds no NaN.
+func Range(x []float64) (lowest, highest float64) { return valueRange(x) }
+
+func valueRangeGo(x []float64) (lowest, highest float64) {
+	for _, v := range x {
+		if v < lowest {
+			lowest = v
+		}
+		if v > highest {
+			highest = v
+		}
+	}
+	return lowest, highest
+}
+
+// MaxAbs returns the largest magnitude in x, which holds no NaN.
+func MaxAbs(x []float64) float64 {
+	lowest, highest := Range(x)
+	return math.Abs(max(-lowest, highest))
+}
+
+// Axpy adds a·x to y. A value's rounding does not depend on its position.
+func Axpy(a float64, x, y []float64) { axpy(a, x, y[:len(x)]) }
+
+func axpyGo(a float64, x, y []float64) {
+	for j, v := range x {
+		y[j] += a * v
+	}
+}
+
+// Scale sets dst to a·x; the two may be the same slice.
+func Scale(dst []float64, a float64, x []float64) { scale(dst[:len(x)], a, x) }
+
+func scaleGo(dst []float64, a float64, x []float64) {
+	for j, v := range x {
+		dst[j] = a * v
+	}
+}
+
+// Widen converts x into dst.
+func Widen(dst []float64, x []float32) { widen(dst[:len(x)], x) }
+
+func widenGo(dst []float64, x []float32) {
+	for j, v := range x {
+		dst[j] = float64(v)
+	}
+}

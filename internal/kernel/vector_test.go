@@ -1,0 +1,88 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// eachPath runs a subtest under each instruction set of this processor.
+func eachPath(t *testing.T, test func(t *testing.T, rng *rand.Rand)) {
+	t.Helper()
+	for name := range Paths() {
+		t.Run(name, func(t *testing.T) { test(t, rand.New(rand.NewPCG(1, 2))) })
+	}
+}
+
+// guarded returns n values from next, unaligned and with guard on both sides.
+// The test fails at its end if a guard has changed.
+func guarded[T comparable](t *testing.T, n int, guard T, next func() T) []T {
+	t.Helper()
+	const margin = 67
+	all := slices.Repeat([]T{guard}, n+2*margin)
+	for i := range n {
+		all[margin+i] = next()
+	}
+	t.Cleanup(func() {
+		for _, v := range slices.Concat(all[:margin], all[margin+n:]) {
+			require.Equal(t, guard, v, "a guard was overwritten")
+		}
+	})
+	return all[margin : margin+n : margin+n]
+}
+
+func TestSumsMatchTheLaneDefinition(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for n := range 100 {
+			x, y := guarded(t, n, 1e99, rng.NormFloat64), guarded(t, n, 2e99, rng.NormFloat64)
+			sum := func(term func(a, b float64) float64) float64 {
+				var s [Lanes]float64
+				for j := range x {
+					s[j%Lanes] += float64(term(x[j], y[j]))
+				}
+				for half := Lanes / 2; half > 0; half /= 2 {
+					for j := range half {
+						s[j] += s[j+half]
+					}
+				}
+				return s[0]
+			}
+			product := sum(func(a, b float64) float64 { return a * b })
+			require.Equal(t, product, Dot(x, y))
+			squared, alsoProduct := Distance(x, y)
+			require.Equal(t, sum(func(a, b float64) float64 { return (a - b) * (a - b) }), squared)
+			require.Equal(t, product, alsoProduct)
+			mins, maxes := MinMax(x, y)
+			require.Equal(t, sum(math.Min), mins)
+			require.Equal(t, sum(math.Max), maxes)
+			lowest, highest := Range(x)
+			require.Equal(t, slices.Min(append(x, 0)), lowest)
+			require.Equal(t, slices.Max(append(x, 0)), highest)
+		}
+	})
+}
+
+func TestElementwise(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for n := range 100 {
+			x, y := guarded(t, n, 1e99, rng.NormFloat64), guarded(t, n, 2e99, rng.NormFloat64)
+			before := slices.Clone(y)
+			Axpy(0.3, x, y)
+			for j := range x {
+				require.InDelta(t, before[j]+0.3*x[j], y[j], 1e-15)
+			}
+			Scale(y, 0.3, x)
+			for j := range x {
+				require.Equal(t, 0.3*x[j], y[j])
+			}
+			single := guarded(t, n, 1e30, rng.Float32)
+			Widen(y, single)
+			for j, v := range single {
+				require.Equal(t, float64(v), y[j])
+			}
+		}
+	})
+}
