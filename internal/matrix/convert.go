@@ -1,0 +1,76 @@
+package matrix
+
+import "gonum.org/v1/gonum/mat"
+
+// convert copies a matrix of any other type: through DoNonZero if it has that,
+// otherwise through At.
+func convert(x mat.Matrix) (Matrix, error) {
+	rows, cols := x.Dims()
+	if nz, ok := x.(mat.NonZeroDoer); ok {
+		var is, js []int
+		var vals []float64
+		nz.DoNonZero(func(i, j int, v float64) {
+			is, js, vals = append(is, i), append(js, j), append(vals, v)
+		})
+		return FromTriplets(rows, cols, is, js, vals)
+	}
+	if err := checkShape(rows, cols); err != nil {
+		return Matrix{}, err
+	}
+	if err := Fits("a dense copy", rows, cols, 8); err != nil {
+		return Matrix{}, err
+	}
+	m := General(rows, cols, make([]float64, rows*cols))
+	for i := range rows {
+		for j := range cols {
+			m.Val[i*cols+j] = x.At(i, j)
+		}
+	}
+	return m, nil
+}
+
+// Transpose returns a transposed copy in the same form.
+func (m *Matrix) Transpose() (Matrix, error) {
+	if m.Form == Sparse {
+		t, err := bucketed(m.Cols, m.Rows, m.Ind[m.Ptr[0]:m.Ptr[m.Rows]])
+		if err != nil {
+			return t, err
+		}
+		for i := range m.Rows {
+			for k := m.Ptr[i]; k < m.Ptr[i+1]; k++ {
+				t.place(m.Ind[k], i, m.Val[k])
+			}
+		}
+		return t, nil
+	}
+	t := Matrix{Rows: m.Cols, Cols: m.Rows, Form: m.Form, Stride: m.Rows}
+	if err := Fits("a transposed copy", m.Rows, m.Cols, m.Form.ValueSize()); err != nil {
+		return t, err
+	}
+	if m.Form == Dense32 {
+		t.Val32 = transposed(m.Val32, m.Rows, m.Cols, m.Stride)
+	} else {
+		t.Val = transposed(m.Val, m.Rows, m.Cols, m.Stride)
+	}
+	return t, nil
+}
+
+// ValueSize returns the bytes that one stored value takes, with its index.
+func (f Form) ValueSize() int { return [...]int{Dense: 8, Dense32: 4, Sparse: 16}[f] }
+
+// transposed works in tiles, so that both sides use whole cache lines.
+func transposed[T float32 | float64](src []T, rows, cols, stride int) []T {
+	const tileRows, tileCols = 8, 128
+	dst := make([]T, rows*cols)
+	for j0 := 0; j0 < cols; j0 += tileCols {
+		for i0 := 0; i0 < rows; i0 += tileRows {
+			for j := j0; j < min(cols, j0+tileCols); j++ {
+				out := dst[j*rows+i0 : j*rows+min(rows, i0+tileRows)]
+				for i := range out {
+					out[i] = src[(i0+i)*stride+j]
+				}
+			}
+		}
+	}
+	return dst
+}

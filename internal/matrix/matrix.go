@@ -1,0 +1,132 @@
+// Package matrix is the one input gate. It turns any mat.Matrix or mat.Vector
+// into one of three checked forms that the rest of the library computes on. The
+// result may share the caller's storage, so nothing may write to it.
+package matrix
+
+import (
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// Form is a storage layout.
+type Form uint8
+
+// The forms. Saved indexes hold these numbers.
+const (
+	Dense   Form = iota // row-major float64
+	Dense32             // row-major float32
+	Sparse              // CSR with strictly ascending columns; zeros may be stored
+)
+
+// Matrix is a matrix whose structure has been checked.
+type Matrix struct {
+	Rows, Cols int
+	Form       Form
+	Stride     int       // dense forms: row i starts at i*Stride
+	Val        []float64 // Dense and Sparse
+	Val32      []float32 // Dense32
+	Ptr, Ind   []int     // Sparse: row i is Ind and Val [Ptr[i]:Ptr[i+1]]; Ptr[0] need not be 0
+}
+
+// Row is one vector in float64: all its values or, if Sparse, those of the
+// strictly ascending columns Ind.
+type Row struct {
+	Val    []float64
+	Ind    []int
+	Sparse bool
+}
+
+// Col returns the column of r.Val[k].
+func (r Row) Col(k int) int {
+	if r.Sparse {
+		return r.Ind[k]
+	}
+	return k
+}
+
+// Scatter writes the row to dst, zeros included.
+func (r Row) Scatter(dst []float64) {
+	if !r.Sparse {
+		copy(dst, r.Val)
+		return
+	}
+	clear(dst)
+	for k, j := range r.Ind {
+		dst[j] = r.Val[k]
+	}
+}
+
+// Matrix returns the row as a one-row matrix of the given width.
+func (r Row) Matrix(cols int) Matrix {
+	if r.Sparse {
+		return Matrix{Rows: 1, Cols: cols, Form: Sparse, Val: r.Val, Ind: r.Ind, Ptr: []int{0, len(r.Ind)}}
+	}
+	return General(1, cols, r.Val)
+}
+
+// General wraps contiguous row-major data.
+func General(rows, cols int, data []float64) Matrix {
+	return Matrix{Rows: rows, Cols: cols, Stride: cols, Val: data}
+}
+
+// Row returns row i. A float32 row is widened into *buf, which grows as needed;
+// other forms do not touch buf.
+func (m *Matrix) Row(i int, buf *[]float64) Row {
+	switch m.Form {
+	case Sparse:
+		lo, hi := m.Ptr[i], m.Ptr[i+1]
+		return Row{Val: m.Val[lo:hi], Ind: m.Ind[lo:hi], Sparse: true}
+	case Dense32:
+		kernel.Widen(parallel.Sized(buf, m.Cols), m.Val32[i*m.Stride:][:m.Cols])
+		return Row{Val: *buf}
+	default:
+		return Row{Val: m.Val[i*m.Stride:][:m.Cols]}
+	}
+}
+
+// Block returns rows [lo, hi) in the Dense form: a view if m has that form
+// already, otherwise a copy in *buf, which grows as needed.
+func (m *Matrix) Block(lo, hi int, buf *[]float64) Matrix {
+	if m.Form == Dense {
+		return m.Slice(lo, hi)
+	}
+	out := parallel.Sized(buf, (hi-lo)*m.Cols)
+	for i := lo; i < hi; i++ {
+		dst := out[(i-lo)*m.Cols:][:m.Cols]
+		if m.Form == Sparse {
+			m.Row(i, nil).Scatter(dst)
+		} else {
+			kernel.Widen(dst, m.Val32[i*m.Stride:][:m.Cols])
+		}
+	}
+	return General(hi-lo, m.Cols, out)
+}
+
+// Slice returns a view of rows [lo, hi).
+func (m *Matrix) Slice(lo, hi int) Matrix {
+	s := *m
+	s.Rows = hi - lo
+	switch m.Form {
+	case Sparse:
+		s.Ptr = m.Ptr[lo : hi+1]
+	case Dense32:
+		s.Val32 = m.Val32[min(lo*m.Stride, len(m.Val32)):]
+	default:
+		s.Val = m.Val[min(lo*m.Stride, len(m.Val)):]
+	}
+	return s
+}
+
+// Entries returns the number of stored values.
+func (m *Matrix) Entries() int {
+	if m.Form == Sparse {
+		return m.Ptr[m.Rows] - m.Ptr[0]
+	}
+	return m.Rows * m.Cols
+}
+
+// RowsFor returns how many average rows hold about the given number of
+// entries, at least one. It sizes the tasks of a pass over m.
+func (m *Matrix) RowsFor(entries int) int {
+	return max(1, entries/max(1, m.Entries()/max(1, m.Rows)))
+}

@@ -1,0 +1,174 @@
+package matrix
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/james-bowman/sparse"
+	"github.com/james-bowman/sparse/blas"
+)
+
+// compressed checks CSR storage, or CSC storage read as its transpose; major
+// and minor name its two directions in errors.
+func compressed(raw *blas.SparseMatrix, major, minor string) (Matrix, error) {
+	m := Matrix{Rows: raw.I, Cols: raw.J, Form: Sparse, Ptr: raw.Indptr, Ind: raw.Ind, Val: raw.Data}
+	if err := checkShape(m.Rows, m.Cols); err != nil {
+		return m, err
+	}
+	if m.Rows == 0 && len(m.Ptr) == 0 {
+		m.Ptr = []int{0}
+	}
+	switch {
+	case len(m.Ptr)-1 != m.Rows:
+		return m, Errorf("%d %s offsets for %d %ss", len(m.Ptr), major, m.Rows, major)
+	case len(m.Ind) != len(m.Val):
+		return m, Errorf("%d %s indices for %d values", len(m.Ind), minor, len(m.Val))
+	case m.Ptr[0] != 0:
+		return m, Errorf("%s 0 starts at offset %d, not 0", major, m.Ptr[0])
+	}
+	sorted := true
+	for i := range m.Rows {
+		lo, hi := m.Ptr[i], m.Ptr[i+1]
+		if hi < lo || hi > len(m.Ind) {
+			return m, Errorf("%s %d has offsets %d to %d among %d values", major, i, lo, hi, len(m.Ind))
+		}
+		if ind := m.Ind[lo:hi]; !ascending(ind, m.Cols) {
+			if k := outside(ind, m.Cols); k >= 0 {
+				return m, Errorf("%s %d has %s %d, outside [0, %d)", major, i, minor, ind[k], m.Cols)
+			}
+			sorted = false
+		}
+	}
+	if !sorted {
+		if err := Fits("a sorted copy", m.Entries()+m.Rows, 16); err != nil {
+			return m, err
+		}
+		m.Ptr, m.Ind, m.Val = slices.Clone(m.Ptr), slices.Clone(m.Ind), slices.Clone(m.Val)
+		m.Canonicalize()
+	}
+	return m, nil
+}
+
+func sparseVector(v *sparse.Vector) (Row, error) {
+	val, ind := v.RawVector()
+	if len(val) != len(ind) {
+		return Row{}, Errorf("%d indices for %d values", len(ind), len(val))
+	}
+	if ascending(ind, v.Len()) {
+		return Row{Val: val, Ind: ind, Sparse: true}, nil
+	}
+	if err := checkShape(v.Len(), 1); err != nil {
+		return Row{}, err
+	}
+	if k := outside(ind, v.Len()); k >= 0 {
+		return Row{}, Errorf("index %d is outside [0, %d)", ind[k], v.Len())
+	}
+	m := Row{Val: slices.Clone(val), Ind: slices.Clone(ind), Sparse: true}.Matrix(v.Len())
+	m.Canonicalize()
+	return m.Row(0, nil), nil
+}
+
+// ascending reports whether ind rises strictly within [0, n).
+func ascending(ind []int, n int) bool {
+	last := -1
+	for _, j := range ind {
+		if j <= last {
+			return false
+		}
+		last = j
+	}
+	return last < n
+}
+
+func outside(ind []int, n int) int {
+	return slices.IndexFunc(ind, func(j int) bool { return j < 0 || j >= n })
+}
+
+// Canonicalize sorts each row of a sparse matrix by column and adds up repeats
+// in their stored order. It works in place, so m must own its storage.
+func (m *Matrix) Canonicalize() {
+	type entry struct {
+		col, at int
+		val     float64
+	}
+	var row []entry
+	n, lo := 0, m.Ptr[0]
+	m.Ptr[0] = 0
+	for i := range m.Rows {
+		ind, val := m.Ind[lo:m.Ptr[i+1]], m.Val[lo:m.Ptr[i+1]]
+		if ascending(ind, m.Cols) {
+			copy(m.Ind[n:], ind)
+			n += copy(m.Val[n:], val)
+		} else {
+			row = row[:0]
+			for k, j := range ind {
+				row = append(row, entry{j, k, val[k]})
+			}
+			slices.SortFunc(row, func(a, b entry) int {
+				if a.col != b.col {
+					return cmp.Compare(a.col, b.col)
+				}
+				return a.at - b.at
+			})
+			for k, e := range row {
+				if k > 0 && e.col == row[k-1].col {
+					m.Val[n-1] += e.val
+				} else {
+					m.Ind[n], m.Val[n] = e.col, e.val
+					n++
+				}
+			}
+		}
+		lo, m.Ptr[i+1] = m.Ptr[i+1], n
+	}
+	m.Ind, m.Val = m.Ind[:n], m.Val[:n]
+}
+
+// FromTriplets returns the Sparse matrix with the given entries, adding up
+// repeats. The three slices have one length and are not kept.
+func FromTriplets(rows, cols int, is, js []int, vals []float64) (Matrix, error) {
+	if err := checkShape(rows, cols); err != nil {
+		return Matrix{}, err
+	}
+	for k, i := range is {
+		if j := js[k]; i < 0 || i >= rows || j < 0 || j >= cols {
+			return Matrix{}, Errorf("row %d, column %d is outside %d × %d", i, j, rows, cols)
+		}
+	}
+	m, err := bucketed(rows, cols, is)
+	if err != nil {
+		return m, err
+	}
+	for k, i := range is {
+		m.place(i, js[k], vals[k])
+	}
+	m.Canonicalize()
+	return m, nil
+}
+
+// bucketed allocates a sparse matrix with one entry for each element of rowOf.
+// Ptr[i+1] starts at row i's beginning, and place moves it to the row's end.
+func bucketed(rows, cols int, rowOf []int) (Matrix, error) {
+	if err := FitsBytes("a sparse copy", 8*float64(rows)+16*float64(len(rowOf))); err != nil {
+		return Matrix{}, err
+	}
+	ptr := make([]int, rows+2)
+	for _, i := range rowOf {
+		ptr[i+2]++
+	}
+	for i := range rows {
+		ptr[i+2] += ptr[i+1]
+	}
+	return Matrix{
+		Rows: rows, Cols: cols, Form: Sparse,
+		Ptr: ptr[:rows+1], Ind: make([]int, len(rowOf)), Val: make([]float64, len(rowOf)),
+	}, nil
+}
+
+func (m *Matrix) place(i, j int, v float64) {
+	at := m.Ptr[i+1]
+	m.Ind[at], m.Val[at], m.Ptr[i+1] = j, v, at+1
+}
+
+// CSR wraps a Sparse matrix whose Ptr starts at 0 as the public type.
+func (m *Matrix) CSR() *sparse.CSR { return sparse.NewCSR(m.Rows, m.Cols, m.Ptr, m.Ind, m.Val) }
