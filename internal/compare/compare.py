@@ -1,0 +1,67 @@
+"""Time this library beside its Python peers, on the same data, in one run.
+
+Each cases_*.py file in this folder declares cases; README.md shows how.
+"""
+
+import argparse
+import fnmatch
+import importlib
+import os
+import pathlib
+import sys
+
+
+def parse_flags():
+    p = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    p.add_argument("cases", nargs="*", help="case names, areas or patterns such as 'nn/graph-*' (default: all)")
+    p.add_argument("--list", action="store_true", help="list the cases and stop")
+    p.add_argument("--workers", type=int, default=os.cpu_count(), help="threads on both sides (default: all)")
+    p.add_argument("--repeat", type=int, default=7, help="keep the best of this many runs (default: 7)")
+    p.add_argument("--seconds", type=float, default=2, help="start no further run after this long (default: 2)")
+    p.add_argument("--avx2", action="store_true", help="hold both sides to AVX2")
+    p.add_argument("--ours", action="store_true", help="reuse each peer's last time, marked *, if there is one")
+    p.add_argument("--profile", metavar="FILE", help="write a CPU profile of the last Go timing")
+    return p.parse_args()
+
+
+def configure(flags):
+    """Set the variables that NumPy, OpenBLAS and Go read when they start."""
+    env = os.environ
+    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
+        env.pop(name, None)  # let OpenBLAS pick its best kernels
+    for name in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "GOMAXPROCS":
+        env[name] = str(flags.workers)
+    if flags.avx2:
+        env["OPENBLAS_CORETYPE"] = "Haswell"
+        env["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
+        env["FAISS_OPT_LEVEL"] = "avx2"
+        env["GODEBUG"] = "cpu.avx512f=off"
+
+
+def select(names, patterns):
+    chosen = []
+    for pattern in patterns or ["*"]:
+        found = fnmatch.filter(names, pattern) or fnmatch.filter(names, pattern + "/*")
+        if not found:
+            sys.exit(f"no case matches {pattern!r}; --list shows them")
+        chosen += found
+    return list(dict.fromkeys(chosen))
+
+
+def main():
+    flags = parse_flags()
+    configure(flags)
+    import harness  # loads NumPy, so only now
+
+    for path in sorted(pathlib.Path(__file__).parent.glob("cases_*.py")):
+        importlib.import_module(path.stem)
+    names = select(harness.CASES, flags.cases)
+    if flags.list:
+        for name in names:
+            print(f"{name:40} {harness.CASES[name].__doc__ or ''}")
+    else:
+        harness.run_cases(names, flags)
+
+
+if __name__ == "__main__":
+    main()
