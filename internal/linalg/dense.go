@@ -1,0 +1,72 @@
+// Package linalg holds blocked products and factorizations of row-major float64
+// matrices, built on package kernel. Shapes that do not agree are a fault of the
+// caller and panic.
+package linalg
+
+import (
+	"unsafe"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// Dense is a row-major view: row i is Data[i*Stride:][:Cols]. It converts to and
+// from blas64.General.
+type Dense struct {
+	Rows, Cols int
+	Data       []float64
+	Stride     int
+}
+
+// New returns a zeroed matrix with contiguous rows.
+func New(rows, cols int) Dense { return Wrap(rows, cols, make([]float64, rows*cols)) }
+
+// Wrap views contiguous row-major data.
+func Wrap(rows, cols int, data []float64) Dense { return Dense{rows, cols, data, cols} }
+
+// Of views a matrix in the Dense form, such as one that Matrix.Block returns.
+func Of(m matrix.Matrix) Dense { return Dense{m.Rows, m.Cols, m.Val, m.Stride} }
+
+// Raw views a gonum matrix.
+func Raw(m *mat.Dense) Dense { return Dense(m.RawMatrix()) }
+
+// Row returns row i.
+func (d Dense) Row(i int) []float64 {
+	if d.Cols == 0 {
+		return nil
+	}
+	return d.Data[i*d.Stride:][:d.Cols]
+}
+
+// Slice views rows [i0, i1) and columns [j0, j1).
+func (d Dense) Slice(i0, i1, j0, j1 int) Dense {
+	return Dense{i1 - i0, j1 - j0, d.from(i0, j0), d.Stride}
+}
+
+// from returns the storage from entry (i, j) on, which is empty past the end.
+func (d Dense) from(i, j int) []float64 { return d.Data[min(i*d.Stride+j, len(d.Data)):] }
+
+// Clear sets every entry to zero.
+func (d Dense) Clear() {
+	for i := range d.Rows {
+		clear(d.Row(i))
+	}
+}
+
+// padded rounds a number of columns up to what the product kernel reads.
+func padded(cols int) int { return roundUp(cols, kernel.ProductPad) }
+
+func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }
+
+func ceilDiv(n, unit int) int { return (n + unit - 1) / unit }
+
+// aligned returns n values of *buf that start on a cache line, as a vector that
+// straddles two costs two loads. The contents are unspecified.
+func aligned(buf *[]float64, n int) []float64 {
+	all := parallel.Sized(buf, n+7)
+	skip := int(-uintptr(unsafe.Pointer(&all[0])) % 64 / 8)
+	return all[skip : skip+n]
+}

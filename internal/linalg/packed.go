@@ -1,0 +1,133 @@
+package linalg
+
+import "github.com/highdim-go/highdim/internal/kernel"
+
+// Packed is the right side of a product, copied into the order that the kernel
+// reads. Its products run on the calling goroutine, do not allocate, may run
+// concurrently, and give the bits that Mul gives. The zero value is ready to
+// pack, and packing again reuses the storage.
+type Packed struct {
+	inner, cols int
+	width       int       // of a panel; the last is only as wide as its padded columns
+	panels      []float64 // by cut of the inner dimension, then panel, then row
+	buf         []float64
+}
+
+// Pack makes p the matrix b.
+func (p *Packed) Pack(b Dense) { p.pack(operand{b, false}) }
+
+// PackT makes p the transpose of b.
+func (p *Packed) PackT(b Dense) { p.pack(operand{b, true}) }
+
+// Mul sets c = a·p. c must not overlap a.
+func (p *Packed) Mul(c, a Dense) { p.Apply(Set, c, a) }
+
+// Apply updates c with a·p. c must not overlap a.
+func (p *Packed) Apply(u Update, c, a Dense) {
+	checkShapes(c, a, p.inner, p.cols)
+	if p.inner == 0 && u == Set {
+		c.Clear()
+	}
+	depth := depthFor(p.inner)
+	for j := 0; j < p.cols; j += blockCols {
+		for k := 0; k < p.inner; k += depth {
+			p.block(u.product(k), c, a.Slice(0, a.Rows, k, min(p.inner, k+depth)), k, j)
+		}
+	}
+}
+
+// block multiplies by the block of p whose corner is (k, j0).
+func (p *Packed) block(t kernel.Product, c, a Dense, k, j0 int) {
+	height, _ := kernel.ProductShape()
+	j1 := min(p.cols, j0+blockCols)
+	t.Depth, t.CStride, t.ARow, t.AStep = a.Cols, c.Stride, a.Stride, 1
+	for i := 0; i < c.Rows; i += height {
+		t.Rows = min(height, c.Rows-i)
+		for j, n := j0, 0; j < j1; j, n = j+p.width, n+1 {
+			t.Cols = min(p.width, j1-j)
+			t.BStride = padded(t.Cols)
+			// Each tile fetches a share of the next rows of a.
+			if a.Stride < a.Cols+8 {
+				t.Fetch, t.FetchStep = a.from(i+height+min(4*n, height), 0), 8
+			} else {
+				t.Fetch, t.FetchStep = a.from(i+height+n%height, 0), 2
+			}
+			t.Run(c.from(i, j), a.from(i, 0), p.panel(k, a.Cols, j))
+		}
+	}
+}
+
+// panel returns the storage from the panel at column j of the cut that starts
+// at k and has the given depth.
+func (p *Packed) panel(k, depth, j int) []float64 { return p.panels[k*padded(p.cols)+j*depth:] }
+
+func (p *Packed) pack(b operand) {
+	p.inner, p.cols = b.dims()
+	_, p.width = kernel.ProductShape()
+	p.panels = aligned(&p.buf, p.inner*padded(p.cols))
+	depth := depthFor(p.inner)
+	for k := 0; k < p.inner; k += depth {
+		end := min(p.inner, k+depth)
+		for j := 0; j < p.cols; j += p.width {
+			cols := min(p.width, p.cols-j)
+			panel := Dense{end - k, cols, p.panel(k, end-k, j), padded(cols)}
+			if cols < panel.Stride { // stale padding could be subnormal, which is slow
+				clear(panel.Data[:panel.Rows*panel.Stride])
+			}
+			b.slice(k, end, j, j+cols).copyTo(panel)
+		}
+	}
+}
+
+// operand is a matrix or its transpose.
+type operand struct {
+	Dense
+	transposed bool
+}
+
+func (o operand) dims() (rows, cols int) {
+	if o.transposed {
+		return o.Cols, o.Rows
+	}
+	return o.Rows, o.Cols
+}
+
+func (o operand) slice(i0, i1, j0, j1 int) operand {
+	if o.transposed {
+		return operand{o.Slice(j0, j1, i0, i1), true}
+	}
+	return operand{o.Slice(i0, i1, j0, j1), false}
+}
+
+func (o operand) copyTo(dst Dense) {
+	if o.transposed {
+		Transpose(dst, o.Dense)
+	} else {
+		Copy(dst, o.Dense)
+	}
+}
+
+// Copy copies src into the top left corner of dst.
+func Copy(dst, src Dense) {
+	for i := range src.Rows {
+		copy(dst.Row(i), src.Row(i))
+	}
+}
+
+// Transpose copies srcᵀ into the top left corner of dst.
+func Transpose(dst, src Dense) {
+	i := 0
+	for ; i+4 <= src.Rows; i += 4 {
+		r0 := src.Row(i)
+		r1, r2, r3 := src.Row(i + 1)[:len(r0)], src.Row(i + 2)[:len(r0)], src.Row(i + 3)[:len(r0)]
+		for j, v := range r0 {
+			out := (*[4]float64)(dst.Data[j*dst.Stride+i:])
+			out[0], out[1], out[2], out[3] = v, r1[j], r2[j], r3[j]
+		}
+	}
+	for ; i < src.Rows; i++ {
+		for j, v := range src.Row(i) {
+			dst.Data[j*dst.Stride+i] = v
+		}
+	}
+}

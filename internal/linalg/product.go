@@ -1,0 +1,106 @@
+package linalg
+
+// The products keep a block of the right side, packed into panels as wide as
+// the kernel's tile, in the second-level cache, and run the left side's rows past
+// it where they lie (after Goto and van de Geijn, 2008).
+//
+// The inner dimension is cut by its length alone. An entry is the sum, in order,
+// of one chain of multiply-adds for each cut, so its bits depend only on its own
+// row and column and on the processor: not on the other rows and columns, its
+// position or the number of workers.
+
+import (
+	"context"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+const (
+	maxDepth  = 256     // the longest chain of multiply-adds
+	blockCols = 240     // with maxDepth, 480 KiB; a multiple of every tile's width
+	taskRows  = 1536    // enough rows to repay packing a block
+	taskWork  = 1 << 20 // multiply-adds that repay starting a goroutine
+)
+
+// depthFor returns the length of the cuts of an inner dimension.
+func depthFor(inner int) int { return max(1, ceilDiv(inner, max(1, ceilDiv(inner, maxDepth)))) }
+
+// Roundings returns the r for which an entry of a product with the given inner
+// dimension is within r·u/(1 − r·u) · Σ|a·b| of the truth, where u = 2⁻⁵³ and
+// underflow is left aside.
+func Roundings(inner int) int { return depthFor(inner) + ceilDiv(inner, maxDepth) }
+
+// Update says what a product does to its destination.
+type Update int
+
+// The updates: c = a·b, c += a·b and c −= a·b.
+const (
+	Set Update = iota
+	Add
+	Subtract
+)
+
+// product returns the kernel's settings for the cut that starts at k.
+func (u Update) product(k int) kernel.Product {
+	if u == Subtract {
+		return kernel.Product{Sign: -1, Add: true}
+	}
+	return kernel.Product{Sign: 1, Add: u == Add || k > 0}
+}
+
+// Mul sets c = a·b on the pool. c must not overlap a or b.
+func Mul(ctx context.Context, c, a, b Dense) error { return mul(ctx, Set, c, a, operand{b, false}) }
+
+// MulT sets c = a·bᵀ on the pool. c must not overlap a or b.
+func MulT(ctx context.Context, c, a, b Dense) error { return mul(ctx, Set, c, a, operand{b, true}) }
+
+var packs parallel.Pool[Packed]
+
+func mul(ctx context.Context, u Update, c, a Dense, b operand) error {
+	inner, cols := b.dims()
+	checkShapes(c, a, inner, cols)
+	if c.Rows == 0 || cols == 0 {
+		return ctx.Err()
+	}
+	height, width := taskShape(c.Rows, cols, inner, parallel.Workers(ctx))
+	across, depth := ceilDiv(cols, width), depthFor(inner)
+	return parallel.For(ctx, ceilDiv(c.Rows, height)*across, func(_, task int) error {
+		i0, j0 := task/across*height, task%across*width
+		i1, j1 := min(c.Rows, i0+height), min(cols, j0+width)
+		p, update := packs.Get(), u
+		defer packs.Put(p)
+		for k := 0; k == 0 || k < inner; k += depth {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			end := min(inner, k+depth)
+			p.pack(b.slice(k, end, j0, j1))
+			p.Apply(update, c.Slice(i0, i1, j0, j1), a.Slice(i0, i1, k, end))
+			update = max(update, Add)
+		}
+		return nil
+	})
+}
+
+// taskShape cuts a result into nearly equal tasks, a multiple of the workers in
+// number if it is large enough.
+func taskShape(rows, cols, inner, workers int) (height, width int) {
+	down, across := ceilDiv(rows, taskRows), ceilDiv(cols, blockCols)
+	workers = int(min(float64(workers), 1+float64(rows)*float64(cols)*float64(inner)/taskWork))
+	for tasks := down * across; tasks%workers != 0 && tasks < 8*workers; tasks = down * across {
+		if rows/down > cols/across {
+			down++
+		} else {
+			across++
+		}
+	}
+	tileRows, tileCols := kernel.ProductShape()
+	return roundUp(ceilDiv(rows, down), tileRows), roundUp(ceilDiv(cols, across), tileCols)
+}
+
+func checkShapes(c, a Dense, inner, cols int) {
+	if a.Rows != c.Rows || a.Cols != inner || c.Cols != cols {
+		panic("linalg: the shapes of a product do not agree")
+	}
+}
