@@ -1,0 +1,123 @@
+package dataset
+
+import (
+	"math"
+	"slices"
+
+	"github.com/james-bowman/sparse"
+
+	"github.com/highdim-go/highdim/internal/matrix"
+)
+
+// Empty rows cost memory but no input, so their number is limited.
+const (
+	freeRows     = 1 << 22
+	rowsPerEntry = 64
+)
+
+// Builder collects the entries of a sparse matrix in any order. The zero value
+// is empty and ready to use.
+type Builder struct {
+	is, js []int
+	vals   []float64
+}
+
+// Add adds v to the entry at row i and column j, both counted from 0. CSR
+// reports anything wrong with it.
+func (b *Builder) Add(i, j int, v float64) {
+	b.is, b.js, b.vals = append(b.is, i), append(b.js, j), append(b.vals, v)
+}
+
+// CSR returns the matrix, with each row sorted by column and repeated entries
+// summed in the order they were added. It is just large enough for its entries
+// unless [WithShape] is given. The builder is unchanged and can be added to.
+func (b *Builder) CSR(opts ...Option) (*sparse.CSR, error) {
+	s, err := newSettings("Builder.CSR", forShape, opts)
+	if err != nil {
+		return nil, err
+	}
+	return b.build(s, false)
+}
+
+func (b *Builder) reserve(n int, done float64) error {
+	if err := matrix.Fits("the entries read so far", len(b.is)+n, 24); err != nil {
+		return err
+	}
+	return firstError(reserve(&b.is, n, done), reserve(&b.js, n, done), reserve(&b.vals, n, done))
+}
+
+// build makes the matrix. If spend is set, it may take the builder's storage.
+func (b *Builder) build(s *settings, spend bool) (*sparse.CSR, error) {
+	rows, cols, inOrder := 0, 0, true
+	for k, i := range b.is {
+		j := b.js[k]
+		if uint(i) >= math.MaxInt || uint(j) >= math.MaxInt {
+			return nil, matrix.Errorf("row %d, column %d is outside any matrix", i, j)
+		}
+		inOrder = inOrder && i+1 >= rows
+		rows, cols = max(rows, i+1), max(cols, j+1)
+	}
+	inside := (s.rows < 0 || rows <= s.rows) && (s.cols < 0 || cols <= s.cols)
+	if s.cols >= 0 {
+		cols = s.cols
+	}
+	if s.rows >= 0 {
+		rows = s.rows
+	} else if err := checkRows(rows, len(b.is)); err != nil {
+		return nil, err
+	}
+	var m matrix.Matrix
+	var err error
+	if spend && inOrder && inside {
+		m, err = b.inPlace(rows, cols)
+	} else {
+		m, err = matrix.FromTriplets(rows, cols, b.is, b.js, b.vals)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return finiteCSR(&m)
+}
+
+// inPlace turns entries whose rows never fall into a matrix without a copy.
+func (b *Builder) inPlace(rows, cols int) (matrix.Matrix, error) {
+	if err := matrix.Fits("the row offsets", rows, 8); err != nil {
+		return matrix.Matrix{}, err
+	}
+	ptr := make([]int, rows+1)
+	for k, i := range b.is {
+		ptr[i+1] = k + 1
+	}
+	for i := range rows {
+		ptr[i+1] = max(ptr[i+1], ptr[i])
+	}
+	m := matrix.Matrix{Rows: rows, Cols: cols, Form: matrix.Sparse, Ptr: ptr, Ind: b.js, Val: b.vals}
+	m.Canonicalize()
+	return m, nil
+}
+
+// finiteCSR returns m, whose repeats have been summed, unless a value is not finite.
+func finiteCSR(m *matrix.Matrix) (*sparse.CSR, error) {
+	if k := slices.IndexFunc(m.Val, func(v float64) bool { return v-v != 0 }); k >= 0 {
+		i, _ := slices.BinarySearch(m.Ptr, k+1)
+		return nil, matrix.Errorf("%v at row %d, column %d", m.Val[k], i-1, m.Ind[k])
+	}
+	return m.CSR(), nil
+}
+
+func checkRows(rows, entries int) error {
+	if (rows-freeRows)/rowsPerEntry > entries {
+		return tooLargef("%d rows for %d entries is past the limit of %d and %d more for each entry (WithShape lifts it)",
+			rows, entries, freeRows, rowsPerEntry)
+	}
+	return nil
+}
+
+func firstError(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

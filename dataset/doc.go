@@ -1,0 +1,2 @@
+// Package dataset builds, weights, reads and writes matrices.
+package dataset

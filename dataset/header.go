@@ -1,0 +1,205 @@
+package dataset
+
+import (
+	"bytes"
+	"slices"
+)
+
+// findHeader returns the positions among r.records of the header, or -1, and of
+// the first row. What lies above both is a title. A line that might be a faulty
+// row is never taken for a title or a header: it is left for the parser to refuse.
+func (r *reading) findHeader(sample []byte, s *settings) (header, first int) {
+	numeric := r.numericColumns()
+	sound := slices.IndexFunc(r.records, func(rec record) bool { return r.isSoundRow(rec, numeric) })
+	if sound < 0 {
+		sound = len(r.records)
+	}
+	header, top := -1, r.afterProse(sound)
+	if s.header != no {
+		header = r.lastHeader(sample, top, sound, numeric, s)
+	}
+	if header < 0 {
+		// With nothing but text, the parser is left to say so.
+		first = top + max(0, slices.IndexFunc(r.records[top:], func(rec record) bool { return r.mightBeRow(rec, s) }))
+		if s.header != yes {
+			return -1, first
+		}
+		header = first
+	}
+	if first = header + 1; first < len(r.records) && isUnits(r.records[first]) {
+		first++
+	}
+	if cells := r.records[header].cells; len(cells) == r.width-1 && r.hasRowNames(first) {
+		r.records[header].cells = append([][]byte{nil}, cells...)
+	} else if len(cells) > r.width && len(cells[len(cells)-1]) > 0 {
+		r.width = len(cells)
+	}
+	return header, first
+}
+
+// afterProse returns the record after the last sentence above the first sound
+// row. Where spaces are the delimiter, earlier sentences can look like anything.
+func (r *reading) afterProse(sound int) int {
+	for k := sound - 1; k >= 0 && r.delimiter == ' ' && sound < len(r.records); k-- {
+		if rec := r.records[k]; len(rec.cells) != r.width && rec.words > rec.numbers && !r.fitsHeader(k) {
+			return k + 1
+		}
+	}
+	return 0
+}
+
+// numericColumns marks the columns that hold a number in most of the rows that
+// have a value there.
+func (r *reading) numericColumns() []bool {
+	lead := make([]int, r.width)
+	for _, rec := range r.records {
+		if len(rec.cells) == r.width && rec.numbers > 0 {
+			for j, k := range rec.kinds {
+				lead[j] += [...]int{missing: 0, number: 2, word: -1}[k]
+			}
+		}
+	}
+	numeric := make([]bool, r.width)
+	for j := range numeric {
+		numeric[j] = lead[j] > 0
+	}
+	return numeric
+}
+
+// tally counts a record's numbers and words in the numeric columns.
+func (rec record) tally(numeric []bool) (numbers, words int) {
+	for j, k := range rec.kinds[:min(len(numeric), len(rec.kinds))] {
+		if numeric[j] && k == number {
+			numbers++
+		} else if numeric[j] && k == word {
+			words++
+		}
+	}
+	return numbers, words
+}
+
+func (r *reading) isSoundRow(rec record, numeric []bool) bool {
+	numbers, words := rec.tally(numeric)
+	return len(rec.cells) == r.width && numbers > 0 && words == 0
+}
+
+// mightBeRow reports whether a line of a text without a header is more like a
+// row, sound or not, than like a title.
+func (r *reading) mightBeRow(rec record, s *settings) bool {
+	switch {
+	case rec.words == 0 || rec.numbers > rec.words && (r.delimiter != ' ' || len(rec.cells) == r.width):
+		return true
+	case len(rec.cells) != r.width || len(rec.cells[r.width-1]) == 0 && rec.numbers == 0:
+		return false
+	}
+	return s.header != unknown || rec.numbers > 0 && (r.delimiter != ' ' || rec.numbers >= rec.words)
+}
+
+// lastHeader returns the header among records [top, sound), or -1.
+func (r *reading) lastHeader(sample []byte, top, sound int, numeric []bool, s *settings) int {
+	found := -1
+	for k := top; k < sound; k++ {
+		rec := r.records[k]
+		numbers, _ := rec.tally(numeric)
+		switch {
+		case found >= 0 && s.namesAllIn(r.records[found].cells):
+			return found
+		case numbers > 0 && !s.namesAllIn(rec.cells) || !r.fitsHeader(k):
+		case found < 0 || r.isTitle(sample, r.records[found], rec):
+			found = k
+		}
+	}
+	if found >= 0 && len(r.records[found].cells) != r.width && sound-found > 1 && !r.mightBeRow(r.records[found+1], s) {
+		return -1 // prose whose length happened to fit
+	}
+	return found
+}
+
+// fitsHeader reports whether record k has a name for about every column.
+func (r *reading) fitsHeader(k int) bool {
+	rec := r.records[k]
+	named := 0
+	for _, c := range rec.cells {
+		named += min(1, len(c))
+	}
+	switch n := len(rec.cells); {
+	case rec.words == 0 || isUnits(rec) && k > 0:
+		return false
+	case n == r.width: // a spreadsheet pads a title with empty cells
+		return named > 1 || r.width == 1 || len(rec.cells[0]) == 0 || k+1 < len(r.records) && r.filled(k+1) == 1
+	case n == r.width-1 && k+1 < len(r.records):
+		return r.filled(k+1) == n && n > 1 || n > 1 && r.delimiter != ' ' || r.hasRowNames(k+1) && n > 1
+	default: // too many names: the parser says that the rows are short
+		return n > r.width && r.delimiter != ' ' && r.delimiter != '\n' && named >= r.width && !slices.ContainsFunc(rec.cells, hasSpace)
+	}
+}
+
+// filled returns the width of record k without its trailing empty cells.
+func (r *reading) filled(k int) int {
+	cells := r.records[k].cells
+	n := len(cells)
+	for n > 0 && len(cells[n-1]) == 0 {
+		n--
+	}
+	return n
+}
+
+// hasRowNames reports whether record k starts as R's write.table starts a row,
+// with a name or number that the header has no cell for.
+func (r *reading) hasRowNames(k int) bool {
+	return k < len(r.records) && r.filled(k) == r.width && r.records[k].quoted
+}
+
+// isTitle reports whether upper is a title above the header lower, rather than
+// the header above a row of text.
+func (r *reading) isTitle(sample []byte, upper, lower record) bool {
+	text := sample[upper.start:upper.end]
+	switch {
+	case len(upper.cells) != r.width || upper.words < lower.words && r.width > 1 || bytes.Contains(sample[upper.end-1:lower.start], []byte("\n\n")):
+		return true
+	case r.width == 1 || r.delimiter == ' ':
+		return hasSpace(text)
+	}
+	prose := []byte{r.delimiter, ' '}
+	return bytes.Contains(text, prose) && !bytes.Contains(sample[lower.start:lower.end], prose)
+}
+
+func hasSpace(text []byte) bool { return bytes.IndexByte(trim(text), ' ') >= 0 }
+
+// isUnits reports whether every cell that is not empty is like (kg) or [m/s].
+func isUnits(rec record) bool {
+	return rec.numbers == 0 && !slices.ContainsFunc(rec.cells, func(c []byte) bool {
+		n := len(c)
+		return n > 0 && (c[0] != '(' || c[n-1] != ')') && (c[0] != '[' || c[n-1] != ']')
+	})
+}
+
+// commentHeader returns the names in the last line of above, and where that
+// starts, if it is a header written as a comment, as NumPy's savetxt does.
+func (r *reading) commentHeader(above []byte) ([]string, int) {
+	start := wholeLines(above[:max(0, len(above)-1)])
+	if line, ok := bytes.CutPrefix(above[start:], []byte("# ")); ok {
+		if cells, _, err := r.split(line, nil); err == nil && len(cells) == r.width && !slices.ContainsFunc(cells, isNumber) {
+			return names(cells, r.width), start
+		}
+	}
+	return nil, len(above)
+}
+
+// namesAllIn reports whether the options name columns by words, all of which
+// are among cells.
+func (s *settings) namesAllIn(cells [][]byte) bool {
+	wanted := slices.Concat(s.columns, s.target)
+	for _, c := range s.categories {
+		wanted = append(wanted, c.name)
+	}
+	wanted = slices.DeleteFunc(wanted, func(name string) bool { return isNumber([]byte(name)) })
+	if len(wanted) == 0 {
+		return false
+	}
+	have := make(map[string]bool, len(cells))
+	for _, c := range cells {
+		have[string(c)] = true
+	}
+	return !slices.ContainsFunc(wanted, func(name string) bool { return !have[name] })
+}

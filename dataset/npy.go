@@ -1,0 +1,258 @@
+package dataset
+
+import (
+	"context"
+	"encoding/binary"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/matrix"
+)
+
+// The .npy format is read here, not by npyio, because that allocates whatever a
+// header claims, panics on a damaged one, and converts values one call at a time.
+
+const (
+	npyMagic     = "\x93NUMPY"
+	maxNPYHeader = 1 << 16
+	blockBytes   = 1 << 18
+)
+
+// ReadNPY reads an array that NumPy's save wrote, and nothing after it. float32
+// and float16 values give a *[Float32Matrix]; float64, integers and booleans a
+// *mat.Dense. Both byte orders and both memory orders are read. An array of one
+// dimension is a column. Complex values, objects, more than two dimensions and
+// integers that a float64 would round are errors. NaN and Inf are kept.
+func ReadNPY(ctx context.Context, r io.Reader) (mat.Matrix, error) {
+	if r == nil {
+		return nil, matrix.Errorf("the reader is nil")
+	}
+	a, err := openArray(r, sizeOf(r))
+	if err != nil {
+		return nil, err
+	}
+	if len(a.shape) > 2 {
+		return nil, matrix.Errorf("the array has shape %v; reshape it to two dimensions", a.shape)
+	}
+	shape := append(slices.Clone(a.shape), 1, 1)
+	m := matrix.Matrix{Rows: shape[0], Cols: shape[1]}
+	if a.kind == 'f' && a.size <= 4 {
+		m.Form = matrix.Dense32
+		m.Val32, err = readValues[float32](ctx, a)
+	} else {
+		m.Val, err = readValues[float64](ctx, a)
+	}
+	if m.Stride = m.Cols; err == nil && a.fortran && a.count > 0 {
+		m.Rows, m.Cols, m.Stride = m.Cols, m.Rows, m.Rows
+		m, err = m.Transpose()
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case m.Form == matrix.Dense32:
+		return Float32(m.Rows, m.Cols, m.Val32)
+	}
+	return matrix.AsDense(m.Rows, m.Cols, m.Val), nil
+}
+
+// array is a .npy stream whose header has been read.
+type array struct {
+	r       io.Reader
+	known   int64 // bytes that r is sure to have, or close to it
+	kind    byte  // NumPy's letter: f, i, u, b, S or U
+	size    int   // of an element, in bytes
+	swapped bool  // its byte order is not this machine's
+	fortran bool
+	shape   []int
+	count   int
+}
+
+var (
+	npyType  = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([<>|=]?)([a-zA-Z])(\d{0,4})[^'"]*['"]|\[)`)
+	npyOrder = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
+	npyShape = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`)
+
+	bigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
+)
+
+func openArray(r io.Reader, known int64) (*array, error) {
+	header, err := readNPYHeader(r)
+	if err != nil {
+		return nil, err
+	}
+	dtype, order, shape := npyType.FindStringSubmatch(header), npyOrder.FindStringSubmatch(header), npyShape.FindStringSubmatch(header)
+	switch {
+	case dtype == nil || order == nil || shape == nil:
+		return nil, damagedf("the .npy header %s lacks a type, order or shape", quote(header))
+	case dtype[2] == "":
+		return nil, matrix.Errorf("the array has named fields; save a plain array of numbers")
+	}
+	a := &array{r: r, known: known, kind: dtype[2][0], fortran: order[1] == "True"}
+	a.size, _ = strconv.Atoi(dtype[3]) // an object has no size
+	a.swapped = dtype[1] == ">" && !bigEndian || dtype[1] == "<" && bigEndian
+	count := 1.0
+	for _, field := range strings.FieldsFunc(shape[1], func(c rune) bool { return c < '0' || c > '9' }) {
+		n, err := strconv.Atoi(field)
+		if count *= float64(n); err != nil || count > maxID {
+			return nil, tooLargef("the array has shape %s", quote(shape[1]))
+		}
+		a.shape = append(a.shape, n)
+	}
+	if a.count = int(count); a.count == 0 && slices.Max(a.shape) > 1<<30 {
+		return nil, tooLargef("the empty array has shape %v", a.shape)
+	}
+	return a, nil
+}
+
+func readNPYHeader(r io.Reader) (string, error) {
+	start := make([]byte, 12)
+	n, err := io.ReadFull(r, start[:10])
+	switch {
+	case strings.HasPrefix(string(start), "PK"):
+		return "", damagedf("this is an archive, not a .npy file (ReadNPZ reads a sparse .npz)")
+	case !strings.HasPrefix(npyMagic, string(start[:min(n, 6)])):
+		return "", damagedf("this is not a .npy file")
+	case err != nil:
+		return "", damaged(err)
+	case start[6] == 2 || start[6] == 3:
+		if _, err := io.ReadFull(r, start[10:]); err != nil {
+			return "", damaged(err)
+		}
+	case start[6] != 1:
+		return "", damagedf(".npy version %d is unknown", start[6])
+	}
+	length := binary.LittleEndian.Uint32(start[8:])
+	if length > maxNPYHeader {
+		return "", damagedf("the .npy header claims %d bytes, past the limit of %d", length, maxNPYHeader)
+	}
+	header := make([]byte, length)
+	if _, err := io.ReadFull(r, header); err != nil {
+		return "", damaged(err)
+	}
+	return string(header), nil
+}
+
+// element is a type that arrays are read into.
+type element interface{ float32 | float64 | int }
+
+// readValues reads a's elements as T.
+func readValues[T element](ctx context.Context, a *array) ([]T, error) {
+	if a.kind == 'c' {
+		return nil, matrix.Errorf("the values are complex; save their real part or their modulus")
+	}
+	switch string(a.kind) + strconv.Itoa(a.size) {
+	case "f8":
+		return readAs[T, float64](ctx, a)
+	case "f4":
+		return readAs[T, float32](ctx, a)
+	case "f2":
+		values, err := readAs[T, uint16](ctx, a)
+		for k, v := range values {
+			values[k] = T(fromHalf(uint16(v)))
+		}
+		return values, err
+	case "i8":
+		return readAs[T, int64](ctx, a)
+	case "i4":
+		return readAs[T, int32](ctx, a)
+	case "i2":
+		return readAs[T, int16](ctx, a)
+	case "i1":
+		return readAs[T, int8](ctx, a)
+	case "u8":
+		return readAs[T, uint64](ctx, a)
+	case "u4":
+		return readAs[T, uint32](ctx, a)
+	case "u2":
+		return readAs[T, uint16](ctx, a)
+	case "u1", "b1":
+		return readAs[T, uint8](ctx, a)
+	}
+	return nil, matrix.Errorf("the array's type, %c%d, is not a float of up to 64 bits, an integer or a boolean", a.kind, a.size)
+}
+
+// stored is a type that arrays hold.
+type stored interface {
+	element | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
+}
+
+// readAs reads elements stored as S. Memory grows with the bytes that arrive,
+// not with what the header claims.
+func readAs[T element, S stored](ctx context.Context, a *array) ([]T, error) {
+	if err := matrix.Fits("the array", a.count, int(unsafe.Sizeof(T(0)))); err != nil {
+		return nil, err
+	}
+	step := blockBytes / a.size
+	out := make([]T, 0, min(int64(a.count), max(int64(step), a.known/int64(a.size))))
+	var block []S
+	for len(out) < a.count {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		n := min(step, a.count-len(out))
+		if cap(out)-len(out) < n {
+			out = append(make([]T, 0, min(int64(a.count), 8*int64(cap(out)))), out...)
+		}
+		dst := out[len(out) : len(out)+n]
+		src, same := any(dst).([]S)
+		if !same {
+			block = slices.Grow(block[:0], n)
+			src = block[:n]
+		}
+		raw := bytesOf(src)
+		if _, err := io.ReadFull(a.r, raw); err != nil {
+			return nil, damaged(err)
+		}
+		if a.swapped {
+			reverseEach(raw, a.size)
+		}
+		if !same {
+			if k := convert(dst, src, a.size == 8 && a.kind != 'f'); k >= 0 {
+				return nil, matrix.Errorf("element %d, %v, is too large to be held exactly", len(out)+k, src[k])
+			}
+		}
+		out = out[:len(out)+n]
+	}
+	return out, nil
+}
+
+// convert copies src to dst. If checked, it returns the position of the first
+// value that this changes; otherwise, or if there is none, -1.
+func convert[T element, S stored](dst []T, src []S, checked bool) int {
+	for k, v := range src {
+		dst[k] = T(v)
+	}
+	for k := 0; checked && k < len(src); k++ {
+		if v := src[k]; S(dst[k]) != v || float64(v) >= 1<<63 {
+			return k
+		}
+	}
+	return -1
+}
+
+// bytesOf returns the memory of values.
+func bytesOf[S stored](values []S) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(S(0))))
+}
+
+func reverseEach(raw []byte, size int) {
+	for element := range slices.Chunk(raw, size) {
+		slices.Reverse(element)
+	}
+}
+
+// fromHalf widens an IEEE 754 half-precision number.
+func fromHalf(h uint16) float32 {
+	sign, rest := uint32(h>>15)<<31, uint32(h&0x7fff)<<13
+	if h&0x7c00 == 0x7c00 {
+		return math.Float32frombits(sign | 0x7f800000 | rest)
+	}
+	return math.Float32frombits(sign|rest) * 0x1p112 // the difference of the exponents' biases
+}

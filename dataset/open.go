@@ -1,0 +1,106 @@
+package dataset
+
+import (
+	"archive/zip"
+	"bufio"
+	"compress/flate"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/matrix"
+)
+
+// Open opens a file for any of the readers. If its name ends in .gz it is
+// decompressed as it is read, and so is the only file inside a .zip.
+func Open(name string) (io.ReadCloser, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	var r io.Reader
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".gz":
+		r, err = gzip.NewReader(bufio.NewReaderSize(f, 1<<16))
+	case ".zip":
+		r, err = onlyMember(f)
+	default:
+		return f, nil
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", name, damaged(err)), f.Close())
+	}
+	return unpacked{r, f}, nil
+}
+
+func onlyMember(f *os.File) (io.Reader, error) {
+	z, err := zip.NewReader(f, sizeOf(f))
+	if err != nil {
+		return nil, err
+	}
+	files := slices.DeleteFunc(z.File, func(m *zip.File) bool {
+		return m.FileInfo().IsDir() || strings.HasPrefix(m.Name, "__MACOSX/")
+	})
+	if len(files) != 1 {
+		return nil, matrix.Errorf("the archive holds %d files, not one", len(files))
+	}
+	return files[0].Open()
+}
+
+// unpacked reads from a decompressor and closes the file beneath it.
+type unpacked struct {
+	r io.Reader
+	io.Closer
+}
+
+func (u unpacked) Read(p []byte) (int, error) {
+	n, err := u.r.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = damaged(err)
+	}
+	return n, err
+}
+
+// damaged marks the errors of truncated or corrupt data, and passes on others.
+func damaged(err error) error {
+	if errors.Is(err, highdim.ErrDamaged) {
+		return err
+	}
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	known := []error{io.ErrUnexpectedEOF, gzip.ErrHeader, gzip.ErrChecksum, zip.ErrFormat, zip.ErrChecksum, zip.ErrAlgorithm}
+	if corrupt || slices.ContainsFunc(known, func(e error) bool { return errors.Is(err, e) }) {
+		return fmt.Errorf("%w: %w", highdim.ErrDamaged, err)
+	}
+	return err
+}
+
+func damagedf(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", highdim.ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+func tooLargef(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", highdim.ErrTooLarge, fmt.Sprintf(format, args...))
+}
+
+// sizeOf returns the number of bytes that r has left, or 0 if it cannot say.
+func sizeOf(r io.Reader) int64 {
+	switch r := r.(type) {
+	case interface{ Len() int }:
+		return int64(r.Len())
+	case *os.File:
+		info, err := r.Stat()
+		if at, seekErr := r.Seek(0, io.SeekCurrent); err == nil && seekErr == nil && info.Mode().IsRegular() {
+			return max(0, info.Size()-at)
+		}
+	}
+	return 0
+}

@@ -1,0 +1,291 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// Where a column of the text goes, if not to a position among a row's values.
+const (
+	toTarget  = -1
+	toNowhere = -2
+	toEmpty   = -3 // a column with no name and no values, left by a trailing delimiter
+	toLevels  = -4 // and below: categorical column toLevels - place
+)
+
+// rowParser turns chunks of delimited text into rows of values.
+type rowParser struct {
+	*layout
+	places     []int // for each column of the text
+	values     int   // in a row
+	inOrder    bool  // every column is a value, in the text's order
+	hasTarget  bool
+	categories int
+	dropBlanks bool
+	firstLine  int
+	advise     bool // messages may suggest the options of ReadTable
+}
+
+// rows holds the rows of one chunk.
+type rows struct {
+	values  []float64
+	targets []float64
+	levels  [][]byte // each row's categorical cells
+	lines   []int
+	dropped []int // line numbers
+	cells   [][]byte
+}
+
+var rowParts parallel.Pool[rows]
+
+// newRowParser reads the given columns of src, counted from 0, as numbers.
+func newRowParser(src *source, l *layout, columns []int) *rowParser {
+	p := &rowParser{layout: l, places: slices.Repeat([]int{toNowhere}, l.width), values: len(columns), firstLine: src.line}
+	for k, j := range columns {
+		p.places[j] = k
+	}
+	for j := l.filled; j < l.width; j++ {
+		if p.places[j] == toNowhere {
+			p.places[j] = toEmpty
+		}
+	}
+	p.inOrder = len(columns) == l.width && slices.IsSorted(columns)
+	return p
+}
+
+// each hands the rows of src to commit, a chunk at a time and in order.
+func (p *rowParser) each(ctx context.Context, src *source, commit func(*rows, chunk) error) error {
+	return parseChunks(ctx, src, &rowParts, p.parse, func(part *rows, c chunk) (bool, error) {
+		return false, commit(part, c)
+	})
+}
+
+func (p *rowParser) parse(out *rows, c chunk) error {
+	out.values, out.targets, out.levels = out.values[:0], out.targets[:0], out.levels[:0]
+	out.lines, out.dropped = out.lines[:0], out.dropped[:0]
+	padded := c.text[:len(c.text)+padding]
+	for at, line := 0, c.line; at < len(c.text); {
+		n, levels := len(out.values), len(out.levels)
+		out.values = slices.Grow(out.values, p.values+1)
+		out.levels = slices.Grow(out.levels, p.categories)
+		row := out.values[n : n+p.values+1] // the target comes last
+		end, lines, keep := -1, 1, true
+		if p.inOrder {
+			end = p.plainRow(padded, at, row[:p.values])
+		}
+		if end < 0 {
+			end = p.paddedRow(padded, len(c.text), at, row, out.levels[levels:levels+p.categories])
+		}
+		if end < 0 {
+			var err error
+			if end, keep, err = p.anyRow(out, c.text[at:], line, row); err != nil {
+				return err
+			}
+			end, lines = at+end, countLines(c.text[at:at+end])
+		}
+		if keep {
+			out.values, out.levels, out.lines = out.values[:n+p.values], out.levels[:levels+p.categories], append(out.lines, line)
+			if p.hasTarget {
+				out.targets = append(out.targets, row[p.values])
+			}
+		}
+		at, line = end, line+lines
+	}
+	return nil
+}
+
+// plainRow reads a line of bare numbers with single delimiters between them,
+// and returns where the next starts, or -1 if the line is of another kind.
+func (p *rowParser) plainRow(text []byte, i int, row []float64) int {
+	point, delimiter := p.point(), p.delimiter
+	if point == delimiter {
+		return -1
+	}
+	for j := range row {
+		if j == len(row)-1 {
+			delimiter = '\n'
+		}
+		if row[j], i = scanNumber(text, i, point); i < 0 || text[i] != delimiter {
+			return -1
+		}
+		i++
+	}
+	return i
+}
+
+// paddedRow is plainRow with padding, quotes, and columns that are not values.
+// The text is size bytes long without its padding.
+func (p *rowParser) paddedRow(text []byte, size, i int, row []float64, levels [][]byte) int {
+	point := p.point()
+	if point == p.delimiter || text[p.skipPadding(text, i)] == p.comment || p.values == 0 {
+		return -1
+	}
+	for j, place := range p.places {
+		i = p.skipPadding(text, i)
+		if place >= toTarget {
+			if place == toTarget {
+				place = p.values
+			}
+			if text[i] != '"' {
+				row[place], i = scanNumber(text, i, point)
+			} else if row[place], i = scanNumber(text, i+1, point); i >= 0 && text[i] == '"' {
+				i++
+			} else {
+				return -1
+			}
+		} else {
+			cell, end, err := p.cell(text[:size], i)
+			if err != nil || text[i] == '"' && countLines(text[i:end]) > 0 || !p.accepts(place, cell) {
+				return -1
+			}
+			if i = end; place <= toLevels {
+				levels[toLevels-place] = cell
+			}
+		}
+		if i < 0 {
+			return -1
+		}
+		end := p.skipPadding(text, i)
+		switch last := j == len(p.places)-1; {
+		case last != (text[end] == '\n'):
+			return -1
+		case last || text[end] == p.delimiter:
+			i = end + 1
+		case p.delimiter != ' ' || end == i:
+			return -1
+		}
+	}
+	return i
+}
+
+// accepts reports whether a cell suits a column that is not read as numbers.
+func (p *rowParser) accepts(place int, cell []byte) bool {
+	return place == toNowhere || (place == toEmpty) == (len(cell) == 0)
+}
+
+// anyRow reads the record that starts text, whatever it holds, and returns its
+// length and whether it gave a row.
+func (p *rowParser) anyRow(out *rows, text []byte, line int, row []float64) (n int, keep bool, err error) {
+	out.cells, n, err = p.split(text, out.cells[:0])
+	cells := out.cells
+	if errors.Is(err, errTooWide) {
+		return 0, false, fmt.Errorf("line %d: %w", line, err)
+	} else if err != nil {
+		return 0, false, matrix.Errorf("line %d: %w", line, err)
+	}
+	if !p.isRow(cells) {
+		return n, false, nil
+	}
+	for len(cells) > p.filled && len(cells[len(cells)-1]) == 0 {
+		cells = cells[:len(cells)-1]
+	}
+	if len(cells) != p.filled {
+		return 0, false, matrix.Errorf("line %d has %d cells where %d are expected: %s", line, len(cells), p.filled, quote(trim(text[:n])))
+	}
+	keep = true
+	for j, cell := range cells {
+		var err error
+		switch place := p.places[j]; {
+		case place >= 0:
+			row[place], err = p.notation.parse(cell)
+		case place == toTarget:
+			row[p.values], err = p.notation.parse(cell)
+		case place <= toLevels:
+			if out.levels[:cap(out.levels)][len(out.levels)+toLevels-place] = cell; len(cell) == 0 {
+				err = errBlank
+			}
+		}
+		if p.dropBlanks && errors.Is(err, errBlank) {
+			keep = false
+		} else if err != nil {
+			return 0, false, p.cellError(line, j, cell, err)
+		}
+	}
+	if !keep {
+		out.dropped = append(out.dropped, line)
+	}
+	return n, keep, nil
+}
+
+func (p *rowParser) cellError(line, j int, cell []byte, why error) error {
+	problem := quote(cell) + " " + why.Error()
+	if len(cell) == 0 {
+		problem = "the cell is blank"
+	}
+	switch {
+	case p.guessed && line == p.firstLine && errors.Is(why, errText):
+		problem += " (if this line is the header, WithHeader says so; WithSkipLines passes over a title)"
+	case p.advise && errors.Is(why, errBlank):
+		problem += " (WithDropBlanks leaves such rows out)"
+	case p.advise && errors.Is(why, errText):
+		problem += " (WithCategorical reads a column of text, and WithColumns leaves one out)"
+	}
+	return matrix.Errorf("%s: %s", p.place(line, j), problem)
+}
+
+// place names a cell of the text in a message.
+func (l *layout) place(line, j int) string {
+	if l.names == nil || l.names[j] == "" {
+		return fmt.Sprintf("line %d, column %d", line, j+1)
+	}
+	return fmt.Sprintf("line %d, column %d (%s)", line, j+1, quote(l.names[j]))
+}
+
+// name returns the name of column j, which is its position if it has no other.
+func (l *layout) name(j int) string {
+	if l.names == nil || l.names[j] == "" {
+		return strconv.Itoa(j + 1)
+	}
+	return l.names[j]
+}
+
+// find returns the column with the given name, or at the given position.
+func (l *layout) find(name string) (int, error) {
+	want := cellText(trim([]byte(name)))
+	for _, equal := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+		match := func(have string) bool { return have != "" && equal(have, want) }
+		if j := slices.IndexFunc(l.names, match); j >= 0 {
+			if slices.ContainsFunc(l.names[j+1:], match) {
+				return 0, matrix.Errorf("several columns are named %s (give a position instead)", quote(name))
+			}
+			return j, nil
+		}
+	}
+	if j, err := strconv.Atoi(want); err == nil && j != 0 && -l.filled <= j && j <= l.filled {
+		if j < 0 {
+			return l.filled + j, nil
+		}
+		return j - 1, nil
+	}
+	if l.names == nil {
+		return 0, matrix.Errorf("no column is named %s: there is no header, so the columns are 1 to %d", quote(name), l.filled)
+	}
+	return 0, matrix.Errorf("no column is named %s: the %d columns start with %.200q", quote(name), l.filled, l.names[:min(l.filled, 20)])
+}
+
+// choose returns the columns with the given names, or all if there is no name.
+func (l *layout) choose(names []string) ([]int, error) {
+	var columns []int
+	taken := make([]bool, l.width)
+	for _, name := range names {
+		j, err := l.find(name)
+		if err != nil {
+			return nil, err
+		}
+		if taken[j] {
+			return nil, matrix.Errorf("column %s is chosen twice", quote(name))
+		}
+		columns, taken[j] = append(columns, j), true
+	}
+	for j := l.rowNames; names == nil && j < l.filled; j++ {
+		columns = append(columns, j)
+	}
+	return columns, nil
+}

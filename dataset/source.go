@@ -1,0 +1,241 @@
+package dataset
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+const (
+	chunkSize = 1 << 17 // with its parsed values, it stays in a core's cache
+	maxLine   = 1 << 26
+	padding   = 16 // bytes after a chunk that scanNumber may load
+)
+
+// chunk is a run of whole records that can be parsed alone.
+type chunk struct {
+	text []byte  // ends with a newline, and has padding bytes of spare capacity
+	line int     // the number of its first line
+	done float64 // the share of the input that it completes, or 0 if unknown
+}
+
+// source cuts a text into chunks.
+type source struct {
+	r       io.Reader
+	pending []byte // read but not handed out
+	line    int    // the number of pending's first line
+	err     error  // why reading stopped: io.EOF at the end
+	afterCR bool   // the last byte read was a carriage return
+
+	size, used int64 // bytes in all (0 if unknown) and handed out
+
+	// whole returns the length of the whole records at the start of a text.
+	whole func(text []byte) int
+	// trim, if set, cuts each chunk down, and says whether it is the last wanted.
+	trim func(c *chunk) (last bool)
+}
+
+func newSource(r io.Reader) (*source, error) {
+	if r == nil {
+		return nil, matrix.Errorf("the reader is nil")
+	}
+	size := sizeOf(r)
+	buffered := bufio.NewReaderSize(r, 1<<16)
+	if 0 < size && size < 1<<16 {
+		buffered = bufio.NewReaderSize(r, int(size))
+	}
+	decoded := transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
+	return &source{r: decoded, line: 1, size: size, whole: wholeLines}, nil
+}
+
+func wholeLines(text []byte) int { return bytes.LastIndexByte(text, '\n') + 1 }
+
+// fill reads until buf holds n bytes or the input ends. It turns every line end
+// into a newline and, at the end of the input, adds a missing last one.
+func (s *source) fill(buf []byte, n int) []byte {
+	for len(buf) < n && s.err == nil {
+		buf = slices.Grow(buf, min(n-len(buf), max(len(buf), 1<<12))+padding+1)
+		from, to := len(buf), min(n, cap(buf)-padding-1)
+		for len(buf) < to && s.err == nil {
+			var got int
+			got, s.err = s.r.Read(buf[len(buf):to])
+			buf = buf[:len(buf)+got]
+		}
+		buf = buf[:from+s.dropCRs(buf[from:])]
+	}
+	if errors.Is(s.err, io.EOF) && len(buf) > 0 && buf[len(buf)-1] != '\n' {
+		buf = append(buf, '\n')
+	}
+	return slices.Grow(buf, padding)
+}
+
+// dropCRs rewrites CR and CRLF as LF in place, and returns the new length.
+func (s *source) dropCRs(text []byte) (n int) {
+	for rest := text; len(rest) > 0; {
+		if s.afterCR && rest[0] == '\n' {
+			rest = rest[1:]
+			s.used++
+		}
+		k := bytes.IndexByte(rest, '\r')
+		if s.afterCR = k >= 0; !s.afterCR {
+			if n == 0 && len(rest) == len(text) {
+				return len(text)
+			}
+			return n + copy(text[n:], rest)
+		}
+		rest[k] = '\n'
+		n += copy(text[n:], rest[:k+1])
+		rest = rest[k+1:]
+	}
+	return n
+}
+
+// peek returns the whole lines among the next n bytes, or one longer line,
+// without using them up. It returns nothing at the end of the input.
+func (s *source) peek(n int) ([]byte, error) {
+	var end int
+	var err error
+	s.pending, end, err = s.load(s.pending, n, wholeLines)
+	return s.pending[:end], err
+}
+
+// load fills buf to n bytes, or further if no record ends by then, and returns
+// it with the length of its whole records.
+func (s *source) load(buf []byte, n int, whole func([]byte) int) ([]byte, int, error) {
+	for ; ; n *= 2 {
+		buf = s.fill(buf, n)
+		if end := whole(buf); end > 0 {
+			return buf, end, nil
+		}
+		switch {
+		case errors.Is(s.err, io.EOF):
+			return buf, len(buf), nil // empty, or an open quote that the parser reports
+		case s.err != nil:
+			return buf, 0, s.err
+		case len(buf) >= maxLine:
+			return buf, 0, tooLargef("line %d is longer than %d MiB, or opens a quote that it does not close", s.line, maxLine>>20)
+		}
+	}
+}
+
+// discard uses up the first n bytes of what peek returned.
+func (s *source) discard(n int) {
+	s.line += countLines(s.pending[:n])
+	s.pending, s.used = s.pending[n:], s.used+int64(n)
+}
+
+// readLine returns the next line without its newline, or io.EOF.
+func (s *source) readLine() ([]byte, error) {
+	end := bytes.IndexByte(s.pending, '\n')
+	if end < 0 {
+		text, err := s.peek(chunkSize)
+		if len(text) == 0 {
+			return nil, firstError(err, io.EOF)
+		}
+		end = bytes.IndexByte(text, '\n')
+	}
+	line := s.pending[:end]
+	s.discard(end + 1)
+	return line, nil
+}
+
+func countLines(text []byte) int { return bytes.Count(text, []byte{'\n'}) }
+
+// next returns the next chunk, held in *buf. Its text is nil at the end.
+func (s *source) next(buf *[]byte) (chunk, error) {
+	all, end, err := s.load(append((*buf)[:0], s.pending...), chunkSize, s.whole)
+	if *buf = all; end == 0 {
+		return chunk{}, err
+	}
+	c := chunk{text: all[:end], line: s.line}
+	s.pending = append(s.pending[:0], all[end:]...)
+	s.line, s.used = s.line+countLines(c.text), s.used+int64(end)
+	if s.size > 0 {
+		c.done = min(1, float64(s.used)/float64(s.size))
+	}
+	if s.trim != nil && s.trim(&c) {
+		s.pending, s.err = nil, io.EOF
+	}
+	return c, nil
+}
+
+// exhausted reports whether every chunk has been handed out.
+func (s *source) exhausted() bool { return len(s.pending) == 0 && errors.Is(s.err, io.EOF) }
+
+var chunkBuffers parallel.Pool[[]byte]
+
+// parseChunks parses s on all workers, each into a part of its own, and commits
+// the parts one at a time in the text's order, so that reading, parsing and
+// committing overlap and the outcome does not depend on timing. A part whose
+// parsing failed is committed, with what came before the fault, and is the last.
+// Once commit says that it has enough, only chunks already begun are finished.
+func parseChunks[P any](ctx context.Context, s *source, parts *parallel.Pool[P],
+	parse func(*P, chunk) error, commit func(*P, chunk) (enough bool, err error),
+) error {
+	var (
+		reading sync.Mutex // guards s and last
+		last    = make(chan error, 1)
+		stopped sync.Once
+		stop    = make(chan struct{})
+	)
+	last <- nil // each chunk gets the outcome so far from the one before it
+	step := func(part *P, buf *[]byte) (more bool) {
+		var c chunk
+		var err error
+		var before chan error
+		mine := make(chan error, 1)
+		outcome := errAbandoned
+		defer func() { mine <- outcome }() // even if the caller's reader panics
+		func() {
+			reading.Lock()
+			defer reading.Unlock()
+			before, last = last, mine
+			if err = ctx.Err(); err == nil {
+				c, err = s.next(buf)
+			}
+		}()
+		if c.text != nil {
+			err = parse(part, c)
+		}
+		enough := c.text == nil
+		if outcome = <-before; outcome == nil && !enough {
+			enough, outcome = commit(part, c)
+		}
+		outcome = firstError(outcome, err)
+		return !enough && outcome == nil
+	}
+	workers := parallel.Workers(ctx)
+	if s.err != nil { // all of it has been read already
+		workers = 1
+	}
+	err := parallel.For(ctx, workers, func(_, _ int) error {
+		part, buf := parts.Get(), chunkBuffers.Get()
+		defer parts.Put(part)
+		defer chunkBuffers.Put(buf)
+		defer stopped.Do(func() { close(stop) })
+		for {
+			select {
+			case <-stop:
+				return nil
+			default:
+				if !step(part, buf) {
+					return nil
+				}
+			}
+		}
+	})
+	return firstError(<-last, err)
+}
+
+// errAbandoned stops the other workers when one panics.
+var errAbandoned = errors.New("reading was abandoned")

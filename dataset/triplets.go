@@ -1,0 +1,115 @@
+package dataset
+
+import (
+	"context"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/james-bowman/sparse"
+
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// maxID is the largest id that both a float64 and an int hold exactly.
+const maxID = min(1<<53, math.MaxInt) - 1
+
+// ReadTriplets reads lines of row id, column id and value, laid out in any way
+// that [ReadTable] accepts. Ids count from 1, may have gaps and may be written
+// as 1.0e+00. Repeated entries add up. It works on the calling goroutine.
+//
+// It takes [WithFirstID], [WithShape], [WithColumns] (to pick the three from
+// more), [WithSkipLines], [WithHeader], [WithDelimiter] and [WithDecimal].
+func ReadTriplets(r io.Reader, opts ...Option) (*sparse.CSR, error) {
+	s, err := newSettings("ReadTriplets", forText|forColumns|forShape|forIDs, opts)
+	if err != nil {
+		return nil, err
+	}
+	src, p, err := openColumns(r, s, 3, "row, column and value")
+	if err != nil {
+		return nil, err
+	}
+	ids := s.idRanges()
+	var b Builder
+	err = p.each(parallel.WithWorkers(context.Background(), 1), src, func(part *rows, c chunk) error {
+		return b.addRows(p, part, c.done, ids)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return b.build(s, true)
+}
+
+// openColumns prepares to read text that must have n columns of numbers.
+func openColumns(r io.Reader, s *settings, n int, what string) (*source, *rowParser, error) {
+	src, err := newSource(r)
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := findLayout(src, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	columns, err := l.choose(s.columns)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(columns) != n {
+		return nil, nil, matrix.Errorf("line %d: there are %d columns instead of %s (WithColumns picks among them)", src.line, len(columns), what)
+	}
+	return src, newRowParser(src, l, columns), nil
+}
+
+// idRange is the ids that a file may use along one side of a matrix.
+type idRange struct{ first, count int } // count < 0 sets no end
+
+func (s *settings) idRanges() [2]idRange {
+	first := s.firstID
+	if first < 0 {
+		first = 1
+	}
+	return [2]idRange{{first, s.rows}, {first, s.cols}}
+}
+
+// index returns the position that an id stands for, if it is in the range.
+func (r idRange) index(id float64) (int, bool) {
+	i := int(id)
+	return i - r.first, id <= maxID && float64(i) == id && i >= r.first && uint(i-r.first) < uint(r.count)
+}
+
+// explain says why an id at the named place is not in the range.
+func (r idRange) explain(place string, id float64) error {
+	switch {
+	case id != math.Floor(id):
+		return matrix.Errorf("%s: the id %v is not a whole number", place, id)
+	case id < float64(r.first):
+		return matrix.Errorf("%s: the id %.0f is below the first id, %d (WithFirstID sets it)", place, id, r.first)
+	case id > maxID:
+		return tooLargef("%s: the id %g is past the limit of %d", place, id, maxID)
+	}
+	return matrix.Errorf("%s: the id %.0f is outside the shape, which has %d from %d on", place, id, r.count, r.first)
+}
+
+// addRows adds rows of two ids and a value, which is 1 if they have none.
+func (b *Builder) addRows(p *rowParser, part *rows, done float64, ids [2]idRange) error {
+	if err := b.reserve(len(part.lines), done); err != nil {
+		return err
+	}
+	n, more := len(b.is), len(part.lines)
+	b.is, b.js, b.vals = b.is[:n+more], b.js[:n+more], b.vals[:n+more]
+	is, js, vals := b.is[n:], b.js[n:], b.vals[n:]
+	for k, line := range part.lines {
+		row := part.values[k*p.values:][:p.values]
+		i, iOK := ids[0].index(row[0])
+		j, jOK := ids[1].index(row[1])
+		if !iOK || !jOK {
+			side := slices.Index([]bool{iOK, jOK}, false)
+			return ids[side].explain(p.place(line, slices.Index(p.places, side)), row[side])
+		}
+		if is[k], js[k], vals[k] = i, j, 1; len(row) > 2 {
+			vals[k] = row[2]
+		}
+	}
+	return nil
+}
