@@ -49,6 +49,29 @@ func (d Dense) Slice(i0, i1, j0, j1 int) Dense {
 // from returns the storage from entry (i, j) on, which is empty past the end.
 func (d Dense) from(i, j int) []float64 { return d.Data[min(i*d.Stride+j, len(d.Data)):] }
 
+// Clone returns a copy with contiguous rows.
+func (d Dense) Clone() Dense {
+	c := New(d.Rows, d.Cols)
+	Copy(c, d)
+	return c
+}
+
+// T returns a transposed copy.
+func (d Dense) T() Dense {
+	t := New(d.Cols, d.Rows)
+	Transpose(t, d)
+	return t
+}
+
+// Matrix views d as a checked matrix in the Dense form.
+func (d Dense) Matrix() matrix.Matrix {
+	return matrix.Matrix{Rows: d.Rows, Cols: d.Cols, Stride: d.Stride, Val: d.Data}
+}
+
+// Scratch returns a matrix over *buf, which grows as needed. The contents are
+// unspecified.
+func Scratch(buf *[]float64, rows, cols int) Dense { return Wrap(rows, cols, aligned(buf, rows*cols)) }
+
 // Clear sets every entry to zero.
 func (d Dense) Clear() {
 	for i := range d.Rows {

@@ -1,6 +1,10 @@
 package linalg
 
-import "github.com/highdim-go/highdim/internal/kernel"
+import (
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+)
 
 // Packed is the right side of a product, copied into the order that the kernel
 // reads. Its products run on the calling goroutine, do not allocate, may run
@@ -11,6 +15,7 @@ type Packed struct {
 	width       int       // of a panel; the last is only as wide as its padded columns
 	panels      []float64 // by cut of the inner dimension, then panel, then row
 	buf         []float64
+	reach       []int // if not empty, the rows of each panel that products read
 }
 
 // Pack makes p the matrix b.
@@ -19,11 +24,29 @@ func (p *Packed) Pack(b Dense) { p.pack(operand{b, false}) }
 // PackT makes p the transpose of b.
 func (p *Packed) PackT(b Dense) { p.pack(operand{b, true}) }
 
+// PackUpper is Pack for a b that may be triangular or stepped: products skip the
+// zeros at the foot of each panel. The last panel is read in full, so that NaN
+// and Inf on the left side still show.
+func (p *Packed) PackUpper(b Dense) {
+	p.Pack(b)
+	for j := 0; j < p.cols; j += p.width {
+		rows := p.inner
+		for j+p.width < p.cols && rows > 1 && !slices.ContainsFunc(b.Row(rows - 1)[j:j+p.width], isNonZero) {
+			rows--
+		}
+		p.reach = append(p.reach, rows)
+	}
+}
+
+func isNonZero(v float64) bool { return v != 0 }
+
 // Mul sets c = a·p. c must not overlap a.
 func (p *Packed) Mul(c, a Dense) { p.Apply(Set, c, a) }
 
 // Apply updates c with a·p. c must not overlap a.
-func (p *Packed) Apply(u Update, c, a Dense) {
+func (p *Packed) Apply(u Update, c, a Dense) { p.apply(u, c, operand{a, false}) }
+
+func (p *Packed) apply(u Update, c Dense, a operand) {
 	checkShapes(c, a, p.inner, p.cols)
 	if p.inner == 0 && u == Set {
 		c.Clear()
@@ -31,28 +54,36 @@ func (p *Packed) Apply(u Update, c, a Dense) {
 	depth := depthFor(p.inner)
 	for j := 0; j < p.cols; j += blockCols {
 		for k := 0; k < p.inner; k += depth {
-			p.block(u.product(k), c, a.Slice(0, a.Rows, k, min(p.inner, k+depth)), k, j)
+			p.block(u.product(k), c, a.slice(0, c.Rows, k, min(p.inner, k+depth)), k, j)
 		}
 	}
 }
 
 // block multiplies by the block of p whose corner is (k, j0).
-func (p *Packed) block(t kernel.Product, c, a Dense, k, j0 int) {
+func (p *Packed) block(t kernel.Product, c Dense, a operand, k, j0 int) {
 	height, _ := kernel.ProductShape()
 	j1 := min(p.cols, j0+blockCols)
-	t.Depth, t.CStride, t.ARow, t.AStep = a.Cols, c.Stride, a.Stride, 1
+	_, depth := a.dims()
+	t.Depth, t.CStride = depth, c.Stride
+	t.ARow, t.AStep = a.steps()
 	for i := 0; i < c.Rows; i += height {
 		t.Rows = min(height, c.Rows-i)
 		for j, n := j0, 0; j < j1; j, n = j+p.width, n+1 {
 			t.Cols = min(p.width, j1-j)
 			t.BStride = padded(t.Cols)
-			// Each tile fetches a share of the next rows of a.
-			if a.Stride < a.Cols+8 {
+			if len(p.reach) > 0 {
+				if t.Depth = min(depth, p.reach[j/p.width]-k); t.Depth <= 0 {
+					continue
+				}
+			}
+			switch { // each tile fetches a share of the next rows of a
+			case a.transposed:
+			case a.Stride < depth+8:
 				t.Fetch, t.FetchStep = a.from(i+height+min(4*n, height), 0), 8
-			} else {
+			default:
 				t.Fetch, t.FetchStep = a.from(i+height+n%height, 0), 2
 			}
-			t.Run(c.from(i, j), a.from(i, 0), p.panel(k, a.Cols, j))
+			t.Run(c.from(i, j), a.Data[i*t.ARow:], p.panel(k, depth, j))
 		}
 	}
 }
@@ -63,6 +94,7 @@ func (p *Packed) panel(k, depth, j int) []float64 { return p.panels[k*padded(p.c
 
 func (p *Packed) pack(b operand) {
 	p.inner, p.cols = b.dims()
+	p.reach = p.reach[:0]
 	_, p.width = kernel.ProductShape()
 	p.panels = aligned(&p.buf, p.inner*padded(p.cols))
 	depth := depthFor(p.inner)
@@ -92,6 +124,14 @@ func (o operand) dims() (rows, cols int) {
 	return o.Rows, o.Cols
 }
 
+// steps returns the distances in storage to the next row and the next column.
+func (o operand) steps() (row, col int) {
+	if o.transposed {
+		return 1, o.Stride
+	}
+	return o.Stride, 1
+}
+
 func (o operand) slice(i0, i1, j0, j1 int) operand {
 	if o.transposed {
 		return operand{o.Slice(j0, j1, i0, i1), true}
@@ -109,9 +149,7 @@ func (o operand) copyTo(dst Dense) {
 
 // Copy copies src into the top left corner of dst.
 func Copy(dst, src Dense) {
-	for i := range src.Rows {
-		copy(dst.Row(i), src.Row(i))
-	}
+	kernel.CopyRows(dst.Data, src.Data, src.Rows, src.Cols, dst.Stride, src.Stride)
 }
 
 // Transpose copies srcᵀ into the top left corner of dst.

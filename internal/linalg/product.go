@@ -50,14 +50,18 @@ func (u Update) product(k int) kernel.Product {
 }
 
 // Mul sets c = a·b on the pool. c must not overlap a or b.
-func Mul(ctx context.Context, c, a, b Dense) error { return mul(ctx, Set, c, a, operand{b, false}) }
+func Mul(ctx context.Context, c, a, b Dense) error {
+	return mul(ctx, Set, c, operand{a, false}, operand{b, false})
+}
 
 // MulT sets c = a·bᵀ on the pool. c must not overlap a or b.
-func MulT(ctx context.Context, c, a, b Dense) error { return mul(ctx, Set, c, a, operand{b, true}) }
+func MulT(ctx context.Context, c, a, b Dense) error {
+	return mul(ctx, Set, c, operand{a, false}, operand{b, true})
+}
 
 var packs parallel.Pool[Packed]
 
-func mul(ctx context.Context, u Update, c, a Dense, b operand) error {
+func mul(ctx context.Context, u Update, c Dense, a, b operand) error {
 	inner, cols := b.dims()
 	checkShapes(c, a, inner, cols)
 	if c.Rows == 0 || cols == 0 {
@@ -76,7 +80,7 @@ func mul(ctx context.Context, u Update, c, a Dense, b operand) error {
 			}
 			end := min(inner, k+depth)
 			p.pack(b.slice(k, end, j0, j1))
-			p.Apply(update, c.Slice(i0, i1, j0, j1), a.Slice(i0, i1, k, end))
+			p.apply(update, c.Slice(i0, i1, j0, j1), a.slice(i0, i1, k, end))
 			update = max(update, Add)
 		}
 		return nil
@@ -99,8 +103,8 @@ func taskShape(rows, cols, inner, workers int) (height, width int) {
 	return roundUp(ceilDiv(rows, down), tileRows), roundUp(ceilDiv(cols, across), tileCols)
 }
 
-func checkShapes(c, a Dense, inner, cols int) {
-	if a.Rows != c.Rows || a.Cols != inner || c.Cols != cols {
+func checkShapes(c Dense, a operand, inner, cols int) {
+	if rows, depth := a.dims(); rows != c.Rows || depth != inner || c.Cols != cols {
 		panic("linalg: the shapes of a product do not agree")
 	}
 }

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	families["reflect"] = []routine{{
+		name:      "reflectStrip",
+		signature: "func(strip []float64, rows, stride, col, next int, keep, gain, dots *[8]float64)",
+		targets:   floatTargets,
+		body:      reflectStrip,
+	}}
+}
+
+// reflectStrip gets the next column's new value by repeating its update on
+// broadcasts, which is cheaper than a shuffle.
+func reflectStrip(a *asm) {
+	const chains = 4
+	parts := 64 / a.width
+	row, stride, col, next := a.base("strip"), a.word("stride"), a.word("col"), a.word("next")
+	a.SHLQ(operand.U8(3), stride)
+	lane := func(base, index reg.Register) reg.VecVirtual {
+		v := a.vec()
+		a.VBROADCASTSD(operand.Mem{Base: base, Index: index, Scale: 8}, v)
+		return v
+	}
+	load := func(base reg.Register) []reg.VecVirtual {
+		regs := make([]reg.VecVirtual, parts)
+		for i := range regs {
+			regs[i] = a.vec()
+			a.VMOVUPD(at(base, i*a.width), regs[i])
+		}
+		return regs
+	}
+	keep, gain, nextGain := load(a.word("keep")), load(a.word("gain")), lane(a.word("gain"), next)
+	sums := a.zeros(chains * parts)
+	step := func(chain int) {
+		x, following := lane(row, col), lane(row, next)
+		a.VFMADD231PD(x, nextGain, following)
+		for i := range parts {
+			v := a.vec()
+			a.VMULPD(at(row, i*a.width), keep[i], v)
+			a.VFMADD231PD(x, gain[i], v)
+			a.VMOVUPD(v, at(row, i*a.width))
+			a.VFMADD231PD(following, v, sums[chain*parts+i])
+		}
+		a.ADDQ(stride, row)
+	}
+	rows := a.word("rows")
+	a.while(rows, chains, func() {
+		for chain := range chains {
+			step(chain)
+		}
+	})
+	a.while(rows, 1, func() { step(0) })
+	for half := len(sums) / 2; half >= parts; half /= 2 {
+		for i := range half {
+			a.VADDPD(sums[i+half], sums[i], sums[i])
+		}
+	}
+	dots := a.word("dots")
+	for i := range parts {
+		a.VMOVUPD(sums[i], at(dots, i*a.width))
+	}
+}

@@ -1,0 +1,112 @@
+package linalg
+
+import (
+	"context"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// BlockRows is the most rows that a Block holds.
+const BlockRows = maxDepth
+
+// panelCols is a multiple of the height and the width of every tile.
+const panelCols = 24
+
+// Block is a few rows of a tall matrix on their way into its Gram matrix or its
+// triangular factor. They are stored as panels of adjacent columns, so that the
+// kernel can take them as either side of a product. The zero value is ready for
+// Reset.
+type Block struct {
+	rows, cols int
+	data, buf  []float64
+
+	// Next is memory that the caller will read after this block, to be fetched
+	// during the arithmetic.
+	Next []float64
+}
+
+// Reset gives the block a shape, with 0 < rows ≤ BlockRows. The caller then sets
+// every entry.
+func (b *Block) Reset(rows, cols int) {
+	b.rows, b.cols, b.Next = rows, cols, nil
+	b.data = aligned(&b.buf, rows*padded(cols))
+	if cols%kernel.ProductPad != 0 {
+		last := b.from(padded(cols) - kernel.StripCols)
+		for i := range rows {
+			*(*kernel.Strip)(last.Data[i*last.Stride:]) = kernel.Strip{}
+		}
+	}
+}
+
+// from views the columns from j to the end of j's panel.
+func (b *Block) from(j int) Dense {
+	start := j - j%panelCols
+	width := min(panelCols, b.cols-start)
+	return Dense{b.rows, start + width - j, b.data[start*b.rows+j-start:], padded(width)}
+}
+
+// Set copies src to the place whose corner is (i, j).
+func (b *Block) Set(i, j int, src Dense) {
+	for done := 0; done < src.Cols; {
+		panel := b.from(j + done)
+		n := min(panel.Cols, src.Cols-done)
+		kernel.CopyRows(panel.from(i, 0), src.from(0, done), src.Rows, n, panel.Stride, src.Stride)
+		done += n
+	}
+}
+
+// Column copies column j into dst.
+func (b *Block) Column(dst []float64, j int) {
+	panel := b.from(j)
+	for i := range dst[:b.rows] {
+		dst[i] = panel.Data[i*panel.Stride]
+	}
+}
+
+// AddGram adds the first g.Rows rows of bᵀ·b to g, on and above the diagonal.
+// Entries just below it are overwritten.
+func (b *Block) AddGram(ctx context.Context, g Dense) error {
+	if b.cols <= blockCols {
+		b.addGram(g, 0, b.Next)
+		return nil
+	}
+	blocks := ceilDiv(b.cols, blockCols)
+	return parallel.For(ctx, blocks, func(_, task int) error {
+		b.addGram(g, (blocks-1-task)*blockCols, nil) // the tallest first
+		return nil
+	})
+}
+
+// addGram does the block of columns that starts at j0.
+func (b *Block) addGram(g Dense, j0 int, fetch []float64) {
+	height, _ := kernel.ProductShape()
+	j1 := min(b.cols, j0+blockCols)
+	for i := 0; i < min(g.Rows, j1); i += height {
+		left := b.from(i)
+		left.Cols = min(height, g.Rows-i)
+		if i%panelCols == 0 && b.cols > blockCols && i+panelCols < j0 {
+			fetch = b.from(i + panelCols).Data[:panelCols*b.rows]
+		}
+		for j := max(j0, i-i%kernel.ProductPad); j < j1; {
+			right := b.from(j)
+			fetch = tiles(Add, g.Slice(i, i+left.Cols, j, j+right.Cols), operand{left, true}, right, fetch)
+			j += right.Cols
+		}
+	}
+}
+
+// tiles updates c with a·b where they lie, for a short inner dimension and a b
+// whose rows are padded. It fetches some of fetch and returns the rest.
+func tiles(u Update, c Dense, a operand, b Dense, fetch []float64) []float64 {
+	_, width := kernel.ProductShape()
+	t := u.product(0)
+	t.Rows, t.Depth, t.CStride, t.BStride, t.FetchStep = c.Rows, b.Rows, c.Stride, b.Stride, 8
+	t.ARow, t.AStep = a.steps()
+	for j := 0; j < c.Cols; j += width {
+		t.Cols, t.Fetch = min(width, c.Cols-j), fetch
+		t.Run(c.Data[j:], a.Data, b.Data[j:])
+		fetch = fetch[min(len(fetch), t.Depth/2*t.FetchStep):]
+	}
+	return fetch
+}

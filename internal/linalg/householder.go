@@ -1,0 +1,229 @@
+package linalg
+
+// Absorb is a Householder factorization of a triangle stacked on a block of
+// rows, the step of a tall-skinny QR (Demmel, Grigori, Hoemmen and Langou, 2012).
+// Reflectors are made a strip at a time and applied as I − V·T·Vᵀ (Schreiber and
+// Van Loan, 1989), first to the rest of their panel, then to the later panels.
+//
+// Each reflector keeps the sign of the diagonal (Parlett, 1971). The triangle
+// then changes only by the block's small share, and so gains one rounding error
+// an entry, where flipping its sign would cost several.
+
+import (
+	"context"
+	"math"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// reflectors are those of one panel. Number j is I − tau[j]·v·vᵀ, where v is
+// head[j] in the triangle's row and has length 1, or 0, in the block.
+type reflectors struct {
+	head, tau [panelCols]float64
+	cross     [panelCols * panelCols]float64 // Vᵀ·V below the diagonal
+	t         [panelCols * panelCols]float64 // Tᵀ
+}
+
+type reflectorWork struct {
+	w, tw [panelCols * panelCols]float64
+}
+
+var (
+	reflectorPool parallel.Pool[reflectors]
+	workPool      parallel.Pool[reflectorWork]
+)
+
+// Absorb rotates the block into r, which has the block's width and is upper
+// trapezoidal with no negative value on its diagonal, so that rᵀ·r gains bᵀ·b in
+// its rows. The block's columns past r.Rows keep what r does not explain; its
+// other columns are used up. No scale of the columns overflows or underflows
+// unless r itself does.
+func (b *Block) Absorb(ctx context.Context, r Dense) error {
+	h := reflectorPool.Get()
+	defer reflectorPool.Put(h)
+	for j := 0; j < r.Rows; j += panelCols {
+		n := min(panelCols, r.Rows-j)
+		panel, rows := b.from(j), r.Slice(j, j+n, j, r.Cols)
+		if !h.factorPanel(panel, rows) || j+panelCols >= b.cols {
+			continue
+		}
+		h.joinStrips(panel, n)
+		if err := b.reflectLater(ctx, h, j, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reflectLater applies the reflectors of the panel at j0 to the panels after it.
+// rows are their rows of the triangle, from column j0 on.
+func (b *Block) reflectLater(ctx context.Context, h *reflectors, j0 int, rows Dense) error {
+	v, first := b.from(j0).Slice(0, b.rows, 0, rows.Rows), j0+panelCols
+	if b.cols <= blockCols {
+		for j := first; j < b.cols; j += panelCols {
+			c := b.from(j)
+			b.Next = h.apply(0, v, rows.Slice(0, rows.Rows, j-j0, j-j0+c.Cols), c, b.Next)
+		}
+		return nil
+	}
+	return parallel.For(ctx, ceilDiv(b.cols-first, panelCols), func(_, task int) error {
+		j := first + task*panelCols
+		c := b.from(j)
+		h.apply(0, v, rows.Slice(0, rows.Rows, j-j0, j-j0+c.Cols), c, c.from(c.Rows, 0))
+		return nil
+	})
+}
+
+// factorPanel makes a reflector for each of the triangle's rows and applies them
+// within the panel. It reports whether any of those columns held a value.
+func (h *reflectors) factorPanel(panel, rows Dense) bool {
+	found := false
+	for lo := 0; lo < rows.Rows; lo += kernel.StripCols {
+		hi, end := min(rows.Rows, lo+kernel.StripCols), min(panel.Cols, lo+kernel.StripCols)
+		strip := panel.Slice(0, panel.Rows, lo, end)
+		if !h.factorStrip(lo, strip, rows.Slice(lo, hi, lo, end)) {
+			continue
+		}
+		found = true
+		if end < panel.Cols {
+			h.formT(lo, hi)
+			strip.Cols = hi - lo
+			h.apply(lo, strip, rows.Slice(lo, hi, end, panel.Cols), panel.Slice(0, panel.Rows, end, panel.Cols), nil)
+		}
+	}
+	return found
+}
+
+// factorStrip is factorPanel for the strip whose first reflector is number lo.
+func (h *reflectors) factorStrip(lo int, strip, rows Dense) bool {
+	var gain, dots kernel.Strip
+	found, keep := false, keepAll
+	kernel.Reflect(strip.Data, strip.Rows, strip.Stride, 0, 0, &keep, &gain, &dots)
+	for j := range rows.Rows {
+		exp := 0
+		if !inRange(&dots, j) {
+			exp = rescale(strip, j, &dots)
+		}
+		keep, gain = keepAll, kernel.Strip{}
+		if dots[j] != 0 {
+			found, keep[j] = true, 0
+		}
+		h.build(lo, j, rows.Row(j), &dots, exp, &gain)
+		kernel.Reflect(strip.Data, strip.Rows, strip.Stride, j, (j+1)%kernel.StripCols, &keep, &gain, &dots)
+	}
+	return found
+}
+
+var keepAll = kernel.Strip{1, 1, 1, 1, 1, 1, 1, 1}
+
+// build makes the reflector of a strip's column j, which has been divided by
+// 2^exp, from its products with the strip's columns. It updates the triangle's
+// row, and sets the gain that updates the strip.
+func (h *reflectors) build(lo, j int, row []float64, dots *kernel.Strip, exp int, gain *kernel.Strip) {
+	cross := h.cross[(lo+j)*panelCols+lo:][:j]
+	if dots[j] == 0 {
+		h.head[lo+j], h.tau[lo+j] = 0, 0
+		clear(cross)
+		return
+	}
+	length := math.Sqrt(dots[j])
+	unit, diagonal := 1/length, row[j]
+	if exp != 0 {
+		diagonal, length = math.Ldexp(diagonal, -exp), math.Ldexp(length, exp)
+	}
+	ratio := diagonal * unit
+	head := -1 / (ratio + math.Sqrt(ratio*ratio+1))
+	tau := 2 / (1 + head*head)
+	h.head[lo+j], h.tau[lo+j] = head, tau
+	for k := range cross {
+		cross[k] = dots[k] * unit
+	}
+	row[j] -= head * length
+	gain[j] = unit
+	for k := j + 1; k < len(row); k++ {
+		w := tau * (head*row[k] + dots[k]*unit)
+		row[k] -= head * w
+		gain[k] = -w * unit
+	}
+}
+
+// inRange reports whether column j's products are clear of overflow and
+// underflow.
+func inRange(dots *kernel.Strip, j int) bool {
+	for _, v := range dots[j+1:] {
+		if v = math.Abs(v); v > 0x1p700 || v < 0x1p-700 && v != 0 {
+			return false
+		}
+	}
+	return dots[j] >= 0x1p-100 && dots[j] <= 0x1p100
+}
+
+// rescale divides a strip's column j by the power of two that brings its values
+// near 1, returns the exponent, and takes the column's products again.
+func rescale(strip Dense, j int, dots *kernel.Strip) int {
+	largest := 0.0
+	for i := range strip.Rows {
+		if v := math.Abs(strip.Data[i*strip.Stride+j]); v > largest {
+			largest = v
+		}
+	}
+	if largest == 0 {
+		return 0
+	}
+	_, exp := math.Frexp(largest)
+	first, second := math.Ldexp(1, -exp/2), math.Ldexp(1, exp/2-exp) // 2^-exp itself may overflow
+	for i := range strip.Rows {
+		at := &strip.Data[i*strip.Stride+j]
+		*at = *at * first * second
+	}
+	kernel.Reflect(strip.Data, strip.Rows, strip.Stride, j, j, &keepAll, &kernel.Strip{}, dots)
+	return exp
+}
+
+// joinStrips forms T for all n reflectors of a panel.
+func (h *reflectors) joinStrips(panel Dense, n int) {
+	cross := Wrap(panelCols, panelCols, h.cross[:])
+	for lo := kernel.StripCols; lo < n; lo += kernel.StripCols {
+		hi := min(n, lo+kernel.StripCols)
+		tiles(Set, cross.Slice(lo, hi, 0, lo), operand{panel.Slice(0, panel.Rows, lo, hi), true}, panel, nil)
+	}
+	h.formT(0, n)
+}
+
+// formT forms T for reflectors [lo, hi).
+func (h *reflectors) formT(lo, hi int) {
+	t, cross := Wrap(panelCols, panelCols, h.t[:]), Wrap(panelCols, panelCols, h.cross[:])
+	for j := lo; j < hi; j++ {
+		row := t.Row(j)
+		clear(row[lo:])
+		if j > lo {
+			tiles(Subtract, t.Slice(j, j+1, lo, j), operand{cross.Slice(j, j+1, lo, j), false}, t.Slice(lo, j, lo, j), nil)
+		}
+		row[j] = 1
+		kernel.Scale(row[lo:], h.tau[j], row[lo:])
+	}
+}
+
+// apply reflects the triangle's rows stacked on c by the reflectors from number
+// lo on, whose parts in the block are v. It returns what is left of fetch.
+func (h *reflectors) apply(lo int, v, rows, c Dense, fetch []float64) []float64 {
+	work := workPool.Get()
+	defer workPool.Put(work)
+	n := v.Cols
+	w, tw := Dense{n, c.Cols, work.w[:], panelCols}, Dense{n, c.Cols, work.tw[:], panelCols}
+	for i := range n {
+		kernel.Scale(w.Row(i), h.head[lo+i], rows.Row(i))
+	}
+	height, _ := kernel.ProductShape()
+	for i := 0; i < n; i += height {
+		end := min(n, i+height)
+		fetch = tiles(Add, w.Slice(i, end, 0, c.Cols), operand{v.Slice(0, v.Rows, i, end), true}, c, fetch)
+	}
+	tiles(Set, tw, operand{Wrap(panelCols, panelCols, h.t[:]).Slice(lo, lo+n, lo, lo+n), false}, w, nil)
+	for i := range n {
+		kernel.Axpy(-h.head[lo+i], tw.Row(i), rows.Row(i))
+	}
+	tiles(Subtract, c, operand{v, false}, tw, nil)
+	return fetch
+}
