@@ -2,14 +2,17 @@ package random
 
 import (
 	"math"
+	"math/bits"
 	"sync"
+
+	"github.com/highdim-go/highdim/internal/kernel"
 )
 
 // Normal values come from the ziggurat method (Marsaglia and Tsang, 2000): the
 // density is covered by layers of equal area, and nearly every draw falls in
 // the part of its layer that lies wholly under the curve.
 const (
-	layers    = 1024
+	layers    = kernel.ZigguratLayers
 	tailStart = 4.038849846109504522714 // the edge at which 1024 layers close
 )
 
@@ -32,21 +35,16 @@ var table = sync.OnceValue(func() *ziggurat {
 // Normals fills dst with values first, first+1, ... as standard normal numbers.
 func (k Key) Normals(dst []float64, first uint64) {
 	z := table()
-	for i := range dst {
-		u := k.Uint64(first + uint64(i))
-		x, inside := z.draw(u)
-		if !inside {
-			x = z.settle(u)
+	var words [64]uint64
+	for len(dst) > 0 {
+		n := min(len(dst), len(words))
+		k.Fill(words[:n], first)
+		for outside := kernel.ZigguratDraws(dst[:n], &words, &z.edge); outside != 0; outside &= outside - 1 {
+			i := bits.TrailingZeros64(outside)
+			dst[i] = z.settle(words[i])
 		}
-		dst[i] = x
+		dst, first = dst[n:], first+uint64(n)
 	}
-}
-
-// draw takes the layer from the low bits of u and the point from the high ones.
-func (z *ziggurat) draw(u uint64) (x float64, inside bool) {
-	layer := u % layers
-	x = float64(int64(u)>>11) * 0x1p-52 * z.edge[layer]
-	return x, math.Abs(x) < z.edge[layer+1]
 }
 
 // settle finishes a draw that fell in a wedge or the tail, taking further
@@ -54,7 +52,7 @@ func (z *ziggurat) draw(u uint64) (x float64, inside bool) {
 func (z *ziggurat) settle(u uint64) float64 {
 	more := Key(u).Sub(0)
 	for i := uint64(0); ; i += 2 {
-		x, inside := z.draw(u)
+		x, inside := kernel.ZigguratDraw(u, &z.edge)
 		layer := u % layers
 		if inside {
 			return x

@@ -7,17 +7,19 @@
 // streams, and known-answer tests pin them.
 package random
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+)
 
 // Key names one sequence of independent 64-bit values.
 type Key uint64
 
-const gamma = 0x9e3779b97f4a7c15
-
 // New returns the key of a seed in the named stream. Each kind of operator has
 // its own name, so that equal seeds stay independent.
 func New(seed uint64, stream string) Key {
-	k := Key(mix(seed + gamma))
+	k := Key(kernel.Mix(seed + kernel.Gamma))
 	for i := range len(stream) {
 		k = k.Sub(uint64(stream[i]))
 	}
@@ -25,10 +27,13 @@ func New(seed uint64, stream string) Key {
 }
 
 // Sub returns the key of child sequence i, such as one row of an operator.
-func (k Key) Sub(i uint64) Key { return Key(mix(^k.Uint64(i))) }
+func (k Key) Sub(i uint64) Key { return Key(kernel.Mix(^k.Uint64(i))) }
 
 // Uint64 returns value i.
-func (k Key) Uint64(i uint64) uint64 { return mix(uint64(k) + (i+1)*gamma) }
+func (k Key) Uint64(i uint64) uint64 { return kernel.Mix(uint64(k) + (i+1)*kernel.Gamma) }
+
+// Fill fills dst with values first, first+1, ...
+func (k Key) Fill(dst []uint64, first uint64) { kernel.SplitMix(dst, uint64(k)+(first+1)*kernel.Gamma) }
 
 // Float64 returns value i as a uniform number in the open interval (0, 1).
 func (k Key) Float64(i uint64) float64 { return (float64(int64(k.Uint64(i)>>12)) + 0.5) * 0x1p-52 }
@@ -37,10 +42,4 @@ func (k Key) Float64(i uint64) float64 { return (float64(int64(k.Uint64(i)>>12))
 func (k Key) Below(i uint64, n int) int {
 	hi, _ := bits.Mul64(k.Uint64(i), uint64(n))
 	return int(hi)
-}
-
-func mix(z uint64) uint64 {
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
 }

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"math"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	families["random"] = []routine{
+		{name: "splitMix", signature: "func(dst []uint64, state uint64)", targets: floatTargets, body: splitMix},
+		{name: "zigguratDraws", signature: "func(dst []float64, words []uint64, edges []float64) uint64", targets: floatTargets, body: zigguratDraws},
+	}
+}
+
+// quads returns a new register with v in every 64-bit lane.
+func (a *asm) quads(v uint64) reg.VecVirtual {
+	r, out := a.GP64(), a.vec()
+	a.MOVQ(operand.U64(v), r)
+	a.VMOVQ(r, out.AsX())
+	a.VPBROADCASTQ(out.AsX(), out)
+	return out
+}
+
+// multiplier returns a function that multiplies 64-bit lanes by c in place.
+// AVX2 builds the product from 32-bit halves.
+func (a *asm) multiplier(c uint64) func(v reg.VecVirtual) {
+	low := a.quads(c)
+	if a.wide() {
+		return func(v reg.VecVirtual) { a.VPMULLQ(low, v, v) }
+	}
+	high := a.quads(c >> 32)
+	return func(v reg.VecVirtual) {
+		cross, t := a.vec(), a.vec()
+		a.VPSRLQ(operand.U8(32), v, cross)
+		a.VPMULUDQ(low, cross, cross)
+		a.VPMULUDQ(high, v, t)
+		a.VPADDQ(t, cross, cross)
+		a.VPSLLQ(operand.U8(32), cross, cross)
+		a.VPMULUDQ(low, v, v)
+		a.VPADDQ(cross, v, v)
+	}
+}
+
+func splitMix(a *asm) {
+	gamma := uint64(0x9e3779b97f4a7c15)
+	var ramp []uint32
+	for i := range uint64(8) {
+		ramp = append(ramp, uint32(i*gamma), uint32(i*gamma>>32))
+	}
+	dst, state, step := array{a.base("dst"), 8}, a.broadcast("state"), a.quads(uint64(a.width/8)*gamma)
+	a.VPADDQ(a.table("splitMixRamp", ramp...), state, state)
+	first, second := a.multiplier(0xbf58476d1ce4e5b9), a.multiplier(0x94d049bb133111eb)
+	xorShift := func(v reg.VecVirtual, by uint8) reg.VecVirtual {
+		out := a.vec()
+		a.VPSRLQ(operand.U8(by), v, out)
+		a.VXORPD(v, out, out)
+		return out
+	}
+	a.stream(a.length("dst"), []array{dst}, func(p part) {
+		z := xorShift(state, 30)
+		first(z)
+		z = xorShift(z, 27)
+		second(z)
+		p.store(xorShift(z, 31), dst)
+		a.VPADDQ(step, state, state)
+	})
+}
+
+// zigguratDraws goes from the last vector to the first, so that each one's flags
+// are shifted in below the others.
+func zigguratDraws(a *asm) {
+	dst, words, edges, n := a.base("dst"), a.base("words"), a.base("edges"), a.length("dst")
+	outside, lanes, point, magnitude := a.GP64(), a.width/8, a.signedFraction(), a.quads(math.MaxInt64)
+	a.XORQ(outside, outside)
+	a.while(n, lanes, func() {
+		from := operand.Mem{Base: words, Index: n, Scale: 8, Disp: -a.width}
+		x := point(from)
+		own, next := a.edgePairs(edges, from)
+		a.VMULPD(own, x, x)
+		a.VMOVUPD(x, operand.Mem{Base: dst, Index: n, Scale: 8, Disp: -a.width})
+		a.VANDPD(magnitude, x, x)
+		const atLeast = operand.U8(0x1d)
+		flags := a.GP64()
+		if a.wide() {
+			k := a.K()
+			a.VCMPPD(atLeast, next, x, k)
+			a.KMOVB(k, flags.As32())
+		} else {
+			a.VCMPPD(atLeast, next, x, x)
+			a.VMOVMSKPD(x, flags.As32())
+		}
+		a.SHLQ(operand.U8(lanes), outside)
+		a.ORQ(flags, outside)
+	})
+	a.MOVQ(outside, a.resultAddr(0))
+}
+
+// signedFraction returns a function that loads words and reads their top 53 bits
+// as signed numbers in [-1, 1).
+func (a *asm) signedFraction() func(from operand.Mem) reg.VecVirtual {
+	if a.wide() {
+		unit := a.quads(math.Float64bits(0x1p-52))
+		return func(from operand.Mem) reg.VecVirtual {
+			x := a.vec()
+			a.VPSRAQ(operand.U8(11), from, x)
+			a.VCVTQQ2PD(x, x)
+			a.VMULPD(unit, x, x)
+			return x
+		}
+	}
+	// AVX2 cannot convert 64-bit integers. The top 52 bits become the mantissa of
+	// a number around 3, and the last one is worth 2⁻⁵².
+	three, last := a.quads(math.Float64bits(3)), a.quads(math.Float64bits(0x1p-52))
+	zero := a.zeros(1)[0]
+	return func(from operand.Mem) reg.VecVirtual {
+		x, bit := a.vec(), a.vec()
+		a.VMOVDQU(from, x)
+		a.VPSLLQ(operand.U8(52), x, bit)
+		a.VBLENDVPD(bit, last, zero, bit)
+		a.VPSRLQ(operand.U8(12), x, x)
+		a.VXORPD(three, x, x)
+		a.VSUBPD(three, x, x)
+		a.VADDPD(bit, x, x)
+		return x
+	}
+}
+
+// edgePairs looks up each word's edge and the one after it. One 16-byte load a
+// word is faster than two gathers.
+func (a *asm) edgePairs(edges reg.Register, words operand.Mem) (own, next reg.VecVirtual) {
+	halves := [2]reg.VecVirtual{a.vec(), a.vec()}
+	for lane := range a.width / 8 {
+		layer, v := a.GP64(), halves[lane%2]
+		a.MOVL(words.Offset(8*lane), layer.As32())
+		a.ANDL(operand.U32(1023), layer.As32())
+		switch pair := (operand.Mem{Base: edges, Index: layer, Scale: 8}); {
+		case lane < 2:
+			a.VMOVUPD(pair, v.AsX())
+		case a.wide():
+			a.VINSERTF64X2(operand.U8(lane/2), pair, v, v)
+		default:
+			a.VINSERTF128(operand.U8(1), pair, v, v)
+		}
+	}
+	own, next = a.vec(), a.vec()
+	a.VUNPCKLPD(halves[1], halves[0], own)
+	a.VUNPCKHPD(halves[1], halves[0], next)
+	return own, next
+}
