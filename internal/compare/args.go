@@ -80,3 +80,21 @@ func readCSR(path string) *sparse.CSR {
 	check(r.Read("data.npy", &data))
 	return sparse.NewCSR(int(shape[0]), int(shape[1]), ints("indptr.npy"), ints("indices.npy"), data)
 }
+
+// Form is Matrix, stored as the optional argument "form" says: "strided" or
+// "transposed" for float64 input, "csc" for sparse input.
+func (t *trial) Form(name string) mat.Matrix {
+	x := t.Matrix(name)
+	rows, cols := x.Dims()
+	switch t.args["form"] {
+	case "strided":
+		part := mat.NewDense(rows, cols+5, nil).Slice(0, rows, 1, cols+1).(*mat.Dense)
+		part.Copy(x)
+		return part
+	case "transposed":
+		return mat.DenseCopyOf(x.T()).T()
+	case "csc":
+		return x.(*sparse.CSR).ToCSC()
+	}
+	return x
+}

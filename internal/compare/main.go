@@ -73,6 +73,21 @@ func (t *trial) Time(work func()) {
 	}
 }
 
+// Loop is Time for work that may be too short to time alone: each run repeats it
+// for about a millisecond.
+func (t *trial) Loop(work func()) {
+	calls := 0
+	for start := time.Now(); time.Since(start) < time.Millisecond; calls++ {
+		work()
+	}
+	t.Time(func() {
+		for range calls {
+			work()
+		}
+	})
+	t.Seconds /= float64(calls)
+}
+
 // check ends the program if err is not nil.
 func check(err error) {
 	if err != nil {

@@ -1,0 +1,28 @@
+package matrix
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// CheckImage checks m's values through image, the result of a linear map that
+// every one of them reaches. If the image is not finite, the error names m's
+// first NaN or Inf or, failing that, says that the result overflows.
+func (m *Matrix) CheckImage(ctx context.Context, name string, image *mat.Dense) error {
+	raw := image.RawMatrix()
+	result := General(raw.Rows, raw.Cols, raw.Data)
+	if err := result.CheckFinite(ctx, name); err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return m.ExplainNonFinite(ctx, name)
+}
+
+// ExplainNonFinite returns the error for a result computed from m that is not
+// finite: m's first NaN or Inf or, failing that, an overflow.
+func (m *Matrix) ExplainNonFinite(ctx context.Context, name string) error {
+	if err := m.CheckFinite(ctx, name); err != nil {
+		return err
+	}
+	return Errorf("%s has values so large that the result overflows float64", name)
+}

@@ -1,0 +1,166 @@
+package sparsesign
+
+import (
+	"context"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// Input is a matrix to sketch, and what to do to its rows on the way.
+type Input struct {
+	X       matrix.Matrix
+	Offset  uint64    // row i meets column Offset+i of S
+	Shift   []float64 // if not nil, taken from each row of a dense X
+	Factors []float64 // if not nil, row i is then multiplied by Factors[i]
+}
+
+const (
+	blockValues = 2048     // of the input, kept in the first-level cache
+	tileValues  = 80 << 10 // of the sums, kept in the second-level cache
+	taskValues  = 1 << 15  // of the input, enough to repay starting a goroutine
+	checkRows   = 4096     // between looks at the context
+)
+
+// Sketch sets dst, which has S's rows and the input's columns, to S times the
+// input. NaN and Inf in the input always reach dst. The meter, which may be nil,
+// advances by Nonzeros for each row in all.
+func (s *Operator) Sketch(ctx context.Context, dst linalg.Dense, in Input, meter *parallel.Meter) error {
+	x := &in.X
+	if x.Cols == 0 {
+		return ctx.Err()
+	}
+	if x.Entries() < taskValues {
+		ctx = parallel.WithWorkers(ctx, 1)
+	}
+	if x.Form == matrix.Sparse {
+		return parallel.For(ctx, s.count, func(_, k int) error {
+			defer meter.Add(x.Rows)
+			return s.sketchSparse(ctx, dst, &in, s.all[k])
+		})
+	}
+	width, group := s.tileShape(x.Cols, parallel.Workers(ctx))
+	panels, groups := linalg.CeilDiv(x.Cols, width), linalg.CeilDiv(s.count, group)
+	return parallel.For(ctx, panels*groups, func(_, task int) error {
+		j, k := task/groups*width, task%groups*group
+		sections := s.sections()[k:min(s.count, k+group)]
+		defer meter.Add(x.Rows * len(sections) / panels)
+		t := tiles.Get()
+		defer tiles.Put(t)
+		cols := min(width, x.Cols-j)
+		if err := t.start(sections, cols); err != nil {
+			return err
+		}
+		for lo := 0; lo < x.Rows; lo += checkRows {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			t.addRows(&in, lo, min(x.Rows, lo+checkRows), j, cols)
+		}
+		for i := range t.sums.Rows {
+			kernel.Scale(dst.Row(sections[0].start + i)[j:], s.weight(), t.sums.Row(i)[:cols])
+		}
+		return nil
+	})
+}
+
+// tileShape returns how many columns and sections make one task.
+func (s *Operator) tileShape(cols, workers int) (width, group int) {
+	widest := min(kernel.MaxScatterCols, max(32, tileValues/s.dim&^7))
+	width, group = linalg.Padded(linalg.CeilDiv(cols, linalg.CeilDiv(cols, widest))), Nonzeros
+	for tasks := linalg.CeilDiv(cols, width); group > 1; tasks, group = 2*tasks, group/2 {
+		if balanced := tasks%workers == 0 || tasks > 2*workers; balanced && s.dim/Nonzeros*group*width <= tileValues {
+			break
+		}
+	}
+	return width, group
+}
+
+func (s *Operator) sketchSparse(ctx context.Context, dst linalg.Dense, in *Input, sec section) error {
+	x, out := &in.X, dst.Slice(sec.start, sec.start+sec.height, 0, dst.Cols)
+	out.Clear()
+	for i := range x.Rows {
+		if i%checkRows == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		row, factor := kernel.Bucket(sec.key.Uint64(in.Offset+uint64(i)), sec.height, in.factor(i))
+		sums, ind, val := out.Row(row), x.Ind[x.Ptr[i]:x.Ptr[i+1]], x.Val[x.Ptr[i]:x.Ptr[i+1]]
+		for k, j := range ind {
+			sums[j] += float64(factor * val[k])
+		}
+	}
+	for i := range out.Rows {
+		kernel.Scale(out.Row(i), s.weight(), out.Row(i))
+	}
+	return nil
+}
+
+func (in *Input) factor(i int) float64 {
+	if in.Factors == nil {
+		return 1
+	}
+	return in.Factors[i]
+}
+
+// load copies the part of row i that starts at column j into dst.
+func (in *Input) load(dst []float64, i, j int) {
+	if x := &in.X; x.Form == matrix.Dense32 {
+		kernel.Widen(dst, x.Val32[i*x.Stride+j:][:len(dst)])
+	} else {
+		copy(dst, x.Val[i*x.Stride+j:])
+	}
+	if in.Shift != nil {
+		kernel.Axpy(-1, in.Shift[j:][:len(dst)], dst)
+	}
+	if in.Factors != nil {
+		kernel.Scale(dst, in.Factors[i], dst)
+	}
+}
+
+var tiles parallel.Pool[tile]
+
+// tile holds the sums of some consecutive sections over a few columns, and a
+// block of input on its way to them. Both have padded rows.
+type tile struct {
+	sections    []section
+	sums, block linalg.Dense
+	words       [blockValues / 8]uint64
+	buf         []float64
+}
+
+func (t *tile) start(sections []section, cols int) error {
+	last, width := sections[len(sections)-1], linalg.Padded(cols)
+	height, blockRows := last.start+last.height-sections[0].start, blockValues/width
+	if err := matrix.Fits("the sketch's workspace", height, width, 8); err != nil {
+		return err
+	}
+	all := linalg.Aligned(&t.buf, (blockRows+height)*width)
+	clear(all)
+	t.sections, t.block, t.sums = sections, linalg.Wrap(blockRows, width, all), linalg.Wrap(height, width, all[blockRows*width:])
+	return nil
+}
+
+// addRows adds rows [lo, hi) and columns [j, j+cols) of a dense input.
+func (t *tile) addRows(in *Input, lo, hi, j, cols int) {
+	x := &in.X
+	for ; lo < hi; lo += t.block.Rows {
+		n := min(t.block.Rows, hi-lo)
+		for i := range n {
+			in.load(t.block.Row(i)[:cols], lo+i, j)
+		}
+		t.scatter(n, in.Offset+uint64(lo), x.Val[min(len(x.Val), (lo+n)*x.Stride+j):], x.Stride)
+	}
+}
+
+// scatter adds the block's first n rows, which are inputs first, first+1, ...
+// Each section fetches one cache line from each row of next.
+func (t *tile) scatter(n int, first uint64, next []float64, stride int) {
+	width, sums := t.sums.Cols, t.sums.Data
+	for k, sec := range t.sections {
+		sec.key.Fill(t.words[:n], first)
+		kernel.ScatterSigned(sums[:sec.height*width], t.block.Data, width, t.words[:n], next[min(len(next), 8*k, width-1):], stride)
+		sums = sums[sec.height*width:]
+	}
+}

@@ -1,0 +1,52 @@
+// Package sparsesign is the sparse sign embedding, which sketches rows, projects
+// columns and preconditions least squares.
+//
+// The output's coordinates are cut into eight nearly equal sections, and each
+// input coordinate is added to one place in each section, with a random sign and
+// the weight 1/√8 (the block construction of Kane and Nelson, 2014). A single
+// place, as in CountSketch, would lose rank whenever two important coordinates
+// met.
+//
+// Every output value is a sum in the order of the input, scaled at the end, so
+// its bits depend neither on how the work is cut nor on the storage form or the
+// processor.
+package sparsesign
+
+import (
+	"math"
+
+	"github.com/highdim-go/highdim/internal/random"
+)
+
+// Nonzeros is the number of places for each input coordinate, if the output has
+// that many.
+const Nonzeros = 8
+
+// Operator is the matrix S, with any number of columns.
+type Operator struct {
+	dim, count int
+	all        [Nonzeros]section
+}
+
+// section is the outputs [start, start+height). Value i of key places input i.
+type section struct {
+	key           random.Key
+	start, height int
+}
+
+// New returns the operator with dim > 0 rows that the key defines.
+func New(dim int, key random.Key) *Operator {
+	s := &Operator{dim: dim, count: min(dim, Nonzeros)}
+	start := 0
+	for k := range s.count {
+		height := (dim - start) / (s.count - k)
+		s.all[k] = section{key.Sub(uint64(k)), start, height}
+		start += height
+	}
+	return s
+}
+
+func (s *Operator) sections() []section { return s.all[:s.count] }
+
+// weight is the magnitude of S's entries.
+func (s *Operator) weight() float64 { return 1 / math.Sqrt(float64(s.count)) }
