@@ -2,7 +2,7 @@ package kernel
 
 import "math"
 
-// Lanes is the number of partial sums in Dot, Distance and MinMax. Term j is
+// Lanes is the number of partial sums in Dot, Distance and SumMin. Term j is
 // rounded, then added to lane j mod Lanes, and Fold adds up the lanes. Every
 // path does exactly this, without fused multiply-adds, and a zero term changes
 // nothing, so a sparse sum in the same lanes gives the same bits.
@@ -29,27 +29,26 @@ func dotGo(x, y []float64) float64 {
 	return s.Fold()
 }
 
-// Distance returns Σ (x[j]−y[j])² and Dot(x, y).
-func Distance(x, y []float64) (squared, dot float64) { return distance(x, y[:len(x)]) }
+// Distance returns Σ (x[j]−y[j])².
+func Distance(x, y []float64) float64 { return distance(x, y[:len(x)]) }
 
-func distanceGo(x, y []float64) (squared, dot float64) {
+func distanceGo(x, y []float64) float64 {
 	var s Sums
 	for j, v := range x {
 		s[j%Lanes] += float64((v - y[j]) * (v - y[j]))
 	}
-	return s.Fold(), dotGo(x, y)
+	return s.Fold()
 }
 
-// MinMax returns Σ min(x[j], y[j]) and Σ max(x[j], y[j]).
-func MinMax(x, y []float64) (mins, maxes float64) { return minMax(x, y[:len(x)]) }
+// SumMin returns Σ min(x[j], y[j]).
+func SumMin(x, y []float64) float64 { return sumMin(x, y[:len(x)]) }
 
-func minMaxGo(x, y []float64) (mins, maxes float64) {
-	var lo, hi Sums
+func sumMinGo(x, y []float64) float64 {
+	var s Sums
 	for j, v := range x {
-		lo[j%Lanes] += min(v, y[j])
-		hi[j%Lanes] += max(v, y[j])
+		s[j%Lanes] += min(v, y[j])
 	}
-	return lo.Fold(), hi.Fold()
+	return s.Fold()
 }
 
 // Range returns the least and the greatest of zero and the values of x, which

@@ -22,12 +22,12 @@ func dot(x, y []float64) float64 {
 }
 
 //go:noescape
-func distanceAVX512(x, y []float64) (squared, product float64)
+func distanceAVX512(x, y []float64) float64
 
 //go:noescape
-func distanceAVX2(x, y []float64) (squared, product float64)
+func distanceAVX2(x, y []float64) float64
 
-func distance(x, y []float64) (squared, product float64) {
+func distance(x, y []float64) float64 {
 	switch {
 	case active >= avx512:
 		return distanceAVX512(x, y)
@@ -39,19 +39,19 @@ func distance(x, y []float64) (squared, product float64) {
 }
 
 //go:noescape
-func minMaxAVX512(x, y []float64) (mins, maxes float64)
+func sumMinAVX512(x, y []float64) float64
 
 //go:noescape
-func minMaxAVX2(x, y []float64) (mins, maxes float64)
+func sumMinAVX2(x, y []float64) float64
 
-func minMax(x, y []float64) (mins, maxes float64) {
+func sumMin(x, y []float64) float64 {
 	switch {
 	case active >= avx512:
-		return minMaxAVX512(x, y)
+		return sumMinAVX512(x, y)
 	case active >= avx2:
-		return minMaxAVX2(x, y)
+		return sumMinAVX2(x, y)
 	default:
-		return minMaxGo(x, y)
+		return sumMinGo(x, y)
 	}
 }
 

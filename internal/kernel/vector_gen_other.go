@@ -8,12 +8,12 @@ func dot(x, y []float64) float64 {
 	return dotGo(x, y)
 }
 
-func distance(x, y []float64) (squared, product float64) {
+func distance(x, y []float64) float64 {
 	return distanceGo(x, y)
 }
 
-func minMax(x, y []float64) (mins, maxes float64) {
-	return minMaxGo(x, y)
+func sumMin(x, y []float64) float64 {
+	return sumMinGo(x, y)
 }
 
 func valueRange(x []float64) (lowest, highest float64) {

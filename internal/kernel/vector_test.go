@@ -50,14 +50,9 @@ func TestSumsMatchTheLaneDefinition(t *testing.T) {
 				}
 				return s[0]
 			}
-			product := sum(func(a, b float64) float64 { return a * b })
-			require.Equal(t, product, Dot(x, y))
-			squared, alsoProduct := Distance(x, y)
-			require.Equal(t, sum(func(a, b float64) float64 { return (a - b) * (a - b) }), squared)
-			require.Equal(t, product, alsoProduct)
-			mins, maxes := MinMax(x, y)
-			require.Equal(t, sum(math.Min), mins)
-			require.Equal(t, sum(math.Max), maxes)
+			require.Equal(t, sum(func(a, b float64) float64 { return a * b }), Dot(x, y))
+			require.Equal(t, sum(func(a, b float64) float64 { return (a - b) * (a - b) }), Distance(x, y))
+			require.Equal(t, sum(math.Min), SumMin(x, y))
 			lowest, highest := Range(x)
 			require.Equal(t, slices.Min(append(x, 0)), lowest)
 			require.Equal(t, slices.Max(append(x, 0)), highest)

@@ -4,17 +4,12 @@ import "github.com/mmcloughlin/avo/reg"
 
 func init() {
 	families["vector"] = []routine{
-		{name: "dot", signature: "func(x, y []float64) float64", targets: floatTargets, body: func(a *asm) {
-			laneSums(a, product)
-		}},
-		{name: "distance", signature: "func(x, y []float64) (squared, product float64)", targets: floatTargets, body: func(a *asm) {
-			laneSums(a, squaredDifference, product)
-		}},
-		{name: "minMax", signature: "func(x, y []float64) (mins, maxes float64)", targets: floatTargets, body: func(a *asm) {
-			laneSums(a,
-				func(a *asm, x, y, out reg.VecVirtual) { a.VMINPD(x, y, out) },
-				func(a *asm, x, y, out reg.VecVirtual) { a.VMAXPD(x, y, out) })
-		}},
+		laneSum("dot", func(a *asm, x, y reg.VecVirtual) { a.VMULPD(y, x, x) }),
+		laneSum("distance", func(a *asm, x, y reg.VecVirtual) {
+			a.VSUBPD(y, x, x)
+			a.VMULPD(x, x, x)
+		}),
+		laneSum("sumMin", func(a *asm, x, y reg.VecVirtual) { a.VMINPD(y, x, x) }),
 		{name: "valueRange", signature: "func(x []float64) (lowest, highest float64)", targets: floatTargets, body: valueRange},
 		{name: "axpy", signature: "func(a float64, x, y []float64)", targets: floatTargets, body: axpy},
 		{name: "scale", signature: "func(dst []float64, a float64, x []float64)", targets: floatTargets, body: scale},
@@ -22,31 +17,17 @@ func init() {
 	}
 }
 
-func product(a *asm, x, y, out reg.VecVirtual) { a.VMULPD(x, y, out) }
-
-func squaredDifference(a *asm, x, y, out reg.VecVirtual) {
-	a.VSUBPD(x, y, out)
-	a.VMULPD(out, out, out)
-}
-
-// laneSums returns one sum for each term, in the lanes that kernel.Lanes defines.
-func laneSums(a *asm, terms ...func(a *asm, x, y, out reg.VecVirtual)) {
-	x, y := array{a.base("x"), 8}, array{a.base("y"), 8}
-	sums := make([][]reg.VecVirtual, len(terms))
-	for i := range sums {
-		sums[i] = a.zeros(a.parts())
-	}
-	a.stream(a.length("x"), []array{x, y}, func(p part) {
-		vx, vy := p.load(x), p.load(y)
-		for i, term := range terms {
-			t := a.vec()
-			term(a, vx, vy, t)
-			a.VADDPD(t, sums[i][p.index], sums[i][p.index])
-		}
-	})
-	for i := range terms {
-		a.VMOVSD(a.foldPD(a.VADDPD, sums[i]), a.resultAddr(i))
-	}
+// laneSum adds up what term leaves in x, in the lanes that kernel.Lanes defines.
+func laneSum(name string, term func(a *asm, x, y reg.VecVirtual)) routine {
+	return routine{name: name, signature: "func(x, y []float64) float64", targets: floatTargets, body: func(a *asm) {
+		x, y, sums := array{a.base("x"), 8}, array{a.base("y"), 8}, a.zeros(a.parts())
+		a.stream(a.length("x"), []array{x, y}, func(p part) {
+			v := p.load(x)
+			term(a, v, p.load(y))
+			a.VADDPD(v, sums[p.index], sums[p.index])
+		})
+		a.VMOVSD(a.foldPD(a.VADDPD, sums), a.resultAddr(0))
+	}}
 }
 
 func valueRange(a *asm) {

@@ -1,0 +1,182 @@
+package kernel
+
+import (
+	"math"
+	"unsafe"
+)
+
+// This file multiplies rows and queries that are rounded to bytes. Rows are
+// unsigned and row-major, with a stride that is a multiple of 4.
+
+// A tile of ScanCodes is CodeRows rows by CodeQueries queries.
+const CodeRows, CodeQueries = 12, 32
+
+// Op is how two values combine before they are summed.
+type Op bool
+
+// The two operations.
+const (
+	Times Op = false // query bytes are signed, within ±QueryLimit
+	Least Op = true  // query bytes are unsigned
+)
+
+// QueryLimit returns the largest magnitude of a query byte under Times. AVX2
+// adds pairs of products in 16 bits, which costs it one bit.
+func QueryLimit() float64 {
+	if active == avx2 || active == avx512 {
+		return 63
+	}
+	return 127
+}
+
+// Quantize sets dst[j] to the low byte of offset + c, where c is factor·x[j]
+// rounded to an integer and at most limit. Of the errors e = factor·x[j] − c it
+// returns Σe², Σmax(e, 0) and Σmax(−e, 0). It pads dst to a multiple of Lanes as
+// if x were zero there.
+func Quantize(dst []byte, x []float64, factor, limit, offset float64) (squares, above, below float64) {
+	return quantize(dst[:RoundUp(len(x), Lanes)], x, factor, limit, offset)
+}
+
+// RoundUp returns the least multiple of step that is at least n.
+func RoundUp(n, step int) int { return (n + step - 1) / step * step }
+
+func quantizeGo(dst []byte, x []float64, factor, limit, offset float64) (squares, above, below float64) {
+	for j := range dst {
+		v := 0.0
+		if j < len(x) {
+			v = float64(factor * x[j])
+		}
+		code := math.RoundToEven(min(v, limit))
+		dst[j] = byte(int32(code + offset))
+		e := v - code
+		squares, above, below = squares+e*e, above+max(e, 0), below+max(-e, 0)
+	}
+	return squares, above, below
+}
+
+// CodeBound holds a row's four factors in the test that CodePanel describes.
+type CodeBound struct{ Scale, Error, Size, Bias float32 }
+
+// CodePanel is up to CodeQueries queries laid out for ScanCodes. With
+// sum = Start + Σ op(row byte, query byte), a row is a hit for a query if
+//
+//	sum·row.Scale·Scale + row.Bias + row.Error·PerError + row.Size·PerSize ≥ Bar
+//
+// in float32 arithmetic.
+type CodePanel struct {
+	Scale, PerError, PerSize, Bar [CodeQueries]float32
+	Start                         [CodeQueries]int32
+	Codes                         []byte // four bytes of each query in turn
+}
+
+// Set copies a query's bytes, as many as a row's stride, into a lane.
+func (p *CodePanel) Set(lane int, codes []byte) {
+	for j := 0; j < len(codes); j += 4 {
+		*(*[4]byte)(p.Codes[j*CodeQueries+4*lane:]) = [4]byte(codes[j:])
+	}
+}
+
+// CodeTile receives the sums of one tile, and for each row a bit for each hit.
+type CodeTile struct {
+	Sums [CodeRows][CodeQueries]int32
+	Hits [CodeRows]uint32
+}
+
+// ScanCodes computes tiles of rows until one has a hit, leaves that one in out
+// and returns its first row. If none has, it returns len(bounds), which must be
+// a multiple of CodeRows.
+func ScanCodes(op Op, rows []byte, stride int, bounds []CodeBound, p *CodePanel, out *CodeTile) int {
+	if len(bounds) == 0 {
+		return 0
+	}
+	rows, queries := rows[:RoundUp(len(bounds), CodeRows)*stride], p.Codes[:stride*CodeQueries]
+	flat := unsafe.Slice(&bounds[0].Scale, 4*len(bounds))
+	lanes := (*[4][CodeQueries]float32)(unsafe.Pointer(p))
+	if op == Least {
+		return scanCodeMins(rows, stride, flat, queries, lanes, &p.Start, &out.Sums, &out.Hits)
+	}
+	return scanCodeDots(rows, stride, flat, queries, lanes, &p.Start, &out.Sums, &out.Hits)
+}
+
+func scanCodeDotsGo(rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int {
+	return scanCodesGo(Times, rows, stride, bounds, queries, lanes, start, sums, hits)
+}
+
+func scanCodeMinsGo(rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int {
+	return scanCodesGo(Least, rows, stride, bounds, queries, lanes, start, sums, hits)
+}
+
+func scanCodesGo(op Op, rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int {
+	for top := 0; top < len(bounds)/4; top += CodeRows {
+		*hits = [CodeRows]uint32{}
+		for r := range CodeRows {
+			sum, b := &sums[r], bounds[4*(top+r):]
+			*sum = *start
+			for j := 0; j < stride; j += 4 {
+				x, q := [4]byte(rows[(top+r)*stride+j:]), (*[4 * CodeQueries]byte)(queries[j*CodeQueries:])
+				op.addQuads(sum, x, q)
+			}
+			for l, s := range sum {
+				if !(float32(s)*b[0]*lanes[0][l]+b[3]+b[1]*lanes[1][l]+b[2]*lanes[2][l] < lanes[3][l]) {
+					hits[r] |= 1 << l
+				}
+			}
+		}
+		if *hits != [CodeRows]uint32{} {
+			return top
+		}
+	}
+	return len(bounds) / 4
+}
+
+func (op Op) addQuads(sum *[CodeQueries]int32, x [4]byte, q *[4 * CodeQueries]byte) {
+	a, b, c, d := int32(x[0]), int32(x[1]), int32(x[2]), int32(x[3])
+	for l := range sum {
+		if op == Least {
+			sum[l] += min(a, int32(q[4*l])) + min(b, int32(q[4*l+1])) + min(c, int32(q[4*l+2])) + min(d, int32(q[4*l+3]))
+		} else {
+			sum[l] += a*int32(int8(q[4*l])) + b*int32(int8(q[4*l+1])) + c*int32(int8(q[4*l+2])) + d*int32(int8(q[4*l+3]))
+		}
+	}
+}
+
+// ListAhead is how many entries past the last sum ListCodes reads from its list,
+// to prefetch those rows. They need not be valid.
+const ListAhead = 8
+
+// ListCodes sets sums[i] to Σ op(byte of row list[i], query byte). len(sums) is
+// a multiple of 4. The query is padded with zeros to a multiple of 64 bytes, and
+// rows must be readable that far past each listed row's start.
+func ListCodes(op Op, rows []byte, stride int, list []int32, query []byte, sums []int32) {
+	list, query = list[:len(sums)+ListAhead], query[:RoundUp(stride, 64)]
+	var last uint32
+	for _, r := range list[:len(sums)] {
+		last = max(last, uint32(r))
+	}
+	rows = rows[:int(last)*stride+len(query)]
+	if op == Least {
+		listCodeMins(rows, stride, list, query, sums)
+	} else {
+		listCodeDots(rows, stride, list, query, sums)
+	}
+}
+
+func listCodeDotsGo(rows []byte, stride int, list []int32, query []byte, sums []int32) {
+	for i := range sums {
+		var s int32
+		for j, x := range rows[int(list[i])*stride:][:stride] {
+			s += int32(x) * int32(int8(query[j]))
+		}
+		sums[i] = s
+	}
+}
+
+func listCodeMinsGo(rows []byte, stride int, list []int32, query []byte, sums []int32) {
+	for i := range sums {
+		var s int32
+		for j, x := range rows[int(list[i])*stride:][:stride] {
+			s += min(int32(x), int32(query[j]))
+		}
+		sums[i] = s
+	}
+}

@@ -1,0 +1,109 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestQuantize(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for n := range 70 {
+			x := guarded(t, n, 1e99, rng.NormFloat64)
+			dst := guarded(t, RoundUp(n, Lanes), 7, func() byte { return 9 })
+			offset := float64(n % 2 * 128)
+			squares, above, below := Quantize(dst, x, 25, 40, offset)
+			for j, v := range append(x, make([]float64, len(dst)-n)...) {
+				code := math.Min(40, math.Round(25*v))
+				require.Equal(t, byte(int(code+offset)), dst[j])
+				e := 25*v - code
+				squares, above, below = squares-e*e, above-math.Max(e, 0), below+math.Min(e, 0)
+			}
+			require.InDeltaSlice(t, []float64{0, 0, 0}, []float64{squares, above, below}, 1e-10)
+		}
+	})
+}
+
+func randomQuery(rng *rand.Rand, op Op, n int) []byte {
+	query := make([]byte, RoundUp(n, 64))
+	limit := int(QueryLimit())
+	for j := range n {
+		if query[j] = byte(rng.Uint32()); op == Times {
+			query[j] = byte(max(-limit, min(limit, int(int8(query[j])))))
+		}
+	}
+	return query
+}
+
+func plainCodeSum(op Op, row, query []byte) (sum int32) {
+	for j, x := range row {
+		if op == Least {
+			sum += int32(min(x, query[j]))
+		} else {
+			sum += int32(x) * int32(int8(query[j]))
+		}
+	}
+	return sum
+}
+
+func TestListCodes(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for _, op := range []Op{Times, Least} {
+			for _, stride := range []int{4, 60, 64, 68, 260} {
+				rows := guarded(t, 50*stride+64, 255, func() byte { return byte(rng.Uint32()) })
+				list := guarded(t, 20+ListAhead, -1, func() int32 { return rng.Int32N(50) })
+				query, sums := randomQuery(rng, op, stride), guarded(t, 20, -1, rng.Int32)
+				ListCodes(op, rows, stride, list, query, sums)
+				for i, s := range sums {
+					require.Equal(t, plainCodeSum(op, rows[int(list[i])*stride:][:stride], query), s)
+				}
+			}
+		}
+	})
+}
+
+func TestScanCodesReportsEveryHit(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for _, op := range []Op{Times, Least} {
+			for _, stride := range []int{4, 12, 100} {
+				const n = 40 * CodeRows
+				small := func() float32 { return float32(1 + rng.IntN(2)) } // keeps float32 exact
+				rows := guarded(t, n*stride, 255, func() byte { return byte(rng.Uint32()) })
+				bounds := guarded(t, n, CodeBound{}, func() CodeBound { return CodeBound{small(), small(), small(), small()} })
+				p := CodePanel{Codes: make([]byte, stride*CodeQueries)}
+				var wantSums [n][CodeQueries]int32
+				var wantHits [n]uint32
+				for l := range CodeQueries {
+					query, best := randomQuery(rng, op, stride), 0
+					p.Set(l, query[:stride])
+					p.Start[l], p.Scale[l], p.PerError[l], p.PerSize[l] = rng.Int32N(99), small(), small(), -small()
+					var values [n]float32
+					for r, b := range bounds {
+						wantSums[r][l] = p.Start[l] + plainCodeSum(op, rows[r*stride:][:stride], query)
+						values[r] = float32(wantSums[r][l])*b.Scale*p.Scale[l] + b.Bias + b.Error*p.PerError[l] + b.Size*p.PerSize[l]
+						if values[r] > values[best] {
+							best = r
+						}
+					}
+					p.Bar[l] = values[best]
+					for r, v := range values {
+						if v == p.Bar[l] {
+							wantHits[r] |= 1 << l
+						}
+					}
+				}
+				var gotHits [n]uint32
+				out := &guarded(t, 1, CodeTile{}, func() CodeTile { return CodeTile{} })[0]
+				for r := 0; r < n; r += CodeRows {
+					if r += ScanCodes(op, rows[r*stride:], stride, bounds[r:], &p, out); r < n {
+						require.Equal(t, wantSums[r:r+CodeRows], out.Sums[:])
+						copy(gotHits[r:], out.Hits[:])
+					}
+				}
+				require.Equal(t, wantHits, gotHits)
+			}
+		}
+	})
+}

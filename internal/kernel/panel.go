@@ -1,0 +1,130 @@
+package kernel
+
+import "math"
+
+// This file adds up scaled columns. A panel holds the commonest columns of a
+// sparse matrix densely, tile after tile; within a tile, each column's values
+// for all the tile's rows lie together.
+
+// A tile of a 16-bit panel is PanelDepth lines of PanelLanes rows.
+const (
+	PanelDepth, PanelLanes = 16, 32
+	PanelTile              = PanelDepth * PanelLanes
+)
+
+// PanelTerm packs a column of a 16-bit panel and its weight for ScanPanel.
+func PanelTerm(column int, weight int16) uint64 {
+	return uint64(column*2*PanelTile) | uint64(uint16(weight))*0x10001<<32
+}
+
+// PanelSum returns sum after the terms are added to it for one row of a tile.
+func PanelSum(op Op, tile []int16, row int, terms []uint64, sum int16) int16 {
+	for _, t := range terms {
+		sum = op.Add16(sum, tile[int(uint32(t)/2)+row], int16(t>>32))
+	}
+	return sum
+}
+
+// Add16 returns sum + x·weight/2¹⁵, rounded and wrapping, or for Least
+// sum + min(x, weight), which are not negative, stopping at 32767.
+func (op Op) Add16(sum, x, weight int16) int16 {
+	if op == Least {
+		return int16(min(int32(sum)+min(int32(x), int32(weight)), math.MaxInt16))
+	}
+	return sum + int16((int32(x)*int32(weight)+1<<14)>>15)
+}
+
+// PanelBar gives each lane of each tile the sum it must reach.
+type PanelBar [3]float32
+
+// At returns the bar of a lane whose factors are u and v. The assembly fuses
+// the multiplications, and may differ by their rounding.
+func (b *PanelBar) At(u, v float32) int16 {
+	bar := b[0] + b[1]*u + b[2]*v
+	if bar < math.MinInt16 {
+		return math.MinInt16
+	}
+	if bar > math.MaxInt16 {
+		return math.MaxInt16
+	}
+	return int16(bar)
+}
+
+// ScanPanel adds the terms to sums, tile by tile, until some lane of a tile has
+// a sum that reaches its bar. It returns that tile and a bit for each such lane,
+// or the number of tiles and 0. The panel has the given number of columns, which
+// the terms stay below; u and v have a value for each lane of each tile.
+func ScanPanel(op Op, panel []int16, columns int, terms []uint64, sums []int16, u, v []float32, bar *PanelBar) (tile int, lanes uint32) {
+	tiles := len(u) / PanelLanes
+	if tiles == 0 {
+		return 0, 0
+	}
+	panel, sums = panel[:tiles*columns*PanelTile], sums[:tiles*PanelTile]
+	u, v = u[:tiles*PanelLanes], v[:tiles*PanelLanes]
+	if op == Least {
+		return scanPanelMins(panel, 2*columns*PanelTile, terms, sums, u, v, (*[3]float32)(bar))
+	}
+	return scanPanelProducts(panel, 2*columns*PanelTile, terms, sums, u, v, (*[3]float32)(bar))
+}
+
+func scanPanelProductsGo(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32) {
+	return scanPanelGo(Times, panel, stride, terms, sums, u, v, (*PanelBar)(bar))
+}
+
+func scanPanelMinsGo(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32) {
+	return scanPanelGo(Least, panel, stride, terms, sums, u, v, (*PanelBar)(bar))
+}
+
+func scanPanelGo(op Op, panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *PanelBar) (tile int, lanes uint32) {
+	for ; tile < len(u)/PanelLanes; tile++ {
+		sum := (*[PanelTile]int16)(sums[tile*PanelTile:])
+		for _, t := range terms {
+			weight := int16(t >> 32)
+			for i, x := range (*[PanelTile]int16)(panel[(tile*stride+int(uint32(t)))/2:]) {
+				sum[i] = op.Add16(sum[i], x, weight)
+			}
+		}
+		for l := range PanelLanes {
+			best := sum[l]
+			for i := l; i < PanelTile; i += PanelLanes {
+				best = max(best, sum[i])
+			}
+			if best >= bar.At(u[tile*PanelLanes+l], v[tile*PanelLanes+l]) {
+				lanes |= 1 << l
+			}
+		}
+		if lanes != 0 {
+			break
+		}
+	}
+	return tile, lanes
+}
+
+// ColumnTile is the number of rows in a tile of a float64 panel.
+const ColumnTile = 128
+
+// CombineColumns sets dst to Σ op(weights[k], the tile's column columns[k]),
+// adding in the order of k. The columns lie within the tile.
+func CombineColumns(op Op, dst *[ColumnTile]float64, tile []float64, columns []int32, weights []float64) {
+	if op == Least {
+		combineMins(dst, tile, columns, weights[:len(columns)])
+	} else {
+		combineProducts(dst, tile, columns, weights[:len(columns)])
+	}
+}
+
+func combineProductsGo(dst *[ColumnTile]float64, panel []float64, columns []int32, weights []float64) {
+	clear(dst[:])
+	for k, c := range columns {
+		Axpy(weights[k], panel[int(c)*ColumnTile:][:ColumnTile], dst[:])
+	}
+}
+
+func combineMinsGo(dst *[ColumnTile]float64, panel []float64, columns []int32, weights []float64) {
+	clear(dst[:])
+	for k, c := range columns {
+		for i, x := range (*[ColumnTile]float64)(panel[int(c)*ColumnTile:]) {
+			dst[i] += min(weights[k], x)
+		}
+	}
+}

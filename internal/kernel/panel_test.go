@@ -1,0 +1,81 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestScanPanelReportsEveryLane(t *testing.T) {
+	const tiles, columns = 9, 7
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for trial := range 24 {
+			op, terms := Op(trial%2 == 1), trial/2
+			value := func() int16 {
+				if op == Least {
+					return int16(rng.IntN(9000))
+				}
+				return int16(rng.IntN(18000) - 9000)
+			}
+			whole := func() float32 { return float32(rng.IntN(9000)) }
+			panel, sums := guarded(t, tiles*columns*PanelTile, -1, value), guarded(t, tiles*PanelTile, -1, value)
+			u, v := guarded(t, tiles*PanelLanes, -1, whole), guarded(t, tiles*PanelLanes, -1, whole)
+			want, packed := slices.Clone(sums), make([]uint64, terms)
+			for k := range packed {
+				c, w := rng.IntN(columns), value()
+				packed[k] = PanelTerm(c, w)
+				for i, s := range want {
+					x := float64(panel[(i/PanelTile*columns+c)*PanelTile+i%PanelTile])
+					if op == Least {
+						want[i] = int16(math.Min(32767, float64(s)+math.Min(x, float64(w))))
+					} else {
+						want[i] += int16(math.Floor(x*float64(w)/32768 + 0.5))
+					}
+				}
+			}
+			require.Equal(t, want[5], PanelSum(op, panel, 5, packed, sums[5]))
+			bar := []PanelBar{{9000, 4, -1}, {-1e30, 0, 0}, {1e30, 0, 0}}[trial%3]
+			var wantLanes, gotLanes [tiles]uint32
+			for i, s := range want {
+				l := i/PanelTile*PanelLanes + i%PanelLanes
+				if float32(s) >= min(32767, bar[0]+bar[1]*u[l]+bar[2]*v[l]) {
+					wantLanes[i/PanelTile] |= 1 << (i % PanelLanes)
+				}
+			}
+			for at := 0; at < tiles; at++ {
+				skipped, lanes := ScanPanel(op, panel[at*columns*PanelTile:], columns, packed, sums[at*PanelTile:], u[at*PanelLanes:], v[at*PanelLanes:], &bar)
+				if at += skipped; at < tiles {
+					gotLanes[at] = lanes
+				}
+			}
+			require.Equal(t, want, sums)
+			require.Equal(t, wantLanes, gotLanes)
+		}
+	})
+}
+
+func TestCombineColumns(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for n := range 12 {
+			op := Op(n%2 == 1)
+			tile, weights := guarded(t, 5*ColumnTile, 1e99, rng.Float64), guarded(t, n, 1e99, rng.Float64)
+			columns := guarded(t, n, -1, func() int32 { return rng.Int32N(5) })
+			dst := guarded(t, ColumnTile, 1e99, rng.Float64)
+			CombineColumns(op, (*[ColumnTile]float64)(dst), tile, columns, weights)
+			for i, got := range dst {
+				want := 0.0
+				for k, c := range columns {
+					if x := tile[int(c)*ColumnTile+i]; op == Least {
+						want += math.Min(x, weights[k])
+					} else {
+						want += x * weights[k]
+					}
+				}
+				require.InDelta(t, want, got, 1e-14)
+			}
+		}
+	})
+}
