@@ -143,3 +143,17 @@ func vector(v mat.Vector, buf *[]float64) (Row, error) {
 	}
 	return Row{Val: *buf}, nil
 }
+
+// ViewRow is View of a vector as a matrix of one row.
+func ViewRow(name string, v mat.Vector) (Matrix, error) {
+	if single, ok := v.(*Float32Vector); ok && single != nil {
+		n := len(single.data)
+		return Matrix{Rows: 1, Cols: n, Form: Dense32, Stride: n, Val32: single.data}, nil
+	}
+	var buf []float64
+	r, err := vector(v, &buf)
+	if err != nil {
+		return Matrix{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return r.Matrix(v.Len()), nil
+}

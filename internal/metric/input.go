@@ -1,0 +1,93 @@
+package metric
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/james-bowman/sparse"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+const whyNotNegative = "Jaccard weights cannot be negative"
+
+// Vector checks v for this metric and returns it as a Point; see matrix.Vector.
+func (k Kind) Vector(name string, v mat.Vector, buf *[]float64) (Point, error) {
+	r, err := matrix.Vector(name, v, buf)
+	if err != nil {
+		return Point{}, err
+	}
+	if k == Jaccard {
+		if i := matrix.FirstNegative(r.Val); i >= 0 {
+			return Point{}, fmt.Errorf("%s: %w", name, matrix.Errorf("%v at column %d: %s", r.Val[i], r.Col(i), whyNotNegative))
+		}
+	}
+	return k.Point(r), nil
+}
+
+// Sizes checks the values of m, which may come from matrix.View, for this metric
+// and returns the Size of each row.
+func (k Kind) Sizes(ctx context.Context, name string, m matrix.Matrix) ([]float64, error) {
+	if err := matrix.Fits("the row sizes", m.Rows, 8); err != nil {
+		return nil, err
+	}
+	sizes := make([]float64, m.Rows)
+	return sizes, parallel.Blocks(ctx, m.Rows, m.RowsFor(1<<16), func(_, lo, hi int) error {
+		buf := widened.Get()
+		defer widened.Put(buf)
+		return k.Measure(name, &m, lo, sizes[lo:hi], buf)
+	})
+}
+
+var widened parallel.Pool[[]float64]
+
+// Measure is Sizes for the rows from first on, on the caller's goroutine.
+func (k Kind) Measure(name string, m *matrix.Matrix, first int, sizes []float64, buf *[]float64) error {
+	for i := range sizes {
+		r := m.Row(first+i, buf)
+		sizes[i] = k.Size(&r)
+		if sizes[i] != Wild && (k != Jaccard || matrix.FirstNegative(r.Val) < 0) {
+			continue
+		}
+		for at, v := range r.Val {
+			why := ""
+			if k == Jaccard && v < 0 {
+				why = ": " + whyNotNegative
+			} else if v-v == 0 {
+				continue
+			}
+			return fmt.Errorf("%s: %w", name, matrix.Errorf("%v at row %d, column %d%s", v, first+i, r.Col(at), why))
+		}
+	}
+	return nil
+}
+
+// Caller hands rows to a user's metric as vectors, without allocating.
+type Caller struct {
+	dense  [2]mat.VecDense
+	sparse [2]sparse.Vector
+}
+
+// Score returns m's similarity of two rows of the given width. NaN, which has
+// no rank, is an error.
+func (c *Caller) Score(m Metric, x, y *matrix.Row, cols int) (float64, error) {
+	s, err := m.Similarity(c.vector(0, x, cols), c.vector(1, y, cols))
+	if err == nil && math.IsNaN(s) {
+		err = matrix.Errorf("the metric returned NaN")
+	}
+	return s, err
+}
+
+func (c *Caller) vector(side int, r *matrix.Row, cols int) mat.Vector {
+	n := len(r.Val)
+	if r.Sparse {
+		c.sparse[side] = *sparse.NewVector(cols, r.Ind[:n:n], r.Val[:n:n])
+		return &c.sparse[side]
+	}
+	c.dense[side].SetRawVector(blas64.Vector{N: n, Inc: 1, Data: r.Val[:n:n]})
+	return &c.dense[side]
+}
