@@ -1,0 +1,213 @@
+package index
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// Add stores the rows of x under new IDs and returns them.
+func (s *Store) Add(ctx context.Context, x mat.Matrix) ([]int, error) {
+	m, err := s.layout.view("x", x)
+	if err != nil {
+		return nil, err
+	}
+	return s.insert(ctx, nil, m, false)
+}
+
+// Upsert stores the rows of x under the given IDs, replacing rows that have them.
+func (s *Store) Upsert(ctx context.Context, ids []int, x mat.Matrix) error {
+	m, err := s.layout.view("x", x)
+	if err != nil {
+		return err
+	}
+	if len(ids) != m.Rows {
+		return matrix.Errorf("%d IDs for %d rows", len(ids), m.Rows)
+	}
+	sorted := slices.Sorted(slices.Values(ids))
+	for i, id := range sorted {
+		if id < 0 {
+			return matrix.Errorf("ID %d is negative", id)
+		}
+		if i > 0 && id == sorted[i-1] {
+			return matrix.Errorf("ID %d is given twice", id)
+		}
+	}
+	_, err = s.insert(ctx, ids, m, false)
+	return err
+}
+
+// Remove deletes the rows with the given IDs, or none if one is unknown.
+func (s *Store) Remove(ctx context.Context, ids []int) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	gone := make([]ref, len(ids))
+	for i, id := range ids {
+		var ok bool
+		if gone[i], ok = s.state.find(id); !ok {
+			return unknownID(id)
+		}
+	}
+	s.mu.Lock()
+	for _, r := range gone {
+		s.state.stamp(r)
+	}
+	s.state.version++
+	s.mu.Unlock()
+	s.tidy(ctx)
+	return nil
+}
+
+// stamp removes a row as of the next version.
+func (s *state) stamp(r ref) {
+	if atomic.CompareAndSwapUint64(&r.seg.removedAt[r.slot], 0, s.version+1) {
+		r.seg.removed++
+		s.live--
+	}
+}
+
+// insert stores x under ids, or under new IDs if that is nil. A large or bulk
+// insert builds its segment before it takes the lock.
+func (s *Store) insert(ctx context.Context, ids []int, x matrix.Matrix, bulk bool) ([]int, error) {
+	l := &s.layout
+	_, cols := s.Dims()
+	if err := l.checkWidth("x", x.Cols, x.Form == matrix.Sparse, cols); err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil || x.Rows == 0 {
+		return nil, err
+	}
+	if x.Rows == 1 && x.Form == l.Form && l.Hasher == nil && !bulk {
+		return s.insertOne(ctx, ids, &x)
+	}
+	ctx, meter := parallel.Track(ctx, 3)
+	in, err := l.admit(ctx, x)
+	if err != nil {
+		return nil, err
+	}
+	meter.Add(1)
+	sealed := bulk || l.fillsTail(x.Rows, in.Rows.Entries())
+	if sealed {
+		if in, err = l.buildAdmitted(ctx, in, ids); err != nil {
+			return nil, err
+		}
+		meter.Add(1)
+	}
+	s.writing.Lock()
+	ids, err = s.commit(ctx, ids, in, sealed)
+	s.writing.Unlock()
+	if err == nil {
+		meter.Finish()
+	}
+	return ids, err
+}
+
+// insertOne is insert without the allocations that would outweigh one row.
+func (s *Store) insertOne(ctx context.Context, ids []int, x *matrix.Matrix) ([]int, error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	size := parallel.Sized(&s.oneSize, 1)
+	if err := s.layout.Kind.Measure("x", x, 0, size, &s.scratch); err != nil {
+		return nil, err
+	}
+	s.one = Segment{Rows: *x, Sizes: size}
+	defer func() { s.one = Segment{} }()
+	return s.commit(ctx, ids, &s.one, false)
+}
+
+// buildAdmitted seals a copy of admitted rows. Without ids it keeps their order.
+func (l *Layout) buildAdmitted(ctx context.Context, in *Segment, ids []int) (*Segment, error) {
+	refs := make([]ref, in.Rows.Rows)
+	for i := range refs {
+		refs[i] = ref{in, i}
+	}
+	if in.IDs = ids; ids == nil {
+		in.IDs = make([]int, len(refs))
+	} else {
+		sortByID(refs)
+	}
+	return l.build(ctx, refs)
+}
+
+// commit makes admitted rows part of the store in one step: as they are if they
+// are a sealed segment, otherwise by copying them to the tail.
+func (s *Store) commit(ctx context.Context, ids []int, in *Segment, sealed bool) ([]int, error) {
+	st := &s.state
+	var replaced []ref
+	for _, id := range ids {
+		if r, ok := st.find(id); ok {
+			replaced = append(replaced, r)
+		}
+	}
+	if ids == nil {
+		if st.nextID+uint64(in.Rows.Rows-1) > math.MaxInt {
+			return nil, fmt.Errorf("%w: no IDs are left after %d", highdim.ErrTooLarge, st.nextID-1)
+		}
+		ids = make([]int, in.Rows.Rows)
+		for i := range ids {
+			ids[i] = int(st.nextID) + i
+		}
+		copy(in.IDs, ids)
+	}
+	s.mu.Lock()
+	for _, r := range replaced {
+		st.stamp(r)
+	}
+	if sealed {
+		st.sealed = append(slices.Clip(st.sealed), in)
+	} else {
+		st.tail.extend(in, ids)
+	}
+	st.version++
+	st.nextID = max(st.nextID, uint64(slices.Max(ids))+1)
+	st.live, st.cols = st.live+len(ids), max(st.cols, in.Rows.Cols)
+	s.mu.Unlock()
+	if sealed || len(replaced) > 0 || s.tailIsFull() {
+		s.tidy(ctx)
+	}
+	return ids, nil
+}
+
+// extend appends rows to the tail. Snapshots keep their own, shorter view of
+// its slices.
+func (seg *Segment) extend(in *Segment, ids []int) {
+	dst, src := &seg.Rows, &in.Rows
+	dst.Form, dst.Cols, dst.Stride = src.Form, max(dst.Cols, src.Cols), src.Cols
+	dst.Rows += src.Rows
+	for i := range src.Rows {
+		switch src.Form {
+		case matrix.Sparse:
+			if len(dst.Ptr) == 0 {
+				dst.Ptr = doubling(dst.Ptr, 0)
+			}
+			row := src.Row(i, nil)
+			dst.Val, dst.Ind = doubling(dst.Val, row.Val...), doubling(dst.Ind, row.Ind...)
+			dst.Ptr = doubling(dst.Ptr, len(dst.Ind))
+		case matrix.Dense32:
+			dst.Val32 = doubling(dst.Val32, src.Val32[i*src.Stride:][:src.Cols]...)
+		default:
+			dst.Val = doubling(dst.Val, src.Val[i*src.Stride:][:src.Cols]...)
+		}
+		seg.removedAt = doubling(seg.removedAt, 0)
+	}
+	seg.IDs, seg.Sizes, seg.Sigs = doubling(seg.IDs, ids...), doubling(seg.Sizes, in.Sizes...), doubling(seg.Sigs, in.Sigs...)
+}
+
+// doubling is append with fewer copies than its growth by a quarter makes.
+func doubling[T any](s []T, more ...T) []T {
+	if need := len(s) + len(more); need > cap(s) {
+		s = append(make([]T, 0, max(need, 2*cap(s))), s...)
+	}
+	return append(s, more...)
+}

@@ -1,0 +1,156 @@
+package index
+
+import (
+	"context"
+	"math"
+	"math/bits"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+const (
+	// minPanelQueries is the fewest queries for which a tile beats a pass each.
+	minPanelQueries = 5
+
+	// codeBlockBytes of rows stay in the cache while all the panels pass over them.
+	codeBlockBytes = 192 << 10
+
+	listRows = 256
+)
+
+// codeScratch is a worker's memory for scanning codes.
+type codeScratch struct {
+	coder   coder
+	bounded []*Query
+	panels  []kernel.CodePanel
+	tile    kernel.CodeTile
+	list    [listRows + kernel.ListAhead]int32
+	sums    [listRows]int32
+}
+
+// scanCodes searches the slots [lo, hi) of a dense segment; lo is a multiple of
+// kernel.CodeRows.
+func (w *Worker) scanCodes(ctx context.Context, queries []Query, seg, lo, hi int) error {
+	c := w.Segments[seg].codes
+	w.bounded = w.bounded[:0]
+	for i := range queries {
+		q := &queries[i]
+		if !q.encodeFor(c) {
+			if err := q.scanUnbounded(ctx, seg, lo, hi); err != nil {
+				return err
+			}
+			continue
+		}
+		w.bounded = append(w.bounded, q)
+		q.scanOutliers(seg, &outliers{within(c.loose, lo, hi), within(c.zeros, lo, hi)})
+	}
+	paneled := len(w.bounded)
+	if rest := paneled % kernel.CodeQueries; rest < minPanelQueries {
+		paneled -= rest
+	}
+	w.fillPanels(w.bounded[:paneled], c.stride)
+	step := kernel.RoundUp(min(codeBlockBytes/c.stride+1, 4096), kernel.CodeRows)
+	for ; lo < hi; lo += step {
+		end := min(hi, lo+step)
+		for i := 0; i < len(w.bounded); i++ {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if i < paneled {
+				group := w.bounded[i:min(paneled, i+kernel.CodeQueries)]
+				w.scanPanel(&w.panels[i/kernel.CodeQueries], group, seg, lo, end)
+				i += len(group) - 1
+			} else {
+				w.scanAlone(w.bounded[i], seg, lo, end)
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Worker) fillPanels(queries []*Query, stride int) {
+	for i, q := range queries {
+		n, lane := i/kernel.CodeQueries, i%kernel.CodeQueries
+		if n == len(w.panels) {
+			w.panels = append(w.panels, kernel.CodePanel{})
+		}
+		p := &w.panels[n]
+		if lane == 0 {
+			*p = kernel.CodePanel{Codes: parallel.Sized(&p.Codes, stride*kernel.CodeQueries)}
+			for l := range p.Bar {
+				p.Bar[l] = math.MaxFloat32 // an unused lane has no hits
+			}
+		}
+		p.Set(lane, q.coded.bytes[:stride])
+		p.Start[lane], p.Scale[lane] = q.coded.start, float32(q.coded.scale)
+		p.PerError[lane], p.PerSize[lane], p.Bar[lane] = q.test()
+	}
+}
+
+func (w *Worker) scanPanel(p *kernel.CodePanel, queries []*Query, seg, lo, hi int) {
+	c, op := w.Segments[seg].codes, overlapOp(w.Kind)
+	hi = kernel.RoundUp(hi, kernel.CodeRows)
+	for ; ; lo += kernel.CodeRows {
+		if lo += kernel.ScanCodes(op, c.bytes[lo*c.stride:], c.stride, c.bounds[lo:hi], p, &w.tile); lo >= hi {
+			return
+		}
+		var touched uint32
+		for r, hits := range w.tile.Hits {
+			for touched |= hits; hits != 0; hits &= hits - 1 {
+				lane := bits.TrailingZeros32(hits)
+				queries[lane].offerCoded(seg, lo+r, &c.bounds[lo+r], w.tile.Sums[r][lane])
+			}
+		}
+		for ; touched != 0; touched &= touched - 1 {
+			lane := bits.TrailingZeros32(touched)
+			p.PerError[lane], p.PerSize[lane], p.Bar[lane] = queries[lane].test()
+		}
+	}
+}
+
+func (w *Worker) scanAlone(q *Query, seg, lo, hi int) {
+	for ; lo < hi; lo += listRows {
+		for i := range w.list {
+			w.list[i] = int32(lo + i)
+		}
+		w.scanList(q, seg, min(listRows, hi-lo))
+	}
+}
+
+// scanList offers those of the first n rows of w.list that can reach the bar.
+// The list goes on with valid rows to a multiple of 4.
+func (w *Worker) scanList(q *Query, seg, n int) {
+	c, e := w.Segments[seg].codes, &q.coded
+	kernel.ListCodes(overlapOp(w.Kind), c.bytes, c.stride, w.list[:], e.bytes, w.sums[:kernel.RoundUp(n, 4)])
+	perError, perSize, bar := q.test()
+	scale, start, bounds := float32(e.scale), e.start, c.bounds
+	for i, slot := range w.list[:n] {
+		b, sum := &bounds[slot], w.sums[i]+start
+		if float32(sum)*b.Scale*scale+b.Bias+b.Error*perError+b.Size*perSize >= bar {
+			q.offerCoded(seg, int(slot), b, sum)
+			perError, perSize, bar = q.test()
+		}
+	}
+}
+
+// Check offers the listed rows of a segment to q as cheaply as the segment
+// allows. q.Bar rises meanwhile; q.Settle makes it exact.
+func (w *Worker) Check(q *Query, seg int, slots []int32) {
+	c := w.Segments[seg].codes
+	if c == nil || !q.encodeFor(c) {
+		q.Score(seg, slots)
+		return
+	}
+	for len(slots) > 0 {
+		n := copy(w.list[:listRows], slots)
+		clear(w.list[n:min(len(w.list), n+kernel.ListAhead+4)])
+		w.scanList(q, seg, n)
+		for _, slot := range slots[:n*oneIf(len(c.loose)+len(c.zeros) > 0)] {
+			if c.bounds[slot] == leftOut {
+				q.offer(seg, int(slot), math.Inf(-1), math.Inf(1))
+			}
+		}
+		slots = slots[n:]
+	}
+}

@@ -1,0 +1,145 @@
+package index
+
+import (
+	"context"
+	"hash/maphash"
+	"slices"
+	"unsafe"
+
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// groups is a union-find forest over the rows of a batch. Workers only read it,
+// and it changes only while none runs.
+type groups struct {
+	rowAt  [][]int // by segment and slot; -1 for a row that needs no search
+	parent []int   // minus the size at a root
+}
+
+func (g *groups) root(i int) int {
+	for g.parent[i] >= 0 {
+		i = g.parent[i]
+	}
+	return i
+}
+
+// apart reports whether a stored row could still join the group with this root.
+func (g *groups) apart(root, seg, slot int) bool {
+	i := g.rowAt[seg][slot]
+	return i >= 0 && g.root(i) != root
+}
+
+func (g *groups) union(i, j int) {
+	if i, j = g.root(i), g.root(j); i != j {
+		if g.parent[i] > g.parent[j] {
+			i, j = j, i
+		}
+		g.parent[i], g.parent[j] = g.parent[i]+g.parent[j], i
+	}
+}
+
+// Duplicates returns the connected components, of two rows or more, of the
+// graph whose edges are the pairs that Join gives for a batch of stored rows.
+// Only one of each set of identical rows is searched for, and a pair that is
+// connected already is not scored.
+func (b *Batch) Duplicates(ctx context.Context, req Request) ([][]int, error) {
+	b.keepWanted(req.Filter)
+	req.Filter = nil
+	all := b.stored
+	original, err := b.originals(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g := &groups{parent: slices.Repeat([]int{-1}, len(all))}
+	at := map[*Segment][]int{}
+	for _, seg := range b.snap.Segments {
+		at[seg] = slices.Repeat([]int{-1}, len(seg.IDs))
+		g.rowAt = append(g.rowAt, at[seg])
+	}
+	var searched, ids []int
+	for i, r := range all {
+		if ids = append(ids, r.id()); original[i] == i {
+			at[r.seg][r.slot], searched = i, append(searched, i)
+		}
+	}
+	b.n, b.groups = len(searched), g
+	b.load = func(q *Query, i int) {
+		q.setStored(all[searched[i]])
+		q.after, q.group = q.self, g.root(searched[i])
+	}
+	err = b.waves(ctx, req, func(i int, a Answer) bool {
+		for _, h := range a.Hits {
+			j, _ := slices.BinarySearch(ids, h.ID)
+			g.union(searched[i], j)
+		}
+		return true
+	})
+	if err != nil {
+		return nil, err
+	}
+	// A copy has its original's pairs, and one with the original if the row is
+	// similar enough to itself.
+	var buf []float64
+	for i, o := range original {
+		if o == i {
+			continue
+		}
+		if p := all[o].seg.point(all[o].slot, &buf); g.parent[o] != -1 || b.snap.Kind.Score(&p, &p) >= req.Floor {
+			g.union(o, i)
+		}
+	}
+	return g.list(ids), nil
+}
+
+// list returns the groups of two or more, each ascending, by their first ID.
+func (g *groups) list(ids []int) [][]int {
+	var out [][]int
+	place := map[int]int{}
+	for i, id := range ids {
+		root := g.root(i)
+		if g.parent[root] == -1 {
+			continue
+		}
+		if _, ok := place[root]; !ok {
+			place[root], out = len(out), append(out, make([]int, 0, -g.parent[root]))
+		}
+		out[place[root]] = append(out[place[root]], id)
+	}
+	return out
+}
+
+// originals returns, for each stored row of the batch, the first one identical
+// to it. A user's metric need not be symmetric, so there each row is its own.
+func (b *Batch) originals(ctx context.Context) ([]int, error) {
+	original, hashes := make([]int, b.n), make([]uint64, b.n)
+	seed := maphash.MakeSeed() // equal hashes are verified, so no result depends on it
+	err := parallel.Blocks(ctx, b.n, 1024, func(_, lo, hi int) error {
+		var buf []float64
+		for i := lo; i < hi; i++ {
+			r := b.stored[i].seg.Rows.Row(b.stored[i].slot, &buf)
+			original[i], hashes[i] = i, maphash.Bytes(seed, bytesOf(r.Val))^maphash.Bytes(seed, bytesOf(r.Ind))<<1
+		}
+		return nil
+	})
+	if err != nil || b.snap.Kind == metric.Custom {
+		return original, err
+	}
+	first := make(map[uint64]int, b.n)
+	var bufs [2][]float64
+	row := func(side, i int) matrix.Row { return b.stored[i].seg.Rows.Row(b.stored[i].slot, &bufs[side]) }
+	for i, h := range hashes {
+		if j, ok := first[h]; !ok {
+			first[h] = i
+		} else if x, y := row(0, i), row(1, j); slices.Equal(x.Val, y.Val) && slices.Equal(x.Ind, y.Ind) {
+			original[i] = j
+		}
+	}
+	return original, nil
+}
+
+func bytesOf[T int | float64](s []T) []byte {
+	var zero T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(zero)))
+}

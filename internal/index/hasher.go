@@ -1,0 +1,45 @@
+package index
+
+import (
+	"context"
+	"encoding"
+
+	"github.com/highdim-go/highdim/internal/matrix"
+)
+
+// Hasher makes a Store a hashing index. It is immutable, and MarshalBinary
+// gives the settings from which a loaded index makes it again.
+type Hasher interface {
+	encoding.BinaryMarshaler
+
+	// Words returns the length of a row's signature.
+	Words() int
+
+	// Sign fills sigs with the signatures of checked rows, one after another.
+	Sign(ctx context.Context, rows *matrix.Matrix, sigs []uint64) error
+
+	// Tables builds the lookup structure of a segment that is being sealed,
+	// from its Sigs. The result may be nil. The tail has signatures only.
+	Tables(ctx context.Context, seg *Segment) (Tables, error)
+
+	// Search answers the queries that it can, on the calling goroutine, through
+	// Worker.Check or Query.Score, and sets their Strategy. A query whose
+	// Strategy it leaves at Exact is started afresh by the exact search.
+	Search(ctx context.Context, w *Worker, queries []Query) error
+}
+
+// Tables is a Hasher's lookup structure for one segment.
+type Tables interface {
+	// Bytes returns the memory held.
+	Bytes() int
+}
+
+// Strategy says how a query was answered. nn.Strategy has the same values.
+type Strategy int
+
+// The strategies.
+const (
+	Exact Strategy = iota
+	SignatureScan
+	HashTables
+)

@@ -1,0 +1,139 @@
+package index
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// maxSpread is the widest store for which a worker keeps a dense copy of a
+// sparse query. Looking columns up in it is several times faster than merging
+// two sorted lists.
+const maxSpread = 1 << 20
+
+// spread returns q's row in the form that is quickest to score many rows with.
+// The caller calls unspread before the worker turns to another query.
+func (w *Worker) spread(q *Query) *matrix.Row {
+	if !q.Sparse || w.cols > maxSpread {
+		return &q.Row
+	}
+	dense := parallel.Sized(&w.dense.Val, w.cols)
+	for k, j := range q.Ind {
+		if j < len(dense) {
+			dense[j] = q.Val[k]
+		}
+	}
+	return &w.dense
+}
+
+func (w *Worker) unspread(q *Query) {
+	for _, j := range q.Ind {
+		if j < len(w.dense.Val) {
+			w.dense.Val[j] = 0
+		}
+	}
+}
+
+// score takes a wanted row, whatever its bounds; probe comes from spread.
+func (q *Query) score(probe *matrix.Row, seg *Segment, slot int) {
+	kind, x := q.w.Kind, seg.point(slot, &q.w.wide)
+	q.Examined++
+	q.keep(Hit{seg.IDs[slot], kind.Finish(kind.Overlap(&x.Row, probe), &q.Point, &x)})
+}
+
+// prefetch starts to load a row that is about to be scored.
+func (seg *Segment) prefetch(slot int) {
+	switch m := &seg.Rows; m.Form {
+	case matrix.Sparse:
+		kernel.Prefetch(m.Ind[m.Ptr[slot]:m.Ptr[slot+1]])
+		kernel.Prefetch(m.Val[m.Ptr[slot]:m.Ptr[slot+1]])
+	case matrix.Dense32:
+		kernel.Prefetch(m.Val32[slot*m.Stride:][:m.Cols])
+	default:
+		kernel.Prefetch(m.Val[slot*m.Stride:][:m.Cols])
+	}
+}
+
+// scanPlain scores the slots [lo, hi) one by one.
+func (q *Query) scanPlain(ctx context.Context, seg, lo, hi int) error {
+	w, s := q.w, q.w.Segments[seg]
+	if w.Kind == metric.Custom {
+		return q.scanCustom(ctx, seg, lo, hi)
+	}
+	probe := w.spread(q)
+	for slot := lo; slot < hi; slot++ {
+		if q.Wants(seg, slot) {
+			q.score(probe, s, slot)
+		}
+	}
+	w.unspread(q)
+	return ctx.Err()
+}
+
+func (q *Query) scanCustom(ctx context.Context, seg, lo, hi int) error {
+	w, s := q.w, q.w.Segments[seg]
+	for slot := lo; slot < hi; slot++ {
+		if !q.Wants(seg, slot) {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		x := s.Rows.Row(slot, &w.wide)
+		score, err := w.caller.Score(w.Custom, &q.Row, &x, w.width)
+		if err != nil {
+			return fmt.Errorf("scoring ID %d: %w", s.IDs[slot], err)
+		}
+		q.Examined++
+		q.keep(Hit{s.IDs[slot], score})
+	}
+	return nil
+}
+
+// scanOutliers handles the rows that a shortlist leaves out: loose ones, which
+// it cannot bound, and zero ones, which all score the same.
+func (q *Query) scanOutliers(seg int, o *outliers) {
+	if len(o.loose) > 0 {
+		q.Score(seg, o.loose)
+	}
+	for _, slot := range o.zeros {
+		if !q.takeDisjoint(seg, int(slot)) {
+			return
+		}
+	}
+}
+
+// outliers lists slots in ascending order.
+type outliers struct{ loose, zeros []int32 }
+
+// takeDisjoint takes a row that shares no column with q, where neither is wild.
+// It returns false if the row is out on its score and ID.
+func (q *Query) takeDisjoint(seg, slot int) bool {
+	s := q.w.Segments[seg]
+	h := Hit{s.IDs[slot], q.w.Kind.FromSizes(0, q.Size, s.Sizes[slot])}
+	if q.beaten(h.ID, h.Similarity) {
+		return false
+	}
+	if q.Wants(seg, slot) {
+		q.keep(h)
+	}
+	return true
+}
+
+// scanUnbounded searches the slots [lo, hi) of a sealed segment for a query that
+// its shortlist cannot serve.
+func (q *Query) scanUnbounded(ctx context.Context, seg, lo, hi int) error {
+	if q.Size != 0 || q.w.Kind == metric.L2 {
+		return q.scanPlain(ctx, seg, lo, hi)
+	}
+	for slot := lo; slot < hi; slot++ { // every row scores 0
+		if !q.takeDisjoint(seg, slot) {
+			break
+		}
+	}
+	return nil
+}

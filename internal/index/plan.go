@@ -1,0 +1,220 @@
+package index
+
+import (
+	"math"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/metric"
+)
+
+// plan is one query's columns as one part stores them.
+type plan struct {
+	q   *Query
+	p   *part
+	seg int
+
+	terms    []uint64 // columns in the panel
+	termMass float64
+	lists    []list // the other columns that the part has
+	postings int
+
+	length float64 // the query's, in the part's unit
+
+	// A sum is within slack of full times the cosine: each of m products is
+	// rounded by at most 1/2, and rounding the two unit vectors adds at most
+	// half the 1-norm of each, which is at most √m. For Jaccard, full is 1 and
+	// slack is m.
+	full, slack float64
+
+	bar    kernel.PanelBar // what q.Bar asks of each lane
+	barFor float64
+	inv    []float32 // the part's invLow or invHigh, as bar needs
+
+	sums []int16 // by position; all zero between uses
+}
+
+// list is a column's postings, with the query's value there.
+type list struct {
+	from, to int32
+	weight   int16
+	mass     float32 // the value's share of the query's Size
+}
+
+// maxTerms is the most columns a query may share with a part; past it, the slack
+// would leave too little of 16 bits.
+const maxTerms = 1 << 14
+
+// prepare makes the plan and reports whether the part can bound the query.
+func (pl *plan) prepare(q *Query, seg int, p *part) bool {
+	kind := q.w.Kind
+	pl.q, pl.p, pl.seg = q, p, seg
+	pl.terms, pl.lists, pl.termMass, pl.postings = pl.terms[:0], pl.lists[:0], 0, 0
+	if q.Size == metric.Wild || len(q.Ind) > maxTerms {
+		return false
+	}
+	if pl.length = length(kind, q.Size) / p.unit; q.Size == 0 {
+		return kind == metric.L2
+	}
+	pl.full = 1
+	if kind != metric.Jaccard {
+		pl.full = math.MaxInt16 - productSlack(len(q.Ind))
+	}
+	factor, perSize := p.factor(kind, q.Size, pl.full), 1/q.Size
+	for k, j := range q.Ind {
+		c, v := p.columns.Number(j), q.Val[k]
+		if c < 0 || p.starts[c] == p.starts[c+1] {
+			continue
+		}
+		l := list{from: p.starts[c], to: p.starts[c+1], weight: round16(kind, v*factor)}
+		mass := v * perSize
+		if kind != metric.Jaccard {
+			mass *= v
+		}
+		if l.to-l.from == 1 && uint16(p.postings[l.from]) == inPanel {
+			pl.terms, pl.termMass = append(pl.terms, kernel.PanelTerm(int(p.postings[l.from]>>16), l.weight)), pl.termMass+mass
+		} else {
+			l.mass = float32(mass)
+			pl.lists, pl.postings = append(pl.lists, l), pl.postings+int(l.to-l.from)
+		}
+	}
+	pl.slack = float64(len(pl.terms) + len(pl.lists))
+	if kind != metric.Jaccard {
+		pl.slack = productSlack(int(pl.slack))
+	}
+	pl.setBar()
+	return true
+}
+
+// productSlack's last term covers the rows' scale of 32767/32768 and float64's
+// rounding.
+func productSlack(m int) float64 { return float64(m)/2 + math.Sqrt(float64(m)) + 2 }
+
+// needs returns the least cosine, or for Jaccard the least overlap in units, of
+// a row of length l that reaches q.Bar, as constant + inverse/l + direct·l.
+func (pl *plan) needs() (constant, inverse, direct float64) {
+	bar, unit := pl.q.Bar, pl.p.unit
+	switch pl.q.w.Kind {
+	case metric.Cosine:
+		return bar, 0, 0
+	case metric.Dot:
+		return 0, bar / unit / unit / pl.length, 0
+	case metric.L2:
+		d := min(bar, 0) / unit
+		return 0, (pl.length*pl.length*(1-1e-9) - d*d*(1+1e-9)) / (2 * pl.length), (1 - 1e-9) / (2 * pl.length)
+	default:
+		share := jaccardShare(bar)
+		return share * pl.length, 0, share
+	}
+}
+
+// setBar turns q.Bar into the sum that each lane needs, rounding down.
+func (pl *plan) setBar() {
+	const far = 1e25 // times a length or its inverse, still within float32
+	constant, inverse, direct := pl.needs()
+	pl.barFor, pl.inv = pl.q.Bar, pl.p.invLow
+	if inverse < 0 {
+		pl.inv = pl.p.invHigh
+	}
+	if constant < -far || inverse < -far/math.MaxInt16 {
+		pl.bar = kernel.PanelBar{-far, 0, 0}
+		return
+	}
+	for i, v := range [3]float64{constant, inverse, direct} {
+		if v *= pl.full; v > far {
+			v = far
+		}
+		pl.bar[i] = float32(v - slop*math.Abs(v))
+	}
+	if pl.bar[0]--; pl.q.w.Kind != metric.Jaccard {
+		pl.bar[0] -= float32(pl.slack)
+	}
+}
+
+// laneBar returns the sum that the rows of a lane need now.
+func (pl *plan) laneBar(lane int) int16 {
+	if pl.barFor != pl.q.Bar {
+		pl.setBar()
+	}
+	return pl.bar.At(pl.inv[lane], pl.p.short[lane])
+}
+
+// leastNeed returns the least, over the part's lengths, of what needs describes.
+func (pl *plan) leastNeed() float64 {
+	constant, inverse, direct := pl.needs()
+	l := pl.p.shortest
+	if inverse > 0 {
+		l = min(max(l, math.Sqrt(inverse/direct)), pl.p.longest)
+	}
+	return constant + inverse/l + direct*l
+}
+
+// reach returns the most that columns holding this share of the query's Size
+// can add to a sum.
+func (pl *plan) reach(mass float64) float64 {
+	if pl.q.w.Kind == metric.Jaccard {
+		return mass * pl.length * (1 + slop)
+	}
+	return math.Sqrt(mass) * pl.full * (1 + slop)
+}
+
+// prune decides whether to visit only the rows in the postings, which is right
+// if the columns left out cannot lift a row to the bar by themselves. It leaves
+// out the panel and, under a high bar, moves the longest lists out of pl.lists
+// too. It returns the share of the query's Size that those lists hold.
+func (pl *plan) prune() (skipped float64, ok bool) {
+	if pl.q.Size == 0 {
+		return 0, true
+	}
+	need, kept, postings := pl.leastNeed()*pl.full, len(pl.lists), pl.postings
+	if len(pl.terms) > 0 && !(pl.reach(pl.termMass) < 0.8*need) {
+		return 0, false
+	}
+	if need > 0.55*pl.reach(1) && postings > 32 {
+		slices.SortFunc(pl.lists, func(a, b list) int { return int((a.to - a.from) - (b.to - b.from)) })
+		for ; kept > 0; kept-- {
+			l := pl.lists[kept-1]
+			if pl.reach(pl.termMass+skipped+float64(l.mass)) > 0.7*need {
+				break
+			}
+			skipped, postings = skipped+float64(l.mass), postings-int(l.to-l.from)
+		}
+	}
+	// Visiting a posting's row costs about as much as six vector operations.
+	vectors := pl.p.tiles * kernel.PanelDepth * (len(pl.terms) + 3)
+	if 6*postings > vectors+pl.postings && (len(pl.terms) > 0 || postings > pl.p.rows/panelShare) {
+		return 0, false
+	}
+	pl.lists = pl.lists[:kept]
+	return skipped, true
+}
+
+// offer offers the row at a position, whose sum lacks at most missing.
+func (pl *plan) offer(position int, sum int16, missing float64) {
+	q, slot := pl.q, int(pl.p.slots[position])
+	if slot < 0 {
+		return
+	}
+	s, kind, mid := q.w.Segments[pl.seg], q.w.Kind, float64(sum)
+	if kind == metric.Jaccard {
+		high := mid + missing + slop
+		if sum == math.MaxInt16 {
+			high = math.Inf(1)
+		}
+		q.offerJaccard(pl.seg, slot, (mid-pl.slack)*pl.p.unit, high*pl.p.unit)
+		return
+	}
+	slack := pl.slack
+	if slack > 100 {
+		slack = min(slack, productSlack(s.Rows.Ptr[slot+1]-s.Rows.Ptr[slot]))
+	}
+	scale, shift := 1/pl.full, 0.0
+	if kind != metric.Cosine {
+		scale *= math.Sqrt(q.Size * s.Sizes[slot])
+	}
+	low, high := (mid-slack-missing)*scale, (mid+slack+missing)*scale
+	if kind == metric.L2 {
+		shift = (q.Size + s.Sizes[slot]) / 2
+	}
+	q.offerKeys(pl.seg, slot, low-shift*(1+1e-9), high-shift*(1-1e-9))
+}

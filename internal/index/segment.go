@@ -1,0 +1,183 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// Segment is some rows of a store. A row's position in it is its slot. Only
+// the removal stamps change once it is shared.
+type Segment struct {
+	Rows   matrix.Matrix
+	IDs    []int     // ascending, except in the tail
+	Sizes  []float64 // metric.Kind.Size of each row
+	Sigs   []uint64  // Hasher.Words for each row
+	Tables Tables
+
+	removedAt []uint64 // the first version without the row, or 0; atomic
+	removed   int      // for the holder of Store.writing
+
+	// At most one of these is set; without either, rows are scored one by one.
+	codes *codes
+	parts []part
+}
+
+// maxSegmentRows keeps slots within an int32.
+const maxSegmentRows = math.MaxInt32 - 1<<16
+
+func (seg *Segment) alive(slot int, version uint64) bool {
+	at := atomic.LoadUint64(&seg.removedAt[slot])
+	return at == 0 || at > version
+}
+
+// Alive reports whether a row of one of the snapshot's segments is part of it.
+func (s *Snapshot) Alive(seg *Segment, slot int) bool { return seg.alive(slot, s.version) }
+
+// point returns a row with its size; see matrix.Matrix.Row for buf.
+func (seg *Segment) point(slot int, buf *[]float64) metric.Point {
+	return metric.Point{Row: seg.Rows.Row(slot, buf), Size: seg.Sizes[slot]}
+}
+
+// ref is the place of a row.
+type ref struct {
+	seg  *Segment
+	slot int
+}
+
+func (r ref) id() int { return r.seg.IDs[r.slot] }
+
+// liveRows lists the rows that the segments hold at a version, by ID.
+func liveRows(segments []*Segment, version uint64) []ref {
+	n := 0
+	for _, seg := range segments {
+		n += len(seg.IDs)
+	}
+	refs := make([]ref, 0, n)
+	for _, seg := range slices.SortedFunc(slices.Values(segments), func(a, b *Segment) int { return cmp.Compare(a.IDs[0], b.IDs[0]) }) {
+		for slot := range seg.IDs {
+			if seg.alive(slot, version) {
+				refs = append(refs, ref{seg, slot})
+			}
+		}
+	}
+	sortByID(refs)
+	return refs
+}
+
+func sortByID(refs []ref) {
+	slices.SortFunc(refs, func(a, b ref) int { return cmp.Compare(a.id(), b.id()) })
+}
+
+// words returns the length of a signature.
+func (l *Layout) words() int {
+	if l.Hasher == nil {
+		return 0
+	}
+	return l.Hasher.Words()
+}
+
+// fits checks the memory for a segment with its search structures.
+func (l *Layout) fits(rows, entries int) error {
+	perEntry := [...]float64{matrix.Dense: 9, matrix.Dense32: 5, matrix.Sparse: sparseBudget}[l.Form]
+	size := perEntry*float64(entries) + float64(rows)*float64(56+8*l.words())
+	if rows > maxSegmentRows {
+		size = math.MaxInt64
+	}
+	return matrix.FitsBytes("the index", size)
+}
+
+// gather copies rows, in the given order, into a new segment.
+func (l *Layout) gather(ctx context.Context, refs []ref) (*Segment, error) {
+	n, words := len(refs), l.words()
+	rows := matrix.Matrix{Rows: n, Cols: l.MinCols, Form: l.Form, Stride: l.MinCols}
+	if l.Form == matrix.Sparse {
+		rows.Ptr = make([]int, n+1)
+		for i, r := range refs {
+			rows.Ptr[i+1] = rows.Ptr[i] + r.seg.Rows.Ptr[r.slot+1] - r.seg.Rows.Ptr[r.slot]
+			rows.Cols = max(rows.Cols, r.seg.Rows.Cols)
+		}
+	}
+	if err := l.fits(n, rows.Entries()); err != nil {
+		return nil, err
+	}
+	switch l.Form {
+	case matrix.Sparse:
+		rows.Val, rows.Ind = make([]float64, rows.Entries()), make([]int, rows.Entries())
+	case matrix.Dense32:
+		rows.Val32 = make([]float32, rows.Entries())
+	default:
+		rows.Val = make([]float64, rows.Entries())
+	}
+	seg := &Segment{
+		Rows: rows, IDs: make([]int, n), Sizes: make([]float64, n),
+		Sigs: make([]uint64, n*words), removedAt: make([]uint64, n),
+	}
+	return seg, parallel.Blocks(ctx, n, rows.RowsFor(1<<17), func(_, lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			from, slot := refs[i].seg, refs[i].slot
+			seg.IDs[i], seg.Sizes[i] = from.IDs[slot], from.Sizes[slot]
+			copy(seg.Sigs[i*words:], from.Sigs[slot*words:][:words])
+			switch src := &from.Rows; l.Form {
+			case matrix.Sparse:
+				copy(rows.Val[rows.Ptr[i]:], src.Val[src.Ptr[slot]:src.Ptr[slot+1]])
+				copy(rows.Ind[rows.Ptr[i]:], src.Ind[src.Ptr[slot]:src.Ptr[slot+1]])
+			case matrix.Dense32:
+				copy(rows.Val32[i*rows.Cols:], src.Val32[slot*src.Stride:][:rows.Cols])
+			default:
+				copy(rows.Val[i*rows.Cols:], src.Val[slot*src.Stride:][:rows.Cols])
+			}
+		}
+		return nil
+	})
+}
+
+// minShortlisted is the fewest rows for which search structures pay.
+const minShortlisted = 16
+
+// build returns a sealed segment of the rows, which are sorted by ID.
+func (l *Layout) build(ctx context.Context, refs []ref) (*Segment, error) {
+	seg, err := l.gather(ctx, refs)
+	if err != nil {
+		return nil, err
+	}
+	return seg, l.seal(ctx, seg)
+}
+
+// seal adds the search structures to a segment that is not yet shared.
+func (l *Layout) seal(ctx context.Context, seg *Segment) (err error) {
+	switch {
+	case l.Kind == metric.Custom || len(seg.IDs) < minShortlisted:
+	case l.Form == matrix.Sparse:
+		seg.parts, err = buildParts(ctx, l.Kind, seg)
+	case seg.Rows.Cols <= maxCodeCols:
+		seg.codes, err = buildCodes(ctx, l.Kind, seg)
+	}
+	if err == nil && l.Hasher != nil {
+		seg.Tables, err = l.Hasher.Tables(ctx, seg)
+	}
+	return err
+}
+
+// overlapOp returns the kernel operation behind a metric's Overlap.
+func overlapOp(kind metric.Kind) kernel.Op { return kernel.Op(kind == metric.Jaccard) }
+
+// sampleSlots returns up to 256 evenly spaced slots in [lo, hi) whose rows are
+// neither zero nor wild, in order of size.
+func (seg *Segment) sampleSlots(lo, hi int) []int {
+	var slots []int
+	for slot := lo; slot < hi; slot += (hi-lo)/256 + 1 {
+		if size := seg.Sizes[slot]; size != 0 && size != metric.Wild {
+			slots = append(slots, slot)
+		}
+	}
+	slices.SortFunc(slots, func(a, b int) int { return cmp.Compare(seg.Sizes[a], seg.Sizes[b]) })
+	return slots
+}

@@ -1,0 +1,127 @@
+package index
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/metric"
+)
+
+const (
+	// A change seals the tail at either of these sizes. A hashing index has a
+	// shorter tail, as it has no tables there.
+	tailRows, hashedTailRows, tailEntries = 8192, 256, 1 << 18
+
+	// A search of an exact index seals a tail of this many rows first, so that
+	// a run of additions builds each row few times and yet no search scores many
+	// rows one by one.
+	searchedTailRows = 48
+
+	// Segments merge when this many are about the same size.
+	fanIn = 8
+
+	// A segment is rebuilt when more than one row in this many is removed.
+	wasteShare = 8
+)
+
+func (l *Layout) fillsTail(rows, entries int) bool {
+	return rows >= tailRows || entries >= tailEntries || l.Hasher != nil && rows >= hashedTailRows
+}
+
+func (s *Store) tailIsFull() bool {
+	t := &s.state.tail
+	return len(t.IDs) > 0 && s.layout.fillsTail(len(t.IDs), t.Rows.Entries())
+}
+
+// tidy seals, merges and rebuilds segments until none is due. It changes no
+// search result, so if it is cancelled or short of memory it leaves the rest to
+// a later call. The caller holds s.writing.
+func (s *Store) tidy(ctx context.Context) {
+	if s.tailIsFull() && !s.rebuild(ctx, []*Segment{&s.state.tail}) {
+		return
+	}
+	for {
+		if group := s.due(maxSegmentRows); group == nil || !s.rebuild(ctx, group) {
+			return
+		}
+	}
+}
+
+// tidyForSearch seals a long tail, unless a change is under way, and reports
+// whether it did. Its merges stay small, to bound the search's delay.
+func (s *Store) tidyForSearch(ctx context.Context, snap *Snapshot) bool {
+	if len(snap.tail.IDs) < searchedTailRows || snap.Hasher != nil || snap.Kind == metric.Custom || !s.writing.TryLock() {
+		return false
+	}
+	defer s.writing.Unlock()
+	group := []*Segment{&s.state.tail}
+	if len(s.state.tail.IDs) == 0 || !s.rebuild(ctx, group) {
+		return false
+	}
+	for {
+		if group = s.due(tailRows / 2); group == nil || !s.rebuild(ctx, group) {
+			return true
+		}
+	}
+}
+
+// due returns segments of fewer than limit rows that should be rebuilt as one.
+func (s *Store) due(limit int) []*Segment {
+	var tiers [32]int
+	for _, seg := range s.state.sealed {
+		if len(seg.IDs) >= limit {
+			continue
+		}
+		if seg.removed*wasteShare > len(seg.IDs) {
+			return []*Segment{seg}
+		}
+		if t := s.layout.tier(seg); t >= 0 {
+			if tiers[t]++; tiers[t] == fanIn {
+				return slices.DeleteFunc(slices.Clone(s.state.sealed), func(other *Segment) bool {
+					return len(other.IDs) >= limit || s.layout.tier(other) != t
+				})
+			}
+		}
+	}
+	if t := &s.state.tail; t.removed >= searchedTailRows && t.removed*2 > len(t.IDs) {
+		return []*Segment{t}
+	}
+	return nil
+}
+
+// tier returns the logarithm of a segment's rows to the base fanIn, or -1 if
+// merging it would not make searches faster.
+func (l *Layout) tier(seg *Segment) int {
+	n := len(seg.IDs)
+	if n >= maxSegmentRows/fanIn/fanIn {
+		return -1
+	}
+	if l.Hasher == nil && (n >= 2*partRows || l.Form != matrix.Sparse && n >= 2048 && seg.Rows.Entries() >= 1<<20) {
+		return -1
+	}
+	return (bits.Len(uint(n)) - 1) / 3
+}
+
+// rebuild replaces segments, which may be the tail, by one that holds their
+// live rows, and reports whether it succeeded.
+func (s *Store) rebuild(ctx context.Context, group []*Segment) bool {
+	st := &s.state
+	sealed := slices.DeleteFunc(slices.Clone(st.sealed), func(seg *Segment) bool { return slices.Contains(group, seg) })
+	if refs := liveRows(group, st.version); len(refs) > 0 {
+		seg, err := s.layout.build(ctx, refs)
+		if err != nil {
+			return false
+		}
+		sealed = append(sealed, seg)
+	}
+	// Searches meet the largest segment first, which gives them a good bar soon.
+	slices.SortStableFunc(sealed, func(a, b *Segment) int { return len(b.IDs) - len(a.IDs) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if st.sealed = sealed; group[0] == &st.tail {
+		st.tail = Segment{}
+	}
+	return true
+}

@@ -1,0 +1,191 @@
+package nn
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/matrix"
+)
+
+// Classifier predicts the commonest label among a vector's k nearest
+// neighbours. A tied vote goes to the label with the nearer neighbour. It is
+// safe for concurrent use if its Searcher is.
+type Classifier[L comparable] struct {
+	searcher Searcher
+	k        int
+	classes  []L
+	number   map[L]int // a label's place in classes
+	classOf  []int     // by ID
+}
+
+// NewClassifier returns a classifier in which the row with ID i has labels[i].
+// A neighbour whose ID has no label gives an error wrapping highdim.ErrUnknownID.
+func NewClassifier[L comparable](s Searcher, labels []L, k int) (*Classifier[L], error) {
+	if s == nil {
+		return nil, matrix.Errorf("the searcher is nil")
+	}
+	if k < 1 {
+		return nil, matrix.Errorf("k is %d: it must be at least 1", k)
+	}
+	c := &Classifier[L]{searcher: s, k: k, number: map[L]int{}}
+	var err error
+	c.classOf, c.classes, err = numberLabels(labels, c.number, nil)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// numberLabels returns each label's place in classes, adding those that are new.
+func numberLabels[L comparable](labels []L, number map[L]int, classes []L) ([]int, []L, error) {
+	places := make([]int, len(labels))
+	for i, label := range labels {
+		if _, ok := number[label]; !ok {
+			number[label], classes = len(classes), append(classes, label)
+		}
+		var ok bool
+		if places[i], ok = number[label]; !ok {
+			return nil, nil, matrix.Errorf("label %d is %v, which does not equal itself", i, label)
+		}
+	}
+	return places, classes, nil
+}
+
+// Prediction is a classifier's answer. OK is false if the search found no
+// neighbour, which a hashing index or an option can cause.
+type Prediction[L comparable] struct {
+	Label L
+	OK    bool
+}
+
+// Predict classifies one vector.
+func (c *Classifier[L]) Predict(ctx context.Context, q mat.Vector, opts ...Option) (Prediction[L], error) {
+	hits, err := c.searcher.Search(ctx, q, c.k, opts...)
+	if err != nil {
+		return Prediction[L]{}, err
+	}
+	return c.vote(hits)
+}
+
+// PredictBatch classifies each row of queries.
+func (c *Classifier[L]) PredictBatch(ctx context.Context, queries mat.Matrix, opts ...Option) ([]Prediction[L], error) {
+	return c.voteAll(c.searcher.SearchBatch(ctx, queries, c.k, opts...))
+}
+
+func (c *Classifier[L]) voteAll(lists [][]Neighbor, err error) ([]Prediction[L], error) {
+	out := make([]Prediction[L], len(lists))
+	for i := 0; i < len(lists) && err == nil; i++ {
+		out[i], err = c.vote(lists[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *Classifier[L]) vote(hits []Neighbor) (Prediction[L], error) {
+	votes := make(map[int]int, 8)
+	for _, h := range hits {
+		if err := c.checkID(h.ID); err != nil {
+			return Prediction[L]{}, err
+		}
+		votes[c.classOf[h.ID]]++
+	}
+	var p Prediction[L]
+	most := 0
+	for _, h := range hits {
+		if class := c.classOf[h.ID]; votes[class] > most {
+			p, most = Prediction[L]{c.classes[class], true}, votes[class]
+		}
+	}
+	return p, nil
+}
+
+func (c *Classifier[L]) checkID(id int) error {
+	if id < 0 || id >= len(c.classOf) {
+		return fmt.Errorf("%w: %d has no label among the %d given", highdim.ErrUnknownID, id, len(c.classOf))
+	}
+	return nil
+}
+
+// Evaluation compares predictions with the true labels.
+type Evaluation[L comparable] struct {
+	// Labels names the rows and columns of Confusion, in order of first
+	// appearance in the classifier's labels and then in the true ones.
+	Labels []L
+	// Confusion[a][b] counts the rows with true label a that were predicted b.
+	Confusion [][]int
+	// Unanswered counts the rows without a prediction. They are not in
+	// Confusion, and count as wrong.
+	Unanswered int
+	// Accuracy is the share of all rows that were predicted right, or 0 of none.
+	Accuracy float64
+}
+
+// Evaluate classifies the rows of queries, whose true labels are given.
+func (c *Classifier[L]) Evaluate(ctx context.Context, queries mat.Matrix, labels []L, opts ...Option) (*Evaluation[L], error) {
+	predictions, err := c.PredictBatch(ctx, queries, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return c.compare(predictions, labels)
+}
+
+// LeaveOneOut classifies each stored row by the others. If rows have been
+// removed or given IDs with gaps, the Searcher needs an IDs method like
+// [Index.IDs].
+func (c *Classifier[L]) LeaveOneOut(ctx context.Context, opts ...Option) (*Evaluation[L], error) {
+	predictions, err := c.voteAll(c.searcher.Graph(ctx, c.k, opts...))
+	if err != nil {
+		return nil, err
+	}
+	truth := make([]L, len(c.classOf))
+	for id, class := range c.classOf {
+		truth[id] = c.classes[class]
+	}
+	if lister, ok := c.searcher.(interface{ IDs() []int }); ok {
+		var held []L
+		for _, id := range lister.IDs() {
+			if err := c.checkID(id); err != nil {
+				return nil, err
+			}
+			held = append(held, truth[id])
+		}
+		truth = held
+	}
+	return c.compare(predictions, truth)
+}
+
+func (c *Classifier[L]) compare(predictions []Prediction[L], truth []L) (*Evaluation[L], error) {
+	if len(truth) != len(predictions) {
+		return nil, matrix.Errorf("%d labels for %d rows", len(truth), len(predictions))
+	}
+	actual, classes, err := numberLabels(truth, maps.Clone(c.number), slices.Clone(c.classes))
+	if err == nil {
+		err = matrix.Fits("the confusion matrix", len(classes), len(classes), 8)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e := &Evaluation[L]{Labels: classes, Confusion: make([][]int, len(classes))}
+	for a := range e.Confusion {
+		e.Confusion[a] = make([]int, len(classes))
+	}
+	right := 0
+	for i, p := range predictions {
+		if !p.OK {
+			e.Unanswered++
+			continue
+		}
+		if e.Confusion[actual[i]][c.number[p.Label]]++; p.Label == truth[i] {
+			right++
+		}
+	}
+	e.Accuracy = float64(right) / float64(max(1, len(truth)))
+	return e, nil
+}

@@ -1,0 +1,10 @@
+// Package nn finds nearest neighbours exactly: searches, k-neighbour graphs,
+// threshold joins, groups of duplicates and classification.
+//
+// An [Index] returns what a plain scan with its metric's Similarity method
+// would, with the same scores and ties to the lower ID, for any data. It gets
+// there faster by ruling rows out with 8-bit (dense) or 16-bit (sparse)
+// arithmetic under proved error bounds, and chooses how from the data. Data that
+// defeats the bounds, such as near ties or wildly different scales, is slower
+// but never wrong. A user's own metric is scanned plainly.
+package nn

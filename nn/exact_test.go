@@ -1,0 +1,193 @@
+package nn_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/james-bowman/sparse"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/testkit"
+	"github.com/highdim-go/highdim/nn"
+	"github.com/highdim-go/highdim/similarity"
+)
+
+// checkSearches compares Search and SearchBatch, under several options, with the
+// rankings of a plain scan.
+func checkSearches(t *testing.T, ix *nn.Index, queries mat.RowViewer, rankings [][]nn.Neighbor) {
+	t.Helper()
+	some := nn.WithFilter(func(id int) bool { return id%7 == 3 })
+	floor := nn.WithFloor(rankings[0][min(4, len(rankings[0])-1)].Similarity)
+	for c, search := range []struct {
+		k    int
+		opts []nn.Option
+	}{{1, nil}, {10, nil}, {150, nil}, {3, []nn.Option{some}}, {nn.All, []nn.Option{floor}}, {2, []nn.Option{floor, some}}} {
+		batch, err := ix.SearchBatch(highdim.WithWorkers(t.Context(), 1+c%2), queries.(mat.Matrix), search.k, search.opts...)
+		require.NoError(t, err)
+		for i, ranking := range rankings {
+			want := cut(ranking, search.k, search.opts...)
+			if !slices.Equal(want, batch[i]) {
+				require.Equal(t, want, batch[i], "case %d, query %d of a batch", c, i)
+			}
+			if i < 3 {
+				alone, err := ix.Search(highdim.WithWorkers(t.Context(), 1+i), queries.RowView(i), search.k, search.opts...)
+				require.NoError(t, err)
+				require.Equal(t, want, alone, "case %d, query %d alone", c, i)
+			}
+		}
+	}
+}
+
+func (m model) rankings(t *testing.T, queries mat.RowViewer) [][]nn.Neighbor {
+	n, _ := queries.(mat.Matrix).Dims()
+	out := make([][]nn.Neighbor, n)
+	for i := range out {
+		out[i] = m.ranking(t, queries.RowView(i), -1)
+	}
+	return out
+}
+
+func TestHostileDataIsSearchedExactly(t *testing.T) {
+	for seed, kind := range slices.Sorted(maps.Keys(hostile)) {
+		for _, m := range builtIn {
+			t.Run(fmt.Sprintf("%s/%T", kind, m), func(t *testing.T) {
+				rng := testkit.Rand(uint64(seed) + *extraSeed)
+				for _, shape := range []struct {
+					rows, cols int
+					fill       float64
+					sparse     bool
+				}{{300, 1 + rng.IntN(5), 9, false}, {400, 67, 60, false}, {1100, 150, 4, true}, {700, 200, 0.4, true}} {
+					const asked = 12
+					all := generate(rng, kind, m, shape.rows+asked/2, shape.cols, shape.fill)
+					x, queries := all.Slice(0, shape.rows, 0, shape.cols), all.Slice(shape.rows-asked/2, shape.rows+asked/2, 0, shape.cols).(*mat.Dense)
+					rankings := modelOf(m, x.(*mat.Dense)).rankings(t, queries)
+					if shape.sparse {
+						x = testkit.CSR(x)
+					}
+					for range kernel.Paths() {
+						checkSearches(t, newIndex(t, m, x), queries, rankings)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestLargeIndexesAreSearchedExactly(t *testing.T) {
+	rng := testkit.Rand(5 + *extraSeed)
+	text, asked := testkit.Documents(rng, 36000, 1<<21, 8), testkit.Documents(rng, 7, 1<<21, 8)
+	long := testkit.Documents(rng, 600, 30000, 500)
+	longAsked := sparse.NewCSR(60, 30000, long.RawMatrix().Indptr[:61], long.RawMatrix().Ind, long.RawMatrix().Data)
+	for _, m := range builtIn {
+		points := generate(rng, "plain", m, 70000, 20, 99)
+		for _, c := range [][2]mat.RowViewer{{text, asked}, {long, longAsked}, {points, points.Slice(0, 6, 0, 20).(*mat.Dense)}} {
+			checkSearches(t, newIndex(t, m, c[0].(mat.Matrix)), c[1], modelOf(m, c[0]).rankings(t, c[1]))
+		}
+	}
+}
+
+func TestEveryFormGivesTheSameGraph(t *testing.T) {
+	for _, m := range append(builtIn, manhattan{}) {
+		x := generate(testkit.Rand(1), "counts", m, 90, 30, 6)
+		oracle := modelOf(m, x)
+		var want [][]nn.Neighbor
+		for id := range 90 {
+			want = append(want, cut(oracle.ranking(t, x.RowView(id), id), 4))
+		}
+		rankings := oracle.rankings(t, x)
+		for _, stored := range testkit.Forms(x) {
+			ix := newIndex(t, m, stored.X)
+			got, err := ix.Graph(t.Context(), 4)
+			require.NoError(t, err)
+			require.Equal(t, want, got, "%T on %s", m, stored.Name)
+			for _, asked := range testkit.Forms(x) {
+				got, err := ix.SearchBatch(t.Context(), asked.X, 2)
+				require.NoError(t, err)
+				require.Equal(t, rankings[17][:2], got[17], "%T on %s, asked as %s", m, stored.Name, asked.Name)
+			}
+		}
+	}
+}
+
+func TestCloseRowsFarFromTheOrigin(t *testing.T) {
+	const c = 1e9
+	ix := newIndex(t, similarity.L2{}, mat.NewDense(3, 1, []float64{c + 3, c + 1, c}))
+	want := []nn.Neighbor{{ID: 2}, {ID: 1, Similarity: -1}, {ID: 0, Similarity: -3}}
+	require.Equal(t, want, search(t, ix, vec(c), 3))
+	batch, err := ix.SearchBatch(t.Context(), mat.NewDense(5000, 1, slices.Repeat([]float64{c}, 5000)), 3)
+	require.NoError(t, err)
+	require.Equal(t, slices.Repeat([][]nn.Neighbor{want}, 5000), batch)
+}
+
+func TestGraphLeavesSelfOutByID(t *testing.T) {
+	graph, err := newIndex(t, similarity.L2{}, mat.NewDense(3, 2, []float64{1, 5, 1, 5, 7, 3})).Graph(t.Context(), 1)
+	require.NoError(t, err)
+	require.Equal(t, []int{1, 0, 0}, idsOf(slices.Concat(graph...)))
+}
+
+func TestKMayExceedTheRows(t *testing.T) {
+	require.Len(t, search(t, newIndex(t, similarity.Dot{}, mat.NewDense(2, 1, nil)), vec(1), 5), 2)
+	require.Empty(t, search(t, newIndex(t, similarity.Dot{}, sparse.NewCSR(0, 1, nil, nil, nil)), vec(1), 5))
+}
+
+func TestARowWithNoSharedColumnCanWin(t *testing.T) {
+	q := sparse.NewVector(2, []int{0}, []float64{1})
+	for m, first := range map[similarity.Metric]float64{similarity.L2{}: 10, similarity.Cosine{}: -1} {
+		ix := newIndex(t, m, testkit.CSR(mat.NewDense(2, 2, []float64{first, 0, 0, 1})))
+		require.Equal(t, []int{1}, idsOf(search(t, ix, q, 1)))
+	}
+}
+
+func TestFilterAppliesBeforeTheCut(t *testing.T) {
+	x := mat.NewDense(1000, 1, nil)
+	x.Apply(func(i, _ int, _ float64) float64 { return float64(i) }, x)
+	hits := search(t, newIndex(t, similarity.L2{}, x), vec(0), 2, nn.WithFilter(func(id int) bool { return id >= 998 }))
+	require.Equal(t, []int{998, 999}, idsOf(hits))
+}
+
+type negatedCosine struct{ similarity.Cosine }
+
+func (n negatedCosine) Similarity(x, y mat.Vector) (float64, error) {
+	s, err := n.Cosine.Similarity(x, y)
+	return -s, err
+}
+
+func TestAnEmbeddingTypeKeepsItsMethod(t *testing.T) {
+	ix := newIndex(t, negatedCosine{}, mat.NewDense(2, 2, []float64{1, 0, 0, 1}))
+	require.Equal(t, []int{1, 0}, idsOf(search(t, ix, vec(1, 0), 2)))
+}
+
+func TestBoundsRuleOutMostRows(t *testing.T) {
+	rng := testkit.Rand(2)
+	for _, m := range builtIn {
+		for _, x := range []mat.Matrix{generate(rng, "plain", m, 3000, 64, 64), testkit.CSR(generate(rng, "plain", m, 3000, 300, 5))} {
+			var stats []nn.Stats
+			_, err := newIndex(t, m, x).Graph(t.Context(), 10, nn.WithStats(&stats))
+			require.NoError(t, err)
+			require.Len(t, stats, 3000)
+			scored := 0
+			for _, s := range stats {
+				scored += s.Candidates
+			}
+			require.Less(t, scored/3000, 100, "%T on %T", m, x)
+		}
+	}
+}
+
+func TestMergedShardsEqualOneIndex(t *testing.T) {
+	x := generate(testkit.Rand(3), "counts", similarity.L2{}, 90, 4, 4)
+	var lists [][]nn.Neighbor
+	for lo := 0; lo < 90; lo += 30 {
+		shard := newIndex(t, similarity.L2{}, sparse.NewCSR(0, 4, nil, nil, nil))
+		for id := lo; id < lo+30; id++ {
+			require.NoError(t, shard.Upsert(t.Context(), []int{id}, x.RowView(id)))
+		}
+		lists = append(lists, search(t, shard, x.RowView(0), 12))
+	}
+	require.Equal(t, search(t, newIndex(t, similarity.L2{}, x), x.RowView(0), 12), nn.Merge(12, append(lists, lists[0])...))
+}

@@ -1,0 +1,114 @@
+package nn_test
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/graph/simple"
+	"gonum.org/v1/gonum/graph/topo"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/testkit"
+	"github.com/highdim-go/highdim/nn"
+	"github.com/highdim-go/highdim/similarity"
+)
+
+func components(pairs []nn.Pair) [][]int {
+	g := simple.NewUndirectedGraph()
+	for _, p := range pairs {
+		g.SetEdge(simple.Edge{F: simple.Node(p.A), T: simple.Node(p.B)})
+	}
+	var groups [][]int
+	for _, nodes := range topo.ConnectedComponents(g) {
+		var ids []int
+		for _, n := range nodes {
+			ids = append(ids, int(n.ID()))
+		}
+		groups = append(groups, slices.Sorted(slices.Values(ids)))
+	}
+	slices.SortFunc(groups, slices.Compare)
+	return groups
+}
+
+func TestJoinsMatchAPlainScan(t *testing.T) {
+	ctx := t.Context()
+	for seed, kind := range slices.Sorted(maps.Keys(hostile)) {
+		for _, m := range builtIn {
+			x := generate(testkit.Rand(uint64(seed)+*extraSeed), kind, m, 130, 120, 1.5)
+			oracle := modelOf(m, x)
+			// A threshold that some pair meets exactly.
+			threshold := oracle.ranking(t, x.RowView(5), 5)[seed%3].Similarity
+			want := oracle.pairs(t, threshold)
+			for _, stored := range []mat.Matrix{x, testkit.CSR(x)} {
+				ix := newIndex(t, m, stored)
+				require.True(t, slices.Equal(want, drain(t, ix.Join(ctx, threshold))), "%s, %T", kind, m)
+				both := drain(t, ix.JoinWith(ctx, x, threshold))
+				require.True(t, slices.Equal(want, slices.DeleteFunc(both, func(p nn.Pair) bool { return p.A >= p.B })), "%s, %T", kind, m)
+				groups, err := ix.Duplicates(ctx, threshold)
+				require.NoError(t, err)
+				require.Equal(t, components(want), groups, "%s, %T", kind, m)
+			}
+		}
+	}
+}
+
+// High thresholds take the path that leaves common columns out.
+func TestPrunedJoinsOnText(t *testing.T) {
+	rng := testkit.Rand(7 + *extraSeed)
+	x := testkit.Documents(rng, 6000, 3000, 6)
+	raw := x.RawMatrix()
+	for k, j := range raw.Ind {
+		raw.Data[k] *= float64(min(j, 200)+20) / 200
+	}
+	for m, floors := range map[similarity.Metric][]float64{
+		similarity.Cosine{}: {0.5, 0.7, 0.9, 1}, similarity.Jaccard{}: {0.3, 0.6, 0.9}, similarity.L2{}: {-1, -0.3, 0}, similarity.Dot{}: {1, 4},
+	} {
+		ix, oracle := newIndex(t, m, x), modelOf(m, x)
+		for id := range 60 {
+			ranking := oracle.ranking(t, x.RowView(id), -1)
+			for _, floor := range append(floors, ranking[2].Similarity) {
+				require.Equal(t, cut(ranking, nn.All, nn.WithFloor(floor)), search(t, ix, x.RowView(id), nn.All, nn.WithFloor(floor)))
+			}
+		}
+	}
+}
+
+func TestJoinFilterAppliesToBothRows(t *testing.T) {
+	ix := newIndex(t, manhattan{}, mat.NewDense(4, 1, []float64{0, 0, 0, 0}))
+	odd := nn.WithFilter(func(id int) bool { return id%2 == 1 })
+	require.Equal(t, []nn.Pair{{A: 1, B: 3}}, drain(t, ix.Join(t.Context(), 0, odd)))
+	groups, err := ix.Duplicates(t.Context(), 0, odd)
+	require.NoError(t, err)
+	require.Equal(t, [][]int{{1, 3}}, groups)
+}
+
+func TestJoinCanBeLeftOrCancelled(t *testing.T) {
+	ix := newIndex(t, similarity.L2{}, mat.NewDense(20000, 2, nil))
+	for p, err := range ix.Join(t.Context(), 0) {
+		require.NoError(t, err)
+		require.Equal(t, nn.Pair{A: 0, B: 1}, p)
+		break
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var last error
+	for _, last = range ix.Join(ctx, 0) {
+		cancel()
+	}
+	require.ErrorIs(t, last, context.Canceled)
+}
+
+func TestIdenticalRowsAreSearchedOnce(t *testing.T) {
+	x := mat.NewDense(20000, 2, slices.Repeat([]float64{1, 2}, 20000))
+	groups, err := newIndex(t, similarity.Cosine{}, x).Duplicates(t.Context(), 1)
+	require.NoError(t, err)
+	require.Len(t, groups, 1)
+	require.Len(t, groups[0], 20000)
+
+	groups, err = newIndex(t, similarity.Cosine{}, mat.NewDense(3, 2, nil)).Duplicates(t.Context(), 0.5)
+	require.NoError(t, err)
+	require.Empty(t, groups, "zero vectors have cosine 0 with each other")
+}
