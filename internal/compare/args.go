@@ -1,19 +1,17 @@
 package main
 
 import (
-	"encoding/binary"
+	"context"
 	"log"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
-	"codeberg.org/sbinet/npyio/npy"
-	"codeberg.org/sbinet/npyio/npz"
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/dataset"
 )
 
 // Text returns the argument of that name; for an input, that is its path.
@@ -41,44 +39,12 @@ func (t *trial) Values(name string) []float64 { return mat.Col(nil, 0, t.Matrix(
 
 // Matrix reads a .npz input as CSR, and a .npy input as dense float64 or float32.
 func (t *trial) Matrix(name string) mat.Matrix {
-	path := t.Text(name)
-	if filepath.Ext(path) == ".npz" {
-		return readCSR(path)
-	}
-	f := must(os.Open(path))
+	f := must(os.Open(t.Text(name)))
 	defer func() { check(f.Close()) }()
-	r := must(npy.NewReader(f))
-	shape := append(r.Header.Descr.Shape, 1)
-	if strings.Contains(r.Header.Descr.Type, "<f4") {
-		data := make([]float32, shape[0]*shape[1])
-		check(binary.Read(f, binary.LittleEndian, data))
-		return must(matrix.NewFloat32(shape[0], shape[1], data))
+	if filepath.Ext(f.Name()) == ".npz" {
+		return must(dataset.ReadNPZ(context.Background(), f))
 	}
-	if !strings.Contains(r.Header.Descr.Type, "<f8") {
-		log.Fatalf("%s holds %s, not float32 or float64", path, r.Header.Descr.Type)
-	}
-	data := make([]float64, shape[0]*shape[1])
-	check(binary.Read(f, binary.LittleEndian, data))
-	return mat.NewDense(shape[0], shape[1], data)
-}
-
-func readCSR(path string) *sparse.CSR {
-	r := must(npz.Open(path))
-	defer func() { check(r.Close()) }()
-	ints := func(name string) []int {
-		var narrow []int32
-		check(r.Read(name, &narrow))
-		wide := make([]int, len(narrow))
-		for i, v := range narrow {
-			wide[i] = int(v)
-		}
-		return wide
-	}
-	var shape []int64
-	var data []float64
-	check(r.Read("shape.npy", &shape))
-	check(r.Read("data.npy", &data))
-	return sparse.NewCSR(int(shape[0]), int(shape[1]), ints("indptr.npy"), ints("indices.npy"), data)
+	return must(dataset.ReadNPY(context.Background(), f))
 }
 
 // Form is Matrix, stored as the optional argument "form" says: "strided" or

@@ -39,13 +39,6 @@ def sample_rows(x, rows, _workers):
     return drawn / np.sqrt(rows * p[chosen, None])
 
 
-def stored(x, form):
-    """Return x's value laid out as the Go side's form argument says."""
-    if form == "transposed":
-        return np.asfortranarray(x.value)
-    return x.value.tocsc() if form == "csc" else x.value
-
-
 SHAPES = {
     "tall": (TALL, 1500, ""),
     "strided": (TALL, 1500, "strided"),
@@ -67,7 +60,7 @@ def declare(kind, peer, shapes):
         @case(f"sketch/{kind}-{shape}")
         def _(run, x=x, rows=rows, form=form):
             ours = run.ours("sketch", x=x, kind=kind, rows=rows, form=form)
-            run.report(ours, run.peer("SciPy", lambda v: peer(v, rows, run.workers), setup=lambda: stored(x, form)))
+            run.report(ours, run.peer("SciPy", lambda v: peer(v, rows, run.workers), setup=lambda: x.stored(form)))
 
 
 declare("dct", dct_sketch, SHAPES)

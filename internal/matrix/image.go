@@ -26,3 +26,15 @@ func (m *Matrix) ExplainNonFinite(ctx context.Context, name string) error {
 	}
 	return Errorf("%s has values so large that the result overflows float64", name)
 }
+
+// SliceCols returns a view of columns [lo, hi) of a dense matrix that has rows.
+func (m *Matrix) SliceCols(lo, hi int) Matrix {
+	s := *m
+	s.Cols = hi - lo
+	if m.Form == Dense32 {
+		s.Val32 = m.Val32[lo:]
+	} else {
+		s.Val = m.Val[lo:]
+	}
+	return s
+}

@@ -26,7 +26,7 @@ const (
 
 // Sketch sets dst, which has S's rows and the input's columns, to S times the
 // input. NaN and Inf in the input always reach dst. The meter, which may be nil,
-// advances by Nonzeros for each row in all.
+// advances by one for each row and section.
 func (s *Operator) Sketch(ctx context.Context, dst linalg.Dense, in Input, meter *parallel.Meter) error {
 	x := &in.X
 	if x.Cols == 0 {
@@ -36,16 +36,16 @@ func (s *Operator) Sketch(ctx context.Context, dst linalg.Dense, in Input, meter
 		ctx = parallel.WithWorkers(ctx, 1)
 	}
 	if x.Form == matrix.Sparse {
-		return parallel.For(ctx, s.count, func(_, k int) error {
+		return parallel.For(ctx, len(s.sections), func(_, k int) error {
 			defer meter.Add(x.Rows)
-			return s.sketchSparse(ctx, dst, &in, s.all[k])
+			return s.sketchSparse(ctx, dst, &in, s.sections[k])
 		})
 	}
 	width, group := s.tileShape(x.Cols, parallel.Workers(ctx))
-	panels, groups := linalg.CeilDiv(x.Cols, width), linalg.CeilDiv(s.count, group)
+	panels, groups := linalg.CeilDiv(x.Cols, width), linalg.CeilDiv(len(s.sections), group)
 	return parallel.For(ctx, panels*groups, func(_, task int) error {
 		j, k := task/groups*width, task%groups*group
-		sections := s.sections()[k:min(s.count, k+group)]
+		sections := s.sections[k:min(len(s.sections), k+group)]
 		defer meter.Add(x.Rows * len(sections) / panels)
 		t := tiles.Get()
 		defer tiles.Put(t)
@@ -69,9 +69,9 @@ func (s *Operator) Sketch(ctx context.Context, dst linalg.Dense, in Input, meter
 // tileShape returns how many columns and sections make one task.
 func (s *Operator) tileShape(cols, workers int) (width, group int) {
 	widest := min(kernel.MaxScatterCols, max(32, tileValues/s.dim&^7))
-	width, group = linalg.Padded(linalg.CeilDiv(cols, linalg.CeilDiv(cols, widest))), Nonzeros
+	width, group = linalg.Padded(linalg.CeilDiv(cols, linalg.CeilDiv(cols, widest))), len(s.sections)
 	for tasks := linalg.CeilDiv(cols, width); group > 1; tasks, group = 2*tasks, group/2 {
-		if balanced := tasks%workers == 0 || tasks > 2*workers; balanced && s.dim/Nonzeros*group*width <= tileValues {
+		if balanced := tasks%workers == 0 || tasks > 2*workers; balanced && s.dim/len(s.sections)*group*width <= tileValues {
 			break
 		}
 	}
@@ -124,10 +124,10 @@ var tiles parallel.Pool[tile]
 // tile holds the sums of some consecutive sections over a few columns, and a
 // block of input on its way to them. Both have padded rows.
 type tile struct {
-	sections    []section
-	sums, block linalg.Dense
-	words       [blockValues / 8]uint64
-	buf         []float64
+	sections     []section
+	sums, block  linalg.Dense
+	words        [blockValues / 8]uint64
+	buf, widened []float64
 }
 
 func (t *tile) start(sections []section, cols int) error {

@@ -1,9 +1,9 @@
 // Package sparsesign is the sparse sign embedding, which sketches rows, projects
 // columns and preconditions least squares.
 //
-// The output's coordinates are cut into eight nearly equal sections, and each
+// The output's coordinates are cut into s nearly equal sections, and each
 // input coordinate is added to one place in each section, with a random sign and
-// the weight 1/√8 (the block construction of Kane and Nelson, 2014). A single
+// the weight 1/√s (the block construction of Kane and Nelson, 2014). A single
 // place, as in CountSketch, would lose rank whenever two important coordinates
 // met.
 //
@@ -18,14 +18,13 @@ import (
 	"github.com/highdim-go/highdim/internal/random"
 )
 
-// Nonzeros is the number of places for each input coordinate, if the output has
-// that many.
+// Nonzeros is the number of sections that embeds a subspace reliably.
 const Nonzeros = 8
 
 // Operator is the matrix S, with any number of columns.
 type Operator struct {
-	dim, count int
-	all        [Nonzeros]section
+	dim      int
+	sections []section
 }
 
 // section is the outputs [start, start+height). Value i of key places input i.
@@ -34,19 +33,22 @@ type section struct {
 	start, height int
 }
 
-// New returns the operator with dim > 0 rows that the key defines.
-func New(dim int, key random.Key) *Operator {
-	s := &Operator{dim: dim, count: min(dim, Nonzeros)}
+// New returns the operator with dim > 0 rows and Nonzeros sections that the key
+// defines.
+func New(dim int, key random.Key) *Operator { return WithSections(dim, Nonzeros, key) }
+
+// WithSections is New with another number of sections. There are never more than
+// dim.
+func WithSections(dim, count int, key random.Key) *Operator {
+	s := &Operator{dim, make([]section, min(dim, count))}
 	start := 0
-	for k := range s.count {
-		height := (dim - start) / (s.count - k)
-		s.all[k] = section{key.Sub(uint64(k)), start, height}
+	for k := range s.sections {
+		height := (dim - start) / (len(s.sections) - k)
+		s.sections[k] = section{key.Sub(uint64(k)), start, height}
 		start += height
 	}
 	return s
 }
 
-func (s *Operator) sections() []section { return s.all[:s.count] }
-
 // weight is the magnitude of S's entries.
-func (s *Operator) weight() float64 { return 1 / math.Sqrt(float64(s.count)) }
+func (s *Operator) weight() float64 { return 1 / math.Sqrt(float64(len(s.sections))) }

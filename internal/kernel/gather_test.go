@@ -1,0 +1,28 @@
+package kernel
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestGatherRowsSumsThePickedRows(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		const rows = 11
+		for cols := 8; cols <= MaxGatherCols; cols += 8 {
+			for _, n := range []int{0, 1, 37} {
+				table, weights := guarded(t, rows*cols, 1e99, rng.NormFloat64), guarded(t, n, 1e99, rng.NormFloat64)
+				picks := guarded(t, n+GatherAhead, -1, func() int32 { return rng.Int32N(rows) })
+				got, want := guarded(t, MaxGatherCols, 1e99, rng.NormFloat64), make([]float64, cols)
+				for k, w := range weights {
+					for j := range want {
+						want[j] += w * table[int(picks[k])*cols+j]
+					}
+				}
+				GatherRows((*[MaxGatherCols]float64)(got), table, cols, picks, weights)
+				require.InDeltaSlice(t, want, got[:cols], 1e-13)
+			}
+		}
+	})
+}

@@ -1,0 +1,51 @@
+package projection
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/random"
+	"github.com/highdim-go/highdim/internal/sparsesign"
+)
+
+// SparseSign is a Projector that adds each input column, with a random sign and the
+// weight 1/√s, to s = max(8, ⌊√dim⌋) different output columns (to all of them if
+// there are fewer). So every column counts, however wide the input, and a value
+// costs s additions where [Gaussian] takes dim multiply-adds.
+//
+// The variance of a squared length is no larger than Gaussian's, and s is large
+// enough that one chance meeting of two columns moves it by less than Gaussian's
+// standard deviation. The bound of [Dimension] is proved only for Gaussian.
+type SparseSign struct {
+	dim int
+	op  *sparsesign.Operator
+}
+
+// NewSparseSign returns the sparse sign projector to dim dimensions that the seed
+// defines.
+func NewSparseSign(dim int, seed uint64) (*SparseSign, error) {
+	if err := checkDim(dim); err != nil {
+		return nil, err
+	}
+	places := max(sparsesign.Nonzeros, int(math.Sqrt(float64(dim))))
+	if err := matrix.Fits("the projector", places, 24); err != nil {
+		return nil, err
+	}
+	return &SparseSign{dim, sparsesign.WithSections(dim, places, random.New(seed, "sparse sign projection"))}, nil
+}
+
+// Dim returns the number of columns in a result.
+func (p *SparseSign) Dim() int { return p.dim }
+
+// Project maps each row of x.
+func (p *SparseSign) Project(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	return linearMap(p.op.Project).project(ctx, p.dim, x)
+}
+
+// ProjectVector maps one point, as Project maps a row.
+func (p *SparseSign) ProjectVector(ctx context.Context, v mat.Vector) (*mat.VecDense, error) {
+	return linearMap(p.op.Project).projectVector(ctx, p.dim, v)
+}
