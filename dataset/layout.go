@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/highdim-go/highdim/internal/matrix"
 )
@@ -293,13 +292,4 @@ func countsFromZero(cells [][]byte) bool {
 		}
 	}
 	return true
-}
-
-// quote returns users' text for a message: short, and free of control characters.
-func quote[T string | []byte](text T) string {
-	const most = 60
-	if len(text) > most {
-		return strconv.Quote(strings.ToValidUTF8(string(text[:most]), "")) + "..."
-	}
-	return strconv.Quote(string(text))
 }

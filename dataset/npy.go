@@ -28,11 +28,11 @@ const (
 // ReadNPY reads an array that NumPy's save wrote, and nothing after it. float32
 // and float16 values give a *[Float32Matrix]; float64, integers and booleans a
 // *mat.Dense. Both byte orders and both memory orders are read. An array of one
-// dimension is a column. Complex values, objects, more than two dimensions and
-// integers that a float64 would round are errors. NaN and Inf are kept.
+// dimension is a column. Complex values, objects, NaN, Inf, more than two
+// dimensions and integers that a float64 would round are errors.
 func ReadNPY(ctx context.Context, r io.Reader) (mat.Matrix, error) {
 	if r == nil {
-		return nil, matrix.Errorf("the reader is nil")
+		return nil, errNoReader
 	}
 	a, err := openArray(r, sizeOf(r))
 	if err != nil {
@@ -52,6 +52,9 @@ func ReadNPY(ctx context.Context, r io.Reader) (mat.Matrix, error) {
 	if m.Stride = m.Cols; err == nil && a.fortran && a.count > 0 {
 		m.Rows, m.Cols, m.Stride = m.Cols, m.Rows, m.Rows
 		m, err = m.Transpose()
+	}
+	if err == nil {
+		err = m.CheckFinite(ctx, "the array")
 	}
 	switch {
 	case err != nil:
@@ -105,8 +108,8 @@ func openArray(r io.Reader, known int64) (*array, error) {
 		}
 		a.shape = append(a.shape, n)
 	}
-	if a.count = int(count); a.count == 0 && slices.Max(a.shape) > 1<<30 {
-		return nil, tooLargef("the empty array has shape %v", a.shape)
+	if a.count = int(count); a.count == 0 {
+		return a, checkEmpty(0, slices.Max(a.shape))
 	}
 	return a, nil
 }
@@ -145,7 +148,7 @@ type element interface{ float32 | float64 | int }
 // readValues reads a's elements as T.
 func readValues[T element](ctx context.Context, a *array) ([]T, error) {
 	if a.kind == 'c' {
-		return nil, matrix.Errorf("the values are complex; save their real part or their modulus")
+		return nil, errComplex
 	}
 	switch string(a.kind) + strconv.Itoa(a.size) {
 	case "f8":

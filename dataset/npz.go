@@ -59,7 +59,7 @@ func (s *settings) adoptShape(rows, cols, entries int) error {
 
 func readAll(ctx context.Context, r io.Reader) ([]byte, error) {
 	if r == nil {
-		return nil, matrix.Errorf("the reader is nil")
+		return nil, errNoReader
 	}
 	var raw []byte
 	for more := int(min(sizeOf(r), maxID)) + 1; ; more = 1 {

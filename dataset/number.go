@@ -15,6 +15,7 @@ import (
 type notation struct {
 	decimal byte // '.' or ',', or 0 if no cell has shown which
 	grouped bool // the other mark is known to group thousands
+	plain   bool // the format allows no other spelling than scanNumber's
 	wary    bool // with no decimal mark known, 1.234 is as doubtful as 1,234
 }
 
@@ -44,6 +45,9 @@ var missingMarks = []string{"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nul
 func (n notation) parse(cell []byte) (float64, error) {
 	if v, ok := plainNumber(cell, n.point()); ok {
 		return v, nil
+	}
+	if n.plain {
+		return 0, whyNoNumber(cell)
 	}
 	cell = tidySigns(cell)
 	byPoint, pointOK, pointGrouped := groupedNumber(cell, '.')

@@ -3,7 +3,6 @@ package dataset
 import (
 	"archive/zip"
 	"bufio"
-	"compress/flate"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/internal/matrix"
 )
 
@@ -65,30 +63,6 @@ func (u unpacked) Read(p []byte) (int, error) {
 		err = damaged(err)
 	}
 	return n, err
-}
-
-// damaged marks the errors of truncated or corrupt data, and passes on others.
-func damaged(err error) error {
-	if errors.Is(err, highdim.ErrDamaged) {
-		return err
-	}
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
-	}
-	_, corrupt := errors.AsType[flate.CorruptInputError](err)
-	known := []error{io.ErrUnexpectedEOF, gzip.ErrHeader, gzip.ErrChecksum, zip.ErrFormat, zip.ErrChecksum, zip.ErrAlgorithm}
-	if corrupt || slices.ContainsFunc(known, func(e error) bool { return errors.Is(err, e) }) {
-		return fmt.Errorf("%w: %w", highdim.ErrDamaged, err)
-	}
-	return err
-}
-
-func damagedf(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", highdim.ErrDamaged, fmt.Sprintf(format, args...))
-}
-
-func tooLargef(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", highdim.ErrTooLarge, fmt.Sprintf(format, args...))
 }
 
 // sizeOf returns the number of bytes that r has left, or 0 if it cannot say.

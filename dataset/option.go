@@ -24,6 +24,7 @@ const (
 	forTable
 	forShape
 	forIDs
+	forVectorizer
 )
 
 // choice is a setting that the reader works out for itself unless told.
@@ -56,6 +57,8 @@ type settings struct {
 
 	rows, cols int // negative if not given
 	firstID    int // negative if not given
+
+	text textRules
 }
 
 // category is a column declared categorical.
@@ -66,7 +69,7 @@ type category struct {
 }
 
 func newSettings(call string, allowed scope, opts []Option) (*settings, error) {
-	s := &settings{maxRows: -1, rows: -1, cols: -1, firstID: -1}
+	s := &settings{maxRows: -1, rows: -1, cols: -1, firstID: -1, text: textRules{shortest: 1, longest: 1}}
 	for _, o := range opts {
 		if o.apply == nil {
 			continue

@@ -62,9 +62,7 @@ func newRowParser(src *source, l *layout, columns []int) *rowParser {
 
 // each hands the rows of src to commit, a chunk at a time and in order.
 func (p *rowParser) each(ctx context.Context, src *source, commit func(*rows, chunk) error) error {
-	return parseChunks(ctx, src, &rowParts, p.parse, func(part *rows, c chunk) (bool, error) {
-		return false, commit(part, c)
-	})
+	return parseAll(ctx, src, &rowParts, p.parse, commit)
 }
 
 func (p *rowParser) parse(out *rows, c chunk) error {

@@ -110,14 +110,3 @@ func finishNumber(text []byte, start, i int, m uint64, digits, exp int) (float64
 	}
 	return v, i
 }
-
-// scaleDecimal returns m × 10^exp if it can round that quickly.
-func scaleDecimal(m uint64, exp int) (float64, bool) {
-	switch {
-	case m >= 1<<53 || exp < -22 || exp > 22:
-		return 0, false
-	case exp < 0:
-		return float64(int64(m)) / exactPowers[-exp], true
-	}
-	return float64(int64(m)) * exactPowers[exp], true
-}

@@ -3,17 +3,12 @@ package dataset
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"errors"
 	"io"
 	"slices"
-	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 const (
@@ -47,7 +42,7 @@ type source struct {
 
 func newSource(r io.Reader) (*source, error) {
 	if r == nil {
-		return nil, matrix.Errorf("the reader is nil")
+		return nil, errNoReader
 	}
 	size := sizeOf(r)
 	buffered := bufio.NewReaderSize(r, 1<<16)
@@ -171,71 +166,3 @@ func (s *source) next(buf *[]byte) (chunk, error) {
 
 // exhausted reports whether every chunk has been handed out.
 func (s *source) exhausted() bool { return len(s.pending) == 0 && errors.Is(s.err, io.EOF) }
-
-var chunkBuffers parallel.Pool[[]byte]
-
-// parseChunks parses s on all workers, each into a part of its own, and commits
-// the parts one at a time in the text's order, so that reading, parsing and
-// committing overlap and the outcome does not depend on timing. A part whose
-// parsing failed is committed, with what came before the fault, and is the last.
-// Once commit says that it has enough, only chunks already begun are finished.
-func parseChunks[P any](ctx context.Context, s *source, parts *parallel.Pool[P],
-	parse func(*P, chunk) error, commit func(*P, chunk) (enough bool, err error),
-) error {
-	var (
-		reading sync.Mutex // guards s and last
-		last    = make(chan error, 1)
-		stopped sync.Once
-		stop    = make(chan struct{})
-	)
-	last <- nil // each chunk gets the outcome so far from the one before it
-	step := func(part *P, buf *[]byte) (more bool) {
-		var c chunk
-		var err error
-		var before chan error
-		mine := make(chan error, 1)
-		outcome := errAbandoned
-		defer func() { mine <- outcome }() // even if the caller's reader panics
-		func() {
-			reading.Lock()
-			defer reading.Unlock()
-			before, last = last, mine
-			if err = ctx.Err(); err == nil {
-				c, err = s.next(buf)
-			}
-		}()
-		if c.text != nil {
-			err = parse(part, c)
-		}
-		enough := c.text == nil
-		if outcome = <-before; outcome == nil && !enough {
-			enough, outcome = commit(part, c)
-		}
-		outcome = firstError(outcome, err)
-		return !enough && outcome == nil
-	}
-	workers := parallel.Workers(ctx)
-	if s.err != nil { // all of it has been read already
-		workers = 1
-	}
-	err := parallel.For(ctx, workers, func(_, _ int) error {
-		part, buf := parts.Get(), chunkBuffers.Get()
-		defer parts.Put(part)
-		defer chunkBuffers.Put(buf)
-		defer stopped.Do(func() { close(stop) })
-		for {
-			select {
-			case <-stop:
-				return nil
-			default:
-				if !step(part, buf) {
-					return nil
-				}
-			}
-		}
-	})
-	return firstError(<-last, err)
-}
-
-// errAbandoned stops the other workers when one panics.
-var errAbandoned = errors.New("reading was abandoned")

@@ -253,8 +253,9 @@ func (t *tableReader) blocks(ctx context.Context, size int, yield func(*Table) b
 		}
 		return len(full) > 0, err
 	}
+	ctx, line := newPipeline(ctx, t.src, &rowParts, t.parse, commit)
 	for last := false; !last; full = full[:0] {
-		err := parseChunks(ctx, t.src, &rowParts, t.parse, commit)
+		err := line.run(ctx)
 		if last = t.src.exhausted(); last && err == nil && (len(t.lines) > 0 || t.dropped > 0 || none) {
 			err = finish()
 		}

@@ -62,14 +62,17 @@ func openColumns(r io.Reader, s *settings, n int, what string) (*source, *rowPar
 }
 
 // idRange is the ids that a file may use along one side of a matrix.
-type idRange struct{ first, count int } // count < 0 sets no end
+type idRange struct {
+	first, count int  // a negative count sets no end
+	fixed        bool // by the format, not by options
+}
 
 func (s *settings) idRanges() [2]idRange {
 	first := s.firstID
 	if first < 0 {
 		first = 1
 	}
-	return [2]idRange{{first, s.rows}, {first, s.cols}}
+	return [2]idRange{{first: first, count: s.rows}, {first: first, count: s.cols}}
 }
 
 // index returns the position that an id stands for, if it is in the range.
@@ -83,7 +86,7 @@ func (r idRange) explain(place string, id float64) error {
 	switch {
 	case id != math.Floor(id):
 		return matrix.Errorf("%s: the id %v is not a whole number", place, id)
-	case id < float64(r.first):
+	case id < float64(r.first) && !r.fixed:
 		return matrix.Errorf("%s: the id %.0f is below the first id, %d (WithFirstID sets it)", place, id, r.first)
 	case id > maxID:
 		return tooLargef("%s: the id %g is past the limit of %d", place, id, maxID)

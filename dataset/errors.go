@@ -1,0 +1,66 @@
+package dataset
+
+import (
+	"archive/zip"
+	"compress/flate"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/matrix"
+)
+
+var (
+	errNoReader  = matrix.Errorf("the reader is nil")
+	errNoWriter  = matrix.Errorf("the writer is nil")
+	errComplex   = matrix.Errorf("the values are complex; save their real part or their modulus")
+	errNotFitted = matrix.Errorf("the vectoriser has not been fitted")
+	errNoWeights = matrix.Errorf("the weights have not been fitted")
+)
+
+// damaged marks the errors of truncated or corrupt data, and passes on others.
+func damaged(err error) error {
+	if errors.Is(err, highdim.ErrDamaged) {
+		return err
+	}
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	known := []error{io.ErrUnexpectedEOF, gzip.ErrHeader, gzip.ErrChecksum, zip.ErrFormat, zip.ErrChecksum, zip.ErrAlgorithm}
+	if corrupt || slices.ContainsFunc(known, func(e error) bool { return errors.Is(err, e) }) {
+		return fmt.Errorf("%w: %w", highdim.ErrDamaged, err)
+	}
+	return err
+}
+
+func damagedf(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", highdim.ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+func tooLargef(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", highdim.ErrTooLarge, fmt.Sprintf(format, args...))
+}
+
+func firstError(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// quote returns users' text for a message: short, and free of control characters.
+func quote[T string | []byte](text T) string {
+	const most = 60
+	if len(text) > most {
+		return strconv.Quote(strings.ToValidUTF8(string(text[:most]), "")) + "..."
+	}
+	return strconv.Quote(string(text))
+}

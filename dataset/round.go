@@ -1,0 +1,67 @@
+package dataset
+
+import (
+	"math"
+	"math/big"
+	"math/bits"
+	"sync"
+)
+
+// The decimal exponents that are rounded here. With at most 19 digits they give
+// neither a subnormal number nor an overflow.
+const minPower, maxPower = -300, 280
+
+// power is a power of ten, truncated to 128 bits: (hi·2⁶⁴ + lo) × 2^exp.
+type power struct {
+	hi, lo uint64
+	exp    int
+}
+
+var powers = sync.OnceValue(func() []power {
+	table := make([]power, maxPower-minPower+1)
+	const scale = 1200 // 10^minPower × 2^scale still has over 128 bits
+	v := new(big.Int)
+	for k, exact := 0, big.NewInt(1); k <= -minPower; k, exact = k+1, exact.Mul(exact, big.NewInt(10)) {
+		for _, q := range []int{-k, min(k, maxPower)} {
+			if v.Lsh(big.NewInt(1), scale); q == k {
+				v.Mul(v, exact)
+			} else if q == -k {
+				v.Quo(v, exact)
+			} else {
+				continue
+			}
+			drop := v.BitLen() - 128
+			lo := v.Rsh(v, uint(drop)).Uint64()
+			table[q-minPower] = power{v.Rsh(v, 64).Uint64(), lo, drop - scale}
+		}
+	}
+	return table
+})
+
+// scaleDecimal returns m × 10^exp correctly rounded, unless that is too close to
+// a tie to tell from 128 bits of the power (Lemire, "Number Parsing at a
+// Gigabyte per Second", 2021). strconv does the same, but only after scanning
+// the digits again one at a time.
+func scaleDecimal(m uint64, exp int) (float64, bool) {
+	switch {
+	case m == 0:
+		return 0, true
+	case exp < minPower || exp > maxPower:
+		return 0, false
+	}
+	p, shift := &powers()[exp-minPower], bits.LeadingZeros64(m)
+	hi, mid := bits.Mul64(m<<shift, p.hi)
+	carry, _ := bits.Mul64(m<<shift, p.lo)
+	mid, carry = bits.Add64(mid, carry, 0)
+	hi += carry
+	// The true product exceeds (hi, mid) by less than 2 in mid's last place.
+	spare := 10 + uint(hi>>63) // bits of hi below the 53 that are kept
+	rest, half := hi&(1<<spare-1), uint64(1)<<(spare-1)
+	if rest == half && mid == 0 || rest == half-1 && mid >= math.MaxUint64-1 {
+		return 0, false
+	}
+	mantissa := hi>>spare + rest>>(spare-1)
+	// The mantissa's leading bit, and any carry past it, add to the exponent.
+	biased := p.exp + 128 - shift + int(spare) + 52 + 1022
+	return math.Float64frombits(uint64(biased)<<52 + mantissa), true
+}
