@@ -171,8 +171,6 @@ func (b *Builder) addMirror(sign float64) error {
 	for k, i := range b.is {
 		if j, v := b.js[k], b.vals[k]; i != j {
 			b.Add(j, i, sign*v)
-		} else if sign < 0 && v != 0 {
-			return matrix.Errorf("a skew-symmetric matrix has %v on its diagonal, in row %d", v, i+1)
 		}
 	}
 	return nil
