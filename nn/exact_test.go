@@ -2,7 +2,6 @@ package nn_test
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"testing"
 
@@ -53,7 +52,7 @@ func (m model) rankings(t *testing.T, queries mat.RowViewer) [][]nn.Neighbor {
 }
 
 func TestHostileDataIsSearchedExactly(t *testing.T) {
-	for seed, kind := range slices.Sorted(maps.Keys(hostile)) {
+	for seed, kind := range testkit.HostileKinds() {
 		for _, m := range builtIn {
 			t.Run(fmt.Sprintf("%s/%T", kind, m), func(t *testing.T) {
 				rng := testkit.Rand(uint64(seed) + *extraSeed)

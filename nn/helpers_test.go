@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/testkit"
 	"github.com/highdim-go/highdim/nn"
 	"github.com/highdim-go/highdim/similarity"
 )
@@ -123,62 +124,7 @@ func idsOf(hits []nn.Neighbor) []int {
 
 func vec(values ...float64) *mat.VecDense { return mat.NewVecDense(len(values), values) }
 
-// hostile lists ways to rewrite row i of random data so as to defeat an error bound.
-var hostile = map[string]func(rng *rand.Rand, x *mat.Dense, i int){
-	"plain": func(*rand.Rand, *mat.Dense, int) {},
-	"counts": func(_ *rand.Rand, x *mat.Dense, i int) {
-		each(x, i, func(v float64) float64 { return math.Round(2 * v) })
-	},
-	"unit rows": func(_ *rand.Rand, x *mat.Dense, i int) {
-		norm := max(mat.Norm(x.RowView(i), 2), 1e-300)
-		each(x, i, func(v float64) float64 { return v / norm })
-	},
-	"near ties": func(rng *rand.Rand, x *mat.Dense, i int) {
-		x.SetRow(i, x.RawRowView(i%3))
-		noise := math.Pow(10, -float64(rng.IntN(17)))
-		each(x, i, func(v float64) float64 { return v * (1 + noise*rng.Float64()) })
-	},
-	"duplicates": func(rng *rand.Rand, x *mat.Dense, i int) { x.SetRow(i, x.RawRowView(rng.IntN(min(i, 40)+1))) },
-	"huge offset": func(_ *rand.Rand, x *mat.Dense, i int) {
-		x.Set(i, 0, x.At(i, 0)+1e9)
-	},
-	"row scales": func(rng *rand.Rand, x *mat.Dense, i int) {
-		scale := math.Pow(10, []float64{0, 0, 0, 1, -1, 4, -9, 14, -25, 40, -160, 200, -310}[rng.IntN(13)])
-		each(x, i, func(v float64) float64 { return v * scale })
-	},
-	"value scales": func(rng *rand.Rand, x *mat.Dense, i int) {
-		each(x, i, func(v float64) float64 { return v * math.Exp(6*rng.NormFloat64()) })
-	},
-	"all tiny": func(_ *rand.Rand, x *mat.Dense, i int) { each(x, i, func(v float64) float64 { return v * 1e-22 }) },
-	"all huge": func(_ *rand.Rand, x *mat.Dense, i int) { each(x, i, func(v float64) float64 { return v * 1e14 }) },
-	"many zero rows": func(rng *rand.Rand, x *mat.Dense, i int) {
-		if rng.IntN(3) > 0 {
-			clear(x.RawRowView(i))
-		}
-	},
-}
-
-func each(x *mat.Dense, i int, f func(float64) float64) {
-	for j, v := range x.RawRowView(i) {
-		x.Set(i, j, f(v))
-	}
-}
-
-// generate returns hostile data. Column j is filled in a share fill/(j+1) of the
-// rows, so that some columns are common and some rare.
+// generate returns hostile data that m accepts.
 func generate(rng *rand.Rand, kind string, m similarity.Metric, rows, cols int, fill float64) *mat.Dense {
-	signed := m != similarity.Jaccard{} && rng.IntN(2) == 0
-	x := mat.NewDense(rows, cols, nil)
-	for i := range rows {
-		for j := range cols {
-			if v := rng.NormFloat64(); rng.Float64()*float64(j+1) < fill {
-				if !signed {
-					v = math.Abs(v)
-				}
-				x.Set(i, j, v*math.Log(float64(j+2)))
-			}
-		}
-		hostile[kind](rng, x, i)
-	}
-	return x
+	return testkit.Hostile(rng, kind, m != similarity.Jaccard{} && rng.IntN(2) == 0, rows, cols, fill)
 }

@@ -2,7 +2,6 @@ package nn_test
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"testing"
 
@@ -35,7 +34,7 @@ func components(pairs []nn.Pair) [][]int {
 
 func TestJoinsMatchAPlainScan(t *testing.T) {
 	ctx := t.Context()
-	for seed, kind := range slices.Sorted(maps.Keys(hostile)) {
+	for seed, kind := range testkit.HostileKinds() {
 		for _, m := range builtIn {
 			x := generate(testkit.Rand(uint64(seed)+*extraSeed), kind, m, 130, 120, 1.5)
 			oracle := modelOf(m, x)

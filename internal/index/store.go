@@ -14,7 +14,6 @@ package index
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -73,8 +72,8 @@ func (s *Snapshot) Cols() int { return s.cols }
 
 // LayoutFor returns the layout of an exact store of x under m.
 func LayoutFor(m similarity.Metric, x *matrix.Matrix) (Layout, error) {
-	if v := reflect.ValueOf(m); m == nil || v.Kind() == reflect.Pointer && v.IsNil() {
-		return Layout{}, matrix.Errorf("the metric is nil")
+	if err := metric.Check(m); err != nil {
+		return Layout{}, err
 	}
 	if x.Cols == 0 && x.Form != matrix.Sparse {
 		return Layout{}, matrix.Errorf("a dense index needs at least one column")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"reflect"
 
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -14,6 +15,14 @@ import (
 )
 
 const whyNotNegative = "Jaccard weights cannot be negative"
+
+// Check refuses a nil metric.
+func Check(m Metric) error {
+	if v := reflect.ValueOf(m); m == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return matrix.Errorf("the metric is nil")
+	}
+	return nil
+}
 
 // Vector checks v for this metric and returns it as a Point; see matrix.Vector.
 func (k Kind) Vector(name string, v mat.Vector, buf *[]float64) (Point, error) {

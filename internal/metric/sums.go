@@ -24,7 +24,7 @@ func (k Kind) Overlap(x, y *matrix.Row) float64 {
 	case !y.Sparse && k == Jaccard:
 		val, dense := x.Val[:len(x.Ind)], y.Val
 		for i, j := range x.Ind {
-			s[lane(j)] += lesser(val[i], dense[j])
+			s[lane(j)] += Lesser(val[i], dense[j])
 		}
 	case !y.Sparse:
 		val, dense := x.Val[:len(x.Ind)], y.Val
@@ -44,8 +44,8 @@ func (k Kind) Overlap(x, y *matrix.Row) float64 {
 	return s.Fold()
 }
 
-// lesser is min for values that are not negative, without its NaN handling.
-func lesser(a, b float64) float64 {
+// Lesser is min for values that are not negative, without its NaN handling.
+func Lesser(a, b float64) float64 {
 	return math.Float64frombits(min(math.Float64bits(a)<<1, math.Float64bits(b)<<1) >> 1)
 }
 
@@ -55,7 +55,7 @@ func (k Kind) intersect(s *kernel.Sums, x, y *matrix.Row) {
 		i, j := xi[a], yi[b]
 		if i == j {
 			if k == Jaccard {
-				s[lane(j)] += lesser(x.Val[a], y.Val[b])
+				s[lane(j)] += Lesser(x.Val[a], y.Val[b])
 			} else {
 				s[lane(j)] += float64(x.Val[a] * y.Val[b])
 			}
@@ -137,16 +137,6 @@ func (k Kind) rescaled(overlap float64, x, y *matrix.Row) float64 {
 		return math.Ldexp(overlap, ex+ey)
 	}
 	return k.FromSizes(overlap, k.Overlap(sx, sx), k.Overlap(sy, sy))
-}
-
-// Unit returns a copy of a Wild or ordinary row scaled to length 1, or zeros.
-func Unit(r *matrix.Row) []float64 {
-	_, e := math.Frexp(kernel.MaxAbs(r.Val))
-	val := shifted(r, -e).Val
-	if size := kernel.Dot(val, val); size > 0 {
-		kernel.Scale(val, 1/math.Sqrt(size), val)
-	}
-	return val
 }
 
 // shifted returns a copy of r times 2^e, in two steps as 2^e may overflow.

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	families["scores"] = []routine{
+		scoreRoutine("cosines", func(a *asm, v, own, other, limit reg.VecVirtual) {
+			a.VMULPD(own, other, other)
+			a.VMULPD(other, v, v)
+			a.VMULPD(v, v, other)
+			spoilIfAbove(a, v, other, limit)
+		}),
+		scoreRoutine("jaccards", func(a *asm, v, own, other, limit reg.VecVirtual) {
+			a.VADDPD(own, other, other)
+			a.VSUBPD(v, other, other)
+			a.VDIVPD(other, v, v)
+			spoilIfAbove(a, v, v, limit)
+		}),
+		scoreRoutine("distances", func(a *asm, v, own, other, limit reg.VecVirtual) {
+			a.VADDPD(own, other, other)
+			a.VADDPD(v, v, v)
+			a.VSUBPD(v, other, v)
+			a.VMULPD(limit, other, other)
+			spoilIfAbove(a, v, other, v)
+			a.VSQRTPD(v, v)
+			a.VSUBPD(v, a.zeros(1)[0], v)
+		}),
+	}
+}
+
+// scoreRoutine rewrites each overlap v, given its two rows' factors.
+func scoreRoutine(name string, body func(a *asm, v, own, other, limit reg.VecVirtual)) routine {
+	return routine{name: name, signature: "func(dst []float64, own float64, others []float64, limit float64)", targets: floatTargets, body: func(a *asm) {
+		dst, others := array{a.base("dst"), 8}, array{a.base("others"), 8}
+		own, limit := a.broadcast("own"), a.broadcast("limit")
+		a.stream(a.length("dst"), []array{dst, others}, func(p part) {
+			v := p.load(dst)
+			body(a, v, own, p.load(others), limit)
+			p.store(v, dst)
+		})
+	}}
+}
+
+// spoilIfAbove makes v NaN in the lanes where x > limit.
+func spoilIfAbove(a *asm, v, x, limit reg.VecVirtual) {
+	const greater = operand.U8(0x1e)
+	ones := a.vec()
+	if a.wide() {
+		k := a.K()
+		a.VCMPPD(greater, limit, x, k)
+		a.VPMOVM2Q(k, ones)
+	} else {
+		a.VCMPPD(greater, limit, x, ones)
+	}
+	a.VORPD(ones, v, v)
+}

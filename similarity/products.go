@@ -1,0 +1,55 @@
+package similarity
+
+import (
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// products is a dense strip ready for matrix products. For L2 both sides are
+// first moved by the strip's mean, so that an offset common to the data does not
+// send every pair to the careful path.
+type products struct {
+	packed                linalg.Packed
+	centre, block, ownBuf []float64
+}
+
+func (s *strip) pack(rows *matrix.Matrix) {
+	if s.kind == metric.L2 {
+		clear(parallel.Sized(&s.centre, rows.Cols))
+		for j := range rows.Rows {
+			if s.b.sizes[s.lo+j] != metric.Wild {
+				kernel.Axpy(1/float64(rows.Rows), rows.Row(j, &s.bBuf).Val, s.centre)
+			}
+		}
+	}
+	s.packed.PackT(s.operand(rows, s.b.sizes[s.lo:s.hi], s.factors))
+}
+
+// operand returns dense rows as the product takes them, and sets their factors.
+func (s *strip) operand(rows *matrix.Matrix, sizes, factors []float64) linalg.Dense {
+	if s.kind != metric.L2 {
+		for i, size := range sizes {
+			factors[i] = s.factor(size, rows.Cols)
+		}
+		return linalg.Of(rows.Block(0, rows.Rows, &s.block))
+	}
+	moved := linalg.Wrap(rows.Rows, rows.Cols, parallel.Sized(&s.block, rows.Entries()))
+	for i := range rows.Rows {
+		r := matrix.Row{Val: moved.Row(i)}
+		copy(r.Val, rows.Row(i, &s.bBuf).Val)
+		kernel.Axpy(-1, s.centre, r.Val)
+		factors[i] = s.factor(s.kind.Size(&r), rows.Cols)
+	}
+	return moved
+}
+
+func (s *strip) scoreByProducts(out linalg.Dense, first int) {
+	rows, own := s.a.Slice(first, first+out.Rows), parallel.Sized(&s.ownBuf, out.Rows)
+	s.packed.Mul(out, s.operand(&rows, s.a.sizes[first:first+out.Rows], own))
+	for i := range out.Rows {
+		s.finish(out.Row(i), first+i, own[i], linalg.Roundings(rows.Cols)+rows.Cols/kernel.Lanes)
+	}
+}
