@@ -1,0 +1,217 @@
+// Package lstsq is the least-squares core that packages sketch and leverage
+// share.
+//
+// Every method ends in the same factor: a triangle for an independent set of the
+// scaled columns, and the other columns in terms of those. The Gram matrix gives
+// it cheaply when it proves well conditioned (gram.go). Householder reflections
+// always give it (triangle.go). A sketch gives one that is good enough to
+// precondition with (sketched.go). A wide matrix is factored through its
+// transpose (wide.go). cost.go chooses, from the data alone.
+package lstsq
+
+import (
+	"context"
+	"math"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/matrix"
+)
+
+// DefaultTolerance is the distance from the span of the other columns, relative
+// to its length, at or below which a column counts as dependent.
+const DefaultTolerance = 1e-13
+
+const epsilon = 0x1p-52
+
+// The names of the methods.
+const (
+	Cholesky = "Cholesky"
+	QR       = "QR"
+	Sketched = "sketch-and-precondition"
+	Dual     = "dual"
+)
+
+// Options describes a problem beyond its matrices.
+type Options struct {
+	Intercept bool
+	Weights   []float64 // nil for none
+	Ridge     float64
+	Tolerance float64 // 0 for DefaultTolerance
+}
+
+// Collect applies a list of options, of which any may be nil.
+func Collect[O ~func(*Options)](opts []O) Options {
+	if len(opts) == 0 {
+		return Options{} // without allocating
+	}
+	o := new(Options)
+	for _, apply := range opts {
+		if apply != nil {
+			apply(o)
+		}
+	}
+	return *o
+}
+
+// Result is the answer for each right-hand side.
+type Result struct {
+	Coef      linalg.Dense // a row for each
+	Intercept []float64
+	Residual  []float64 // the norms
+	Rank      int
+	Cond      float64
+	Method    string
+}
+
+// settings are what a method needs to know besides the design.
+type settings struct {
+	ridge, tolerance float64
+	fixed            int     // 1 if column 0 is the intercept's: always kept, and outside the ridge and the minimum norm
+	leastScale       float64 // columns shorter than this are not scaled up any further
+	exactFactor      bool    // the factor itself must be accurate, not only the coefficients
+}
+
+func (o Options) settings() (settings, error) {
+	s := settings{ridge: o.Ridge, tolerance: o.Tolerance}
+	if !(o.Ridge >= 0 && o.Ridge <= math.MaxFloat64) {
+		return s, matrix.Errorf("the ridge penalty %v is not a finite number of 0 or more", o.Ridge)
+	}
+	if !(o.Tolerance >= 0 && o.Tolerance < 1) {
+		return s, matrix.Errorf("the rank tolerance %v is outside [0, 1)", o.Tolerance)
+	}
+	if s.tolerance == 0 {
+		s.tolerance = DefaultTolerance
+	}
+	if o.Intercept {
+		s.fixed = 1
+	}
+	return s, nil
+}
+
+// fit is what a method returns.
+type fit struct {
+	*factor
+	coef     linalg.Dense // a row for each target, for the shifted design; any minimizer
+	residual []float64
+	method   string
+}
+
+// Solve fits each column of y. x's values need not have been checked.
+func Solve(ctx context.Context, x matrix.Matrix, y linalg.Dense, o Options) (Result, error) {
+	return solve(ctx, x, y, o, o.Intercept)
+}
+
+// SolveSketch is Solve for a sketched problem, whose x already starts with the
+// intercept's column if it has one.
+func SolveSketch(ctx context.Context, x matrix.Matrix, y linalg.Dense, o Options) (Result, error) {
+	return solve(ctx, x, y, o, false)
+}
+
+func solve(ctx context.Context, x matrix.Matrix, y linalg.Dense, o Options, ones bool) (Result, error) {
+	s, err := o.settings()
+	if err != nil {
+		return Result{}, err
+	}
+	d, err := newDesign(x, y, o.Weights, ones)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := needRows(d.rows()); err != nil {
+		return Result{}, err
+	}
+	if err := matrix.Fits("the coefficients", x.Cols, y.Cols, 8); err != nil {
+		return Result{}, err
+	}
+	ctx = d.track(ctx)
+	used, err := d.dropEmptyColumns(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	f, err := d.solveWide(ctx, s)
+	if f == nil && err == nil {
+		f, err = d.fit(ctx, s)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	res, err := f.result(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if used != nil {
+		res.restoreColumns(used, x.Cols, s)
+	}
+	d.progress.finish()
+	return res, nil
+}
+
+func needRows(rows int64) error {
+	if rows == 0 {
+		return matrix.Errorf("there is nothing to fit: no rows, or none of positive weight")
+	}
+	return nil
+}
+
+// fit tries the methods that promise to be cheaper than QR, each of which gives
+// nil if it cannot vouch for its answer, and then QR.
+func (d *design) fit(ctx context.Context, s settings) (*fit, error) {
+	if d.x.Rows < d.width() && s.ridge == 0 {
+		return d.fitTrapezoid(ctx, s)
+	}
+	if err := fitsFactor(d.width(), d.y.Cols); err != nil {
+		return nil, err
+	}
+	if !d.small() {
+		c := d.costs()
+		if c.gramPays() {
+			if f, err := d.fitGram(ctx, s, c); f != nil || err != nil {
+				return f, err
+			}
+		}
+		if !s.exactFactor && c.sketchPays() {
+			if f, err := d.fitSketched(ctx, s, sketchRows(d.width())); f != nil || err != nil {
+				return f, err
+			}
+		}
+	}
+	return d.fitQR(ctx, s)
+}
+
+// fitsFactor checks the room for the few triangles that a fit holds at a time.
+func fitsFactor(width, targets int) error {
+	return matrix.FitsBytes("the factorization", 4*8*(float64(width)+linalg.BlockRows)*(float64(width)+float64(targets)))
+}
+
+// result picks the minimizer of least norm and takes the shift out of it.
+func (f *fit) result(ctx context.Context) (Result, error) {
+	width := f.coef.Cols
+	if f.method != Dual && f.rank < width {
+		if err := f.leastNorm(ctx, f.coef); err != nil {
+			return Result{}, err
+		}
+	}
+	res := Result{
+		Coef: f.coef.Slice(0, f.coef.Rows, f.fixed, width), Intercept: make([]float64, f.coef.Rows), Residual: f.residual,
+		Rank: f.rank, Cond: f.cond, Method: f.method,
+	}
+	for l := range f.coef.Rows {
+		x := f.coef.Row(l)
+		if f.fixed > 0 {
+			res.Intercept[l] = x[0]
+		}
+		if f.shift != nil {
+			res.Intercept[l] += f.shift[width+l] - kernel.Dot(x, f.shift)
+		}
+		if !finite(x) || !finite(res.Intercept[l:l+1]) {
+			return Result{}, outOfRange("a coefficient")
+		}
+	}
+	return res, nil
+}
+
+func finite(v []float64) bool { return matrix.CheckValues("", v) == nil }
+
+func outOfRange(what string) error {
+	return matrix.Errorf("%s is beyond the range of float64; rescale the data", what)
+}

@@ -1,0 +1,202 @@
+package lstsq
+
+import (
+	"context"
+	"math"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// eachRun calls use on a few rows at a time, sparse if the design is.
+func (d *design) eachRun(ctx context.Context, w *scratch, use func(x *matrix.Matrix, y linalg.Dense)) error {
+	run := min(linalg.BlockRows, max(16, d.x.RowsFor(1<<11)))
+	var x matrix.Matrix
+	for lo := 0; lo < d.x.Rows; lo += run {
+		if lo/run%16 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		hi := min(d.x.Rows, lo+run)
+		x = d.predictors(lo, hi, w)
+		use(&x, d.targets(lo, hi, w))
+	}
+	return nil
+}
+
+// residuals makes one pass over the design. For each row z of coef it returns a
+// row holding Aᵀ·r and then ‖r‖², where A is the predictors and r is the target of
+// that number less A·z, or −A·z without targets.
+func (d *design) residuals(ctx context.Context, coef linalg.Dense, targets bool) (linalg.Dense, error) {
+	size, cols := max(linalg.BlockRows, d.x.RowsFor(1<<19)), coef.Cols+1
+	return d.sumLeaves(ctx, size, coef.Rows, cols, func(ctx context.Context, leaf *design, sums linalg.Dense, w *scratch) error {
+		// Short partial sums keep the rounding errors as small as QR's.
+		part, rows := linalg.Scratch(&w.column, sums.Rows, cols), 0
+		flush := func() {
+			kernel.Axpy(1, part.Data, sums.Data)
+			clear(part.Data)
+			rows = 0
+		}
+		clear(part.Data)
+		defer flush()
+		return leaf.eachRun(ctx, w, func(x *matrix.Matrix, y linalg.Dense) {
+			for l := range coef.Rows {
+				var target linalg.Dense
+				if targets {
+					target = y.Slice(0, y.Rows, l, l+1)
+				}
+				addResiduals(part.Row(l), x, target, coef.Row(l))
+			}
+			if rows += x.Rows; rows >= 128 {
+				flush()
+			}
+		})
+	})
+}
+
+func addResiduals(sums []float64, x *matrix.Matrix, target linalg.Dense, z []float64) {
+	squares := 0.0
+	for i := range x.Rows {
+		r := 0.0
+		if target.Cols > 0 {
+			r = target.Data[i*target.Stride]
+		}
+		if x.Form == matrix.Sparse {
+			ind, val := x.Ind[x.Ptr[i]:x.Ptr[i+1]], x.Val[x.Ptr[i]:x.Ptr[i+1]]
+			r -= sparseDot(ind, val, z)
+			for k, j := range ind {
+				sums[j] += r * val[k]
+			}
+		} else {
+			row := x.Val[i*x.Stride:][:x.Cols]
+			r -= kernel.Dot(row, z)
+			kernel.Axpy(r, row, sums)
+		}
+		squares += r * r
+	}
+	sums[x.Cols] += squares
+}
+
+func sparseDot(ind []int, val, z []float64) float64 {
+	sum := 0.0
+	for k, j := range ind {
+		sum += val[k] * z[j]
+	}
+	return sum
+}
+
+// refined holds the residual norms before and after the last correction.
+type refined struct{ before, after []float64 }
+
+// refine corrects each row of coef until another correction would be lost in
+// rounding. It returns nil if that takes too many.
+func (d *design) refine(ctx context.Context, ch *cholesky, coef linalg.Dense, targets bool, s settings) (*refined, error) {
+	const mostPasses = 8
+	rate := min(0.05, 100*epsilon*ch.inverseNorm*ch.inverseNorm) // well above the share of the error that a correction leaves
+	out := &refined{make([]float64, coef.Rows), make([]float64, coef.Rows)}
+	if coef.Rows == 0 {
+		return out, nil
+	}
+	width := coef.Cols
+	step, c := make([]float64, width), make([]float64, width)
+	for range mostPasses {
+		sums, err := d.residuals(ctx, coef, targets)
+		if err != nil {
+			return nil, err
+		}
+		converged := true
+		for l := range coef.Rows {
+			x, g, squares := coef.Row(l), sums.Row(l)[:width], sums.Row(l)[width]
+			kernel.Axpy(-s.ridge, x[s.fixed:], g[s.fixed:])
+			moved := linalg.Norm(ch.coordinates(c, g))
+			clear(step)
+			ch.addSolution(step, c[:ch.rank])
+			penalty := s.ridge * (2*kernel.Dot(x[s.fixed:], step[s.fixed:]) + kernel.Dot(step[s.fixed:], step[s.fixed:]))
+			kernel.Axpy(1, step, x)
+			out.before[l], out.after[l] = math.Sqrt(squares), math.Sqrt(max(0, squares-moved*moved-penalty))
+			size := ch.shiftedSize(x, c)
+			floor := 4 * epsilon * (size + ch.inverseNorm*out.after[l]) // of a correction made of rounding errors
+			converged = converged && (rate*moved <= epsilon/8*(size+out.after[l]) || moved <= floor)
+		}
+		if converged {
+			return out, nil
+		}
+	}
+	return nil, nil
+}
+
+// shiftedSize is size for columns scaled by their shifted lengths.
+func (ch *cholesky) shiftedSize(x, work []float64) float64 {
+	for j, v := range x {
+		work[j] = v * ch.lengths[j]
+	}
+	return linalg.Norm(work)
+}
+
+// polish refines a small fit with residuals in twice the working precision
+// (Björck, 1967), which leaves little but the error of rounding the answer.
+func (d *design) polish(f *fit, s settings) {
+	if f.coef.Rows == 0 || f.rank == 0 || f.cond > 1e13 {
+		return
+	}
+	for _, scale := range f.scale {
+		if !safe(scale) {
+			return
+		}
+	}
+	w := scratches.Get()
+	defer scratches.Put(w)
+	a, y, width := d.dense(0, d.x.Rows, w), d.targets(0, d.x.Rows, w), d.width()
+	sums := parallel.Sized(&w.column, 2*width)
+	g, low := sums[:width], sums[width:]
+	for l := range y.Cols {
+		x := f.coef.Row(l)
+		for pass := 0; (pass == 0 || pass == 1 && f.cond > 1e6) && safe(f.size(x)) && safe(f.residual[l]); pass++ {
+			clear(sums)
+			squares := 0.0
+			for i := range a.Rows {
+				r := addExactResidual(g, low, a.Row(i), x, y.Data[i*y.Stride+l])
+				squares += r * r
+			}
+			kernel.Axpy(-s.ridge, x[s.fixed:], g[s.fixed:])
+			kernel.Axpy(1, low, g)
+			f.addSolution(x, f.coordinates(low, g))
+			if s.ridge == 0 { // at a minimum, the correction barely changes it
+				f.residual[l] = math.Sqrt(squares)
+			}
+		}
+	}
+}
+
+// addExactResidual adds r·row to the sums high + low, where r = target − row·x,
+// keeping each rounding error (Ogita, Rump and Oishi, 2005). It returns r.
+func addExactResidual(high, low, row, x []float64, target float64) float64 {
+	x, high, low = x[:len(row)], high[:len(row)], low[:len(row)]
+	r, rest := target, 0.0
+	for j, v := range row {
+		var lost float64
+		r, lost = addProduct(r, -v, x[j])
+		rest += lost
+	}
+	r, rest = twoSum(r, rest)
+	for j, v := range row {
+		var lost float64
+		high[j], lost = addProduct(high[j], v, r)
+		low[j] += lost + v*rest
+	}
+	return r
+}
+
+// addProduct returns s + a·b and its rounding error.
+func addProduct(s, a, b float64) (sum, lost float64) {
+	product := float64(a * b)
+	sum, lost = twoSum(s, product)
+	return sum, lost + math.FMA(a, b, -product)
+}
+
+func twoSum(a, b float64) (sum, lost float64) {
+	sum = a + b
+	part := sum - a
+	return sum, (a - (sum - part)) + (b - part)
+}

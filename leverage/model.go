@@ -1,0 +1,108 @@
+package leverage
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/sketch"
+)
+
+// Model is a least-squares fit with its uncertainty, from which the influence of
+// any of its rows follows. It holds O(d²) values for d columns and none of the
+// data, and is safe for concurrent use.
+//
+// The statistics assume independent noise whose variance in each row is
+// Sigma²/weight. A ridge penalty biases the fit, so under one Sigma and the standard
+// errors are NaN, as they are when DegreesOfFreedom is 0.
+type Model struct {
+	sketch.Solution
+
+	// DegreesOfFreedom is the number of rows of positive weight less Rank, and 0
+	// under a ridge penalty.
+	DegreesOfFreedom int64
+	// Sigma is the residual standard deviation, ResidualNorm/√DegreesOfFreedom.
+	Sigma float64
+
+	// StdErr is the standard error of each coefficient.
+	StdErr          []float64
+	InterceptStdErr float64 // 0 without an intercept
+
+	// Undetermined marks each coefficient whose column takes part in a dependence,
+	// so that other values of it fit just as well. Its StdErr is NaN.
+	Undetermined          []bool
+	InterceptUndetermined bool
+
+	core *lstsq.Model
+}
+
+// Fit is sketch.LeastSquares, with the same options, for a Model.
+func Fit(ctx context.Context, x mat.Matrix, y []float64, opts ...sketch.Option) (*Model, error) {
+	m, target, err := lstsq.Problem(x, y)
+	if err != nil {
+		return nil, err
+	}
+	core, err := lstsq.NewModel(ctx, m, target, lstsq.Collect(opts))
+	if err != nil {
+		return nil, err
+	}
+	return newModel(core), nil
+}
+
+// FitAccumulated is the accumulator's Solve, with the same options, for a Model.
+// Rows added later do not change the Model.
+func FitAccumulated(ctx context.Context, a *sketch.Accumulator, opts ...sketch.Option) (*Model, error) {
+	if a == nil {
+		return nil, matrix.Errorf("the accumulator is nil")
+	}
+	ctx, meter := parallel.Track(ctx, 1)
+	core, err := (*lstsq.Accumulator)(a).Model(ctx, lstsq.Collect(opts))
+	if err != nil {
+		return nil, err
+	}
+	meter.Finish()
+	return newModel(core), nil
+}
+
+func newModel(core *lstsq.Model) *Model {
+	m := &Model{core: core, Solution: sketch.Solution{
+		Coef: core.Coef.Row(0), Intercept: core.Intercept[0], Rank: core.Rank,
+		ResidualNorm: core.Residual[0], Cond: core.Cond, Method: sketch.Method(core.Method),
+	}}
+	m.DegreesOfFreedom, m.Sigma = core.Noise()
+	for _, s := range core.Sensitivity {
+		m.StdErr, m.Undetermined = append(m.StdErr, m.Sigma*s), append(m.Undetermined, math.IsNaN(s))
+	}
+	if len(m.StdErr) > len(m.Coef) {
+		m.InterceptStdErr, m.InterceptUndetermined = m.StdErr[0], m.Undetermined[0]
+		m.StdErr, m.Undetermined = m.StdErr[1:], m.Undetermined[1:]
+	}
+	return m
+}
+
+// Scores returns the leverage in the fit of each row of x, which may be any block
+// of the fit's rows, with its intercept, weights and penalty allowed for. For a new
+// row it gives the same form, weight·xᵢ·(XᵀWX)⁻¹·xᵢᵀ, which may exceed 1.
+//
+// The only option is sketch.WithWeights, with the weights of these rows. A weighted
+// fit needs it.
+func (m *Model) Scores(ctx context.Context, x mat.Matrix, opts ...sketch.Option) ([]float64, error) {
+	rows, err := matrix.View("x", x)
+	if err != nil {
+		return nil, err
+	}
+	b, err := m.evaluate(ctx, rows, linalg.Dense{Rows: rows.Rows}, opts)
+	return b.Leverage, err
+}
+
+func (m *Model) evaluate(ctx context.Context, x matrix.Matrix, y linalg.Dense, opts []sketch.Option) (lstsq.Block, error) {
+	if m == nil || m.core == nil {
+		return lstsq.Block{}, matrix.Errorf("the Model was not made by Fit or FitAccumulated")
+	}
+	return m.core.Evaluate(ctx, x, y, lstsq.Collect(opts))
+}

@@ -1,0 +1,21 @@
+// Package sketch solves least-squares problems, and shortens tall matrices to
+// random sketches of their rows.
+//
+// [LeastSquares] fits dense or sparse data of any shape and rank, as accurately
+// as Householder QR. It takes an intercept, row weights and a ridge penalty, and
+// [LeastSquaresMulti] fits several right-hand sides with one factorization. An
+// [Accumulator] fits rows that come in blocks or lie on several machines. For
+// standard errors and the influence of each row, see package leverage.
+//
+// A [Sketcher] replaces the rows by a few random combinations of them:
+// [SparseSign], [DCT] or a [RowSampler]. [Solve] fits the sketch in place of the
+// data, which gives up accuracy for a smaller problem.
+//
+// # Rank
+//
+// Rank is judged with every column scaled to length 1, so it does not depend on
+// the columns' units. Columns are taken in turn, the most independent first, until
+// all that remain lie within the tolerance (1e-13 unless [WithTolerance] sets it)
+// of the span of those taken. When that leaves many best fits, the answer is the
+// one whose coefficients have the least Euclidean norm in the caller's units.
+package sketch

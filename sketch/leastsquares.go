@@ -1,0 +1,58 @@
+package sketch
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq"
+	"github.com/highdim-go/highdim/internal/matrix"
+)
+
+// LeastSquares returns the coefficients that minimize ‖y − x·Coef‖, as accurately
+// as Householder QR would. If x is wide or its columns are dependent, they are the
+// minimizer of least norm. It chooses its [Method] from x's shape, sparsity and
+// measured conditioning, and the same input always gives the same answer.
+//
+// For n rows and d < n columns it takes O(n·d²) time, or for sparse x usually
+// O(d³) and a few passes over the entries. It does not copy x, and needs O(n + d²)
+// memory. A wide x is copied, and n and d change places.
+func LeastSquares(ctx context.Context, x mat.Matrix, y []float64, opts ...Option) (*Solution, error) {
+	m, target, err := lstsq.Problem(x, y)
+	if err != nil {
+		return nil, err
+	}
+	r, err := lstsq.Solve(ctx, m, target, lstsq.Collect(opts))
+	if err != nil {
+		return nil, err
+	}
+	return solution(r, 0), nil
+}
+
+// LeastSquaresMulti is [LeastSquares] for each column of y, with one factorization
+// of x.
+func LeastSquaresMulti(ctx context.Context, x, y mat.Matrix, opts ...Option) ([]*Solution, error) {
+	m, err := matrix.View("x", x)
+	if err != nil {
+		return nil, err
+	}
+	targets, err := matrix.Of(ctx, "y", y)
+	if err != nil {
+		return nil, err
+	}
+	if targets.Form != matrix.Dense {
+		if err := matrix.Fits("a dense copy of y", targets.Rows, targets.Cols, 8); err != nil {
+			return nil, err
+		}
+	}
+	r, err := lstsq.Solve(ctx, m, linalg.Of(targets.Block(0, targets.Rows, new([]float64))), lstsq.Collect(opts))
+	if err != nil {
+		return nil, err
+	}
+	solutions := make([]*Solution, targets.Cols)
+	for l := range solutions {
+		solutions[l] = solution(r, l)
+	}
+	return solutions, nil
+}

@@ -1,0 +1,27 @@
+package sketch
+
+import "github.com/highdim-go/highdim/internal/lstsq"
+
+// Option changes a least-squares problem, here and in package leverage. A call
+// that has no use for an option refuses it.
+type Option func(*lstsq.Options)
+
+// WithIntercept adds a constant term to the fit, without copying x or making it
+// dense. It is reported apart from the coefficients, and counts towards neither
+// the ridge penalty nor the minimum norm.
+func WithIntercept() Option { return func(o *lstsq.Options) { o.Intercept = true } }
+
+// WithWeights multiplies row i's squared residual by weights[i], which is finite
+// and not negative. A row of weight 0 is left out. nil weights are ones.
+func WithWeights(weights []float64) Option { return func(o *lstsq.Options) { o.Weights = weights } }
+
+// WithRidge adds penalty·‖Coef‖² to the sum of squared residuals. The penalty is
+// in the caller's units and is not scaled by the number of rows.
+func WithRidge(penalty float64) Option { return func(o *lstsq.Options) { o.Ridge = penalty } }
+
+// WithTolerance sets how near to the span of the others a column must be, relative
+// to its length, to count as dependent. It is below 1, and 0 means the default,
+// 1e-13. Raise it if dependent columns were rounded: to about 1e-6 for float32.
+func WithTolerance(tolerance float64) Option {
+	return func(o *lstsq.Options) { o.Tolerance = tolerance }
+}

@@ -1,0 +1,84 @@
+package sketch
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/lstsq"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// Solution is a least-squares fit: y ≈ x·Coef + Intercept.
+type Solution struct {
+	Coef      []float64 // one for each column of x
+	Intercept float64   // 0 without WithIntercept
+
+	// Rank is the number of independent columns, the intercept's included. A
+	// ridge penalty makes them all independent, unless it is lost in rounding.
+	Rank int
+
+	// ResidualNorm is √Σ weight·(y − fit)², without the ridge penalty.
+	ResidualNorm float64
+
+	// Cond estimates, to within a small factor, the condition number of the
+	// independent columns scaled to length 1. The coefficients may be that many
+	// times as sensitive to errors in the data as the fitted values are.
+	Cond float64
+
+	Method Method
+}
+
+// Method names the way in which a Solution was found. All are equally accurate.
+type Method string
+
+// The methods.
+const (
+	// Cholesky factors a Gram matrix that proved well conditioned, and refines
+	// the answer against the data.
+	Cholesky Method = lstsq.Cholesky
+	// QR uses Householder reflections.
+	QR Method = lstsq.QR
+	// Preconditioned iterates with the factor of a sparse sign sketch until the
+	// backward error is measured to be that of rounding.
+	Preconditioned Method = lstsq.Sketched
+	// Dual factors the transpose of a matrix with more columns than rows.
+	Dual Method = lstsq.Dual
+)
+
+// solution returns the answer for right-hand side l.
+func solution(r lstsq.Result, l int) *Solution {
+	coef := r.Coef.Row(l)
+	return &Solution{coef[:len(coef):len(coef)], r.Intercept[l], r.Rank, r.Residual[l], r.Cond, Method(r.Method)}
+}
+
+// Predict returns x·Coef + Intercept.
+func (s *Solution) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {
+	if s == nil {
+		return nil, matrix.Errorf("the solution is nil")
+	}
+	m, err := matrix.View("x", x)
+	if err != nil {
+		return nil, err
+	}
+	if m.Cols != len(s.Coef) {
+		return nil, matrix.Errorf("x has %d columns but the solution has %d coefficients", m.Cols, len(s.Coef))
+	}
+	if err := matrix.Fits("the predictions", m.Rows, 8); err != nil {
+		return nil, err
+	}
+	ctx, meter := parallel.Track(ctx, 1)
+	fitted := make([]float64, m.Rows)
+	if err := lstsq.Multiply(ctx, fitted, m, s.Coef); err != nil {
+		return nil, err
+	}
+	for i := range fitted {
+		fitted[i] += s.Intercept
+	}
+	if err := m.CheckImage(ctx, "x", matrix.AsDense(1, len(fitted), fitted)); err != nil {
+		return nil, err
+	}
+	meter.Finish()
+	return fitted, nil
+}
