@@ -131,7 +131,7 @@ type iteration struct {
 
 // run reports whether x has become backward stable.
 func (it *iteration) run(ctx context.Context) (bool, error) {
-	const mostRounds = 5
+	const mostRounds = 6
 	for round := 0; ; round++ {
 		g, squares, err := it.gradient(ctx, it.x, true)
 		if err != nil {
@@ -141,7 +141,7 @@ func (it *iteration) run(ctx context.Context) (bool, error) {
 		if round >= 2 {
 			backward, err := it.backwardError(ctx, g)
 			// Later rounds may be held up by the rounding of the gradient itself.
-			if err != nil || backward <= epsilon*float64(round-1)/2 {
+			if err != nil || backward <= epsilon*float64(round-1)/3 {
 				return err == nil, err
 			}
 		}
@@ -199,7 +199,7 @@ func (it *iteration) correct(ctx context.Context, g []float64) (bool, error) {
 }
 
 // backwardError is Karlson and Waldén's estimate, with the sketch standing in for
-// the scaled predictors A: ‖(AᵀA + μ²)^(-1/2)·Aᵀr‖/‖x‖ for μ = ‖r‖/‖x‖. A sketch
+// the scaled predictors A: ‖(AᵀA + μ²)^(-1/2)·Aᵀr‖/(‖A‖·‖x‖) for μ = ‖r‖/‖x‖. A sketch
 // that has shrunk a direction only makes it larger.
 func (it *iteration) backwardError(ctx context.Context, g []float64) (float64, error) {
 	f, size := *it.factor, it.factor.size(it.x)
@@ -216,5 +216,5 @@ func (it *iteration) backwardError(ctx context.Context, g []float64) (float64, e
 		return 0, err
 	}
 	f.r = damped.r
-	return linalg.Norm(f.coordinates(f.work, g)) / size, nil
+	return linalg.Norm(f.coordinates(f.work, g)) / size / (f.cond / f.inverseNorm), nil
 }
