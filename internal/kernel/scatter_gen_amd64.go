@@ -5,18 +5,35 @@
 package kernel
 
 //go:noescape
-func scatterSignedAVX512(sums, rows []float64, words []uint64, fetch []float64, cols, height, fetchStep int)
+func scatterSignedAVX512(sums, rows []float64, places []uint64, fetch []float64, n, sections, cols, stride, fetchStride int)
 
 //go:noescape
-func scatterSignedAVX2(sums, rows []float64, words []uint64, fetch []float64, cols, height, fetchStep int)
+func scatterSignedAVX2(sums, rows []float64, places []uint64, fetch []float64, n, sections, cols, stride, fetchStride int)
 
-func scatterSigned(sums, rows []float64, words []uint64, fetch []float64, cols, height, fetchStep int) {
+func scatterSigned(sums, rows []float64, places []uint64, fetch []float64, n, sections, cols, stride, fetchStride int) {
 	switch {
 	case active >= avx512:
-		scatterSignedAVX512(sums, rows, words, fetch, cols, height, fetchStep)
+		scatterSignedAVX512(sums, rows, places, fetch, n, sections, cols, stride, fetchStride)
 	case active >= avx2:
-		scatterSignedAVX2(sums, rows, words, fetch, cols, height, fetchStep)
+		scatterSignedAVX2(sums, rows, places, fetch, n, sections, cols, stride, fetchStride)
 	default:
-		scatterSignedGo(sums, rows, words, fetch, cols, height, fetchStep)
+		scatterSignedGo(sums, rows, places, fetch, n, sections, cols, stride, fetchStride)
+	}
+}
+
+//go:noescape
+func scatterPlacesAVX512(words []uint64, start, height, cols int)
+
+//go:noescape
+func scatterPlacesAVX2(words []uint64, start, height, cols int)
+
+func scatterPlaces(words []uint64, start, height, cols int) {
+	switch {
+	case active >= avx512:
+		scatterPlacesAVX512(words, start, height, cols)
+	case active >= avx2:
+		scatterPlacesAVX2(words, start, height, cols)
+	default:
+		scatterPlacesGo(words, start, height, cols)
 	}
 }

@@ -4,333 +4,536 @@
 
 #include "textflag.h"
 
-// func scatterSignedAVX512(sums []float64, rows []float64, words []uint64, fetch []float64, cols int, height int, fetchStep int)
+// func scatterSignedAVX512(sums []float64, rows []float64, places []uint64, fetch []float64, n int, sections int, cols int, stride int, fetchStride int)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·scatterSignedAVX512(SB), NOSPLIT, $0-120
+TEXT ·scatterSignedAVX512(SB), NOSPLIT, $0-136
 	MOVQ sums_base+0(FP), AX
 	MOVQ rows_base+24(FP), CX
-	MOVQ words_base+48(FP), DX
+	MOVQ places_base+48(FP), DX
 	MOVQ fetch_base+72(FP), BX
-	MOVQ words_len+56(FP), SI
-	MOVQ height+104(FP), DI
-	MOVQ fetchStep+112(FP), R8
-	LEAQ plusMinusOne<>+0(SB), R9
-	CMPQ cols+96(FP), $+8
+	MOVQ n+96(FP), SI
+	MOVQ n+96(FP), DI
+	LEAQ plusMinusOne<>+0(SB), R8
+	CMPQ cols+112(FP), $+8
 	JNE  wider2
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   done4
 
 loop3:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Z0
-	IMUL3Q       $+64, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Z1
-	VFMADD213PD  (R10), Z0, Z1
-	VMOVUPD      Z1, (R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+64, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop3
+	VMOVUPD    (CX), Z0
+	PREFETCHT1 (BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done6
+
+loop5:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Z1
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	VMOVUPD      (R11), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop5
+
+done6:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop3
 
 done4:
 	JMP done1
 
 wider2:
-	CMPQ cols+96(FP), $+16
-	JNE  wider5
-	CMPQ SI, $+1
-	JL   done7
+	CMPQ cols+112(FP), $+16
+	JNE  wider7
+	CMPQ DI, $+1
+	JL   done9
 
-loop6:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Z0
-	IMUL3Q       $+128, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Z1
-	VFMADD213PD  (R10), Z0, Z1
-	VMOVUPD      Z1, (R10)
-	VMOVUPD      64(CX), Z1
-	VFMADD213PD  64(R10), Z0, Z1
-	VMOVUPD      Z1, 64(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+128, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop6
+loop8:
+	VMOVUPD    (CX), Z0
+	VMOVUPD    64(CX), Z1
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done11
 
-done7:
+loop10:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Z2
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	VMOVUPD      (R11), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VMOVUPD      Z3, (R11)
+	VMOVUPD      64(R11), Z3
+	VFMADD231PD  Z1, Z2, Z3
+	VMOVUPD      Z3, 64(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop10
+
+done11:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop8
+
+done9:
 	JMP done1
 
-wider5:
-	CMPQ cols+96(FP), $+24
-	JNE  wider8
-	CMPQ SI, $+1
-	JL   done10
+wider7:
+	CMPQ cols+112(FP), $+24
+	JNE  wider12
+	CMPQ DI, $+1
+	JL   done14
 
-loop9:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Z0
-	IMUL3Q       $+192, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Z1
-	VFMADD213PD  (R10), Z0, Z1
-	VMOVUPD      Z1, (R10)
-	VMOVUPD      64(CX), Z1
-	VFMADD213PD  64(R10), Z0, Z1
-	VMOVUPD      Z1, 64(R10)
-	VMOVUPD      128(CX), Z1
-	VFMADD213PD  128(R10), Z0, Z1
-	VMOVUPD      Z1, 128(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+192, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop9
-
-done10:
-	JMP done1
-
-wider8:
-	CMPQ cols+96(FP), $+32
-	JNE  wider11
-	CMPQ SI, $+1
-	JL   done13
-
-loop12:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Z0
-	IMUL3Q       $+256, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Z1
-	VFMADD213PD  (R10), Z0, Z1
-	VMOVUPD      Z1, (R10)
-	VMOVUPD      64(CX), Z1
-	VFMADD213PD  64(R10), Z0, Z1
-	VMOVUPD      Z1, 64(R10)
-	VMOVUPD      128(CX), Z1
-	VFMADD213PD  128(R10), Z0, Z1
-	VMOVUPD      Z1, 128(R10)
-	VMOVUPD      192(CX), Z1
-	VFMADD213PD  192(R10), Z0, Z1
-	VMOVUPD      Z1, 192(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+256, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop12
-
-done13:
-	JMP done1
-
-wider11:
-	CMPQ cols+96(FP), $+40
-	JNE  wider14
-	CMPQ SI, $+1
-	JL   done16
+loop13:
+	VMOVUPD    (CX), Z0
+	VMOVUPD    64(CX), Z1
+	VMOVUPD    128(CX), Z2
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done16
 
 loop15:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Z0
-	IMUL3Q       $+320, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Z1
-	VFMADD213PD  (R10), Z0, Z1
-	VMOVUPD      Z1, (R10)
-	VMOVUPD      64(CX), Z1
-	VFMADD213PD  64(R10), Z0, Z1
-	VMOVUPD      Z1, 64(R10)
-	VMOVUPD      128(CX), Z1
-	VFMADD213PD  128(R10), Z0, Z1
-	VMOVUPD      Z1, 128(R10)
-	VMOVUPD      192(CX), Z1
-	VFMADD213PD  192(R10), Z0, Z1
-	VMOVUPD      Z1, 192(R10)
-	VMOVUPD      256(CX), Z1
-	VFMADD213PD  256(R10), Z0, Z1
-	VMOVUPD      Z1, 256(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+320, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Z3
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	VMOVUPD      (R11), Z4
+	VFMADD231PD  Z0, Z3, Z4
+	VMOVUPD      Z4, (R11)
+	VMOVUPD      64(R11), Z4
+	VFMADD231PD  Z1, Z3, Z4
+	VMOVUPD      Z4, 64(R11)
+	VMOVUPD      128(R11), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VMOVUPD      Z4, 128(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
 	JGE          loop15
 
 done16:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop13
+
+done14:
 	JMP done1
 
-wider14:
-	CMPQ cols+96(FP), $+48
+wider12:
+	CMPQ cols+112(FP), $+32
 	JNE  wider17
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   done19
 
 loop18:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Z0
-	IMUL3Q       $+384, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Z1
-	VFMADD213PD  (R10), Z0, Z1
-	VMOVUPD      Z1, (R10)
-	VMOVUPD      64(CX), Z1
-	VFMADD213PD  64(R10), Z0, Z1
-	VMOVUPD      Z1, 64(R10)
-	VMOVUPD      128(CX), Z1
-	VFMADD213PD  128(R10), Z0, Z1
-	VMOVUPD      Z1, 128(R10)
-	VMOVUPD      192(CX), Z1
-	VFMADD213PD  192(R10), Z0, Z1
-	VMOVUPD      Z1, 192(R10)
-	VMOVUPD      256(CX), Z1
-	VFMADD213PD  256(R10), Z0, Z1
-	VMOVUPD      Z1, 256(R10)
-	VMOVUPD      320(CX), Z1
-	VFMADD213PD  320(R10), Z0, Z1
-	VMOVUPD      Z1, 320(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+384, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop18
+	VMOVUPD    (CX), Z0
+	VMOVUPD    64(CX), Z1
+	VMOVUPD    128(CX), Z2
+	VMOVUPD    192(CX), Z3
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done21
+
+loop20:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Z4
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	PREFETCHT0   192(AX)(R12*8)
+	VMOVUPD      (R11), Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPD      Z5, (R11)
+	VMOVUPD      64(R11), Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VMOVUPD      Z5, 64(R11)
+	VMOVUPD      128(R11), Z5
+	VFMADD231PD  Z2, Z4, Z5
+	VMOVUPD      Z5, 128(R11)
+	VMOVUPD      192(R11), Z5
+	VFMADD231PD  Z3, Z4, Z5
+	VMOVUPD      Z5, 192(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop20
+
+done21:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop18
 
 done19:
 	JMP done1
 
 wider17:
-	CMPQ cols+96(FP), $+56
-	JNE  wider20
-	CMPQ SI, $+1
-	JL   done22
+	CMPQ cols+112(FP), $+40
+	JNE  wider22
+	CMPQ DI, $+1
+	JL   done24
 
-loop21:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Z0
-	IMUL3Q       $+448, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Z1
-	VFMADD213PD  (R10), Z0, Z1
-	VMOVUPD      Z1, (R10)
-	VMOVUPD      64(CX), Z1
-	VFMADD213PD  64(R10), Z0, Z1
-	VMOVUPD      Z1, 64(R10)
-	VMOVUPD      128(CX), Z1
-	VFMADD213PD  128(R10), Z0, Z1
-	VMOVUPD      Z1, 128(R10)
-	VMOVUPD      192(CX), Z1
-	VFMADD213PD  192(R10), Z0, Z1
-	VMOVUPD      Z1, 192(R10)
-	VMOVUPD      256(CX), Z1
-	VFMADD213PD  256(R10), Z0, Z1
-	VMOVUPD      Z1, 256(R10)
-	VMOVUPD      320(CX), Z1
-	VFMADD213PD  320(R10), Z0, Z1
-	VMOVUPD      Z1, 320(R10)
-	VMOVUPD      384(CX), Z1
-	VFMADD213PD  384(R10), Z0, Z1
-	VMOVUPD      Z1, 384(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+448, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop21
+loop23:
+	VMOVUPD    (CX), Z0
+	VMOVUPD    64(CX), Z1
+	VMOVUPD    128(CX), Z2
+	VMOVUPD    192(CX), Z3
+	VMOVUPD    256(CX), Z4
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done26
 
-done22:
+loop25:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Z5
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	PREFETCHT0   192(AX)(R12*8)
+	PREFETCHT0   256(AX)(R12*8)
+	VMOVUPD      (R11), Z6
+	VFMADD231PD  Z0, Z5, Z6
+	VMOVUPD      Z6, (R11)
+	VMOVUPD      64(R11), Z6
+	VFMADD231PD  Z1, Z5, Z6
+	VMOVUPD      Z6, 64(R11)
+	VMOVUPD      128(R11), Z6
+	VFMADD231PD  Z2, Z5, Z6
+	VMOVUPD      Z6, 128(R11)
+	VMOVUPD      192(R11), Z6
+	VFMADD231PD  Z3, Z5, Z6
+	VMOVUPD      Z6, 192(R11)
+	VMOVUPD      256(R11), Z6
+	VFMADD231PD  Z4, Z5, Z6
+	VMOVUPD      Z6, 256(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop25
+
+done26:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop23
+
+done24:
 	JMP done1
 
-wider20:
-	CMPQ cols+96(FP), $+64
-	JNE  wider23
-	CMPQ SI, $+1
-	JL   done25
+wider22:
+	CMPQ cols+112(FP), $+48
+	JNE  wider27
+	CMPQ DI, $+1
+	JL   done29
 
-loop24:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Z0
-	IMUL3Q       $+512, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Z1
-	VFMADD213PD  (R10), Z0, Z1
-	VMOVUPD      Z1, (R10)
-	VMOVUPD      64(CX), Z1
-	VFMADD213PD  64(R10), Z0, Z1
-	VMOVUPD      Z1, 64(R10)
-	VMOVUPD      128(CX), Z1
-	VFMADD213PD  128(R10), Z0, Z1
-	VMOVUPD      Z1, 128(R10)
-	VMOVUPD      192(CX), Z1
-	VFMADD213PD  192(R10), Z0, Z1
-	VMOVUPD      Z1, 192(R10)
-	VMOVUPD      256(CX), Z1
-	VFMADD213PD  256(R10), Z0, Z1
-	VMOVUPD      Z1, 256(R10)
-	VMOVUPD      320(CX), Z1
-	VFMADD213PD  320(R10), Z0, Z1
-	VMOVUPD      Z1, 320(R10)
-	VMOVUPD      384(CX), Z1
-	VFMADD213PD  384(R10), Z0, Z1
-	VMOVUPD      Z1, 384(R10)
-	VMOVUPD      448(CX), Z1
-	VFMADD213PD  448(R10), Z0, Z1
-	VMOVUPD      Z1, 448(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+512, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop24
+loop28:
+	VMOVUPD    (CX), Z0
+	VMOVUPD    64(CX), Z1
+	VMOVUPD    128(CX), Z2
+	VMOVUPD    192(CX), Z3
+	VMOVUPD    256(CX), Z4
+	VMOVUPD    320(CX), Z5
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
+	PREFETCHT1 320(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done31
 
-done25:
+loop30:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Z6
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	PREFETCHT0   192(AX)(R12*8)
+	PREFETCHT0   256(AX)(R12*8)
+	PREFETCHT0   320(AX)(R12*8)
+	VMOVUPD      (R11), Z7
+	VFMADD231PD  Z0, Z6, Z7
+	VMOVUPD      Z7, (R11)
+	VMOVUPD      64(R11), Z7
+	VFMADD231PD  Z1, Z6, Z7
+	VMOVUPD      Z7, 64(R11)
+	VMOVUPD      128(R11), Z7
+	VFMADD231PD  Z2, Z6, Z7
+	VMOVUPD      Z7, 128(R11)
+	VMOVUPD      192(R11), Z7
+	VFMADD231PD  Z3, Z6, Z7
+	VMOVUPD      Z7, 192(R11)
+	VMOVUPD      256(R11), Z7
+	VFMADD231PD  Z4, Z6, Z7
+	VMOVUPD      Z7, 256(R11)
+	VMOVUPD      320(R11), Z7
+	VFMADD231PD  Z5, Z6, Z7
+	VMOVUPD      Z7, 320(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop30
+
+done31:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop28
+
+done29:
 	JMP done1
 
-wider23:
+wider27:
+	CMPQ cols+112(FP), $+56
+	JNE  wider32
+	CMPQ DI, $+1
+	JL   done34
+
+loop33:
+	VMOVUPD    (CX), Z0
+	VMOVUPD    64(CX), Z1
+	VMOVUPD    128(CX), Z2
+	VMOVUPD    192(CX), Z3
+	VMOVUPD    256(CX), Z4
+	VMOVUPD    320(CX), Z5
+	VMOVUPD    384(CX), Z6
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
+	PREFETCHT1 320(BX)
+	PREFETCHT1 384(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done36
+
+loop35:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Z7
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	PREFETCHT0   192(AX)(R12*8)
+	PREFETCHT0   256(AX)(R12*8)
+	PREFETCHT0   320(AX)(R12*8)
+	PREFETCHT0   384(AX)(R12*8)
+	VMOVUPD      (R11), Z8
+	VFMADD231PD  Z0, Z7, Z8
+	VMOVUPD      Z8, (R11)
+	VMOVUPD      64(R11), Z8
+	VFMADD231PD  Z1, Z7, Z8
+	VMOVUPD      Z8, 64(R11)
+	VMOVUPD      128(R11), Z8
+	VFMADD231PD  Z2, Z7, Z8
+	VMOVUPD      Z8, 128(R11)
+	VMOVUPD      192(R11), Z8
+	VFMADD231PD  Z3, Z7, Z8
+	VMOVUPD      Z8, 192(R11)
+	VMOVUPD      256(R11), Z8
+	VFMADD231PD  Z4, Z7, Z8
+	VMOVUPD      Z8, 256(R11)
+	VMOVUPD      320(R11), Z8
+	VFMADD231PD  Z5, Z7, Z8
+	VMOVUPD      Z8, 320(R11)
+	VMOVUPD      384(R11), Z8
+	VFMADD231PD  Z6, Z7, Z8
+	VMOVUPD      Z8, 384(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop35
+
+done36:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop33
+
+done34:
+	JMP done1
+
+wider32:
+	CMPQ cols+112(FP), $+64
+	JNE  wider37
+	CMPQ DI, $+1
+	JL   done39
+
+loop38:
+	VMOVUPD    (CX), Z0
+	VMOVUPD    64(CX), Z1
+	VMOVUPD    128(CX), Z2
+	VMOVUPD    192(CX), Z3
+	VMOVUPD    256(CX), Z4
+	VMOVUPD    320(CX), Z5
+	VMOVUPD    384(CX), Z6
+	VMOVUPD    448(CX), Z7
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
+	PREFETCHT1 320(BX)
+	PREFETCHT1 384(BX)
+	PREFETCHT1 448(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done41
+
+loop40:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Z8
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	PREFETCHT0   192(AX)(R12*8)
+	PREFETCHT0   256(AX)(R12*8)
+	PREFETCHT0   320(AX)(R12*8)
+	PREFETCHT0   384(AX)(R12*8)
+	PREFETCHT0   448(AX)(R12*8)
+	VMOVUPD      (R11), Z9
+	VFMADD231PD  Z0, Z8, Z9
+	VMOVUPD      Z9, (R11)
+	VMOVUPD      64(R11), Z9
+	VFMADD231PD  Z1, Z8, Z9
+	VMOVUPD      Z9, 64(R11)
+	VMOVUPD      128(R11), Z9
+	VFMADD231PD  Z2, Z8, Z9
+	VMOVUPD      Z9, 128(R11)
+	VMOVUPD      192(R11), Z9
+	VFMADD231PD  Z3, Z8, Z9
+	VMOVUPD      Z9, 192(R11)
+	VMOVUPD      256(R11), Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VMOVUPD      Z9, 256(R11)
+	VMOVUPD      320(R11), Z9
+	VFMADD231PD  Z5, Z8, Z9
+	VMOVUPD      Z9, 320(R11)
+	VMOVUPD      384(R11), Z9
+	VFMADD231PD  Z6, Z8, Z9
+	VMOVUPD      Z9, 384(R11)
+	VMOVUPD      448(R11), Z9
+	VFMADD231PD  Z7, Z8, Z9
+	VMOVUPD      Z9, 448(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop40
+
+done41:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop38
+
+done39:
+	JMP done1
+
+wider37:
 done1:
 	VZEROUPPER
 	RET
@@ -341,441 +544,892 @@ DATA plusMinusOne<>+8(SB)/4, $0x00000000
 DATA plusMinusOne<>+12(SB)/4, $0xbff00000
 GLOBL plusMinusOne<>(SB), RODATA|NOPTR, $16
 
-// func scatterSignedAVX2(sums []float64, rows []float64, words []uint64, fetch []float64, cols int, height int, fetchStep int)
+// func scatterSignedAVX2(sums []float64, rows []float64, places []uint64, fetch []float64, n int, sections int, cols int, stride int, fetchStride int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·scatterSignedAVX2(SB), NOSPLIT, $0-120
+TEXT ·scatterSignedAVX2(SB), NOSPLIT, $0-136
 	MOVQ sums_base+0(FP), AX
 	MOVQ rows_base+24(FP), CX
-	MOVQ words_base+48(FP), DX
+	MOVQ places_base+48(FP), DX
 	MOVQ fetch_base+72(FP), BX
-	MOVQ words_len+56(FP), SI
-	MOVQ height+104(FP), DI
-	MOVQ fetchStep+112(FP), R8
-	LEAQ plusMinusOne<>+0(SB), R9
-	CMPQ cols+96(FP), $+8
+	MOVQ n+96(FP), SI
+	MOVQ n+96(FP), DI
+	LEAQ plusMinusOne<>+0(SB), R8
+	CMPQ cols+112(FP), $+8
 	JNE  wider2
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   done4
 
 loop3:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Y0
-	IMUL3Q       $+64, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Y1
-	VFMADD213PD  (R10), Y0, Y1
-	VMOVUPD      Y1, (R10)
-	VMOVUPD      32(CX), Y1
-	VFMADD213PD  32(R10), Y0, Y1
-	VMOVUPD      Y1, 32(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+64, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop3
+	VMOVUPD    (CX), Y0
+	VMOVUPD    32(CX), Y1
+	PREFETCHT1 (BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done6
+
+loop5:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Y2
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	VMOVUPD      (R11), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (R11)
+	VMOVUPD      32(R11), Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMOVUPD      Y3, 32(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop5
+
+done6:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop3
 
 done4:
 	JMP done1
 
 wider2:
-	CMPQ cols+96(FP), $+16
-	JNE  wider5
-	CMPQ SI, $+1
-	JL   done7
+	CMPQ cols+112(FP), $+16
+	JNE  wider7
+	CMPQ DI, $+1
+	JL   done9
 
-loop6:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Y0
-	IMUL3Q       $+128, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Y1
-	VFMADD213PD  (R10), Y0, Y1
-	VMOVUPD      Y1, (R10)
-	VMOVUPD      32(CX), Y1
-	VFMADD213PD  32(R10), Y0, Y1
-	VMOVUPD      Y1, 32(R10)
-	VMOVUPD      64(CX), Y1
-	VFMADD213PD  64(R10), Y0, Y1
-	VMOVUPD      Y1, 64(R10)
-	VMOVUPD      96(CX), Y1
-	VFMADD213PD  96(R10), Y0, Y1
-	VMOVUPD      Y1, 96(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+128, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop6
+loop8:
+	VMOVUPD    (CX), Y0
+	VMOVUPD    32(CX), Y1
+	VMOVUPD    64(CX), Y2
+	VMOVUPD    96(CX), Y3
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done11
 
-done7:
+loop10:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Y4
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	VMOVUPD      (R11), Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      Y5, (R11)
+	VMOVUPD      32(R11), Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMOVUPD      Y5, 32(R11)
+	VMOVUPD      64(R11), Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VMOVUPD      Y5, 64(R11)
+	VMOVUPD      96(R11), Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPD      Y5, 96(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop10
+
+done11:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop8
+
+done9:
 	JMP done1
 
-wider5:
-	CMPQ cols+96(FP), $+24
-	JNE  wider8
-	CMPQ SI, $+1
-	JL   done10
+wider7:
+	CMPQ cols+112(FP), $+24
+	JNE  wider12
+	CMPQ DI, $+1
+	JL   done14
 
-loop9:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Y0
-	IMUL3Q       $+192, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Y1
-	VFMADD213PD  (R10), Y0, Y1
-	VMOVUPD      Y1, (R10)
-	VMOVUPD      32(CX), Y1
-	VFMADD213PD  32(R10), Y0, Y1
-	VMOVUPD      Y1, 32(R10)
-	VMOVUPD      64(CX), Y1
-	VFMADD213PD  64(R10), Y0, Y1
-	VMOVUPD      Y1, 64(R10)
-	VMOVUPD      96(CX), Y1
-	VFMADD213PD  96(R10), Y0, Y1
-	VMOVUPD      Y1, 96(R10)
-	VMOVUPD      128(CX), Y1
-	VFMADD213PD  128(R10), Y0, Y1
-	VMOVUPD      Y1, 128(R10)
-	VMOVUPD      160(CX), Y1
-	VFMADD213PD  160(R10), Y0, Y1
-	VMOVUPD      Y1, 160(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+192, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop9
-
-done10:
-	JMP done1
-
-wider8:
-	CMPQ cols+96(FP), $+32
-	JNE  wider11
-	CMPQ SI, $+1
-	JL   done13
-
-loop12:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Y0
-	IMUL3Q       $+256, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Y1
-	VFMADD213PD  (R10), Y0, Y1
-	VMOVUPD      Y1, (R10)
-	VMOVUPD      32(CX), Y1
-	VFMADD213PD  32(R10), Y0, Y1
-	VMOVUPD      Y1, 32(R10)
-	VMOVUPD      64(CX), Y1
-	VFMADD213PD  64(R10), Y0, Y1
-	VMOVUPD      Y1, 64(R10)
-	VMOVUPD      96(CX), Y1
-	VFMADD213PD  96(R10), Y0, Y1
-	VMOVUPD      Y1, 96(R10)
-	VMOVUPD      128(CX), Y1
-	VFMADD213PD  128(R10), Y0, Y1
-	VMOVUPD      Y1, 128(R10)
-	VMOVUPD      160(CX), Y1
-	VFMADD213PD  160(R10), Y0, Y1
-	VMOVUPD      Y1, 160(R10)
-	VMOVUPD      192(CX), Y1
-	VFMADD213PD  192(R10), Y0, Y1
-	VMOVUPD      Y1, 192(R10)
-	VMOVUPD      224(CX), Y1
-	VFMADD213PD  224(R10), Y0, Y1
-	VMOVUPD      Y1, 224(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+256, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop12
-
-done13:
-	JMP done1
-
-wider11:
-	CMPQ cols+96(FP), $+40
-	JNE  wider14
-	CMPQ SI, $+1
-	JL   done16
+loop13:
+	VMOVUPD    (CX), Y0
+	VMOVUPD    32(CX), Y1
+	VMOVUPD    64(CX), Y2
+	VMOVUPD    96(CX), Y3
+	VMOVUPD    128(CX), Y4
+	VMOVUPD    160(CX), Y5
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done16
 
 loop15:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Y0
-	IMUL3Q       $+320, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Y1
-	VFMADD213PD  (R10), Y0, Y1
-	VMOVUPD      Y1, (R10)
-	VMOVUPD      32(CX), Y1
-	VFMADD213PD  32(R10), Y0, Y1
-	VMOVUPD      Y1, 32(R10)
-	VMOVUPD      64(CX), Y1
-	VFMADD213PD  64(R10), Y0, Y1
-	VMOVUPD      Y1, 64(R10)
-	VMOVUPD      96(CX), Y1
-	VFMADD213PD  96(R10), Y0, Y1
-	VMOVUPD      Y1, 96(R10)
-	VMOVUPD      128(CX), Y1
-	VFMADD213PD  128(R10), Y0, Y1
-	VMOVUPD      Y1, 128(R10)
-	VMOVUPD      160(CX), Y1
-	VFMADD213PD  160(R10), Y0, Y1
-	VMOVUPD      Y1, 160(R10)
-	VMOVUPD      192(CX), Y1
-	VFMADD213PD  192(R10), Y0, Y1
-	VMOVUPD      Y1, 192(R10)
-	VMOVUPD      224(CX), Y1
-	VFMADD213PD  224(R10), Y0, Y1
-	VMOVUPD      Y1, 224(R10)
-	VMOVUPD      256(CX), Y1
-	VFMADD213PD  256(R10), Y0, Y1
-	VMOVUPD      Y1, 256(R10)
-	VMOVUPD      288(CX), Y1
-	VFMADD213PD  288(R10), Y0, Y1
-	VMOVUPD      Y1, 288(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+320, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Y6
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	VMOVUPD      (R11), Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VMOVUPD      Y7, (R11)
+	VMOVUPD      32(R11), Y7
+	VFMADD231PD  Y1, Y6, Y7
+	VMOVUPD      Y7, 32(R11)
+	VMOVUPD      64(R11), Y7
+	VFMADD231PD  Y2, Y6, Y7
+	VMOVUPD      Y7, 64(R11)
+	VMOVUPD      96(R11), Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VMOVUPD      Y7, 96(R11)
+	VMOVUPD      128(R11), Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMOVUPD      Y7, 128(R11)
+	VMOVUPD      160(R11), Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, 160(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
 	JGE          loop15
 
 done16:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop13
+
+done14:
 	JMP done1
 
-wider14:
-	CMPQ cols+96(FP), $+48
+wider12:
+	CMPQ cols+112(FP), $+32
 	JNE  wider17
-	CMPQ SI, $+1
+	CMPQ DI, $+1
 	JL   done19
 
 loop18:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Y0
-	IMUL3Q       $+384, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Y1
-	VFMADD213PD  (R10), Y0, Y1
-	VMOVUPD      Y1, (R10)
-	VMOVUPD      32(CX), Y1
-	VFMADD213PD  32(R10), Y0, Y1
-	VMOVUPD      Y1, 32(R10)
-	VMOVUPD      64(CX), Y1
-	VFMADD213PD  64(R10), Y0, Y1
-	VMOVUPD      Y1, 64(R10)
-	VMOVUPD      96(CX), Y1
-	VFMADD213PD  96(R10), Y0, Y1
-	VMOVUPD      Y1, 96(R10)
-	VMOVUPD      128(CX), Y1
-	VFMADD213PD  128(R10), Y0, Y1
-	VMOVUPD      Y1, 128(R10)
-	VMOVUPD      160(CX), Y1
-	VFMADD213PD  160(R10), Y0, Y1
-	VMOVUPD      Y1, 160(R10)
-	VMOVUPD      192(CX), Y1
-	VFMADD213PD  192(R10), Y0, Y1
-	VMOVUPD      Y1, 192(R10)
-	VMOVUPD      224(CX), Y1
-	VFMADD213PD  224(R10), Y0, Y1
-	VMOVUPD      Y1, 224(R10)
-	VMOVUPD      256(CX), Y1
-	VFMADD213PD  256(R10), Y0, Y1
-	VMOVUPD      Y1, 256(R10)
-	VMOVUPD      288(CX), Y1
-	VFMADD213PD  288(R10), Y0, Y1
-	VMOVUPD      Y1, 288(R10)
-	VMOVUPD      320(CX), Y1
-	VFMADD213PD  320(R10), Y0, Y1
-	VMOVUPD      Y1, 320(R10)
-	VMOVUPD      352(CX), Y1
-	VFMADD213PD  352(R10), Y0, Y1
-	VMOVUPD      Y1, 352(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+384, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop18
+	VMOVUPD    (CX), Y0
+	VMOVUPD    32(CX), Y1
+	VMOVUPD    64(CX), Y2
+	VMOVUPD    96(CX), Y3
+	VMOVUPD    128(CX), Y4
+	VMOVUPD    160(CX), Y5
+	VMOVUPD    192(CX), Y6
+	VMOVUPD    224(CX), Y7
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done21
+
+loop20:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Y8
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	PREFETCHT0   192(AX)(R12*8)
+	VMOVUPD      (R11), Y9
+	VFMADD231PD  Y0, Y8, Y9
+	VMOVUPD      Y9, (R11)
+	VMOVUPD      32(R11), Y9
+	VFMADD231PD  Y1, Y8, Y9
+	VMOVUPD      Y9, 32(R11)
+	VMOVUPD      64(R11), Y9
+	VFMADD231PD  Y2, Y8, Y9
+	VMOVUPD      Y9, 64(R11)
+	VMOVUPD      96(R11), Y9
+	VFMADD231PD  Y3, Y8, Y9
+	VMOVUPD      Y9, 96(R11)
+	VMOVUPD      128(R11), Y9
+	VFMADD231PD  Y4, Y8, Y9
+	VMOVUPD      Y9, 128(R11)
+	VMOVUPD      160(R11), Y9
+	VFMADD231PD  Y5, Y8, Y9
+	VMOVUPD      Y9, 160(R11)
+	VMOVUPD      192(R11), Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VMOVUPD      Y9, 192(R11)
+	VMOVUPD      224(R11), Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, 224(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop20
+
+done21:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop18
 
 done19:
 	JMP done1
 
 wider17:
-	CMPQ cols+96(FP), $+56
-	JNE  wider20
-	CMPQ SI, $+1
-	JL   done22
+	CMPQ cols+112(FP), $+40
+	JNE  wider22
+	CMPQ DI, $+1
+	JL   done24
 
-loop21:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Y0
-	IMUL3Q       $+448, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Y1
-	VFMADD213PD  (R10), Y0, Y1
-	VMOVUPD      Y1, (R10)
-	VMOVUPD      32(CX), Y1
-	VFMADD213PD  32(R10), Y0, Y1
-	VMOVUPD      Y1, 32(R10)
-	VMOVUPD      64(CX), Y1
-	VFMADD213PD  64(R10), Y0, Y1
-	VMOVUPD      Y1, 64(R10)
-	VMOVUPD      96(CX), Y1
-	VFMADD213PD  96(R10), Y0, Y1
-	VMOVUPD      Y1, 96(R10)
-	VMOVUPD      128(CX), Y1
-	VFMADD213PD  128(R10), Y0, Y1
-	VMOVUPD      Y1, 128(R10)
-	VMOVUPD      160(CX), Y1
-	VFMADD213PD  160(R10), Y0, Y1
-	VMOVUPD      Y1, 160(R10)
-	VMOVUPD      192(CX), Y1
-	VFMADD213PD  192(R10), Y0, Y1
-	VMOVUPD      Y1, 192(R10)
-	VMOVUPD      224(CX), Y1
-	VFMADD213PD  224(R10), Y0, Y1
-	VMOVUPD      Y1, 224(R10)
-	VMOVUPD      256(CX), Y1
-	VFMADD213PD  256(R10), Y0, Y1
-	VMOVUPD      Y1, 256(R10)
-	VMOVUPD      288(CX), Y1
-	VFMADD213PD  288(R10), Y0, Y1
-	VMOVUPD      Y1, 288(R10)
-	VMOVUPD      320(CX), Y1
-	VFMADD213PD  320(R10), Y0, Y1
-	VMOVUPD      Y1, 320(R10)
-	VMOVUPD      352(CX), Y1
-	VFMADD213PD  352(R10), Y0, Y1
-	VMOVUPD      Y1, 352(R10)
-	VMOVUPD      384(CX), Y1
-	VFMADD213PD  384(R10), Y0, Y1
-	VMOVUPD      Y1, 384(R10)
-	VMOVUPD      416(CX), Y1
-	VFMADD213PD  416(R10), Y0, Y1
-	VMOVUPD      Y1, 416(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+448, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop21
+loop23:
+	VMOVUPD    (CX), Y0
+	VMOVUPD    32(CX), Y1
+	VMOVUPD    64(CX), Y2
+	VMOVUPD    96(CX), Y3
+	VMOVUPD    128(CX), Y4
+	VMOVUPD    160(CX), Y5
+	VMOVUPD    192(CX), Y6
+	VMOVUPD    224(CX), Y7
+	VMOVUPD    256(CX), Y8
+	VMOVUPD    288(CX), Y9
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done26
 
-done22:
+loop25:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Y10
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	PREFETCHT0   192(AX)(R12*8)
+	PREFETCHT0   256(AX)(R12*8)
+	VMOVUPD      (R11), Y11
+	VFMADD231PD  Y0, Y10, Y11
+	VMOVUPD      Y11, (R11)
+	VMOVUPD      32(R11), Y11
+	VFMADD231PD  Y1, Y10, Y11
+	VMOVUPD      Y11, 32(R11)
+	VMOVUPD      64(R11), Y11
+	VFMADD231PD  Y2, Y10, Y11
+	VMOVUPD      Y11, 64(R11)
+	VMOVUPD      96(R11), Y11
+	VFMADD231PD  Y3, Y10, Y11
+	VMOVUPD      Y11, 96(R11)
+	VMOVUPD      128(R11), Y11
+	VFMADD231PD  Y4, Y10, Y11
+	VMOVUPD      Y11, 128(R11)
+	VMOVUPD      160(R11), Y11
+	VFMADD231PD  Y5, Y10, Y11
+	VMOVUPD      Y11, 160(R11)
+	VMOVUPD      192(R11), Y11
+	VFMADD231PD  Y6, Y10, Y11
+	VMOVUPD      Y11, 192(R11)
+	VMOVUPD      224(R11), Y11
+	VFMADD231PD  Y7, Y10, Y11
+	VMOVUPD      Y11, 224(R11)
+	VMOVUPD      256(R11), Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VMOVUPD      Y11, 256(R11)
+	VMOVUPD      288(R11), Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, 288(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop25
+
+done26:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop23
+
+done24:
 	JMP done1
 
-wider20:
-	CMPQ cols+96(FP), $+64
-	JNE  wider23
-	CMPQ SI, $+1
-	JL   done25
+wider22:
+	CMPQ cols+112(FP), $+48
+	JNE  wider27
+	CMPQ DI, $+1
+	JL   done29
 
-loop24:
-	MOVL         4(DX), R10
-	IMULQ        DI, R10
-	SHRQ         $0x20, R10
-	MOVL         (DX), R11
-	ANDL         $0x01, R11
-	VBROADCASTSD (R9)(R11*8), Y0
-	IMUL3Q       $+512, R10, R10
-	ADDQ         AX, R10
-	VMOVUPD      (CX), Y1
-	VFMADD213PD  (R10), Y0, Y1
-	VMOVUPD      Y1, (R10)
-	VMOVUPD      32(CX), Y1
-	VFMADD213PD  32(R10), Y0, Y1
-	VMOVUPD      Y1, 32(R10)
-	VMOVUPD      64(CX), Y1
-	VFMADD213PD  64(R10), Y0, Y1
-	VMOVUPD      Y1, 64(R10)
-	VMOVUPD      96(CX), Y1
-	VFMADD213PD  96(R10), Y0, Y1
-	VMOVUPD      Y1, 96(R10)
-	VMOVUPD      128(CX), Y1
-	VFMADD213PD  128(R10), Y0, Y1
-	VMOVUPD      Y1, 128(R10)
-	VMOVUPD      160(CX), Y1
-	VFMADD213PD  160(R10), Y0, Y1
-	VMOVUPD      Y1, 160(R10)
-	VMOVUPD      192(CX), Y1
-	VFMADD213PD  192(R10), Y0, Y1
-	VMOVUPD      Y1, 192(R10)
-	VMOVUPD      224(CX), Y1
-	VFMADD213PD  224(R10), Y0, Y1
-	VMOVUPD      Y1, 224(R10)
-	VMOVUPD      256(CX), Y1
-	VFMADD213PD  256(R10), Y0, Y1
-	VMOVUPD      Y1, 256(R10)
-	VMOVUPD      288(CX), Y1
-	VFMADD213PD  288(R10), Y0, Y1
-	VMOVUPD      Y1, 288(R10)
-	VMOVUPD      320(CX), Y1
-	VFMADD213PD  320(R10), Y0, Y1
-	VMOVUPD      Y1, 320(R10)
-	VMOVUPD      352(CX), Y1
-	VFMADD213PD  352(R10), Y0, Y1
-	VMOVUPD      Y1, 352(R10)
-	VMOVUPD      384(CX), Y1
-	VFMADD213PD  384(R10), Y0, Y1
-	VMOVUPD      Y1, 384(R10)
-	VMOVUPD      416(CX), Y1
-	VFMADD213PD  416(R10), Y0, Y1
-	VMOVUPD      Y1, 416(R10)
-	VMOVUPD      448(CX), Y1
-	VFMADD213PD  448(R10), Y0, Y1
-	VMOVUPD      Y1, 448(R10)
-	VMOVUPD      480(CX), Y1
-	VFMADD213PD  480(R10), Y0, Y1
-	VMOVUPD      Y1, 480(R10)
-	PREFETCHT1   (BX)
-	LEAQ         (BX)(R8*8), BX
-	ADDQ         $+512, CX
-	ADDQ         $+8, DX
-	SUBQ         $+1, SI
-	CMPQ         SI, $+1
-	JGE          loop24
+loop28:
+	VMOVUPD    (CX), Y0
+	VMOVUPD    32(CX), Y1
+	VMOVUPD    64(CX), Y2
+	VMOVUPD    96(CX), Y3
+	VMOVUPD    128(CX), Y4
+	VMOVUPD    160(CX), Y5
+	VMOVUPD    192(CX), Y6
+	VMOVUPD    224(CX), Y7
+	VMOVUPD    256(CX), Y8
+	VMOVUPD    288(CX), Y9
+	VMOVUPD    320(CX), Y10
+	VMOVUPD    352(CX), Y11
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
+	PREFETCHT1 320(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done31
 
-done25:
+loop30:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Y12
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	PREFETCHT0   192(AX)(R12*8)
+	PREFETCHT0   256(AX)(R12*8)
+	PREFETCHT0   320(AX)(R12*8)
+	VMOVUPD      (R11), Y13
+	VFMADD231PD  Y0, Y12, Y13
+	VMOVUPD      Y13, (R11)
+	VMOVUPD      32(R11), Y13
+	VFMADD231PD  Y1, Y12, Y13
+	VMOVUPD      Y13, 32(R11)
+	VMOVUPD      64(R11), Y13
+	VFMADD231PD  Y2, Y12, Y13
+	VMOVUPD      Y13, 64(R11)
+	VMOVUPD      96(R11), Y13
+	VFMADD231PD  Y3, Y12, Y13
+	VMOVUPD      Y13, 96(R11)
+	VMOVUPD      128(R11), Y13
+	VFMADD231PD  Y4, Y12, Y13
+	VMOVUPD      Y13, 128(R11)
+	VMOVUPD      160(R11), Y13
+	VFMADD231PD  Y5, Y12, Y13
+	VMOVUPD      Y13, 160(R11)
+	VMOVUPD      192(R11), Y13
+	VFMADD231PD  Y6, Y12, Y13
+	VMOVUPD      Y13, 192(R11)
+	VMOVUPD      224(R11), Y13
+	VFMADD231PD  Y7, Y12, Y13
+	VMOVUPD      Y13, 224(R11)
+	VMOVUPD      256(R11), Y13
+	VFMADD231PD  Y8, Y12, Y13
+	VMOVUPD      Y13, 256(R11)
+	VMOVUPD      288(R11), Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VMOVUPD      Y13, 288(R11)
+	VMOVUPD      320(R11), Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VMOVUPD      Y13, 320(R11)
+	VMOVUPD      352(R11), Y13
+	VFMADD231PD  Y11, Y12, Y13
+	VMOVUPD      Y13, 352(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop30
+
+done31:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop28
+
+done29:
 	JMP done1
 
-wider23:
+wider27:
+	CMPQ cols+112(FP), $+56
+	JNE  wider32
+	CMPQ DI, $+1
+	JL   done34
+
+loop33:
+	VMOVUPD    (CX), Y0
+	VMOVUPD    32(CX), Y1
+	VMOVUPD    64(CX), Y2
+	VMOVUPD    96(CX), Y3
+	VMOVUPD    128(CX), Y4
+	VMOVUPD    160(CX), Y5
+	VMOVUPD    192(CX), Y6
+	VMOVUPD    224(CX), Y7
+	VMOVUPD    256(CX), Y8
+	VMOVUPD    288(CX), Y9
+	VMOVUPD    320(CX), Y10
+	VMOVUPD    352(CX), Y11
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
+	PREFETCHT1 320(BX)
+	PREFETCHT1 384(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done36
+
+loop35:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Y12
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	PREFETCHT0   192(AX)(R12*8)
+	PREFETCHT0   256(AX)(R12*8)
+	PREFETCHT0   320(AX)(R12*8)
+	PREFETCHT0   384(AX)(R12*8)
+	VMOVUPD      (R11), Y13
+	VFMADD231PD  Y0, Y12, Y13
+	VMOVUPD      Y13, (R11)
+	VMOVUPD      32(R11), Y13
+	VFMADD231PD  Y1, Y12, Y13
+	VMOVUPD      Y13, 32(R11)
+	VMOVUPD      64(R11), Y13
+	VFMADD231PD  Y2, Y12, Y13
+	VMOVUPD      Y13, 64(R11)
+	VMOVUPD      96(R11), Y13
+	VFMADD231PD  Y3, Y12, Y13
+	VMOVUPD      Y13, 96(R11)
+	VMOVUPD      128(R11), Y13
+	VFMADD231PD  Y4, Y12, Y13
+	VMOVUPD      Y13, 128(R11)
+	VMOVUPD      160(R11), Y13
+	VFMADD231PD  Y5, Y12, Y13
+	VMOVUPD      Y13, 160(R11)
+	VMOVUPD      192(R11), Y13
+	VFMADD231PD  Y6, Y12, Y13
+	VMOVUPD      Y13, 192(R11)
+	VMOVUPD      224(R11), Y13
+	VFMADD231PD  Y7, Y12, Y13
+	VMOVUPD      Y13, 224(R11)
+	VMOVUPD      256(R11), Y13
+	VFMADD231PD  Y8, Y12, Y13
+	VMOVUPD      Y13, 256(R11)
+	VMOVUPD      288(R11), Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VMOVUPD      Y13, 288(R11)
+	VMOVUPD      320(R11), Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VMOVUPD      Y13, 320(R11)
+	VMOVUPD      352(R11), Y13
+	VFMADD231PD  Y11, Y12, Y13
+	VMOVUPD      Y13, 352(R11)
+	VMOVUPD      384(R11), Y13
+	VFMADD231PD  384(CX), Y12, Y13
+	VMOVUPD      Y13, 384(R11)
+	VMOVUPD      416(R11), Y13
+	VFMADD231PD  416(CX), Y12, Y13
+	VMOVUPD      Y13, 416(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop35
+
+done36:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop33
+
+done34:
+	JMP done1
+
+wider32:
+	CMPQ cols+112(FP), $+64
+	JNE  wider37
+	CMPQ DI, $+1
+	JL   done39
+
+loop38:
+	VMOVUPD    (CX), Y0
+	VMOVUPD    32(CX), Y1
+	VMOVUPD    64(CX), Y2
+	VMOVUPD    96(CX), Y3
+	VMOVUPD    128(CX), Y4
+	VMOVUPD    160(CX), Y5
+	VMOVUPD    192(CX), Y6
+	VMOVUPD    224(CX), Y7
+	VMOVUPD    256(CX), Y8
+	VMOVUPD    288(CX), Y9
+	VMOVUPD    320(CX), Y10
+	VMOVUPD    352(CX), Y11
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
+	PREFETCHT1 320(BX)
+	PREFETCHT1 384(BX)
+	PREFETCHT1 448(BX)
+	MOVQ       DX, R9
+	MOVQ       sections+104(FP), R10
+	CMPQ       R10, $+1
+	JL         done41
+
+loop40:
+	MOVQ         (R9), R11
+	MOVQ         R11, R12
+	ANDQ         $+1, R12
+	VBROADCASTSD (R8)(R12*8), Y12
+	ANDQ         $-2, R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         8(R9), R12
+	PREFETCHT0   (AX)(R12*8)
+	PREFETCHT0   64(AX)(R12*8)
+	PREFETCHT0   128(AX)(R12*8)
+	PREFETCHT0   192(AX)(R12*8)
+	PREFETCHT0   256(AX)(R12*8)
+	PREFETCHT0   320(AX)(R12*8)
+	PREFETCHT0   384(AX)(R12*8)
+	PREFETCHT0   448(AX)(R12*8)
+	VMOVUPD      (R11), Y13
+	VFMADD231PD  Y0, Y12, Y13
+	VMOVUPD      Y13, (R11)
+	VMOVUPD      32(R11), Y13
+	VFMADD231PD  Y1, Y12, Y13
+	VMOVUPD      Y13, 32(R11)
+	VMOVUPD      64(R11), Y13
+	VFMADD231PD  Y2, Y12, Y13
+	VMOVUPD      Y13, 64(R11)
+	VMOVUPD      96(R11), Y13
+	VFMADD231PD  Y3, Y12, Y13
+	VMOVUPD      Y13, 96(R11)
+	VMOVUPD      128(R11), Y13
+	VFMADD231PD  Y4, Y12, Y13
+	VMOVUPD      Y13, 128(R11)
+	VMOVUPD      160(R11), Y13
+	VFMADD231PD  Y5, Y12, Y13
+	VMOVUPD      Y13, 160(R11)
+	VMOVUPD      192(R11), Y13
+	VFMADD231PD  Y6, Y12, Y13
+	VMOVUPD      Y13, 192(R11)
+	VMOVUPD      224(R11), Y13
+	VFMADD231PD  Y7, Y12, Y13
+	VMOVUPD      Y13, 224(R11)
+	VMOVUPD      256(R11), Y13
+	VFMADD231PD  Y8, Y12, Y13
+	VMOVUPD      Y13, 256(R11)
+	VMOVUPD      288(R11), Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VMOVUPD      Y13, 288(R11)
+	VMOVUPD      320(R11), Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VMOVUPD      Y13, 320(R11)
+	VMOVUPD      352(R11), Y13
+	VFMADD231PD  Y11, Y12, Y13
+	VMOVUPD      Y13, 352(R11)
+	VMOVUPD      384(R11), Y13
+	VFMADD231PD  384(CX), Y12, Y13
+	VMOVUPD      Y13, 384(R11)
+	VMOVUPD      416(R11), Y13
+	VFMADD231PD  416(CX), Y12, Y13
+	VMOVUPD      Y13, 416(R11)
+	VMOVUPD      448(R11), Y13
+	VFMADD231PD  448(CX), Y12, Y13
+	VMOVUPD      Y13, 448(R11)
+	VMOVUPD      480(R11), Y13
+	VFMADD231PD  480(CX), Y12, Y13
+	VMOVUPD      Y13, 480(R11)
+	LEAQ         (R9)(SI*8), R9
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop40
+
+done41:
+	MOVQ fetchStride+128(FP), R9
+	LEAQ (BX)(R9*8), BX
+	MOVQ stride+120(FP), R9
+	LEAQ (CX)(R9*8), CX
+	ADDQ $+8, DX
+	SUBQ $+1, DI
+	CMPQ DI, $+1
+	JGE  loop38
+
+done39:
+	JMP done1
+
+wider37:
 done1:
+	VZEROUPPER
+	RET
+
+// func scatterPlacesAVX512(words []uint64, start int, height int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·scatterPlacesAVX512(SB), NOSPLIT, $0-48
+	MOVQ         words_base+0(FP), AX
+	VBROADCASTSD start+24(FP), Z0
+	VBROADCASTSD height+32(FP), Z1
+	VBROADCASTSD cols+40(FP), Z2
+	MOVQ         $0x0000000000000001, CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Z3
+	MOVQ         words_len+8(FP), CX
+	CMPQ         CX, $+16
+	JL           done2
+
+loop1:
+	VMOVUPD  (AX), Z4
+	VPSRLQ   $0x20, Z4, Z5
+	VPMULUDQ Z1, Z5, Z5
+	VPSRLQ   $0x20, Z5, Z5
+	VPADDQ   Z0, Z5, Z5
+	VPMULUDQ Z2, Z5, Z5
+	VANDPD   Z3, Z4, Z4
+	VPADDQ   Z4, Z5, Z5
+	VMOVUPD  Z5, (AX)
+	VMOVUPD  64(AX), Z4
+	VPSRLQ   $0x20, Z4, Z5
+	VPMULUDQ Z1, Z5, Z5
+	VPSRLQ   $0x20, Z5, Z5
+	VPADDQ   Z0, Z5, Z5
+	VPMULUDQ Z2, Z5, Z5
+	VANDPD   Z3, Z4, Z4
+	VPADDQ   Z4, Z5, Z5
+	VMOVUPD  Z5, 64(AX)
+	ADDQ     $+128, AX
+	SUBQ     $+16, CX
+	CMPQ     CX, $+16
+	JGE      loop1
+
+done2:
+	NEGQ      CX
+	JZ        done3
+	LEAQ      tailMasks<>+0(SB), DX
+	LEAQ      64(DX)(CX*4), DX
+	VMOVDQU   (DX), Y4
+	VPMOVD2M  Y4, K1
+	VMOVUPD.Z (AX), K1, Z4
+	VPSRLQ    $0x20, Z4, Z5
+	VPMULUDQ  Z1, Z5, Z5
+	VPSRLQ    $0x20, Z5, Z5
+	VPADDQ    Z0, Z5, Z5
+	VPMULUDQ  Z2, Z5, Z5
+	VANDPD    Z3, Z4, Z4
+	VPADDQ    Z4, Z5, Z5
+	VMOVDQU   (DX), Y4
+	VPMOVD2M  Y4, K1
+	VMOVUPD   Z5, K1, (AX)
+	VMOVDQU   32(DX), Y4
+	VPMOVD2M  Y4, K1
+	VMOVUPD.Z 64(AX), K1, Z4
+	VPSRLQ    $0x20, Z4, Z5
+	VPMULUDQ  Z1, Z5, Z5
+	VPSRLQ    $0x20, Z5, Z5
+	VPADDQ    Z0, Z5, Z5
+	VPMULUDQ  Z2, Z5, Z5
+	VANDPD    Z3, Z4, Z4
+	VPADDQ    Z4, Z5, Z5
+	VMOVDQU   32(DX), Y0
+	VPMOVD2M  Y0, K1
+	VMOVUPD   Z5, K1, 64(AX)
+
+done3:
+	VZEROUPPER
+	RET
+
+DATA tailMasks<>+0(SB)/4, $0xffffffff
+DATA tailMasks<>+4(SB)/4, $0xffffffff
+DATA tailMasks<>+8(SB)/4, $0xffffffff
+DATA tailMasks<>+12(SB)/4, $0xffffffff
+DATA tailMasks<>+16(SB)/4, $0xffffffff
+DATA tailMasks<>+20(SB)/4, $0xffffffff
+DATA tailMasks<>+24(SB)/4, $0xffffffff
+DATA tailMasks<>+28(SB)/4, $0xffffffff
+DATA tailMasks<>+32(SB)/4, $0xffffffff
+DATA tailMasks<>+36(SB)/4, $0xffffffff
+DATA tailMasks<>+40(SB)/4, $0xffffffff
+DATA tailMasks<>+44(SB)/4, $0xffffffff
+DATA tailMasks<>+48(SB)/4, $0xffffffff
+DATA tailMasks<>+52(SB)/4, $0xffffffff
+DATA tailMasks<>+56(SB)/4, $0xffffffff
+DATA tailMasks<>+60(SB)/4, $0xffffffff
+DATA tailMasks<>+64(SB)/4, $0x00000000
+DATA tailMasks<>+68(SB)/4, $0x00000000
+DATA tailMasks<>+72(SB)/4, $0x00000000
+DATA tailMasks<>+76(SB)/4, $0x00000000
+DATA tailMasks<>+80(SB)/4, $0x00000000
+DATA tailMasks<>+84(SB)/4, $0x00000000
+DATA tailMasks<>+88(SB)/4, $0x00000000
+DATA tailMasks<>+92(SB)/4, $0x00000000
+DATA tailMasks<>+96(SB)/4, $0x00000000
+DATA tailMasks<>+100(SB)/4, $0x00000000
+DATA tailMasks<>+104(SB)/4, $0x00000000
+DATA tailMasks<>+108(SB)/4, $0x00000000
+DATA tailMasks<>+112(SB)/4, $0x00000000
+DATA tailMasks<>+116(SB)/4, $0x00000000
+DATA tailMasks<>+120(SB)/4, $0x00000000
+DATA tailMasks<>+124(SB)/4, $0x00000000
+GLOBL tailMasks<>(SB), RODATA|NOPTR, $128
+
+// func scatterPlacesAVX2(words []uint64, start int, height int, cols int)
+// Requires: AVX, AVX2
+TEXT ·scatterPlacesAVX2(SB), NOSPLIT, $0-48
+	MOVQ         words_base+0(FP), AX
+	VBROADCASTSD start+24(FP), Y0
+	VBROADCASTSD height+32(FP), Y1
+	VBROADCASTSD cols+40(FP), Y2
+	MOVQ         $0x0000000000000001, CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         words_len+8(FP), CX
+	CMPQ         CX, $+16
+	JL           done2
+
+loop1:
+	VMOVUPD  (AX), Y4
+	VPSRLQ   $0x20, Y4, Y5
+	VPMULUDQ Y1, Y5, Y5
+	VPSRLQ   $0x20, Y5, Y5
+	VPADDQ   Y0, Y5, Y5
+	VPMULUDQ Y2, Y5, Y5
+	VANDPD   Y3, Y4, Y4
+	VPADDQ   Y4, Y5, Y5
+	VMOVUPD  Y5, (AX)
+	VMOVUPD  32(AX), Y4
+	VPSRLQ   $0x20, Y4, Y5
+	VPMULUDQ Y1, Y5, Y5
+	VPSRLQ   $0x20, Y5, Y5
+	VPADDQ   Y0, Y5, Y5
+	VPMULUDQ Y2, Y5, Y5
+	VANDPD   Y3, Y4, Y4
+	VPADDQ   Y4, Y5, Y5
+	VMOVUPD  Y5, 32(AX)
+	VMOVUPD  64(AX), Y4
+	VPSRLQ   $0x20, Y4, Y5
+	VPMULUDQ Y1, Y5, Y5
+	VPSRLQ   $0x20, Y5, Y5
+	VPADDQ   Y0, Y5, Y5
+	VPMULUDQ Y2, Y5, Y5
+	VANDPD   Y3, Y4, Y4
+	VPADDQ   Y4, Y5, Y5
+	VMOVUPD  Y5, 64(AX)
+	VMOVUPD  96(AX), Y4
+	VPSRLQ   $0x20, Y4, Y5
+	VPMULUDQ Y1, Y5, Y5
+	VPSRLQ   $0x20, Y5, Y5
+	VPADDQ   Y0, Y5, Y5
+	VPMULUDQ Y2, Y5, Y5
+	VANDPD   Y3, Y4, Y4
+	VPADDQ   Y4, Y5, Y5
+	VMOVUPD  Y5, 96(AX)
+	ADDQ     $+128, AX
+	SUBQ     $+16, CX
+	CMPQ     CX, $+16
+	JGE      loop1
+
+done2:
+	NEGQ       CX
+	JZ         done3
+	LEAQ       tailMasks<>+0(SB), DX
+	LEAQ       64(DX)(CX*4), DX
+	VPMOVSXDQ  (DX), Y4
+	VMASKMOVPD (AX), Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VPMULUDQ   Y1, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y5
+	VPADDQ     Y0, Y5, Y5
+	VPMULUDQ   Y2, Y5, Y5
+	VANDPD     Y3, Y4, Y4
+	VPADDQ     Y4, Y5, Y5
+	VPMOVSXDQ  (DX), Y4
+	VMASKMOVPD Y5, Y4, (AX)
+	VPMOVSXDQ  16(DX), Y4
+	VMASKMOVPD 32(AX), Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VPMULUDQ   Y1, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y5
+	VPADDQ     Y0, Y5, Y5
+	VPMULUDQ   Y2, Y5, Y5
+	VANDPD     Y3, Y4, Y4
+	VPADDQ     Y4, Y5, Y5
+	VPMOVSXDQ  16(DX), Y4
+	VMASKMOVPD Y5, Y4, 32(AX)
+	VPMOVSXDQ  32(DX), Y4
+	VMASKMOVPD 64(AX), Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VPMULUDQ   Y1, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y5
+	VPADDQ     Y0, Y5, Y5
+	VPMULUDQ   Y2, Y5, Y5
+	VANDPD     Y3, Y4, Y4
+	VPADDQ     Y4, Y5, Y5
+	VPMOVSXDQ  32(DX), Y4
+	VMASKMOVPD Y5, Y4, 64(AX)
+	VPMOVSXDQ  48(DX), Y4
+	VMASKMOVPD 96(AX), Y4, Y4
+	VPSRLQ     $0x20, Y4, Y5
+	VPMULUDQ   Y1, Y5, Y5
+	VPSRLQ     $0x20, Y5, Y5
+	VPADDQ     Y0, Y5, Y5
+	VPMULUDQ   Y2, Y5, Y5
+	VANDPD     Y3, Y4, Y4
+	VPADDQ     Y4, Y5, Y5
+	VPMOVSXDQ  48(DX), Y0
+	VMASKMOVPD Y5, Y0, 96(AX)
+
+done3:
 	VZEROUPPER
 	RET

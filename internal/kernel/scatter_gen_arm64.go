@@ -4,6 +4,10 @@
 
 package kernel
 
-func scatterSigned(sums, rows []float64, words []uint64, fetch []float64, cols, height, fetchStep int) {
-	scatterSignedGo(sums, rows, words, fetch, cols, height, fetchStep)
+func scatterSigned(sums, rows []float64, places []uint64, fetch []float64, n, sections, cols, stride, fetchStride int) {
+	scatterSignedGo(sums, rows, places, fetch, n, sections, cols, stride, fetchStride)
+}
+
+func scatterPlaces(words []uint64, start, height, cols int) {
+	scatterPlacesGo(words, start, height, cols)
 }

@@ -8,19 +8,24 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestScatterSignedMatchesBucket(t *testing.T) {
+func TestScatterMatchesBucket(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		bounds := []int{0, 1, 8, 11}
 		for cols := 8; cols <= MaxScatterCols; cols += 8 {
-			for _, n := range []int{0, 1, 37} {
-				height := 1 + rng.IntN(9)
-				sums, rows := guarded(t, height*cols, 1e99, rng.NormFloat64), guarded(t, n*cols, 1e99, rng.NormFloat64)
-				words, want := guarded(t, n, 7, rng.Uint64), slices.Clone(sums)
-				copy(words, []uint64{1<<64 - 1, 0})
-				for at, v := range rows {
-					row, signed := Bucket(words[at/cols], height, v)
-					want[row*cols+at%cols] += signed
+			for _, n := range []int{1, 37} {
+				stride := cols + 3
+				sums, rows := guarded(t, 11*cols, 1e99, rng.NormFloat64), guarded(t, n*stride-3, 1e99, rng.NormFloat64)
+				words, want := guarded(t, 3*n+1, 7, rng.Uint64), slices.Clone(sums)
+				copy(words[n:], []uint64{1<<64 - 1, 0})
+				for at, word := range words[:3*n] {
+					k, i := at/n, at%n
+					for j, v := range rows[i*stride:][:cols] {
+						row, signed := Bucket(word, bounds[k+1]-bounds[k], v)
+						want[(bounds[k]+row)*cols+j] += signed
+					}
 				}
-				ScatterSigned(sums, rows, cols, words, rows[:n], 1000)
+				s := Scatter{Cols: cols, Bounds: bounds, Fetch: rows[:n-1], FetchStride: 1000}
+				s.Run(sums, rows, n, stride, words)
 				require.Equal(t, want, sums)
 			}
 		}

@@ -61,7 +61,7 @@ func (s *Operator) projectTile(ctx context.Context, t *tile, dst linalg.Dense, x
 		}
 		part := x.SliceCols(j, min(x.Cols, j+t.block.Rows))
 		linalg.Transpose(t.block, linalg.Of(part.Block(0, x.Rows, &t.widened)))
-		t.scatter(part.Cols, uint64(j), nil, 0)
+		t.add(t.block.Data, part.Cols, t.Cols, uint64(j))
 	}
 	kernel.Scale(t.sums.Data, s.weight(), t.sums.Data)
 	linalg.Transpose(dst, t.sums.Slice(0, s.dim, 0, x.Rows))

@@ -18,10 +18,9 @@ type Input struct {
 }
 
 const (
-	blockValues = 2048     // of the input, kept in the first-level cache
-	tileValues  = 80 << 10 // of the sums, kept in the second-level cache
-	taskValues  = 1 << 15  // of the input, enough to repay starting a goroutine
-	checkRows   = 4096     // between looks at the context
+	tileValues = 80 << 10 // of the sums, kept in the second-level cache
+	taskValues = 1 << 15  // of the input, enough to repay starting a goroutine
+	checkRows  = 4096     // between looks at the context
 )
 
 // Sketch sets dst, which has S's rows and the input's columns, to S times the
@@ -116,51 +115,5 @@ func (in *Input) load(dst []float64, i, j int) {
 	}
 	if in.Factors != nil {
 		kernel.Scale(dst, in.Factors[i], dst)
-	}
-}
-
-var tiles parallel.Pool[tile]
-
-// tile holds the sums of some consecutive sections over a few columns, and a
-// block of input on its way to them. Both have padded rows.
-type tile struct {
-	sections     []section
-	sums, block  linalg.Dense
-	words        [blockValues / 8]uint64
-	buf, widened []float64
-}
-
-func (t *tile) start(sections []section, cols int) error {
-	last, width := sections[len(sections)-1], linalg.Padded(cols)
-	height, blockRows := last.start+last.height-sections[0].start, blockValues/width
-	if err := matrix.Fits("the sketch's workspace", height, width, 8); err != nil {
-		return err
-	}
-	all := linalg.Aligned(&t.buf, (blockRows+height)*width)
-	clear(all)
-	t.sections, t.block, t.sums = sections, linalg.Wrap(blockRows, width, all), linalg.Wrap(height, width, all[blockRows*width:])
-	return nil
-}
-
-// addRows adds rows [lo, hi) and columns [j, j+cols) of a dense input.
-func (t *tile) addRows(in *Input, lo, hi, j, cols int) {
-	x := &in.X
-	for ; lo < hi; lo += t.block.Rows {
-		n := min(t.block.Rows, hi-lo)
-		for i := range n {
-			in.load(t.block.Row(i)[:cols], lo+i, j)
-		}
-		t.scatter(n, in.Offset+uint64(lo), x.Val[min(len(x.Val), (lo+n)*x.Stride+j):], x.Stride)
-	}
-}
-
-// scatter adds the block's first n rows, which are inputs first, first+1, ...
-// Each section fetches one cache line from each row of next.
-func (t *tile) scatter(n int, first uint64, next []float64, stride int) {
-	width, sums := t.sums.Cols, t.sums.Data
-	for k, sec := range t.sections {
-		sec.key.Fill(t.words[:n], first)
-		kernel.ScatterSigned(sums[:sec.height*width], t.block.Data, width, t.words[:n], next[min(len(next), 8*k, width-1):], stride)
-		sums = sums[sec.height*width:]
 	}
 }

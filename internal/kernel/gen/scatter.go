@@ -8,37 +8,57 @@ import (
 func init() {
 	families["scatter"] = []routine{{
 		name:      "scatterSigned",
-		signature: "func(sums, rows []float64, words []uint64, fetch []float64, cols, height, fetchStep int)",
+		signature: "func(sums, rows []float64, places []uint64, fetch []float64, n, sections, cols, stride, fetchStride int)",
 		targets:   floatTargets,
 		body:      scatterSigned,
+	}, {
+		name:      "scatterPlaces",
+		signature: "func(words []uint64, start, height, cols int)",
+		targets:   floatTargets,
+		body:      scatterPlaces,
 	}}
 }
 
-// scatterSigned branches to a version with the loop over each width unrolled.
+// scatterSigned branches to a version for each width, which holds as much of a row
+// in registers as fits.
 func scatterSigned(a *asm) {
-	const maxCols = 64 // kernel.MaxScatterCols
-	sums, rows, words, fetch := a.base("sums"), a.base("rows"), a.base("words"), a.base("fetch")
-	n, height, fetchStep, signs := a.length("words"), a.word("height"), a.word("fetchStep"), a.GP64()
+	const maxCols, maxHeld = 64, 12 // kernel.MaxScatterCols, and what AVX2 can spare
+	sums, rows, places, fetch := a.base("sums"), a.base("rows"), a.base("places"), a.base("fetch")
+	n, left, done := a.word("n"), a.word("n"), a.label("done")
+	signs := a.GP64()
 	a.LEAQ(a.table("plusMinusOne", 0, 0x3ff00000, 0, 0xbff00000), signs)
-	done := a.label("done")
+	advance := func(r reg.Register, by string) { a.LEAQ(operand.Mem{Base: r, Index: a.word(by), Scale: 8}, r) }
 	for cols := 8; cols <= maxCols; cols += 8 {
 		wider := a.label("wider")
 		a.CMPQ(a.paramAddr("cols"), imm(cols))
 		a.JNE(wider)
-		a.while(n, 1, func() {
-			target, sign := a.bucket(words, height, signs)
-			a.IMUL3Q(imm(8*cols), target, target)
-			a.ADDQ(sums, target)
-			for offset := 0; offset < 8*cols; offset += a.width {
-				v := a.vec()
-				a.VMOVUPD(at(rows, offset), v)
-				a.VFMADD213PD(at(target, offset), sign, v)
-				a.VMOVUPD(v, at(target, offset))
+		a.while(left, 1, func() {
+			row := make([]operand.Op, 8*cols/a.width)
+			for i := range row {
+				if row[i] = at(rows, i*a.width); i < maxHeld {
+					v := a.vec()
+					a.VMOVUPD(row[i], v)
+					row[i] = v
+				}
 			}
-			a.PREFETCHT1(at(fetch, 0))
-			a.LEAQ(operand.Mem{Base: fetch, Index: fetchStep, Scale: 8}, fetch)
-			a.ADDQ(imm(8*cols), rows)
-			a.ADDQ(imm(8), words)
+			for offset := 0; offset < 8*cols; offset += 64 {
+				a.PREFETCHT1(at(fetch, offset))
+			}
+			place := a.GP64()
+			a.MOVQ(places, place)
+			a.while(a.word("sections"), 1, func() {
+				target, sign := a.locate(place, sums, signs, cols)
+				for i, x := range row {
+					sum := a.vec()
+					a.VMOVUPD(at(target, i*a.width), sum)
+					a.VFMADD231PD(x, sign, sum)
+					a.VMOVUPD(sum, at(target, i*a.width))
+				}
+				a.LEAQ(operand.Mem{Base: place, Index: n, Scale: 8}, place)
+			})
+			advance(fetch, "fetchStride")
+			advance(rows, "stride")
+			a.ADDQ(imm(8), places)
 		})
 		a.JMP(done)
 		a.mark(wider)
@@ -46,14 +66,35 @@ func scatterSigned(a *asm) {
 	a.mark(done)
 }
 
-// bucket is kernel.Bucket for the word at an address.
-func (a *asm) bucket(word, height, signs reg.Register) (row reg.GPVirtual, sign reg.VecVirtual) {
-	row, bit, sign := a.GP64(), a.GP64(), a.vec()
-	a.MOVL(at(word, 4), row.As32())
-	a.IMULQ(height, row)
-	a.SHRQ(operand.U8(32), row)
-	a.MOVL(at(word, 0), bit.As32())
-	a.ANDL(operand.U8(1), bit.As32())
-	a.VBROADCASTSD(operand.Mem{Base: signs, Index: bit, Scale: 8}, sign)
-	return row, sign
+// locate returns the address and the sign of a place. It brings the sums of the
+// place after it, which the next row will use, into the first-level cache.
+func (a *asm) locate(place, sums, signs reg.Register, cols int) (address reg.GPVirtual, sign reg.VecVirtual) {
+	address, t, sign := a.GP64(), a.GP64(), a.vec()
+	a.MOVQ(at(place, 0), address)
+	a.MOVQ(address, t)
+	a.ANDQ(imm(1), t)
+	a.VBROADCASTSD(operand.Mem{Base: signs, Index: t, Scale: 8}, sign)
+	a.ANDQ(imm(-2), address)
+	a.LEAQ(operand.Mem{Base: sums, Index: address, Scale: 8}, address)
+	a.MOVQ(at(place, 8), t)
+	for offset := 0; offset < 8*cols; offset += 64 {
+		a.PREFETCHT0(operand.Mem{Base: sums, Index: t, Scale: 8, Disp: offset})
+	}
+	return address, sign
+}
+
+func scatterPlaces(a *asm) {
+	words := array{a.base("words"), 8}
+	start, height, cols, one := a.broadcast("start"), a.broadcast("height"), a.broadcast("cols"), a.quads(1)
+	a.stream(a.length("words"), []array{words}, func(p part) {
+		word, place := p.load(words), a.vec()
+		a.VPSRLQ(operand.U8(32), word, place)
+		a.VPMULUDQ(height, place, place)
+		a.VPSRLQ(operand.U8(32), place, place)
+		a.VPADDQ(start, place, place)
+		a.VPMULUDQ(cols, place, place)
+		a.VANDPD(one, word, word)
+		a.VPADDQ(word, place, place)
+		p.store(place, words)
+	})
 }
