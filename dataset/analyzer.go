@@ -1,7 +1,7 @@
 package dataset
 
 import (
-	"iter"
+	"encoding/binary"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -19,6 +19,9 @@ type analyzer struct {
 	textRules
 	text    []byte  // normalised, with single spaces
 	starts  []int32 // of each word or character in text, and of one more
+	spans   []span  // of the terms in text
+	ids     []int32 // room for one for each term
+	columns []byte  // the terms of a hashed vocabulary
 	tallies []tally
 	spare   []tally
 }
@@ -32,21 +35,26 @@ func newAnalyzer(r textRules) *analyzer {
 	return a
 }
 
-// load prepares text number i for terms.
+// load finds the terms of text number i.
 func (a *analyzer) load(i int, text string) error {
 	if len(text) > maxTextBytes {
 		return tooLargef("text %d is longer than %d MiB", i, maxTextBytes>>20)
 	}
-	if !utf8.ValidString(text) {
+	normal, ok := a.append(append(a.text[:0], ' '), text)
+	if !ok {
 		return matrix.Errorf("text %d is not UTF-8: %s", i, quote(text))
 	}
-	a.text = slices.Grow(append(a.append(append(a.text[:0], ' '), text), ' '), 8)
+	a.text = slices.Grow(append(normal, ' '), keySize)
 	if a.has(byChars) {
 		a.findChars()
 	} else {
 		a.findWords()
 	}
-	return matrix.Fits("the terms of one text", len(a.starts), a.longest-a.shortest+1, 32)
+	if err := matrix.Fits("the terms of one text", len(a.starts), a.longest-a.shortest+1, 40); err != nil {
+		return err
+	}
+	a.findTerms()
+	return nil
 }
 
 // findChars squeezes runs of spaces in a.text, which has one at each end.
@@ -107,19 +115,28 @@ func isLoneLetter(word []byte) bool {
 	return size == len(word) && !unicode.In(c, unicode.Han, unicode.Hangul)
 }
 
-// terms yields the terms of the loaded text, each with 8 bytes of capacity.
-func (a *analyzer) terms() iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		gap := int32(1) // the space after a word
-		if a.has(byChars) {
-			gap = 0
-		}
-		for n := a.shortest; n <= min(a.longest, len(a.starts)-1); n++ {
-			for k, end := range a.starts[n:] {
-				if !yield(a.text[a.starts[k] : end-gap]) {
-					return
-				}
-			}
+// findTerms lists every run of words or characters that is a term.
+func (a *analyzer) findTerms() {
+	gap := 1 // the space after a word
+	if a.has(byChars) {
+		gap = 0
+	}
+	spans := a.spans[:0]
+	for n := a.shortest; n <= min(a.longest, len(a.starts)-1); n++ {
+		for k, end := range a.starts[n:] {
+			spans = append(spans, span{int(a.starts[k]), int(end) - gap})
 		}
 	}
+	a.spans = spans
+	a.ids = slices.Grow(a.ids[:0], len(spans))[:len(spans)]
+}
+
+// hashTerms replaces each term by its hashed column, as four big-endian bytes.
+func (a *analyzer) hashTerms() {
+	a.columns = slices.Grow(a.columns[:0], 4*len(a.spans)+keySize)
+	for k, s := range a.spans {
+		a.columns = binary.BigEndian.AppendUint32(a.columns, uint32(hashColumn(a.text[s.start:s.end], a.hashed)))
+		a.spans[k] = span{4 * k, 4*k + 4}
+	}
+	a.text, a.columns = a.columns, a.text
 }

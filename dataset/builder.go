@@ -1,12 +1,14 @@
 package dataset
 
 import (
+	"context"
+	"errors"
 	"math"
-	"slices"
 
 	"github.com/james-bowman/sparse"
 
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // Empty rows cost memory but no input, so their number is limited.
@@ -36,7 +38,7 @@ func (b *Builder) CSR(opts ...Option) (*sparse.CSR, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.build(s, false)
+	return b.build(context.Background(), s, false)
 }
 
 func (b *Builder) reserve(n int, done float64) error {
@@ -47,7 +49,7 @@ func (b *Builder) reserve(n int, done float64) error {
 }
 
 // build makes the matrix. If spend is set, it may take the builder's storage.
-func (b *Builder) build(s *settings, spend bool) (*sparse.CSR, error) {
+func (b *Builder) build(ctx context.Context, s *settings, spend bool) (*sparse.CSR, error) {
 	rows, cols, inOrder := 0, 0, true
 	for k, i := range b.is {
 		j := b.js[k]
@@ -69,18 +71,18 @@ func (b *Builder) build(s *settings, spend bool) (*sparse.CSR, error) {
 	var m matrix.Matrix
 	var err error
 	if spend && inOrder && inside {
-		m, err = b.inPlace(rows, cols)
+		m, err = b.inPlace(ctx, rows, cols)
 	} else {
 		m, err = matrix.FromTriplets(rows, cols, b.is, b.js, b.vals)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return finiteCSR(&m)
+	return finiteCSR(ctx, &m)
 }
 
 // inPlace turns entries whose rows never fall into a matrix without a copy.
-func (b *Builder) inPlace(rows, cols int) (matrix.Matrix, error) {
+func (b *Builder) inPlace(ctx context.Context, rows, cols int) (matrix.Matrix, error) {
 	if err := matrix.Fits("the row offsets", rows, 8); err != nil {
 		return matrix.Matrix{}, err
 	}
@@ -92,15 +94,35 @@ func (b *Builder) inPlace(rows, cols int) (matrix.Matrix, error) {
 		ptr[i+1] = max(ptr[i+1], ptr[i])
 	}
 	m := matrix.Matrix{Rows: rows, Cols: cols, Form: matrix.Sparse, Ptr: ptr, Ind: b.js, Val: b.vals}
-	m.Canonicalize()
+	if !isSorted(ctx, &m) {
+		m.Canonicalize()
+	}
 	return m, nil
 }
 
+// isSorted reports whether each row's columns rise strictly within m's width.
+// Most files are so, and this is much cheaper than making them so.
+func isSorted(ctx context.Context, m *matrix.Matrix) bool {
+	return parallel.Blocks(ctx, m.Rows, m.RowsFor(1<<16), func(_, lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			last := -1
+			for _, j := range m.Ind[m.Ptr[i]:m.Ptr[i+1]] {
+				if j <= last || j >= m.Cols {
+					return errUnsorted
+				}
+				last = j
+			}
+		}
+		return nil
+	}) == nil
+}
+
+var errUnsorted = errors.New("a row is not sorted")
+
 // finiteCSR returns m, whose repeats have been summed, unless a value is not finite.
-func finiteCSR(m *matrix.Matrix) (*sparse.CSR, error) {
-	if k := slices.IndexFunc(m.Val, func(v float64) bool { return v-v != 0 }); k >= 0 {
-		i, _ := slices.BinarySearch(m.Ptr, k+1)
-		return nil, matrix.Errorf("%v at row %d, column %d", m.Val[k], i-1, m.Ind[k])
+func finiteCSR(ctx context.Context, m *matrix.Matrix) (*sparse.CSR, error) {
+	if err := m.CheckFinite(ctx, "the matrix"); err != nil {
+		return nil, err
 	}
 	return m.CSR(), nil
 }

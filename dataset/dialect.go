@@ -95,10 +95,16 @@ const maxColumns = 1 << 20
 
 var errTooWide = tooLargef("more than %d columns", maxColumns)
 
-// isRow reports whether a record is meant as data, rather than being empty, a
-// rule of dashes or a comment. #N/A in a row of full width is data.
-func (d *dialect) isRow(cells [][]byte) bool {
-	if len(cells) == 0 || len(cells) != d.width && len(cells[0]) > 0 && cells[0][0] == d.comment {
+// isRow reports whether the record that starts text is meant as data, rather
+// than being empty, a rule of dashes or a comment. #N/A in a row of full width
+// is data, and so is a lone "", which is how one column's blank is written.
+func (d *dialect) isRow(text []byte, cells [][]byte) bool {
+	switch {
+	case len(cells) == 0:
+		return false
+	case text[0] == '"' && len(cells) == 1 && d.width == 1:
+		return true
+	case len(cells) != d.width && text[d.skipPadding(text, 0)] == d.comment:
 		return false
 	}
 	for _, c := range cells {
@@ -136,7 +142,7 @@ func (d *dialect) skipRows(text []byte, n int) (at, rows int) {
 			rows++
 		} else if cells, length, _ = d.split(text[at:], cells[:0]); length == 0 {
 			return len(text), rows + 1
-		} else if d.isRow(cells) {
+		} else if d.isRow(text[at:], cells) {
 			rows++
 		}
 		at += length

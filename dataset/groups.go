@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -70,7 +71,8 @@ func readNames(r io.Reader, count int) ([]string, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		cell, _, err := d.cell(line[:len(line)+1], 0)
+		line = bytes.TrimRight(line, ",;\t ") // what a spreadsheet leaves of empty columns
+		cell, _, err := d.cell(append(line, '\n'), 0)
 		if err != nil {
 			return nil, matrix.Errorf("line %d: %w", src.line-1, err)
 		}

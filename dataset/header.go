@@ -9,6 +9,9 @@ import (
 // the first row. What lies above both is a title. A line that might be a faulty
 // row is never taken for a title or a header: it is left for the parser to refuse.
 func (r *reading) findHeader(sample []byte, s *settings) (header, first int) {
+	if top := r.records[0].cells; s.header != no && len(top) > 2 && len(top[0]) == 0 && countsFromZero(top[1:]) {
+		return 0, 1 // pandas, with an index and no names
+	}
 	numeric := r.numericColumns()
 	sound := slices.IndexFunc(r.records, func(rec record) bool { return r.isSoundRow(rec, numeric) })
 	if sound < 0 {

@@ -171,12 +171,14 @@ func cut(sample []byte, delimiter byte) *reading {
 	r := &reading{dialect: dialect{delimiter: delimiter, comment: '#'}}
 	numeric, cells := 0, 0
 	for at := 0; at < len(sample) && numeric < sampleRecords && (cells < sampleCells || numeric < minRecords) && len(r.records) < 5*sampleRecords; {
-		row, n, _ := r.split(sample[at:], nil)
+		row, n, err := r.split(sample[at:], nil)
 		if n == 0 { // an open quote, which the parser reports if it matters
 			n = bytes.IndexByte(sample[at:], '\n') + 1
-			row = append(row, trim(sample[at:at+n]))
 		}
-		if r.width = len(row); r.isRow(row) {
+		if err != nil { // the line is text under this delimiter
+			row = [][]byte{trim(sample[at : at+n])}
+		}
+		if r.width = len(row); r.isRow(sample[at:], row) {
 			rec := newRecord(row, at, at+n)
 			rec.quoted = sample[at] == '"'
 			r.records = append(r.records, rec)

@@ -156,7 +156,7 @@ func (m *market) readEntries(ctx context.Context, s *settings) (mat.Matrix, erro
 	if err != nil {
 		return nil, err
 	}
-	x, err := b.build(s, true)
+	x, err := b.build(ctx, s, true)
 	if err != nil {
 		return nil, err
 	}

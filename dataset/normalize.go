@@ -61,70 +61,101 @@ var strokes = strings.NewReplacer(
 type normalizer struct {
 	rules    textRules
 	ascii    [utf8.RuneSelf]byte
-	clusters termTable
-	results  []cluster
-	key      []byte
+	pages    [(unicode.MaxRune + 1) / pageSize]*[pageSize]character
+	clusters map[string]string
 }
 
-type cluster struct {
-	text  string
+const (
+	pageSize       = 256
+	maxClusters    = 1 << 14
+	maxClusterSize = 32 // longer ones are not remembered
+)
+
+// character is what one character becomes when it stands alone.
+type character struct {
+	text  [4]byte
+	size  uint8
+	known bool
+	long  bool // it does not fit in text, and is treated as a cluster
 	joins bool // it may combine with what comes before it
 }
 
-const maxClusterBytes = 1 << 22 // of memory for remembered clusters
-
 func (n *normalizer) setRules(r textRules) {
 	r = textRules{flags: r.flags & (byChars | keepCase | stripAccents | keepForms)}
-	if n.ascii[' '] != 0 && r == n.rules {
+	if n.clusters != nil && r == n.rules {
 		return
 	}
-	*n = normalizer{rules: r}
+	*n = normalizer{rules: r, clusters: map[string]string{}}
 	for c := range n.ascii {
 		n.ascii[c] = byte(c)
 	}
 	copy(n.ascii[:], r.normalize(string(n.ascii[:])))
 }
 
-func (n *normalizer) cluster(text string) cluster {
-	if n.clusters.size() > maxClusterBytes {
-		n.clusters, n.results = termTable{}, nil
+func (n *normalizer) learn(c rune) *character {
+	if n.pages[c/pageSize] == nil {
+		n.pages[c/pageSize] = new([pageSize]character)
 	}
-	n.key = append(slices.Grow(n.key[:0], 8), text...)
-	id := n.clusters.add(n.key)
-	if id == len(n.results) {
-		out := n.rules.normalize(strings.Clone(text))
-		// Whether a character joins must be judged before it becomes a space.
-		first := norm.NFKD.String(strings.Map(dropInvisible, text))
-		n.results = append(n.results, cluster{out, out == "" || first == "" || !norm.NFC.PropertiesString(first).BoundaryBefore()})
-	}
-	return n.results[id]
+	out, parts := n.rules.normalize(string(c)), norm.NFKD.String(string(c))
+	ch := &n.pages[c/pageSize][c%pageSize]
+	*ch = character{known: true, long: len(out) > len(ch.text), joins: out == "" || !norm.NFC.PropertiesString(parts).BoundaryBefore()}
+	ch.size = uint8(copy(ch.text[:], out))
+	return ch
 }
 
-// append appends the normal form of text, which is valid UTF-8, to out.
-func (n *normalizer) append(out []byte, text string) []byte {
-	// The cluster being read starts at text[from] and out[to].
-	from, to, joined := 0, len(out), false
-	for i := 0; ; {
-		var next cluster
-		size := 0
-		if i < len(text) && text[i] >= utf8.RuneSelf {
-			_, size = utf8.DecodeRuneInString(text[i:])
-			next = n.cluster(text[i : i+size])
+func (n *normalizer) cluster(text string) string {
+	out, ok := n.clusters[text]
+	if !ok {
+		if out = n.rules.normalize(text); len(text) <= maxClusterSize {
+			if len(n.clusters) == maxClusters {
+				clear(n.clusters)
+			}
+			n.clusters[strings.Clone(text)] = strings.Clone(out)
 		}
-		if joined && !next.joins {
-			out = append(out[:to], n.cluster(text[from:i]).text...)
-		}
-		switch joined = next.joins; {
-		case i == len(text):
-			return out
-		case size == 0:
-			out, size = n.appendASCII(out, text[i:])
-			from, to = i+size-1, len(out)-1
-		case !joined:
-			from, to, out = i, len(out), append(out, next.text...)
-		}
-		i += size
 	}
+	return out
+}
+
+// append appends the normal form of text to out, if text is valid UTF-8.
+func (n *normalizer) append(out []byte, text string) (_ []byte, ok bool) {
+	// The cluster being read starts at text[from] and out[to]. It is whole in out
+	// unless it is pending.
+	from, to, pending := 0, len(out), false
+	for i := 0; i < len(text); {
+		if text[i] < utf8.RuneSelf {
+			if pending {
+				out, pending = append(out[:to], n.cluster(text[from:i])...), false
+			}
+			var size int
+			out, size = n.appendASCII(out, text[i:])
+			i += size
+			from, to = i-1, len(out)-1
+			continue
+		}
+		c, size := utf8.DecodeRuneInString(text[i:])
+		if size == 1 {
+			return out, false
+		}
+		var ch *character
+		if page := n.pages[uint32(c)/pageSize]; page != nil {
+			ch = &page[uint8(c)]
+		}
+		if ch == nil || !ch.known {
+			ch = n.learn(c)
+		}
+		if !ch.joins {
+			if pending {
+				out = append(out[:to], n.cluster(text[from:i])...)
+			}
+			from, to = i, len(out)
+			out = append(out, ch.text[:]...)[:to+int(ch.size)]
+		}
+		pending, i = ch.joins || ch.long, i+size
+	}
+	if pending {
+		out = append(out[:to], n.cluster(text[from:])...)
+	}
+	return out, true
 }
 
 // appendASCII converts the ASCII that starts text, and returns its length.

@@ -24,15 +24,19 @@ func ReadNPZ(ctx context.Context, r io.Reader, opts ...Option) (*sparse.CSR, err
 	if err != nil {
 		return nil, err
 	}
-	raw, err := readAll(ctx, r)
-	if err != nil {
-		return nil, err
+	file := sectionOf(r)
+	if file == nil {
+		raw, err := readAll(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		file = io.NewSectionReader(bytes.NewReader(raw), 0, int64(len(raw)))
 	}
-	archive, err := zip.NewReader(bytes.NewReader(raw), int64(len(raw)))
+	archive, err := openZip(file, file.Size())
 	if err != nil {
-		return nil, fmt.Errorf("not a .npz file: %w", damagedf("%v", err))
+		return nil, fmt.Errorf("reading the .npz archive: %w", damaged(err))
 	}
-	z := &npz{archive: archive, size: int64(len(raw))}
+	z := &npz{archive: archive, size: file.Size()}
 	if err := z.load(ctx); err != nil {
 		return nil, err
 	}
@@ -62,8 +66,8 @@ func readAll(ctx context.Context, r io.Reader) ([]byte, error) {
 		return nil, errNoReader
 	}
 	var raw []byte
-	for more := int(min(sizeOf(r), maxID)) + 1; ; more = 1 {
-		if err := firstError(ctx.Err(), reserve(&raw, max(more, 512), 0)); err != nil {
+	for {
+		if err := firstError(ctx.Err(), reserve(&raw, 4096, 0)); err != nil {
 			return nil, err
 		}
 		n, err := r.Read(raw[len(raw):cap(raw)])
@@ -186,7 +190,7 @@ func (z *npz) matrix(ctx context.Context, s *settings) (*sparse.CSR, error) {
 	switch z.format {
 	case "csr":
 		if s.rows == z.rows {
-			return z.compressedRows(s.cols)
+			return z.compressedRows(ctx, s.cols)
 		}
 		b.is, err = expandOffsets(z.index[1], z.rows, len(z.data))
 		b.js, b.vals = z.index[0], z.data
@@ -206,7 +210,7 @@ func (z *npz) matrix(ctx context.Context, s *settings) (*sparse.CSR, error) {
 	if len(b.is) != len(b.vals) || len(b.js) != len(b.vals) || outside(b.is, z.rows) || outside(b.js, z.cols) {
 		return nil, z.misfit()
 	}
-	return b.build(s, true)
+	return b.build(ctx, s, true)
 }
 
 func (z *npz) misfit() error {
@@ -218,16 +222,22 @@ func outside(indices []int, n int) bool {
 }
 
 // compressedRows takes the arrays as they are.
-func (z *npz) compressedRows(cols int) (*sparse.CSR, error) {
+func (z *npz) compressedRows(ctx context.Context, cols int) (*sparse.CSR, error) {
 	if err := checkOffsets(z.index[1], z.rows, len(z.data)); err != nil {
 		return nil, err
 	}
-	if len(z.index[0]) != len(z.data) || outside(z.index[0], z.cols) {
+	m := matrix.Matrix{Rows: z.rows, Cols: z.cols, Form: matrix.Sparse, Ptr: z.index[1], Ind: z.index[0], Val: z.data}
+	if len(m.Ind) != len(m.Val) {
 		return nil, z.misfit()
 	}
-	m := matrix.Matrix{Rows: z.rows, Cols: cols, Form: matrix.Sparse, Ptr: z.index[1], Ind: z.index[0], Val: z.data}
-	m.Canonicalize()
-	return finiteCSR(&m)
+	if !isSorted(ctx, &m) {
+		if outside(m.Ind, m.Cols) {
+			return nil, z.misfit()
+		}
+		m.Canonicalize()
+	}
+	m.Cols = cols
+	return finiteCSR(ctx, &m)
 }
 
 func checkOffsets(ptr []int, n, entries int) error {

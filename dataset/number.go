@@ -170,4 +170,6 @@ func groupedNumber(cell []byte, decimal byte) (v float64, ok, byMark bool) {
 }
 
 // cellText returns a name or level in the one form that equal text has.
-func cellText(cell []byte) string { return string(norm.NFC.Bytes(cell)) }
+func cellText(cell []byte) string {
+	return strings.Join(strings.Fields(norm.NFC.String(string(cell))), " ")
+}

@@ -3,7 +3,6 @@ package dataset
 import (
 	"archive/zip"
 	"bufio"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/highdim-go/highdim/internal/matrix"
 )
@@ -37,8 +39,17 @@ func Open(name string) (io.ReadCloser, error) {
 	return unpacked{r, f}, nil
 }
 
+// openZip is zip.NewReader with a faster decompressor.
+func openZip(r io.ReaderAt, size int64) (*zip.Reader, error) {
+	z, err := zip.NewReader(r, size)
+	if err == nil {
+		z.RegisterDecompressor(zip.Deflate, flate.NewReader)
+	}
+	return z, err
+}
+
 func onlyMember(f *os.File) (io.Reader, error) {
-	z, err := zip.NewReader(f, sizeOf(f))
+	z, err := openZip(f, sizeOf(f))
 	if err != nil {
 		return nil, err
 	}
@@ -77,4 +88,17 @@ func sizeOf(r io.Reader) int64 {
 		}
 	}
 	return 0
+}
+
+// sectionOf returns what r has left, if it allows reading that in any order.
+func sectionOf(r io.Reader) *io.SectionReader {
+	if f, ok := r.(interface {
+		io.ReaderAt
+		io.Seeker
+	}); ok && sizeOf(r) > 0 {
+		if at, err := f.Seek(0, io.SeekCurrent); err == nil {
+			return io.NewSectionReader(f, at, sizeOf(r))
+		}
+	}
+	return nil
 }

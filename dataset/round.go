@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"encoding/binary"
 	"math"
 	"math/big"
 	"math/bits"
@@ -18,22 +19,17 @@ type power struct {
 }
 
 var powers = sync.OnceValue(func() []power {
-	table := make([]power, maxPower-minPower+1)
 	const scale = 1200 // 10^minPower × 2^scale still has over 128 bits
-	v := new(big.Int)
-	for k, exact := 0, big.NewInt(1); k <= -minPower; k, exact = k+1, exact.Mul(exact, big.NewInt(10)) {
-		for _, q := range []int{-k, min(k, maxPower)} {
-			if v.Lsh(big.NewInt(1), scale); q == k {
-				v.Mul(v, exact)
-			} else if q == -k {
-				v.Quo(v, exact)
-			} else {
-				continue
-			}
-			drop := v.BitLen() - 128
-			lo := v.Rsh(v, uint(drop)).Uint64()
-			table[q-minPower] = power{v.Rsh(v, 64).Uint64(), lo, drop - scale}
-		}
+	table, ten := make([]power, maxPower-minPower+1), big.NewInt(10)
+	exact := new(big.Int).Lsh(big.NewInt(1), scale)
+	exact.Mul(exact, new(big.Int).Exp(ten, big.NewInt(maxPower), nil))
+	for k, top := len(table)-1, new(big.Int); k >= 0; k-- {
+		drop := exact.BitLen() - 128
+		top.Rsh(exact, uint(drop))
+		var b [16]byte
+		top.FillBytes(b[:])
+		table[k] = power{binary.BigEndian.Uint64(b[:]), binary.BigEndian.Uint64(b[8:]), drop - scale}
+		exact.Quo(exact, ten) // rounding down twice is rounding down once
 	}
 	return table
 })

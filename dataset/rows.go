@@ -178,7 +178,7 @@ func (p *rowParser) anyRow(out *rows, text []byte, line int, row []float64) (n i
 	} else if err != nil {
 		return 0, false, matrix.Errorf("line %d: %w", line, err)
 	}
-	if !p.isRow(cells) {
+	if !p.isRow(text, cells) {
 		return n, false, nil
 	}
 	for len(cells) > p.filled && len(cells[len(cells)-1]) == 0 {

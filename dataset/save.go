@@ -6,7 +6,6 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/highdim-go/highdim/internal/matrix"
 )
@@ -46,16 +45,14 @@ func LoadVectorizer(r io.Reader) (*Vectorizer, error) {
 	if err := matrix.Fits("the vocabulary", count, 96); err != nil {
 		return nil, err
 	}
-	if count > 0 {
-		v.terms.reserve(count)
-	}
 	var last []byte
-	for j := 0; j < count && !d.bad; j++ {
+	for range count {
 		term := d.bytes()
-		d.bad = d.bad || bytes.Compare(last, term) >= 0 || v.terms.add(term) != j
+		d.bad = d.bad || bytes.Compare(last, term) >= 0
+		v.terms.store(term)
 		last = term
 	}
-	v.weights = d.weights()
+	v.terms, v.weights = v.terms.indexed(), d.weights()
 	if d.bad || v.rules.check() != nil || v.weights.cols != v.width() ||
 		v.rules.hashed > 0 && count > 0 || v.rules.hashed == 0 && len(v.weights.used) != count {
 		return nil, damagedf("the saved vectoriser is inconsistent")
@@ -141,7 +138,7 @@ func readSaved(r io.Reader, magic, what string) (*decoder, error) {
 	if crc32.Checksum(file[:end], castagnoli) != binary.LittleEndian.Uint32(file[end:]) {
 		return nil, damagedf("the saved %s fails its checksum", what)
 	}
-	return &decoder{body: slices.Grow(file, 8)[savedHeader:end]}, nil
+	return &decoder{body: file[savedHeader:end]}, nil
 }
 
 // decoder reads a body. After a fault it is bad and returns zeros.

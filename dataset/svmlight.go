@@ -55,7 +55,7 @@ func ReadSVMLight(ctx context.Context, r io.Reader, opts ...Option) (*SVMLight, 
 	if err := parseAll(ctx, src, &exampleParts, (*examples).parse, all.add); err != nil {
 		return nil, err
 	}
-	return all.finish(s)
+	return all.finish(ctx, s)
 }
 
 // examples holds the rows of a chunk, or of the whole file.
@@ -167,7 +167,7 @@ func (e *examples) add(part *examples, c chunk) error {
 		extend(&e.features, part.features, c.done), extend(&e.marks, part.marks, c.done), extend(&e.queries, part.queries, c.done))
 }
 
-func (e *examples) finish(s *settings) (*SVMLight, error) {
+func (e *examples) finish(ctx context.Context, s *settings) (*SVMLight, error) {
 	out := &SVMLight{Y: e.labels, Queries: e.queries, FirstID: s.firstID}
 	if s.firstID < 0 {
 		out.FirstID = min(1, e.lowest.id)
@@ -198,9 +198,11 @@ func (e *examples) finish(s *settings) (*SVMLight, error) {
 	for k := range m.Ind {
 		m.Ind[k] -= out.FirstID
 	}
-	m.Canonicalize()
+	if !isSorted(ctx, &m) {
+		m.Canonicalize()
+	}
 	var err error
-	if out.X, err = finiteCSR(&m); err != nil {
+	if out.X, err = finiteCSR(ctx, &m); err != nil {
 		return nil, err
 	}
 	return out, nil

@@ -243,8 +243,10 @@ func (t *tableReader) blocks(ctx context.Context, size int, yield func(*Table) b
 		for lo, more := 0, true; more && err == nil; more = lo < len(part.lines) {
 			hi := lo + min(len(part.lines)-lo, size-len(t.lines))
 			done := float64(len(t.lines)+hi-lo) / float64(size)
-			if none { // the text may be far shorter than a block
-				done = max(done, c.done) * min(1, c.done*1e9)
+			if none && c.done == 0 { // the text may be far shorter than a block
+				done = 0
+			} else if none {
+				done = max(done, c.done)
 			}
 			if err = t.add(part, lo, hi, done); err == nil && len(t.lines) == size {
 				err = finish()

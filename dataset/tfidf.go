@@ -165,9 +165,19 @@ func frequencies(m *matrix.Matrix) (used, df []int) {
 }
 
 func newTFIDF(rows, cols int, used, df []int) *TFIDF {
-	idf := func(df int) float64 { return math.Log((1+float64(rows))/(1+float64(df))) + 1 }
+	var rare [16]float64 // most terms are rare, and a logarithm is slow
+	idf := func(df int) float64 {
+		if df < len(rare) && rare[df] != 0 {
+			return rare[df]
+		}
+		v := math.Log((1+float64(rows))/(1+float64(df))) + 1
+		if df < len(rare) {
+			rare[df] = v
+		}
+		return v
+	}
 	w := &TFIDF{rows: rows, cols: cols, used: used, df: df, unseen: idf(0)}
-	if n := len(used); n > 0 && fewEnough(used[n-1], n) {
+	if n := len(used); n > 0 && fewEnough(used[n-1], 4*n) {
 		w.dense = slices.Repeat([]float64{w.unseen}, used[n-1]+1)
 		for k, j := range used {
 			w.dense[j] = idf(df[k])

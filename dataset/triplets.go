@@ -4,12 +4,12 @@ import (
 	"context"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/james-bowman/sparse"
 
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // maxID is the largest id that both a float64 and an int hold exactly.
@@ -17,7 +17,8 @@ const maxID = min(1<<53, math.MaxInt) - 1
 
 // ReadTriplets reads lines of row id, column id and value, laid out in any way
 // that [ReadTable] accepts. Ids count from 1, may have gaps and may be written
-// as 1.0e+00. Repeated entries add up. It works on the calling goroutine.
+// as 1.0e+00. Repeated entries add up. It uses GOMAXPROCS goroutines,
+// and stops early only if r fails.
 //
 // It takes [WithFirstID], [WithShape], [WithColumns] (to pick the three from
 // more), [WithSkipLines], [WithHeader], [WithDelimiter] and [WithDecimal].
@@ -30,15 +31,40 @@ func ReadTriplets(r io.Reader, opts ...Option) (*sparse.CSR, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkOrder(p.names, p.rowNames); err != nil && s.columns == nil {
+		return nil, err
+	}
 	ids := s.idRanges()
 	var b Builder
-	err = p.each(parallel.WithWorkers(context.Background(), 1), src, func(part *rows, c chunk) error {
+	ctx := context.Background()
+	err = p.each(ctx, src, func(part *rows, c chunk) error {
 		return b.addRows(p, part, c.done, ids)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return b.build(s, true)
+	return b.build(ctx, s, true)
+}
+
+var (
+	valueName  = regexp.MustCompile(`(?i)^(count|val|value|weight|rating|score|freq|frequency|data|tf)s?$`)
+	rowName    = regexp.MustCompile(`(?i)^(i|row[ _]?(id|index)?)$`)
+	columnName = regexp.MustCompile(`(?i)^(j|(col|column)[ _]?(id|index)?)$`)
+)
+
+// checkOrder refuses a header whose names, from the given one on, say that the
+// columns are not row, column and value in that order.
+func checkOrder(names []string, from int) error {
+	if len(names) < from+3 {
+		return nil
+	}
+	first, second, third := names[from], names[from+1], names[from+2]
+	if (valueName.MatchString(first) || valueName.MatchString(second)) && !valueName.MatchString(third) ||
+		columnName.MatchString(first) && rowName.MatchString(second) {
+		return matrix.Errorf("the columns %s, %s and %s do not look like row, column and value (WithColumns gives their order)",
+			quote(first), quote(second), quote(third))
+	}
+	return nil
 }
 
 // openColumns prepares to read text that must have n columns of numbers.

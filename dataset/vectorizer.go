@@ -106,15 +106,13 @@ func (v *Vectorizer) width() int {
 func (v *Vectorizer) count(_ int, a *analyzer, tallies []tally) ([]tally, error) {
 	start, known := len(tallies), v.terms.len()
 	others := v.width() - known
-	for term := range a.terms() {
-		j := v.terms.find(term)
-		if j < 0 {
-			if others == 0 {
-				continue
-			}
-			j = known + hashColumn(term, others)
+	v.terms.lookUp(a.ids, a.text, a.spans, false)
+	for k, s := range a.spans {
+		if j := a.ids[k]; j >= 0 {
+			tallies = append(tallies, tally(j)<<32|1)
+		} else if others > 0 {
+			tallies = append(tallies, tally(known+hashColumn(a.text[s.start:s.end], others))<<32|1)
 		}
-		tallies = append(tallies, tally(j)<<32|1)
 	}
 	row, n := tallies[start:], 0
 	sortTallies(row, &a.spare)

@@ -5,9 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -125,9 +123,9 @@ func appendEntries(text []byte, m *matrix.Matrix, lo, hi int) []byte {
 	var room [24]byte
 	next, _ := slices.BinarySearch(m.Ptr, lo+1) // the row after lo's, which is also its id
 	for k := lo; k < hi; next++ {
-		id := append(strconv.AppendInt(room[:0], int64(next), 10), ' ')
+		id := append(appendWhole(room[:0], uint64(next)), ' ')
 		for ; k < min(hi, m.Ptr[next]); k++ {
-			text = append(strconv.AppendInt(append(text, id...), int64(m.Ind[k])+1, 10), ' ')
+			text = append(appendWhole(append(text, id...), uint64(m.Ind[k])+1), ' ')
 			text = appendValue(text, m.Val[k])
 		}
 	}
@@ -154,11 +152,4 @@ func appendColumns(text []byte, m *matrix.Matrix, lo, hi int) []byte {
 		}
 	}
 	return text
-}
-
-func appendValue(text []byte, v float64) []byte {
-	if n := int64(int32(v)); math.Float64bits(float64(n)) == math.Float64bits(v) {
-		return append(strconv.AppendInt(text, n, 10), '\n')
-	}
-	return append(strconv.AppendFloat(text, v, 'g', -1, 64), '\n')
 }

@@ -101,7 +101,9 @@ def write(run):
         with tempfile.TemporaryDirectory() as folder:
             path = pathlib.Path(folder, "x." + format)
             ours = run.ours("write", format=format, x=x, file=path)
-            run.report(ours, run.peer(f"{save.__name__} {label}", lambda v: save(path, v), setup=lambda: x.value), label=label)
+            # Both sides write a new file each time: ext4 flushes one that is overwritten.
+            peer = run.peer(f"{save.__name__} {label}", lambda v: (save(path, v), path.unlink()), setup=lambda: x.value)
+            run.report(ours, peer, label=label)
 
 
 @case("dataset/tfidf")

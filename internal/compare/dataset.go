@@ -42,6 +42,7 @@ func init() {
 			f := must(os.Create(t.Text("file")))
 			check(writers[t.Text("format")](ctx, f, x))
 			check(f.Close())
+			check(os.Remove(f.Name()))
 		})
 	}
 
