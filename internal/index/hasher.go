@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/highdim-go/highdim/internal/matrix"
 )
 
@@ -43,3 +45,24 @@ const (
 	SignatureScan
 	HashTables
 )
+
+// Allows reports whether a row is live, passes the filter and is not the query
+// itself. Unlike Wants, it does not depend on how far a join has come.
+func (q *Query) Allows(seg, slot int) bool {
+	s := q.w.Segments[seg]
+	id := s.IDs[slot]
+	return id != q.self && s.alive(slot, q.w.version) && (q.Filter == nil || q.Filter(id))
+}
+
+// Checked passes x through the checks that queries get.
+func (s *Store) Checked(ctx context.Context, name string, x mat.Matrix) (matrix.Matrix, error) {
+	m, err := s.layout.view(name, x)
+	if err == nil {
+		_, cols := s.Dims()
+		err = s.layout.checkWidth(name, m.Cols, m.Form == matrix.Sparse, cols)
+	}
+	if err == nil {
+		_, err = s.layout.Kind.Sizes(ctx, name, m)
+	}
+	return m, err
+}

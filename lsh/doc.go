@@ -1,0 +1,2 @@
+// Package lsh finds neighbours by locality-sensitive hashing.
+package lsh

@@ -1,0 +1,153 @@
+package lsh
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/index"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/random"
+	"github.com/highdim-go/highdim/projection"
+)
+
+const (
+	stripBits  = 256     // projected at once, by one projector
+	stripRows  = 4096    // likewise
+	keptPlanes = 1 << 22 // the most dense entries that an index keeps
+)
+
+// gaussianSigns takes the signs of float64 Gaussian projections. It works in
+// strips, so that its memory does not grow with the number of bits.
+type gaussianSigns struct {
+	bits int
+	key  random.Key
+
+	kept []*projection.Gaussian // nil if each call makes its own
+}
+
+func newGaussianSigns(bits int, seed uint64, x *matrix.Matrix) *gaussianSigns {
+	g := &gaussianSigns{bits: bits, key: random.New(seed, "hyperplane tables")}
+	if x.Form != matrix.Sparse && x.Cols <= keptPlanes/bits {
+		var kept []*projection.Gaussian
+		for strip := range g.strips() {
+			kept = append(kept, g.projector(strip))
+		}
+		g.kept = kept
+	}
+	return g
+}
+
+// Words implements index.Hasher.
+func (g *gaussianSigns) Words() int { return (g.bits + 63) / 64 }
+
+func (g *gaussianSigns) strips() int { return (g.bits + stripBits - 1) / stripBits }
+
+func (g *gaussianSigns) projector(strip int) *projection.Gaussian {
+	if g.kept != nil {
+		return g.kept[strip]
+	}
+	p, _ := projection.NewGaussian(min(stripBits, g.bits-strip*stripBits), g.key.Uint64(uint64(strip))) // the dimension is positive
+	return p
+}
+
+// Sign implements index.Hasher.
+func (g *gaussianSigns) Sign(ctx context.Context, rows *matrix.Matrix, sigs []uint64) error {
+	var block rowBlock
+	var buf []float64
+	step := min(stripRows, rows.RowsFor(1<<21))
+	for lo := 0; lo < rows.Rows; lo += step {
+		block.reset()
+		for i := lo; i < min(rows.Rows, lo+step); i++ {
+			block.add(rows.Row(i, &buf))
+		}
+		if err := g.signBlock(ctx, &block, sigs[lo*g.Words():]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// signQueries gives the queries their Sig, unless they are stored rows.
+func (g *gaussianSigns) signQueries(ctx context.Context, queries []index.Query) error {
+	if len(queries) == 0 || queries[0].Sig != nil {
+		return nil
+	}
+	var block rowBlock
+	words := g.Words()
+	sigs := make([]uint64, len(queries)*words)
+	block.reset()
+	for i := range queries {
+		block.add(queries[i].Row)
+		queries[i].Sig = sigs[i*words:][:words]
+	}
+	return g.signBlock(parallel.WithWorkers(ctx, 1), &block, sigs)
+}
+
+func (g *gaussianSigns) signBlock(ctx context.Context, block *rowBlock, sigs []uint64) error {
+	x, words, inner := block.matrix(), g.Words(), parallel.WithProgress(ctx, nil)
+	if g.strips() >= parallel.Workers(ctx) {
+		inner = parallel.WithWorkers(inner, 1)
+	} else {
+		ctx = parallel.WithWorkers(ctx, 1)
+	}
+	return parallel.For(ctx, g.strips(), func(_, strip int) error {
+		low, err := g.projector(strip).Project(inner, x)
+		if err != nil {
+			return err
+		}
+		for i := range block.Rows {
+			packSigns(sigs[i*words+strip*stripBits/64:], low.RawRowView(i))
+		}
+		return nil
+	})
+}
+
+// packSigns sets bit j of dst if values[j] is positive, and clears it otherwise.
+func packSigns(dst []uint64, values []float64) {
+	for part := range slices.Chunk(values, 64) {
+		var word uint64
+		for j, v := range part {
+			word |= uint64(oneIf(v > 0)) << (j % 64)
+		}
+		dst[0], dst = word, dst[1:]
+	}
+}
+
+// oneIf compiles to a flag read, where a branch would be mispredicted.
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// rowBlock collects rows of one form, scaled where their projections could
+// overflow or vanish.
+type rowBlock struct{ matrix.Matrix }
+
+func (b *rowBlock) reset() {
+	b.Matrix = matrix.Matrix{Val: b.Val[:0], Ind: b.Ind[:0], Ptr: append(b.Ptr[:0], 0)}
+}
+
+func (b *rowBlock) add(r matrix.Row) {
+	r = metric.Tame(r)
+	b.Rows, b.Val = b.Rows+1, append(b.Val, r.Val...)
+	if len(r.Val) > 0 {
+		b.Cols = max(b.Cols, r.Col(len(r.Val)-1)+1)
+	}
+	if r.Sparse {
+		b.Form, b.Ind = matrix.Sparse, append(b.Ind, r.Ind...)
+		b.Ptr = append(b.Ptr, len(b.Ind))
+	}
+}
+
+func (b *rowBlock) matrix() mat.Matrix {
+	if b.Form == matrix.Sparse {
+		return b.CSR()
+	}
+	return matrix.AsDense(b.Rows, b.Cols, b.Val)
+}

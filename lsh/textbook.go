@@ -1,0 +1,182 @@
+package lsh
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/index"
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// textbook is the scheme of Config.Bits and Config.Tables. A signature is the
+// tables' keys, one after another.
+type textbook struct {
+	Config
+	*gaussianSigns
+}
+
+func newTextbook(c Config, x *matrix.Matrix) (*textbook, error) {
+	if c.Bits < 1 || c.Tables < 1 {
+		return nil, matrix.Errorf("Bits is %d and Tables is %d: both must be at least 1", c.Bits, c.Tables)
+	}
+	// A block of queries is hashed at once, however few rows there are.
+	perRow := float64(c.Tables) * (float64(c.Bits)/8 + 8)
+	if err := matrix.FitsBytes("hashing", perRow*float64(x.Rows+256)); err != nil {
+		return nil, err
+	}
+	return &textbook{c, newGaussianSigns(c.Bits*c.Tables, c.Seed, x)}, nil
+}
+
+// MarshalBinary implements index.Hasher.
+func (t *textbook) MarshalBinary() ([]byte, error) { return nil, nil }
+
+// keyPart returns up to 64 bits of a table's key, from its bit at on.
+func (t *textbook) keyPart(sig []uint64, table, at int) uint64 {
+	first := table*t.Bits + at
+	word, shift := first/64, first%64
+	v := sig[word] >> shift
+	if word+1 < len(sig) {
+		v |= sig[word+1] << (64 - shift)
+	}
+	return v & (math.MaxUint64 >> max(0, 64-(t.Bits-at)))
+}
+
+func (t *textbook) collide(a, b []uint64, table int) bool {
+	for at := 0; at < t.Bits; at += 64 {
+		if t.keyPart(a, table, at) != t.keyPart(b, table, at) {
+			return false
+		}
+	}
+	return true
+}
+
+// digest returns a hash of a table's key in the high half of a word.
+func (t *textbook) digest(sig []uint64, table int) uint64 {
+	var h uint64
+	for at := 0; at < t.Bits; at += 64 {
+		h = kernel.Mix(h + kernel.Gamma ^ t.keyPart(sig, table, at))
+	}
+	return h &^ math.MaxUint32
+}
+
+// digests holds a segment's tables one after another. Each is sorted, and has a
+// word for each row: its digest and its slot.
+type digests []uint64
+
+// Bytes implements index.Tables.
+func (d digests) Bytes() int { return 8 * len(d) }
+
+// Tables implements index.Hasher.
+func (t *textbook) Tables(ctx context.Context, seg *index.Segment) (index.Tables, error) {
+	n, words := len(seg.IDs), t.Words()
+	if err := matrix.Fits("the hash tables", n, t.Config.Tables, 8); err != nil {
+		return nil, err
+	}
+	all := make(digests, n*t.Config.Tables)
+	return all, parallel.For(ctx, t.Config.Tables, func(_, table int) error {
+		entries := all[table*n:][:n]
+		for slot := range entries {
+			entries[slot] = t.digest(seg.Sigs[slot*words:][:words], table) | uint64(slot)
+		}
+		slices.Sort(entries)
+		return nil
+	})
+}
+
+// Search implements index.Hasher.
+func (t *textbook) Search(ctx context.Context, w *index.Worker, queries []index.Query) error {
+	if err := t.signQueries(ctx, queries); err != nil {
+		return err
+	}
+	limit := t.MaxCandidates
+	if limit == 0 {
+		limit = int(10 * math.Sqrt(float64(w.Len())))
+	} else if limit < 0 {
+		limit = math.MaxInt
+	}
+	var bucket []place
+	seen, slots := map[place]bool{}, make([][]int32, len(w.Segments))
+	for i := range queries {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		q, taken := &queries[i], 0
+		for table := 0; table < t.Config.Tables && taken < limit; table++ {
+			bucket = t.bucket(bucket[:0], w, q.Sig, table, limit-taken, func(p place) bool {
+				return !seen[p] && q.Allows(int(p.seg), int(p.slot))
+			})
+			for _, p := range bucket {
+				seen[p], slots[p.seg] = true, append(slots[p.seg], p.slot)
+			}
+			taken += len(bucket)
+		}
+		for seg := range slots {
+			w.Check(q, seg, slots[seg])
+			slots[seg] = slots[seg][:0]
+		}
+		q.Settle()
+		q.Strategy, q.Examined = index.HashTables, taken
+		clear(seen)
+	}
+	return nil
+}
+
+// place is where a row lies: a position in Snapshot.Segments, and a slot.
+type place struct{ seg, slot int32 }
+
+// bucket appends the first rows, by ID, that collide with sig in a table and are
+// wanted: at most limit of them.
+func (t *textbook) bucket(dst []place, w *index.Worker, sig []uint64, table, limit int, wanted func(place) bool) []place {
+	words, digest := t.Words(), t.digest(sig, table)
+	for s, seg := range w.Segments {
+		n, before := len(seg.IDs), len(dst)
+		try := func(slot int) {
+			if p := (place{int32(s), int32(slot)}); t.collide(sig, seg.Sigs[slot*words:][:words], table) && wanted(p) {
+				dst = append(dst, p)
+			}
+		}
+		if seg.Tables == nil {
+			for slot := range n {
+				try(slot)
+			}
+			continue
+		}
+		entries := seg.Tables.(digests)[table*n:][:n]
+		at, _ := slices.BinarySearch(entries, digest)
+		for ; at < n && entries[at]&^math.MaxUint32 == digest && len(dst)-before < limit; at++ {
+			try(int(uint32(entries[at])))
+		}
+	}
+	slices.SortFunc(dst, func(a, b place) int {
+		return cmp.Compare(w.Segments[a.seg].IDs[a.slot], w.Segments[b.seg].IDs[b.slot])
+	})
+	return dst[:min(len(dst), limit)]
+}
+
+// hashes spells out the keys of checked rows.
+func (t *textbook) hashes(ctx context.Context, rows *matrix.Matrix) ([][]string, error) {
+	if err := matrix.Fits("the hashes", rows.Rows, t.Config.Tables, t.Bits+t.Bits/8+17); err != nil {
+		return nil, err
+	}
+	words := t.Words()
+	sigs := make([]uint64, rows.Rows*words)
+	if err := t.Sign(ctx, rows, sigs); err != nil {
+		return nil, err
+	}
+	out, text := make([][]string, rows.Rows), make([]byte, t.Bits*t.Config.Tables)
+	for i := range out {
+		for b := range text {
+			text[b] = '0' + byte(sigs[i*words+b/64]>>(b%64)&1)
+		}
+		all := string(text)
+		out[i] = make([]string, t.Config.Tables)
+		for table := range out[i] {
+			out[i][table] = all[table*t.Bits:][:t.Bits]
+		}
+	}
+	return out, ctx.Err()
+}
