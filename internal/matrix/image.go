@@ -3,6 +3,7 @@ package matrix
 import (
 	"context"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -37,4 +38,18 @@ func (m *Matrix) SliceCols(lo, hi int) Matrix {
 		s.Val = m.Val[lo:]
 	}
 	return s
+}
+
+// Public returns a whole matrix, not a slice of one, as the type that the gate
+// reads in place.
+func (m *Matrix) Public() mat.Matrix {
+	switch m.Form {
+	case Sparse:
+		return m.CSR()
+	case Dense32:
+		return &Float32{m.Rows, m.Cols, m.Val32}
+	}
+	d := new(mat.Dense)
+	d.SetRawMatrix(blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: m.Val})
+	return d
 }
