@@ -3,8 +3,6 @@ package linalg
 import (
 	"context"
 	"math"
-
-	"github.com/highdim-go/highdim/internal/kernel"
 )
 
 // bandRows is how many rows a triangular routine does by row operations between
@@ -33,10 +31,10 @@ func Cholesky(ctx context.Context, g Dense, floor float64) error {
 			row := g.Row(i)[i:]
 			for k := lo; k < i; k++ {
 				above := g.Row(k)[i:]
-				kernel.Axpy(-above[0], above, row)
+				Axpy(-above[0], above, row)
 			}
 			if row[0] > least[i-lo] {
-				kernel.Scale(row, 1/math.Sqrt(row[0]), row)
+				Scale(1/math.Sqrt(row[0]), row)
 			} else {
 				clear(row)
 			}
@@ -76,9 +74,9 @@ func solveUpper(ctx context.Context, r, b Dense, triangular bool) error {
 			}
 			row, factors := b.Row(i)[from:], r.Row(i)
 			for k := i + 1; k < hi; k++ {
-				kernel.Axpy(-factors[k], b.Row(k)[from:], row)
+				Axpy(-factors[k], b.Row(k)[from:], row)
 			}
-			kernel.Scale(row, 1/factors[i], row)
+			Scale(1/factors[i], row)
 		}
 	}
 	return nil
@@ -88,7 +86,7 @@ func solveUpper(ctx context.Context, r, b Dense, triangular bool) error {
 func Backward(r Dense, x []float64) {
 	for i := len(x) - 1; i >= 0; i-- {
 		row := r.Row(i)
-		x[i] = (x[i] - kernel.Dot(x[i+1:], row[i+1:])) / row[i]
+		x[i] = (x[i] - Dot(x[i+1:], row[i+1:])) / row[i]
 	}
 }
 
@@ -97,6 +95,6 @@ func Forward(r Dense, x []float64) {
 	for i := range x {
 		row := r.Row(i)
 		x[i] /= row[i]
-		kernel.Axpy(-x[i], row[i+1:len(x)], x[i+1:])
+		Axpy(-x[i], row[i+1:len(x)], x[i+1:])
 	}
 }

@@ -5,7 +5,7 @@ import "github.com/highdim-go/highdim/internal/matrix"
 // small reports whether the design is so small that QR with extended-precision
 // refinement takes no time worth saving.
 func (d *design) small() bool {
-	return float64(d.x.Rows)*float64(d.width()+1)*float64(max(1, d.y.Cols)) <= 1<<13
+	return float64(d.x.Rows)*float64(d.width()+1)*float64(max(1, d.y.Cols)) <= 1<<10
 }
 
 // costs are rough cycle counts for one row. They depend on the shape and the

@@ -206,20 +206,9 @@ func (d *design) adjust(part linalg.Dense, i0, j0 int) {
 	}
 	for i := range part.Rows {
 		row, factor := part.Row(i), d.factor(i0+i)
-		if len(row) < 8 { // too short to repay a kernel call
-			for j, s := range shift {
-				row[j] -= s
-			}
-			for j := range row {
-				row[j] *= factor
-			}
-			continue
-		}
-		if shift != nil {
-			kernel.Axpy(-1, shift, row)
-		}
+		linalg.Axpy(-1, shift, row)
 		if factor != 1 {
-			kernel.Scale(row, factor, row)
+			linalg.Scale(factor, row)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 )
 
@@ -35,7 +34,7 @@ func newFactor(columns linalg.Dense, shift []float64, s settings) *factor {
 		column := columns.Row(j)
 		if shift != nil && shift[j] != 0 {
 			column = f.work[:copy(f.work, column)]
-			kernel.Axpy(shift[j], columns.Row(0), column)
+			linalg.Axpy(shift[j], columns.Row(0), column)
 		}
 		f.order[j], f.scale[j] = j, max(linalg.Norm(column), s.leastScale)
 		if f.scale[j] == 0 {
@@ -216,7 +215,7 @@ func (f *fit) measure(a linalg.Dense, tail []float64) {
 	residual := f.work[:a.Rows]
 	for l := range f.coef.Rows {
 		for i := range residual {
-			residual[i] = a.Row(i)[f.coef.Cols+l] - kernel.Dot(f.coef.Row(l), a.Row(i))
+			residual[i] = a.Row(i)[f.coef.Cols+l] - linalg.Dot(f.coef.Row(l), a.Row(i))
 		}
 		f.residual[l] = math.Hypot(tail[l], linalg.Norm(residual))
 	}

@@ -22,9 +22,8 @@ func (d *design) fitGram(ctx context.Context, s settings, c costs) (*fit, error)
 	w := scratches.Get()
 	d.chooseShift(w)
 	scratches.Put(w)
-	limit := c.gramLimit(s)
 	if c.probePays() {
-		if bad, err := d.looksIllConditioned(ctx, s, limit); bad || err != nil {
+		if bad, err := d.looksIllConditioned(ctx, s, c); bad || err != nil {
 			return nil, err
 		}
 	}
@@ -33,10 +32,10 @@ func (d *design) fitGram(ctx context.Context, s settings, c costs) (*fit, error)
 		return nil, err
 	}
 	ch, err := factorGram(ctx, g, d.shift, s)
-	if ch == nil || ch.inverseNorm > limit || ch.distance <= s.tolerance {
+	if ch == nil || ch.inverseNorm > c.gramLimit(s) || ch.distance <= s.tolerance {
 		return nil, err
 	}
-	suspects := slices.DeleteFunc(slices.Clone(ch.order[ch.rank:]), func(j int) bool { return ch.lengths[j] == 0 })
+	suspects := ch.suspects()
 	if ch.rank < d.width() && s.ridge > 0 || !c.dependencePays(len(suspects)) {
 		return nil, nil
 	}
@@ -102,10 +101,6 @@ type cholesky struct {
 	inverseNorm float64 // for columns scaled by lengths, as the Gram matrix's errors are
 }
 
-// safe reports whether products of values of this size stay far inside the range
-// of float64. NaN is not safe.
-func safe(size float64) bool { return size == 0 || size > 0x1p-300 && size < 0x1p300 }
-
 // factorGram returns nil if the Gram matrix may have overflowed or underflowed.
 func factorGram(ctx context.Context, g linalg.Dense, shift []float64, s settings) (*cholesky, error) {
 	width := g.Rows - 1
@@ -116,8 +111,7 @@ func factorGram(ctx context.Context, g linalg.Dense, shift []float64, s settings
 		}
 		ch.lengths[j] = math.Sqrt(g.Row(j)[j])
 	}
-	unsafe := func(size float64) bool { return !safe(size) }
-	if slices.ContainsFunc(ch.lengths, unsafe) || slices.ContainsFunc(g.Row(width)[width:], unsafe) {
+	if !allSafe(ch.lengths...) || !allSafe(g.Row(width)[width:]...) {
 		return nil, nil
 	}
 	if err := linalg.Cholesky(ctx, g.Slice(0, width, 0, g.Cols), pivotFloor); err != nil {
@@ -151,15 +145,20 @@ func factorGram(ctx context.Context, g linalg.Dense, shift []float64, s settings
 	return ch, nil
 }
 
+// suspects returns the columns that look dependent, but not zero.
+func (ch *cholesky) suspects() []int {
+	return slices.DeleteFunc(slices.Clone(ch.order[ch.rank:]), func(j int) bool { return ch.lengths[j] == 0 })
+}
+
 // addColumn adds to x the normal equations' coefficients for column j.
 func (ch *cholesky) addColumn(x []float64, j int) { ch.addSolution(x, ch.columns.Row(j)) }
 
 func probeRows(width int) int { return 2*width + 200 }
 
 // looksIllConditioned factors evenly spaced rows, to save forming a Gram matrix
-// that would be of no use. Dependence in the sample says nothing, as a column may
-// be zero in nearly every row. A wrong answer costs only time.
-func (d *design) looksIllConditioned(ctx context.Context, s settings, limit float64) (bool, error) {
+// that would be of no use. A few dependent columns in the sample say nothing,
+// unless the others lead up to them. A wrong answer costs only time.
+func (d *design) looksIllConditioned(ctx context.Context, s settings, c costs) (bool, error) {
 	w := scratches.Get()
 	defer scratches.Put(w)
 	n := probeRows(d.width())
@@ -174,7 +173,12 @@ func (d *design) looksIllConditioned(ctx context.Context, s settings, limit floa
 	}
 	s.ridge /= float64(step)
 	ch, err := factorGram(ctx, g, nil, s)
-	return ch != nil && ch.inverseNorm > 3*limit, err
+	if ch == nil {
+		return false, err
+	}
+	suspects := len(ch.suspects())
+	graded := suspects > 1 && ch.inverseNorm*ch.inverseNorm*pivotFloor > 0.1
+	return ch.inverseNorm > 3*c.gramLimit(s) || graded || !c.dependencePays(suspects), nil
 }
 
 // confirmDependent sets the factor's dependent columns, and reports whether the

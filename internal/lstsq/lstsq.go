@@ -12,6 +12,7 @@ package lstsq
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
@@ -97,8 +98,24 @@ type fit struct {
 	method   string
 }
 
+// safe reports whether a value of this size can be squared far inside the range
+// of float64. NaN cannot.
+func safe(size float64) bool { return size == 0 || size > 0x1p-300 && size < 0x1p300 }
+
+func allSafe(sizes ...float64) bool {
+	return !slices.ContainsFunc(sizes, func(size float64) bool { return !safe(size) })
+}
+
+// safe reports whether the columns and target l are of safe sizes.
+func (f *fit) safe(l int) bool {
+	return allSafe(f.scale...) && allSafe(f.size(f.coef.Row(l)), f.residual[l])
+}
+
 // Solve fits each column of y. x's values need not have been checked.
 func Solve(ctx context.Context, x matrix.Matrix, y linalg.Dense, o Options) (Result, error) {
+	if r, ok := solveTiny(ctx, &x, y, &o); ok {
+		return r, nil
+	}
 	return solve(ctx, x, y, o, o.Intercept)
 }
 

@@ -96,9 +96,13 @@ func TestEveryMethodAgreesWithExactArithmetic(t *testing.T) {
 					served[name]++
 				}
 			}
+			got, err := Solve(t.Context(), x, y, o)
+			require.NoError(t, err)
+			requireAnswer(t, r, want, got, seed, form)
+
 			var a Accumulator
 			require.NoError(t, a.Add(t.Context(), x, y, Options{Weights: r.Weights}))
-			got, err := a.Solve(t.Context(), Options{Intercept: r.Intercept, Ridge: r.Ridge})
+			got, err = a.Solve(t.Context(), Options{Intercept: r.Intercept, Ridge: r.Ridge})
 			require.NoError(t, err)
 			requireAnswer(t, r, want, got, seed, form, "accumulator")
 

@@ -2,8 +2,6 @@ package lstsq
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
@@ -70,69 +68,27 @@ type leafPass[T any] struct {
 	combine  func(ctx context.Context, part *T) error
 }
 
-// run keeps one T for each goroutine. Workers that have no leaf, or no room for
-// a T, are lent to the others through the context.
+// run lends workers that have no leaf, or no room for a T, to the others through
+// the context.
 func (p leafPass[T]) run(ctx context.Context) error {
-	const partValues = 32 << 20
-	all := parallel.Workers(ctx)
-	workers := max(1, min(all, p.leaves, partValues/max(1, p.values)))
+	const roomValues, spareValues = 32 << 20, 1 << 20
+	all, values := parallel.Workers(ctx), max(1, p.values)
+	workers := max(1, min(all, p.leaves, roomValues/values))
 	inner := ctx
 	if workers > 1 {
 		inner = parallel.WithWorkers(ctx, all/workers)
 	}
 	done := p.progress.pass(p.leaves)
-	var q queue
-	q.moved.L = &q.mu
+	// Spare parts let a worker go on while its last leaf waits for an earlier one.
+	q := newQueue[T](p.leaves, workers+min(4*(workers-1), spareValues/values))
 	return parallel.For(ctx, workers, func(int, int) error {
-		var part T
-		w, finished := scratches.Get(), false
-		defer func() {
-			scratches.Put(w)
-			if !finished { // by an error or a panic: nobody must wait for this leaf
-				q.update(func() { q.broken = true })
-			}
-		}()
-		for leaf := q.take(); leaf < p.leaves; leaf = q.take() {
-			if err := p.sum(inner, leaf, &part, w); err != nil || !q.await(leaf) {
-				return err
-			}
-			if err := p.combine(inner, &part); err != nil {
-				return err
-			}
-			done(leaf)
-			q.update(func() { q.turn++ })
-		}
-		finished = true
-		return nil
+		w := scratches.Get()
+		defer scratches.Put(w)
+		return q.work(func(leaf int, part *T) error { return p.sum(inner, leaf, part, w) }, func(leaf int, part *T) error {
+			defer done(leaf)
+			return p.combine(inner, part)
+		})
 	})
-}
-
-// queue hands out leaves, and lets them take turns.
-type queue struct {
-	taken  atomic.Int64
-	mu     sync.Mutex
-	moved  sync.Cond
-	turn   int
-	broken bool
-}
-
-func (q *queue) take() int { return int(q.taken.Add(1) - 1) }
-
-// await waits for a leaf's turn, and reports false if it will never come.
-func (q *queue) await(leaf int) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for q.turn != leaf && !q.broken {
-		q.moved.Wait()
-	}
-	return !q.broken
-}
-
-func (q *queue) update(change func()) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	change()
-	q.moved.Broadcast()
 }
 
 // sumLeaves returns the sum of the matrices that add makes from each leaf of the

@@ -4,10 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // eachRun calls use on a few rows at a time, sparse if the design is.
@@ -34,7 +32,7 @@ func (d *design) residuals(ctx context.Context, coef linalg.Dense, targets bool)
 		// Short partial sums keep the rounding errors as small as QR's.
 		part, rows := linalg.Scratch(&w.column, sums.Rows, cols), 0
 		flush := func() {
-			kernel.Axpy(1, part.Data, sums.Data)
+			linalg.Axpy(1, part.Data, sums.Data)
 			clear(part.Data)
 			rows = 0
 		}
@@ -70,8 +68,8 @@ func addResiduals(sums []float64, x *matrix.Matrix, target linalg.Dense, z []flo
 			}
 		} else {
 			row := x.Val[i*x.Stride:][:x.Cols]
-			r -= kernel.Dot(row, z)
-			kernel.Axpy(r, row, sums)
+			r -= linalg.Dot(row, z)
+			linalg.Axpy(r, row, sums)
 		}
 		squares += r * r
 	}
@@ -108,12 +106,12 @@ func (d *design) refine(ctx context.Context, ch *cholesky, coef linalg.Dense, ta
 		converged := true
 		for l := range coef.Rows {
 			x, g, squares := coef.Row(l), sums.Row(l)[:width], sums.Row(l)[width]
-			kernel.Axpy(-s.ridge, x[s.fixed:], g[s.fixed:])
+			linalg.Axpy(-s.ridge, x[s.fixed:], g[s.fixed:])
 			moved := linalg.Norm(ch.coordinates(c, g))
 			clear(step)
 			ch.addSolution(step, c[:ch.rank])
-			penalty := s.ridge * (2*kernel.Dot(x[s.fixed:], step[s.fixed:]) + kernel.Dot(step[s.fixed:], step[s.fixed:]))
-			kernel.Axpy(1, step, x)
+			penalty := s.ridge * (2*linalg.Dot(x[s.fixed:], step[s.fixed:]) + linalg.Dot(step[s.fixed:], step[s.fixed:]))
+			linalg.Axpy(1, step, x)
 			out.before[l], out.after[l] = math.Sqrt(squares), math.Sqrt(max(0, squares-moved*moved-penalty))
 			size := ch.shiftedSize(x, c)
 			floor := 4 * epsilon * (size + ch.inverseNorm*out.after[l]) // of a correction made of rounding errors
@@ -132,71 +130,4 @@ func (ch *cholesky) shiftedSize(x, work []float64) float64 {
 		work[j] = v * ch.lengths[j]
 	}
 	return linalg.Norm(work)
-}
-
-// polish refines a small fit with residuals in twice the working precision
-// (Björck, 1967), which leaves little but the error of rounding the answer.
-func (d *design) polish(f *fit, s settings) {
-	if f.coef.Rows == 0 || f.rank == 0 || f.cond > 1e13 {
-		return
-	}
-	for _, scale := range f.scale {
-		if !safe(scale) {
-			return
-		}
-	}
-	w := scratches.Get()
-	defer scratches.Put(w)
-	a, y, width := d.dense(0, d.x.Rows, w), d.targets(0, d.x.Rows, w), d.width()
-	sums := parallel.Sized(&w.column, 2*width)
-	g, low := sums[:width], sums[width:]
-	for l := range y.Cols {
-		x := f.coef.Row(l)
-		for pass := 0; (pass == 0 || pass == 1 && f.cond > 1e6) && safe(f.size(x)) && safe(f.residual[l]); pass++ {
-			clear(sums)
-			squares := 0.0
-			for i := range a.Rows {
-				r := addExactResidual(g, low, a.Row(i), x, y.Data[i*y.Stride+l])
-				squares += r * r
-			}
-			kernel.Axpy(-s.ridge, x[s.fixed:], g[s.fixed:])
-			kernel.Axpy(1, low, g)
-			f.addSolution(x, f.coordinates(low, g))
-			if s.ridge == 0 { // at a minimum, the correction barely changes it
-				f.residual[l] = math.Sqrt(squares)
-			}
-		}
-	}
-}
-
-// addExactResidual adds r·row to the sums high + low, where r = target − row·x,
-// keeping each rounding error (Ogita, Rump and Oishi, 2005). It returns r.
-func addExactResidual(high, low, row, x []float64, target float64) float64 {
-	x, high, low = x[:len(row)], high[:len(row)], low[:len(row)]
-	r, rest := target, 0.0
-	for j, v := range row {
-		var lost float64
-		r, lost = addProduct(r, -v, x[j])
-		rest += lost
-	}
-	r, rest = twoSum(r, rest)
-	for j, v := range row {
-		var lost float64
-		high[j], lost = addProduct(high[j], v, r)
-		low[j] += lost + v*rest
-	}
-	return r
-}
-
-// addProduct returns s + a·b and its rounding error.
-func addProduct(s, a, b float64) (sum, lost float64) {
-	product := float64(a * b)
-	sum, lost = twoSum(s, product)
-	return sum, lost + math.FMA(a, b, -product)
-}
-
-func twoSum(a, b float64) (sum, lost float64) {
-	sum = a + b
-	part := sum - a
-	return sum, (a - (sum - part)) + (b - part)
 }

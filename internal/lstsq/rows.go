@@ -3,7 +3,6 @@ package lstsq
 import (
 	"context"
 
-	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -25,7 +24,7 @@ func dot(r matrix.Row, v []float64) float64 {
 	if r.Sparse {
 		return sparseDot(r.Ind, r.Val, v)
 	}
-	return kernel.Dot(r.Val, v)
+	return linalg.Dot(r.Val, v)
 }
 
 // RowNorms sets dst to the squared lengths of the rows of x·w, which it never
@@ -96,7 +95,7 @@ func (m *rowMap) norms(dst []float64, x matrix.Matrix, w *scratch) {
 	images := linalg.Scratch(&w.column, x.Rows, linalg.Padded(m.w.Cols)).Slice(0, x.Rows, 0, m.w.Cols)
 	m.packed.Mul(images, linalg.Of(x.Block(0, x.Rows, &w.targets)))
 	for i := range dst {
-		dst[i] = kernel.Dot(images.Row(i), images.Row(i))
+		dst[i] = linalg.Dot(images.Row(i), images.Row(i))
 	}
 }
 
@@ -111,9 +110,9 @@ func (m *rowMap) sparseNorm(r matrix.Row, image []float64) float64 {
 	}
 	clear(image)
 	for k, j := range r.Ind {
-		kernel.Axpy(r.Val[k], m.w.Row(j), image)
+		linalg.Axpy(r.Val[k], m.w.Row(j), image)
 	}
-	return kernel.Dot(image, image)
+	return linalg.Dot(image, image)
 }
 
 // rowResiduals sets dst to the first target less the predictors times coef.

@@ -8,6 +8,7 @@ package lstsq
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
@@ -88,21 +89,15 @@ func (d *design) sketch(ctx context.Context, rows int) (*design, error) {
 // confirmSketch reports whether the sketch's scales are safe to square, and a
 // random mixture of its null vectors is null in the data too.
 func (d *design) confirmSketch(ctx context.Context, f *fit, s settings) (bool, error) {
-	lengths := make([]float64, d.width()) // as reallyZero wants them
-	for j, scale := range f.scale {
-		if lengths[j] = scale; !safe(scale) {
-			return false, nil
-		}
-	}
 	for l := range f.coef.Rows {
-		if !safe(f.size(f.coef.Row(l))) || !safe(f.residual[l]) {
+		if !f.safe(l) {
 			return false, nil
 		}
 	}
 	if f.rank == d.width() || s.ridge > 0 {
 		return f.rank == d.width(), nil
 	}
-	mixture := linalg.New(1, d.width())
+	mixture, lengths := linalg.New(1, d.width()), slices.Clone(f.scale)
 	for k, j := range f.order[f.rank:] {
 		share := 1 + sketchKey.Float64(uint64(k))
 		mixture.Data[j] = -share / f.scale[j]
