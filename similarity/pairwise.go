@@ -25,7 +25,7 @@ func Pairwise(ctx context.Context, m Metric, a, b mat.Matrix) (*mat.Dense, error
 	if err != nil {
 		return nil, err
 	}
-	out := matrix.AsDense(p.a.Rows, p.b.Rows, make([]float64, p.a.Rows*p.b.Rows))
+	out := matrix.AsDense(p.a.Rows, p.b.Rows, matrix.Make[float64](p.a.Rows*p.b.Rows))
 	if err := p.fill(ctx, linalg.Raw(out)); err != nil {
 		return nil, err
 	}

@@ -113,7 +113,7 @@ func (b *Batch) run(ctx context.Context, req Request, lo, hi int, done func(firs
 }
 
 // maxBlock queries share each pass over the rows.
-const maxBlock = 256
+const maxBlock = 1024
 
 // blockSize gives every worker about the same number of blocks, within a fixed
 // amount of memory each. No result depends on it.
@@ -123,10 +123,13 @@ func (b *Batch) blockSize(n int, req Request, workers int) int {
 		most = min(most, 1<<17/min(req.K, b.snap.live+1)+1)
 	}
 	if b.snap.Form != matrix.Sparse {
-		most = min(most, 1<<20/b.snap.cols+1)
+		most = min(most, max(1<<18/b.snap.cols, min(64, 1<<22/b.snap.cols+1)), 512)
 	}
 	if b.snap.Kind == metric.Custom {
 		most = min(most, 16)
+	}
+	if most > kernel.CodeQueries {
+		most -= most % kernel.CodeQueries
 	}
 	blocks := kernel.RoundUp((n+most-1)/most, workers)
 	size := max(1, (n+blocks-1)/max(1, blocks))

@@ -72,7 +72,7 @@ func (s *Store) Remove(ctx context.Context, ids []int) error {
 // stamp removes a row as of the next version.
 func (s *state) stamp(r ref) {
 	if atomic.CompareAndSwapUint64(&r.seg.removedAt[r.slot], 0, s.version+1) {
-		r.seg.removed++
+		atomic.AddInt32(&r.seg.removed, 1)
 		s.live--
 	}
 }

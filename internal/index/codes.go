@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -61,7 +62,7 @@ func buildCodes(ctx context.Context, kind metric.Kind, seg *Segment) (*codes, er
 	n, cols := len(seg.IDs), seg.Rows.Cols
 	padded := kernel.RoundUp(n, kernel.CodeRows)
 	c := &codes{stride: kernel.RoundUp(cols, 4), bounds: make([]kernel.CodeBound, padded)}
-	c.bytes = make([]byte, padded*c.stride+64)
+	c.bytes = matrix.Make[byte](padded*c.stride + 64)
 	c.fit(kind, seg)
 	err := parallel.Blocks(ctx, n, seg.Rows.RowsFor(1<<16), func(_, lo, hi int) error {
 		buf := coders.Get()

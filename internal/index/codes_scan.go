@@ -21,12 +21,13 @@ const (
 
 // codeScratch is a worker's memory for scanning codes.
 type codeScratch struct {
-	coder   coder
-	bounded []*Query
-	panels  []kernel.CodePanel
-	tile    kernel.CodeTile
-	list    [listRows + kernel.ListAhead]int32
-	sums    [listRows]int32
+	coder     coder
+	bounded   []*Query
+	panels    []kernel.CodePanel
+	filledFor *codes
+	tile      kernel.CodeTile
+	list      [listRows + kernel.ListAhead]int32
+	sums      [listRows]int32
 }
 
 // scanCodes searches the slots [lo, hi) of a dense segment; lo is a multiple of
@@ -34,6 +35,7 @@ type codeScratch struct {
 func (w *Worker) scanCodes(ctx context.Context, queries []Query, seg, lo, hi int) error {
 	c := w.Segments[seg].codes
 	w.bounded = w.bounded[:0]
+	filled := w.filledFor == c // for an earlier stretch; a bar there may be stale, but is still a bar
 	for i := range queries {
 		q := &queries[i]
 		if !q.encodeFor(c) {
@@ -49,7 +51,9 @@ func (w *Worker) scanCodes(ctx context.Context, queries []Query, seg, lo, hi int
 	if rest := paneled % kernel.CodeQueries; rest < minPanelQueries {
 		paneled -= rest
 	}
-	w.fillPanels(w.bounded[:paneled], c.stride)
+	if w.filledFor = c; !filled {
+		w.fillPanels(w.bounded[:paneled], c.stride)
+	}
 	step := kernel.RoundUp(min(codeBlockBytes/c.stride+1, 4096), kernel.CodeRows)
 	for ; lo < hi; lo += step {
 		end := min(hi, lo+step)

@@ -67,7 +67,7 @@ func (b *Batch) Duplicates(ctx context.Context, req Request) ([][]int, error) {
 	b.n, b.groups = len(searched), g
 	b.load = func(q *Query, i int) {
 		q.setStored(all[searched[i]])
-		q.after, q.group = q.self, g.root(searched[i])
+		q.after, q.group = q.self.id(), g.root(searched[i])
 	}
 	err = b.waves(ctx, req, func(i int, a Answer) bool {
 		for _, h := range a.Hits {

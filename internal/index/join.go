@@ -20,7 +20,7 @@ func (b *Batch) Join(ctx context.Context, req Request, yield func(a int, hits An
 		b.keepWanted(req.Filter)
 		b.load = func(q *Query, i int) {
 			q.setStored(b.stored[i])
-			q.after = q.self
+			q.after = q.self.id()
 		}
 	}
 	return b.waves(ctx, req, func(i int, a Answer) bool {

@@ -46,7 +46,7 @@ type part struct {
 }
 
 const (
-	partRows    = 1 << 14
+	partRows    = kernel.PostingRows
 	partEntries = 1 << 26 // fewer rows go in a part rather than more entries
 
 	// inPanel is the position of the one posting that a column in the panel has.
@@ -56,7 +56,7 @@ const (
 	// A column goes in the panel if one position in panelShare has it, where a
 	// vector add costs about as much as its postings would, and if the rows with
 	// their structures then stay within sparseBudget bytes an entry.
-	panelShare, sparseBudget = 40, 34
+	panelShare, sparseBudget = 20, 34
 
 	// A row whose length is further than this factor from the unit is loose.
 	lengthRange = 1 << 30
@@ -197,7 +197,7 @@ func (p *part) layOut(counts []int32, entries int) []int32 {
 	for c, n := range counts {
 		p.starts[c+1] = p.starts[c] + n
 	}
-	p.postings, p.panel = make([]uint32, p.starts[len(counts)]), make([]int16, p.dense*len(p.slots))
+	p.postings, p.panel = matrix.Make[uint32](int(p.starts[len(counts)])+kernel.PostingPad), matrix.Make[int16](p.dense*len(p.slots))
 	for c, to := range next {
 		if to < 0 {
 			p.postings[p.starts[c]] = uint32(^to)<<16 | inPanel

@@ -9,15 +9,14 @@ import (
 	"github.com/highdim-go/highdim/internal/metric"
 )
 
-const (
-	// A query with more panel columns than this waits until up to sharedPlans
-	// such queries can pass over each tile while it is in the cache.
-	fewTerms, sharedPlans = 8, 48
-)
+// A query with more than fewTerms panel columns waits until up to sharedPlans
+// such queries can pass over each tile while it is in the cache.
+const fewTerms, sharedPlans = 8, 128
 
 // partScratch is a worker's memory for scanning parts.
 type partScratch struct {
 	plans   []plan
+	hits    kernel.PanelHits
 	touched [partRows / 64]uint64 // all zero between uses
 }
 
@@ -48,7 +47,7 @@ func (w *Worker) scanPart(ctx context.Context, queries []Query, seg int, p *part
 			continue
 		}
 		pl.addLists()
-		if len(pl.terms) <= fewTerms || len(queries) == 1 {
+		if len(pl.terms) <= fewTerms {
 			pl.scanTiles(0, p.tiles)
 		} else if waiting++; waiting == sharedPlans {
 			scanShared(w.plans[:waiting], p)
@@ -59,11 +58,24 @@ func (w *Worker) scanPart(ctx context.Context, queries []Query, seg int, p *part
 	return nil
 }
 
+// scanShared takes the plans over one tile at a time, while it fetches the next.
 func scanShared(plans []plan, p *part) {
-	step := 1 + 256/(p.dense+1)
-	for tile := 0; tile < p.tiles && len(plans) > 0; tile += step {
+	if len(plans) < 16 { // too few to repay fetching every column
 		for i := range plans {
-			plans[i].scanTiles(tile, min(tile+step, p.tiles))
+			plans[i].scanTiles(0, p.tiles)
+		}
+		return
+	}
+	tileSize := p.dense * kernel.PanelTile
+	share := kernel.RoundUp(tileSize/len(plans)+1, 32)
+	for tile := range p.tiles {
+		next := p.panel[(tile+1)*tileSize : min(tile+2, p.tiles)*tileSize]
+		for i := range plans {
+			kernel.Prefetch(next[min(len(next), i*share):min(len(next), (i+1)*share)])
+			if i+2 < len(plans) {
+				kernel.Prefetch(plans[i+2].sums[tile*kernel.PanelTile:][:kernel.PanelTile])
+			}
+			plans[i].scanTiles(tile, tile+1)
 		}
 	}
 }
@@ -72,67 +84,68 @@ func scanShared(plans []plan, p *part) {
 func (pl *plan) addLists() {
 	sums := (*[partRows]int16)(pl.sums)
 	for _, l := range pl.lists {
-		postings, weight := pl.p.postings[l.from:l.to], l.weight
-		if pl.q.w.Kind == metric.Jaccard {
-			for _, e := range postings {
-				sums[e%partRows] = kernel.Least.Add16(sums[e%partRows], int16(e>>16), weight)
-			}
-		} else {
-			for _, e := range postings {
-				sums[e%partRows] = kernel.Times.Add16(sums[e%partRows], int16(e>>16), weight)
-			}
-		}
+		kernel.Prefetch(pl.p.postings[l.from:min(l.to, l.from+128)])
+	}
+	clear(sums[:len(pl.p.slots)]) // also brings them into the cache
+	op := overlapOp(pl.q.w.Kind)
+	for _, l := range pl.lists {
+		kernel.AddPostings(op, sums, pl.p.postings[l.from:l.to], l.weight)
 	}
 }
 
-// scanTiles adds the panel's columns to the tiles [from, to), offers the rows
-// that reach their lane's bar, and clears the sums.
+// scanTiles adds the panel's columns to the tiles [from, to) and offers the rows
+// that reach their lane's bar.
 func (pl *plan) scanTiles(from, to int) {
-	const lanes = kernel.PanelLanes
-	p, op := pl.p, overlapOp(pl.q.w.Kind)
+	hits := &pl.q.w.hits
 	for tile := from; tile < to; tile++ {
-		if pl.barFor != pl.q.Bar {
-			pl.setBar()
+		if tile = pl.scan(tile, to, pl.terms, hits); tile == to {
+			return
 		}
-		skipped, hits := kernel.ScanPanel(op, p.panel[tile*p.dense*kernel.PanelTile:], p.dense, pl.terms,
-			pl.sums[tile*kernel.PanelTile:], pl.inv[tile*lanes:to*lanes], p.short[tile*lanes:], &pl.bar)
-		if tile += skipped; hits != 0 {
-			pl.offerLanes(tile, hits)
+		first := tile * kernel.PanelTile
+		sums := (*[kernel.PanelTile]int16)(pl.sums[first:])
+		if bits.OnesCount32(hits[0])+bits.OnesCount32(hits[1]) > 16 {
+			// The bar is still low. Each lane's best row raises it, and the rest are tested again.
+			taken := pl.offerBest(first, sums, hits)
+			if pl.scan(tile, tile+1, nil, hits) > tile {
+				continue
+			}
+			for line := range hits {
+				hits[line] &^= taken[line]
+			}
+		}
+		for line := 0; line < len(hits); line += 2 {
+			for mask := uint64(hits[line]) | uint64(hits[line+1])<<32; mask != 0; mask &= mask - 1 {
+				at := line*kernel.PanelLanes + bits.TrailingZeros64(mask)
+				pl.offer(first+at, sums[at%kernel.PanelTile], 0)
+			}
 		}
 	}
-	clear(pl.sums[from*kernel.PanelTile : to*kernel.PanelTile])
 }
 
-// offerLanes offers the rows of a tile that reach their bar. When most lanes
-// have such a row the bar is still low, so each lane's best row goes first.
-func (pl *plan) offerLanes(tile int, hits uint32) {
-	first := tile * kernel.PanelTile
-	sums := (*[kernel.PanelTile]int16)(pl.sums[first:])
-	var taken [kernel.PanelLanes]uint16
-	if bits.OnesCount32(hits) > kernel.PanelLanes*3/4 {
-		for lane := range kernel.PanelLanes {
-			best := int32(math.MinInt32)
-			for line := range kernel.PanelDepth {
-				best = max(best, int32(sums[line*kernel.PanelLanes+lane])<<8|int32(line))
-			}
-			if line, sum := int(best&15), int16(best>>8); sum >= pl.laneBar(tile*kernel.PanelLanes+lane) {
-				pl.offer(first+line*kernel.PanelLanes+lane, sum, 0)
-				taken[lane] = 1 << line
-			}
+// scan returns the first of the tiles [from, to) that has hits, or to.
+func (pl *plan) scan(from, to int, terms []uint64, hits *kernel.PanelHits) int {
+	const lanes = kernel.PanelLanes
+	if pl.barFor != pl.q.Bar {
+		pl.setBar()
+	}
+	p := pl.p
+	return from + kernel.ScanPanel(overlapOp(pl.q.w.Kind), p.panel[from*p.dense*kernel.PanelTile:], p.dense, terms,
+		pl.sums[from*kernel.PanelTile:], pl.inv[from*lanes:to*lanes], p.short[from*lanes:], &pl.bar, hits)
+}
+
+// offerBest offers the row with the highest sum in each lane of a tile, if it is a hit.
+func (pl *plan) offerBest(first int, sums *[kernel.PanelTile]int16, hits *kernel.PanelHits) (taken kernel.PanelHits) {
+	for lane := range kernel.PanelLanes {
+		best := int32(math.MinInt32)
+		for line := range kernel.PanelDepth {
+			best = max(best, int32(sums[line*kernel.PanelLanes+lane])<<8|int32(line))
+		}
+		if line := int(best & (kernel.PanelDepth - 1)); hits[line]&(1<<lane) != 0 {
+			pl.offer(first+line*kernel.PanelLanes+lane, int16(best>>8), 0)
+			taken[line] |= 1 << lane
 		}
 	}
-	for ; hits != 0; hits &= hits - 1 {
-		lane := bits.TrailingZeros32(hits) % kernel.PanelLanes
-		bar := pl.laneBar(tile*kernel.PanelLanes + lane)
-		var lines uint16
-		for line := kernel.PanelDepth - 1; line >= 0; line-- {
-			lines += lines + uint16(oneIf(sums[line*kernel.PanelLanes+lane] >= bar))
-		}
-		for lines &^= taken[lane]; lines != 0; lines &= lines - 1 {
-			at := bits.TrailingZeros16(lines)*kernel.PanelLanes + lane
-			pl.offer(first+at, sums[at], 0)
-		}
-	}
+	return taken
 }
 
 // visitPostings searches a part through the postings alone, as prune allows.
@@ -150,7 +163,7 @@ func (pl *plan) visitPostings(skipped float64, touched *[partRows / 64]uint64) {
 			}
 			touched[at/64] |= 1 << (at % 64)
 			sum, bar := pl.sums[at], int32(pl.laneBar(laneOf(at)))
-			if pl.sums[at] = 0; int32(sum)+rest < bar {
+			if int32(sum)+rest < bar {
 				continue
 			}
 			sum = kernel.PanelSum(op, p.panel[at/kernel.PanelTile*p.dense*kernel.PanelTile:], at%kernel.PanelTile, pl.terms, sum)

@@ -25,13 +25,13 @@ type plan struct {
 	// rounded by at most 1/2, and rounding the two unit vectors adds at most
 	// half the 1-norm of each, which is at most √m. For Jaccard, full is 1 and
 	// slack is m.
-	full, slack float64
+	full, perFull, slack float64
 
 	bar    kernel.PanelBar // what q.Bar asks of each lane
 	barFor float64
 	inv    []float32 // the part's invLow or invHigh, as bar needs
 
-	sums []int16 // by position; all zero between uses
+	sums []int16 // by position
 }
 
 // list is a column's postings, with the query's value there.
@@ -60,6 +60,7 @@ func (pl *plan) prepare(q *Query, seg int, p *part) bool {
 	if kind != metric.Jaccard {
 		pl.full = math.MaxInt16 - productSlack(len(q.Ind))
 	}
+	pl.perFull = 1 / pl.full
 	factor, perSize := p.factor(kind, q.Size, pl.full), 1/q.Size
 	for k, j := range q.Ind {
 		c, v := p.columns.Number(j), q.Val[k]
@@ -180,9 +181,9 @@ func (pl *plan) prune() (skipped float64, ok bool) {
 			skipped, postings = skipped+float64(l.mass), postings-int(l.to-l.from)
 		}
 	}
-	// Visiting a posting's row costs about as much as six vector operations.
+	// Visiting a posting's row costs about as much as 40 vector operations.
 	vectors := pl.p.tiles * kernel.PanelDepth * (len(pl.terms) + 3)
-	if 6*postings > vectors+pl.postings && (len(pl.terms) > 0 || postings > pl.p.rows/panelShare) {
+	if 40*postings > vectors+pl.postings && (len(pl.terms) > 0 || postings > pl.p.rows/64) {
 		return 0, false
 	}
 	pl.lists = pl.lists[:kept]
@@ -208,7 +209,7 @@ func (pl *plan) offer(position int, sum int16, missing float64) {
 	if slack > 100 {
 		slack = min(slack, productSlack(s.Rows.Ptr[slot+1]-s.Rows.Ptr[slot]))
 	}
-	scale, shift := 1/pl.full, 0.0
+	scale, shift := pl.perFull, 0.0
 	if kind != metric.Cosine {
 		scale *= math.Sqrt(q.Size * s.Sizes[slot])
 	}

@@ -48,13 +48,14 @@ type Query struct {
 	Bar float64
 
 	w     *Worker
-	self  int // an ID to leave out, or -1
+	self  ref // a row to leave out
 	after int // only higher IDs are wanted
 	group int // see Worker.groups
 
 	best    []Hit       // scored rows; once there are K, a heap with the worst first
 	lows    []float64   // lower bounds of distinct rows; once there are K, a heap
 	pending []candidate // offered rows that are not scored yet
+	pruneAt int         // the length of pending at which to drop those below the bar
 
 	coded coded // the vector, rounded for the segment in hand
 	val   []float64
@@ -71,17 +72,16 @@ type candidate struct {
 // restart forgets the rows seen so far.
 func (q *Query) restart() {
 	q.best, q.lows, q.pending = q.best[:0], q.lows[:0], q.pending[:0]
-	q.Bar, q.Strategy, q.coded.of = q.Floor, Exact, nil
+	q.Bar, q.Strategy, q.coded.of, q.pruneAt = q.Floor, Exact, nil, 0
 }
 
 // Wants reports whether a row may be in the answer, whatever its score. seg is
 // a position in Snapshot.Segments.
 func (q *Query) Wants(seg, slot int) bool {
 	s := q.w.Segments[seg]
-	id := s.IDs[slot]
-	return id > q.after && id != q.self && s.alive(slot, q.w.version) &&
+	return q.self != ref{s, slot} && s.alive(slot, q.w.version) && (q.after < 0 || s.IDs[slot] > q.after) &&
 		(q.w.groups == nil || q.w.groups.apart(q.group, seg, slot)) &&
-		(q.Filter == nil || q.Filter(id))
+		(q.Filter == nil || q.Filter(s.IDs[slot]))
 }
 
 // beaten reports whether a row with this ID and at most this score is out.
@@ -99,10 +99,11 @@ func (q *Query) offer(seg, slot int, low, high float64) {
 	if low > q.Bar && q.K < q.w.live {
 		q.raise(low)
 	}
-	if n := len(q.pending); n >= 256 && n/4 >= min(q.K, 4096) {
-		if q.prune(); len(q.pending) > n/2 {
+	if n := len(q.pending); n >= q.pruneAt {
+		if q.prune(); len(q.pending) >= 256 && len(q.pending)/2 >= min(q.K, 8192) {
 			q.Settle()
 		}
+		q.pruneAt = 2*len(q.pending) + 16
 	}
 }
 

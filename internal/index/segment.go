@@ -23,7 +23,7 @@ type Segment struct {
 	Tables Tables
 
 	removedAt []uint64 // the first version without the row, or 0; atomic
-	removed   int      // for the holder of Store.writing
+	removed   int32    // how many have a stamp; atomic
 
 	// At most one of these is set; without either, rows are scored one by one.
 	codes *codes
@@ -34,6 +34,9 @@ type Segment struct {
 const maxSegmentRows = math.MaxInt32 - 1<<16
 
 func (seg *Segment) alive(slot int, version uint64) bool {
+	if atomic.LoadInt32(&seg.removed) == 0 { // spares a cache miss
+		return true
+	}
 	at := atomic.LoadUint64(&seg.removedAt[slot])
 	return at == 0 || at > version
 }
@@ -110,15 +113,15 @@ func (l *Layout) gather(ctx context.Context, refs []ref) (*Segment, error) {
 	}
 	switch l.Form {
 	case matrix.Sparse:
-		rows.Val, rows.Ind = make([]float64, rows.Entries()), make([]int, rows.Entries())
+		rows.Val, rows.Ind = matrix.Make[float64](rows.Entries()), matrix.Make[int](rows.Entries())
 	case matrix.Dense32:
-		rows.Val32 = make([]float32, rows.Entries())
+		rows.Val32 = matrix.Make[float32](rows.Entries())
 	default:
-		rows.Val = make([]float64, rows.Entries())
+		rows.Val = matrix.Make[float64](rows.Entries())
 	}
 	seg := &Segment{
 		Rows: rows, IDs: make([]int, n), Sizes: make([]float64, n),
-		Sigs: make([]uint64, n*words), removedAt: make([]uint64, n),
+		Sigs: matrix.Make[uint64](n * words), removedAt: make([]uint64, n),
 	}
 	return seg, parallel.Blocks(ctx, n, rows.RowsFor(1<<17), func(_, lo, hi int) error {
 		for i := lo; i < hi; i++ {

@@ -74,7 +74,7 @@ func (s *Store) due(limit int) []*Segment {
 		if len(seg.IDs) >= limit {
 			continue
 		}
-		if seg.removed*wasteShare > len(seg.IDs) {
+		if int(seg.removed)*wasteShare > len(seg.IDs) {
 			return []*Segment{seg}
 		}
 		if t := s.layout.tier(seg); t >= 0 {
@@ -85,7 +85,7 @@ func (s *Store) due(limit int) []*Segment {
 			}
 		}
 	}
-	if t := &s.state.tail; t.removed >= searchedTailRows && t.removed*2 > len(t.IDs) {
+	if t := &s.state.tail; t.removed >= searchedTailRows && int(t.removed)*2 > len(t.IDs) {
 		return []*Segment{t}
 	}
 	return nil

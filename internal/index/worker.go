@@ -40,7 +40,7 @@ const maxKeptHits = 1 << 12
 func (w *Worker) release() {
 	for i := range w.queries {
 		q := &w.queries[i]
-		q.Point, q.Request, q.Sig, q.coded.of = metric.Point{}, Request{}, nil, nil
+		q.Point, q.Request, q.Sig, q.self, q.coded.of = metric.Point{}, Request{}, nil, ref{}, nil
 		if i > 0 && cap(q.best)+cap(q.pending) > maxKeptHits {
 			q.best, q.lows, q.pending = nil, nil, nil
 		}
@@ -48,7 +48,7 @@ func (w *Worker) release() {
 	for i := range w.plans {
 		w.plans[i].p = nil
 	}
-	w.Snapshot, w.groups, w.caller, w.queries = nil, nil, metric.Caller{}, w.queries[:0]
+	w.Snapshot, w.groups, w.filledFor, w.caller, w.queries = nil, nil, nil, metric.Caller{}, w.queries[:0]
 	workers.Put(w)
 }
 
@@ -59,7 +59,7 @@ func (w *Worker) start(n int, req Request) []Query {
 	}
 	for i := range n {
 		q := &w.queries[i]
-		q.w, q.Request, q.Sig, q.self, q.after, q.Examined = w, req, nil, -1, -1, 0
+		q.w, q.Request, q.Sig, q.self, q.after, q.Examined = w, req, nil, ref{}, -1, 0
 		q.restart()
 	}
 	return w.queries[:n]
@@ -75,7 +75,7 @@ func (q *Query) setVector(p metric.Point) {
 // setStored makes a stored row the query's vector, and leaves that row out.
 func (q *Query) setStored(r ref) {
 	words := q.w.words()
-	q.Point, q.self, q.Sig = r.seg.point(r.slot, &q.wide), r.id(), r.seg.Sigs[r.slot*words:][:words]
+	q.Point, q.self, q.Sig = r.seg.point(r.slot, &q.wide), r, r.seg.Sigs[r.slot*words:][:words]
 }
 
 // hash gives the queries to the Hasher, if there is one.
@@ -129,7 +129,7 @@ type stretch struct {
 }
 
 // stretchEntries sizes the stretches of a segment without parts.
-const stretchEntries = 1 << 21
+const stretchEntries = 1 << 22
 
 // stretches appends the snapshot's stretches to dst, and estimates how many
 // bytes one query reads.

@@ -20,14 +20,14 @@ func PanelTerm(column int, weight int16) uint64 {
 // PanelSum returns sum after the terms are added to it for one row of a tile.
 func PanelSum(op Op, tile []int16, row int, terms []uint64, sum int16) int16 {
 	for _, t := range terms {
-		sum = op.Add16(sum, tile[int(uint32(t)/2)+row], int16(t>>32))
+		sum = op.add16(sum, tile[int(uint32(t)/2)+row], int16(t>>32))
 	}
 	return sum
 }
 
-// Add16 returns sum + x·weight/2¹⁵, rounded and wrapping, or for Least
+// add16 returns sum + x·weight/2¹⁵, rounded and wrapping, or for Least
 // sum + min(x, weight), which are not negative, stopping at 32767.
-func (op Op) Add16(sum, x, weight int16) int16 {
+func (op Op) add16(sum, x, weight int16) int16 {
 	if op == Least {
 		return int16(min(int32(sum)+min(int32(x), int32(weight)), math.MaxInt16))
 	}
@@ -50,54 +50,87 @@ func (b *PanelBar) At(u, v float32) int16 {
 	return int16(bar)
 }
 
-// ScanPanel adds the terms to sums, tile by tile, until some lane of a tile has
-// a sum that reaches its bar. It returns that tile and a bit for each such lane,
-// or the number of tiles and 0. The panel has the given number of columns, which
-// the terms stay below; u and v have a value for each lane of each tile.
-func ScanPanel(op Op, panel []int16, columns int, terms []uint64, sums []int16, u, v []float32, bar *PanelBar) (tile int, lanes uint32) {
+// PanelHits has a bit for each lane of each line of a tile.
+type PanelHits [PanelDepth]uint32
+
+// ScanPanel adds the terms to sums, tile by tile, until some sum of a tile
+// reaches its lane's bar. It returns that tile, with its sums stored and those
+// that reach marked in hits, or else the number of tiles. The sums of tiles
+// passed over are left unspecified. The panel has the given number of columns,
+// which the terms stay below; u and v have a value for each lane of each tile.
+func ScanPanel(op Op, panel []int16, columns int, terms []uint64, sums []int16, u, v []float32, bar *PanelBar, hits *PanelHits) int {
 	tiles := len(u) / PanelLanes
 	if tiles == 0 {
-		return 0, 0
+		return 0
 	}
 	panel, sums = panel[:tiles*columns*PanelTile], sums[:tiles*PanelTile]
 	u, v = u[:tiles*PanelLanes], v[:tiles*PanelLanes]
 	if op == Least {
-		return scanPanelMins(panel, 2*columns*PanelTile, terms, sums, u, v, (*[3]float32)(bar))
+		return scanPanelMins(panel, 2*columns*PanelTile, terms, sums, u, v, (*[3]float32)(bar), (*[16]uint32)(hits))
 	}
-	return scanPanelProducts(panel, 2*columns*PanelTile, terms, sums, u, v, (*[3]float32)(bar))
+	return scanPanelProducts(panel, 2*columns*PanelTile, terms, sums, u, v, (*[3]float32)(bar), (*[16]uint32)(hits))
 }
 
-func scanPanelProductsGo(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32) {
-	return scanPanelGo(Times, panel, stride, terms, sums, u, v, (*PanelBar)(bar))
+func scanPanelProductsGo(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
+	return scanPanelGo(Times, panel, stride, terms, sums, u, v, (*PanelBar)(bar), hits)
 }
 
-func scanPanelMinsGo(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32) {
-	return scanPanelGo(Least, panel, stride, terms, sums, u, v, (*PanelBar)(bar))
+func scanPanelMinsGo(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
+	return scanPanelGo(Least, panel, stride, terms, sums, u, v, (*PanelBar)(bar), hits)
 }
 
-func scanPanelGo(op Op, panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *PanelBar) (tile int, lanes uint32) {
+func scanPanelGo(op Op, panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *PanelBar, hits *[16]uint32) (tile int) {
 	for ; tile < len(u)/PanelLanes; tile++ {
 		sum := (*[PanelTile]int16)(sums[tile*PanelTile:])
 		for _, t := range terms {
 			weight := int16(t >> 32)
 			for i, x := range (*[PanelTile]int16)(panel[(tile*stride+int(uint32(t)))/2:]) {
-				sum[i] = op.Add16(sum[i], x, weight)
+				sum[i] = op.add16(sum[i], x, weight)
 			}
 		}
+		*hits = PanelHits{}
 		for l := range PanelLanes {
-			best := sum[l]
-			for i := l; i < PanelTile; i += PanelLanes {
-				best = max(best, sum[i])
-			}
-			if best >= bar.At(u[tile*PanelLanes+l], v[tile*PanelLanes+l]) {
-				lanes |= 1 << l
+			need := bar.At(u[tile*PanelLanes+l], v[tile*PanelLanes+l])
+			for line := range hits {
+				if sum[line*PanelLanes+l] >= need {
+					hits[line] |= 1 << l
+				}
 			}
 		}
-		if lanes != 0 {
+		if *hits != (PanelHits{}) {
 			break
 		}
 	}
-	return tile, lanes
+	return tile
+}
+
+// PostingRows is the number of sums that postings address.
+const PostingRows = 1 << 14
+
+// PostingPad is how many elements past its length a list of postings is read.
+const PostingPad = 16
+
+// AddPostings adds weight, combined with each posting's value (its high half),
+// to the sum at its position (its low half, which must be below PostingRows).
+func AddPostings(op Op, sums *[PostingRows]int16, postings []uint32, weight int16) {
+	_ = postings[:len(postings)+PostingPad]
+	if op == Least {
+		addPostingMins(sums, postings, int(weight))
+	} else {
+		addPostingProducts(sums, postings, int(weight))
+	}
+}
+
+func addPostingProductsGo(sums *[PostingRows]int16, postings []uint32, weight int) {
+	for _, e := range postings {
+		sums[e%PostingRows] = Times.add16(sums[e%PostingRows], int16(e>>16), int16(weight))
+	}
+}
+
+func addPostingMinsGo(sums *[PostingRows]int16, postings []uint32, weight int) {
+	for _, e := range postings {
+		sums[e%PostingRows] = Least.add16(sums[e%PostingRows], int16(e>>16), int16(weight))
+	}
 }
 
 // ColumnTile is the number of rows in a tile of a float64 panel.

@@ -5,36 +5,70 @@
 package kernel
 
 //go:noescape
-func scanPanelProductsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32)
+func scanPanelProductsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int
 
 //go:noescape
-func scanPanelProductsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32)
+func scanPanelProductsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int
 
-func scanPanelProducts(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32) {
+func scanPanelProducts(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
 	switch {
 	case active >= avx512:
-		return scanPanelProductsAVX512(panel, stride, terms, sums, u, v, bar)
+		return scanPanelProductsAVX512(panel, stride, terms, sums, u, v, bar, hits)
 	case active >= avx2:
-		return scanPanelProductsAVX2(panel, stride, terms, sums, u, v, bar)
+		return scanPanelProductsAVX2(panel, stride, terms, sums, u, v, bar, hits)
 	default:
-		return scanPanelProductsGo(panel, stride, terms, sums, u, v, bar)
+		return scanPanelProductsGo(panel, stride, terms, sums, u, v, bar, hits)
 	}
 }
 
 //go:noescape
-func scanPanelMinsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32)
+func scanPanelMinsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int
 
 //go:noescape
-func scanPanelMinsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32)
+func scanPanelMinsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int
 
-func scanPanelMins(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32) {
+func scanPanelMins(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
 	switch {
 	case active >= avx512:
-		return scanPanelMinsAVX512(panel, stride, terms, sums, u, v, bar)
+		return scanPanelMinsAVX512(panel, stride, terms, sums, u, v, bar, hits)
 	case active >= avx2:
-		return scanPanelMinsAVX2(panel, stride, terms, sums, u, v, bar)
+		return scanPanelMinsAVX2(panel, stride, terms, sums, u, v, bar, hits)
 	default:
-		return scanPanelMinsGo(panel, stride, terms, sums, u, v, bar)
+		return scanPanelMinsGo(panel, stride, terms, sums, u, v, bar, hits)
+	}
+}
+
+//go:noescape
+func addPostingProductsAVX512(sums *[16384]int16, postings []uint32, weight int)
+
+//go:noescape
+func addPostingProductsAVX2(sums *[16384]int16, postings []uint32, weight int)
+
+func addPostingProducts(sums *[16384]int16, postings []uint32, weight int) {
+	switch {
+	case active >= avx512:
+		addPostingProductsAVX512(sums, postings, weight)
+	case active >= avx2:
+		addPostingProductsAVX2(sums, postings, weight)
+	default:
+		addPostingProductsGo(sums, postings, weight)
+	}
+}
+
+//go:noescape
+func addPostingMinsAVX512(sums *[16384]int16, postings []uint32, weight int)
+
+//go:noescape
+func addPostingMinsAVX2(sums *[16384]int16, postings []uint32, weight int)
+
+func addPostingMins(sums *[16384]int16, postings []uint32, weight int) {
+	switch {
+	case active >= avx512:
+		addPostingMinsAVX512(sums, postings, weight)
+	case active >= avx2:
+		addPostingMinsAVX2(sums, postings, weight)
+	default:
+		addPostingMinsGo(sums, postings, weight)
 	}
 }
 

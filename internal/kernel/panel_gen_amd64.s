@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func scanPanelProductsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32) (tile int, lanes uint32)
+// func scanPanelProductsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32, hits *[16]uint32) int
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·scanPanelProductsAVX512(SB), NOSPLIT, $0-148
+TEXT ·scanPanelProductsAVX512(SB), NOSPLIT, $0-152
 	MOVQ panel_base+0(FP), AX
 	MOVQ sums_base+56(FP), CX
 	MOVQ u_base+80(FP), DX
@@ -14,6 +14,8 @@ TEXT ·scanPanelProductsAVX512(SB), NOSPLIT, $0-148
 	XORQ SI, SI
 
 tile1:
+	XORL    DI, DI
+	MOVQ    terms_base+32(FP), R8
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -30,119 +32,168 @@ tile1:
 	VMOVUPS 832(CX), Z13
 	VMOVUPS 896(CX), Z14
 	VMOVUPS 960(CX), Z15
-	MOVQ    terms_base+32(FP), DI
-	MOVQ    terms_len+40(FP), R8
-	CMPQ    R8, $+1
-	JL      done4
+	MOVQ    terms_len+40(FP), R9
+	CMPQ    R9, $+1
+	JL      done5
 
-loop3:
-	MOVL         (DI), R9
-	ADDQ         AX, R9
-	VPBROADCASTD 4(DI), Z16
-	VPMULHRSW    (R9), Z16, Z17
+loop4:
+	MOVL         (R8), R10
+	ADDQ         AX, R10
+	VPBROADCASTD 4(R8), Z16
+	VPMULHRSW    (R10), Z16, Z17
 	VPADDW       Z17, Z0, Z0
-	VPMULHRSW    64(R9), Z16, Z17
+	VPMULHRSW    64(R10), Z16, Z17
 	VPADDW       Z17, Z1, Z1
-	VPMULHRSW    128(R9), Z16, Z17
+	VPMULHRSW    128(R10), Z16, Z17
 	VPADDW       Z17, Z2, Z2
-	VPMULHRSW    192(R9), Z16, Z17
+	VPMULHRSW    192(R10), Z16, Z17
 	VPADDW       Z17, Z3, Z3
-	VPMULHRSW    256(R9), Z16, Z17
+	VPMULHRSW    256(R10), Z16, Z17
 	VPADDW       Z17, Z4, Z4
-	VPMULHRSW    320(R9), Z16, Z17
+	VPMULHRSW    320(R10), Z16, Z17
 	VPADDW       Z17, Z5, Z5
-	VPMULHRSW    384(R9), Z16, Z17
+	VPMULHRSW    384(R10), Z16, Z17
 	VPADDW       Z17, Z6, Z6
-	VPMULHRSW    448(R9), Z16, Z17
+	VPMULHRSW    448(R10), Z16, Z17
 	VPADDW       Z17, Z7, Z7
-	VPMULHRSW    512(R9), Z16, Z17
+	VPMULHRSW    512(R10), Z16, Z17
 	VPADDW       Z17, Z8, Z8
-	VPMULHRSW    576(R9), Z16, Z17
+	VPMULHRSW    576(R10), Z16, Z17
 	VPADDW       Z17, Z9, Z9
-	VPMULHRSW    640(R9), Z16, Z17
+	VPMULHRSW    640(R10), Z16, Z17
 	VPADDW       Z17, Z10, Z10
-	VPMULHRSW    704(R9), Z16, Z17
+	VPMULHRSW    704(R10), Z16, Z17
 	VPADDW       Z17, Z11, Z11
-	VPMULHRSW    768(R9), Z16, Z17
+	VPMULHRSW    768(R10), Z16, Z17
 	VPADDW       Z17, Z12, Z12
-	VPMULHRSW    832(R9), Z16, Z17
+	VPMULHRSW    832(R10), Z16, Z17
 	VPADDW       Z17, Z13, Z13
-	VPMULHRSW    896(R9), Z16, Z17
+	VPMULHRSW    896(R10), Z16, Z17
 	VPADDW       Z17, Z14, Z14
-	VPMULHRSW    960(R9), Z16, Z16
+	VPMULHRSW    960(R10), Z16, Z16
 	VPADDW       Z16, Z15, Z15
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          loop3
+	ADDQ         $+8, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop4
 
-done4:
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      Z1, 64(CX)
-	VMOVUPS      Z2, 128(CX)
-	VMOVUPS      Z3, 192(CX)
-	VMOVUPS      Z4, 256(CX)
-	VMOVUPS      Z5, 320(CX)
-	VMOVUPS      Z6, 384(CX)
-	VMOVUPS      Z7, 448(CX)
-	VMOVUPS      Z8, 512(CX)
-	VMOVUPS      Z9, 576(CX)
-	VMOVUPS      Z10, 640(CX)
-	VMOVUPS      Z11, 704(CX)
-	VMOVUPS      Z12, 768(CX)
-	VMOVUPS      Z13, 832(CX)
-	VMOVUPS      Z14, 896(CX)
-	VMOVUPS      Z15, 960(CX)
-	VPMAXSW      Z8, Z0, Z0
-	VPMAXSW      Z9, Z1, Z1
-	VPMAXSW      Z10, Z2, Z2
-	VPMAXSW      Z11, Z3, Z3
-	VPMAXSW      Z12, Z4, Z4
-	VPMAXSW      Z13, Z5, Z5
-	VPMAXSW      Z14, Z6, Z6
-	VPMAXSW      Z15, Z7, Z7
-	VPMAXSW      Z4, Z0, Z0
-	VPMAXSW      Z5, Z1, Z1
-	VPMAXSW      Z6, Z2, Z2
-	VPMAXSW      Z7, Z3, Z3
-	VPMAXSW      Z2, Z0, Z0
-	VPMAXSW      Z3, Z1, Z1
-	VPMAXSW      Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-	MOVQ         bar+128(FP), DI
-	VBROADCASTSS (DI), Z1
-	VBROADCASTSS 4(DI), Z2
-	VBROADCASTSS 8(DI), Z3
-	VMOVAPS      Z1, Z4
-	VFMADD231PS  (DX), Z2, Z4
-	VFMADD231PS  (BX), Z3, Z4
-	VMINPS       largestWord<>+0(SB), Z4, Z4
-	VCVTTPS2DQ   Z4, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  64(DX), Z2, Z1
-	VFMADD231PS  64(BX), Z3, Z1
-	VMINPS       largestWord<>+0(SB), Z1, Z1
-	VCVTTPS2DQ   Z1, Z1
-	VPACKSSDW    Z1, Z4, Z4
-	VMOVUPS      unpackOrder<>+0(SB), Z1
-	VPERMQ       Z4, Z1, Z4
-	VPCMPW       $0x05, Z4, Z0, K1
-	KMOVD        K1, DI
-	TESTL        DI, DI
-	JNZ          out2
+done5:
+	VPMAXSW      Z0, Z1, Z16
+	VPMAXSW      Z2, Z3, Z17
+	VPMAXSW      Z16, Z17, Z16
+	VPMAXSW      Z4, Z5, Z17
+	VPMAXSW      Z6, Z7, Z18
+	VPMAXSW      Z17, Z18, Z17
+	VPMAXSW      Z16, Z17, Z16
+	VPMAXSW      Z8, Z9, Z17
+	VPMAXSW      Z10, Z11, Z18
+	VPMAXSW      Z17, Z18, Z17
+	VPMAXSW      Z12, Z13, Z18
+	VPMAXSW      Z14, Z15, Z19
+	VPMAXSW      Z18, Z19, Z18
+	VPMAXSW      Z17, Z18, Z17
+	VPMAXSW      Z16, Z17, Z16
+	MOVQ         bar+128(FP), R8
+	VBROADCASTSS (R8), Z17
+	VBROADCASTSS 4(R8), Z18
+	VBROADCASTSS 8(R8), Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  (DX), Z18, Z20
+	VFMADD231PS  (BX), Z19, Z20
+	VMINPS       largestWord<>+0(SB), Z20, Z20
+	VCVTTPS2DQ   Z20, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  64(DX), Z18, Z17
+	VFMADD231PS  64(BX), Z19, Z17
+	VMINPS       largestWord<>+0(SB), Z17, Z17
+	VCVTTPS2DQ   Z17, Z17
+	VPACKSSDW    Z17, Z20, Z20
+	VMOVUPS      unpackOrder<>+0(SB), Z17
+	VPERMQ       Z20, Z17, Z20
+	VPCMPW       $0x05, Z20, Z16, K1
+	KMOVD        K1, R8
+	ORL          R8, DI
+	JNZ          hit2
 	ADDQ         stride+24(FP), AX
 	ADDQ         $+1024, CX
 	ADDQ         $+128, DX
 	ADDQ         $+128, BX
 	ADDQ         $+32, SI
-	MOVQ         u_len+88(FP), R8
-	CMPQ         SI, R8
+	MOVQ         u_len+88(FP), DI
+	CMPQ         SI, DI
 	JL           tile1
+	JMP          out3
 
-out2:
+hit2:
+	MOVQ    hits+136(FP), AX
+	VMOVUPS Z0, (CX)
+	VPCMPW  $0x05, Z20, Z0, K1
+	KMOVD   K1, DX
+	MOVL    DX, (AX)
+	VMOVUPS Z1, 64(CX)
+	VPCMPW  $0x05, Z20, Z1, K1
+	KMOVD   K1, DX
+	MOVL    DX, 4(AX)
+	VMOVUPS Z2, 128(CX)
+	VPCMPW  $0x05, Z20, Z2, K1
+	KMOVD   K1, DX
+	MOVL    DX, 8(AX)
+	VMOVUPS Z3, 192(CX)
+	VPCMPW  $0x05, Z20, Z3, K1
+	KMOVD   K1, DX
+	MOVL    DX, 12(AX)
+	VMOVUPS Z4, 256(CX)
+	VPCMPW  $0x05, Z20, Z4, K1
+	KMOVD   K1, DX
+	MOVL    DX, 16(AX)
+	VMOVUPS Z5, 320(CX)
+	VPCMPW  $0x05, Z20, Z5, K1
+	KMOVD   K1, DX
+	MOVL    DX, 20(AX)
+	VMOVUPS Z6, 384(CX)
+	VPCMPW  $0x05, Z20, Z6, K1
+	KMOVD   K1, DX
+	MOVL    DX, 24(AX)
+	VMOVUPS Z7, 448(CX)
+	VPCMPW  $0x05, Z20, Z7, K1
+	KMOVD   K1, DX
+	MOVL    DX, 28(AX)
+	VMOVUPS Z8, 512(CX)
+	VPCMPW  $0x05, Z20, Z8, K1
+	KMOVD   K1, DX
+	MOVL    DX, 32(AX)
+	VMOVUPS Z9, 576(CX)
+	VPCMPW  $0x05, Z20, Z9, K1
+	KMOVD   K1, DX
+	MOVL    DX, 36(AX)
+	VMOVUPS Z10, 640(CX)
+	VPCMPW  $0x05, Z20, Z10, K1
+	KMOVD   K1, DX
+	MOVL    DX, 40(AX)
+	VMOVUPS Z11, 704(CX)
+	VPCMPW  $0x05, Z20, Z11, K1
+	KMOVD   K1, DX
+	MOVL    DX, 44(AX)
+	VMOVUPS Z12, 768(CX)
+	VPCMPW  $0x05, Z20, Z12, K1
+	KMOVD   K1, DX
+	MOVL    DX, 48(AX)
+	VMOVUPS Z13, 832(CX)
+	VPCMPW  $0x05, Z20, Z13, K1
+	KMOVD   K1, DX
+	MOVL    DX, 52(AX)
+	VMOVUPS Z14, 896(CX)
+	VPCMPW  $0x05, Z20, Z14, K1
+	KMOVD   K1, DX
+	MOVL    DX, 56(AX)
+	VMOVUPS Z15, 960(CX)
+	VPCMPW  $0x05, Z20, Z15, K1
+	KMOVD   K1, CX
+	MOVL    CX, 60(AX)
+
+out3:
 	SHRQ $0x05, SI
-	MOVQ SI, tile+136(FP)
-	MOVL DI, lanes+144(FP)
+	MOVQ SI, ret+144(FP)
 	VZEROUPPER
 	RET
 
@@ -182,9 +233,9 @@ DATA unpackOrder<>+56(SB)/4, $0x00000007
 DATA unpackOrder<>+60(SB)/4, $0x00000000
 GLOBL unpackOrder<>(SB), RODATA|NOPTR, $64
 
-// func scanPanelProductsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32) (tile int, lanes uint32)
+// func scanPanelProductsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32, hits *[16]uint32) int
 // Requires: AVX, AVX2, FMA3
-TEXT ·scanPanelProductsAVX2(SB), NOSPLIT, $0-148
+TEXT ·scanPanelProductsAVX2(SB), NOSPLIT, $0-152
 	MOVQ panel_base+0(FP), AX
 	MOVQ sums_base+56(FP), CX
 	MOVQ u_base+80(FP), DX
@@ -192,6 +243,8 @@ TEXT ·scanPanelProductsAVX2(SB), NOSPLIT, $0-148
 	XORQ SI, SI
 
 tile1:
+	XORL    DI, DI
+	MOVQ    terms_base+32(FP), R8
 	VMOVUPS (CX), Y0
 	VMOVUPS 64(CX), Y1
 	VMOVUPS 128(CX), Y2
@@ -200,37 +253,36 @@ tile1:
 	VMOVUPS 320(CX), Y5
 	VMOVUPS 384(CX), Y6
 	VMOVUPS 448(CX), Y7
-	MOVQ    terms_base+32(FP), DI
-	MOVQ    terms_len+40(FP), R8
-	CMPQ    R8, $+1
-	JL      done4
+	MOVQ    terms_len+40(FP), R9
+	CMPQ    R9, $+1
+	JL      done5
 
-loop3:
-	MOVL         (DI), R9
-	ADDQ         AX, R9
-	VPBROADCASTD 4(DI), Y8
-	VPMULHRSW    (R9), Y8, Y9
+loop4:
+	MOVL         (R8), R10
+	ADDQ         AX, R10
+	VPBROADCASTD 4(R8), Y8
+	VPMULHRSW    (R10), Y8, Y9
 	VPADDW       Y9, Y0, Y0
-	VPMULHRSW    64(R9), Y8, Y9
+	VPMULHRSW    64(R10), Y8, Y9
 	VPADDW       Y9, Y1, Y1
-	VPMULHRSW    128(R9), Y8, Y9
+	VPMULHRSW    128(R10), Y8, Y9
 	VPADDW       Y9, Y2, Y2
-	VPMULHRSW    192(R9), Y8, Y9
+	VPMULHRSW    192(R10), Y8, Y9
 	VPADDW       Y9, Y3, Y3
-	VPMULHRSW    256(R9), Y8, Y9
+	VPMULHRSW    256(R10), Y8, Y9
 	VPADDW       Y9, Y4, Y4
-	VPMULHRSW    320(R9), Y8, Y9
+	VPMULHRSW    320(R10), Y8, Y9
 	VPADDW       Y9, Y5, Y5
-	VPMULHRSW    384(R9), Y8, Y9
+	VPMULHRSW    384(R10), Y8, Y9
 	VPADDW       Y9, Y6, Y6
-	VPMULHRSW    448(R9), Y8, Y8
+	VPMULHRSW    448(R10), Y8, Y8
 	VPADDW       Y8, Y7, Y7
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          loop3
+	ADDQ         $+8, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop4
 
-done4:
+done5:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 64(CX)
 	VMOVUPS Y2, 128(CX)
@@ -239,14 +291,14 @@ done4:
 	VMOVUPS Y5, 320(CX)
 	VMOVUPS Y6, 384(CX)
 	VMOVUPS Y7, 448(CX)
-	VPMAXSW Y4, Y0, Y0
-	VPMAXSW Y5, Y1, Y1
-	VPMAXSW Y6, Y2, Y2
-	VPMAXSW Y7, Y3, Y3
-	VPMAXSW Y2, Y0, Y0
-	VPMAXSW Y3, Y1, Y1
-	VPMAXSW Y1, Y0, Y0
-	VMOVAPS Y0, Y0
+	VPMAXSW Y0, Y1, Y0
+	VPMAXSW Y2, Y3, Y1
+	VPMAXSW Y0, Y1, Y0
+	VPMAXSW Y4, Y5, Y1
+	VPMAXSW Y6, Y7, Y2
+	VPMAXSW Y1, Y2, Y1
+	VPMAXSW Y0, Y1, Y0
+	MOVQ    terms_base+32(FP), R8
 	VMOVUPS 512(CX), Y1
 	VMOVUPS 576(CX), Y2
 	VMOVUPS 640(CX), Y3
@@ -255,37 +307,36 @@ done4:
 	VMOVUPS 832(CX), Y6
 	VMOVUPS 896(CX), Y7
 	VMOVUPS 960(CX), Y8
-	MOVQ    terms_base+32(FP), DI
-	MOVQ    terms_len+40(FP), R8
-	CMPQ    R8, $+1
-	JL      done6
+	MOVQ    terms_len+40(FP), R9
+	CMPQ    R9, $+1
+	JL      done7
 
-loop5:
-	MOVL         (DI), R9
-	ADDQ         AX, R9
-	VPBROADCASTD 4(DI), Y9
-	VPMULHRSW    512(R9), Y9, Y10
+loop6:
+	MOVL         (R8), R10
+	ADDQ         AX, R10
+	VPBROADCASTD 4(R8), Y9
+	VPMULHRSW    512(R10), Y9, Y10
 	VPADDW       Y10, Y1, Y1
-	VPMULHRSW    576(R9), Y9, Y10
+	VPMULHRSW    576(R10), Y9, Y10
 	VPADDW       Y10, Y2, Y2
-	VPMULHRSW    640(R9), Y9, Y10
+	VPMULHRSW    640(R10), Y9, Y10
 	VPADDW       Y10, Y3, Y3
-	VPMULHRSW    704(R9), Y9, Y10
+	VPMULHRSW    704(R10), Y9, Y10
 	VPADDW       Y10, Y4, Y4
-	VPMULHRSW    768(R9), Y9, Y10
+	VPMULHRSW    768(R10), Y9, Y10
 	VPADDW       Y10, Y5, Y5
-	VPMULHRSW    832(R9), Y9, Y10
+	VPMULHRSW    832(R10), Y9, Y10
 	VPADDW       Y10, Y6, Y6
-	VPMULHRSW    896(R9), Y9, Y10
+	VPMULHRSW    896(R10), Y9, Y10
 	VPADDW       Y10, Y7, Y7
-	VPMULHRSW    960(R9), Y9, Y9
+	VPMULHRSW    960(R10), Y9, Y9
 	VPADDW       Y9, Y8, Y8
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          loop5
+	ADDQ         $+8, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop6
 
-done6:
+done7:
 	VMOVUPS      Y1, 512(CX)
 	VMOVUPS      Y2, 576(CX)
 	VMOVUPS      Y3, 640(CX)
@@ -294,19 +345,18 @@ done6:
 	VMOVUPS      Y6, 832(CX)
 	VMOVUPS      Y7, 896(CX)
 	VMOVUPS      Y8, 960(CX)
-	VPMAXSW      Y0, Y1, Y1
-	VPMAXSW      Y5, Y1, Y1
-	VPMAXSW      Y6, Y2, Y2
-	VPMAXSW      Y7, Y3, Y3
-	VPMAXSW      Y8, Y4, Y4
-	VPMAXSW      Y3, Y1, Y1
-	VPMAXSW      Y4, Y2, Y2
-	VPMAXSW      Y2, Y1, Y1
-	VMOVAPS      Y1, Y0
-	MOVQ         bar+128(FP), DI
-	VBROADCASTSS (DI), Y1
-	VBROADCASTSS 4(DI), Y2
-	VBROADCASTSS 8(DI), Y3
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y3, Y4, Y2
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y5, Y6, Y2
+	VPMAXSW      Y7, Y8, Y3
+	VPMAXSW      Y2, Y3, Y2
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y1, Y0, Y0
+	MOVQ         bar+128(FP), R8
+	VBROADCASTSS (R8), Y1
+	VBROADCASTSS 4(R8), Y2
+	VBROADCASTSS 8(R8), Y3
 	VMOVAPS      Y1, Y4
 	VFMADD231PS  (DX), Y2, Y4
 	VFMADD231PS  (BX), Y3, Y4
@@ -319,7 +369,11 @@ done6:
 	VCVTTPS2DQ   Y1, Y1
 	VPACKSSDW    Y1, Y4, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPCMPGTW     Y0, Y4, Y4
+	VPCMPGTW     Y0, Y4, Y0
+	VPMOVMSKB    Y0, R8
+	NOTL         R8
+	ORL          R8, DI
+	MOVQ         terms_base+32(FP), R8
 	VMOVUPS      32(CX), Y0
 	VMOVUPS      96(CX), Y1
 	VMOVUPS      160(CX), Y2
@@ -328,37 +382,36 @@ done6:
 	VMOVUPS      352(CX), Y6
 	VMOVUPS      416(CX), Y7
 	VMOVUPS      480(CX), Y8
-	MOVQ         terms_base+32(FP), DI
-	MOVQ         terms_len+40(FP), R8
-	CMPQ         R8, $+1
-	JL           done8
+	MOVQ         terms_len+40(FP), R9
+	CMPQ         R9, $+1
+	JL           done9
 
-loop7:
-	MOVL         (DI), R9
-	ADDQ         AX, R9
-	VPBROADCASTD 4(DI), Y9
-	VPMULHRSW    32(R9), Y9, Y10
+loop8:
+	MOVL         (R8), R10
+	ADDQ         AX, R10
+	VPBROADCASTD 4(R8), Y9
+	VPMULHRSW    32(R10), Y9, Y10
 	VPADDW       Y10, Y0, Y0
-	VPMULHRSW    96(R9), Y9, Y10
+	VPMULHRSW    96(R10), Y9, Y10
 	VPADDW       Y10, Y1, Y1
-	VPMULHRSW    160(R9), Y9, Y10
+	VPMULHRSW    160(R10), Y9, Y10
 	VPADDW       Y10, Y2, Y2
-	VPMULHRSW    224(R9), Y9, Y10
+	VPMULHRSW    224(R10), Y9, Y10
 	VPADDW       Y10, Y3, Y3
-	VPMULHRSW    288(R9), Y9, Y10
+	VPMULHRSW    288(R10), Y9, Y10
 	VPADDW       Y10, Y5, Y5
-	VPMULHRSW    352(R9), Y9, Y10
+	VPMULHRSW    352(R10), Y9, Y10
 	VPADDW       Y10, Y6, Y6
-	VPMULHRSW    416(R9), Y9, Y10
+	VPMULHRSW    416(R10), Y9, Y10
 	VPADDW       Y10, Y7, Y7
-	VPMULHRSW    480(R9), Y9, Y9
+	VPMULHRSW    480(R10), Y9, Y9
 	VPADDW       Y9, Y8, Y8
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          loop7
+	ADDQ         $+8, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop8
 
-done8:
+done9:
 	VMOVUPS Y0, 32(CX)
 	VMOVUPS Y1, 96(CX)
 	VMOVUPS Y2, 160(CX)
@@ -367,14 +420,14 @@ done8:
 	VMOVUPS Y6, 352(CX)
 	VMOVUPS Y7, 416(CX)
 	VMOVUPS Y8, 480(CX)
-	VPMAXSW Y5, Y0, Y0
-	VPMAXSW Y6, Y1, Y1
-	VPMAXSW Y7, Y2, Y2
-	VPMAXSW Y8, Y3, Y3
-	VPMAXSW Y2, Y0, Y0
-	VPMAXSW Y3, Y1, Y1
-	VPMAXSW Y1, Y0, Y0
-	VMOVAPS Y0, Y0
+	VPMAXSW Y0, Y1, Y0
+	VPMAXSW Y2, Y3, Y1
+	VPMAXSW Y0, Y1, Y0
+	VPMAXSW Y5, Y6, Y1
+	VPMAXSW Y7, Y8, Y2
+	VPMAXSW Y1, Y2, Y1
+	VPMAXSW Y0, Y1, Y0
+	MOVQ    terms_base+32(FP), R8
 	VMOVUPS 544(CX), Y1
 	VMOVUPS 608(CX), Y2
 	VMOVUPS 672(CX), Y3
@@ -383,37 +436,36 @@ done8:
 	VMOVUPS 864(CX), Y7
 	VMOVUPS 928(CX), Y8
 	VMOVUPS 992(CX), Y9
-	MOVQ    terms_base+32(FP), DI
-	MOVQ    terms_len+40(FP), R8
-	CMPQ    R8, $+1
-	JL      done10
+	MOVQ    terms_len+40(FP), R9
+	CMPQ    R9, $+1
+	JL      done11
 
-loop9:
-	MOVL         (DI), R9
-	ADDQ         AX, R9
-	VPBROADCASTD 4(DI), Y10
-	VPMULHRSW    544(R9), Y10, Y11
+loop10:
+	MOVL         (R8), R10
+	ADDQ         AX, R10
+	VPBROADCASTD 4(R8), Y10
+	VPMULHRSW    544(R10), Y10, Y11
 	VPADDW       Y11, Y1, Y1
-	VPMULHRSW    608(R9), Y10, Y11
+	VPMULHRSW    608(R10), Y10, Y11
 	VPADDW       Y11, Y2, Y2
-	VPMULHRSW    672(R9), Y10, Y11
+	VPMULHRSW    672(R10), Y10, Y11
 	VPADDW       Y11, Y3, Y3
-	VPMULHRSW    736(R9), Y10, Y11
+	VPMULHRSW    736(R10), Y10, Y11
 	VPADDW       Y11, Y5, Y5
-	VPMULHRSW    800(R9), Y10, Y11
+	VPMULHRSW    800(R10), Y10, Y11
 	VPADDW       Y11, Y6, Y6
-	VPMULHRSW    864(R9), Y10, Y11
+	VPMULHRSW    864(R10), Y10, Y11
 	VPADDW       Y11, Y7, Y7
-	VPMULHRSW    928(R9), Y10, Y11
+	VPMULHRSW    928(R10), Y10, Y11
 	VPADDW       Y11, Y8, Y8
-	VPMULHRSW    992(R9), Y10, Y10
+	VPMULHRSW    992(R10), Y10, Y10
 	VPADDW       Y10, Y9, Y9
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          loop9
+	ADDQ         $+8, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop10
 
-done10:
+done11:
 	VMOVUPS      Y1, 544(CX)
 	VMOVUPS      Y2, 608(CX)
 	VMOVUPS      Y3, 672(CX)
@@ -422,19 +474,18 @@ done10:
 	VMOVUPS      Y7, 864(CX)
 	VMOVUPS      Y8, 928(CX)
 	VMOVUPS      Y9, 992(CX)
-	VPMAXSW      Y0, Y1, Y1
-	VPMAXSW      Y6, Y1, Y1
-	VPMAXSW      Y7, Y2, Y2
-	VPMAXSW      Y8, Y3, Y3
-	VPMAXSW      Y9, Y5, Y5
-	VPMAXSW      Y3, Y1, Y1
-	VPMAXSW      Y5, Y2, Y2
-	VPMAXSW      Y2, Y1, Y1
-	VMOVAPS      Y1, Y0
-	MOVQ         bar+128(FP), DI
-	VBROADCASTSS (DI), Y1
-	VBROADCASTSS 4(DI), Y2
-	VBROADCASTSS 8(DI), Y3
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y3, Y5, Y2
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y6, Y7, Y2
+	VPMAXSW      Y8, Y9, Y3
+	VPMAXSW      Y2, Y3, Y2
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y1, Y0, Y0
+	MOVQ         bar+128(FP), R8
+	VBROADCASTSS (R8), Y1
+	VBROADCASTSS 4(R8), Y2
+	VBROADCASTSS 8(R8), Y3
 	VMOVAPS      Y1, Y5
 	VFMADD231PS  64(DX), Y2, Y5
 	VFMADD231PS  64(BX), Y3, Y5
@@ -447,32 +498,145 @@ done10:
 	VCVTTPS2DQ   Y1, Y1
 	VPACKSSDW    Y1, Y5, Y5
 	VPERMQ       $0xd8, Y5, Y5
-	VPCMPGTW     Y0, Y5, Y5
-	VPACKSSWB    Y5, Y4, Y4
-	VPERMQ       $0xd8, Y4, Y4
-	VPMOVMSKB    Y4, DI
-	NOTL         DI
-	TESTL        DI, DI
-	JNZ          out2
+	VPCMPGTW     Y0, Y5, Y0
+	VPMOVMSKB    Y0, R8
+	NOTL         R8
+	ORL          R8, DI
+	JNZ          hit2
 	ADDQ         stride+24(FP), AX
 	ADDQ         $+1024, CX
 	ADDQ         $+128, DX
 	ADDQ         $+128, BX
 	ADDQ         $+32, SI
-	MOVQ         u_len+88(FP), R8
-	CMPQ         SI, R8
+	MOVQ         u_len+88(FP), DI
+	CMPQ         SI, DI
 	JL           tile1
+	JMP          out3
 
-out2:
+hit2:
+	MOVQ      hits+136(FP), AX
+	VPCMPGTW  (CX), Y4, Y0
+	VPCMPGTW  32(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, (AX)
+	VPCMPGTW  64(CX), Y4, Y0
+	VPCMPGTW  96(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 4(AX)
+	VPCMPGTW  128(CX), Y4, Y0
+	VPCMPGTW  160(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 8(AX)
+	VPCMPGTW  192(CX), Y4, Y0
+	VPCMPGTW  224(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 12(AX)
+	VPCMPGTW  256(CX), Y4, Y0
+	VPCMPGTW  288(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 16(AX)
+	VPCMPGTW  320(CX), Y4, Y0
+	VPCMPGTW  352(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 20(AX)
+	VPCMPGTW  384(CX), Y4, Y0
+	VPCMPGTW  416(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 24(AX)
+	VPCMPGTW  448(CX), Y4, Y0
+	VPCMPGTW  480(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 28(AX)
+	VPCMPGTW  512(CX), Y4, Y0
+	VPCMPGTW  544(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 32(AX)
+	VPCMPGTW  576(CX), Y4, Y0
+	VPCMPGTW  608(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 36(AX)
+	VPCMPGTW  640(CX), Y4, Y0
+	VPCMPGTW  672(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 40(AX)
+	VPCMPGTW  704(CX), Y4, Y0
+	VPCMPGTW  736(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 44(AX)
+	VPCMPGTW  768(CX), Y4, Y0
+	VPCMPGTW  800(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 48(AX)
+	VPCMPGTW  832(CX), Y4, Y0
+	VPCMPGTW  864(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 52(AX)
+	VPCMPGTW  896(CX), Y4, Y0
+	VPCMPGTW  928(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 56(AX)
+	VPCMPGTW  960(CX), Y4, Y0
+	VPCMPGTW  992(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, CX
+	NOTL      CX
+	MOVL      CX, 60(AX)
+
+out3:
 	SHRQ $0x05, SI
-	MOVQ SI, tile+136(FP)
-	MOVL DI, lanes+144(FP)
+	MOVQ SI, ret+144(FP)
 	VZEROUPPER
 	RET
 
-// func scanPanelMinsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32) (tile int, lanes uint32)
+// func scanPanelMinsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32, hits *[16]uint32) int
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·scanPanelMinsAVX512(SB), NOSPLIT, $0-148
+TEXT ·scanPanelMinsAVX512(SB), NOSPLIT, $0-152
 	MOVQ panel_base+0(FP), AX
 	MOVQ sums_base+56(FP), CX
 	MOVQ u_base+80(FP), DX
@@ -480,6 +644,8 @@ TEXT ·scanPanelMinsAVX512(SB), NOSPLIT, $0-148
 	XORQ SI, SI
 
 tile1:
+	XORL    DI, DI
+	MOVQ    terms_base+32(FP), R8
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -496,125 +662,174 @@ tile1:
 	VMOVUPS 832(CX), Z13
 	VMOVUPS 896(CX), Z14
 	VMOVUPS 960(CX), Z15
-	MOVQ    terms_base+32(FP), DI
-	MOVQ    terms_len+40(FP), R8
-	CMPQ    R8, $+1
-	JL      done4
+	MOVQ    terms_len+40(FP), R9
+	CMPQ    R9, $+1
+	JL      done5
 
-loop3:
-	MOVL         (DI), R9
-	ADDQ         AX, R9
-	VPBROADCASTD 4(DI), Z16
-	VPMINSW      (R9), Z16, Z17
+loop4:
+	MOVL         (R8), R10
+	ADDQ         AX, R10
+	VPBROADCASTD 4(R8), Z16
+	VPMINSW      (R10), Z16, Z17
 	VPADDSW      Z17, Z0, Z0
-	VPMINSW      64(R9), Z16, Z17
+	VPMINSW      64(R10), Z16, Z17
 	VPADDSW      Z17, Z1, Z1
-	VPMINSW      128(R9), Z16, Z17
+	VPMINSW      128(R10), Z16, Z17
 	VPADDSW      Z17, Z2, Z2
-	VPMINSW      192(R9), Z16, Z17
+	VPMINSW      192(R10), Z16, Z17
 	VPADDSW      Z17, Z3, Z3
-	VPMINSW      256(R9), Z16, Z17
+	VPMINSW      256(R10), Z16, Z17
 	VPADDSW      Z17, Z4, Z4
-	VPMINSW      320(R9), Z16, Z17
+	VPMINSW      320(R10), Z16, Z17
 	VPADDSW      Z17, Z5, Z5
-	VPMINSW      384(R9), Z16, Z17
+	VPMINSW      384(R10), Z16, Z17
 	VPADDSW      Z17, Z6, Z6
-	VPMINSW      448(R9), Z16, Z17
+	VPMINSW      448(R10), Z16, Z17
 	VPADDSW      Z17, Z7, Z7
-	VPMINSW      512(R9), Z16, Z17
+	VPMINSW      512(R10), Z16, Z17
 	VPADDSW      Z17, Z8, Z8
-	VPMINSW      576(R9), Z16, Z17
+	VPMINSW      576(R10), Z16, Z17
 	VPADDSW      Z17, Z9, Z9
-	VPMINSW      640(R9), Z16, Z17
+	VPMINSW      640(R10), Z16, Z17
 	VPADDSW      Z17, Z10, Z10
-	VPMINSW      704(R9), Z16, Z17
+	VPMINSW      704(R10), Z16, Z17
 	VPADDSW      Z17, Z11, Z11
-	VPMINSW      768(R9), Z16, Z17
+	VPMINSW      768(R10), Z16, Z17
 	VPADDSW      Z17, Z12, Z12
-	VPMINSW      832(R9), Z16, Z17
+	VPMINSW      832(R10), Z16, Z17
 	VPADDSW      Z17, Z13, Z13
-	VPMINSW      896(R9), Z16, Z17
+	VPMINSW      896(R10), Z16, Z17
 	VPADDSW      Z17, Z14, Z14
-	VPMINSW      960(R9), Z16, Z16
+	VPMINSW      960(R10), Z16, Z16
 	VPADDSW      Z16, Z15, Z15
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          loop3
+	ADDQ         $+8, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop4
 
-done4:
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      Z1, 64(CX)
-	VMOVUPS      Z2, 128(CX)
-	VMOVUPS      Z3, 192(CX)
-	VMOVUPS      Z4, 256(CX)
-	VMOVUPS      Z5, 320(CX)
-	VMOVUPS      Z6, 384(CX)
-	VMOVUPS      Z7, 448(CX)
-	VMOVUPS      Z8, 512(CX)
-	VMOVUPS      Z9, 576(CX)
-	VMOVUPS      Z10, 640(CX)
-	VMOVUPS      Z11, 704(CX)
-	VMOVUPS      Z12, 768(CX)
-	VMOVUPS      Z13, 832(CX)
-	VMOVUPS      Z14, 896(CX)
-	VMOVUPS      Z15, 960(CX)
-	VPMAXSW      Z8, Z0, Z0
-	VPMAXSW      Z9, Z1, Z1
-	VPMAXSW      Z10, Z2, Z2
-	VPMAXSW      Z11, Z3, Z3
-	VPMAXSW      Z12, Z4, Z4
-	VPMAXSW      Z13, Z5, Z5
-	VPMAXSW      Z14, Z6, Z6
-	VPMAXSW      Z15, Z7, Z7
-	VPMAXSW      Z4, Z0, Z0
-	VPMAXSW      Z5, Z1, Z1
-	VPMAXSW      Z6, Z2, Z2
-	VPMAXSW      Z7, Z3, Z3
-	VPMAXSW      Z2, Z0, Z0
-	VPMAXSW      Z3, Z1, Z1
-	VPMAXSW      Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-	MOVQ         bar+128(FP), DI
-	VBROADCASTSS (DI), Z1
-	VBROADCASTSS 4(DI), Z2
-	VBROADCASTSS 8(DI), Z3
-	VMOVAPS      Z1, Z4
-	VFMADD231PS  (DX), Z2, Z4
-	VFMADD231PS  (BX), Z3, Z4
-	VMINPS       largestWord<>+0(SB), Z4, Z4
-	VCVTTPS2DQ   Z4, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  64(DX), Z2, Z1
-	VFMADD231PS  64(BX), Z3, Z1
-	VMINPS       largestWord<>+0(SB), Z1, Z1
-	VCVTTPS2DQ   Z1, Z1
-	VPACKSSDW    Z1, Z4, Z4
-	VMOVUPS      unpackOrder<>+0(SB), Z1
-	VPERMQ       Z4, Z1, Z4
-	VPCMPW       $0x05, Z4, Z0, K1
-	KMOVD        K1, DI
-	TESTL        DI, DI
-	JNZ          out2
+done5:
+	VPMAXSW      Z0, Z1, Z16
+	VPMAXSW      Z2, Z3, Z17
+	VPMAXSW      Z16, Z17, Z16
+	VPMAXSW      Z4, Z5, Z17
+	VPMAXSW      Z6, Z7, Z18
+	VPMAXSW      Z17, Z18, Z17
+	VPMAXSW      Z16, Z17, Z16
+	VPMAXSW      Z8, Z9, Z17
+	VPMAXSW      Z10, Z11, Z18
+	VPMAXSW      Z17, Z18, Z17
+	VPMAXSW      Z12, Z13, Z18
+	VPMAXSW      Z14, Z15, Z19
+	VPMAXSW      Z18, Z19, Z18
+	VPMAXSW      Z17, Z18, Z17
+	VPMAXSW      Z16, Z17, Z16
+	MOVQ         bar+128(FP), R8
+	VBROADCASTSS (R8), Z17
+	VBROADCASTSS 4(R8), Z18
+	VBROADCASTSS 8(R8), Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  (DX), Z18, Z20
+	VFMADD231PS  (BX), Z19, Z20
+	VMINPS       largestWord<>+0(SB), Z20, Z20
+	VCVTTPS2DQ   Z20, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  64(DX), Z18, Z17
+	VFMADD231PS  64(BX), Z19, Z17
+	VMINPS       largestWord<>+0(SB), Z17, Z17
+	VCVTTPS2DQ   Z17, Z17
+	VPACKSSDW    Z17, Z20, Z20
+	VMOVUPS      unpackOrder<>+0(SB), Z17
+	VPERMQ       Z20, Z17, Z20
+	VPCMPW       $0x05, Z20, Z16, K1
+	KMOVD        K1, R8
+	ORL          R8, DI
+	JNZ          hit2
 	ADDQ         stride+24(FP), AX
 	ADDQ         $+1024, CX
 	ADDQ         $+128, DX
 	ADDQ         $+128, BX
 	ADDQ         $+32, SI
-	MOVQ         u_len+88(FP), R8
-	CMPQ         SI, R8
+	MOVQ         u_len+88(FP), DI
+	CMPQ         SI, DI
 	JL           tile1
+	JMP          out3
 
-out2:
+hit2:
+	MOVQ    hits+136(FP), AX
+	VMOVUPS Z0, (CX)
+	VPCMPW  $0x05, Z20, Z0, K1
+	KMOVD   K1, DX
+	MOVL    DX, (AX)
+	VMOVUPS Z1, 64(CX)
+	VPCMPW  $0x05, Z20, Z1, K1
+	KMOVD   K1, DX
+	MOVL    DX, 4(AX)
+	VMOVUPS Z2, 128(CX)
+	VPCMPW  $0x05, Z20, Z2, K1
+	KMOVD   K1, DX
+	MOVL    DX, 8(AX)
+	VMOVUPS Z3, 192(CX)
+	VPCMPW  $0x05, Z20, Z3, K1
+	KMOVD   K1, DX
+	MOVL    DX, 12(AX)
+	VMOVUPS Z4, 256(CX)
+	VPCMPW  $0x05, Z20, Z4, K1
+	KMOVD   K1, DX
+	MOVL    DX, 16(AX)
+	VMOVUPS Z5, 320(CX)
+	VPCMPW  $0x05, Z20, Z5, K1
+	KMOVD   K1, DX
+	MOVL    DX, 20(AX)
+	VMOVUPS Z6, 384(CX)
+	VPCMPW  $0x05, Z20, Z6, K1
+	KMOVD   K1, DX
+	MOVL    DX, 24(AX)
+	VMOVUPS Z7, 448(CX)
+	VPCMPW  $0x05, Z20, Z7, K1
+	KMOVD   K1, DX
+	MOVL    DX, 28(AX)
+	VMOVUPS Z8, 512(CX)
+	VPCMPW  $0x05, Z20, Z8, K1
+	KMOVD   K1, DX
+	MOVL    DX, 32(AX)
+	VMOVUPS Z9, 576(CX)
+	VPCMPW  $0x05, Z20, Z9, K1
+	KMOVD   K1, DX
+	MOVL    DX, 36(AX)
+	VMOVUPS Z10, 640(CX)
+	VPCMPW  $0x05, Z20, Z10, K1
+	KMOVD   K1, DX
+	MOVL    DX, 40(AX)
+	VMOVUPS Z11, 704(CX)
+	VPCMPW  $0x05, Z20, Z11, K1
+	KMOVD   K1, DX
+	MOVL    DX, 44(AX)
+	VMOVUPS Z12, 768(CX)
+	VPCMPW  $0x05, Z20, Z12, K1
+	KMOVD   K1, DX
+	MOVL    DX, 48(AX)
+	VMOVUPS Z13, 832(CX)
+	VPCMPW  $0x05, Z20, Z13, K1
+	KMOVD   K1, DX
+	MOVL    DX, 52(AX)
+	VMOVUPS Z14, 896(CX)
+	VPCMPW  $0x05, Z20, Z14, K1
+	KMOVD   K1, DX
+	MOVL    DX, 56(AX)
+	VMOVUPS Z15, 960(CX)
+	VPCMPW  $0x05, Z20, Z15, K1
+	KMOVD   K1, CX
+	MOVL    CX, 60(AX)
+
+out3:
 	SHRQ $0x05, SI
-	MOVQ SI, tile+136(FP)
-	MOVL DI, lanes+144(FP)
+	MOVQ SI, ret+144(FP)
 	VZEROUPPER
 	RET
 
-// func scanPanelMinsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32) (tile int, lanes uint32)
+// func scanPanelMinsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32, hits *[16]uint32) int
 // Requires: AVX, AVX2, FMA3
-TEXT ·scanPanelMinsAVX2(SB), NOSPLIT, $0-148
+TEXT ·scanPanelMinsAVX2(SB), NOSPLIT, $0-152
 	MOVQ panel_base+0(FP), AX
 	MOVQ sums_base+56(FP), CX
 	MOVQ u_base+80(FP), DX
@@ -622,6 +837,8 @@ TEXT ·scanPanelMinsAVX2(SB), NOSPLIT, $0-148
 	XORQ SI, SI
 
 tile1:
+	XORL    DI, DI
+	MOVQ    terms_base+32(FP), R8
 	VMOVUPS (CX), Y0
 	VMOVUPS 64(CX), Y1
 	VMOVUPS 128(CX), Y2
@@ -630,37 +847,36 @@ tile1:
 	VMOVUPS 320(CX), Y5
 	VMOVUPS 384(CX), Y6
 	VMOVUPS 448(CX), Y7
-	MOVQ    terms_base+32(FP), DI
-	MOVQ    terms_len+40(FP), R8
-	CMPQ    R8, $+1
-	JL      done4
+	MOVQ    terms_len+40(FP), R9
+	CMPQ    R9, $+1
+	JL      done5
 
-loop3:
-	MOVL         (DI), R9
-	ADDQ         AX, R9
-	VPBROADCASTD 4(DI), Y8
-	VPMINSW      (R9), Y8, Y9
+loop4:
+	MOVL         (R8), R10
+	ADDQ         AX, R10
+	VPBROADCASTD 4(R8), Y8
+	VPMINSW      (R10), Y8, Y9
 	VPADDSW      Y9, Y0, Y0
-	VPMINSW      64(R9), Y8, Y9
+	VPMINSW      64(R10), Y8, Y9
 	VPADDSW      Y9, Y1, Y1
-	VPMINSW      128(R9), Y8, Y9
+	VPMINSW      128(R10), Y8, Y9
 	VPADDSW      Y9, Y2, Y2
-	VPMINSW      192(R9), Y8, Y9
+	VPMINSW      192(R10), Y8, Y9
 	VPADDSW      Y9, Y3, Y3
-	VPMINSW      256(R9), Y8, Y9
+	VPMINSW      256(R10), Y8, Y9
 	VPADDSW      Y9, Y4, Y4
-	VPMINSW      320(R9), Y8, Y9
+	VPMINSW      320(R10), Y8, Y9
 	VPADDSW      Y9, Y5, Y5
-	VPMINSW      384(R9), Y8, Y9
+	VPMINSW      384(R10), Y8, Y9
 	VPADDSW      Y9, Y6, Y6
-	VPMINSW      448(R9), Y8, Y8
+	VPMINSW      448(R10), Y8, Y8
 	VPADDSW      Y8, Y7, Y7
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          loop3
+	ADDQ         $+8, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop4
 
-done4:
+done5:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 64(CX)
 	VMOVUPS Y2, 128(CX)
@@ -669,14 +885,14 @@ done4:
 	VMOVUPS Y5, 320(CX)
 	VMOVUPS Y6, 384(CX)
 	VMOVUPS Y7, 448(CX)
-	VPMAXSW Y4, Y0, Y0
-	VPMAXSW Y5, Y1, Y1
-	VPMAXSW Y6, Y2, Y2
-	VPMAXSW Y7, Y3, Y3
-	VPMAXSW Y2, Y0, Y0
-	VPMAXSW Y3, Y1, Y1
-	VPMAXSW Y1, Y0, Y0
-	VMOVAPS Y0, Y0
+	VPMAXSW Y0, Y1, Y0
+	VPMAXSW Y2, Y3, Y1
+	VPMAXSW Y0, Y1, Y0
+	VPMAXSW Y4, Y5, Y1
+	VPMAXSW Y6, Y7, Y2
+	VPMAXSW Y1, Y2, Y1
+	VPMAXSW Y0, Y1, Y0
+	MOVQ    terms_base+32(FP), R8
 	VMOVUPS 512(CX), Y1
 	VMOVUPS 576(CX), Y2
 	VMOVUPS 640(CX), Y3
@@ -685,37 +901,36 @@ done4:
 	VMOVUPS 832(CX), Y6
 	VMOVUPS 896(CX), Y7
 	VMOVUPS 960(CX), Y8
-	MOVQ    terms_base+32(FP), DI
-	MOVQ    terms_len+40(FP), R8
-	CMPQ    R8, $+1
-	JL      done6
+	MOVQ    terms_len+40(FP), R9
+	CMPQ    R9, $+1
+	JL      done7
 
-loop5:
-	MOVL         (DI), R9
-	ADDQ         AX, R9
-	VPBROADCASTD 4(DI), Y9
-	VPMINSW      512(R9), Y9, Y10
+loop6:
+	MOVL         (R8), R10
+	ADDQ         AX, R10
+	VPBROADCASTD 4(R8), Y9
+	VPMINSW      512(R10), Y9, Y10
 	VPADDSW      Y10, Y1, Y1
-	VPMINSW      576(R9), Y9, Y10
+	VPMINSW      576(R10), Y9, Y10
 	VPADDSW      Y10, Y2, Y2
-	VPMINSW      640(R9), Y9, Y10
+	VPMINSW      640(R10), Y9, Y10
 	VPADDSW      Y10, Y3, Y3
-	VPMINSW      704(R9), Y9, Y10
+	VPMINSW      704(R10), Y9, Y10
 	VPADDSW      Y10, Y4, Y4
-	VPMINSW      768(R9), Y9, Y10
+	VPMINSW      768(R10), Y9, Y10
 	VPADDSW      Y10, Y5, Y5
-	VPMINSW      832(R9), Y9, Y10
+	VPMINSW      832(R10), Y9, Y10
 	VPADDSW      Y10, Y6, Y6
-	VPMINSW      896(R9), Y9, Y10
+	VPMINSW      896(R10), Y9, Y10
 	VPADDSW      Y10, Y7, Y7
-	VPMINSW      960(R9), Y9, Y9
+	VPMINSW      960(R10), Y9, Y9
 	VPADDSW      Y9, Y8, Y8
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          loop5
+	ADDQ         $+8, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop6
 
-done6:
+done7:
 	VMOVUPS      Y1, 512(CX)
 	VMOVUPS      Y2, 576(CX)
 	VMOVUPS      Y3, 640(CX)
@@ -724,19 +939,18 @@ done6:
 	VMOVUPS      Y6, 832(CX)
 	VMOVUPS      Y7, 896(CX)
 	VMOVUPS      Y8, 960(CX)
-	VPMAXSW      Y0, Y1, Y1
-	VPMAXSW      Y5, Y1, Y1
-	VPMAXSW      Y6, Y2, Y2
-	VPMAXSW      Y7, Y3, Y3
-	VPMAXSW      Y8, Y4, Y4
-	VPMAXSW      Y3, Y1, Y1
-	VPMAXSW      Y4, Y2, Y2
-	VPMAXSW      Y2, Y1, Y1
-	VMOVAPS      Y1, Y0
-	MOVQ         bar+128(FP), DI
-	VBROADCASTSS (DI), Y1
-	VBROADCASTSS 4(DI), Y2
-	VBROADCASTSS 8(DI), Y3
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y3, Y4, Y2
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y5, Y6, Y2
+	VPMAXSW      Y7, Y8, Y3
+	VPMAXSW      Y2, Y3, Y2
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y1, Y0, Y0
+	MOVQ         bar+128(FP), R8
+	VBROADCASTSS (R8), Y1
+	VBROADCASTSS 4(R8), Y2
+	VBROADCASTSS 8(R8), Y3
 	VMOVAPS      Y1, Y4
 	VFMADD231PS  (DX), Y2, Y4
 	VFMADD231PS  (BX), Y3, Y4
@@ -749,7 +963,11 @@ done6:
 	VCVTTPS2DQ   Y1, Y1
 	VPACKSSDW    Y1, Y4, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPCMPGTW     Y0, Y4, Y4
+	VPCMPGTW     Y0, Y4, Y0
+	VPMOVMSKB    Y0, R8
+	NOTL         R8
+	ORL          R8, DI
+	MOVQ         terms_base+32(FP), R8
 	VMOVUPS      32(CX), Y0
 	VMOVUPS      96(CX), Y1
 	VMOVUPS      160(CX), Y2
@@ -758,37 +976,36 @@ done6:
 	VMOVUPS      352(CX), Y6
 	VMOVUPS      416(CX), Y7
 	VMOVUPS      480(CX), Y8
-	MOVQ         terms_base+32(FP), DI
-	MOVQ         terms_len+40(FP), R8
-	CMPQ         R8, $+1
-	JL           done8
+	MOVQ         terms_len+40(FP), R9
+	CMPQ         R9, $+1
+	JL           done9
 
-loop7:
-	MOVL         (DI), R9
-	ADDQ         AX, R9
-	VPBROADCASTD 4(DI), Y9
-	VPMINSW      32(R9), Y9, Y10
+loop8:
+	MOVL         (R8), R10
+	ADDQ         AX, R10
+	VPBROADCASTD 4(R8), Y9
+	VPMINSW      32(R10), Y9, Y10
 	VPADDSW      Y10, Y0, Y0
-	VPMINSW      96(R9), Y9, Y10
+	VPMINSW      96(R10), Y9, Y10
 	VPADDSW      Y10, Y1, Y1
-	VPMINSW      160(R9), Y9, Y10
+	VPMINSW      160(R10), Y9, Y10
 	VPADDSW      Y10, Y2, Y2
-	VPMINSW      224(R9), Y9, Y10
+	VPMINSW      224(R10), Y9, Y10
 	VPADDSW      Y10, Y3, Y3
-	VPMINSW      288(R9), Y9, Y10
+	VPMINSW      288(R10), Y9, Y10
 	VPADDSW      Y10, Y5, Y5
-	VPMINSW      352(R9), Y9, Y10
+	VPMINSW      352(R10), Y9, Y10
 	VPADDSW      Y10, Y6, Y6
-	VPMINSW      416(R9), Y9, Y10
+	VPMINSW      416(R10), Y9, Y10
 	VPADDSW      Y10, Y7, Y7
-	VPMINSW      480(R9), Y9, Y9
+	VPMINSW      480(R10), Y9, Y9
 	VPADDSW      Y9, Y8, Y8
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          loop7
+	ADDQ         $+8, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop8
 
-done8:
+done9:
 	VMOVUPS Y0, 32(CX)
 	VMOVUPS Y1, 96(CX)
 	VMOVUPS Y2, 160(CX)
@@ -797,14 +1014,14 @@ done8:
 	VMOVUPS Y6, 352(CX)
 	VMOVUPS Y7, 416(CX)
 	VMOVUPS Y8, 480(CX)
-	VPMAXSW Y5, Y0, Y0
-	VPMAXSW Y6, Y1, Y1
-	VPMAXSW Y7, Y2, Y2
-	VPMAXSW Y8, Y3, Y3
-	VPMAXSW Y2, Y0, Y0
-	VPMAXSW Y3, Y1, Y1
-	VPMAXSW Y1, Y0, Y0
-	VMOVAPS Y0, Y0
+	VPMAXSW Y0, Y1, Y0
+	VPMAXSW Y2, Y3, Y1
+	VPMAXSW Y0, Y1, Y0
+	VPMAXSW Y5, Y6, Y1
+	VPMAXSW Y7, Y8, Y2
+	VPMAXSW Y1, Y2, Y1
+	VPMAXSW Y0, Y1, Y0
+	MOVQ    terms_base+32(FP), R8
 	VMOVUPS 544(CX), Y1
 	VMOVUPS 608(CX), Y2
 	VMOVUPS 672(CX), Y3
@@ -813,37 +1030,36 @@ done8:
 	VMOVUPS 864(CX), Y7
 	VMOVUPS 928(CX), Y8
 	VMOVUPS 992(CX), Y9
-	MOVQ    terms_base+32(FP), DI
-	MOVQ    terms_len+40(FP), R8
-	CMPQ    R8, $+1
-	JL      done10
+	MOVQ    terms_len+40(FP), R9
+	CMPQ    R9, $+1
+	JL      done11
 
-loop9:
-	MOVL         (DI), R9
-	ADDQ         AX, R9
-	VPBROADCASTD 4(DI), Y10
-	VPMINSW      544(R9), Y10, Y11
+loop10:
+	MOVL         (R8), R10
+	ADDQ         AX, R10
+	VPBROADCASTD 4(R8), Y10
+	VPMINSW      544(R10), Y10, Y11
 	VPADDSW      Y11, Y1, Y1
-	VPMINSW      608(R9), Y10, Y11
+	VPMINSW      608(R10), Y10, Y11
 	VPADDSW      Y11, Y2, Y2
-	VPMINSW      672(R9), Y10, Y11
+	VPMINSW      672(R10), Y10, Y11
 	VPADDSW      Y11, Y3, Y3
-	VPMINSW      736(R9), Y10, Y11
+	VPMINSW      736(R10), Y10, Y11
 	VPADDSW      Y11, Y5, Y5
-	VPMINSW      800(R9), Y10, Y11
+	VPMINSW      800(R10), Y10, Y11
 	VPADDSW      Y11, Y6, Y6
-	VPMINSW      864(R9), Y10, Y11
+	VPMINSW      864(R10), Y10, Y11
 	VPADDSW      Y11, Y7, Y7
-	VPMINSW      928(R9), Y10, Y11
+	VPMINSW      928(R10), Y10, Y11
 	VPADDSW      Y11, Y8, Y8
-	VPMINSW      992(R9), Y10, Y10
+	VPMINSW      992(R10), Y10, Y10
 	VPADDSW      Y10, Y9, Y9
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	CMPQ         R8, $+1
-	JGE          loop9
+	ADDQ         $+8, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop10
 
-done10:
+done11:
 	VMOVUPS      Y1, 544(CX)
 	VMOVUPS      Y2, 608(CX)
 	VMOVUPS      Y3, 672(CX)
@@ -852,19 +1068,18 @@ done10:
 	VMOVUPS      Y7, 864(CX)
 	VMOVUPS      Y8, 928(CX)
 	VMOVUPS      Y9, 992(CX)
-	VPMAXSW      Y0, Y1, Y1
-	VPMAXSW      Y6, Y1, Y1
-	VPMAXSW      Y7, Y2, Y2
-	VPMAXSW      Y8, Y3, Y3
-	VPMAXSW      Y9, Y5, Y5
-	VPMAXSW      Y3, Y1, Y1
-	VPMAXSW      Y5, Y2, Y2
-	VPMAXSW      Y2, Y1, Y1
-	VMOVAPS      Y1, Y0
-	MOVQ         bar+128(FP), DI
-	VBROADCASTSS (DI), Y1
-	VBROADCASTSS 4(DI), Y2
-	VBROADCASTSS 8(DI), Y3
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y3, Y5, Y2
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y6, Y7, Y2
+	VPMAXSW      Y8, Y9, Y3
+	VPMAXSW      Y2, Y3, Y2
+	VPMAXSW      Y1, Y2, Y1
+	VPMAXSW      Y1, Y0, Y0
+	MOVQ         bar+128(FP), R8
+	VBROADCASTSS (R8), Y1
+	VBROADCASTSS 4(R8), Y2
+	VBROADCASTSS 8(R8), Y3
 	VMOVAPS      Y1, Y5
 	VFMADD231PS  64(DX), Y2, Y5
 	VFMADD231PS  64(BX), Y3, Y5
@@ -877,26 +1092,583 @@ done10:
 	VCVTTPS2DQ   Y1, Y1
 	VPACKSSDW    Y1, Y5, Y5
 	VPERMQ       $0xd8, Y5, Y5
-	VPCMPGTW     Y0, Y5, Y5
-	VPACKSSWB    Y5, Y4, Y4
-	VPERMQ       $0xd8, Y4, Y4
-	VPMOVMSKB    Y4, DI
-	NOTL         DI
-	TESTL        DI, DI
-	JNZ          out2
+	VPCMPGTW     Y0, Y5, Y0
+	VPMOVMSKB    Y0, R8
+	NOTL         R8
+	ORL          R8, DI
+	JNZ          hit2
 	ADDQ         stride+24(FP), AX
 	ADDQ         $+1024, CX
 	ADDQ         $+128, DX
 	ADDQ         $+128, BX
 	ADDQ         $+32, SI
-	MOVQ         u_len+88(FP), R8
-	CMPQ         SI, R8
+	MOVQ         u_len+88(FP), DI
+	CMPQ         SI, DI
 	JL           tile1
+	JMP          out3
 
-out2:
+hit2:
+	MOVQ      hits+136(FP), AX
+	VPCMPGTW  (CX), Y4, Y0
+	VPCMPGTW  32(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, (AX)
+	VPCMPGTW  64(CX), Y4, Y0
+	VPCMPGTW  96(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 4(AX)
+	VPCMPGTW  128(CX), Y4, Y0
+	VPCMPGTW  160(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 8(AX)
+	VPCMPGTW  192(CX), Y4, Y0
+	VPCMPGTW  224(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 12(AX)
+	VPCMPGTW  256(CX), Y4, Y0
+	VPCMPGTW  288(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 16(AX)
+	VPCMPGTW  320(CX), Y4, Y0
+	VPCMPGTW  352(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 20(AX)
+	VPCMPGTW  384(CX), Y4, Y0
+	VPCMPGTW  416(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 24(AX)
+	VPCMPGTW  448(CX), Y4, Y0
+	VPCMPGTW  480(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 28(AX)
+	VPCMPGTW  512(CX), Y4, Y0
+	VPCMPGTW  544(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 32(AX)
+	VPCMPGTW  576(CX), Y4, Y0
+	VPCMPGTW  608(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 36(AX)
+	VPCMPGTW  640(CX), Y4, Y0
+	VPCMPGTW  672(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 40(AX)
+	VPCMPGTW  704(CX), Y4, Y0
+	VPCMPGTW  736(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 44(AX)
+	VPCMPGTW  768(CX), Y4, Y0
+	VPCMPGTW  800(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 48(AX)
+	VPCMPGTW  832(CX), Y4, Y0
+	VPCMPGTW  864(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 52(AX)
+	VPCMPGTW  896(CX), Y4, Y0
+	VPCMPGTW  928(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	NOTL      DX
+	MOVL      DX, 56(AX)
+	VPCMPGTW  960(CX), Y4, Y0
+	VPCMPGTW  992(CX), Y5, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, CX
+	NOTL      CX
+	MOVL      CX, 60(AX)
+
+out3:
 	SHRQ $0x05, SI
-	MOVQ SI, tile+136(FP)
-	MOVL DI, lanes+144(FP)
+	MOVQ SI, ret+144(FP)
+	VZEROUPPER
+	RET
+
+// func addPostingProductsAVX512(sums *[16384]int16, postings []uint32, weight int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·addPostingProductsAVX512(SB), NOSPLIT, $64-40
+	MOVQ         sums+0(FP), AX
+	MOVQ         postings_base+8(FP), CX
+	MOVQ         postings_len+16(FP), DX
+	MOVQ         weight+32(FP), BX
+	SHLQ         $0x10, BX
+	ORQ          $+32767, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Z0
+	CMPQ         DX, $+16
+	JL           done2
+
+loop1:
+	VPMULHRSW (CX), Z0, Z1
+	VMOVUPS   Z1, (SP)
+	MOVQ      (SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	MOVQ      8(SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	MOVQ      16(SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	MOVQ      24(SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	MOVQ      32(SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	MOVQ      40(SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	MOVQ      48(SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	MOVQ      56(SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	ADDQ      $+64, CX
+	SUBQ      $+16, DX
+	CMPQ      DX, $+16
+	JGE       loop1
+
+done2:
+	VPMULHRSW (CX), Z0, Z0
+	VMOVUPS   Z0, (SP)
+	LEAQ      (SP), CX
+	CMPQ      DX, $+1
+	JL        done4
+
+loop3:
+	MOVL    (CX), BX
+	MOVWLZX BX, SI
+	SHRQ    $0x10, BX
+	ADDW    BX, (AX)(SI*2)
+	ADDQ    $+4, CX
+	SUBQ    $+1, DX
+	CMPQ    DX, $+1
+	JGE     loop3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func addPostingProductsAVX2(sums *[16384]int16, postings []uint32, weight int)
+// Requires: AVX, AVX2
+TEXT ·addPostingProductsAVX2(SB), NOSPLIT, $32-40
+	MOVQ         sums+0(FP), AX
+	MOVQ         postings_base+8(FP), CX
+	MOVQ         postings_len+16(FP), DX
+	MOVQ         weight+32(FP), BX
+	SHLQ         $0x10, BX
+	ORQ          $+32767, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	CMPQ         DX, $+8
+	JL           done2
+
+loop1:
+	VPMULHRSW (CX), Y0, Y1
+	VMOVUPS   Y1, (SP)
+	MOVQ      (SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	MOVQ      8(SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	MOVQ      16(SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	MOVQ      24(SP), BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	SHRQ      $0x10, BX
+	MOVWLZX   BX, SI
+	SHRQ      $0x10, BX
+	ADDW      BX, (AX)(SI*2)
+	ADDQ      $+32, CX
+	SUBQ      $+8, DX
+	CMPQ      DX, $+8
+	JGE       loop1
+
+done2:
+	VPMULHRSW (CX), Y0, Y0
+	VMOVUPS   Y0, (SP)
+	LEAQ      (SP), CX
+	CMPQ      DX, $+1
+	JL        done4
+
+loop3:
+	MOVL    (CX), BX
+	MOVWLZX BX, SI
+	SHRQ    $0x10, BX
+	ADDW    BX, (AX)(SI*2)
+	ADDQ    $+4, CX
+	SUBQ    $+1, DX
+	CMPQ    DX, $+1
+	JGE     loop3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func addPostingMinsAVX512(sums *[16384]int16, postings []uint32, weight int)
+// Requires: AVX, AVX512BW, AVX512F, CMOV
+TEXT ·addPostingMinsAVX512(SB), NOSPLIT, $64-40
+	MOVQ         sums+0(FP), AX
+	MOVQ         postings_base+8(FP), CX
+	MOVQ         postings_len+16(FP), DX
+	MOVQ         weight+32(FP), BX
+	SHLQ         $0x10, BX
+	ORQ          $+32767, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Z0
+	MOVL         $0x00007fff, BX
+	CMPQ         DX, $+16
+	JL           done2
+
+loop1:
+	VPMINSW (CX), Z0, Z1
+	VMOVUPS Z1, (SP)
+	MOVQ    (SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	MOVQ    8(SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	MOVQ    16(SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	MOVQ    24(SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	MOVQ    32(SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	MOVQ    40(SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	MOVQ    48(SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	MOVQ    56(SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	ADDQ    $+64, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop1
+
+done2:
+	VPMINSW (CX), Z0, Z0
+	VMOVUPS Z0, (SP)
+	LEAQ    (SP), CX
+	CMPQ    DX, $+1
+	JL      done4
+
+loop3:
+	MOVL    (CX), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	ADDQ    $+4, CX
+	SUBQ    $+1, DX
+	CMPQ    DX, $+1
+	JGE     loop3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func addPostingMinsAVX2(sums *[16384]int16, postings []uint32, weight int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·addPostingMinsAVX2(SB), NOSPLIT, $32-40
+	MOVQ         sums+0(FP), AX
+	MOVQ         postings_base+8(FP), CX
+	MOVQ         postings_len+16(FP), DX
+	MOVQ         weight+32(FP), BX
+	SHLQ         $0x10, BX
+	ORQ          $+32767, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         $0x00007fff, BX
+	CMPQ         DX, $+8
+	JL           done2
+
+loop1:
+	VPMINSW (CX), Y0, Y1
+	VMOVUPS Y1, (SP)
+	MOVQ    (SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	MOVQ    8(SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	MOVQ    16(SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	MOVQ    24(SP), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	SHRQ    $0x10, SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	ADDQ    $+32, CX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     loop1
+
+done2:
+	VPMINSW (CX), Y0, Y0
+	VMOVUPS Y0, (SP)
+	LEAQ    (SP), CX
+	CMPQ    DX, $+1
+	JL      done4
+
+loop3:
+	MOVL    (CX), SI
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVWLZX (AX)(DI*2), R8
+	ADDW    SI, R8
+	CMOVLOS BX, R8
+	MOVW    R8, (AX)(DI*2)
+	ADDQ    $+4, CX
+	SUBQ    $+1, DX
+	CMPQ    DX, $+1
+	JGE     loop3
+
+done4:
 	VZEROUPPER
 	RET
 

@@ -4,12 +4,20 @@
 
 package kernel
 
-func scanPanelProducts(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32) {
-	return scanPanelProductsGo(panel, stride, terms, sums, u, v, bar)
+func scanPanelProducts(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
+	return scanPanelProductsGo(panel, stride, terms, sums, u, v, bar, hits)
 }
 
-func scanPanelMins(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32) {
-	return scanPanelMinsGo(panel, stride, terms, sums, u, v, bar)
+func scanPanelMins(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
+	return scanPanelMinsGo(panel, stride, terms, sums, u, v, bar, hits)
+}
+
+func addPostingProducts(sums *[16384]int16, postings []uint32, weight int) {
+	addPostingProductsGo(sums, postings, weight)
+}
+
+func addPostingMins(sums *[16384]int16, postings []uint32, weight int) {
+	addPostingMinsGo(sums, postings, weight)
 }
 
 func prefetch(s []byte) {

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestScanPanelReportsEveryLane(t *testing.T) {
+func TestScanPanelReportsEveryHit(t *testing.T) {
 	const tiles, columns = 9, 7
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for trial := range 24 {
@@ -38,21 +38,46 @@ func TestScanPanelReportsEveryLane(t *testing.T) {
 			}
 			require.Equal(t, want[5], PanelSum(op, panel, 5, packed, sums[5]))
 			bar := []PanelBar{{9000, 4, -1}, {-1e30, 0, 0}, {1e30, 0, 0}}[trial%3]
-			var wantLanes, gotLanes [tiles]uint32
+			var wantHits, gotHits [tiles]PanelHits
 			for i, s := range want {
 				l := i/PanelTile*PanelLanes + i%PanelLanes
 				if float32(s) >= min(32767, bar[0]+bar[1]*u[l]+bar[2]*v[l]) {
-					wantLanes[i/PanelTile] |= 1 << (i % PanelLanes)
+					wantHits[i/PanelTile][i%PanelTile/PanelLanes] |= 1 << (i % PanelLanes)
 				}
 			}
 			for at := 0; at < tiles; at++ {
-				skipped, lanes := ScanPanel(op, panel[at*columns*PanelTile:], columns, packed, sums[at*PanelTile:], u[at*PanelLanes:], v[at*PanelLanes:], &bar)
-				if at += skipped; at < tiles {
-					gotLanes[at] = lanes
+				var hits PanelHits
+				at += ScanPanel(op, panel[at*columns*PanelTile:], columns, packed, sums[at*PanelTile:], u[at*PanelLanes:], v[at*PanelLanes:], &bar, &hits)
+				if at < tiles {
+					gotHits[at] = hits
+					require.Equal(t, want[at*PanelTile:][:PanelTile], sums[at*PanelTile:][:PanelTile])
 				}
 			}
+			require.Equal(t, wantHits, gotHits)
+		}
+	})
+}
+
+func TestAddPostings(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for n := range 70 {
+			op, weight := Op(n%2 == 1), int16(rng.IntN(32768))
+			value := func() int16 { return int16(rng.IntN(32768)) }
+			if op == Times {
+				weight, value = weight*int16(1-n%4), func() int16 { return int16(rng.Uint32()) }
+			}
+			sums := guarded(t, PostingRows, -1, value)
+			postings := guarded(t, n+PostingPad, 0, func() uint32 { return uint32(value())<<16 | rng.Uint32N(4)*(PostingRows-1)/3 })
+			want := slices.Clone(sums)
+			for _, e := range postings[:n] {
+				if x, at := float64(int16(e>>16)), uint16(e); op == Least {
+					want[at] = int16(math.Min(32767, float64(want[at])+math.Min(x, float64(weight))))
+				} else {
+					want[at] += int16(math.Floor(x*float64(weight)/32768 + 0.5))
+				}
+			}
+			AddPostings(op, (*[PostingRows]int16)(sums), postings[:n], weight)
 			require.Equal(t, want, sums)
-			require.Equal(t, wantLanes, gotLanes)
 		}
 	})
 }

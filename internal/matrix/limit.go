@@ -48,7 +48,7 @@ func NewDense(what string, rows, cols int) (*mat.Dense, error) {
 	if err := Fits(what, rows, cols, 8); err != nil {
 		return nil, err
 	}
-	return AsDense(rows, cols, make([]float64, rows*cols)), nil
+	return AsDense(rows, cols, Make[float64](rows*cols)), nil
 }
 
 // AsDense wraps row-major data, which may have zero rows or columns.

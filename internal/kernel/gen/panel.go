@@ -13,12 +13,15 @@ const columnTile = 128
 
 func init() {
 	const (
-		scan    = "func(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32) (tile int, lanes uint32)"
+		scan    = "func(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int"
+		add     = "func(sums *[16384]int16, postings []uint32, weight int)"
 		combine = "func(dst *[128]float64, panel []float64, columns []int32, weights []float64)"
 	)
 	families["panel"] = []routine{
 		{name: "scanPanelProducts", signature: scan, targets: floatTargets, body: func(a *asm) { scanPanel(a, a.VPMULHRSW, a.VPADDW) }},
 		{name: "scanPanelMins", signature: scan, targets: floatTargets, body: func(a *asm) { scanPanel(a, a.VPMINSW, a.VPADDSW) }},
+		{name: "addPostingProducts", signature: add, targets: floatTargets, body: func(a *asm) { addPostings(a, false) }},
+		{name: "addPostingMins", signature: add, targets: floatTargets, body: func(a *asm) { addPostings(a, true) }},
 		{name: "prefetch", signature: "func(s []byte)", targets: []target{avx2}, body: func(a *asm) {
 			s, n := a.base("s"), a.length("s")
 			a.ADDQ(imm(63), n)
@@ -41,78 +44,172 @@ func init() {
 }
 
 func scanPanel(a *asm, combine, add func(...operand.Op)) {
-	const tileBytes = 2 * panelDepth * panelLanes
 	panel, sums, u, v := a.base("panel"), a.base("sums"), a.base("u"), a.base("v")
-	tile, mask := a.GP64(), a.GP32()
+	tile := a.GP64()
 	a.XORQ(tile, tile)
-	next, out := a.label("tile"), a.label("out")
+	next, hit, out := a.label("tile"), a.label("hit"), a.label("out")
 	a.mark(next)
-	var reached []reg.VecVirtual
-	depth := panelDepth * a.width / 64
+	// AVX-512 keeps a tile's sums in registers unless it has a hit. AVX2 works
+	// in quarters, and stores each.
+	var lines, bars []reg.VecVirtual
+	reached := a.GP32()
+	a.XORL(reached, reached)
 	for left := 0; left < 2*panelLanes; left += a.width {
-		best := a.vec()
-		for top := 0; top < panelDepth; top += depth {
-			lines := make([]reg.VecVirtual, depth)
-			offset := func(i int) int { return (top+i)*2*panelLanes + left }
-			for i := range lines {
-				lines[i] = a.vec()
-				a.VMOVUPS(at(sums, offset(i)), lines[i])
-			}
-			terms := a.base("terms")
-			a.while(a.length("terms"), 1, func() {
-				column, weight := a.GP64(), a.vec()
-				a.MOVL(at(terms, 0), column.As32())
-				a.ADDQ(panel, column)
-				a.VPBROADCASTD(at(terms, 4), weight)
-				for i, line := range lines {
-					t := a.vec()
-					combine(at(column, offset(i)), weight, t)
-					add(t, line, line)
-				}
-				a.ADDQ(imm(8), terms)
-			})
+		var best reg.VecVirtual
+		for top := 0; top < panelDepth; top += a.width / 4 {
+			first := top*2*panelLanes + left
+			lines = panelLines(a, at(sums, first), panel, combine, add)
 			for i, line := range lines {
-				a.VMOVUPS(line, at(sums, offset(i)))
-			}
-			if top > 0 {
-				a.VPMAXSW(best, lines[0], lines[0])
-			}
-			for half := depth / 2; half > 0; half /= 2 {
-				for i := range half {
-					a.VPMAXSW(lines[i+half], lines[i], lines[i])
+				if !a.wide() {
+					a.VMOVUPS(line, at(sums, first+i*2*panelLanes))
 				}
 			}
-			a.VMOVAPS(lines[0], best)
+			best = greatest(a, best, lines)
 		}
-		bars := laneBars(a, at(u, 2*left), at(v, 2*left))
-		if a.wide() {
-			k := a.K()
-			a.VPCMPW(operand.U8(5), bars, best, k)
-			a.KMOVD(k, mask)
-		} else {
-			a.VPCMPGTW(best, bars, bars)
-			reached = append(reached, bars)
-		}
+		bars = append(bars, laneBars(a, at(u, 2*left), at(v, 2*left)))
+		a.ORL(atLeast(a, best, bars[len(bars)-1]), reached)
 	}
-	if !a.wide() {
-		a.VPACKSSWB(reached[1], reached[0], reached[0])
-		a.VPERMQ(operand.U8(0xd8), reached[0], reached[0])
-		a.VPMOVMSKB(reached[0], mask)
-		a.NOTL(mask)
-	}
-	a.TESTL(mask, mask)
-	a.JNZ(out)
+	a.JNZ(hit)
 	a.ADDQ(a.paramAddr("stride"), panel)
-	a.ADDQ(imm(tileBytes), sums)
+	a.ADDQ(imm(2*panelDepth*panelLanes), sums)
 	a.ADDQ(imm(4*panelLanes), u)
 	a.ADDQ(imm(4*panelLanes), v)
 	a.ADDQ(imm(panelLanes), tile)
 	a.CMPQ(tile, a.length("u"))
 	a.JL(next)
+	a.JMP(out)
+	a.mark(hit)
+	hits := a.word("hits")
+	for i := range panelDepth {
+		line := at(sums, i*2*panelLanes)
+		if a.wide() {
+			a.VMOVUPS(lines[i], line)
+			a.MOVL(atLeast(a, lines[i], bars[0]), at(hits, 4*i))
+			continue
+		}
+		low, high, mask := a.vec(), a.vec(), a.GP32()
+		a.VPCMPGTW(line, bars[0], low)
+		a.VPCMPGTW(line.Offset(32), bars[1], high)
+		a.VPACKSSWB(high, low, low)
+		a.VPERMQ(operand.U8(0xd8), low, low)
+		a.VPMOVMSKB(low, mask)
+		a.NOTL(mask)
+		a.MOVL(mask, at(hits, 4*i))
+	}
 	a.mark(out)
 	a.SHRQ(operand.U8(5), tile)
 	a.Store(tile, a.ReturnIndex(0))
-	a.Store(mask, a.ReturnIndex(1))
+}
+
+// panelLines loads as many lines of sums as fit in registers and adds the terms.
+func panelLines(a *asm, sums operand.Mem, panel reg.Register, combine, add func(...operand.Op)) []reg.VecVirtual {
+	lines, terms := make([]reg.VecVirtual, a.width/4), a.base("terms")
+	for i := range lines {
+		lines[i] = a.vec()
+		a.VMOVUPS(sums.Offset(i*2*panelLanes), lines[i])
+	}
+	a.while(a.length("terms"), 1, func() {
+		column, weight := a.GP64(), a.vec()
+		a.MOVL(at(terms, 0), column.As32())
+		a.ADDQ(panel, column)
+		a.VPBROADCASTD(at(terms, 4), weight)
+		for i, line := range lines {
+			t := a.vec()
+			combine(at(column, sums.Disp+i*2*panelLanes), weight, t)
+			add(t, line, line)
+		}
+		a.ADDQ(imm(8), terms)
+	})
+	return lines
+}
+
+// greatest returns the lane-wise maximum of the lines and, unless nil, best.
+func greatest(a *asm, best reg.VecVirtual, lines []reg.VecVirtual) reg.VecVirtual {
+	if len(lines) == 1 && best == nil {
+		return lines[0]
+	}
+	out := a.vec()
+	if best != nil {
+		a.VPMAXSW(greatest(a, nil, lines), best, out)
+	} else {
+		a.VPMAXSW(greatest(a, nil, lines[:len(lines)/2]), greatest(a, nil, lines[len(lines)/2:]), out)
+	}
+	return out
+}
+
+// atLeast returns a mask of the 16-bit lanes where x reaches bar: a bit for each
+// under AVX-512, two under AVX2.
+func atLeast(a *asm, x, bar reg.VecVirtual) reg.Register {
+	mask := a.GP32()
+	if a.wide() {
+		k := a.K()
+		a.VPCMPW(operand.U8(5), bar, x, k)
+		a.KMOVD(k, mask)
+		return mask
+	}
+	below := a.vec()
+	a.VPCMPGTW(x, bar, below)
+	a.VPMOVMSKB(below, mask)
+	a.NOTL(mask)
+	return mask
+}
+
+// addPostings combines a vector of postings with the weight at a time, and adds
+// the results to the sums one by one.
+func addPostings(a *asm, least bool) {
+	sums, postings, n := a.word("sums"), a.base("postings"), a.length("postings")
+	pair, weight, buf := a.word("weight"), a.vec(), a.AllocLocal(a.width)
+	a.SHLQ(operand.U8(16), pair)
+	a.ORQ(imm(0x7fff), pair) // leaves the position as it is, under either operation
+	a.VMOVQ(pair, weight.AsX())
+	a.VPBROADCASTD(weight.AsX(), weight)
+	combine, limit := a.VPMULHRSW, a.GP32()
+	if least {
+		combine = a.VPMINSW
+		a.MOVL(operand.U32(0x7fff), limit)
+	}
+	apply := func(v reg.GPVirtual, more bool) {
+		position := a.GP64()
+		a.MOVWLZX(v.As16(), position.As32())
+		a.SHRQ(operand.U8(16), v)
+		sum := at(sums, 0).Idx(position, 2)
+		if least {
+			t := a.GP32()
+			a.MOVWLZX(sum, t)
+			a.ADDW(v.As16(), t.As16())
+			a.CMOVLOS(limit, t)
+			a.MOVW(t.As16(), sum)
+		} else {
+			a.ADDW(v.As16(), sum)
+		}
+		if more {
+			a.SHRQ(operand.U8(16), v)
+		}
+	}
+	load := func() {
+		t := a.vec()
+		combine(at(postings, 0), weight, t)
+		a.VMOVUPS(t, buf)
+	}
+	a.while(n, a.width/4, func() {
+		load()
+		for i := 0; i < a.width; i += 8 {
+			v := a.GP64()
+			a.MOVQ(buf.Offset(i), v)
+			apply(v, true)
+			apply(v, false)
+		}
+		a.ADDQ(imm(a.width), postings)
+	})
+	load()
+	rest := a.GP64()
+	a.LEAQ(buf, rest)
+	a.while(n, 1, func() {
+		v := a.GP64()
+		a.MOVL(at(rest, 0), v.As32())
+		apply(v, false)
+		a.ADDQ(imm(4), rest)
+	})
 }
 
 // laneBars returns one vector of 16-bit bars, bar[0] + bar[1]·u + bar[2]·v.
