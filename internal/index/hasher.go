@@ -50,8 +50,7 @@ const (
 // itself. Unlike Wants, it does not depend on how far a join has come.
 func (q *Query) Allows(seg, slot int) bool {
 	s := q.w.Segments[seg]
-	id := s.IDs[slot]
-	return id != q.self && s.alive(slot, q.w.version) && (q.Filter == nil || q.Filter(id))
+	return q.self != ref{s, slot} && s.alive(slot, q.w.version) && (q.Filter == nil || q.Filter(s.IDs[slot]))
 }
 
 // Checked passes x through the checks that queries get.
