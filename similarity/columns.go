@@ -141,10 +141,16 @@ func (s *strip) addLists(op kernel.Op, row []float64, x matrix.Row) {
 			s.terms, s.weights = append(s.terms, ^sp.from), append(s.weights, v)
 		case op == kernel.Least:
 			for _, e := range s.entries[sp.from:sp.to] {
+				if e.row >= len(row) {
+					break
+				}
 				row[e.row] += metric.Lesser(v, e.val)
 			}
 		default:
 			for _, e := range s.entries[sp.from:sp.to] {
+				if e.row >= len(row) {
+					break
+				}
 				row[e.row] += v * e.val
 			}
 		}

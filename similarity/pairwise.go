@@ -47,6 +47,8 @@ type pairs struct {
 	kind   metric.Kind
 	metric Metric
 	a, b   side
+	same   bool      // a is b
+	centre []float64 // see products
 }
 
 // newPairs checks the arguments and, if whole, the memory for all the scores.
@@ -58,8 +60,8 @@ func newPairs(ctx context.Context, m Metric, aName string, a mat.Matrix, bName s
 	if p.a.Matrix, err = matrix.View(aName, a); err != nil {
 		return nil, err
 	}
-	same := reflect.TypeOf(a).Kind() == reflect.Pointer && a == b
-	if p.b = p.a; !same {
+	p.same = reflect.TypeOf(a).Kind() == reflect.Pointer && a == b
+	if p.b = p.a; !p.same {
 		if p.b.Matrix, err = matrix.View(bName, b); err != nil {
 			return nil, err
 		}
@@ -73,11 +75,16 @@ func newPairs(ctx context.Context, m Metric, aName string, a mat.Matrix, bName s
 		}
 	}
 	p.a.sizes, err = p.kind.Sizes(ctx, aName, p.a.Matrix)
-	if p.b.sizes = p.a.sizes; err == nil && !same {
+	if p.b.sizes = p.a.sizes; err == nil && !p.same {
 		p.b.sizes, err = p.kind.Sizes(ctx, bName, p.b.Matrix)
+	}
+	if err == nil && p.kind == metric.L2 && p.dense() {
+		p.findCentre()
 	}
 	return p, err
 }
+
+func (p *pairs) dense() bool { return p.a.Form != matrix.Sparse && p.b.Form != matrix.Sparse }
 
 // blockRows rows of a are scored against a strip in one step.
 const blockRows = 48
@@ -96,11 +103,14 @@ func (p *pairs) fill(ctx context.Context, out linalg.Dense) error {
 		height *= 16
 	}
 	blocks, count := (p.a.Rows+height-1)/height, (p.b.Rows+width-1)/width
+	// Entry (j, i) has the bits of entry (i, j), unless the two come from sparse
+	// strips that chose different panels. Where it has, it is copied.
+	mirror := p.same && p.kind != metric.Custom && (p.dense() || count == 1) && p.a.Cols >= 32
 	ctx, meter := parallel.Track(ctx, blocks*count)
 	// With strips to spare a task takes a whole one; otherwise workers share
 	// its blocks, each preparing the strip for itself.
 	workers, run := parallel.Workers(ctx), 1
-	if count >= 4*workers {
+	if count >= 2*workers {
 		run = max(1, blocks)
 	} else if float64(p.a.Rows)*float64(p.b.Entries()+p.b.Rows) < 1<<18 {
 		run = max(1, blocks*count)
@@ -109,16 +119,36 @@ func (p *pairs) fill(ctx context.Context, out linalg.Dense) error {
 	defer releaseStrips(held)
 	return parallel.Blocks(ctx, blocks*count, run, func(worker, from, to int) error {
 		for task := from; task < to; task++ {
-			i, j := task%blocks*height, task/blocks*width
-			s, err := p.strip(&held[worker], j, min(p.b.Rows, j+width))
-			if err != nil {
-				return err
-			}
-			if err := s.score(ctx, out.Slice(i, min(p.a.Rows, i+height), s.lo, s.hi), i); err != nil {
+			i, j := (blocks-1-task%blocks)*height, task/blocks*width // the longest blocks first
+			iEnd, jEnd := min(p.a.Rows, i+height), min(p.b.Rows, j+width)
+			if err := p.fillBlock(ctx, &held[worker], out, [2]int{i, iEnd}, [2]int{j, jEnd}, mirror); err != nil {
 				return err
 			}
 			meter.Add(1)
 		}
 		return nil
 	})
+}
+
+// fillBlock scores a range of a's rows against a strip. With mirror it stops at
+// the diagonal, and copies what lies below it.
+func (p *pairs) fillBlock(ctx context.Context, held **strip, out linalg.Dense, rows, cols [2]int, mirror bool) error {
+	i, iEnd, j, jEnd := rows[0], rows[1], cols[0], cols[1]
+	if mirror && iEnd <= j {
+		return nil
+	}
+	s, err := p.strip(held, j, jEnd)
+	if err != nil {
+		return err
+	}
+	if mirror {
+		i, jEnd = max(i, j), min(jEnd, iEnd)
+	}
+	if err := s.score(ctx, out.Slice(i, iEnd, j, jEnd), i); err != nil {
+		return err
+	}
+	if mirror {
+		linalg.Transpose(out.Slice(j, min(jEnd, i), i, iEnd), out.Slice(i, iEnd, j, min(jEnd, i)))
+	}
+	return nil
 }

@@ -107,6 +107,21 @@ func TestARowDoesNotDependOnItsBatch(t *testing.T) {
 	}
 }
 
+func TestAMatrixWithItselfEqualsItWithACopy(t *testing.T) {
+	for _, rows := range []int{900, 1100} {
+		x := testkit.Hostile(testkit.Rand(4), "plain", false, rows, 33, 5)
+		for _, m := range builtIn {
+			for _, forms := range [][2]mat.Matrix{{x, mat.DenseCopyOf(x)}, {testkit.CSR(x), testkit.CSR(x)}} {
+				got, err := similarity.Pairwise(t.Context(), m, forms[0], forms[0])
+				require.NoError(t, err)
+				want, err := similarity.Pairwise(t.Context(), m, forms[0], forms[1])
+				require.NoError(t, err)
+				require.True(t, mat.Equal(want, got), "%T on %T", m, forms[0])
+			}
+		}
+	}
+}
+
 func TestAMetricsFailureIsNamed(t *testing.T) {
 	x, broken := mat.NewDense(2, 2, nil), errors.New("broken")
 	_, err := similarity.Pairwise(t.Context(), metricFunc(func(_, _ mat.Vector) (float64, error) { return 0, broken }), x, x)

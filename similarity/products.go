@@ -9,22 +9,26 @@ import (
 )
 
 // products is a dense strip ready for matrix products. For L2 both sides are
-// first moved by the strip's mean, so that an offset common to the data does not
+// first moved by b's centre, so that an offset common to the data does not
 // send every pair to the careful path.
 type products struct {
-	packed                linalg.Packed
-	centre, block, ownBuf []float64
+	packed        linalg.Packed
+	block, ownBuf []float64
+}
+
+// findCentre sets the centre to the mean of a sample of b.
+func (p *pairs) findCentre() {
+	p.centre = make([]float64, p.b.Cols)
+	var buf []float64
+	step := p.b.Rows/64 + 1
+	for j := 0; j < p.b.Rows; j += step {
+		if p.b.sizes[j] != metric.Wild {
+			kernel.Axpy(1/float64((p.b.Rows+step-1)/step), p.b.Row(j, &buf).Val, p.centre)
+		}
+	}
 }
 
 func (s *strip) pack(rows *matrix.Matrix) {
-	if s.kind == metric.L2 {
-		clear(parallel.Sized(&s.centre, rows.Cols))
-		for j := range rows.Rows {
-			if s.b.sizes[s.lo+j] != metric.Wild {
-				kernel.Axpy(1/float64(rows.Rows), rows.Row(j, &s.bBuf).Val, s.centre)
-			}
-		}
-	}
 	s.packed.PackT(s.operand(rows, s.b.sizes[s.lo:s.hi], s.factors))
 }
 

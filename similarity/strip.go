@@ -67,7 +67,7 @@ func (p *pairs) strip(held **strip, lo, hi int) (*strip, error) {
 		s.factors[j], s.longest = s.factor(p.b.sizes[lo+j], n), max(s.longest, n)
 	}
 	rows := p.b.Slice(lo, hi)
-	dense := p.a.Form != matrix.Sparse && p.b.Form != matrix.Sparse
+	dense := p.dense()
 	switch {
 	case p.kind == metric.Custom || p.b.Rows < 4 || p.b.Cols == 0 || rows.Entries() > math.MaxInt32,
 		dense && (p.b.Cols > maxTerms*kernel.Lanes || p.kind == metric.Jaccard && p.b.Cols > maxTerms):
@@ -93,7 +93,8 @@ func (p *pairs) factor(size float64, n int) float64 {
 	return size
 }
 
-// score fills out with the scores of the rows of a from first on.
+// score fills out with the scores of the rows of a from first on, against as many
+// of the strip's rows as out has columns.
 func (s *strip) score(ctx context.Context, out linalg.Dense, first int) error {
 	switch s.method {
 	case byProducts:

@@ -1,4 +1,5 @@
 import numpy as np
+from sklearn.metrics import pairwise
 
 import inputs
 from harness import case
@@ -8,8 +9,6 @@ METRICS = "cosine", "l2", "dot", "jaccard"
 
 def all_pairs(metric, x):
     """scikit-learn's way to each metric; it has weighted Jaccard only through the Manhattan distance."""
-    from sklearn.metrics import pairwise
-
     if metric == "jaccard":
         sums = np.asarray(x.sum(axis=1)).ravel()
         total, apart = sums[:, None] + sums, pairwise.manhattan_distances(x)

@@ -40,19 +40,19 @@ func (p *Packed) PackUpper(b Dense) {
 
 func isNonZero(v float64) bool { return v != 0 }
 
-// Mul sets c = a·p. c must not overlap a.
+// Mul sets c = a·p, or its first columns if c is narrower. c must not overlap a.
 func (p *Packed) Mul(c, a Dense) { p.Apply(Set, c, a) }
 
 // Apply updates c with a·p. c must not overlap a.
 func (p *Packed) Apply(u Update, c, a Dense) { p.apply(u, c, operand{a, false}) }
 
 func (p *Packed) apply(u Update, c Dense, a operand) {
-	checkShapes(c, a, p.inner, p.cols)
+	checkShapes(c, a, p.inner, min(c.Cols, p.cols))
 	if p.inner == 0 && u == Set {
 		c.Clear()
 	}
 	depth := depthFor(p.inner)
-	for j := 0; j < p.cols; j += blockCols {
+	for j := 0; j < c.Cols; j += blockCols {
 		for k := 0; k < p.inner; k += depth {
 			p.block(u.product(k), c, a.slice(0, c.Rows, k, min(p.inner, k+depth)), k, j)
 		}
@@ -62,7 +62,7 @@ func (p *Packed) apply(u Update, c Dense, a operand) {
 // block multiplies by the block of p whose corner is (k, j0).
 func (p *Packed) block(t kernel.Product, c Dense, a operand, k, j0 int) {
 	height, _ := kernel.ProductShape()
-	j1 := min(p.cols, j0+blockCols)
+	j1 := min(c.Cols, j0+blockCols)
 	_, depth := a.dims()
 	t.Depth, t.CStride = depth, c.Stride
 	t.ARow, t.AStep = a.steps()
@@ -70,7 +70,7 @@ func (p *Packed) block(t kernel.Product, c Dense, a operand, k, j0 int) {
 		t.Rows = min(height, c.Rows-i)
 		for j, n := j0, 0; j < j1; j, n = j+p.width, n+1 {
 			t.Cols = min(p.width, j1-j)
-			t.BStride = padded(t.Cols)
+			t.BStride = padded(min(p.width, p.cols-j))
 			if len(p.reach) > 0 {
 				if t.Depth = min(depth, p.reach[j/p.width]-k); t.Depth <= 0 {
 					continue
