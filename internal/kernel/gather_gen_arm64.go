@@ -4,6 +4,14 @@
 
 package kernel
 
+//go:noescape
+func gatherRowsNEON(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int)
+
 func gatherRows(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int) {
-	gatherRowsGo(dst, table, picks, weights, cols)
+	switch {
+	case active >= neon:
+		gatherRowsNEON(dst, table, picks, weights, cols)
+	default:
+		gatherRowsGo(dst, table, picks, weights, cols)
+	}
 }

@@ -20,8 +20,16 @@ func valueRange(x []float64) (lowest, highest float64) {
 	return valueRangeGo(x)
 }
 
+//go:noescape
+func axpyNEON(a float64, x, y []float64)
+
 func axpy(a float64, x, y []float64) {
-	axpyGo(a, x, y)
+	switch {
+	case active >= neon:
+		axpyNEON(a, x, y)
+	default:
+		axpyGo(a, x, y)
+	}
 }
 
 func scale(dst []float64, a float64, x []float64) {

@@ -7,6 +7,7 @@ func init() {
 		name:      "gatherRows",
 		signature: "func(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int)",
 		targets:   floatTargets,
+		neon:      true,
 		body:      gatherRows,
 	}}
 }

@@ -11,7 +11,7 @@ func init() {
 		}),
 		laneSum("sumMin", func(a *asm, x, y reg.VecVirtual) { a.VMINPD(y, x, x) }),
 		{name: "valueRange", signature: "func(x []float64) (lowest, highest float64)", targets: floatTargets, body: valueRange},
-		{name: "axpy", signature: "func(a float64, x, y []float64)", targets: floatTargets, body: axpy},
+		{name: "axpy", signature: "func(a float64, x, y []float64)", targets: floatTargets, neon: true, body: axpy},
 		{name: "scale", signature: "func(dst []float64, a float64, x []float64)", targets: floatTargets, body: scale},
 		{name: "widen", signature: "func(dst []float64, x []float32)", targets: floatTargets, body: widen},
 	}
