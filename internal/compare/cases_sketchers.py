@@ -28,7 +28,8 @@ def sparse_sign_sketch(x, rows, _workers):
     rng, n = np.random.default_rng(1), x.shape[0]
     places = rng.integers(rows // 8, size=(n, 8), dtype=np.int32) + np.arange(8, dtype=np.int32) * (rows // 8)
     values = rng.choice(np.array([-1, 1], x.dtype) / 8**0.5, 8 * n)
-    return scipy.sparse.csc_matrix((values, places.ravel(), np.arange(0, 8 * n + 1, 8)), (rows, n)) @ x
+    sketch = scipy.sparse.csc_matrix((values, places.ravel(), np.arange(0, 8 * n + 1, 8)), (rows, n)) @ x
+    return sketch.toarray() if scipy.sparse.issparse(sketch) else sketch
 
 
 def sample_rows(x, rows, _workers):

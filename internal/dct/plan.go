@@ -26,10 +26,13 @@ import (
 // length returns the length of the transform that takes m outputs from the given
 // number of rows. Results depend on it, so the rule must never change.
 func length(rows, m int) int {
-	const cheap = 1 << 25 // multiply-adds for each column
 	n := max(rows, m)
-	_, cost := bestFactor(n, m)
-	if cost <= 5*math.Sqrt(float64(m)) || cost*float64(n) <= cheap/8 || n == m && cost*float64(n) <= cheap {
+	_, cost := bestFactor(n, m, 0)
+	cheap := float64(1 << 18) // multiply-adds for each column
+	if n == m {
+		cheap = 1 << 25 // only without padding is the sketch exactly orthogonal
+	}
+	if cost <= 5*math.Sqrt(float64(m)) || cost*float64(n) <= cheap {
 		return n
 	}
 	unit := 1 << ((bits.Len(uint(m)) + 2) / 2) // near 2√m, the best n1
@@ -37,11 +40,12 @@ func length(rows, m int) int {
 }
 
 // bestFactor returns the n1 that takes the fewest multiply-adds for each value,
-// and their number.
-func bestFactor(n, m int) (n1 int, cost float64) {
-	n1, cost = 1, float64(m)
+// and their number. overhead is added to each one of the second stage.
+func bestFactor(n, m int, overhead float64) (n1 int, cost float64) {
+	second := (1 + overhead) * float64(m)
+	n1, cost = 1, second
 	for f := 2; f <= n && float64(f)/2 < cost; f++ {
-		if c := float64(f)/2 + 2*float64(m)/float64(f); n%f == 0 && c < cost {
+		if c := float64(f)/2 + 2*second/float64(f); n%f == 0 && c < cost {
 			n1, cost = f, c
 		}
 	}

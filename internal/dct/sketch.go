@@ -16,6 +16,7 @@ const Steps = 1000
 
 const (
 	cacheValues = 128 << 10 // a task's sums and first-stage results, about a second-level cache
+	weightCost  = 24        // of making one of the second stage's weights, in multiply-adds
 	maxChunks   = 8
 	taskWork    = 1 << 20 // multiply-adds that repay starting a goroutine
 )
@@ -31,7 +32,7 @@ func Sketch(ctx context.Context, dst linalg.Dense, x matrix.Matrix, key random.K
 		return err
 	}
 	n := length(x.Rows, m)
-	n1, cost := bestFactor(n, m)
+	n1, cost := bestFactor(n, m, weightCost/float64(x.Cols))
 	work := float64(n) * float64(x.Cols) * cost
 	if work < taskWork {
 		ctx = parallel.WithWorkers(ctx, 1)

@@ -154,18 +154,5 @@ func Copy(dst, src Dense) {
 
 // Transpose copies srcᵀ into the top left corner of dst.
 func Transpose(dst, src Dense) {
-	i := 0
-	for ; i+4 <= src.Rows; i += 4 {
-		r0 := src.Row(i)
-		r1, r2, r3 := src.Row(i + 1)[:len(r0)], src.Row(i + 2)[:len(r0)], src.Row(i + 3)[:len(r0)]
-		for j, v := range r0 {
-			out := (*[4]float64)(dst.Data[j*dst.Stride+i:])
-			out[0], out[1], out[2], out[3] = v, r1[j], r2[j], r3[j]
-		}
-	}
-	for ; i < src.Rows; i++ {
-		for j, v := range src.Row(i) {
-			dst.Data[j*dst.Stride+i] = v
-		}
-	}
+	kernel.Transpose(dst.Data, src.Data, src.Rows, src.Cols, dst.Stride, src.Stride)
 }

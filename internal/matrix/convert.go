@@ -1,6 +1,10 @@
 package matrix
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+)
 
 // convert copies a matrix of any other type: through DoNonZero if it has that,
 // otherwise through At.
@@ -48,29 +52,14 @@ func (m *Matrix) Transpose() (Matrix, error) {
 		return t, err
 	}
 	if m.Form == Dense32 {
-		t.Val32 = transposed(m.Val32, m.Rows, m.Cols, m.Stride)
+		t.Val32 = Make[float32](m.Entries())
+		kernel.TransposeAny(t.Val32, m.Val32, m.Rows, m.Cols, t.Stride, m.Stride)
 	} else {
-		t.Val = transposed(m.Val, m.Rows, m.Cols, m.Stride)
+		t.Val = Make[float64](m.Entries())
+		kernel.Transpose(t.Val, m.Val, m.Rows, m.Cols, t.Stride, m.Stride)
 	}
 	return t, nil
 }
 
 // ValueSize returns the bytes that one stored value takes, with its index.
 func (f Form) ValueSize() int { return [...]int{Dense: 8, Dense32: 4, Sparse: 16}[f] }
-
-// transposed works in tiles, so that both sides use whole cache lines.
-func transposed[T float32 | float64](src []T, rows, cols, stride int) []T {
-	const tileRows, tileCols = 8, 128
-	dst := make([]T, rows*cols)
-	for j0 := 0; j0 < cols; j0 += tileCols {
-		for i0 := 0; i0 < rows; i0 += tileRows {
-			for j := j0; j < min(cols, j0+tileCols); j++ {
-				out := dst[j*rows+i0 : j*rows+min(rows, i0+tileRows)]
-				for i := range out {
-					out[i] = src[(i0+i)*stride+j]
-				}
-			}
-		}
-	}
-	return dst
-}

@@ -161,7 +161,7 @@ func bucketed(rows, cols int, rowOf []int) (Matrix, error) {
 	}
 	return Matrix{
 		Rows: rows, Cols: cols, Form: Sparse,
-		Ptr: ptr[:rows+1], Ind: make([]int, len(rowOf)), Val: make([]float64, len(rowOf)),
+		Ptr: ptr[:rows+1], Ind: Make[int](len(rowOf)), Val: Make[float64](len(rowOf)),
 	}, nil
 }
 

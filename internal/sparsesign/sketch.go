@@ -13,8 +13,7 @@ import (
 type Input struct {
 	X       matrix.Matrix
 	Offset  uint64    // row i meets column Offset+i of S
-	Shift   []float64 // if not nil, taken from each row of a dense X
-	Factors []float64 // if not nil, row i is then multiplied by Factors[i]
+	Factors []float64 // if not nil, row i is multiplied by Factors[i]
 }
 
 const (
@@ -23,7 +22,7 @@ const (
 	checkRows  = 4096     // between looks at the context
 )
 
-// Sketch sets dst, which has S's rows and the input's columns, to S times the
+// Sketch sets dst, which is zero, to S times the
 // input. NaN and Inf in the input always reach dst. The meter, which may be nil,
 // advances by one for each row and section.
 func (s *Operator) Sketch(ctx context.Context, dst linalg.Dense, in Input, meter *parallel.Meter) error {
@@ -79,19 +78,16 @@ func (s *Operator) tileShape(cols, workers int) (width, group int) {
 
 func (s *Operator) sketchSparse(ctx context.Context, dst linalg.Dense, in *Input, sec section) error {
 	x, out := &in.X, dst.Slice(sec.start, sec.start+sec.height, 0, dst.Cols)
-	out.Clear()
+	weight := s.weight() // applied here, to spare a mostly empty result another pass
 	for i := range x.Rows {
 		if i%checkRows == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		row, factor := kernel.Bucket(sec.key.Uint64(in.Offset+uint64(i)), sec.height, in.factor(i))
+		row, factor := kernel.Bucket(sec.key.Uint64(in.Offset+uint64(i)), sec.height, weight*in.factor(i))
 		sums, ind, val := out.Row(row), x.Ind[x.Ptr[i]:x.Ptr[i+1]], x.Val[x.Ptr[i]:x.Ptr[i+1]]
 		for k, j := range ind {
-			sums[j] += float64(factor * val[k])
+			sums[j] += factor * val[k]
 		}
-	}
-	for i := range out.Rows {
-		kernel.Scale(out.Row(i), s.weight(), out.Row(i))
 	}
 	return nil
 }
@@ -109,9 +105,6 @@ func (in *Input) load(dst []float64, i, j int) {
 		kernel.Widen(dst, x.Val32[i*x.Stride+j:][:len(dst)])
 	} else {
 		copy(dst, x.Val[i*x.Stride+j:])
-	}
-	if in.Shift != nil {
-		kernel.Axpy(-1, in.Shift[j:][:len(dst)], dst)
 	}
 	if in.Factors != nil {
 		kernel.Scale(dst, in.Factors[i], dst)

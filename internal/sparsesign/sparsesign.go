@@ -7,9 +7,8 @@
 // place, as in CountSketch, would lose rank whenever two important coordinates
 // met.
 //
-// Every output value is a sum in the order of the input, scaled at the end, so
-// its bits depend neither on how the work is cut nor on the storage form or the
-// processor.
+// Every output value is a sum in the order of the input, so its bits do not depend
+// on how the work is cut.
 package sparsesign
 
 import (

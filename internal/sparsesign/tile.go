@@ -43,7 +43,7 @@ func (t *tile) start(sections []section, cols int) error {
 // can, it reads them in place, along with whatever follows as padding.
 func (t *tile) addRows(in *Input, lo, hi, j, cols int) {
 	x := &in.X
-	plain := x.Form == matrix.Dense && in.Shift == nil && in.Factors == nil
+	plain := x.Form == matrix.Dense && in.Factors == nil
 	for ; lo < hi; lo += blockRows {
 		n, at, first := min(blockRows, hi-lo), lo*x.Stride+j, in.Offset+uint64(lo)
 		t.FetchStride = x.Stride

@@ -1,0 +1,44 @@
+package kernel
+
+// A transpose works on bands of bandRows rows and at most bandCols columns, so that
+// both sides use whole cache lines while they are in the cache.
+const bandRows, bandCols = 8, 128
+
+// Transpose copies the transpose of a rows × cols matrix to dst, which does not
+// overlap it.
+func Transpose(dst, src []float64, rows, cols, dstStride, srcStride int) {
+	if rows == 0 || cols == 0 {
+		return
+	}
+	_, _ = dst[(cols-1)*dstStride+rows-1], src[(rows-1)*srcStride+cols-1]
+	wholeRows, wholeCols := rows&^(bandRows-1), cols&^1
+	for j := 0; j < wholeCols; j += bandCols {
+		for i := 0; i < wholeRows; i += bandRows {
+			transposeBand(dst[j*dstStride+i:], src[i*srcStride+j:], min(bandCols, wholeCols-j), dstStride, srcStride)
+		}
+		if wholeRows < rows {
+			TransposeAny(dst[j*dstStride+wholeRows:], src[wholeRows*srcStride+j:], rows-wholeRows, min(bandCols, wholeCols-j), dstStride, srcStride)
+		}
+	}
+	if wholeCols < cols {
+		TransposeAny(dst[wholeCols*dstStride:], src[wholeCols:], rows, 1, dstStride, srcStride)
+	}
+}
+
+// TransposeAny is Transpose for either precision, without vector code.
+func TransposeAny[T float32 | float64](dst, src []T, rows, cols, dstStride, srcStride int) {
+	for j0 := 0; j0 < cols; j0 += bandCols {
+		for i0 := 0; i0 < rows; i0 += bandRows {
+			for j := j0; j < min(cols, j0+bandCols); j++ {
+				out := dst[j*dstStride+i0 : j*dstStride+min(rows, i0+bandRows)]
+				for i := range out {
+					out[i] = src[(i0+i)*srcStride+j]
+				}
+			}
+		}
+	}
+}
+
+func transposeBandGo(dst, src []float64, cols, dstStride, srcStride int) {
+	TransposeAny(dst, src, bandRows, cols, dstStride, srcStride)
+}
