@@ -86,8 +86,9 @@ func newPairs(ctx context.Context, m Metric, aName string, a mat.Matrix, bName s
 
 func (p *pairs) dense() bool { return p.a.Form != matrix.Sparse && p.b.Form != matrix.Sparse }
 
-// blockRows rows of a are scored against a strip in one step.
-const blockRows = 48
+// blockRows rows of a are scored against a strip in one step. It divides a
+// strip's length, so that no block straddles two.
+const blockRows = 64
 
 // stripRows returns the length of a strip, from b's shape alone.
 func (p *pairs) stripRows() int {
@@ -142,7 +143,7 @@ func (p *pairs) fillBlock(ctx context.Context, held **strip, out linalg.Dense, r
 		return err
 	}
 	if mirror {
-		i, jEnd = max(i, j), min(jEnd, iEnd)
+		jEnd = min(jEnd, iEnd)
 	}
 	if err := s.score(ctx, out.Slice(i, iEnd, j, jEnd), i); err != nil {
 		return err
