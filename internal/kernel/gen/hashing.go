@@ -1,0 +1,224 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// kernel.SignRows, and the slices of a tile that hold its counters.
+const signRows, counterSlices = 6, 11
+
+func init() {
+	const signs = "func(out *[6]uint64, rows []int16, stride int, planes []int16)"
+	targets := []target{avx512VNNI, avx2}
+	families["hashing"] = []routine{
+		{name: "roundShorts", signature: "func(dst []int16, x []float64, factor float64)", targets: floatTargets, body: roundShorts},
+		{name: "signTile", signature: signs, targets: targets, neon: true, body: func(a *asm) { signTile(a, signRows) }},
+		{name: "signRow", signature: signs, targets: targets, neon: true, body: func(a *asm) { signTile(a, 1) }},
+		{
+			name: "scanSlices", signature: "func(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64)",
+			targets: floatTargets, neon: true, body: scanSlices,
+		},
+		{name: "listDistances", signature: "func(dst []uint16, sigs []uint64, slots []int32, query []uint64)", targets: []target{avx2}, body: listDistances},
+	}
+}
+
+func roundShorts(a *asm) {
+	x, dst, factor := array{a.base("x"), 8}, array{a.base("dst"), 2}, a.broadcast("factor")
+	a.stream(a.length("x"), []array{x, dst}, func(p part) {
+		v := p.load(x)
+		a.VMULPD(factor, v, v)
+		if a.wide() {
+			a.VCVTPD2DQ(v, v.AsY())
+			a.VPMOVDW(v.AsY(), p.addr(dst))
+		} else {
+			a.VCVTPD2DQY(v, v.AsX())
+			a.VPACKSSDW(v.AsX(), v.AsX(), v.AsX())
+			a.VMOVQ(v.AsX(), p.addr(dst))
+		}
+	})
+}
+
+// signTile multiplies height rows by 64 planes, in as many passes as the
+// registers need.
+func signTile(a *asm, height int) {
+	vectors := 256 / a.width
+	if height > 1 && !a.wide() {
+		vectors = 2
+	}
+	stride, out, lanes := a.word("stride"), a.word("out"), a.width/4
+	a.ADDQ(stride, stride)
+	for first := 0; first < 64; first += vectors * lanes {
+		for i, sum := range shortSums(a, stride, height, vectors, first) {
+			mask, to := a.GP32(), at(out, i/vectors*8+(first+i%vectors*lanes)/8)
+			if a.wide() {
+				k := a.K()
+				a.VPMOVD2M(sum, k)
+				a.KMOVW(k, to)
+			} else {
+				a.VMOVMSKPS(sum, mask)
+				a.MOVB(mask.As8(), to)
+			}
+		}
+	}
+}
+
+// shortSums returns, row by row, the products with some vectors of planes from
+// the first on. stride is in bytes.
+func shortSums(a *asm, stride reg.Register, height, vectors, first int) []reg.VecVirtual {
+	sums, planes, n := a.zeros(height*vectors), a.base("planes"), a.GP64()
+	thirds := []reg.Register{a.base("rows")} // each addresses three rows
+	if height > 3 {
+		thirds = append(thirds, a.GP64())
+		a.IMUL3Q(operand.U32(3), stride, thirds[1])
+		a.ADDQ(thirds[0], thirds[1])
+	}
+	a.MOVQ(stride, n)
+	a.while(n, 4, func() {
+		pairs := make([]operand.Op, vectors)
+		for v := range pairs {
+			if pairs[v] = at(planes, 4*first+v*a.width); height > 1 {
+				loaded := a.vec()
+				a.VMOVUPS(pairs[v], loaded)
+				pairs[v] = loaded
+			}
+		}
+		for r := range height {
+			from, row := at(thirds[r/3], 0), a.vec()
+			if r%3 > 0 {
+				from = from.Idx(stride, uint8(r%3))
+			}
+			a.VPBROADCASTD(from, row)
+			for v, pair := range pairs {
+				if sum, t := sums[r*vectors+v], a.vec(); a.wide() {
+					a.VPDPWSSD(pair, row, sum)
+				} else {
+					a.VPMADDWD(pair, row, t)
+					a.VPADDD(t, sum, sum)
+				}
+			}
+		}
+		for _, p := range thirds {
+			a.ADDQ(imm(4), p)
+		}
+		a.ADDQ(imm(256), planes)
+	})
+	return sums
+}
+
+// fullAdd leaves the low bit of sum + x + y in sum, and the carry in x.
+func (a *asm) fullAdd(sum, x, y reg.VecVirtual) {
+	if a.wide() {
+		a.VPTERNLOGQ(operand.U8(0x96), y, x, sum)
+		a.VPTERNLOGQ(operand.U8(0xb2), y, sum, x) // the majority of x, y and not sum
+		return
+	}
+	a.VPXOR(x, sum, sum)
+	a.VPXOR(y, x, x)
+	a.VPOR(sum, x, x) // set unless all three were equal
+	a.VPXOR(y, sum, sum)
+	a.VPXOR(sum, x, x)
+}
+
+// scanSlices counts one vector's worth of rows at a time, in registers that hold
+// one binary digit each.
+func scanSlices(a *asm) {
+	hits, tile, left, bar := a.base("hits"), a.base("tiles"), a.length("hits"), a.word("bar")
+	a.while(left, 8, func() {
+		for part := 0; part < 64; part += a.width {
+			digits := make([]reg.VecVirtual, counterSlices-1)
+			for i := range digits {
+				digits[i] = a.vec()
+				a.VMOVUPS(at(tile, 64*(i+1)+part), digits[i])
+			}
+			picks := a.base("picks")
+			a.while(a.length("picks"), 16, func() {
+				addSixteen(a, digits, picks, at(tile, part))
+				a.ADDQ(imm(64), picks)
+			})
+			// The carry out of adding the bar's complement says who reaches it.
+			carry, lowest := a.zeros(1)[0], a.vec()
+			a.VMOVUPS(at(tile, part), lowest)
+			for i, digit := range append([]reg.VecVirtual{lowest}, digits...) {
+				mask := a.vec()
+				a.VPBROADCASTQ(at(bar, 8*i), mask)
+				if a.wide() {
+					a.VPTERNLOGQ(operand.U8(0xe8), mask, digit, carry)
+				} else {
+					a.fullAdd(digit, carry, mask)
+				}
+			}
+			a.VMOVUPS(carry, at(hits, part))
+		}
+		a.ADDQ(imm(64), hits)
+		a.ADDQ(a.paramAddr("stride"), tile)
+	})
+}
+
+// addSixteen adds the next 16 picked slices to the digits with carry-save adders.
+func addSixteen(a *asm, digits []reg.VecVirtual, picks reg.Register, tile operand.Mem) {
+	taken := 0
+	next := func() reg.VecVirtual {
+		offset, v := a.GP64(), a.vec()
+		a.MOVL(at(picks, 4*taken), offset.As32())
+		a.VMOVUPS(tile.Idx(offset, 1), v)
+		taken++
+		return v
+	}
+	// carries adds 2^level slices and returns the carry into that digit.
+	var carries func(level int) reg.VecVirtual
+	carries = func(level int) reg.VecVirtual {
+		var x, y reg.VecVirtual
+		if level == 2 { // three slices meet first, which halves the chain through digit 0
+			y, x = next(), next()
+			a.fullAdd(y, x, next())
+			a.fullAdd(digits[0], y, next())
+		} else {
+			x, y = carries(level-1), carries(level-1)
+		}
+		a.fullAdd(digits[level-1], x, y)
+		return x
+	}
+	carry := carries(4)
+	for _, digit := range digits[4 : len(digits)-1] {
+		a.VXORPD(carry, digit, digit)
+		a.VANDNPD(carry, digit, carry)
+	}
+	a.VXORPD(carry, digits[len(digits)-1], digits[len(digits)-1])
+}
+
+// listDistances prefetches the signature that comes 16 places later, or the last.
+func listDistances(a *asm) {
+	dst, sigs, slots, query := a.base("dst"), a.base("sigs"), a.base("slots"), a.base("query")
+	left, size := a.length("slots"), a.length("query")
+	a.SHLQ(operand.U8(3), size)
+	row := func(from operand.Mem) reg.Register {
+		p := a.GP64()
+		a.MOVLQSX(from, p)
+		a.IMULQ(size, p)
+		a.ADDQ(sigs, p)
+		return p
+	}
+	a.while(left, 1, func() {
+		ahead := a.GP64()
+		a.MOVQ(imm(17), ahead)
+		a.CMPQ(left, ahead)
+		a.CMOVQLT(left, ahead)
+		a.PREFETCHT0(at(row(at(slots, -4).Idx(ahead, 4)), 0))
+		p, total, n := row(at(slots, 0)), a.GP64(), a.GP64()
+		a.XORQ(total, total)
+		a.MOVQ(size, n)
+		a.while(n, 16, func() {
+			for _, back := range []int{-8, -16} {
+				t := a.GP64()
+				a.MOVQ(at(p, back).Idx(n, 1), t)
+				a.XORQ(at(query, back).Idx(n, 1), t)
+				a.POPCNTQ(t, t)
+				a.ADDQ(t, total)
+			}
+		})
+		a.MOVW(total.As16(), at(dst, 0))
+		a.ADDQ(imm(2), dst)
+		a.ADDQ(imm(4), slots)
+	})
+}

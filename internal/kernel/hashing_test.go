@@ -1,0 +1,104 @@
+package kernel
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestRoundShorts(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for n := range 50 {
+			x := guarded(t, n, 1e99, func() float64 { return float64(rng.IntN(4*math.MaxInt16+1)-2*math.MaxInt16) / 4 })
+			got, want := guarded(t, RoundUp(n, Lanes), 7, func() int16 { return 1 }), make([]int16, RoundUp(n, Lanes))
+			for j, v := range x {
+				want[j] = int16(math.RoundToEven(2 * v))
+			}
+			RoundShorts(got, x, 2)
+			require.Equal(t, want, got)
+		}
+	})
+}
+
+func TestSigns(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		short := func() int16 { return int16(rng.Uint32()) }
+		for _, stride := range []int{2, 6, 34} {
+			for n := range 15 {
+				rows, planes := guarded(t, n*stride, 9, short), guarded(t, 64*stride, 9, short)
+				got, want := guarded(t, 2*n, 5, func() uint64 { return 0 }), make([]uint64, 2*n)
+				for i := range n {
+					for p := range 64 {
+						var sum int32
+						for j := range stride {
+							sum += int32(rows[i*stride+j]) * int32(planes[j/2*128+2*p+j%2])
+						}
+						if sum < 0 {
+							want[2*i] |= 1 << p
+						}
+					}
+				}
+				Signs(got, 2, rows, stride, planes)
+				require.Equal(t, want, got)
+			}
+		}
+	})
+}
+
+func TestHammingScanAndDistances(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		const n = SliceRows + 77
+		for _, words := range []int{2, 4, 14} {
+			sigs := guarded(t, n*words, 3, rng.Uint64)
+			for w := range words {
+				sigs[w], sigs[words+w] = 0, math.MaxUint64
+			}
+			tiles := guarded(t, 2*TileWords(words), math.MaxUint64, func() uint64 { return 0 })
+			FillTile(tiles, sigs[:SliceRows*words], words)
+			FillTile(tiles[TileWords(words):], sigs[SliceRows*words:], words)
+			slots := guarded(t, 41, math.MaxInt32, func() int32 { return rng.Int32N(n) })
+			for q := range 5 {
+				query, distances := sigs[q*words:][:words], make([]int, n)
+				for i, word := range sigs {
+					distances[i/words] += bits.OnesCount64(word ^ query[i%words])
+				}
+				listed := guarded(t, len(slots), 1, func() uint16 { return 0 })
+				ListDistances(listed, sigs, slots, query)
+				for i, slot := range slots {
+					require.EqualValues(t, distances[slot], listed[i])
+				}
+				for _, radius := range []int{0, 32*words - 9, 32 * words, 64*words - 1} {
+					got, want := guarded(t, 2*SliceWords, 3, rng.Uint64), make([]uint64, 2*SliceWords)
+					for i, d := range distances {
+						if d <= radius {
+							want[i/64] |= 1 << (i % 64)
+						}
+					}
+					var ball HammingBall
+					ball.Set(query, radius)
+					ball.Scan(got, tiles)
+					require.Equal(t, want, got, "%d words, query %d, radius %d", words, q, radius)
+				}
+			}
+		}
+	})
+}
+
+func BenchmarkHammingScan(b *testing.B) {
+	const words, tiles = 4, 8
+	rng, hits := rand.New(rand.NewPCG(1, 2)), make([]uint64, tiles*SliceWords)
+	sliced := make([]uint64, tiles*TileWords(words))
+	var ball HammingBall
+	ball.Set([]uint64{rng.Uint64(), rng.Uint64(), rng.Uint64(), rng.Uint64()}, 90)
+	for name := range Paths() {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(tiles * SliceRows * words * 8)
+			for b.Loop() {
+				ball.Scan(hits, sliced)
+			}
+		})
+	}
+}
