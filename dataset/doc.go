@@ -1,2 +1,33 @@
 // Package dataset builds, weights, reads and writes matrices.
+//
+// From memory: [Builder] collects the entries of a sparse matrix, and [Float32]
+// wraps float32 values without a copy.
+//
+// From text: a [Vectorizer] turns strings into rows of TF-IDF weights by words
+// or character n-grams, and [TFIDF] weights counts that are a matrix already.
+//
+// From files, which [Open] decompresses by name:
+//
+//   - [ReadTable] and [ReadTableBlocks]: tables of numbers, such as CSV
+//   - [ReadTriplets] and [ReadGroups]: row, column and value; a group for each row
+//   - [ReadMatrixMarket] and [WriteMatrixMarket]
+//   - [ReadSVMLight]: svmlight and LIBSVM
+//   - [ReadNPY] and [WriteNPY]: NumPy's arrays
+//   - [ReadNPZ]: SciPy's sparse matrices
+//
+// Text that has two likely meanings is refused with a message that names the
+// line and the option that settles it. So are NaN and Inf, in every format.
+//
+// # Limits
+//
+// Memory grows with the data that arrives, never with what a header or an id
+// claims. Past any of these limits the error wraps highdim.ErrTooLarge:
+//
+//   - A result is at most GOMEMLIMIT, or 16 GiB when that is unset.
+//   - A sparse matrix has at most 2²² rows and 64 more for each entry, unless
+//     [WithShape] gives its rows. Columns cost nothing; ids are below 2⁵³.
+//   - A line of a file, or one text, is at most 64 MiB.
+//   - A table has at most 2²⁰ columns.
+//
+// docs/formats.md describes each format in full.
 package dataset

@@ -68,7 +68,7 @@ func readAs[T element, S stored](ctx context.Context, a *array) ([]T, error) {
 		return nil, err
 	}
 	if file != nil {
-		out, blocks := make([]T, a.count), make([][]S, parallel.Workers(ctx))
+		out, blocks := matrix.Make[T](a.count), make([][]S, parallel.Workers(ctx))
 		err := parallel.Blocks(ctx, a.count, step, func(worker, lo, hi int) error {
 			return readBlock(a, io.NewSectionReader(file, int64(lo)*int64(a.size), size), out[:hi], lo, &blocks[worker])
 		})
@@ -77,12 +77,12 @@ func readAs[T element, S stored](ctx context.Context, a *array) ([]T, error) {
 		}
 		return out, err
 	}
-	out := make([]T, 0, min(int64(a.count), max(int64(step), a.known/int64(a.size))))
+	out := matrix.Make[T](int(min(int64(a.count), max(int64(step), a.known/int64(a.size)))))[:0]
 	var block []S
 	for lo := 0; lo < a.count; lo = len(out) {
 		hi := lo + min(step, a.count-lo)
 		if hi > cap(out) {
-			out = append(make([]T, 0, min(int64(a.count), 8*int64(cap(out)))), out...)
+			out = append(matrix.Make[T](int(min(int64(a.count), 8*int64(cap(out)))))[:0], out...)
 		}
 		out = out[:hi]
 		if err := firstError(ctx.Err(), readBlock(a, a.r, out, lo, &block)); err != nil {

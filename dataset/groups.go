@@ -53,6 +53,8 @@ func ReadGroups(ctx context.Context, labels, names io.Reader, opts ...Option) (g
 	return groups, groupNames, nil
 }
 
+const maxSpareNames = 1 << 16
+
 var namesHeader = regexp.MustCompile(`(?i)^((news)?group|class|category|label|topic)?s?[ _.-]?(names?)?$`)
 
 // readNames reads the names of count groups. A header looks like any name, so
@@ -77,9 +79,10 @@ func readNames(r io.Reader, count int) ([]string, error) {
 			return nil, matrix.Errorf("line %d: %w", src.line-1, err)
 		}
 		if len(cell) > 0 {
-			if err := extend(&names, []string{cellText(cell)}, 0); err != nil {
-				return nil, err
-			}
+			names = append(names, cellText(cell))
+		}
+		if len(names)-maxSpareNames > count {
+			return nil, tooLargef("there are over %d more names than groups", maxSpareNames)
 		}
 	}
 	extra := len(names) - count

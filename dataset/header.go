@@ -8,7 +8,7 @@ import (
 // findHeader returns the positions among r.records of the header, or -1, and of
 // the first row. What lies above both is a title. A line that might be a faulty
 // row is never taken for a title or a header: it is left for the parser to refuse.
-func (r *reading) findHeader(sample []byte, s *settings) (header, first int) {
+func (r *reading) findHeader(s *settings) (header, first int) {
 	if top := r.records[0].cells; s.header != no && len(top) > 2 && len(top[0]) == 0 && countsFromZero(top[1:]) {
 		return 0, 1 // pandas, with an index and no names
 	}
@@ -19,11 +19,16 @@ func (r *reading) findHeader(sample []byte, s *settings) (header, first int) {
 	}
 	header, top := -1, r.afterProse(sound)
 	if s.header != no {
-		header = r.lastHeader(sample, top, sound, numeric, s)
+		header = r.lastHeader(top, sound, numeric, s)
 	}
 	if header < 0 {
 		// With nothing but text, the parser is left to say so.
-		first = top + max(0, slices.IndexFunc(r.records[top:], func(rec record) bool { return r.mightBeRow(rec, s) }))
+		for first = top; first < len(r.records) && !r.mightBeRow(first, s); {
+			first++
+		}
+		if first == len(r.records) {
+			first = top
+		}
 		if s.header != yes {
 			return -1, first
 		}
@@ -34,8 +39,8 @@ func (r *reading) findHeader(sample []byte, s *settings) (header, first int) {
 	}
 	if cells := r.records[header].cells; len(cells) == r.width-1 && r.hasRowNames(first) {
 		r.records[header].cells = append([][]byte{nil}, cells...)
-	} else if len(cells) > r.width && len(cells[len(cells)-1]) > 0 {
-		r.width = len(cells)
+	} else if n := r.filled(header); n > r.width || len(cells) < r.width && first < len(r.records) && n < r.filled(first) {
+		r.width = n // the parser says that the rows do not fit
 	}
 	return header, first
 }
@@ -88,18 +93,19 @@ func (r *reading) isSoundRow(rec record, numeric []bool) bool {
 
 // mightBeRow reports whether a line of a text without a header is more like a
 // row, sound or not, than like a title.
-func (r *reading) mightBeRow(rec record, s *settings) bool {
+func (r *reading) mightBeRow(k int, s *settings) bool {
+	rec := r.records[k]
 	switch {
 	case rec.words == 0 || rec.numbers > rec.words && (r.delimiter != ' ' || len(rec.cells) == r.width):
 		return true
-	case len(rec.cells) != r.width || len(rec.cells[r.width-1]) == 0 && rec.numbers == 0:
+	case len(rec.cells) != r.width || len(rec.cells[r.width-1]) == 0 && rec.numbers == 0 || r.isProse(k):
 		return false
 	}
 	return s.header != unknown || rec.numbers > 0 && (r.delimiter != ' ' || rec.numbers >= rec.words)
 }
 
 // lastHeader returns the header among records [top, sound), or -1.
-func (r *reading) lastHeader(sample []byte, top, sound int, numeric []bool, s *settings) int {
+func (r *reading) lastHeader(top, sound int, numeric []bool, s *settings) int {
 	found := -1
 	for k := top; k < sound; k++ {
 		rec := r.records[k]
@@ -108,11 +114,11 @@ func (r *reading) lastHeader(sample []byte, top, sound int, numeric []bool, s *s
 		case found >= 0 && s.namesAllIn(r.records[found].cells):
 			return found
 		case numbers > 0 && !s.namesAllIn(rec.cells) || !r.fitsHeader(k):
-		case found < 0 || r.isTitle(sample, r.records[found], rec):
+		case found < 0 || r.isTitle(found, k):
 			found = k
 		}
 	}
-	if found >= 0 && len(r.records[found].cells) != r.width && sound-found > 1 && !r.mightBeRow(r.records[found+1], s) {
+	if found >= 0 && len(r.records[found].cells) != r.width && sound-found > 1 && !r.mightBeRow(found+1, s) {
 		return -1 // prose whose length happened to fit
 	}
 	return found
@@ -128,13 +134,35 @@ func (r *reading) fitsHeader(k int) bool {
 	switch n := len(rec.cells); {
 	case rec.words == 0 || isUnits(rec) && k > 0:
 		return false
+	case r.width == 1 && n == 1:
+		return !hasSpace(rec.cells[0]) || !r.gapAfter(k)
 	case n == r.width: // a spreadsheet pads a title with empty cells
-		return named > 1 || r.width == 1 || len(rec.cells[0]) == 0 || k+1 < len(r.records) && r.filled(k+1) == 1
-	case n == r.width-1 && k+1 < len(r.records):
-		return r.filled(k+1) == n && n > 1 || n > 1 && r.delimiter != ' ' || r.hasRowNames(k+1) && n > 1
-	default: // too many names: the parser says that the rows are short
-		return n > r.width && r.delimiter != ' ' && r.delimiter != '\n' && named >= r.width && !slices.ContainsFunc(rec.cells, hasSpace)
+		return !r.isProse(k) && (named > 1 || len(rec.cells[0]) == 0 || k+1 < len(r.records) && r.filled(k+1) == 1)
+	case r.delimiter == ' ':
+		return n == r.width-1 && r.hasRowNames(k+1)
 	}
+	return named > 1 && !r.isProse(k)
+}
+
+// isProse reports whether the delimiter in record k is punctuation in a
+// sentence: a space follows it, and either none does in the last record or the
+// cells are phrases and their number is not the rows'.
+func (r *reading) isProse(k int) bool {
+	rec, spaced := r.records[k], []byte{r.delimiter, ' '}
+	if r.delimiter == ' ' || r.delimiter == '\t' || !bytes.Contains(r.text(k), spaced) {
+		return false
+	}
+	if phrases := slices.ContainsFunc(rec.cells, hasSpace); len(rec.cells) != r.width {
+		return phrases || !bytes.Contains(r.text(len(r.records)-1), spaced)
+	} else if !phrases && rec.numbers == 0 { // such as "x, y"
+		return false
+	}
+	return !bytes.Contains(r.text(len(r.records)-1), spaced) && (rec.numbers > 0 || r.gapAfter(k))
+}
+
+// gapAfter reports whether a line that is not a record follows record k.
+func (r *reading) gapAfter(k int) bool {
+	return k+1 < len(r.records) && r.records[k+1].start > r.records[k].end
 }
 
 // filled returns the width of record k without its trailing empty cells.
@@ -153,18 +181,18 @@ func (r *reading) hasRowNames(k int) bool {
 	return k < len(r.records) && r.filled(k) == r.width && r.records[k].quoted
 }
 
-// isTitle reports whether upper is a title above the header lower, rather than
-// the header above a row of text.
-func (r *reading) isTitle(sample []byte, upper, lower record) bool {
-	text := sample[upper.start:upper.end]
+// isTitle reports whether record upper is a title above the header lower, rather
+// than the header above a row of text.
+func (r *reading) isTitle(upper, lower int) bool {
+	above, below, spaced := r.records[upper], r.records[lower], []byte{r.delimiter, ' '}
 	switch {
-	case len(upper.cells) != r.width || upper.words < lower.words && r.width > 1 || bytes.Contains(sample[upper.end-1:lower.start], []byte("\n\n")):
+	case len(above.cells) != r.width || above.words < below.words || r.gapAfter(lower-1):
 		return true
 	case r.width == 1 || r.delimiter == ' ':
-		return hasSpace(text)
+		return hasSpace(r.text(upper))
 	}
-	prose := []byte{r.delimiter, ' '}
-	return bytes.Contains(text, prose) && !bytes.Contains(sample[lower.start:lower.end], prose)
+	return bytes.Contains(r.text(upper), spaced) &&
+		(!bytes.Contains(r.text(lower), spaced) || slices.ContainsFunc(above.cells, hasSpace) && !slices.ContainsFunc(below.cells, hasSpace))
 }
 
 func hasSpace(text []byte) bool { return bytes.IndexByte(trim(text), ' ') >= 0 }

@@ -28,32 +28,6 @@ type layout struct {
 	guessed  bool     // no header was found, nor was its absence stated
 }
 
-// record is one sampled line, or several if a quoted cell spans them.
-type record struct {
-	cells      [][]byte
-	kinds      []cellKind
-	start, end int // in the sample
-	numbers    int
-	words      int
-	quoted     bool // its first cell is
-}
-
-type cellKind uint8
-
-const (
-	missing cellKind = iota
-	number
-	word
-)
-
-// reading is the sample as one delimiter cuts it.
-type reading struct {
-	dialect
-	records []record
-	regular int // records of the commonest width
-	clean   int // of those, the ones without words
-}
-
 // findLayout works out the layout and leaves src at the first row.
 func findLayout(src *source, s *settings) (*layout, error) {
 	for range s.skipLines {
@@ -78,10 +52,29 @@ func findLayout(src *source, s *settings) (*layout, error) {
 	if len(r.records) == 0 {
 		return nil, matrix.Errorf("the text has neither a header nor a row")
 	}
-	header, first := r.findHeader(sample, s)
-	if err := r.checkAmbiguity(sample, header, first, s); err != nil {
-		return nil, err
+	if r.width > maxColumns {
+		return nil, errTooWide
 	}
+	header, first := r.findHeader(s)
+	if header < 0 && s.delimiter == 0 && !s.manyColumns && r.mightBeOneColumn(first, s) {
+		if s.decimal == 0 {
+			return nil, matrix.Errorf("line %d: %s can be several columns or one number (WithDelimiter says the first, WithDecimal the second)",
+				src.line+countLines(sample[:r.offset(first)]), quote(r.text(first)))
+		}
+		r = cut(sample, '\n')
+		header, first = r.findHeader(s)
+	}
+	if header < 0 && s.header == unknown && r.mightBeNumbered(first) {
+		return nil, matrix.Errorf("line %d: %s can be a row or the columns' numbers (WithHeader says which)",
+			src.line+countLines(sample[:r.offset(first)]), quote(r.text(first)))
+	}
+	return r.layout(src, s, header, first), nil
+}
+
+// layout completes the layout with the given header and first row, and moves
+// src past what comes before that row.
+func (r *reading) layout(src *source, s *settings, header, first int) *layout {
+	sample := r.sample
 	l := &layout{dialect: r.dialect, guessed: header < 0 && s.header == unknown}
 	top, start := r.offset(first), r.offset(first)
 	if header >= 0 {
@@ -102,7 +95,7 @@ func findLayout(src *source, s *settings) (*layout, error) {
 	l.notation = r.findNotation(sample[start:], s)
 	src.discard(start)
 	src.whole = l.wholeRecords
-	return l, nil
+	return l
 }
 
 // emptyColumns counts the last columns that have neither a name nor a value.
@@ -133,101 +126,6 @@ func takeSample(src *source) ([]byte, error) {
 			return sample, nil
 		}
 	}
-}
-
-// bestReading prefers a delimiter that gives rows of one width holding only
-// numbers; failing that, one that gives rows of one width.
-func bestReading(sample []byte, s *settings) *reading {
-	if s.delimiter != 0 {
-		return cut(sample, s.delimiter)
-	}
-	var best *reading
-	bestScore := -1
-	for _, c := range []byte(delimiters) {
-		if bytes.IndexByte(sample, c) < 0 || c == s.decimal && bytes.IndexByte(sample, '"') < 0 {
-			continue
-		}
-		r := cut(sample, c)
-		if score := r.regular + r.clean; r.width > 1 && score > bestScore && (c != ' ' || best == nil || r.clean > best.clean) {
-			best, bestScore = r, score
-		}
-		if best == r && r.clean >= len(r.records)-1 && r.clean > 0 {
-			return r
-		}
-	}
-	if best != nil && best.clean > 0 {
-		return best
-	}
-	if single := cut(sample, '\n'); best == nil || single.clean > 0 && single.clean >= best.regular ||
-		best.delimiter == ' ' && best.regular < len(best.records)/2 {
-		return single
-	}
-	return best
-}
-
-// cut splits the sample's first records and finds their commonest width, among
-// those that hold numbers if any does.
-func cut(sample []byte, delimiter byte) *reading {
-	r := &reading{dialect: dialect{delimiter: delimiter, comment: '#'}}
-	numeric, cells := 0, 0
-	for at := 0; at < len(sample) && numeric < sampleRecords && (cells < sampleCells || numeric < minRecords) && len(r.records) < 5*sampleRecords; {
-		row, n, err := r.split(sample[at:], nil)
-		if n == 0 { // an open quote, which the parser reports if it matters
-			n = bytes.IndexByte(sample[at:], '\n') + 1
-		}
-		if err != nil { // the line is text under this delimiter
-			row = [][]byte{trim(sample[at : at+n])}
-		}
-		if r.width = len(row); r.isRow(sample[at:], row) {
-			rec := newRecord(row, at, at+n)
-			rec.quoted = sample[at] == '"'
-			r.records = append(r.records, rec)
-			numeric, cells = numeric+min(1, rec.numbers), cells+len(row)
-		}
-		at += n
-	}
-	votes, most := map[int]int{}, 0
-	for _, rec := range r.records {
-		if w := len(rec.cells); rec.numbers > 0 || numeric == 0 {
-			// A row of numbers outweighs the prose above a short table.
-			if votes[w]++; rec.words == 0 {
-				votes[w] += 8
-			}
-			if votes[w] > most || numeric == 0 {
-				r.width, most = w, votes[w]
-			}
-		}
-	}
-	for _, rec := range r.records {
-		if len(rec.cells) == r.width && (rec.numbers > 0 || numeric == 0) {
-			if r.regular++; rec.words == 0 {
-				r.clean++
-			}
-		}
-	}
-	return r
-}
-
-func newRecord(cells [][]byte, start, end int) record {
-	rec := record{cells: cells, kinds: make([]cellKind, len(cells)), start: start, end: end}
-	for j, c := range cells {
-		if len(c) > 0 && isNumber(c) {
-			rec.kinds[j] = number
-			rec.numbers++
-		} else if !isMissing(c) {
-			rec.kinds[j] = word
-			rec.words++
-		}
-	}
-	return rec
-}
-
-// offset returns where record k starts, or where the last one ends.
-func (r *reading) offset(k int) int {
-	if k < len(r.records) {
-		return r.records[k].start
-	}
-	return r.records[k-1].end
 }
 
 // findNotation learns the decimal mark from the rows in the sample.
@@ -261,28 +159,33 @@ func names(cells [][]byte, width int) []string {
 	return out
 }
 
-var thousands = regexp.MustCompile(`\A-?[1-9][0-9]{0,2},[0-9]{3}\s*\z`)
+// text returns record k as it is written.
+func (r *reading) text(k int) []byte { return trim(r.sample[r.records[k].start:r.records[k].end]) }
 
-// checkAmbiguity refuses the layouts that have a second likely meaning.
-func (r *reading) checkAmbiguity(sample []byte, header, first int, s *settings) error {
-	rows := r.records[first:]
-	if header >= 0 || len(rows) == 0 {
-		return nil
+// mightBeOneColumn reports whether the delimiters in the rows, which have no header,
+// may as well be inside numbers: each row is one number, and either one name
+// stands right above them or they all look like 1,234.
+func (r *reading) mightBeOneColumn(first int, s *settings) bool {
+	if r.delimiter != ',' && r.delimiter != ' ' || first == len(r.records) {
+		return false
 	}
-	text := func(rec record) []byte { return sample[rec.start:rec.end] }
-	if r.delimiter == ',' && r.width == 2 && s.delimiter == 0 && s.header == unknown {
-		oneName := first > 0 && len(r.records[first-1].cells) == 1 && r.records[first-1].end == rows[0].start
-		digits := !slices.ContainsFunc(rows, func(rec record) bool { return len(bytes.Trim(text(rec), "-0123456789,\n")) > 0 })
-		grouped := !slices.ContainsFunc(rows, func(rec record) bool { return len(rec.cells) > 1 && !thousands.Match(text(rec)) })
-		if digits && oneName || grouped {
-			return matrix.Errorf("%s can be two columns or one number (WithDelimiter or WithDecimal says which)", quote(trim(text(rows[0]))))
+	grouped := r.width == 2
+	for k := first; k < len(r.records); k++ {
+		if !isNumber(r.text(k)) {
+			return false
 		}
+		_, _, byComma := groupedNumber(r.text(k), '.')
+		grouped = grouped && (byComma || len(r.records[k].cells) == 1)
 	}
-	if s.header == unknown && r.width > 2 && len(rows) > 1 && countsFromZero(rows[0].cells) &&
-		!slices.ContainsFunc(rows[1].cells, func(c []byte) bool { return !bytes.ContainsAny(c, ".,") }) {
-		return matrix.Errorf("%s can be a row or the columns' numbers (WithHeader says which)", quote(trim(text(rows[0]))))
-	}
-	return nil
+	oneName := first > 0 && len(r.records[first-1].cells) == 1 && r.records[first-1].end == r.records[first].start
+	return s.decimal == r.delimiter || grouped || oneName && s.header != no
+}
+
+// mightBeNumbered reports whether the first row is 0, 1, 2... above fractions.
+func (r *reading) mightBeNumbered(first int) bool {
+	rows := r.records[first:]
+	return r.width > 2 && len(rows) > 1 && countsFromZero(rows[0].cells) &&
+		!slices.ContainsFunc(rows[1].cells, func(c []byte) bool { return !bytes.ContainsAny(c, ".,") })
 }
 
 // countsFromZero reports whether cells is the header that pandas gives columns

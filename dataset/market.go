@@ -122,6 +122,9 @@ func (m *market) readSizes() error {
 func (m *market) each(ctx context.Context, width int, commit func(*rowParser, *rows, float64) error) error {
 	l := &layout{dialect: dialect{' ', '%', width, notation{decimal: '.', plain: true}}, filled: width}
 	p, count := newRowParser(m.src, l, []int{0, 1, 2}[:width]), 0
+	if m.coordinate {
+		p.ids = 2
+	}
 	err := p.each(ctx, m.src, func(part *rows, c chunk) error {
 		if room := m.entries - count; len(part.lines) > room {
 			return matrix.Errorf("line %d: there are more than the %d entries declared", part.lines[room], m.entries)

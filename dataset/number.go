@@ -89,6 +89,12 @@ func (n *notation) learn(cell []byte) {
 // isNumber reports whether a cell is a number in any notation, or a value such
 // as Inf that only a column of numbers holds.
 func isNumber(cell []byte) bool {
+	if len(cell) == 0 {
+		return false
+	}
+	if c := cell[0] | 0x20; 'a' <= c && c <= 'z' && c != 'i' {
+		return false
+	}
 	_, err := notation{}.parse(cell)
 	return err == nil || errors.Is(err, errTwoWays) || errors.Is(err, errInfinite)
 }
@@ -147,6 +153,9 @@ func tidySigns(cell []byte) []byte {
 // be set off by the other mark, spaces or apostrophes. byMark says that the
 // other mark was used.
 func groupedNumber(cell []byte, decimal byte) (v float64, ok, byMark bool) {
+	if bytes.HasSuffix(cell, []byte{','}) {
+		return 0, false, false
+	}
 	isDigit := func(k int) bool { return k < len(cell) && cell[k]-'0' < 10 }
 	start := len(cell) - len(bytes.TrimLeft(cell, "+-"))
 	i := start

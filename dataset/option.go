@@ -50,6 +50,7 @@ type settings struct {
 	delimiter, decimal byte // 0 if not given
 
 	columns           []string
+	manyColumns       bool     // the call needs more than one
 	target            []string // empty or one name
 	categories        []category
 	dropBlanks        bool
@@ -167,7 +168,7 @@ func WithColumns(names ...string) Option {
 		if len(names) == 0 {
 			return matrix.Errorf("WithColumns names no column")
 		}
-		s.columns = names
+		s.columns, s.manyColumns = names, len(names) > 1
 		return nil
 	}}
 }

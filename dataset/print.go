@@ -70,7 +70,7 @@ func shortestDecimal(v float64) (m uint64, exp int, ok bool) {
 	if fraction == 0 || -exp < minPower || -exp > maxPower {
 		return 0, 0, false
 	}
-	p := powers()[-exp-minPower]
+	p := powers[-exp-minPower]
 	if exp > 0 || exp < -55 { // the power was truncated, and is wanted rounded up
 		p.lo++
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
-	"sync"
 )
 
 // The decimal exponents that are rounded here. With at most 19 digits they give
@@ -18,9 +17,11 @@ type power struct {
 	exp    int
 }
 
-var powers = sync.OnceValue(func() []power {
+// powers takes a fraction of a millisecond to fill, and is read too often to be
+// behind a sync.Once.
+var powers = func() (table [maxPower - minPower + 1]power) {
 	const scale = 1200 // 10^minPower × 2^scale still has over 128 bits
-	table, ten := make([]power, maxPower-minPower+1), big.NewInt(10)
+	ten := big.NewInt(10)
 	exact := new(big.Int).Lsh(big.NewInt(1), scale)
 	exact.Mul(exact, new(big.Int).Exp(ten, big.NewInt(maxPower), nil))
 	for k, top := len(table)-1, new(big.Int); k >= 0; k-- {
@@ -32,7 +33,7 @@ var powers = sync.OnceValue(func() []power {
 		exact.Quo(exact, ten) // rounding down twice is rounding down once
 	}
 	return table
-})
+}()
 
 // scaleDecimal returns m × 10^exp correctly rounded, unless that is too close to
 // a tie to tell from 128 bits of the power (Lemire, "Number Parsing at a
@@ -45,7 +46,7 @@ func scaleDecimal(m uint64, exp int) (float64, bool) {
 	case exp < minPower || exp > maxPower:
 		return 0, false
 	}
-	p, shift := &powers()[exp-minPower], bits.LeadingZeros64(m)
+	p, shift := &powers[exp-minPower], bits.LeadingZeros64(m)
 	hi, mid := bits.Mul64(m<<shift, p.hi)
 	carry, _ := bits.Mul64(m<<shift, p.lo)
 	mid, carry = bits.Add64(mid, carry, 0)

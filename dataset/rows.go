@@ -26,6 +26,7 @@ type rowParser struct {
 	places     []int // for each column of the text
 	values     int   // in a row
 	inOrder    bool  // every column is a value, in the text's order
+	ids        int   // how many of the first columns are likely to be short whole numbers
 	hasTarget  bool
 	categories int
 	dropBlanks bool
@@ -43,7 +44,7 @@ type rows struct {
 	cells   [][]byte
 }
 
-var rowParts parallel.Pool[rows]
+var rowSlots parallel.Pool[slot[rows]]
 
 // newRowParser reads the given columns of src, counted from 0, as numbers.
 func newRowParser(src *source, l *layout, columns []int) *rowParser {
@@ -62,7 +63,7 @@ func newRowParser(src *source, l *layout, columns []int) *rowParser {
 
 // each hands the rows of src to commit, a chunk at a time and in order.
 func (p *rowParser) each(ctx context.Context, src *source, commit func(*rows, chunk) error) error {
-	return parseAll(ctx, src, &rowParts, p.parse, commit)
+	return parseAll(ctx, src, &rowSlots, p.parse, commit)
 }
 
 func (p *rowParser) parse(out *rows, c chunk) error {
@@ -109,6 +110,12 @@ func (p *rowParser) plainRow(text []byte, i int, row []float64) int {
 	for j := range row {
 		if j == len(row)-1 {
 			delimiter = '\n'
+		}
+		if j < p.ids {
+			if id, n := leadingDigits(text, i); n > 0 && text[i+n] == delimiter {
+				row[j], i = float64(int64(id)), i+n+1
+				continue
+			}
 		}
 		if row[j], i = scanNumber(text, i, point); i < 0 || text[i] != delimiter {
 			return -1

@@ -5,13 +5,13 @@ import (
 	"math"
 	"math/bits"
 	"strconv"
+	"strings"
 )
 
-// exactPowers are the powers of ten that a float64 holds exactly.
-var exactPowers = [...]float64{
-	1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
-	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
-}
+// exactDigits is how many digits a float64 always holds exactly.
+const exactDigits = 15
+
+var exactPowers = [exactDigits + 1]float64{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
 var integerPowers = [16]uint64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
@@ -28,10 +28,10 @@ func leadingDigits(text []byte, i int) (value uint64, n int) {
 func moreDigits(text []byte, i int, m uint64) (uint64, int) {
 	for {
 		v, n := leadingDigits(text, i)
-		m, i = m*integerPowers[n&15]+v, i+n
 		if n < 8 {
-			return m, i
+			return m*integerPowers[n&15] + v, i + n
 		}
+		m, i = m*1e8+v, i+8 // the next load need not wait for n
 	}
 }
 
@@ -39,74 +39,72 @@ func moreDigits(text []byte, i int, m uint64) (uint64, int) {
 // returns where it ends, or -1 if there is none or it is not finite. The number
 // must be followed by a byte that is no part of it, and by padding more.
 func scanNumber(text []byte, i int, point byte) (float64, int) {
+	sign := text[i]
 	var negative uint64
-	if text[i] == '-' {
+	if sign == '-' {
 		negative = 1
 	}
 	start := i + int(negative)
-	if text[i] == '+' {
+	if sign == '+' {
 		start++
 	}
 	m, digits := leadingDigits(text, start)
 	if i = start + digits; digits == 8 {
-		m, i = moreDigits(text, i, m)
+		m, i = moreDigits(text, start+8, m)
 		digits = i - start
 	}
 	exp := 0
 	if text[i] == point {
-		v, n := leadingDigits(text, i+1)
-		end := i + 1 + n
-		if m = m*integerPowers[n&15] + v; n == 8 {
-			m, end = moreDigits(text, end, m)
+		end := i + 1
+		v, n := leadingDigits(text, end)
+		for n == 8 {
+			m, end = m*1e8+v, end+8
+			v, n = leadingDigits(text, end)
 		}
+		m, end = m*integerPowers[n&15]+v, end+n
 		exp, i = i+1-end, end
 		digits -= exp
 	}
-	if text[i]|0x20 != 'e' && uint(digits-1) < 15 {
+	if text[i]|0x20 == 'e' {
+		end, expSign := i+1, 1
+		if c := text[end]; c == '-' || c == '+' {
+			expSign, end = ','-int(c), end+1 // the comma lies between the two signs
+		}
+		e, n := leadingDigits(text, end)
+		if n == 0 {
+			return 0, -1
+		}
+		if exp, i = exp+expSign*int(e), end+n; n == 8 {
+			_, i = moreDigits(text, i, 0)
+			exp = math.MaxInt32 // leaves it to strconv
+		}
+	} else if uint(digits-1) < exactDigits {
 		// Both numbers are exact, so their quotient is rounded once.
-		return math.Float64frombits(math.Float64bits(float64(int64(m))/exactPowers[-exp]) | negative<<63), i
+		return math.Float64frombits(math.Float64bits(float64(int64(m))/exactPowers[-exp&15]) | negative<<63), i
 	}
 	if digits == 0 {
 		return 0, -1
 	}
-	v, end := finishNumber(text, start, i, m, digits, exp)
-	return math.Float64frombits(math.Float64bits(v) | negative<<63), end
-}
-
-// finishNumber completes the unsigned number whose digits, text[start:i], stand
-// for m × 10^exp: it reads any exponent and rounds a long mantissa.
-func finishNumber(text []byte, start, i int, m uint64, digits, exp int) (float64, int) {
-	mantissa, short := text[start:i], true
-	if text[i]|0x20 == 'e' {
-		sign := 1
-		if i++; text[i] == '-' || text[i] == '+' {
-			sign, i = ','-int(text[i]), i+1 // the comma lies between the two signs
-		}
-		e, end := moreDigits(text, i, 0)
-		if end == i {
+	v, ok := scaleDecimal(m, exp)
+	if !ok || digits > 19 && digits-leadingZeros(text[start:i]) > 19 {
+		if v, ok = parseSlowly(text[start:i]); !ok {
 			return 0, -1
 		}
-		exp, short, i = exp+sign*int(e), end-i < 6, end
 	}
-	for k := 0; digits > 19 && k < len(mantissa) && mantissa[k] <= '0'; k++ {
-		if mantissa[k] == '0' {
-			digits--
+	return math.Float64frombits(math.Float64bits(v) | negative<<63), i
+}
+
+// leadingZeros counts the zeros before a number's first other digit.
+func leadingZeros(number []byte) (n int) {
+	for k := 0; k < len(number) && number[k] <= '0'; k++ {
+		if number[k] == '0' {
+			n++
 		}
 	}
-	if short && digits <= 19 {
-		if v, ok := scaleDecimal(m, exp); ok {
-			return v, i
-		}
-	}
-	plain := append(make([]byte, 0, 32), text[start:i]...)
-	for k, c := range plain {
-		if c == ',' {
-			plain[k] = '.'
-		}
-	}
-	v, err := strconv.ParseFloat(string(plain), 64)
-	if err != nil {
-		return 0, -1
-	}
-	return v, i
+	return n
+}
+
+func parseSlowly(number []byte) (float64, bool) {
+	v, err := strconv.ParseFloat(strings.Replace(string(number), ",", ".", 1), 64)
+	return v, err == nil
 }

@@ -12,9 +12,12 @@ import (
 )
 
 const (
-	chunkSize = 1 << 17 // with its parsed values, it stays in a core's cache
-	maxLine   = 1 << 26
-	padding   = 16 // bytes after a chunk that scanNumber may load
+	// Chunks start small, so that a short text is shared out too, and grow while
+	// one with its parsed values still stays in a core's cache.
+	chunkSize, maxChunk = 1 << 17, 1 << 19
+
+	maxLine = 1 << 26
+	padding = 16 // bytes after a chunk that scanNumber may load
 )
 
 // chunk is a run of whole records that can be parsed alone.
@@ -148,7 +151,7 @@ func countLines(text []byte) int { return bytes.Count(text, []byte{'\n'}) }
 
 // next returns the next chunk, held in *buf. Its text is nil at the end.
 func (s *source) next(buf *[]byte) (chunk, error) {
-	all, end, err := s.load(append((*buf)[:0], s.pending...), chunkSize, s.whole)
+	all, end, err := s.load(append((*buf)[:0], s.pending...), int(min(max(chunkSize, s.used/8), maxChunk)), s.whole)
 	if *buf = all; end == 0 {
 		return chunk{}, err
 	}

@@ -52,7 +52,7 @@ func ReadSVMLight(ctx context.Context, r io.Reader, opts ...Option) (*SVMLight, 
 		s.firstID = 0
 	}
 	all := examples{lowest: idAt{math.MaxInt, 0}, highest: idAt{-1, 0}}
-	if err := parseAll(ctx, src, &exampleParts, (*examples).parse, all.add); err != nil {
+	if err := parseAll(ctx, src, &exampleSlots, (*examples).parse, all.add); err != nil {
 		return nil, err
 	}
 	return all.finish(ctx, s)
@@ -71,7 +71,7 @@ type examples struct {
 // idAt is a feature id and the first line that has it.
 type idAt struct{ id, line int }
 
-var exampleParts parallel.Pool[examples]
+var exampleSlots parallel.Pool[slot[examples]]
 
 func (e *examples) parse(c chunk) error {
 	*e = examples{

@@ -48,7 +48,9 @@ func ReadTable(ctx context.Context, r io.Reader, opts ...Option) (*Table, error)
 		return nil, err
 	}
 	err = t.each(ctx, t.src, func(part *rows, c chunk) error {
-		return t.add(part, 0, len(part.lines), t.share(part, c))
+		err := t.add(part, 0, len(part.lines), t.share(part, c))
+		t.dropped += len(part.dropped)
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -181,8 +183,8 @@ func (t *tableReader) share(part *rows, c chunk) float64 {
 }
 
 // add appends rows [lo, hi) of part to the table being gathered, and counts
-// the dropped rows that come before the last of them or, if that ends the part,
-// after it. done is the share of the table that they complete, if known.
+// the dropped rows before the last of them, which it takes out of part.
+// done is the share of the table that they complete, if known.
 func (t *tableReader) add(part *rows, lo, hi int, done float64) error {
 	if err := reserve(&t.codes, (hi-lo)*t.categories, done); err != nil {
 		return err
@@ -195,11 +197,10 @@ func (t *tableReader) add(part *rows, lo, hi int, done float64) error {
 		}
 		t.codes = append(t.codes, code)
 	}
-	before := len(part.dropped)
-	if hi < len(part.lines) {
-		before, _ = slices.BinarySearch(part.dropped, part.lines[hi])
+	if hi > lo {
+		before, _ := slices.BinarySearch(part.dropped, part.lines[hi-1])
+		t.dropped, part.dropped = t.dropped+before, part.dropped[before:]
 	}
-	t.dropped, part.dropped = t.dropped+before, part.dropped[before:]
 	if t.hasTarget {
 		if err := extend(&t.y, part.targets[lo:hi], done); err != nil {
 			return err
@@ -240,7 +241,7 @@ func (t *tableReader) blocks(ctx context.Context, size int, yield func(*Table) b
 		return err
 	}
 	commit := func(part *rows, c chunk) (enough bool, err error) {
-		for lo, more := 0, true; more && err == nil; more = lo < len(part.lines) {
+		for lo := 0; lo < len(part.lines) && err == nil; {
 			hi := lo + min(len(part.lines)-lo, size-len(t.lines))
 			done := float64(len(t.lines)+hi-lo) / float64(size)
 			if none && c.done == 0 { // the text may be far shorter than a block
@@ -253,9 +254,10 @@ func (t *tableReader) blocks(ctx context.Context, size int, yield func(*Table) b
 			}
 			lo = hi
 		}
+		t.dropped += len(part.dropped)
 		return len(full) > 0, err
 	}
-	ctx, line := newPipeline(ctx, t.src, &rowParts, t.parse, commit)
+	ctx, line := newPipeline(ctx, t.src, &rowSlots, t.parse, commit)
 	for last := false; !last; full = full[:0] {
 		err := line.run(ctx)
 		if last = t.src.exhausted(); last && err == nil && (len(t.lines) > 0 || t.dropped > 0 || none) {

@@ -125,7 +125,7 @@ func allocateRows(m *matrix.Matrix) error {
 	if err := matrix.FitsBytes("the result", 16*total); err != nil {
 		return err
 	}
-	m.Ind, m.Val = make([]int, m.Ptr[m.Rows]), make([]float64, m.Ptr[m.Rows])
+	m.Ind, m.Val = matrix.Make[int](m.Ptr[m.Rows]), matrix.Make[float64](m.Ptr[m.Rows])
 	return nil
 }
 

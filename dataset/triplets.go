@@ -27,6 +27,7 @@ func ReadTriplets(r io.Reader, opts ...Option) (*sparse.CSR, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.manyColumns = true
 	src, p, err := openColumns(r, s, 3, "row, column and value")
 	if err != nil {
 		return nil, err
@@ -84,7 +85,9 @@ func openColumns(r io.Reader, s *settings, n int, what string) (*source, *rowPar
 	if len(columns) != n {
 		return nil, nil, matrix.Errorf("line %d: there are %d columns instead of %s (WithColumns picks among them)", src.line, len(columns), what)
 	}
-	return src, newRowParser(src, l, columns), nil
+	p := newRowParser(src, l, columns)
+	p.ids = n
+	return src, p, nil
 }
 
 // idRange is the ids that a file may use along one side of a matrix.

@@ -33,8 +33,10 @@ def songs_csv():
     return saved("songs-131072.csv", write)
 
 
-def read(run, format, path, name, load, target=1, label=""):
-    run.report(run.ours("read", format=format, file=path), run.peer(f"{name} {label}".strip(), lambda: load(path)), target, label)
+def read(run, format, path, name, load, target=1, label="", times=1):
+    ours = run.ours("read", format=format, file=path, times=times)
+    peer = run.peer(f"{name} {label}".strip(), lambda: [load(path) for _ in range(times)], per=times)
+    run.report(ours, peer, target, label)
 
 
 def load_csv(path):
@@ -46,8 +48,8 @@ def csv(run):
     """A 131,072 × 91 CSV, whole and in blocks of 4,096 rows."""
     path = songs_csv()
     peer = run.peer("numpy.loadtxt", lambda: load_csv(path))
-    run.report(run.ours("read", format="table", file=path), peer, target=3)
-    run.report(run.ours("read", format="blocks", file=path), peer, target=3, label="blocks")
+    run.report(run.ours("read", format="table", file=path, times=1), peer, target=3)
+    run.report(run.ours("read", format="blocks", file=path, times=1), peer, target=3, label="blocks")
 
 
 @case("dataset/csv-kinds")
@@ -64,7 +66,7 @@ def csv_kinds(run):
     read(run, "table", path, "pandas", lambda p: pandas.read_csv(p, **german), label="quoted")
     read(run, "housing", inputs.real_data("regression/housing.csv"), "pandas",
          lambda p: pandas.get_dummies(pandas.read_csv(p).dropna(), drop_first=True).to_numpy(float), label="housing")
-    read(run, "table", inputs.real_data("expected/group-means-cosine.csv"), "loadtxt", load_csv, label="20 × 20")
+    read(run, "table", inputs.real_data("expected/group-means-cosine.csv"), "loadtxt", load_csv, label="20 × 20", times=200)
 
 
 @case("dataset/sparse-files")

@@ -28,11 +28,15 @@ func init() {
 		"npz":      func(ctx context.Context, r io.Reader) { must(dataset.ReadNPZ(ctx, r)) },
 	}
 	trials["read"] = func(ctx context.Context, t *trial) {
+		times := t.Int("times")
 		t.Time(func() {
-			f := must(dataset.Open(t.Text("file")))
-			readers[t.Text("format")](ctx, f)
-			check(f.Close())
+			for range times {
+				f := must(dataset.Open(t.Text("file")))
+				readers[t.Text("format")](ctx, f)
+				check(f.Close())
+			}
 		})
+		t.Seconds /= float64(times)
 	}
 
 	writers := map[string]func(context.Context, io.Writer, mat.Matrix) error{"mtx": dataset.WriteMatrixMarket, "npy": dataset.WriteNPY}

@@ -1,0 +1,227 @@
+package dataset_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/dataset"
+	"github.com/highdim-go/highdim/internal/testkit"
+)
+
+type opts = []dataset.Option
+
+func readTable(t *testing.T, text string, o ...dataset.Option) (*dataset.Table, error) {
+	return dataset.ReadTable(t.Context(), strings.NewReader(text), o...)
+}
+
+func rowsOf(x mat.Matrix) [][]float64 {
+	n, cols := x.Dims()
+	rows := make([][]float64, n)
+	for i := range rows {
+		for j := range cols {
+			rows[i] = append(rows[i], x.At(i, j))
+		}
+	}
+	return rows
+}
+
+func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
+
+// saveUntidily writes rows in one of the many ways that people do, and returns
+// the text with the names and line numbers that it should give.
+func saveUntidily(rng *rand.Rand, rows [][]float64, whole bool) (text string, names []string, lines []int) {
+	delimiter, header := pick(rng, ",", ";", "\t", " ", "|"), rng.IntN(2) == 0
+	quote, pad := pick(rng, "", "", `"`), pick(rng, "", "", "  ")
+	decimalComma := delimiter != "," && len(rows[0]) > 1 && rng.IntN(3) == 0
+	var out []string
+	add := func(cells []string) {
+		out = append(out, pad+quote+strings.Join(cells, quote+pad+delimiter+pad+quote)+quote+pad)
+		if rng.IntN(8) == 0 {
+			out = append(out, pick(rng, "", "   ", "# a comment, of sorts"))
+		}
+	}
+	if rng.IntN(2) == 0 {
+		out = append(out, pick(rng, "Measurements taken at the north site in spring", "Results of the survey, second edition (all sites)",
+			"Table 3: counts by site and season of the year", "Export; version 2 of all the saved results"))
+		// Right above one or two columns without a header, a title can be their name.
+		if rng.IntN(2) == 0 || len(rows[0]) <= 2 && !header {
+			out = append(out, "")
+		}
+	}
+	for j := range rows[0] {
+		names = append(names, fmt.Sprint(j+1))
+		if header {
+			names[j] = "x" + names[j]
+		}
+	}
+	if header {
+		add(names)
+	}
+	for _, row := range rows {
+		var cells []string
+		for _, v := range row {
+			cell := fmt.Sprintf("%.2f", v)
+			if whole {
+				cell = fmt.Sprint(v)
+			}
+			if decimalComma {
+				cell = strings.Replace(cell, ".", ",", 1)
+			}
+			cells = append(cells, cell)
+		}
+		lines = append(lines, len(out)+1)
+		add(cells)
+	}
+	end := pick(rng, "\n", "\r\n", "\r")
+	text = pick(rng, "", "\ufeff") + strings.Join(out, end) + pick(rng, "", end)
+	if strings.HasPrefix(text, "\ufeff") && rng.IntN(3) == 0 {
+		text, _ = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(text)
+	}
+	return text, names, lines
+}
+
+func TestUntidyTablesReadLikeCleanOnes(t *testing.T) {
+	rng := testkit.Rand(1)
+	for range 3000 {
+		rows, cols, whole := make([][]float64, pick(rng, 1, 2, 3, 30)), pick(rng, 1, 2, 3, 5), rng.IntN(3) == 0
+		for i := range rows {
+			for range cols {
+				v := float64(rng.IntN(40_000)-20_000) / 100
+				if whole {
+					v = float64(rng.IntN(99))
+				}
+				rows[i] = append(rows[i], v)
+			}
+		}
+		text, names, lines := saveUntidily(rng, rows, whole)
+		table, err := readTable(t, text)
+		require.NoError(t, err, "%q", text)
+		require.Equal(t, rows, rowsOf(table.X), "%q", text)
+		require.Equal(t, lines, table.Lines, "%q", text)
+		if len(table.Names) != 2 || names[0] != "1" { // a title of two phrases looks like a header
+			require.Equal(t, names, table.Names, "%q", text)
+		}
+	}
+}
+
+func TestLayoutsOfOtherPrograms(t *testing.T) {
+	want := [][]float64{{1.5, 2}, {3, 4}}
+	for name, c := range map[string]struct {
+		text, names string
+		opts        opts
+	}{
+		"numpy header":         {"# a b\n1.5e+00 2.0e+00\n3.0e+00 4.0e+00\n", "a b", nil},
+		"pandas index":         {",a,b\n0,1.5,2\n1,3,4\n", "a b", nil},
+		"pandas without names": {",0,1\n0,1.5,2\n1,3,4\n", "0 1", nil},
+		"R write.csv":          {"\"\",\"a\",\"b\"\n\"1\",1.5,2\n\"2\",3,4\n", "a b", nil},
+		"R write.table":        {"\"a\" \"b\"\n\"1\" 1.5 2\n\"2\" 3 4\n", "a b", nil},
+		"spreadsheet":          {"Report,,\n,,\na,b,\n1.5,2,\n3,4,\n,,\n", "a b", nil},
+		"sep line":             {"sep=;\na;b\n1,5;2\n3;4\n", "a b", nil},
+		"rule":                 {"a    b\n---  ---\n1.5  2\n3    4\n", "a b", nil},
+		"units":                {"a,b\n(m),[kg]\n1.5,2\n3,4\n", "a b", nil},
+		"details above":        {"Year,2020\nSites,2\n\na,b\n1.5,2\n3,4\n", "a b", nil},
+		"title with a comma":   {"Sales, revised\na,b\n1.5,2\n3,4\n", "a b", nil},
+		"title with a year":    {"Sales, 2020\n1.5,2\n3,4\n", "1 2", nil},
+		"title of two words":   {"My data\na b\n1.5 2\n3 4\n", "a b", nil},
+		"one-word title":       {"Results\n1.5,2\n3,4\n", "1 2", nil},
+		"quoted commas":        {"a,b\n\"1,5\",2\n3,4\n", "a b", nil},
+		"names with commas":    {"a, m;b, kg\n1,5;2\n3;4\n", "a, m b, kg", nil},
+		"names with spaces":    {"net weight\tgross weight\n1.5\t2\n3\t4\n", "net weight gross weight", nil},
+		"tabs and spaces":      {"1.5 \t2\n3 4\n", "1 2", nil},
+		"comma and tab":        {"1.5,\t2\n3,\t4\n", "1 2", nil},
+		"header without comma": {"a b\n1.5,2\n3,4\n", "1 2", nil},
+		"numbers as names":     {"2019,2020\n1.5,2\n3,4\n", "2019 2020", opts{dataset.WithHeader(true)}},
+		"text and years":       {"land,2019,2020\nFiji,1.5,2\nPeru,3,4\n", "2019 2020", opts{dataset.WithColumns("2019", "2020"), dataset.WithHeader(true)}},
+		"skipped numbers":      {"2 2\n1.5 2\n3 4\n", "1 2", opts{dataset.WithSkipLines(1)}},
+		"text with numbers":    {"note,a,b\nroom 1 2 3,1.5,2\n\"two\nlines, \"\"x\"\"\",3,4\n", "a b", opts{dataset.WithColumns("a", "b")}},
+		"text without header":  {"ann,1.5,2\nbo,3,4\n", "2 3", opts{dataset.WithColumns("2", "-1")}},
+		"reordered":            {"B,a\n2,1.5\n4,3\n", "a B", opts{dataset.WithColumns("a", "b")}},
+		"inch marks":           {"size,a,b\n5\" disk,1.5,2\n#3 disk,3,4\n", "a b", opts{dataset.WithColumns("a", "b")}},
+	} {
+		table, err := readTable(t, c.text, c.opts...)
+		if assert.NoError(t, err, name) {
+			assert.Equal(t, want, rowsOf(table.X), name)
+			assert.Equal(t, c.names, strings.Join(table.Names, " "), name)
+		}
+	}
+}
+
+func TestDoubtfulTextIsRefusedWithItsCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                             "neither a header nor a row",
+		"a;b\n1,234;5\n":               `line 2, column 1 ("a"): "1,234" can be read two ways`,
+		"a;b\n1.234;5\n":               "two ways",
+		"a\tb\n1,234\t5.5\n":           "two ways",
+		"a,b\n\"1,234\",5\n":           "two ways",
+		"1,234 5,678\n":                "two ways",
+		"price\n1,234\n12\n":           "several columns or one number",
+		"price\n1,5\n2,25\n":           "several columns or one number",
+		"1,234\n5,678\n":               "several columns or one number",
+		"a,b\n1,234,5\n2,345,6\n":      "3 cells",
+		"a,b,c\n1,234,5,6\n2,345,6,7":  "4 cells",
+		"a,b\n1,5,2,5\n3,5,4,5\n":      "4 cells",
+		"a;b\n1,5;2.5\n":               "decimal mark of the other numbers",
+		"0,1,2\n0.5,1.5,2.5\n":         "a row or the columns' numbers",
+		"1,x,3\n4,5,6\n":               "line 1, column 2",
+		"1,,3\n4,5,6\n":                "line 1, column 2: the cell is blank",
+		"1 x\n4 5\n":                   "line 1, column 2",
+		"1,2\n4,5,6\n7,8,9\n":          "cells where",
+		"1 2\n4 5 6\n7 8 9\n":          "cells where",
+		"1,2,3\n4,5\n":                 "line 2 has 2 cells where 3",
+		"a,b\n1\n2,3\n4,5\n":           "line 2 has 1 cells where 2",
+		"a,b,c\n1,2\n3,4\n":            "line 2 has 2 cells where 3",
+		"a,b\nfoo,bar\n1,2\n":          `line 2, column 1 ("a")`,
+		"a,b\nNA,NA\n1,2\n":            "line 2, column 1",
+		"a b\nfoo 2\n1 2\n":            "line 2, column 1",
+		"a\nfoo\n1\n":                  "line 2, column 1",
+		"a,b\nfoo,bar\n":               "line 2, column 1",
+		"a,b\n1,2\nTotal,2\n":          "line 3, column 1",
+		"a,b\n1,2\n#N/A,2\n":           "line 3, column 1",
+		"a\n1\n\"\"\n2\n":              "line 3, column 1",
+		"a,b\n1,2\n3,1e999\n":          "not a finite number",
+		"NaN,Inf\n1,2\n":               "line 1, column 1",
+		"a,b\n1,0x10\n":                "not a number",
+		"a,b\n1,2\n3,\"4\n5,6\n":       "line 3: a quote is not closed",
+		"a,b\n1,2\n3,\"4\"5\n":         "line 3: a quote is not closed",
+		"a,b\n1,\x1b[31m\n":            `"\x1b[31m"`,
+		"\x1f\x8b\x08\x00\x00\x00\x00": "not text",
+	} {
+		_, err := readTable(t, text)
+		if assert.ErrorIs(t, err, highdim.ErrInput, "%q", text) {
+			assert.ErrorContains(t, err, want, "%q", text)
+		}
+	}
+}
+
+func TestAGivenFormatSettlesTheDoubt(t *testing.T) {
+	for _, c := range []struct {
+		text   string
+		option dataset.Option
+		want   []float64
+	}{
+		{"a;b\n1,234;5\n", dataset.WithDecimal(','), []float64{1.234, 5}},
+		{"a;b\n1,234;5\n", dataset.WithDecimal('.'), []float64{1234, 5}},
+		{"a,b\n\"1,234\",5\n", dataset.WithDecimal('.'), []float64{1234, 5}},
+		{"a,b\n\"1,234\",5\n", dataset.WithDecimal(','), []float64{1.234, 5}},
+		{"a,b\n1,5\n", dataset.WithDecimal(','), []float64{1, 5}},
+		{"price\n1,234\n", dataset.WithDecimal(','), []float64{1.234}},
+		{"price\n1,234\n", dataset.WithDecimal('.'), []float64{1234}},
+		{"1,234\n", dataset.WithDelimiter(','), []float64{1, 234}},
+		{"0,1,2\n0.5,1.5,2.5\n", dataset.WithHeader(false), []float64{0, 1, 2}},
+		{"a;b\n1,234;5,5\n", dataset.Option{}, []float64{1.234, 5.5}},
+		{"a;b\n1.234;1.234,5\n", dataset.Option{}, []float64{1234, 1234.5}},
+	} {
+		table, err := readTable(t, c.text, c.option)
+		if assert.NoError(t, err, "%q", c.text) {
+			assert.Equal(t, c.want, rowsOf(table.X)[0], "%q", c.text)
+		}
+	}
+}
