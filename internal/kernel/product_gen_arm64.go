@@ -4,6 +4,14 @@
 
 package kernel
 
+//go:noescape
+func productTileNEON(c, a, b, fetch []float64, rows, cols, depth, cStride, aRow, aStep, bStride, fetchStep int, sign float64, add bool)
+
 func productTile(c, a, b, fetch []float64, rows, cols, depth, cStride, aRow, aStep, bStride, fetchStep int, sign float64, add bool) {
-	productTileGo(c, a, b, fetch, rows, cols, depth, cStride, aRow, aStep, bStride, fetchStep, sign, add)
+	switch {
+	case active >= neon:
+		productTileNEON(c, a, b, fetch, rows, cols, depth, cStride, aRow, aStep, bStride, fetchStep, sign, add)
+	default:
+		productTileGo(c, a, b, fetch, rows, cols, depth, cStride, aRow, aStep, bStride, fetchStep, sign, add)
+	}
 }

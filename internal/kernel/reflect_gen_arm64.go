@@ -4,6 +4,14 @@
 
 package kernel
 
+//go:noescape
+func reflectStripNEON(strip []float64, rows, stride, col, next int, keep, gain, dots *[8]float64)
+
 func reflectStrip(strip []float64, rows, stride, col, next int, keep, gain, dots *[8]float64) {
-	reflectStripGo(strip, rows, stride, col, next, keep, gain, dots)
+	switch {
+	case active >= neon:
+		reflectStripNEON(strip, rows, stride, col, next, keep, gain, dots)
+	default:
+		reflectStripGo(strip, rows, stride, col, next, keep, gain, dots)
+	}
 }

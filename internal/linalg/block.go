@@ -31,7 +31,9 @@ type Block struct {
 func (b *Block) Reset(rows, cols int) {
 	b.rows, b.cols, b.Next = rows, cols, nil
 	b.data = aligned(&b.buf, rows*padded(cols))
-	if cols%kernel.ProductPad != 0 {
+	if cols < kernel.ProductPad {
+		clear(b.data)
+	} else if cols%kernel.ProductPad != 0 {
 		last := b.from(padded(cols) - kernel.StripCols)
 		for i := range rows {
 			*(*kernel.Strip)(last.Data[i*last.Stride:]) = kernel.Strip{}
@@ -64,22 +66,22 @@ func (b *Block) Column(dst []float64, j int) {
 	}
 }
 
-// AddGram adds the first g.Rows rows of bᵀ·b to g, on and above the diagonal.
+// Gram updates g with the first g.Rows rows of bᵀ·b, on and above the diagonal.
 // Entries just below it are overwritten.
-func (b *Block) AddGram(ctx context.Context, g Dense) error {
+func (b *Block) Gram(ctx context.Context, u Update, g Dense) error {
 	if b.cols <= blockCols {
-		b.addGram(g, 0, b.Next)
-		return nil
+		b.gram(u, g, 0, b.Next)
+		return ctx.Err()
 	}
 	blocks := ceilDiv(b.cols, blockCols)
 	return parallel.For(ctx, blocks, func(_, task int) error {
-		b.addGram(g, (blocks-1-task)*blockCols, nil) // the tallest first
+		b.gram(u, g, (blocks-1-task)*blockCols, nil) // the tallest first
 		return nil
 	})
 }
 
-// addGram does the block of columns that starts at j0.
-func (b *Block) addGram(g Dense, j0 int, fetch []float64) {
+// gram does the block of columns that starts at j0.
+func (b *Block) gram(u Update, g Dense, j0 int, fetch []float64) {
 	height, _ := kernel.ProductShape()
 	j1 := min(b.cols, j0+blockCols)
 	for i := 0; i < min(g.Rows, j1); i += height {
@@ -90,7 +92,7 @@ func (b *Block) addGram(g Dense, j0 int, fetch []float64) {
 		}
 		for j := max(j0, i-i%kernel.ProductPad); j < j1; {
 			right := b.from(j)
-			fetch = tiles(Add, g.Slice(i, i+left.Cols, j, j+right.Cols), operand{left, true}, right, fetch)
+			fetch = tiles(u, g.Slice(i, i+left.Cols, j, j+right.Cols), operand{left, true}, right, fetch)
 			j += right.Cols
 		}
 	}

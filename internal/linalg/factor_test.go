@@ -40,7 +40,7 @@ func TestHouseholderAndCholeskyFactorTheGramMatrix(t *testing.T) {
 			requireClose(t, want, plainProduct(transposeOf(r.Slice(0, n, 0, n)), r), 1e-11)
 
 			g := New(n, a.Cols)
-			eachBlock(a, 200, func(b *Block) { require.NoError(t, b.AddGram(t.Context(), g)) })
+			eachBlock(a, 200, func(b *Block) { require.NoError(t, b.Gram(t.Context(), Add, g)) })
 			require.NoError(t, Cholesky(t.Context(), g, 0))
 			requireClose(t, r, g, 1e-11)
 		}

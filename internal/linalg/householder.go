@@ -212,13 +212,16 @@ func (h *reflectors) apply(lo int, v, rows, c Dense, fetch []float64) []float64 
 	defer workPool.Put(work)
 	n := v.Cols
 	w, tw := Dense{n, c.Cols, work.w[:], panelCols}, Dense{n, c.Cols, work.tw[:], panelCols}
-	for i := range n {
-		kernel.Scale(w.Row(i), h.head[lo+i], rows.Row(i))
+	for i := range n { // a large triangle is in no near cache
+		kernel.Prefetch(rows.Row(i))
 	}
 	height, _ := kernel.ProductShape()
 	for i := 0; i < n; i += height {
 		end := min(n, i+height)
-		fetch = tiles(Add, w.Slice(i, end, 0, c.Cols), operand{v.Slice(0, v.Rows, i, end), true}, c, fetch)
+		fetch = tiles(Set, w.Slice(i, end, 0, c.Cols), operand{v.Slice(0, v.Rows, i, end), true}, c, fetch)
+	}
+	for i := range n {
+		kernel.Axpy(h.head[lo+i], rows.Row(i), w.Row(i))
 	}
 	tiles(Set, tw, operand{Wrap(panelCols, panelCols, h.t[:]).Slice(lo, lo+n, lo, lo+n), false}, w, nil)
 	for i := range n {

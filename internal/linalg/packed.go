@@ -44,9 +44,7 @@ func isNonZero(v float64) bool { return v != 0 }
 func (p *Packed) Mul(c, a Dense) { p.Apply(Set, c, a) }
 
 // Apply updates c with a·p. c must not overlap a.
-func (p *Packed) Apply(u Update, c, a Dense) { p.apply(u, c, operand{a, false}) }
-
-func (p *Packed) apply(u Update, c Dense, a operand) {
+func (p *Packed) Apply(u Update, c, a Dense) {
 	checkShapes(c, a, p.inner, min(c.Cols, p.cols))
 	if p.inner == 0 && u == Set {
 		c.Clear()
@@ -54,18 +52,20 @@ func (p *Packed) apply(u Update, c Dense, a operand) {
 	depth := depthFor(p.inner)
 	for j := 0; j < c.Cols; j += blockCols {
 		for k := 0; k < p.inner; k += depth {
-			p.block(u.product(k), c, a.slice(0, c.Rows, k, min(p.inner, k+depth)), k, j)
+			p.block(u.product(k), c, a.Slice(0, c.Rows, k, min(p.inner, k+depth)), k, j)
 		}
 	}
 }
 
 // block multiplies by the block of p whose corner is (k, j0).
-func (p *Packed) block(t kernel.Product, c Dense, a operand, k, j0 int) {
+func (p *Packed) block(t kernel.Product, c, a Dense, k, j0 int) {
 	height, _ := kernel.ProductShape()
 	j1 := min(c.Cols, j0+blockCols)
-	_, depth := a.dims()
-	t.Depth, t.CStride = depth, c.Stride
-	t.ARow, t.AStep = a.steps()
+	depth := a.Cols
+	t.Depth, t.CStride, t.ARow, t.AStep = depth, c.Stride, a.Stride, 1
+	if depth < 16 { // a single tile would be too little work for a call
+		height *= 8
+	}
 	for i := 0; i < c.Rows; i += height {
 		t.Rows = min(height, c.Rows-i)
 		for j, n := j0, 0; j < j1; j, n = j+p.width, n+1 {
@@ -76,11 +76,9 @@ func (p *Packed) block(t kernel.Product, c Dense, a operand, k, j0 int) {
 					continue
 				}
 			}
-			switch { // each tile fetches a share of the next rows of a
-			case a.transposed:
-			case a.Stride < depth+8:
+			if a.Stride < depth+8 { // each tile fetches a share of the next rows of a
 				t.Fetch, t.FetchStep = a.from(i+height+min(4*n, height), 0), 8
-			default:
+			} else {
 				t.Fetch, t.FetchStep = a.from(i+height+n%height, 0), 2
 			}
 			t.Run(c.from(i, j), a.Data[i*t.ARow:], p.panel(k, depth, j))

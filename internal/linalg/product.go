@@ -50,18 +50,14 @@ func (u Update) product(k int) kernel.Product {
 }
 
 // Mul sets c = a·b on the pool. c must not overlap a or b.
-func Mul(ctx context.Context, c, a, b Dense) error {
-	return mul(ctx, Set, c, operand{a, false}, operand{b, false})
-}
+func Mul(ctx context.Context, c, a, b Dense) error { return mul(ctx, c, a, operand{b, false}) }
 
 // MulT sets c = a·bᵀ on the pool. c must not overlap a or b.
-func MulT(ctx context.Context, c, a, b Dense) error {
-	return mul(ctx, Set, c, operand{a, false}, operand{b, true})
-}
+func MulT(ctx context.Context, c, a, b Dense) error { return mul(ctx, c, a, operand{b, true}) }
 
 var packs parallel.Pool[Packed]
 
-func mul(ctx context.Context, u Update, c Dense, a, b operand) error {
+func mul(ctx context.Context, c, a Dense, b operand) error {
 	inner, cols := b.dims()
 	checkShapes(c, a, inner, cols)
 	if c.Rows == 0 || cols == 0 {
@@ -72,7 +68,7 @@ func mul(ctx context.Context, u Update, c Dense, a, b operand) error {
 	return parallel.For(ctx, ceilDiv(c.Rows, height)*across, func(_, task int) error {
 		i0, j0 := task/across*height, task%across*width
 		i1, j1 := min(c.Rows, i0+height), min(cols, j0+width)
-		p, update := packs.Get(), u
+		p, update := packs.Get(), Set
 		defer packs.Put(p)
 		for k := 0; k == 0 || k < inner; k += depth {
 			if err := ctx.Err(); err != nil {
@@ -80,8 +76,8 @@ func mul(ctx context.Context, u Update, c Dense, a, b operand) error {
 			}
 			end := min(inner, k+depth)
 			p.pack(b.slice(k, end, j0, j1))
-			p.apply(update, c.Slice(i0, i1, j0, j1), a.slice(i0, i1, k, end))
-			update = max(update, Add)
+			p.Apply(update, c.Slice(i0, i1, j0, j1), a.Slice(i0, i1, k, end))
+			update = Add
 		}
 		return nil
 	})
@@ -103,8 +99,8 @@ func taskShape(rows, cols, inner, workers int) (height, width int) {
 	return roundUp(ceilDiv(rows, down), tileRows), roundUp(ceilDiv(cols, across), tileCols)
 }
 
-func checkShapes(c Dense, a operand, inner, cols int) {
-	if rows, depth := a.dims(); rows != c.Rows || depth != inner || c.Cols != cols {
+func checkShapes(c, a Dense, inner, cols int) {
+	if a.Rows != c.Rows || a.Cols != inner || c.Cols != cols {
 		panic("linalg: the shapes of a product do not agree")
 	}
 }

@@ -3,29 +3,29 @@ package linalg
 import (
 	"context"
 	"math"
+
+	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// bandRows is how many rows a triangular routine does by row operations between
-// two products.
-const bandRows = 48
+// bandRows is how many rows a triangular routine does by row operations before a
+// product carries them to the other rows.
+const bandRows = 32
+
+var bands parallel.Pool[Block]
 
 // Cholesky replaces g, the upper trapezoid of the first rows of a Gram matrix,
 // by the r for which rᵀ·r has those rows. A column whose squared distance from
 // the span of the earlier ones is at most floor times its squared length, or is
 // NaN, gets a row of zeros.
 func Cholesky(ctx context.Context, g Dense, floor float64) error {
+	least := make([]float64, g.Rows)
+	for i := range least {
+		least[i] = floor * g.Row(i)[i]
+	}
+	band := bands.Get()
+	defer bands.Put(band)
 	for lo := 0; lo < g.Rows; lo += bandRows {
 		hi := min(g.Rows, lo+bandRows)
-		var least [bandRows]float64
-		for i := lo; i < hi; i++ {
-			least[i-lo] = floor * g.Row(i)[i]
-		}
-		if lo > 0 {
-			err := mul(ctx, Subtract, g.Slice(lo, hi, lo, g.Cols), operand{g.Slice(0, lo, lo, hi), true}, operand{g.Slice(0, lo, lo, g.Cols), false})
-			if err != nil {
-				return err
-			}
-		}
 		for i := lo; i < hi; i++ {
 			clear(g.Row(i)[:i])
 			row := g.Row(i)[i:]
@@ -33,10 +33,17 @@ func Cholesky(ctx context.Context, g Dense, floor float64) error {
 				above := g.Row(k)[i:]
 				Axpy(-above[0], above, row)
 			}
-			if row[0] > least[i-lo] {
+			if row[0] > least[i] {
 				Scale(1/math.Sqrt(row[0]), row)
 			} else {
 				clear(row)
+			}
+		}
+		if hi < g.Rows {
+			band.Reset(hi-lo, g.Cols-hi)
+			band.Set(0, 0, g.Slice(lo, hi, hi, g.Cols))
+			if err := band.Gram(ctx, Subtract, g.Slice(hi, g.Rows, hi, g.Cols)); err != nil {
+				return err
 			}
 		}
 	}
@@ -54,29 +61,50 @@ func InvertUpper(ctx context.Context, inv, r Dense) error {
 	return solveUpper(ctx, r, inv, true)
 }
 
-// solveUpper skips the zeros of b if it is upper triangular too.
+// solveUpper gives each task some columns of b, and skips their zeros if b is
+// upper triangular too.
 func solveUpper(ctx context.Context, r, b Dense, triangular bool) error {
-	n := b.Rows
-	for hi := n; hi > 0; hi -= bandRows {
-		lo, from := max(0, hi-bandRows), 0
+	const width = 4 * panelCols
+	if b.Cols <= width {
+		return substitute(ctx, r, b)
+	}
+	return parallel.Blocks(ctx, b.Cols, width, func(_, lo, hi int) error {
+		rows, end := b.Rows, b.Cols-lo // the tallest first
 		if triangular {
-			from = hi
+			rows = end
 		}
-		if hi < n {
-			err := mul(ctx, Subtract, b.Slice(lo, hi, from, b.Cols), operand{r.Slice(lo, hi, hi, n), false}, operand{b.Slice(hi, n, from, b.Cols), false})
-			if err != nil {
-				return err
-			}
-		}
+		part := b.Slice(0, rows, b.Cols-hi, end)
+		buf := compact.Get()
+		defer compact.Put(buf)
+		near := Scratch(buf, part.Rows, part.Cols) // whose rows share pages
+		Copy(near, part)
+		err := substitute(ctx, r, near)
+		Copy(part, near)
+		return err
+	})
+}
+
+var compact parallel.Pool[[]float64]
+
+// substitute is SolveUpper on the calling goroutine.
+func substitute(ctx context.Context, r, b Dense) error {
+	for hi := b.Rows; hi > 0; hi -= bandRows {
+		lo := max(0, hi-bandRows)
 		for i := hi - 1; i >= lo; i-- {
-			if triangular {
-				from = i
-			}
-			row, factors := b.Row(i)[from:], r.Row(i)
+			row, factors := b.Row(i), r.Row(i)
 			for k := i + 1; k < hi; k++ {
-				Axpy(-factors[k], b.Row(k)[from:], row)
+				Axpy(-factors[k], b.Row(k), row)
 			}
 			Scale(1/factors[i], row)
+		}
+		if lo > 0 {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			p := packs.Get()
+			p.Pack(b.Slice(lo, hi, 0, b.Cols))
+			p.Apply(Subtract, b.Slice(0, lo, 0, b.Cols), r.Slice(0, lo, lo, hi))
+			packs.Put(p)
 		}
 	}
 	return nil

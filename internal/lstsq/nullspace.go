@@ -34,6 +34,7 @@ func (f *factor) sensitivities() []float64 {
 func (f *factor) denoised(ctx context.Context) (linalg.Dense, error) {
 	const mostRefitted = 64
 	all, sensitivity := f.dependent.Clone(), f.sensitivities()
+	uneven := slices.Max(f.scale) > 16*slices.Min(f.scale) // or noise is never magnified
 	change, moved := make([]float64, f.rank), make([]float64, f.rank)
 	for k := range all.Rows {
 		if err := ctx.Err(); err != nil {
@@ -51,7 +52,7 @@ func (f *factor) denoised(ctx context.Context) (linalg.Dense, error) {
 		}
 		if f.times(moved, change); linalg.Norm(moved) <= level {
 			kernel.Axpy(-1, change, c)
-		} else if len(needed) <= mostRefitted { // in an ill-conditioned basis the noise is correlated
+		} else if uneven && len(needed) <= mostRefitted { // in an ill-conditioned basis the noise is correlated
 			if err := f.refit(ctx, c, needed, level); err != nil {
 				return all, err
 			}

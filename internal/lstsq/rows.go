@@ -3,6 +3,7 @@ package lstsq
 import (
 	"context"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -45,7 +46,9 @@ type rowMap struct {
 
 func newRowMap(w linalg.Dense) *rowMap {
 	m := &rowMap{w: w}
-	m.packed.PackUpper(w)
+	padded := linalg.New(w.Rows, linalg.Padded(w.Cols)) // zeros, for RowSquares
+	linalg.Copy(padded, w)
+	m.packed.PackUpper(padded)
 	return m
 }
 
@@ -65,8 +68,8 @@ func (f *fit) rowMap(ctx context.Context, sparse bool) (*rowMap, error) {
 }
 
 func (d *design) rowNorms(ctx context.Context, m *rowMap, dst []float64) error {
-	// Enough rows to repay bringing a wide W into the cache, and few for a narrow one.
-	run := min(240, max(48, m.w.Cols/24*24))
+	// Rows that stay in the first-level cache, or enough to repay fetching a wide W.
+	run := 24 * min(10, max(2, m.w.Cols/24, 100/(m.w.Cols+1)))
 	size := run * linalg.CeilDiv(1<<21, run*(16+m.w.Rows)*(8+m.w.Cols)/2+1)
 	if d.x.Form == matrix.Sparse {
 		size = max(size, 8*run)
@@ -92,11 +95,9 @@ func (m *rowMap) norms(dst []float64, x matrix.Matrix, w *scratch) {
 		}
 		return
 	}
-	images := linalg.Scratch(&w.column, x.Rows, linalg.Padded(m.w.Cols)).Slice(0, x.Rows, 0, m.w.Cols)
+	images := linalg.Scratch(&w.column, x.Rows, linalg.Padded(m.w.Cols))
 	m.packed.Mul(images, linalg.Of(x.Block(0, x.Rows, &w.targets)))
-	for i := range dst {
-		dst[i] = linalg.Dot(images.Row(i), images.Row(i))
-	}
+	kernel.RowSquares(dst, images.Data, images.Cols)
 }
 
 func (m *rowMap) sparseNorm(r matrix.Row, image []float64) float64 {

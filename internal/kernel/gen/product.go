@@ -13,6 +13,7 @@ func init() {
 		signature: "func(c, a, b, fetch []float64, rows, cols, depth, cStride, aRow, aStep, bStride, fetchStep int, " +
 			"sign float64, add bool)",
 		targets: floatTargets,
+		neon:    true,
 		body:    productTile,
 	}}
 }

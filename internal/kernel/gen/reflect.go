@@ -10,6 +10,7 @@ func init() {
 		name:      "reflectStrip",
 		signature: "func(strip []float64, rows, stride, col, next int, keep, gain, dots *[8]float64)",
 		targets:   floatTargets,
+		neon:      true,
 		body:      reflectStrip,
 	}}
 }
