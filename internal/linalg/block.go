@@ -30,11 +30,11 @@ type Block struct {
 // every entry.
 func (b *Block) Reset(rows, cols int) {
 	b.rows, b.cols, b.Next = rows, cols, nil
-	b.data = aligned(&b.buf, rows*padded(cols))
+	b.data = Aligned(&b.buf, rows*Padded(cols))
 	if cols < kernel.ProductPad {
 		clear(b.data)
 	} else if cols%kernel.ProductPad != 0 {
-		last := b.from(padded(cols) - kernel.StripCols)
+		last := b.from(Padded(cols) - kernel.StripCols)
 		for i := range rows {
 			*(*kernel.Strip)(last.Data[i*last.Stride:]) = kernel.Strip{}
 		}
@@ -45,7 +45,7 @@ func (b *Block) Reset(rows, cols int) {
 func (b *Block) from(j int) Dense {
 	start := j - j%panelCols
 	width := min(panelCols, b.cols-start)
-	return Dense{b.rows, start + width - j, b.data[start*b.rows+j-start:], padded(width)}
+	return Dense{b.rows, start + width - j, b.data[start*b.rows+j-start:], Padded(width)}
 }
 
 // Set copies src to the place whose corner is (i, j).
@@ -73,7 +73,7 @@ func (b *Block) Gram(ctx context.Context, u Update, g Dense) error {
 		b.gram(u, g, 0, b.Next)
 		return ctx.Err()
 	}
-	blocks := ceilDiv(b.cols, blockCols)
+	blocks := CeilDiv(b.cols, blockCols)
 	return parallel.For(ctx, blocks, func(_, task int) error {
 		b.gram(u, g, (blocks-1-task)*blockCols, nil) // the tallest first
 		return nil

@@ -70,7 +70,7 @@ func (d Dense) Matrix() matrix.Matrix {
 
 // Scratch returns a matrix over *buf, which grows as needed. The contents are
 // unspecified.
-func Scratch(buf *[]float64, rows, cols int) Dense { return Wrap(rows, cols, aligned(buf, rows*cols)) }
+func Scratch(buf *[]float64, rows, cols int) Dense { return Wrap(rows, cols, Aligned(buf, rows*cols)) }
 
 // Clear sets every entry to zero.
 func (d Dense) Clear() {
@@ -79,16 +79,15 @@ func (d Dense) Clear() {
 	}
 }
 
-// padded rounds a number of columns up to what the product kernel reads.
-func padded(cols int) int { return roundUp(cols, kernel.ProductPad) }
+// Padded rounds a number of columns up to what the product kernel reads.
+func Padded(cols int) int { return kernel.RoundUp(cols, kernel.ProductPad) }
 
-func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }
+// CeilDiv returns n/unit, rounded up.
+func CeilDiv(n, unit int) int { return (n + unit - 1) / unit }
 
-func ceilDiv(n, unit int) int { return (n + unit - 1) / unit }
-
-// aligned returns n values of *buf that start on a cache line, as a vector that
+// Aligned returns n values of *buf that start on a cache line, as a vector that
 // straddles two costs two loads. The contents are unspecified.
-func aligned(buf *[]float64, n int) []float64 {
+func Aligned(buf *[]float64, n int) []float64 {
 	all := parallel.Sized(buf, n+7)
 	skip := int(-uintptr(unsafe.Pointer(&all[0])) % 64 / 8)
 	return all[skip : skip+n]

@@ -67,7 +67,7 @@ func (b *Block) reflectLater(ctx context.Context, h *reflectors, j0 int, rows De
 		}
 		return nil
 	}
-	return parallel.For(ctx, ceilDiv(b.cols-first, panelCols), func(_, task int) error {
+	return parallel.For(ctx, CeilDiv(b.cols-first, panelCols), func(_, task int) error {
 		j := first + task*panelCols
 		c := b.from(j)
 		h.apply(0, v, rows.Slice(0, rows.Rows, j-j0, j-j0+c.Cols), c, c.from(c.Rows, 0))

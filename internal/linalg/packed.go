@@ -70,7 +70,7 @@ func (p *Packed) block(t kernel.Product, c, a Dense, k, j0 int) {
 		t.Rows = min(height, c.Rows-i)
 		for j, n := j0, 0; j < j1; j, n = j+p.width, n+1 {
 			t.Cols = min(p.width, j1-j)
-			t.BStride = padded(min(p.width, p.cols-j))
+			t.BStride = Padded(min(p.width, p.cols-j))
 			if len(p.reach) > 0 {
 				if t.Depth = min(depth, p.reach[j/p.width]-k); t.Depth <= 0 {
 					continue
@@ -88,19 +88,19 @@ func (p *Packed) block(t kernel.Product, c, a Dense, k, j0 int) {
 
 // panel returns the storage from the panel at column j of the cut that starts
 // at k and has the given depth.
-func (p *Packed) panel(k, depth, j int) []float64 { return p.panels[k*padded(p.cols)+j*depth:] }
+func (p *Packed) panel(k, depth, j int) []float64 { return p.panels[k*Padded(p.cols)+j*depth:] }
 
 func (p *Packed) pack(b operand) {
 	p.inner, p.cols = b.dims()
 	p.reach = p.reach[:0]
 	_, p.width = kernel.ProductShape()
-	p.panels = aligned(&p.buf, p.inner*padded(p.cols))
+	p.panels = Aligned(&p.buf, p.inner*Padded(p.cols))
 	depth := depthFor(p.inner)
 	for k := 0; k < p.inner; k += depth {
 		end := min(p.inner, k+depth)
 		for j := 0; j < p.cols; j += p.width {
 			cols := min(p.width, p.cols-j)
-			panel := Dense{end - k, cols, p.panel(k, end-k, j), padded(cols)}
+			panel := Dense{end - k, cols, p.panel(k, end-k, j), Padded(cols)}
 			if cols < panel.Stride { // stale padding could be subnormal, which is slow
 				clear(panel.Data[:panel.Rows*panel.Stride])
 			}

@@ -24,12 +24,12 @@ const (
 )
 
 // depthFor returns the length of the cuts of an inner dimension.
-func depthFor(inner int) int { return max(1, ceilDiv(inner, max(1, ceilDiv(inner, maxDepth)))) }
+func depthFor(inner int) int { return max(1, CeilDiv(inner, max(1, CeilDiv(inner, maxDepth)))) }
 
 // Roundings returns the r for which an entry of a product with the given inner
 // dimension is within r·u/(1 − r·u) · Σ|a·b| of the truth, where u = 2⁻⁵³ and
 // underflow is left aside.
-func Roundings(inner int) int { return depthFor(inner) + ceilDiv(inner, maxDepth) }
+func Roundings(inner int) int { return depthFor(inner) + CeilDiv(inner, maxDepth) }
 
 // Update says what a product does to its destination.
 type Update int
@@ -64,8 +64,8 @@ func mul(ctx context.Context, c, a Dense, b operand) error {
 		return ctx.Err()
 	}
 	height, width := taskShape(c.Rows, cols, inner, parallel.Workers(ctx))
-	across, depth := ceilDiv(cols, width), depthFor(inner)
-	return parallel.For(ctx, ceilDiv(c.Rows, height)*across, func(_, task int) error {
+	across, depth := CeilDiv(cols, width), depthFor(inner)
+	return parallel.For(ctx, CeilDiv(c.Rows, height)*across, func(_, task int) error {
 		i0, j0 := task/across*height, task%across*width
 		i1, j1 := min(c.Rows, i0+height), min(cols, j0+width)
 		p, update := packs.Get(), Set
@@ -86,7 +86,7 @@ func mul(ctx context.Context, c, a Dense, b operand) error {
 // taskShape cuts a result into nearly equal tasks, a multiple of the workers in
 // number if it is large enough.
 func taskShape(rows, cols, inner, workers int) (height, width int) {
-	down, across := ceilDiv(rows, taskRows), ceilDiv(cols, blockCols)
+	down, across := CeilDiv(rows, taskRows), CeilDiv(cols, blockCols)
 	workers = int(min(float64(workers), 1+float64(rows)*float64(cols)*float64(inner)/taskWork))
 	for tasks := down * across; tasks%workers != 0 && tasks < 8*workers; tasks = down * across {
 		if rows/down > cols/across {
@@ -96,7 +96,7 @@ func taskShape(rows, cols, inner, workers int) (height, width int) {
 		}
 	}
 	tileRows, tileCols := kernel.ProductShape()
-	return roundUp(ceilDiv(rows, down), tileRows), roundUp(ceilDiv(cols, across), tileCols)
+	return kernel.RoundUp(CeilDiv(rows, down), tileRows), kernel.RoundUp(CeilDiv(cols, across), tileCols)
 }
 
 func checkShapes(c, a Dense, inner, cols int) {
