@@ -3,7 +3,6 @@ package index
 import (
 	"context"
 	"math"
-	"slices"
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
@@ -83,7 +82,7 @@ func (b *Batch) Search(ctx context.Context, req Request, emit func(i int, a Answ
 			return err
 		}
 		for i := range queries {
-			slices.SortFunc(queries[i].best, Rank)
+			queries[i].w.sorter.sort(queries[i].best)
 			emit(first+i, queries[i].answer())
 		}
 		meter.Add(len(queries))

@@ -167,6 +167,9 @@ func (s *Store) commit(ctx context.Context, ids []int, in *Segment, sealed bool)
 	if sealed {
 		st.sealed = append(slices.Clip(st.sealed), in)
 	} else {
+		if len(st.tail.IDs) == 0 {
+			s.layout.allocate(&st.tail.Rows, 0, s.tailHint+s.tailHint/32)
+		}
 		st.tail.extend(in, ids)
 	}
 	st.version++

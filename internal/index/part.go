@@ -73,6 +73,9 @@ func laneOf(position int) int {
 	return position/kernel.PanelTile*kernel.PanelLanes + position%kernel.PanelLanes
 }
 
+// tile returns the panel from the given tile on.
+func (p *part) tile(t int) []int16 { return p.panel[t*p.dense*kernel.PanelTile:] }
+
 func length(kind metric.Kind, size float64) float64 {
 	if kind == metric.Jaccard {
 		return size
@@ -161,7 +164,7 @@ func (p *part) fill(kind metric.Kind, seg *Segment) {
 			continue
 		}
 		factor := p.factor(kind, seg.Sizes[slot], math.MaxInt16)
-		tile := p.panel[at/kernel.PanelTile*p.dense*kernel.PanelTile:]
+		tile := p.tile(at / kernel.PanelTile)
 		values := m.Val[m.Ptr[slot]:m.Ptr[slot+1]]
 		for k, c := range numbers[m.Ptr[slot]-first:][:len(values)] {
 			value := round16(kind, values[k]*factor)

@@ -42,12 +42,12 @@ func (w *Worker) scanPart(ctx context.Context, queries []Query, seg int, p *part
 			continue
 		}
 		q.scanOutliers(seg, &p.outliers)
-		if skipped, ok := pl.prune(); ok {
-			pl.visitPostings(skipped, &w.touched)
+		if pl.prune(); pl.postingsSuffice() {
+			pl.visitPostings(&w.touched)
 			continue
 		}
 		pl.addLists()
-		if len(pl.terms) <= fewTerms {
+		if len(pl.terms) <= fewTerms || pl.pruned {
 			pl.scanTiles(0, p.tiles)
 		} else if waiting++; waiting == sharedPlans {
 			scanShared(w.plans[:waiting], p)
@@ -96,16 +96,18 @@ func (pl *plan) addLists() {
 // scanTiles adds the panel's columns to the tiles [from, to) and offers the rows
 // that reach their lane's bar.
 func (pl *plan) scanTiles(from, to int) {
-	hits := &pl.q.w.hits
+	hits, terms := &pl.q.w.hits, pl.terms
+	if pl.pruned {
+		terms = nil
+	}
 	for tile := from; tile < to; tile++ {
-		if tile = pl.scan(tile, to, pl.terms, hits); tile == to {
+		if tile = pl.scan(tile, to, terms, hits); tile == to {
 			return
 		}
 		first := tile * kernel.PanelTile
-		sums := (*[kernel.PanelTile]int16)(pl.sums[first:])
 		if bits.OnesCount32(hits[0])+bits.OnesCount32(hits[1]) > 16 {
 			// The bar is still low. Each lane's best row raises it, and the rest are tested again.
-			taken := pl.offerBest(first, sums, hits)
+			taken := pl.offerBest(first, hits)
 			if pl.scan(tile, tile+1, nil, hits) > tile {
 				continue
 			}
@@ -115,8 +117,7 @@ func (pl *plan) scanTiles(from, to int) {
 		}
 		for line := 0; line < len(hits); line += 2 {
 			for mask := uint64(hits[line]) | uint64(hits[line+1])<<32; mask != 0; mask &= mask - 1 {
-				at := line*kernel.PanelLanes + bits.TrailingZeros64(mask)
-				pl.offer(first+at, sums[at%kernel.PanelTile], 0)
+				pl.offer(first + line*kernel.PanelLanes + bits.TrailingZeros64(mask))
 			}
 		}
 	}
@@ -129,54 +130,64 @@ func (pl *plan) scan(from, to int, terms []uint64, hits *kernel.PanelHits) int {
 		pl.setBar()
 	}
 	p := pl.p
-	return from + kernel.ScanPanel(overlapOp(pl.q.w.Kind), p.panel[from*p.dense*kernel.PanelTile:], p.dense, terms,
+	return from + kernel.ScanPanel(overlapOp(pl.q.w.Kind), p.tile(from), p.dense, terms,
 		pl.sums[from*kernel.PanelTile:], pl.inv[from*lanes:to*lanes], p.short[from*lanes:], &pl.bar, hits)
 }
 
 // offerBest offers the row with the highest sum in each lane of a tile, if it is a hit.
-func (pl *plan) offerBest(first int, sums *[kernel.PanelTile]int16, hits *kernel.PanelHits) (taken kernel.PanelHits) {
+func (pl *plan) offerBest(first int, hits *kernel.PanelHits) (taken kernel.PanelHits) {
+	sums := (*[kernel.PanelTile]int16)(pl.sums[first:])
 	for lane := range kernel.PanelLanes {
 		best := int32(math.MinInt32)
 		for line := range kernel.PanelDepth {
 			best = max(best, int32(sums[line*kernel.PanelLanes+lane])<<8|int32(line))
 		}
 		if line := int(best & (kernel.PanelDepth - 1)); hits[line]&(1<<lane) != 0 {
-			pl.offer(first+line*kernel.PanelLanes+lane, int16(best>>8), 0)
+			pl.offer(first + line*kernel.PanelLanes + lane)
 			taken[line] |= 1 << lane
 		}
 	}
 	return taken
 }
 
-// visitPostings searches a part through the postings alone, as prune allows.
-func (pl *plan) visitPostings(skipped float64, touched *[partRows / 64]uint64) {
-	p, op := pl.p, overlapOp(pl.q.w.Kind)
-	pl.addLists()
-	// Rounding a panel column up can add a unit to what it reaches.
-	missing, rest := pl.reach(skipped), int32(min(pl.reach(skipped+pl.termMass), 1<<16))+int32(len(pl.terms))+1
-	lacks := int32(min(missing, 1<<16)) + int32(oneIf(skipped > 0))
+// postingsSuffice reports whether to visit the rows in the postings and scan no
+// tiles. That is right if the other rows are ruled out or share no column with
+// the query. It is quicker if the postings are few, and it is needed if they may
+// be too few to fill the answer, as a scan would then offer every row.
+func (pl *plan) postingsSuffice() bool {
+	if pl.pruned {
+		return pl.postings <= pl.p.tiles
+	}
+	return len(pl.terms) == 0 && pl.postings <= pl.p.rows/64+min(pl.q.K, partRows)
+}
+
+// visitPostings searches a part through the postings alone.
+func (pl *plan) visitPostings(touched *[partRows / 64]uint64) {
+	p, op, sums := pl.p, overlapOp(pl.q.w.Kind), (*[partRows]int16)(pl.sums)
+	for _, l := range pl.lists {
+		for _, e := range p.postings[l.from:l.to] {
+			sums[e%partRows] = 0
+		}
+	}
+	for _, l := range pl.lists {
+		kernel.AddPostings(op, sums, p.postings[l.from:l.to], l.weight)
+	}
 	for _, l := range pl.lists {
 		for _, e := range p.postings[l.from:l.to] {
 			at := int(e % partRows)
-			if touched[at/64]&(1<<(at%64)) != 0 {
-				continue
+			if touched[at/64]&(1<<(at%64)) == 0 && sums[at] >= pl.bar.At(pl.inv[laneOf(at)], p.short[laneOf(at)]) {
+				pl.offer(at)
 			}
 			touched[at/64] |= 1 << (at % 64)
-			sum, bar := pl.sums[at], int32(pl.laneBar(laneOf(at)))
-			if int32(sum)+rest < bar {
-				continue
-			}
-			sum = kernel.PanelSum(op, p.panel[at/kernel.PanelTile*p.dense*kernel.PanelTile:], at%kernel.PanelTile, pl.terms, sum)
-			if int32(sum)+lacks >= bar {
-				pl.offer(at, sum, missing)
-			}
 		}
 	}
-	if len(pl.terms) == 0 && skipped == 0 {
+	if !pl.pruned {
 		pl.takeUntouched(touched)
 	}
-	if len(pl.lists) > 0 {
-		clear(touched[:len(p.slots)/64])
+	for _, l := range pl.lists {
+		for _, e := range p.postings[l.from:l.to] {
+			touched[e%partRows/64] = 0
+		}
 	}
 }
 

@@ -46,8 +46,11 @@ func (q *Query) score(probe *matrix.Row, seg *Segment, slot int) {
 }
 
 // prefetch starts to load a row that is about to be scored.
-func (seg *Segment) prefetch(slot int) {
-	switch m := &seg.Rows; m.Form {
+func (r ref) prefetch() {
+	slot := r.slot
+	kernel.Prefetch(r.seg.IDs[slot:][:1])
+	kernel.Prefetch(r.seg.Sizes[slot:][:1])
+	switch m := &r.seg.Rows; m.Form {
 	case matrix.Sparse:
 		kernel.Prefetch(m.Ind[m.Ptr[slot]:m.Ptr[slot+1]])
 		kernel.Prefetch(m.Val[m.Ptr[slot]:m.Ptr[slot+1]])

@@ -27,6 +27,11 @@ type plan struct {
 	// slack is m.
 	full, perFull, slack float64
 
+	// After prune, the sums lack the panel's columns and some lists. Those could
+	// add discount in all, and the lists alone missing.
+	pruned            bool
+	discount, missing float64
+
 	bar    kernel.PanelBar // what q.Bar asks of each lane
 	barFor float64
 	inv    []float32 // the part's invLow or invHigh, as bar needs
@@ -48,7 +53,7 @@ const maxTerms = 1 << 14
 // prepare makes the plan and reports whether the part can bound the query.
 func (pl *plan) prepare(q *Query, seg int, p *part) bool {
 	kind := q.w.Kind
-	pl.q, pl.p, pl.seg = q, p, seg
+	pl.q, pl.p, pl.seg, pl.pruned, pl.discount, pl.missing = q, p, seg, false, 0, 0
 	pl.terms, pl.lists, pl.termMass, pl.postings = pl.terms[:0], pl.lists[:0], 0, 0
 	if q.Size == metric.Wild || len(q.Ind) > maxTerms {
 		return false
@@ -127,17 +132,9 @@ func (pl *plan) setBar() {
 		}
 		pl.bar[i] = float32(v - slop*math.Abs(v))
 	}
-	if pl.bar[0]--; pl.q.w.Kind != metric.Jaccard {
+	if pl.bar[0] -= float32(1 + pl.discount*(1+slop)); pl.q.w.Kind != metric.Jaccard {
 		pl.bar[0] -= float32(pl.slack)
 	}
-}
-
-// laneBar returns the sum that the rows of a lane need now.
-func (pl *plan) laneBar(lane int) int16 {
-	if pl.barFor != pl.q.Bar {
-		pl.setBar()
-	}
-	return pl.bar.At(pl.inv[lane], pl.p.short[lane])
 }
 
 // leastNeed returns the least, over the part's lengths, of what needs describes.
@@ -159,42 +156,42 @@ func (pl *plan) reach(mass float64) float64 {
 	return math.Sqrt(mass) * pl.full * (1 + slop)
 }
 
-// prune decides whether to visit only the rows in the postings, which is right
-// if the columns left out cannot lift a row to the bar by themselves. It leaves
-// out the panel and, under a high bar, moves the longest lists out of pl.lists
-// too. It returns the share of the query's Size that those lists hold.
-func (pl *plan) prune() (skipped float64, ok bool) {
+// prune leaves columns out of the sums if together they cannot lift a row to the
+// bar: the panel's and, under a high bar, the longest lists. The lanes' bars fall
+// by what those could add, and only the rows that still reach them are looked at.
+func (pl *plan) prune() {
 	if pl.q.Size == 0 {
-		return 0, true
+		return
 	}
-	need, kept, postings := pl.leastNeed()*pl.full, len(pl.lists), pl.postings
-	if len(pl.terms) > 0 && !(pl.reach(pl.termMass) < 0.8*need) {
-		return 0, false
+	need, whole := pl.leastNeed()*pl.full, pl.reach(1)
+	high := need > 0.55*whole
+	if reach := pl.reach(pl.termMass); !(reach < 0.4*need || high && reach < 0.85*need) {
+		return
 	}
-	if need > 0.55*pl.reach(1) && postings > 32 {
+	skipped := 0.0
+	if high && pl.postings > 64 {
 		slices.SortFunc(pl.lists, func(a, b list) int { return int((a.to - a.from) - (b.to - b.from)) })
-		for ; kept > 0; kept-- {
-			l := pl.lists[kept-1]
-			if pl.reach(pl.termMass+skipped+float64(l.mass)) > 0.7*need {
+		for _, l := range slices.Backward(pl.lists) {
+			if l.to-l.from < 8 || pl.reach(pl.termMass+skipped+float64(l.mass)) > 0.75*need {
 				break
 			}
-			skipped, postings = skipped+float64(l.mass), postings-int(l.to-l.from)
+			skipped, pl.postings, pl.lists = skipped+float64(l.mass), pl.postings-int(l.to-l.from), pl.lists[:len(pl.lists)-1]
 		}
 	}
-	// Visiting a posting's row costs about as much as 40 vector operations.
-	vectors := pl.p.tiles * kernel.PanelDepth * (len(pl.terms) + 3)
-	if 40*postings > vectors+pl.postings && (len(pl.terms) > 0 || postings > pl.p.rows/64) {
-		return 0, false
-	}
-	pl.lists = pl.lists[:kept]
-	return skipped, true
+	pl.pruned, pl.missing = true, pl.reach(skipped)
+	pl.discount = pl.reach(pl.termMass + skipped)
+	pl.setBar()
 }
 
-// offer offers the row at a position, whose sum lacks at most missing.
-func (pl *plan) offer(position int, sum int16, missing float64) {
-	q, slot := pl.q, int(pl.p.slots[position])
+// offer offers the row at a position.
+func (pl *plan) offer(position int) {
+	p, q, sum, missing := pl.p, pl.q, pl.sums[position], pl.missing
+	slot := int(p.slots[position])
 	if slot < 0 {
 		return
+	}
+	if pl.pruned {
+		sum = kernel.PanelSum(overlapOp(q.w.Kind), p.tile(position/kernel.PanelTile), position%kernel.PanelTile, pl.terms, sum)
 	}
 	s, kind, mid := q.w.Segments[pl.seg], q.w.Kind, float64(sum)
 	if kind == metric.Jaccard {

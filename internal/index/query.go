@@ -7,28 +7,6 @@ import (
 	"github.com/highdim-go/highdim/internal/metric"
 )
 
-// Hit is a row with its exact score.
-type Hit struct {
-	ID         int
-	Similarity float64
-}
-
-// before reports whether a ranks ahead of b.
-func (a Hit) before(b Hit) bool {
-	return a.Similarity > b.Similarity || a.Similarity == b.Similarity && a.ID < b.ID
-}
-
-// Rank orders hits best first, ties to the lower ID.
-func Rank(a, b Hit) int {
-	switch {
-	case a.before(b):
-		return -1
-	case b.before(a):
-		return 1
-	}
-	return 0
-}
-
 // Request is what a search asks of every query.
 type Request struct {
 	K      int
@@ -52,21 +30,15 @@ type Query struct {
 	after int // only higher IDs are wanted
 	group int // see Worker.groups
 
-	best    []Hit       // scored rows; once there are K, a heap with the worst first
-	lows    []float64   // lower bounds of distinct rows; once there are K, a heap
-	pending []candidate // offered rows that are not scored yet
-	pruneAt int         // the length of pending at which to drop those below the bar
+	best    []Hit     // scored rows; once there are K, a heap with the worst first
+	lows    []float64 // lower bounds of distinct rows; see raise
+	pending []Hit     // offered rows that are not scored yet, by Snapshot.place, with their upper bounds
+	pruneAt int       // the length of pending at which to drop those below the bar
 
 	coded coded // the vector, rounded for the segment in hand
 	val   []float64
 	ind   []int
 	wide  []float64
-}
-
-// candidate is a row whose score is at most high.
-type candidate struct {
-	high      float64
-	seg, slot int32
 }
 
 // restart forgets the rows seen so far.
@@ -95,20 +67,39 @@ func (q *Query) offer(seg, slot int, low, high float64) {
 	if high < q.Bar || !q.Wants(seg, slot) {
 		return
 	}
-	q.pending = append(q.pending, candidate{high, int32(seg), int32(slot)})
+	q.pending = append(q.pending, Hit{q.w.place(seg, slot), high})
 	if low > q.Bar && q.K < q.w.live {
 		q.raise(low)
 	}
 	if n := len(q.pending); n >= q.pruneAt {
-		if q.prune(); len(q.pending) >= 256 && len(q.pending)/2 >= min(q.K, 8192) {
+		if q.prune(); len(q.pending) >= q.room() {
 			q.Settle()
 		}
-		q.pruneAt = 2*len(q.pending) + 16
+		q.pruneAt = len(q.pending)*3/2 + 24
 	}
 }
 
+// room returns how many rows may wait to be scored. Waiting pays only while
+// later rows can raise the bar.
+func (q *Query) room() int {
+	if q.K >= q.w.live {
+		return 64
+	}
+	return max(256, 4*q.K)
+}
+
+// heapedK is the largest K whose lower bounds are kept as a heap. More are
+// cheaper to collect and select from now and then.
+const heapedK = 48
+
 // raise records one more row that is known to score at least low.
 func (q *Query) raise(low float64) {
+	if q.K > heapedK {
+		if q.lows = append(q.lows, low); len(q.lows) > q.K+q.K/4 {
+			q.selectLows()
+		}
+		return
+	}
 	if len(q.lows) < q.K {
 		if q.lows = append(q.lows, low); len(q.lows) < q.K {
 			return
@@ -132,21 +123,17 @@ func (q *Query) raise(low float64) {
 	}
 }
 
-// oneIf compiles to a flag read, where a branch would be mispredicted.
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
+func (q *Query) selectLows() {
+	q.Bar, q.lows = max(q.Bar, keepLargest(q.lows, q.K)), q.lows[:q.K]
 }
 
 func (q *Query) prune() {
-	n := 0
-	for _, c := range q.pending {
-		q.pending[n] = c
-		n += oneIf(c.high >= q.Bar)
+	pending, n, bar := q.pending, 0, q.Bar
+	for _, c := range pending {
+		pending[n] = c
+		n += oneIf(c.Similarity >= bar)
 	}
-	q.pending = q.pending[:n]
+	q.pending = pending[:n]
 }
 
 // Settle scores the offered rows that can still be in the answer, the most
@@ -155,27 +142,30 @@ func (q *Query) Settle() {
 	if q.prune(); len(q.pending) == 0 {
 		return
 	}
-	if len(q.best)+len(q.pending) > q.K {
-		slices.SortFunc(q.pending, func(a, b candidate) int { return oneIf(a.high < b.high) - oneIf(a.high > b.high) })
-	}
 	w, highest := q.w, q.w.Kind.Highest()
+	if len(q.best)+len(q.pending) > q.K {
+		w.sorter.sort(q.pending)
+	}
+	const ahead = 3 // rows being fetched while one is scored
+	for _, c := range q.pending[:min(ahead, len(q.pending))] {
+		w.rowAt(c.ID).prefetch()
+	}
 	probe := w.spread(q)
 	for i, c := range q.pending {
-		if c.high < q.Bar {
+		if c.Similarity < q.Bar {
 			break
 		}
-		if i+1 < len(q.pending) {
-			w.Segments[q.pending[i+1].seg].prefetch(int(q.pending[i+1].slot))
+		if i+ahead < len(q.pending) && q.pending[i+ahead].Similarity >= q.Bar {
+			w.rowAt(q.pending[i+ahead].ID).prefetch()
 		}
-		if s := w.Segments[c.seg]; !q.beaten(s.IDs[c.slot], min(c.high, highest)) {
-			q.score(probe, s, int(c.slot))
+		if r := w.rowAt(c.ID); !q.beaten(r.id(), min(c.Similarity, highest)) {
+			q.score(probe, r.seg, r.slot)
 		}
 	}
 	w.unspread(q)
-	q.pending, q.lows = q.pending[:0], q.lows[:0]
-	if q.K < w.live {
-		for _, h := range q.best {
-			q.raise(h.Similarity)
+	if q.pending, q.lows = q.pending[:0], q.lows[:0]; q.K < w.live {
+		for _, h := range q.best { // once full, a heap on the scores too
+			q.lows = append(q.lows, h.Similarity)
 		}
 	}
 }
@@ -197,7 +187,8 @@ func (q *Query) keep(h Hit) {
 		if q.best = append(q.best, h); len(q.best) < q.K {
 			return
 		}
-		slices.SortFunc(q.best, func(a, b Hit) int { return Rank(b, a) })
+		q.w.sorter.sort(q.best)
+		slices.Reverse(q.best)
 	case h.before(q.best[0]):
 		heap, i := q.best, 0
 		for child := 1; child < len(heap); child = 2*i + 1 {

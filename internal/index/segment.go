@@ -97,6 +97,18 @@ func (l *Layout) fits(rows, entries int) error {
 	return matrix.FitsBytes("the index", size)
 }
 
+// allocate gives m n entries in the store's form, with room for more.
+func (l *Layout) allocate(m *matrix.Matrix, n, room int) {
+	switch l.Form {
+	case matrix.Sparse:
+		m.Val, m.Ind = matrix.Make[float64](room)[:n], matrix.Make[int](room)[:n]
+	case matrix.Dense32:
+		m.Val32 = matrix.Make[float32](room)[:n]
+	default:
+		m.Val = matrix.Make[float64](room)[:n]
+	}
+}
+
 // gather copies rows, in the given order, into a new segment.
 func (l *Layout) gather(ctx context.Context, refs []ref) (*Segment, error) {
 	n, words := len(refs), l.words()
@@ -111,14 +123,7 @@ func (l *Layout) gather(ctx context.Context, refs []ref) (*Segment, error) {
 	if err := l.fits(n, rows.Entries()); err != nil {
 		return nil, err
 	}
-	switch l.Form {
-	case matrix.Sparse:
-		rows.Val, rows.Ind = matrix.Make[float64](rows.Entries()), matrix.Make[int](rows.Entries())
-	case matrix.Dense32:
-		rows.Val32 = matrix.Make[float32](rows.Entries())
-	default:
-		rows.Val = matrix.Make[float64](rows.Entries())
-	}
+	l.allocate(&rows, rows.Entries(), rows.Entries())
 	seg := &Segment{
 		Rows: rows, IDs: make([]int, n), Sizes: make([]float64, n),
 		Sigs: matrix.Make[uint64](n * words), removedAt: make([]uint64, n),

@@ -2,7 +2,6 @@ package index
 
 import (
 	"context"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -61,12 +60,12 @@ func (s *Store) Search(ctx context.Context, v mat.Vector, req Request, emit func
 		}
 	}
 	q.Settle()
-	slices.SortFunc(q.best, Rank)
+	lead.sorter.sort(q.best)
 	emit(q.answer())
 	lead.release()
 	clear(one.snap.Segments)
 	clear(one.stretches)
-	one.snap, one.ctx, one.vector = Snapshot{Segments: one.snap.Segments}, nil, Query{}
+	one.snap, one.ctx, one.vector = Snapshot{Segments: one.snap.Segments, firsts: one.snap.firsts}, nil, Query{}
 	singles.Put(one)
 	return nil
 }

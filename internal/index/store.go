@@ -36,6 +36,7 @@ type Store struct {
 	// Workspace for the holder of writing.
 	one              Segment
 	oneSize, scratch []float64
+	tailHint         int // the entries of the last tail, which the next one makes room for
 }
 
 // Layout is what never changes in a Store.
@@ -62,6 +63,19 @@ type Snapshot struct {
 	*Layout
 	state
 	Segments []*Segment // the sealed segments, then the tail if it has rows
+	firsts   []int      // the place of each segment's first row
+}
+
+// place numbers the rows of all the segments in turn.
+func (s *Snapshot) place(seg, slot int) int { return s.firsts[seg] + slot }
+
+// rowAt is the inverse of place.
+func (s *Snapshot) rowAt(place int) ref {
+	seg := 0
+	for n := len(s.firsts); n > 1; n -= n / 2 {
+		seg += n / 2 * oneIf(s.firsts[seg+n/2] <= place)
+	}
+	return ref{s.Segments[seg], place - s.firsts[seg]}
 }
 
 // Len returns the number of rows that have not been removed.
@@ -111,6 +125,11 @@ func (s *Store) capture(snap *Snapshot) {
 	snap.Segments = append(snap.Segments[:0], snap.sealed...)
 	if len(snap.tail.IDs) > 0 {
 		snap.Segments = append(snap.Segments, &snap.tail)
+	}
+	first := 0
+	snap.firsts = snap.firsts[:0]
+	for _, seg := range snap.Segments {
+		snap.firsts, first = append(snap.firsts, first), first+len(seg.IDs)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 const (
 	// A change seals the tail at either of these sizes. A hashing index has a
 	// shorter tail, as it has no tables there.
-	tailRows, hashedTailRows, tailEntries = 8192, 256, 1 << 18
+	tailRows, hashedTailRows, tailBytes = 8192, 256, 4 << 20
 
 	// A search of an exact index seals a tail of this many rows first, so that
 	// a run of additions builds each row few times and yet no search scores many
@@ -27,7 +27,7 @@ const (
 )
 
 func (l *Layout) fillsTail(rows, entries int) bool {
-	return rows >= tailRows || entries >= tailEntries || l.Hasher != nil && rows >= hashedTailRows
+	return rows >= tailRows || entries >= tailBytes/l.Form.ValueSize() || l.Hasher != nil && rows >= hashedTailRows
 }
 
 func (s *Store) tailIsFull() bool {
@@ -98,7 +98,7 @@ func (l *Layout) tier(seg *Segment) int {
 	if n >= maxSegmentRows/fanIn/fanIn {
 		return -1
 	}
-	if l.Hasher == nil && (n >= 2*partRows || l.Form != matrix.Sparse && n >= 2048 && seg.Rows.Entries() >= 1<<20) {
+	if l.Hasher == nil && (n >= 2*partRows || l.Form != matrix.Sparse && n >= 512 && seg.Rows.Entries() >= tailBytes/l.Form.ValueSize()) {
 		return -1
 	}
 	return (bits.Len(uint(n)) - 1) / 3
@@ -109,11 +109,11 @@ func (l *Layout) tier(seg *Segment) int {
 func (s *Store) rebuild(ctx context.Context, group []*Segment) bool {
 	st := &s.state
 	sealed := slices.DeleteFunc(slices.Clone(st.sealed), func(seg *Segment) bool { return slices.Contains(group, seg) })
-	if refs := liveRows(group, st.version); len(refs) > 0 {
-		seg, err := s.layout.build(ctx, refs)
-		if err != nil {
-			return false
-		}
+	seg, err := s.layout.combine(ctx, group, st.version)
+	if err != nil {
+		return false
+	}
+	if seg != nil {
 		sealed = append(sealed, seg)
 	}
 	// Searches meet the largest segment first, which gives them a good bar soon.
@@ -121,7 +121,22 @@ func (s *Store) rebuild(ctx context.Context, group []*Segment) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if st.sealed = sealed; group[0] == &st.tail {
-		st.tail = Segment{}
+		s.tailHint, st.tail = st.tail.Rows.Entries(), Segment{}
 	}
 	return true
+}
+
+// combine returns a sealed segment of the group's live rows, or nil if it has none.
+func (l *Layout) combine(ctx context.Context, group []*Segment, version uint64) (*Segment, error) {
+	if t := group[0]; len(group) == 1 && t.removed == 0 && slices.IsSorted(t.IDs) &&
+		cap(t.Rows.Val)+cap(t.Rows.Val32) <= t.Rows.Entries()+t.Rows.Entries()/16 {
+		// A tail in order, and with no room to spare, need not be copied.
+		seg := &Segment{Rows: t.Rows, removedAt: make([]uint64, len(t.IDs))}
+		seg.IDs, seg.Sizes, seg.Sigs = slices.Clone(t.IDs), slices.Clone(t.Sizes), slices.Clone(t.Sigs)
+		return seg, l.seal(ctx, seg)
+	}
+	if refs := liveRows(group, version); len(refs) > 0 {
+		return l.build(ctx, refs)
+	}
+	return nil, nil
 }

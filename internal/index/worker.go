@@ -18,6 +18,7 @@ type Worker struct {
 	groups  *groups // if set, rows in the query's group are not wanted
 	queries []Query
 
+	sorter sorter
 	wide   []float64
 	dense  matrix.Row // all zero between uses
 	caller metric.Caller
