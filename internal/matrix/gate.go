@@ -47,13 +47,9 @@ func view(x mat.Matrix) (Matrix, error) {
 	case *Float32Vector:
 		return Matrix{Rows: len(x.data), Cols: 1, Form: Dense32, Stride: 1, Val32: x.data}, nil
 	case *sparse.CSR:
-		return compressed(x.RawMatrix(), "row", "column")
+		return fromCSR(x.RawMatrix())
 	case *sparse.CSC:
-		m, err := compressed(x.RawMatrix(), "column", "row")
-		if err != nil {
-			return m, err
-		}
-		return m.Transpose()
+		return fromCSC(x.RawMatrix())
 	case *sparse.Vector:
 		r, err := sparseVector(x)
 		if err != nil {

@@ -8,45 +8,65 @@ import (
 	"github.com/james-bowman/sparse/blas"
 )
 
+// fromCSR sorts a copy if it has to.
+func fromCSR(raw *blas.SparseMatrix) (Matrix, error) {
+	m, sorted, err := compressed(raw, "row", "column")
+	if err != nil || sorted {
+		return m, err
+	}
+	if err := Fits("a sorted copy", m.Entries()+m.Rows, 16); err != nil {
+		return m, err
+	}
+	m.Ptr, m.Ind, m.Val = slices.Clone(m.Ptr), slices.Clone(m.Ind), slices.Clone(m.Val)
+	m.Canonicalize()
+	return m, nil
+}
+
+// fromCSC leaves the sorting to the transposition, after which repeats are
+// neighbours.
+func fromCSC(raw *blas.SparseMatrix) (Matrix, error) {
+	m, sorted, err := compressed(raw, "column", "row")
+	if err == nil {
+		m, err = m.Transpose()
+	}
+	if err == nil && !sorted {
+		m.Canonicalize()
+	}
+	return m, err
+}
+
 // compressed checks CSR storage, or CSC storage read as its transpose; major
 // and minor name its two directions in errors.
-func compressed(raw *blas.SparseMatrix, major, minor string) (Matrix, error) {
-	m := Matrix{Rows: raw.I, Cols: raw.J, Form: Sparse, Ptr: raw.Indptr, Ind: raw.Ind, Val: raw.Data}
+func compressed(raw *blas.SparseMatrix, major, minor string) (m Matrix, sorted bool, err error) {
+	m = Matrix{Rows: raw.I, Cols: raw.J, Form: Sparse, Ptr: raw.Indptr, Ind: raw.Ind, Val: raw.Data}
 	if err := checkShape(m.Rows, m.Cols); err != nil {
-		return m, err
+		return m, false, err
 	}
 	if m.Rows == 0 && len(m.Ptr) == 0 {
 		m.Ptr = []int{0}
 	}
 	switch {
 	case len(m.Ptr)-1 != m.Rows:
-		return m, Errorf("%d %s offsets for %d %ss", len(m.Ptr), major, m.Rows, major)
+		return m, false, Errorf("%d %s offsets for %d %ss", len(m.Ptr), major, m.Rows, major)
 	case len(m.Ind) != len(m.Val):
-		return m, Errorf("%d %s indices for %d values", len(m.Ind), minor, len(m.Val))
+		return m, false, Errorf("%d %s indices for %d values", len(m.Ind), minor, len(m.Val))
 	case m.Ptr[0] != 0:
-		return m, Errorf("%s 0 starts at offset %d, not 0", major, m.Ptr[0])
+		return m, false, Errorf("%s 0 starts at offset %d, not 0", major, m.Ptr[0])
 	}
-	sorted := true
+	sorted = true
 	for i := range m.Rows {
 		lo, hi := m.Ptr[i], m.Ptr[i+1]
 		if hi < lo || hi > len(m.Ind) {
-			return m, Errorf("%s %d has offsets %d to %d among %d values", major, i, lo, hi, len(m.Ind))
+			return m, false, Errorf("%s %d has offsets %d to %d among %d values", major, i, lo, hi, len(m.Ind))
 		}
 		if ind := m.Ind[lo:hi]; !ascending(ind, m.Cols) {
 			if k := outside(ind, m.Cols); k >= 0 {
-				return m, Errorf("%s %d has %s %d, outside [0, %d)", major, i, minor, ind[k], m.Cols)
+				return m, false, Errorf("%s %d has %s %d, outside [0, %d)", major, i, minor, ind[k], m.Cols)
 			}
 			sorted = false
 		}
 	}
-	if !sorted {
-		if err := Fits("a sorted copy", m.Entries()+m.Rows, 16); err != nil {
-			return m, err
-		}
-		m.Ptr, m.Ind, m.Val = slices.Clone(m.Ptr), slices.Clone(m.Ind), slices.Clone(m.Val)
-		m.Canonicalize()
-	}
-	return m, nil
+	return m, sorted, nil
 }
 
 func sparseVector(v *sparse.Vector) (Row, error) {
