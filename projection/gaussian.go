@@ -15,7 +15,8 @@ import (
 )
 
 // Gaussian is a Projector whose entries are independent normal numbers of variance
-// 1/dim. It takes dim multiply-adds for each stored value.
+// 1/dim, rounded to float32 so that more of them stay in the cache. It takes dim
+// float64 multiply-adds for each stored value.
 //
 // The entries are made when needed. For dense input, a projector keeps those of the
 // last width that it met, if they take at most 16 MiB.
@@ -55,9 +56,10 @@ func (p *Gaussian) multiply(ctx context.Context, dst linalg.Dense, x matrix.Matr
 }
 
 // entries fills dst with what input column j adds to outputs first, first+1, ...
-func (p *Gaussian) entries(dst []float64, j, first int) {
-	p.key.Sub(uint64(j)).Normals(dst, uint64(first))
-	kernel.Scale(dst, 1/math.Sqrt(float64(p.dim)), dst)
+// values is room for as many, a multiple of 8.
+func (p *Gaussian) entries(dst []float32, values []float64, j, first int) {
+	p.key.Sub(uint64(j)).Normals(values, uint64(first))
+	kernel.Narrow(dst, 1/math.Sqrt(float64(p.dim)), values)
 }
 
 // share returns the part of total that belongs to [lo, hi) out of n, so that the

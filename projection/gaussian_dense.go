@@ -3,6 +3,7 @@ package projection
 import (
 	"context"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -88,11 +89,13 @@ func (op *denseOperator) outputs(strip int) (first, end int) {
 // generate returns the strip's block that starts at input column j.
 func (op *denseOperator) generate(s *denseScratch, strip, j int) linalg.Dense {
 	first, end := op.outputs(strip)
-	block := linalg.Scratch(&s.entries, min(blockDepth, op.cols-j), end-first)
+	block := linalg.Scratch(&s.entries, min(blockDepth, op.cols-j), linalg.Padded(end-first))
+	var rounded [blockWidth]float32
 	for k := range block.Rows {
-		op.entries(block.Row(k), j+k, first)
+		op.entries(rounded[:], block.Row(k), j+k, first)
+		kernel.Widen(block.Row(k), rounded[:block.Cols])
 	}
-	return block
+	return block.Slice(0, block.Rows, 0, end-first)
 }
 
 func (op *denseOperator) multiplyStrip(ctx context.Context, dst linalg.Dense, x matrix.Matrix, strip int) error {

@@ -6,7 +6,6 @@ package projection
 
 import (
 	"context"
-	"slices"
 	"sort"
 
 	"github.com/highdim-go/highdim/internal/kernel"
@@ -17,12 +16,12 @@ import (
 
 const (
 	batchEntries = 1 << 22 // share one table, which bounds the workspace
-	tableValues  = 1 << 22 // past this a table gets narrower, down to 8 outputs
+	tableValues  = 1 << 23 // past this a table gets narrower, down to 8 outputs
 	taskEntries  = 1 << 15
 	taskColumns  = 1 << 10
 )
 
-var tables parallel.Pool[[]float64]
+var tables parallel.Pool[[]float32]
 
 func (p *Gaussian) multiplySparse(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
 	for lo, hi := 0, 0; lo < x.Rows; lo = hi {
@@ -35,35 +34,24 @@ func (p *Gaussian) multiplySparse(ctx context.Context, dst linalg.Dense, x matri
 }
 
 func (p *Gaussian) multiplyBatch(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
-	start := x.Ptr[0]
-	columns, picks := usedColumns(x.Ind[start:x.Ptr[x.Rows]])
-	width := min(kernel.MaxGatherCols, max(8, tableValues/(1+len(columns))&^7), linalg.Padded(p.dim))
-	if err := matrix.Fits("the projection's workspace", len(columns), width, 8); err != nil {
+	numbering, picks, counts := matrix.NumberColumns(x.Ind[x.Ptr[0]:x.Ptr[x.Rows]])
+	width := min(kernel.MaxGatherCols, max(8, tableValues/(1+len(counts))&^7), linalg.Padded(p.dim))
+	if err := matrix.Fits("the projection's workspace", len(counts), width, 4); err != nil {
 		return err
 	}
 	buf := tables.Get()
 	defer tables.Put(buf)
+	if len(*buf) < len(counts)*width {
+		*buf = matrix.Make[float32](len(counts) * width)
+	}
+	columns := numbering.List()
 	for first := 0; first < p.dim; first += width {
 		end := min(p.dim, first+width)
-		table := linalg.Scratch(buf, len(columns), linalg.Padded(end-first))
-		err := parallel.Blocks(ctx, len(columns), taskColumns, func(_, lo, hi int) error {
-			for i := lo; i < hi; i++ {
-				p.entries(table.Row(i), columns[i], first)
-			}
-			return nil
-		})
-		if err != nil {
+		t := table{*buf, linalg.Padded(end - first)}
+		if err := t.fill(ctx, p, columns, first); err != nil {
 			return err
 		}
-		err = parallel.Blocks(ctx, x.Rows, x.RowsFor(taskEntries), func(_, lo, hi int) error {
-			var sums [kernel.MaxGatherCols]float64
-			for i := lo; i < hi; i++ {
-				kernel.GatherRows(&sums, table.Data, table.Cols, picks[x.Ptr[i]-start:], x.Val[x.Ptr[i]:x.Ptr[i+1]])
-				copy(dst.Row(i)[first:end], sums[:])
-			}
-			return nil
-		})
-		if err != nil {
+		if err := t.gather(ctx, dst.Slice(0, dst.Rows, first, end), x, picks); err != nil {
 			return err
 		}
 		meter.Add(share(x.Rows, first, end, p.dim))
@@ -71,13 +59,30 @@ func (p *Gaussian) multiplyBatch(ctx context.Context, dst linalg.Dense, x matrix
 	return nil
 }
 
-// usedColumns returns the different values of ind, and the position among them of
-// each element, with the room that kernel.GatherRows reads after the last.
-func usedColumns(ind []int) (columns []int, picks []int32) {
-	_, picks, counts := matrix.NumberColumns(ind)
-	columns = make([]int, len(counts))
-	for k, i := range picks {
-		columns[i] = ind[k]
-	}
-	return columns, slices.Grow(picks, kernel.GatherAhead)
+// table holds a strip of the operator: width entries for each column in use.
+type table struct {
+	entries []float32
+	width   int
+}
+
+func (t table) fill(ctx context.Context, p *Gaussian, columns []int, first int) error {
+	return parallel.Blocks(ctx, len(columns), taskColumns, func(_, lo, hi int) error {
+		var values [kernel.MaxGatherCols]float64
+		for i := lo; i < hi; i++ {
+			p.entries(t.entries[i*t.width:], values[:t.width], columns[i], first)
+		}
+		return nil
+	})
+}
+
+// gather sets dst to x times the strip. picks has the table's row for each entry of x.
+func (t table) gather(ctx context.Context, dst linalg.Dense, x matrix.Matrix, picks []int32) error {
+	return parallel.Blocks(ctx, x.Rows, x.RowsFor(taskEntries), func(_, lo, hi int) error {
+		var sums [kernel.MaxGatherCols]float64
+		for i := lo; i < hi; i++ {
+			kernel.GatherRows(&sums, t.entries, t.width, picks[x.Ptr[i]-x.Ptr[0]:], x.Val[x.Ptr[i]:x.Ptr[i+1]])
+			copy(dst.Row(i), sums[:])
+		}
+		return nil
+	})
 }

@@ -5,18 +5,35 @@
 package kernel
 
 //go:noescape
-func gatherRowsAVX512(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int)
+func gatherRowsAVX512(dst *[32]float64, table []float32, picks, fetch []int32, weights []float64, cols int)
 
 //go:noescape
-func gatherRowsAVX2(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int)
+func gatherRowsAVX2(dst *[32]float64, table []float32, picks, fetch []int32, weights []float64, cols int)
 
-func gatherRows(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int) {
+func gatherRows(dst *[32]float64, table []float32, picks, fetch []int32, weights []float64, cols int) {
 	switch {
 	case active >= avx512:
-		gatherRowsAVX512(dst, table, picks, weights, cols)
+		gatherRowsAVX512(dst, table, picks, fetch, weights, cols)
 	case active >= avx2:
-		gatherRowsAVX2(dst, table, picks, weights, cols)
+		gatherRowsAVX2(dst, table, picks, fetch, weights, cols)
 	default:
-		gatherRowsGo(dst, table, picks, weights, cols)
+		gatherRowsGo(dst, table, picks, fetch, weights, cols)
+	}
+}
+
+//go:noescape
+func narrowAVX512(dst []float32, a float64, x []float64)
+
+//go:noescape
+func narrowAVX2(dst []float32, a float64, x []float64)
+
+func narrow(dst []float32, a float64, x []float64) {
+	switch {
+	case active >= avx512:
+		narrowAVX512(dst, a, x)
+	case active >= avx2:
+		narrowAVX2(dst, a, x)
+	default:
+		narrowGo(dst, a, x)
 	}
 }

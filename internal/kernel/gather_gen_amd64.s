@@ -4,31 +4,34 @@
 
 #include "textflag.h"
 
-// func gatherRowsAVX512(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int)
+// func gatherRowsAVX512(dst *[32]float64, table []float32, picks []int32, fetch []int32, weights []float64, cols int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·gatherRowsAVX512(SB), NOSPLIT, $0-88
+TEXT ·gatherRowsAVX512(SB), NOSPLIT, $0-112
 	MOVQ   dst+0(FP), AX
 	MOVQ   table_base+8(FP), CX
 	MOVQ   picks_base+32(FP), DX
-	MOVQ   weights_base+56(FP), BX
-	MOVQ   weights_len+64(FP), SI
-	CMPQ   cols+80(FP), $+8
+	MOVQ   weights_base+80(FP), BX
+	MOVQ   weights_len+88(FP), SI
+	MOVQ   fetch_base+56(FP), DI
+	CMPQ   cols+104(FP), $+8
 	JNE    wider2
 	VXORPD Z0, Z0, Z0
 	CMPQ   SI, $+1
 	JL     done4
 
 loop3:
-	MOVLQSX      64(DX), DI
-	IMUL3Q       $+64, DI, DI
-	ADDQ         CX, DI
-	PREFETCHT0   (DI)
-	MOVLQSX      (DX), DI
-	IMUL3Q       $+64, DI, DI
-	ADDQ         CX, DI
-	VBROADCASTSD (BX), Z1
-	VFMADD231PD  (DI), Z1, Z0
+	MOVLQSX      (DI), R8
+	ADDQ         $+4, DI
+	IMUL3Q       $+32, R8, R8
+	ADDQ         CX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      (DX), R8
 	ADDQ         $+4, DX
+	IMUL3Q       $+32, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD (BX), Z1
+	VCVTPS2PD    (R8), Z2
+	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         $+8, BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
@@ -39,7 +42,7 @@ done4:
 	JMP     done1
 
 wider2:
-	CMPQ   cols+80(FP), $+16
+	CMPQ   cols+104(FP), $+16
 	JNE    wider5
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
@@ -47,18 +50,20 @@ wider2:
 	JL     done7
 
 loop6:
-	MOVLQSX      64(DX), DI
-	IMUL3Q       $+128, DI, DI
-	ADDQ         CX, DI
-	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
-	MOVLQSX      (DX), DI
-	IMUL3Q       $+128, DI, DI
-	ADDQ         CX, DI
-	VBROADCASTSD (BX), Z2
-	VFMADD231PD  (DI), Z2, Z0
-	VFMADD231PD  64(DI), Z2, Z1
+	MOVLQSX      (DI), R8
+	ADDQ         $+4, DI
+	IMUL3Q       $+64, R8, R8
+	ADDQ         CX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      (DX), R8
 	ADDQ         $+4, DX
+	IMUL3Q       $+64, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD (BX), Z2
+	VCVTPS2PD    (R8), Z3
+	VFMADD231PD  Z3, Z2, Z0
+	VCVTPS2PD    32(R8), Z3
+	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $+8, BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
@@ -70,7 +75,7 @@ done7:
 	JMP     done1
 
 wider5:
-	CMPQ   cols+80(FP), $+24
+	CMPQ   cols+104(FP), $+24
 	JNE    wider8
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
@@ -79,20 +84,23 @@ wider5:
 	JL     done10
 
 loop9:
-	MOVLQSX      64(DX), DI
-	IMUL3Q       $+192, DI, DI
-	ADDQ         CX, DI
-	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
-	PREFETCHT0   128(DI)
-	MOVLQSX      (DX), DI
-	IMUL3Q       $+192, DI, DI
-	ADDQ         CX, DI
-	VBROADCASTSD (BX), Z3
-	VFMADD231PD  (DI), Z3, Z0
-	VFMADD231PD  64(DI), Z3, Z1
-	VFMADD231PD  128(DI), Z3, Z2
+	MOVLQSX      (DI), R8
+	ADDQ         $+4, DI
+	IMUL3Q       $+96, R8, R8
+	ADDQ         CX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      (DX), R8
 	ADDQ         $+4, DX
+	IMUL3Q       $+96, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD (BX), Z3
+	VCVTPS2PD    (R8), Z4
+	VFMADD231PD  Z4, Z3, Z0
+	VCVTPS2PD    32(R8), Z4
+	VFMADD231PD  Z4, Z3, Z1
+	VCVTPS2PD    64(R8), Z4
+	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         $+8, BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
@@ -105,7 +113,7 @@ done10:
 	JMP     done1
 
 wider8:
-	CMPQ   cols+80(FP), $+32
+	CMPQ   cols+104(FP), $+32
 	JNE    wider11
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
@@ -115,22 +123,25 @@ wider8:
 	JL     done13
 
 loop12:
-	MOVLQSX      64(DX), DI
-	IMUL3Q       $+256, DI, DI
-	ADDQ         CX, DI
-	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
-	PREFETCHT0   128(DI)
-	PREFETCHT0   192(DI)
-	MOVLQSX      (DX), DI
-	IMUL3Q       $+256, DI, DI
-	ADDQ         CX, DI
-	VBROADCASTSD (BX), Z4
-	VFMADD231PD  (DI), Z4, Z0
-	VFMADD231PD  64(DI), Z4, Z1
-	VFMADD231PD  128(DI), Z4, Z2
-	VFMADD231PD  192(DI), Z4, Z3
+	MOVLQSX      (DI), R8
+	ADDQ         $+4, DI
+	IMUL3Q       $+128, R8, R8
+	ADDQ         CX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      (DX), R8
 	ADDQ         $+4, DX
+	IMUL3Q       $+128, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD (BX), Z4
+	VCVTPS2PD    (R8), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VCVTPS2PD    32(R8), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VCVTPS2PD    64(R8), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VCVTPS2PD    96(R8), Z5
+	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         $+8, BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
@@ -148,15 +159,16 @@ done1:
 	VZEROUPPER
 	RET
 
-// func gatherRowsAVX2(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int)
+// func gatherRowsAVX2(dst *[32]float64, table []float32, picks []int32, fetch []int32, weights []float64, cols int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·gatherRowsAVX2(SB), NOSPLIT, $0-88
+TEXT ·gatherRowsAVX2(SB), NOSPLIT, $0-112
 	MOVQ   dst+0(FP), AX
 	MOVQ   table_base+8(FP), CX
 	MOVQ   picks_base+32(FP), DX
-	MOVQ   weights_base+56(FP), BX
-	MOVQ   weights_len+64(FP), SI
-	CMPQ   cols+80(FP), $+8
+	MOVQ   weights_base+80(FP), BX
+	MOVQ   weights_len+88(FP), SI
+	MOVQ   fetch_base+56(FP), DI
+	CMPQ   cols+104(FP), $+8
 	JNE    wider2
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
@@ -164,17 +176,20 @@ TEXT ·gatherRowsAVX2(SB), NOSPLIT, $0-88
 	JL     done4
 
 loop3:
-	MOVLQSX      64(DX), DI
-	IMUL3Q       $+64, DI, DI
-	ADDQ         CX, DI
-	PREFETCHT0   (DI)
-	MOVLQSX      (DX), DI
-	IMUL3Q       $+64, DI, DI
-	ADDQ         CX, DI
-	VBROADCASTSD (BX), Y2
-	VFMADD231PD  (DI), Y2, Y0
-	VFMADD231PD  32(DI), Y2, Y1
+	MOVLQSX      (DI), R8
+	ADDQ         $+4, DI
+	IMUL3Q       $+32, R8, R8
+	ADDQ         CX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      (DX), R8
 	ADDQ         $+4, DX
+	IMUL3Q       $+32, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD (BX), Y2
+	VCVTPS2PD    (R8), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VCVTPS2PD    16(R8), Y3
+	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         $+8, BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
@@ -186,7 +201,7 @@ done4:
 	JMP     done1
 
 wider2:
-	CMPQ   cols+80(FP), $+16
+	CMPQ   cols+104(FP), $+16
 	JNE    wider5
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
@@ -196,20 +211,24 @@ wider2:
 	JL     done7
 
 loop6:
-	MOVLQSX      64(DX), DI
-	IMUL3Q       $+128, DI, DI
-	ADDQ         CX, DI
-	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
-	MOVLQSX      (DX), DI
-	IMUL3Q       $+128, DI, DI
-	ADDQ         CX, DI
-	VBROADCASTSD (BX), Y4
-	VFMADD231PD  (DI), Y4, Y0
-	VFMADD231PD  32(DI), Y4, Y1
-	VFMADD231PD  64(DI), Y4, Y2
-	VFMADD231PD  96(DI), Y4, Y3
+	MOVLQSX      (DI), R8
+	ADDQ         $+4, DI
+	IMUL3Q       $+64, R8, R8
+	ADDQ         CX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      (DX), R8
 	ADDQ         $+4, DX
+	IMUL3Q       $+64, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD (BX), Y4
+	VCVTPS2PD    (R8), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VCVTPS2PD    16(R8), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VCVTPS2PD    32(R8), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VCVTPS2PD    48(R8), Y5
+	VFMADD231PD  Y5, Y4, Y3
 	ADDQ         $+8, BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
@@ -223,7 +242,7 @@ done7:
 	JMP     done1
 
 wider5:
-	CMPQ   cols+80(FP), $+24
+	CMPQ   cols+104(FP), $+24
 	JNE    wider8
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
@@ -235,23 +254,29 @@ wider5:
 	JL     done10
 
 loop9:
-	MOVLQSX      64(DX), DI
-	IMUL3Q       $+192, DI, DI
-	ADDQ         CX, DI
-	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
-	PREFETCHT0   128(DI)
-	MOVLQSX      (DX), DI
-	IMUL3Q       $+192, DI, DI
-	ADDQ         CX, DI
-	VBROADCASTSD (BX), Y6
-	VFMADD231PD  (DI), Y6, Y0
-	VFMADD231PD  32(DI), Y6, Y1
-	VFMADD231PD  64(DI), Y6, Y2
-	VFMADD231PD  96(DI), Y6, Y3
-	VFMADD231PD  128(DI), Y6, Y4
-	VFMADD231PD  160(DI), Y6, Y5
+	MOVLQSX      (DI), R8
+	ADDQ         $+4, DI
+	IMUL3Q       $+96, R8, R8
+	ADDQ         CX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      (DX), R8
 	ADDQ         $+4, DX
+	IMUL3Q       $+96, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD (BX), Y6
+	VCVTPS2PD    (R8), Y7
+	VFMADD231PD  Y7, Y6, Y0
+	VCVTPS2PD    16(R8), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VCVTPS2PD    32(R8), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VCVTPS2PD    48(R8), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VCVTPS2PD    64(R8), Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VCVTPS2PD    80(R8), Y7
+	VFMADD231PD  Y7, Y6, Y5
 	ADDQ         $+8, BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
@@ -267,7 +292,7 @@ done10:
 	JMP     done1
 
 wider8:
-	CMPQ   cols+80(FP), $+32
+	CMPQ   cols+104(FP), $+32
 	JNE    wider11
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
@@ -281,26 +306,33 @@ wider8:
 	JL     done13
 
 loop12:
-	MOVLQSX      64(DX), DI
-	IMUL3Q       $+256, DI, DI
-	ADDQ         CX, DI
-	PREFETCHT0   (DI)
-	PREFETCHT0   64(DI)
-	PREFETCHT0   128(DI)
-	PREFETCHT0   192(DI)
-	MOVLQSX      (DX), DI
-	IMUL3Q       $+256, DI, DI
-	ADDQ         CX, DI
-	VBROADCASTSD (BX), Y8
-	VFMADD231PD  (DI), Y8, Y0
-	VFMADD231PD  32(DI), Y8, Y1
-	VFMADD231PD  64(DI), Y8, Y2
-	VFMADD231PD  96(DI), Y8, Y3
-	VFMADD231PD  128(DI), Y8, Y4
-	VFMADD231PD  160(DI), Y8, Y5
-	VFMADD231PD  192(DI), Y8, Y6
-	VFMADD231PD  224(DI), Y8, Y7
+	MOVLQSX      (DI), R8
+	ADDQ         $+4, DI
+	IMUL3Q       $+128, R8, R8
+	ADDQ         CX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      (DX), R8
 	ADDQ         $+4, DX
+	IMUL3Q       $+128, R8, R8
+	ADDQ         CX, R8
+	VBROADCASTSD (BX), Y8
+	VCVTPS2PD    (R8), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VCVTPS2PD    16(R8), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VCVTPS2PD    32(R8), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VCVTPS2PD    48(R8), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VCVTPS2PD    64(R8), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VCVTPS2PD    80(R8), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VCVTPS2PD    96(R8), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VCVTPS2PD    112(R8), Y9
+	VFMADD231PD  Y9, Y8, Y7
 	ADDQ         $+8, BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
@@ -319,5 +351,53 @@ done13:
 
 wider11:
 done1:
+	VZEROUPPER
+	RET
+
+// func narrowAVX512(dst []float32, a float64, x []float64)
+// Requires: AVX, AVX512F
+TEXT ·narrowAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+32(FP), CX
+	VBROADCASTSD a+24(FP), Z0
+	MOVQ         x_len+40(FP), DX
+	CMPQ         DX, $+8
+	JL           done2
+
+loop1:
+	VMULPD    (CX), Z0, Z1
+	VCVTPD2PS Z1, Y1
+	VMOVUPS   Y1, (AX)
+	ADDQ      $+64, CX
+	ADDQ      $+32, AX
+	SUBQ      $+8, DX
+	CMPQ      DX, $+8
+	JGE       loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func narrowAVX2(dst []float32, a float64, x []float64)
+// Requires: AVX
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+32(FP), CX
+	VBROADCASTSD a+24(FP), Y0
+	MOVQ         x_len+40(FP), DX
+	CMPQ         DX, $+4
+	JL           done2
+
+loop1:
+	VMULPD     (CX), Y0, Y1
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (AX)
+	ADDQ       $+32, CX
+	ADDQ       $+16, AX
+	SUBQ       $+4, DX
+	CMPQ       DX, $+4
+	JGE        loop1
+
+done2:
 	VZEROUPPER
 	RET

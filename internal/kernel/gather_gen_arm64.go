@@ -5,13 +5,17 @@
 package kernel
 
 //go:noescape
-func gatherRowsNEON(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int)
+func gatherRowsNEON(dst *[32]float64, table []float32, picks, fetch []int32, weights []float64, cols int)
 
-func gatherRows(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int) {
+func gatherRows(dst *[32]float64, table []float32, picks, fetch []int32, weights []float64, cols int) {
 	switch {
 	case active >= neon:
-		gatherRowsNEON(dst, table, picks, weights, cols)
+		gatherRowsNEON(dst, table, picks, fetch, weights, cols)
 	default:
-		gatherRowsGo(dst, table, picks, weights, cols)
+		gatherRowsGo(dst, table, picks, fetch, weights, cols)
 	}
+}
+
+func narrow(dst []float32, a float64, x []float64) {
+	narrowGo(dst, a, x)
 }

@@ -4,6 +4,10 @@
 
 package kernel
 
-func gatherRows(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int) {
-	gatherRowsGo(dst, table, picks, weights, cols)
+func gatherRows(dst *[32]float64, table []float32, picks, fetch []int32, weights []float64, cols int) {
+	gatherRowsGo(dst, table, picks, fetch, weights, cols)
+}
+
+func narrow(dst []float32, a float64, x []float64) {
+	narrowGo(dst, a, x)
 }

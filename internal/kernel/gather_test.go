@@ -12,16 +12,28 @@ func TestGatherRowsSumsThePickedRows(t *testing.T) {
 		const rows = 11
 		for cols := 8; cols <= MaxGatherCols; cols += 8 {
 			for _, n := range []int{0, 1, 37} {
-				table, weights := guarded(t, rows*cols, 1e99, rng.NormFloat64), guarded(t, n, 1e99, rng.NormFloat64)
-				picks := guarded(t, n+GatherAhead, -1, func() int32 { return rng.Int32N(rows) })
+				table, weights := guarded(t, rows*cols, 1e30, rng.Float32), guarded(t, n, 1e99, rng.NormFloat64)
+				picks := guarded(t, n+cols-8, -1, func() int32 { return rng.Int32N(rows) })
 				got, want := guarded(t, MaxGatherCols, 1e99, rng.NormFloat64), make([]float64, cols)
 				for k, w := range weights {
 					for j := range want {
-						want[j] += w * table[int(picks[k])*cols+j]
+						want[j] += w * float64(table[int(picks[k])*cols+j])
 					}
 				}
 				GatherRows((*[MaxGatherCols]float64)(got), table, cols, picks, weights)
 				require.InDeltaSlice(t, want, got[:cols], 1e-13)
+			}
+		}
+	})
+}
+
+func TestNarrowScalesAndRounds(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for n := 0; n < 50; n += 8 {
+			x, got := guarded(t, n, 1e99, rng.NormFloat64), guarded(t, n, 1e30, rng.Float32)
+			Narrow(got, 0.3, x)
+			for j, v := range x {
+				require.Equal(t, float32(0.3*v), got[j])
 			}
 		}
 	})

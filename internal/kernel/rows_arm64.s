@@ -39,8 +39,13 @@ done:
 	RET
 
 // GATHER adds the weight in V24 times the next eight values at R5 to four sums.
+// The words are FCVTL and FCVTL2, which widen V20 and V21 into V16 to V19.
 #define GATHER(A, B, C, D) \
-	VLD1.P 64(R5), [V16.D2, V17.D2, V18.D2, V19.D2]; \
+	VLD1.P 32(R5), [V20.S4, V21.S4]; \
+	WORD   $0x0e617a90; \
+	WORD   $0x4e617a91; \
+	WORD   $0x0e617ab2; \
+	WORD   $0x4e617ab3; \
 	VFMLA  V16.D2, V24.D2, A.D2; \
 	VFMLA  V17.D2, V24.D2, B.D2; \
 	VFMLA  V18.D2, V24.D2, C.D2; \
@@ -52,16 +57,17 @@ done:
 	VEOR C.B16, C.B16, C.B16; \
 	VEOR D.B16, D.B16, D.B16
 
-// func gatherRowsNEON(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int)
+// func gatherRowsNEON(dst *[32]float64, table []float32, picks, fetch []int32, weights []float64, cols int)
 // It holds all 32 sums in registers, and stores zeros past cols.
-TEXT ·gatherRowsNEON(SB), NOSPLIT, $0-88
+TEXT ·gatherRowsNEON(SB), NOSPLIT, $0-112
 	MOVD dst+0(FP), R0
 	MOVD table_base+8(FP), R1
 	MOVD picks_base+32(FP), R2
-	MOVD weights_base+56(FP), R3
-	MOVD weights_len+64(FP), R4
-	MOVD cols+80(FP), R6
-	LSL  $3, R6, R7
+	MOVD fetch_base+56(FP), R8
+	MOVD weights_base+80(FP), R3
+	MOVD weights_len+88(FP), R4
+	MOVD cols+104(FP), R6
+	LSL  $2, R6, R7
 	ZERO(V0, V1, V2, V3)
 	ZERO(V4, V5, V6, V7)
 	ZERO(V8, V9, V10, V11)
@@ -69,7 +75,7 @@ TEXT ·gatherRowsNEON(SB), NOSPLIT, $0-88
 	CBZ  R4, store
 
 row:
-	MOVW    64(R2), R5 // GatherAhead picks on
+	MOVW.P  4(R8), R5
 	MADD    R7, R1, R5, R5
 	PRFM    (R5), PLDL1KEEP
 	MOVW.P  4(R2), R5

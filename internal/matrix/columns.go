@@ -64,6 +64,20 @@ func (c *Columns) Number(j int) int32 {
 	return -1
 }
 
+// List returns the column of each number. The caller must not change it.
+func (c *Columns) List() []int {
+	if c.keys != nil {
+		return c.keys
+	}
+	list := []int{}
+	for j, slot := range c.slots {
+		if slot != 0 {
+			list = append(list, j)
+		}
+	}
+	return list
+}
+
 // Bytes returns the memory held.
 func (c *Columns) Bytes() int { return 4*len(c.slots) + 8*len(c.keys) }
 

@@ -1,46 +1,51 @@
 package main
 
-import "github.com/mmcloughlin/avo/operand"
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
 
 func init() {
 	families["gather"] = []routine{{
 		name:      "gatherRows",
-		signature: "func(dst *[32]float64, table []float64, picks []int32, weights []float64, cols int)",
+		signature: "func(dst *[32]float64, table []float32, picks, fetch []int32, weights []float64, cols int)",
 		targets:   floatTargets,
 		neon:      true,
 		body:      gatherRows,
-	}}
+	}, {name: "narrow", signature: "func(dst []float32, a float64, x []float64)", targets: floatTargets, body: narrow}}
 }
 
 // gatherRows branches to a version for each width, which holds its sums in
 // registers.
 func gatherRows(a *asm) {
-	const maxCols, ahead = 32, 16 // kernel.MaxGatherCols and kernel.GatherAhead
+	const maxCols = 32 // kernel.MaxGatherCols
 	dst, table, picks, weights, n := a.word("dst"), a.base("table"), a.base("picks"), a.base("weights"), a.length("weights")
-	done := a.label("done")
+	fetch, done := a.base("fetch"), a.label("done")
 	for cols := 8; cols <= maxCols; cols += 8 {
 		wider := a.label("wider")
 		a.CMPQ(a.paramAddr("cols"), imm(cols))
 		a.JNE(wider)
-		row := func(pick int) operand.Mem {
+		row := func(pick reg.Register) operand.Mem {
 			r := a.GP64()
-			a.MOVLQSX(at(picks, 4*pick), r)
-			a.IMUL3Q(imm(8*cols), r, r)
+			a.MOVLQSX(at(pick, 0), r)
+			a.ADDQ(imm(4), pick)
+			a.IMUL3Q(imm(4*cols), r, r)
 			a.ADDQ(table, r)
 			return at(r, 0)
 		}
 		sums := a.zeros(8 * cols / a.width)
 		a.while(n, 1, func() {
-			later := row(ahead)
-			for offset := 0; offset < 8*cols; offset += 64 {
+			later := row(fetch)
+			for offset := 0; offset < 4*cols; offset += 64 {
 				a.PREFETCHT0(later.Offset(offset))
 			}
-			now, weight := row(0), a.vec()
+			now, weight := row(picks), a.vec()
 			a.VBROADCASTSD(at(weights, 0), weight)
 			for i, sum := range sums {
-				a.VFMADD231PD(now.Offset(i*a.width), weight, sum)
+				v := a.vec()
+				a.VCVTPS2PD(now.Offset(i*a.width/2), v)
+				a.VFMADD231PD(v, weight, sum)
 			}
-			a.ADDQ(imm(4), picks)
 			a.ADDQ(imm(8), weights)
 		})
 		for i, sum := range sums {
@@ -50,4 +55,21 @@ func gatherRows(a *asm) {
 		a.mark(wider)
 	}
 	a.mark(done)
+}
+
+func narrow(a *asm) {
+	dst, x, factor := a.base("dst"), a.base("x"), a.broadcast("a")
+	a.while(a.length("x"), a.width/8, func() {
+		v := a.vec()
+		a.VMULPD(at(x, 0), factor, v)
+		if a.wide() {
+			a.VCVTPD2PS(v, v.AsY())
+			a.VMOVUPS(v.AsY(), at(dst, 0))
+		} else {
+			a.VCVTPD2PSY(v, v.AsX())
+			a.VMOVUPS(v.AsX(), at(dst, 0))
+		}
+		a.ADDQ(imm(a.width), x)
+		a.ADDQ(imm(a.width/2), dst)
+	})
 }
