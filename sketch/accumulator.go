@@ -32,9 +32,6 @@ func (a *Accumulator) Add(ctx context.Context, x mat.Matrix, y []float64, opts .
 	if err != nil {
 		return err
 	}
-	if err := m.CheckFinite(ctx, "x"); err != nil {
-		return err
-	}
 	return a.core().Add(ctx, m, target, lstsq.Collect(opts))
 }
 

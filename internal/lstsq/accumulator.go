@@ -2,10 +2,12 @@ package lstsq
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // Accumulator reduces a stream of rows with one target to a triangle. It always
@@ -64,7 +66,7 @@ func (a *Accumulator) checkWidth(what string, cols int) error {
 	return matrix.FitsBytes("the accumulator", 8*(float64(cols)+2)*(16*float64(cols)+2048))
 }
 
-// Add takes rows whose x has been checked. Of the options it takes only weights.
+// Add takes rows. Of the options it takes only weights.
 func (a *Accumulator) Add(ctx context.Context, x matrix.Matrix, y linalg.Dense, o Options) error {
 	if err := o.onlyWeights("are chosen when solving"); err != nil {
 		return err
@@ -74,6 +76,9 @@ func (a *Accumulator) Add(ctx context.Context, x matrix.Matrix, y linalg.Dense, 
 	}
 	d, err := newDesign(x, y, o.Weights, true)
 	if err != nil {
+		return err
+	}
+	if err := d.checkMagnitudes(ctx); err != nil {
 		return err
 	}
 	ctx = d.track(ctx)
@@ -101,6 +106,23 @@ func (a *Accumulator) Add(ctx context.Context, x matrix.Matrix, y linalg.Dense, 
 	a.done, a.waiting = done, waiting.with(d, first+whole*size, x.Rows, size)
 	d.progress.finish()
 	return nil
+}
+
+// checkMagnitudes refuses values that would overflow while they wait for a leaf,
+// when it would be too late to refuse them. NaN and Inf are named.
+func (d *design) checkMagnitudes(ctx context.Context) error {
+	const largest = 1e303
+	return parallel.Blocks(ctx, d.x.Rows, d.x.RowsFor(1<<16), func(_, lo, hi int) error {
+		w := scratches.Get()
+		defer scratches.Put(w)
+		for i := lo; i < hi; i++ {
+			size := linalg.Norm(d.x.Row(i, &w.raw).Val) + math.Abs(d.y.Row(i)[0])
+			if !(size*max(1, d.factor(i)) <= largest) {
+				return d.notFinite(ctx)
+			}
+		}
+		return nil
+	})
 }
 
 func (c *cascade) finite() bool {

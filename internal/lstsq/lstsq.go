@@ -119,9 +119,12 @@ func Solve(ctx context.Context, x matrix.Matrix, y linalg.Dense, o Options) (Res
 	return solve(ctx, x, y, o, o.Intercept)
 }
 
-// SolveSketch is Solve for a sketched problem, whose x already starts with the
+// SolveSketch is Solve for a sketched problem, whose dense x already starts with the
 // intercept's column if it has one.
 func SolveSketch(ctx context.Context, x matrix.Matrix, y linalg.Dense, o Options) (Result, error) {
+	if o.Intercept && x.Rows > 0 && kernel.MaxAbs(linalg.Of(x.SliceCols(0, 1)).T().Data) == 0 { // the sketch has lost it
+		x, o.Intercept = x.SliceCols(1, x.Cols), false
+	}
 	return solve(ctx, x, y, o, false)
 }
 

@@ -3,6 +3,7 @@ package lstsq
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
@@ -59,11 +60,11 @@ func NewModel(ctx context.Context, x matrix.Matrix, y linalg.Dense, o Options) (
 
 func (f *fit) model(ctx context.Context, rows int64, ridge float64, weighted, sparse bool) (*Model, error) {
 	m := &Model{rows: rows, ridge: ridge, weighted: weighted, ones: f.fixed > 0, shift: f.shift}
-	m.coef = append(m.coef, f.coef.Row(0)...) // any minimizer gives the residuals, and callers may change Result's
 	var err error
 	if m.Result, err = f.result(ctx); err != nil {
 		return nil, err
 	}
+	m.coef = slices.Clone(f.coef.Row(0)) // callers may change the Result's
 	if m.leverage, err = f.rowMap(ctx, sparse); err != nil {
 		return nil, err
 	}

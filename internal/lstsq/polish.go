@@ -29,12 +29,18 @@ func (d *design) polish(f *fit, s settings) {
 		for range passes {
 			residual := exactGradient(sums, a, y.Slice(0, y.Rows, l, l+1), x)
 			linalg.Axpy(-s.ridge, x[s.fixed:], sums[s.fixed:])
-			f.addSolution(x, f.coordinates(sums[width:], sums))
-			if s.ridge == 0 { // at a minimum, the correction barely changes it
-				f.residual[l] = residual
+			c := f.coordinates(sums[width:], sums)
+			if s.ridge == 0 {
+				f.residual[l] = remaining(residual, c)
 			}
+			f.addSolution(x, c)
 		}
 	}
+}
+
+// remaining returns the norm of a residual once its part Q·c is taken out.
+func remaining(residual float64, c []float64) float64 {
+	return math.Sqrt(max(0, residual*residual-linalg.Dot(c, c)))
 }
 
 // worthPolishing reports whether rounding may have cost some coefficient two of

@@ -53,8 +53,9 @@ func solveTiny(ctx context.Context, x *matrix.Matrix, y linalg.Dense, o *Options
 	linalg.Backward(r, coef)
 	if worthPolishing(coef, t.scale[:n], cond, out[n]) {
 		g := t.sums[:n]
-		out[n] = exactGradient(t.sums[:2*n], a, y, coef)
+		residual := exactGradient(t.sums[:2*n], a, y, coef)
 		linalg.Forward(r, g)
+		out[n] = remaining(residual, g)
 		linalg.Backward(r, g)
 		linalg.Axpy(1, g, coef)
 	}
