@@ -14,11 +14,8 @@ import (
 // done without. Uniform sampling needs n·Coherence/rank times as many rows as
 // sampling by the scores.
 func Coherence(scores []float64) (float64, error) {
-	if err := matrix.CheckValues("scores", scores); err != nil {
+	if err := checkScores("scores", scores); err != nil {
 		return 0, err
-	}
-	if i := matrix.FirstNegative(scores); i >= 0 {
-		return 0, matrix.Errorf("the score %v at row %d is negative", scores[i], i)
 	}
 	return kernel.MaxAbs(scores), nil
 }

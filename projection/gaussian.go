@@ -50,20 +50,13 @@ func (p *Gaussian) ProjectVector(ctx context.Context, v mat.Vector) (*mat.VecDen
 
 func (p *Gaussian) multiply(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
 	if x.Form == matrix.Sparse {
-		return p.multiplySparse(ctx, dst, x, meter)
+		return tabulated{p.dim, p.entries}.multiply(ctx, dst, x, meter)
 	}
 	return p.multiplyDense(ctx, dst, x, meter)
 }
 
-// entries fills dst with what input column j adds to outputs first, first+1, ...
-// values is room for as many, a multiple of 8.
+// entries is as in tabulated.
 func (p *Gaussian) entries(dst []float32, values []float64, j, first int) {
 	p.key.Sub(uint64(j)).Normals(values, uint64(first))
 	kernel.Narrow(dst, 1/math.Sqrt(float64(p.dim)), values)
-}
-
-// share returns the part of total that belongs to [lo, hi) out of n, so that the
-// parts of a partition add up to total.
-func share(total, lo, hi, n int) int {
-	return int(int64(total)*int64(hi)/int64(n) - int64(total)*int64(lo)/int64(n))
 }

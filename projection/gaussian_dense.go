@@ -52,7 +52,7 @@ func (p *Gaussian) multiplyDense(ctx context.Context, dst linalg.Dense, x matrix
 	return parallel.For(ctx, linalg.CeilDiv(x.Rows, height)*strips, func(_, task int) error {
 		lo, strip := task/strips*height, task%strips
 		hi := min(x.Rows, lo+height)
-		defer meter.Add(share(hi-lo, strip, strip+1, strips))
+		defer meter.AddShare(hi-lo, strip, strip+1, strips)
 		first, end := op.outputs(strip)
 		return op.multiplyStrip(ctx, dst.Slice(lo, hi, first, end), x.Slice(lo, hi), strip)
 	})

@@ -75,12 +75,12 @@ func TestAnOperatorTooLargeToKeepIsTheSameMap(t *testing.T) {
 
 func TestARowsBitsDoNotDependOnItsBatchOrTheWorkers(t *testing.T) {
 	eachKind(t, func(t *testing.T, build builder) {
-		rng, p := testkit.Rand(2), build(77, 3)
+		rng, p := testkit.Rand(2), build(27, 3)
 		dense := testkit.Gaussian(rng, 707, 600)
 		for _, x := range []interface {
 			mat.Matrix
 			RowView(int) mat.Vector
-		}{dense, testkit.Float32(dense), testkit.Documents(rng, 2000, 30000, 60)} {
+		}{dense, testkit.Float32(dense), testkit.Documents(rng, 2000, 30000, 60), testkit.Documents(rng, 2000, 900, 60)} {
 			all := project(t, p, x)
 			rows, _ := x.Dims()
 			for i := 0; i < rows; i += 53 {
@@ -97,7 +97,7 @@ func TestARowsBitsDoNotDependOnItsBatchOrTheWorkers(t *testing.T) {
 				require.Equal(t, [2]int{rows, rows}, last)
 			}
 		}
-		require.True(t, mat.Equal(project(t, p, dense).Slice(5, 18, 0, 77), project(t, p, dense.Slice(5, 18, 0, 600))))
+		require.True(t, mat.Equal(project(t, p, dense).Slice(5, 18, 0, 27), project(t, p, dense.Slice(5, 18, 0, 600))))
 	})
 }
 

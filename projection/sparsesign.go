@@ -6,7 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/sparsesign"
 )
@@ -42,10 +45,26 @@ func (p *SparseSign) Dim() int { return p.dim }
 
 // Project maps each row of x.
 func (p *SparseSign) Project(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	return linearMap(p.op.Project).project(ctx, p.dim, x)
+	return linearMap(p.multiply).project(ctx, p.dim, x)
 }
 
 // ProjectVector maps one point, as Project maps a row.
 func (p *SparseSign) ProjectVector(ctx context.Context, v mat.Vector) (*mat.VecDense, error) {
-	return linearMap(p.op.Project).projectVector(ctx, p.dim, v)
+	return linearMap(p.multiply).projectVector(ctx, p.dim, v)
+}
+
+// multiply takes sparse rows to a few dimensions by way of a table of signs, if
+// columns recur enough to repay it. The sums and their bits are the same.
+func (p *SparseSign) multiply(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
+	if x.Form != matrix.Sparse || p.dim > kernel.MaxGatherCols || x.Entries()/4 < x.Cols {
+		return p.op.Project(ctx, dst, x, meter)
+	}
+	signs := func(dst []float32, values []float64, j, _ int) {
+		clear(values)
+		p.op.Spread(values, j, 1)
+		kernel.Narrow(dst, 1, values)
+	}
+	err := tabulated{p.dim, signs}.multiply(ctx, dst, x, meter)
+	kernel.Scale(dst.Data, p.op.Weight(), dst.Data)
+	return err
 }

@@ -38,7 +38,7 @@ func (s SparseSign) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense, error
 	if err != nil {
 		return nil, err
 	}
-	ctx, meter := parallel.Track(ctx, m.Rows*sparsesign.Nonzeros)
+	ctx, meter := parallel.Track(ctx, m.Rows)
 	op := sparsesign.New(s.Rows, random.New(s.Seed, "sparse sign sketch"))
 	if err := op.Sketch(ctx, linalg.Raw(out), sparsesign.Input{X: m, Offset: uint64(s.Offset)}, meter); err != nil {
 		return nil, err

@@ -37,6 +37,9 @@ def declare(kind):
             ours = run.ours("project", x=x, kind=kind, dim=dim, form=form)
             peer = run.peer("scikit-learn", estimator(kind, dim).fit_transform, setup=lambda: x.stored(form))
             run.report(ours, peer, target=5 if run.name == "projection/gaussian-news" else 1)
+            if shape == "float32":  # scikit-learn then sums in float32, and this library in float64
+                wide = run.peer("scikit-learn, in float64", estimator(kind, dim).fit_transform, setup=lambda: x.value.astype(float))
+                run.report(ours, wide)
 
     for shape, x in ("sparse", inputs.news_tfidf), ("dense", inputs.fashion_queries):
 

@@ -23,7 +23,7 @@ func (p *plan) direct(ctx context.Context, dst linalg.Dense, x matrix.Matrix, me
 		return err
 	}
 	return parallel.Blocks(ctx, m, frequencies, func(_, lo, hi int) error {
-		defer meter.Add(int(int64(hi)*Steps/int64(m) - int64(lo)*Steps/int64(m)))
+		defer meter.AddShare(Steps, lo, hi, m)
 		w := workspaces.Get()
 		defer workspaces.Put(w)
 		outputs, angles, step := p.outputs[lo:hi], newAngles(&w.current, hi-lo), part(p.step, lo, hi)

@@ -68,7 +68,7 @@ func (p *plan) twoStages(ctx context.Context, dst linalg.Dense, x matrix.Matrix,
 	cos, sin := p.firstStage()
 	tasks := panels * chunks
 	err := parallel.For(ctx, tasks, func(_, task int) error {
-		defer meter.Add((task+1)*Steps/tasks - task*Steps/tasks)
+		defer meter.AddShare(Steps, task, task+1, tasks)
 		t := &panel{plan: p, x: x, first: task / chunks * width, sums: sums(task), cos: cos, sin: sin, workspace: workspaces.Get()}
 		defer workspaces.Put(t.workspace)
 		lo := task % chunks * span

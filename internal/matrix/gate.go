@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/james-bowman/sparse"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/kernel"
@@ -152,4 +153,18 @@ func ViewRow(name string, v mat.Vector) (Matrix, error) {
 		return Matrix{}, fmt.Errorf("%s: %w", name, err)
 	}
 	return r.Matrix(v.Len()), nil
+}
+
+// Public returns a whole matrix, not a slice of one, as the type that the gate
+// reads in place.
+func (m *Matrix) Public() mat.Matrix {
+	switch m.Form {
+	case Sparse:
+		return m.CSR()
+	case Dense32:
+		return &Float32{m.Rows, m.Cols, m.Val32}
+	}
+	d := new(mat.Dense)
+	d.SetRawMatrix(blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: m.Val})
+	return d
 }

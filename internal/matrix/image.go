@@ -3,7 +3,6 @@ package matrix
 import (
 	"context"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -26,30 +25,4 @@ func (m *Matrix) ExplainNonFinite(ctx context.Context, name string) error {
 		return err
 	}
 	return Errorf("%s has values so large that the result overflows float64", name)
-}
-
-// SliceCols returns a view of columns [lo, hi) of a dense matrix that has rows.
-func (m *Matrix) SliceCols(lo, hi int) Matrix {
-	s := *m
-	s.Cols = hi - lo
-	if m.Form == Dense32 {
-		s.Val32 = m.Val32[lo:]
-	} else {
-		s.Val = m.Val[lo:]
-	}
-	return s
-}
-
-// Public returns a whole matrix, not a slice of one, as the type that the gate
-// reads in place.
-func (m *Matrix) Public() mat.Matrix {
-	switch m.Form {
-	case Sparse:
-		return m.CSR()
-	case Dense32:
-		return &Float32{m.Rows, m.Cols, m.Val32}
-	}
-	d := new(mat.Dense)
-	d.SetRawMatrix(blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: m.Val})
-	return d
 }

@@ -117,6 +117,18 @@ func (m *Matrix) Slice(lo, hi int) Matrix {
 	return s
 }
 
+// SliceCols returns a view of columns [lo, hi) of a dense matrix that has rows.
+func (m *Matrix) SliceCols(lo, hi int) Matrix {
+	s := *m
+	s.Cols = hi - lo
+	if m.Form == Dense32 {
+		s.Val32 = m.Val32[lo:]
+	} else {
+		s.Val = m.Val[lo:]
+	}
+	return s
+}
+
 // Entries returns the number of stored values.
 func (m *Matrix) Entries() int {
 	if m.Form == Sparse {

@@ -43,6 +43,12 @@ func (m *Meter) Add(n int) {
 	}
 }
 
+// AddShare records the part of some steps that belongs to [lo, hi) out of n. The
+// parts of a partition add up to all the steps.
+func (m *Meter) AddShare(steps, lo, hi, n int) {
+	m.Add(int(int64(steps)*int64(hi)/int64(n) - int64(steps)*int64(lo)/int64(n)))
+}
+
 // Finish records all the steps that remain.
 func (m *Meter) Finish() {
 	if m != nil {

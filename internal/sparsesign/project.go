@@ -36,16 +36,17 @@ func (s *Operator) Project(ctx context.Context, dst linalg.Dense, x matrix.Matri
 func (s *Operator) projectRow(dst []float64, r matrix.Row) {
 	for k, v := range r.Val {
 		if v != 0 {
-			s.spread(dst, uint64(r.Col(k)), v)
+			s.Spread(dst, r.Col(k), v)
 		}
 	}
-	kernel.Scale(dst, s.weight(), dst)
+	kernel.Scale(dst, s.Weight(), dst)
 }
 
-// spread adds input j, whose value is v, to its place in each section.
-func (s *Operator) spread(dst []float64, j uint64, v float64) {
+// Spread adds input j, whose value is v, to its place in each section, without the
+// Weight.
+func (s *Operator) Spread(dst []float64, j int, v float64) {
 	for _, sec := range s.sections {
-		at, signed := kernel.Bucket(sec.key.Uint64(j), sec.height, v)
+		at, signed := kernel.Bucket(sec.key.Uint64(uint64(j)), sec.height, v)
 		dst[sec.start+at] += signed
 	}
 }
@@ -63,7 +64,7 @@ func (s *Operator) projectTile(ctx context.Context, t *tile, dst linalg.Dense, x
 		linalg.Transpose(t.block, linalg.Of(part.Block(0, x.Rows, &t.widened)))
 		t.add(t.block.Data, part.Cols, t.Cols, uint64(j))
 	}
-	kernel.Scale(t.sums.Data, s.weight(), t.sums.Data)
+	kernel.Scale(t.sums.Data, s.Weight(), t.sums.Data)
 	linalg.Transpose(dst, t.sums.Slice(0, s.dim, 0, x.Rows))
 	return nil
 }

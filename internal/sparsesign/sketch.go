@@ -24,7 +24,7 @@ const (
 
 // Sketch sets dst, which is zero, to S times the
 // input. NaN and Inf in the input always reach dst. The meter, which may be nil,
-// advances by one for each row and section.
+// advances by one for each row.
 func (s *Operator) Sketch(ctx context.Context, dst linalg.Dense, in Input, meter *parallel.Meter) error {
 	x := &in.X
 	if x.Cols == 0 {
@@ -35,7 +35,7 @@ func (s *Operator) Sketch(ctx context.Context, dst linalg.Dense, in Input, meter
 	}
 	if x.Form == matrix.Sparse {
 		return parallel.For(ctx, len(s.sections), func(_, k int) error {
-			defer meter.Add(x.Rows)
+			defer meter.AddShare(x.Rows, k, k+1, len(s.sections))
 			return s.sketchSparse(ctx, dst, &in, s.sections[k])
 		})
 	}
@@ -44,7 +44,7 @@ func (s *Operator) Sketch(ctx context.Context, dst linalg.Dense, in Input, meter
 	return parallel.For(ctx, panels*groups, func(_, task int) error {
 		j, k := task/groups*width, task%groups*group
 		sections := s.sections[k:min(len(s.sections), k+group)]
-		defer meter.Add(x.Rows * len(sections) / panels)
+		defer meter.AddShare(x.Rows, task, task+1, panels*groups)
 		t := tiles.Get()
 		defer tiles.Put(t)
 		cols := min(width, x.Cols-j)
@@ -58,7 +58,7 @@ func (s *Operator) Sketch(ctx context.Context, dst linalg.Dense, in Input, meter
 			t.addRows(&in, lo, min(x.Rows, lo+checkRows), j, cols)
 		}
 		for i := range t.sums.Rows {
-			kernel.Scale(dst.Row(sections[0].start + i)[j:], s.weight(), t.sums.Row(i)[:cols])
+			kernel.Scale(dst.Row(sections[0].start + i)[j:], s.Weight(), t.sums.Row(i)[:cols])
 		}
 		return nil
 	})
@@ -78,7 +78,7 @@ func (s *Operator) tileShape(cols, workers int) (width, group int) {
 
 func (s *Operator) sketchSparse(ctx context.Context, dst linalg.Dense, in *Input, sec section) error {
 	x, out := &in.X, dst.Slice(sec.start, sec.start+sec.height, 0, dst.Cols)
-	weight := s.weight() // applied here, to spare a mostly empty result another pass
+	weight := s.Weight() // applied here, to spare a mostly empty result another pass
 	for i := range x.Rows {
 		if i%checkRows == 0 && ctx.Err() != nil {
 			return ctx.Err()

@@ -49,5 +49,5 @@ func WithSections(dim, count int, key random.Key) *Operator {
 	return s
 }
 
-// weight is the magnitude of S's entries.
-func (s *Operator) weight() float64 { return 1 / math.Sqrt(float64(len(s.sections))) }
+// Weight is the magnitude of S's entries.
+func (s *Operator) Weight() float64 { return 1 / math.Sqrt(float64(len(s.sections))) }

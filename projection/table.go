@@ -23,7 +23,17 @@ const (
 
 var tables parallel.Pool[[]float32]
 
-func (p *Gaussian) multiplySparse(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
+// tabulated is an operator to dim outputs that is given by its entries.
+type tabulated struct {
+	dim int
+
+	// entries fills dst with what input column j adds to outputs first, first+1, ...
+	// values is room for as many, a multiple of 8.
+	entries func(dst []float32, values []float64, j, first int)
+}
+
+// multiply is a linearMap for sparse x.
+func (p tabulated) multiply(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
 	for lo, hi := 0, 0; lo < x.Rows; lo = hi {
 		hi = lo + 1 + sort.SearchInts(x.Ptr[lo+1:x.Rows], x.Ptr[lo]+batchEntries)
 		if err := p.multiplyBatch(ctx, dst.Slice(lo, hi, 0, p.dim), x.Slice(lo, hi), meter); err != nil {
@@ -33,7 +43,7 @@ func (p *Gaussian) multiplySparse(ctx context.Context, dst linalg.Dense, x matri
 	return nil
 }
 
-func (p *Gaussian) multiplyBatch(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
+func (p tabulated) multiplyBatch(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
 	numbering, picks, counts := matrix.NumberColumns(x.Ind[x.Ptr[0]:x.Ptr[x.Rows]])
 	width := min(kernel.MaxGatherCols, max(8, tableValues/(1+len(counts))&^7), linalg.Padded(p.dim))
 	if err := matrix.Fits("the projection's workspace", len(counts), width, 4); err != nil {
@@ -54,7 +64,7 @@ func (p *Gaussian) multiplyBatch(ctx context.Context, dst linalg.Dense, x matrix
 		if err := t.gather(ctx, dst.Slice(0, dst.Rows, first, end), x, picks); err != nil {
 			return err
 		}
-		meter.Add(share(x.Rows, first, end, p.dim))
+		meter.AddShare(x.Rows, first, end, p.dim)
 	}
 	return nil
 }
@@ -65,11 +75,11 @@ type table struct {
 	width   int
 }
 
-func (t table) fill(ctx context.Context, p *Gaussian, columns []int, first int) error {
+func (t table) fill(ctx context.Context, p tabulated, columns []int, first int) error {
 	return parallel.Blocks(ctx, len(columns), taskColumns, func(_, lo, hi int) error {
-		var values [kernel.MaxGatherCols]float64
+		values := make([]float64, t.width)
 		for i := lo; i < hi; i++ {
-			p.entries(t.entries[i*t.width:], values[:t.width], columns[i], first)
+			p.entries(t.entries[i*t.width:], values, columns[i], first)
 		}
 		return nil
 	})
