@@ -16,7 +16,7 @@ const Steps = 1000
 
 const (
 	cacheValues = 128 << 10 // a task's sums and first-stage results, about a second-level cache
-	weightCost  = 8        // of making one of the second stage's weights, in multiply-adds
+	weightCost  = 8         // of making one of the second stage's weights, in multiply-adds
 	maxChunks   = 8
 	taskWork    = 1 << 20 // multiply-adds that repay starting a goroutine
 )

@@ -194,9 +194,7 @@ func (q *Query) encodeFor(c *codes) bool {
 		a = c.centred(kind, &q.Point, &q.w.coder)
 	}
 	e.scale, e.norm, e.residual = round(e.bytes, a, kernel.QueryLimit(), 0)
-	for _, b := range e.bytes[:len(a)] {
-		e.start -= 128 * int32(int8(b))
-	}
+	e.start = kernel.CodeOffset(kernel.Times, e.bytes[:len(a)])
 	rounding := float64(len(a)+64) * 0x1p-50 // of a float64 sum, relative to the lengths
 	switch kind {
 	case metric.Dot:

@@ -86,8 +86,8 @@ func (w *Worker) fillPanels(queries []*Query, stride int) {
 				p.Bar[l] = math.MaxFloat32 // an unused lane has no hits
 			}
 		}
-		p.Set(lane, q.coded.bytes[:stride])
-		p.Start[lane], p.Scale[lane] = q.coded.start, float32(q.coded.scale)
+		p.Set(lane, q.coded.bytes[:stride], q.coded.start)
+		p.Scale[lane] = float32(q.coded.scale)
 		p.PerError[lane], p.PerSize[lane], p.Bar[lane] = q.test()
 	}
 }

@@ -2,7 +2,6 @@ package index
 
 import (
 	"math"
-	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/metric"
@@ -157,7 +156,7 @@ func (pl *plan) reach(mass float64) float64 {
 }
 
 // prune leaves columns out of the sums if together they cannot lift a row to the
-// bar: the panel's and, under a high bar, the longest lists. The lanes' bars fall
+// bar: the panel's and, under a high bar, some lists. The lanes' bars fall
 // by what those could add, and only the rows that still reach them are looked at.
 func (pl *plan) prune() {
 	if pl.q.Size == 0 {
@@ -169,18 +168,48 @@ func (pl *plan) prune() {
 		return
 	}
 	skipped := 0.0
-	if high && pl.postings > 64 {
-		slices.SortFunc(pl.lists, func(a, b list) int { return int((a.to - a.from) - (b.to - b.from)) })
-		for _, l := range slices.Backward(pl.lists) {
-			if l.to-l.from < 8 || pl.reach(pl.termMass+skipped+float64(l.mass)) > 0.75*need {
-				break
-			}
-			skipped, pl.postings, pl.lists = skipped+float64(l.mass), pl.postings-int(l.to-l.from), pl.lists[:len(pl.lists)-1]
-		}
+	if high && pl.postings > 2*pl.p.tiles {
+		skipped = pl.dropLists(0.78 * need)
 	}
 	pl.pruned, pl.missing = true, pl.reach(skipped)
 	pl.discount = pl.reach(pl.termMass + skipped)
 	pl.setBar()
+}
+
+// dropLists removes the lists with the most postings for their mass, as far as
+// they and the panel's columns then reach at most limit, and returns their mass.
+func (pl *plan) dropLists(limit float64) (skipped float64) {
+	spare := limit / pl.reach(1)
+	if pl.q.w.Kind != metric.Jaccard {
+		spare *= spare
+	}
+	spare -= pl.termMass
+	// Lists are ranked only by the binary logarithm of that ratio.
+	var masses [32]float32
+	rank := func(l list) int {
+		return max(0, min(len(masses)-1, int(math.Float32bits(float32(l.to-l.from)/l.mass)>>23&0xff)-127))
+	}
+	for _, l := range pl.lists {
+		masses[rank(l)] += l.mass
+	}
+	border := len(masses) - 1
+	for ; border > 0 && float64(masses[border]) <= spare; border-- {
+		spare -= float64(masses[border])
+	}
+	kept := pl.lists[:0]
+	for _, l := range pl.lists {
+		r := rank(l)
+		if r < border || r == border && float64(l.mass) > spare {
+			kept = append(kept, l)
+			continue
+		}
+		if r == border {
+			spare -= float64(l.mass)
+		}
+		skipped, pl.postings = skipped+float64(l.mass), pl.postings-int(l.to-l.from)
+	}
+	pl.lists = kept
+	return skipped
 }
 
 // offer offers the row at a position.

@@ -58,22 +58,38 @@ func quantizeGo(dst []byte, x []float64, factor, limit, offset float64) (squares
 type CodeBound struct{ Scale, Error, Size, Bias float32 }
 
 // CodePanel is up to CodeQueries queries laid out for ScanCodes. With
-// sum = Start + Σ op(row byte, query byte), a row is a hit for a query if
+// sum = Σ (row byte − 128)·(query byte) under Times, and Σ min(row byte, query
+// byte) under Least, a row is a hit for a query if
 //
 //	sum·row.Scale·Scale + row.Bias + row.Error·PerError + row.Size·PerSize ≥ Bar
 //
 // in float32 arithmetic.
 type CodePanel struct {
 	Scale, PerError, PerSize, Bar [CodeQueries]float32
-	Start                         [CodeQueries]int32
-	Codes                         []byte // four bytes of each query in turn
+	start                         [CodeQueries]int32 // what x86 adds to its unsigned products
+	Codes                         []byte             // four bytes of each query in turn
 }
 
 // Set copies a query's bytes, as many as a row's stride, into a lane.
-func (p *CodePanel) Set(lane int, codes []byte) {
+// offset is their CodeOffset.
+func (p *CodePanel) Set(lane int, codes []byte, offset int32) {
+	if p.start[lane] = 0; active >= avx2 {
+		p.start[lane] = offset
+	}
 	for j := 0; j < len(codes); j += 4 {
 		*(*[4]byte)(p.Codes[j*CodeQueries+4*lane:]) = [4]byte(codes[j:])
 	}
+}
+
+// CodeOffset returns what to add to a query's sums from ListCodes to get those
+// that CodePanel describes.
+func CodeOffset(op Op, query []byte) (offset int32) {
+	if op == Times {
+		for _, b := range query {
+			offset -= 128 * int32(int8(b))
+		}
+	}
+	return offset
 }
 
 // CodeTile receives the sums of one tile, and for each row a bit for each hit.
@@ -93,9 +109,9 @@ func ScanCodes(op Op, rows []byte, stride int, bounds []CodeBound, p *CodePanel,
 	flat := unsafe.Slice(&bounds[0].Scale, 4*len(bounds))
 	lanes := (*[4][CodeQueries]float32)(unsafe.Pointer(p))
 	if op == Least {
-		return scanCodeMins(rows, stride, flat, queries, lanes, &p.Start, &out.Sums, &out.Hits)
+		return scanCodeMins(rows, stride, flat, queries, lanes, &p.start, &out.Sums, &out.Hits)
 	}
-	return scanCodeDots(rows, stride, flat, queries, lanes, &p.Start, &out.Sums, &out.Hits)
+	return scanCodeDots(rows, stride, flat, queries, lanes, &p.start, &out.Sums, &out.Hits)
 }
 
 func scanCodeDotsGo(rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int {
@@ -108,15 +124,20 @@ func scanCodeMinsGo(rows []byte, stride int, bounds []float32, queries []byte, l
 
 func scanCodesGo(op Op, rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int {
 	for top := 0; top < len(bounds)/4; top += CodeRows {
-		*hits = [CodeRows]uint32{}
-		for r := range CodeRows {
-			sum, b := &sums[r], bounds[4*(top+r):]
-			*sum = *start
-			for j := 0; j < stride; j += 4 {
-				x, q := [4]byte(rows[(top+r)*stride+j:]), (*[4 * CodeQueries]byte)(queries[j*CodeQueries:])
-				op.addQuads(sum, x, q)
+		for r := range sums {
+			sums[r], hits[r] = *start, 0
+		}
+		for quarter := range 4 {
+			r, lane := quarter/2*CodeRows/2, quarter%2*CodeQueries/2
+			if op == Least {
+				addTileMins(sums[r:r+CodeRows/2], lane, rows[(top+r)*stride:], stride, queries)
+			} else {
+				addTileDots(sums[r:r+CodeRows/2], lane, rows[(top+r)*stride:], stride, queries)
 			}
-			for l, s := range sum {
+		}
+		for r := range sums {
+			b := [4]float32(bounds[4*(top+r):])
+			for l, s := range &sums[r] {
 				if !(float32(s)*b[0]*lanes[0][l]+b[3]+b[1]*lanes[1][l]+b[2]*lanes[2][l] < lanes[3][l]) {
 					hits[r] |= 1 << l
 				}
@@ -129,13 +150,29 @@ func scanCodesGo(op Op, rows []byte, stride int, bounds []float32, queries []byt
 	return len(bounds) / 4
 }
 
-func (op Op) addQuads(sum *[CodeQueries]int32, x [4]byte, q *[4 * CodeQueries]byte) {
-	a, b, c, d := int32(x[0]), int32(x[1]), int32(x[2]), int32(x[3])
-	for l := range sum {
-		if op == Least {
-			sum[l] += min(a, int32(q[4*l])) + min(b, int32(q[4*l+1])) + min(c, int32(q[4*l+2])) + min(d, int32(q[4*l+3]))
-		} else {
-			sum[l] += a*int32(int8(q[4*l])) + b*int32(int8(q[4*l+1])) + c*int32(int8(q[4*l+2])) + d*int32(int8(q[4*l+3]))
+// addTileDotsGo adds to half the lanes, from lane on, of half a tile's rows.
+func addTileDotsGo(sums [][32]int32, lane int, rows []byte, stride int, queries []byte) {
+	for r := range sums {
+		sum := (*[16]int32)(sums[r][lane:])
+		for j := 0; j < stride; j += 4 {
+			x, q := rows[r*stride+j:][:4], (*[64]byte)(queries[j*CodeQueries+4*lane:])
+			a, b, c, d := int32(x[0])-128, int32(x[1])-128, int32(x[2])-128, int32(x[3])-128
+			for l := range sum {
+				sum[l] += a*int32(int8(q[4*l])) + b*int32(int8(q[4*l+1])) + c*int32(int8(q[4*l+2])) + d*int32(int8(q[4*l+3]))
+			}
+		}
+	}
+}
+
+func addTileMinsGo(sums [][32]int32, lane int, rows []byte, stride int, queries []byte) {
+	for r := range sums {
+		sum := (*[16]int32)(sums[r][lane:])
+		for j := 0; j < stride; j += 4 {
+			x, q := rows[r*stride+j:][:4], (*[64]byte)(queries[j*CodeQueries+4*lane:])
+			a, b, c, d := int32(x[0]), int32(x[1]), int32(x[2]), int32(x[3])
+			for l := range sum {
+				sum[l] += min(a, int32(q[4*l])) + min(b, int32(q[4*l+1])) + min(c, int32(q[4*l+2])) + min(d, int32(q[4*l+3]))
+			}
 		}
 	}
 }
@@ -162,19 +199,38 @@ func ListCodes(op Op, rows []byte, stride int, list []int32, query []byte, sums 
 }
 
 func listCodeDotsGo(rows []byte, stride int, list []int32, query []byte, sums []int32) {
-	for i := range sums {
+	listCodesGo(Times, rows, stride, list, query, sums)
+}
+
+func listCodeMinsGo(rows []byte, stride int, list []int32, query []byte, sums []int32) {
+	listCodesGo(Least, rows, stride, list, query, sums)
+}
+
+func listCodesGo(op Op, rows []byte, stride int, list []int32, query []byte, sums []int32) {
+	for i := 0; i < len(sums); i += 4 {
+		starts := [4]int{int(list[i]) * stride, int(list[i+1]) * stride, int(list[i+2]) * stride, int(list[i+3]) * stride}
+		if op == Least {
+			fourMins((*[4]int32)(sums[i:]), rows, &starts, query[:RoundUp(stride, 16)])
+		} else {
+			fourDots((*[4]int32)(sums[i:]), rows, &starts, query[:RoundUp(stride, 16)])
+		}
+	}
+}
+
+func fourDotsGo(sums *[4]int32, rows []byte, starts *[4]int, query []byte) {
+	for i, start := range starts {
 		var s int32
-		for j, x := range rows[int(list[i])*stride:][:stride] {
+		for j, x := range rows[start:][:len(query)] {
 			s += int32(x) * int32(int8(query[j]))
 		}
 		sums[i] = s
 	}
 }
 
-func listCodeMinsGo(rows []byte, stride int, list []int32, query []byte, sums []int32) {
-	for i := range sums {
+func fourMinsGo(sums *[4]int32, rows []byte, starts *[4]int, query []byte) {
+	for i, start := range starts {
 		var s int32
-		for j, x := range rows[int(list[i])*stride:][:stride] {
+		for j, x := range rows[start:][:len(query)] {
 			s += min(int32(x), int32(query[j]))
 		}
 		sums[i] = s

@@ -77,11 +77,11 @@ func TestScanCodesReportsEveryHit(t *testing.T) {
 				var wantHits [n]uint32
 				for l := range CodeQueries {
 					query, best := randomQuery(rng, op, stride), 0
-					p.Set(l, query[:stride])
-					p.Start[l], p.Scale[l], p.PerError[l], p.PerSize[l] = rng.Int32N(99), small(), small(), -small()
+					p.Set(l, query[:stride], CodeOffset(op, query))
+					p.Scale[l], p.PerError[l], p.PerSize[l] = small(), small(), -small()
 					var values [n]float32
 					for r, b := range bounds {
-						wantSums[r][l] = p.Start[l] + plainCodeSum(op, rows[r*stride:][:stride], query)
+						wantSums[r][l] = CodeOffset(op, query) + plainCodeSum(op, rows[r*stride:][:stride], query)
 						values[r] = float32(wantSums[r][l])*b.Scale*p.Scale[l] + b.Bias + b.Error*p.PerError[l] + b.Size*p.PerSize[l]
 						if values[r] > values[best] {
 							best = r

@@ -2,5 +2,11 @@
 
 package kernel
 
-// Every arm64 processor has NEON.
-func detect() []level { return []level{portable, neon} }
+import "golang.org/x/sys/cpu"
+
+func detect() []level {
+	if cpu.ARM64.HasASIMDDP {
+		return []level{portable, neon, neonDot}
+	}
+	return []level{portable, neon} // which every arm64 processor has
+}

@@ -15,12 +15,13 @@ type level int
 const (
 	portable level = iota
 	neon
+	neonDot // and the byte dot products
 	avx2
 	avx512     // F, DQ, BW and VL
 	avx512VNNI // and VNNI and VPOPCNTDQ
 )
 
-var levelNames = [...]string{"portable", "neon", "avx2", "avx512", "avx512vnni"}
+var levelNames = [...]string{"portable", "neon", "neondot", "avx2", "avx512", "avx512vnni"}
 
 // supported lists the levels of this processor, best last.
 var supported = detect()

@@ -82,16 +82,16 @@ func scanPanelMinsGo(panel []int16, stride int, terms []uint64, sums []int16, u,
 func scanPanelGo(op Op, panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *PanelBar, hits *[16]uint32) (tile int) {
 	for ; tile < len(u)/PanelLanes; tile++ {
 		sum := (*[PanelTile]int16)(sums[tile*PanelTile:])
-		for _, t := range terms {
-			weight := int16(t >> 32)
-			for i, x := range (*[PanelTile]int16)(panel[(tile*stride+int(uint32(t)))/2:]) {
-				sum[i] = op.add16(sum[i], x, weight)
-			}
+		var best [PanelLanes]int16
+		if op == Least {
+			addTermMins(sum, panel[tile*stride/2:], terms, &best)
+		} else {
+			addTermProducts(sum, panel[tile*stride/2:], terms, &best)
 		}
 		*hits = PanelHits{}
-		for l := range PanelLanes {
+		for l, highest := range best {
 			need := bar.At(u[tile*PanelLanes+l], v[tile*PanelLanes+l])
-			for line := range hits {
+			for line := 0; line < PanelDepth && highest >= need; line++ {
 				if sum[line*PanelLanes+l] >= need {
 					hits[line] |= 1 << l
 				}
@@ -102,6 +102,28 @@ func scanPanelGo(op Op, panel []int16, stride int, terms []uint64, sums []int16,
 		}
 	}
 	return tile
+}
+
+func addTermProductsGo(sums *[PanelTile]int16, tile []int16, terms []uint64, best *[PanelLanes]int16) {
+	addTermsGo(Times, sums, tile, terms, best)
+}
+
+func addTermMinsGo(sums *[PanelTile]int16, tile []int16, terms []uint64, best *[PanelLanes]int16) {
+	addTermsGo(Least, sums, tile, terms, best)
+}
+
+// addTermsGo adds the terms to one tile, and finds each lane's greatest sum.
+func addTermsGo(op Op, sums *[PanelTile]int16, tile []int16, terms []uint64, best *[PanelLanes]int16) {
+	for _, t := range terms {
+		weight := int16(t >> 32)
+		for i, x := range (*[PanelTile]int16)(tile[uint32(t)/2:]) {
+			sums[i] = op.add16(sums[i], x, weight)
+		}
+	}
+	*best = [PanelLanes]int16(sums[:])
+	for i, s := range sums {
+		best[i%PanelLanes] = max(best[i%PanelLanes], s)
+	}
 }
 
 // PostingRows is the number of sums that postings address.

@@ -22,33 +22,51 @@ func (s *Sums) Fold() float64 {
 func Dot(x, y []float64) float64 { return dot(x, y[:len(x)]) }
 
 func dotGo(x, y []float64) float64 {
-	var s Sums
+	var s [Lanes]float64
+	whole := len(x) &^ (Lanes - 1)
+	addProducts(&s, x[:whole], y)
+	addProductsGo(&s, x[whole:], y[whole:])
+	return (*Sums)(&s).Fold()
+}
+
+func addProductsGo(s *[Lanes]float64, x, y []float64) {
 	for j, v := range x {
 		s[j%Lanes] += float64(v * y[j])
 	}
-	return s.Fold()
 }
 
 // Distance returns Σ (x[j]−y[j])².
 func Distance(x, y []float64) float64 { return distance(x, y[:len(x)]) }
 
 func distanceGo(x, y []float64) float64 {
-	var s Sums
+	var s [Lanes]float64
+	whole := len(x) &^ (Lanes - 1)
+	addSquaredDifferences(&s, x[:whole], y)
+	addSquaredDifferencesGo(&s, x[whole:], y[whole:])
+	return (*Sums)(&s).Fold()
+}
+
+func addSquaredDifferencesGo(s *[Lanes]float64, x, y []float64) {
 	for j, v := range x {
 		s[j%Lanes] += float64((v - y[j]) * (v - y[j]))
 	}
-	return s.Fold()
 }
 
 // SumMin returns Σ min(x[j], y[j]).
 func SumMin(x, y []float64) float64 { return sumMin(x, y[:len(x)]) }
 
 func sumMinGo(x, y []float64) float64 {
-	var s Sums
+	var s [Lanes]float64
+	whole := len(x) &^ (Lanes - 1)
+	addMins(&s, x[:whole], y)
+	addMinsGo(&s, x[whole:], y[whole:])
+	return (*Sums)(&s).Fold()
+}
+
+func addMinsGo(s *[Lanes]float64, x, y []float64) {
 	for j, v := range x {
 		s[j%Lanes] += min(v, y[j])
 	}
-	return s.Fold()
 }
 
 // Range returns the least and the greatest of zero and the values of x, which

@@ -31,6 +31,7 @@ type routine struct {
 	signature string   // built-in types only
 	targets   []target // best first
 	neon      bool     // a hand-written nameNEON exists
+	neonDot   bool     // and needs the byte dot products
 	body      func(a *asm)
 }
 
@@ -63,6 +64,9 @@ func writeFamily(prefix string, routines []routine) error {
 	}{
 		{"amd64", "!purego", func(r routine) []target { return r.targets }},
 		{"arm64", "!purego", func(r routine) []target {
+			if r.neonDot {
+				return []target{{suffix: "NEON", level: "neonDot"}}
+			}
 			if r.neon {
 				return []target{{suffix: "NEON", level: "neon"}}
 			}
