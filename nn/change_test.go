@@ -207,3 +207,16 @@ func TestReadersSeeWholeChangesAndMemoryStaysLevel(t *testing.T) {
 		runtime.KeepAlive(ix)
 	}
 }
+
+func allocated() uint64 {
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	return m.TotalAlloc
+}
+
+func TestOneEntryAmongABillionColumnsTakesLittleMemory(t *testing.T) {
+	x := sparse.NewCSR(20, 1<<30, []int{0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}, []int{1<<30 - 1}, []float64{2})
+	before := allocated()
+	require.Equal(t, []nn.Neighbor{{ID: 0, Similarity: 1}}, search(t, newIndex(t, similarity.Cosine{}, x), x.RowView(0), 1))
+	require.Less(t, allocated()-before, uint64(1<<20))
+}
