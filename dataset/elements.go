@@ -103,16 +103,34 @@ func readBlock[T element, S stored](a *array, r io.Reader, out []T, from int, bl
 	if _, err := io.ReadFull(r, raw); err != nil {
 		return damaged(err)
 	}
+	a.meter.Add(len(dst))
 	if a.swapped {
 		reverseEach(raw, a.size)
 	}
 	if same {
+		if !isFinite(dst) { // tested now, while the block is in the cache
+			a.suspect.Store(true)
+		}
 		return nil
 	}
 	if k := convert(dst, src, a.size == 8 && a.kind != 'f'); k >= 0 {
 		return matrix.Errorf("element %d, %v, is too large to be held exactly", from+k, src[k])
 	}
 	return nil
+}
+
+// isFinite reports whether a block of floats holds no NaN or Inf.
+func isFinite[T element](block []T) bool {
+	m := matrix.Matrix{Rows: 1, Cols: len(block), Stride: len(block)}
+	switch values := any(block).(type) {
+	case []float64:
+		m.Val = values
+	case []float32:
+		m.Form, m.Val32 = matrix.Dense32, values
+	default:
+		return true
+	}
+	return m.CheckFinite(context.Background(), "") == nil
 }
 
 // convert copies src to dst. If checked, it returns the position of the first

@@ -18,17 +18,24 @@ import (
 var (
 	errNoReader  = matrix.Errorf("the reader is nil")
 	errNoWriter  = matrix.Errorf("the writer is nil")
+	errNoText    = matrix.Errorf("the text has neither a header nor a row")
 	errComplex   = matrix.Errorf("the values are complex; save their real part or their modulus")
 	errNotFitted = matrix.Errorf("the vectoriser has not been fitted")
 	errNoWeights = matrix.Errorf("the weights have not been fitted")
 )
+
+// isEnd reports whether a reader has ended. One that wraps io.EOF has failed, as
+// a dropped connection does, and taking that for the end would lose rows.
+func isEnd(err error) bool {
+	return err == io.EOF //nolint:errorlint // see above
+}
 
 // damaged marks the errors of truncated or corrupt data, and passes on others.
 func damaged(err error) error {
 	if errors.Is(err, highdim.ErrDamaged) {
 		return err
 	}
-	if errors.Is(err, io.EOF) {
+	if isEnd(err) {
 		err = io.ErrUnexpectedEOF
 	}
 	_, corrupt := errors.AsType[flate.CorruptInputError](err)

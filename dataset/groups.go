@@ -3,7 +3,6 @@ package dataset
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -68,7 +67,7 @@ func readNames(r io.Reader, count int) ([]string, error) {
 	d := dialect{delimiter: '\n'}
 	for {
 		line, err := src.readLine()
-		if errors.Is(err, io.EOF) {
+		if isEnd(err) {
 			break
 		} else if err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"slices"
+	"unicode"
 )
 
 // findHeader returns the positions among r.records of the header, or -1, and of
@@ -12,18 +13,18 @@ func (r *reading) findHeader(s *settings) (header, first int) {
 	if top := r.records[0].cells; s.header != no && len(top) > 2 && len(top[0]) == 0 && countsFromZero(top[1:]) {
 		return 0, 1 // pandas, with an index and no names
 	}
-	numeric := r.numericColumns()
-	sound := slices.IndexFunc(r.records, func(rec record) bool { return r.isSoundRow(rec, numeric) })
+	r.numeric = r.numericColumns()
+	sound := slices.IndexFunc(r.records, r.isSoundRow)
 	if sound < 0 {
 		sound = len(r.records)
 	}
 	header, top := -1, r.afterProse(sound)
 	if s.header != no {
-		header = r.lastHeader(top, sound, numeric, s)
+		header = r.lastHeader(top, sound, s)
 	}
 	if header < 0 {
 		// With nothing but text, the parser is left to say so.
-		for first = top; first < len(r.records) && !r.mightBeRow(first, s); {
+		for first = top; first < sound && !r.mightBeRow(first, s); {
 			first++
 		}
 		if first == len(r.records) {
@@ -45,11 +46,13 @@ func (r *reading) findHeader(s *settings) (header, first int) {
 	return header, first
 }
 
-// afterProse returns the record after the last sentence above the first sound
+// afterProse returns the record after the last sentence or % comment above the first sound
 // row. Where spaces are the delimiter, earlier sentences can look like anything.
 func (r *reading) afterProse(sound int) int {
 	for k := sound - 1; k >= 0 && r.delimiter == ' ' && sound < len(r.records); k-- {
-		if rec := r.records[k]; len(rec.cells) != r.width && rec.words > rec.numbers && !r.fitsHeader(k) {
+		rec := r.records[k]
+		if r.sample[rec.start] == '%' && (rec.numbers > 0 || len(rec.cells) != r.width) ||
+			len(rec.cells) != r.width && rec.words > rec.numbers && !r.fitsHeader(k) && !r.isFigures(k) {
 			return k + 1
 		}
 	}
@@ -86,8 +89,8 @@ func (rec record) tally(numeric []bool) (numbers, words int) {
 	return numbers, words
 }
 
-func (r *reading) isSoundRow(rec record, numeric []bool) bool {
-	numbers, words := rec.tally(numeric)
+func (r *reading) isSoundRow(rec record) bool {
+	numbers, words := rec.tally(r.numeric)
 	return len(rec.cells) == r.width && numbers > 0 && words == 0
 }
 
@@ -96,20 +99,33 @@ func (r *reading) isSoundRow(rec record, numeric []bool) bool {
 func (r *reading) mightBeRow(k int, s *settings) bool {
 	rec := r.records[k]
 	switch {
-	case rec.words == 0 || rec.numbers > rec.words && (r.delimiter != ' ' || len(rec.cells) == r.width):
+	case rec.words == 0 || r.isFigures(k):
 		return true
-	case len(rec.cells) != r.width || len(rec.cells[r.width-1]) == 0 && rec.numbers == 0 || r.isProse(k):
+	case r.delimiter == ' ':
+		if numbers, words := rec.tally(r.numeric); len(rec.cells) == r.width {
+			return s.header != unknown || numbers >= max(1, words)
+		}
+		return rec.numbers >= rec.words && rec.kinds[0] == number
+	case r.isProse(k) || len(rec.cells) == 1 && r.width > 1:
 		return false
+	case len(rec.cells) != r.width:
+		return rec.numbers > 0 && !r.gapAfter(k)
 	}
-	return s.header != unknown || rec.numbers > 0 && (r.delimiter != ' ' || rec.numbers >= rec.words)
+	return rec.numbers > 0 || s.header != unknown && r.filled(k) > min(1, r.width-1)
+}
+
+// isFigures reports whether record k has digits but no letters.
+func (r *reading) isFigures(k int) bool {
+	text := r.text(k)
+	return bytes.ContainsAny(text, "0123456789") && !bytes.ContainsFunc(text, unicode.IsLetter)
 }
 
 // lastHeader returns the header among records [top, sound), or -1.
-func (r *reading) lastHeader(top, sound int, numeric []bool, s *settings) int {
+func (r *reading) lastHeader(top, sound int, s *settings) int {
 	found := -1
 	for k := top; k < sound; k++ {
 		rec := r.records[k]
-		numbers, _ := rec.tally(numeric)
+		numbers, _ := rec.tally(r.numeric)
 		switch {
 		case found >= 0 && s.namesAllIn(r.records[found].cells):
 			return found
@@ -132,7 +148,7 @@ func (r *reading) fitsHeader(k int) bool {
 		named += min(1, len(c))
 	}
 	switch n := len(rec.cells); {
-	case rec.words == 0 || isUnits(rec) && k > 0:
+	case rec.words == 0 || isUnits(rec) && k > 0 || r.isFigures(k) && (n == 1 || n != r.width):
 		return false
 	case r.width == 1 && n == 1:
 		return !hasSpace(rec.cells[0]) || !r.gapAfter(k)
@@ -178,7 +194,7 @@ func (r *reading) filled(k int) int {
 // hasRowNames reports whether record k starts as R's write.table starts a row,
 // with a name or number that the header has no cell for.
 func (r *reading) hasRowNames(k int) bool {
-	return k < len(r.records) && r.filled(k) == r.width && r.records[k].quoted
+	return k < len(r.records) && r.filled(k) == r.width && r.sample[r.records[k].start] == '"'
 }
 
 // isTitle reports whether record upper is a title above the header lower, rather

@@ -2,8 +2,6 @@ package dataset
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,23 +13,25 @@ import (
 const (
 	sampleRecords = 200
 	sampleCells   = 4096 // enough, once they span minRecords that hold numbers
+	settledCells  = 64   // enough, if they are all numbers
 	minRecords    = 8
 )
 
 // layout is what the start of a text shows about the whole of it.
 type layout struct {
 	dialect
-	names    []string // nil without a header
-	title    []string // the lines above the header or, without one, the data
-	filled   int      // the width without the empty columns that trailing delimiters make
-	rowNames int      // 1 if the first column labels the rows, as pandas and R write it
-	guessed  bool     // no header was found, nor was its absence stated
+	names    []string        // nil without a header
+	index    map[nameKey]int // of names, once one is looked for
+	title    []string        // the lines above the header or, without one, the data
+	filled   int             // the width without the empty columns that trailing delimiters make
+	rowNames int             // 1 if the first column labels the rows, as pandas and R write it
+	guessed  bool            // no header was found, nor was its absence stated
 }
 
 // findLayout works out the layout and leaves src at the first row.
 func findLayout(src *source, s *settings) (*layout, error) {
 	for range s.skipLines {
-		if _, err := src.readLine(); errors.Is(err, io.EOF) {
+		if _, err := src.readLine(); isEnd(err) {
 			break
 		} else if err != nil {
 			return nil, err
@@ -50,7 +50,7 @@ func findLayout(src *source, s *settings) (*layout, error) {
 	}
 	r := bestReading(sample, s)
 	if len(r.records) == 0 {
-		return nil, matrix.Errorf("the text has neither a header nor a row")
+		return nil, errNoText
 	}
 	if r.width > maxColumns {
 		return nil, errTooWide
@@ -122,7 +122,7 @@ func takeSample(src *source) ([]byte, error) {
 		if bytes.IndexByte(sample[:min(len(sample), 512)], 0) >= 0 {
 			return nil, matrix.Errorf("the input is not text: it is binary, compressed (Open unpacks by name), or UTF-16 without a byte-order mark")
 		}
-		if src.err != nil || n >= maxLine || countLines(sample) >= minRecords && bytes.ContainsAny(sample, "0123456789") {
+		if src.err != nil || n >= maxLine || countLines(sample) >= minRecords && (n >= maxChunk || bytes.ContainsAny(sample, "0123456789")) {
 			return sample, nil
 		}
 	}

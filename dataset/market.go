@@ -3,7 +3,6 @@ package dataset
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -57,7 +56,7 @@ var mirrors = map[string]float64{"general": 0, "symmetric": 1, "hermitian": 1, "
 func (m *market) nextLine() ([]byte, error) {
 	for {
 		line, err := m.src.readLine()
-		if errors.Is(err, io.EOF) {
+		if isEnd(err) {
 			return nil, damagedf("the file ends before its line of sizes")
 		}
 		if line = trim(line); len(line) > 0 || err != nil {

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // The .npy format is read here, not by npyio, because that allocates whatever a
@@ -20,7 +22,7 @@ import (
 const (
 	npyMagic     = "\x93NUMPY"
 	maxNPYHeader = 1 << 16
-	blockBytes   = 1 << 18
+	blockBytes   = 1 << 17
 )
 
 // ReadNPY reads an array that NumPy's save wrote, and nothing after it. float32
@@ -39,6 +41,7 @@ func ReadNPY(ctx context.Context, r io.Reader) (mat.Matrix, error) {
 	if len(a.shape) > 2 {
 		return nil, matrix.Errorf("the array has shape %v; reshape it to two dimensions", a.shape)
 	}
+	ctx, a.meter = parallel.Track(ctx, a.count)
 	shape := append(slices.Clone(a.shape), 1, 1)
 	m := matrix.Matrix{Rows: shape[0], Cols: shape[1]}
 	if a.kind == 'f' && a.size <= 4 {
@@ -51,7 +54,7 @@ func ReadNPY(ctx context.Context, r io.Reader) (mat.Matrix, error) {
 		m.Rows, m.Cols, m.Stride = m.Cols, m.Rows, m.Rows
 		m, err = m.Transpose()
 	}
-	if err == nil {
+	if err == nil && (a.suspect.Load() || a.kind == 'f' && a.size == 2) {
 		err = m.CheckFinite(ctx, "the array")
 	}
 	switch {
@@ -73,6 +76,8 @@ type array struct {
 	fortran bool
 	shape   []int
 	count   int
+	suspect atomic.Bool // some value is not finite
+	meter   *parallel.Meter
 }
 
 var (

@@ -37,6 +37,7 @@ func ReadNPZ(ctx context.Context, r io.Reader, opts ...Option) (*sparse.CSR, err
 		return nil, fmt.Errorf("reading the .npz archive: %w", damaged(err))
 	}
 	z := &npz{archive: archive, size: file.Size()}
+	ctx, z.meter = parallel.Track(ctx, len(archive.File)+1)
 	if err := z.load(ctx); err != nil {
 		return nil, err
 	}
@@ -46,7 +47,11 @@ func ReadNPZ(ctx context.Context, r io.Reader, opts ...Option) (*sparse.CSR, err
 	if err := s.adoptShape(z.rows, z.cols, len(z.data)); err != nil {
 		return nil, err
 	}
-	return z.matrix(ctx, s)
+	x, err := z.matrix(ctx, s)
+	if err == nil {
+		z.meter.Finish()
+	}
+	return x, err
 }
 
 // adoptShape sets the sizes that were not given to those that a file declares.
@@ -71,7 +76,7 @@ func readAll(ctx context.Context, r io.Reader) ([]byte, error) {
 			return nil, err
 		}
 		n, err := r.Read(raw[len(raw):cap(raw)])
-		if raw = raw[:len(raw)+n]; err == io.EOF {
+		if raw = raw[:len(raw)+n]; isEnd(err) {
 			return raw, nil
 		} else if err != nil {
 			return nil, err
@@ -83,6 +88,7 @@ func readAll(ctx context.Context, r io.Reader) ([]byte, error) {
 type npz struct {
 	archive    *zip.Reader
 	size       int64
+	meter      *parallel.Meter
 	format     string
 	rows, cols int
 	data       []float64
@@ -118,7 +124,8 @@ func (z *npz) member(name string, read func(*array) error) error {
 		err = read(a)
 	}
 	if err == nil {
-		if _, err = f.Read(make([]byte, 1)); err == io.EOF {
+		if _, err = f.Read(make([]byte, 1)); isEnd(err) {
+			z.meter.Add(1)
 			return nil
 		} else if err == nil {
 			err = damagedf("there are bytes after the array")

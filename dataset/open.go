@@ -70,7 +70,7 @@ type unpacked struct {
 
 func (u unpacked) Read(p []byte) (int, error) {
 	n, err := u.r.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && !isEnd(err) {
 		err = damaged(err)
 	}
 	return n, err

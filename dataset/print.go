@@ -8,11 +8,9 @@ import (
 )
 
 // appendValue appends a line with the fewest digits that read back as v. With
-// strconv alone, writing a matrix takes twice as long.
+// strconv alone, writing a matrix takes nearly twice as long.
 func appendValue(text []byte, v float64) []byte {
-	if math.Signbit(v) {
-		text, v = append(text, '-'), -v
-	}
+	text, v = append(text, '-')[:len(text)+int(math.Float64bits(v)>>63)], math.Abs(v)
 	if v < 1e8 && float64(int32(v)) == v {
 		return append(appendWhole(text, uint64(int32(v))), '\n')
 	}
@@ -20,9 +18,8 @@ func appendValue(text []byte, v float64) []byte {
 	if !ok {
 		return append(strconv.AppendFloat(text, v, 'e', -1, 64), '\n')
 	}
-	for m < 1e16 {
-		m, exp = m*10, exp-1
-	}
+	short := (m - 1e16) >> 63 // m has 16 or 17 digits, at random
+	m, exp = m*(1+9*short), exp-int(short)
 	upper, lower := eightDigits(m/1e8%1e8), eightDigits(m%1e8)
 	zeros := bits.LeadingZeros64(lower) / 8
 	if lower == 0 {
@@ -85,8 +82,9 @@ func shortestDecimal(v float64) (m uint64, exp int, ok bool) {
 	}
 	c, odd := 4*(fraction|1<<52), fraction&1
 	low, middle, high := quarters(c-2)+odd, quarters(c), quarters(c+2)-odd
-	if tens := high / 40; 40*tens >= low {
-		return 10 * tens, exp, true
+	m = (middle + 1 + middle>>2&1) >> 2 // the nearest, ties to even
+	if shorter := high / 40 * 10; 4*shorter >= low {
+		m = shorter
 	}
-	return (middle + 1 + middle>>2&1) >> 2, exp, true // the nearest, ties to even
+	return m, exp, true
 }

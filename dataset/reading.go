@@ -12,7 +12,6 @@ type record struct {
 	start, end int // in the sample
 	numbers    int
 	words      int
-	quoted     bool // its first cell is
 }
 
 type cellKind uint8
@@ -28,8 +27,10 @@ type reading struct {
 	dialect
 	sample  []byte
 	records []record
-	regular int // records of the commonest width
-	clean   int // of those, the ones without words
+	numeric []bool // the columns that hold numbers
+	settled bool   // it ended with a long run of rows that hold nothing else
+	regular int    // records of the commonest width
+	clean   int    // of those, the ones without words
 }
 
 // bestReading prefers a delimiter that gives rows of one width holding only
@@ -55,7 +56,7 @@ func bestReading(sample []byte, s *settings) *reading {
 	if best != nil && best.clean > 0 {
 		return best
 	}
-	if single := cut(sample, '\n'); best == nil || single.clean > 0 && single.clean >= best.regular ||
+	if single := cut(sample, '\n'); best == nil || single.settled || single.clean > 0 && single.clean >= best.regular ||
 		best.delimiter == ' ' && best.regular < len(best.records)/2 {
 		return single
 	}
@@ -65,18 +66,21 @@ func bestReading(sample []byte, s *settings) *reading {
 // beats reports whether r is better than the reading by an earlier delimiter.
 // Spaces occur in any text, so they count only where they give clean rows.
 func (r *reading) beats(other *reading) bool {
-	if r.delimiter == ' ' {
+	switch {
+	case r.settled || other.settled:
+		return r.settled && (!other.settled || r.delimiter == ' ' && other.delimiter == ',')
+	case r.delimiter == ' ':
 		return r.clean > other.clean || r.clean > 0 && r.clean == other.clean && other.delimiter == ','
 	}
 	return r.regular+r.clean > other.regular+other.clean
 }
 
-// cut splits the sample's first records and finds their commonest width, among
-// those that hold numbers if any does.
+// cut splits the sample's first records.
 func cut(sample []byte, delimiter byte) *reading {
 	r := &reading{dialect: dialect{delimiter: delimiter, comment: '#'}, sample: sample}
-	numeric, cells := 0, 0
-	for at := 0; at < len(sample) && numeric < sampleRecords && (cells < sampleCells || numeric < minRecords) && len(r.records) < 5*sampleRecords; {
+	numeric, cells, run := 0, 0, 0 // run counts the last records of one width with only numbers
+	for at := 0; at < len(sample) && !r.settled && numeric < sampleRecords && len(r.records) < 5*sampleRecords &&
+		(cells < sampleCells || numeric < minRecords); {
 		row, n, err := r.split(sample[at:], make([][]byte, 0, r.width))
 		if n == 0 { // an open quote, which the parser reports if it matters
 			n = bytes.IndexByte(sample[at:], '\n') + 1
@@ -84,34 +88,45 @@ func cut(sample []byte, delimiter byte) *reading {
 		if errors.Is(err, errOpenQuote) { // the line is text under this delimiter
 			row = [][]byte{trim(sample[at : at+n])}
 		}
-		if r.width = len(row); r.isRow(sample[at:], row) {
+		if len(row) != r.width {
+			r.width, run = len(row), 0
+		}
+		if r.isRow(sample[at:], row) {
 			rec := newRecord(row, at, at+n)
-			rec.quoted = sample[at] == '"'
 			r.records = append(r.records, rec)
-			numeric, cells = numeric+min(1, rec.numbers), cells+len(row)
+			if run++; rec.numbers < r.width {
+				run = 0
+			}
+			numeric, cells, r.settled = numeric+min(1, rec.numbers), cells+r.width, run >= minRecords && run*r.width >= settledCells
 		}
 		at += n
 	}
+	r.findWidth(numeric > 0)
+	return r
+}
+
+// findWidth takes the commonest width among the records that hold numbers, or
+// the last record's if none does.
+func (r *reading) findWidth(numeric bool) {
 	votes, most := map[int]int{}, 0
 	for _, rec := range r.records {
-		if w := len(rec.cells); rec.numbers > 0 || numeric == 0 {
+		if w := len(rec.cells); rec.numbers > 0 || !numeric {
 			// A row of numbers outweighs the prose above a short table.
 			if votes[w]++; rec.words == 0 {
 				votes[w] += 8
 			}
-			if votes[w] > most || numeric == 0 {
+			if votes[w] > most || !numeric {
 				r.width, most = w, votes[w]
 			}
 		}
 	}
 	for _, rec := range r.records {
-		if len(rec.cells) == r.width && (rec.numbers > 0 || numeric == 0) {
+		if len(rec.cells) == r.width && (rec.numbers > 0 || !numeric) {
 			if r.regular++; rec.words == 0 {
 				r.clean++
 			}
 		}
 	}
-	return r
 }
 
 func newRecord(cells [][]byte, start, end int) record {

@@ -1,12 +1,11 @@
 package dataset
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -23,10 +22,11 @@ const (
 // rowParser turns chunks of delimited text into rows of values.
 type rowParser struct {
 	*layout
-	places     []int // for each column of the text
-	values     int   // in a row
-	inOrder    bool  // every column is a value, in the text's order
-	ids        int   // how many of the first columns are likely to be short whole numbers
+	places     []int  // for each column of the text
+	values     int    // in a row
+	ends       []byte // what follows each cell of a plain row
+	inOrder    bool   // every column is a value, in the text's order
+	ids        int    // how many of the first columns are likely to be short whole numbers
 	hasTarget  bool
 	categories int
 	dropBlanks bool
@@ -57,6 +57,7 @@ func newRowParser(src *source, l *layout, columns []int) *rowParser {
 			p.places[j] = toEmpty
 		}
 	}
+	p.ends = append(bytes.Repeat([]byte{l.delimiter}, l.width-1), '\n')
 	p.inOrder = len(columns) == l.width && slices.IsSorted(columns)
 	return p
 }
@@ -71,17 +72,16 @@ func (p *rowParser) parse(out *rows, c chunk) error {
 	out.lines, out.dropped = out.lines[:0], out.dropped[:0]
 	padded := c.text[:len(c.text)+padding]
 	for at, line := 0, c.line; at < len(c.text); {
+		if p.inOrder {
+			if at, line = p.plainRows(out, padded, at, line); at == len(c.text) {
+				break
+			}
+		}
 		n, levels := len(out.values), len(out.levels)
 		out.values = slices.Grow(out.values, p.values+1)
 		out.levels = slices.Grow(out.levels, p.categories)
 		row := out.values[n : n+p.values+1] // the target comes last
-		end, lines, keep := -1, 1, true
-		if p.inOrder {
-			end = p.plainRow(padded, at, row[:p.values])
-		}
-		if end < 0 {
-			end = p.paddedRow(padded, len(c.text), at, row, out.levels[levels:levels+p.categories])
-		}
+		end, lines, keep := p.paddedRow(padded, at, row, out.levels[levels:levels+p.categories]), 1, true
 		if end < 0 {
 			var err error
 			if end, keep, err = p.anyRow(out, c.text[at:], line, row); err != nil {
@@ -100,34 +100,46 @@ func (p *rowParser) parse(out *rows, c chunk) error {
 	return nil
 }
 
-// plainRow reads a line of bare numbers with single delimiters between them,
-// and returns where the next starts, or -1 if the line is of another kind.
-func (p *rowParser) plainRow(text []byte, i int, row []float64) int {
-	point, delimiter := p.point(), p.delimiter
-	if point == delimiter {
-		return -1
-	}
-	for j := range row {
-		if j == len(row)-1 {
-			delimiter = '\n'
-		}
-		if j < p.ids {
-			if id, n := leadingDigits(text, i); n > 0 && text[i+n] == delimiter {
-				row[j], i = float64(int64(id)), i+n+1
-				continue
+// plainRows reads lines of bare numbers with single delimiters between them,
+// from the given line at text[at:] up to the first of another kind, whose place
+// and number it returns. The text ends with padding.
+func (p *rowParser) plainRows(out *rows, text []byte, at, line int) (int, int) {
+	point, values, first := p.point(), out.values, line
+	for ; at < len(text)-padding && point != p.delimiter; line++ {
+		i, complete := at, len(values)
+		for j, after := range p.ends {
+			v, end := 0.0, -1
+			if j < p.ids {
+				if id, n := leadingDigits(text, i); n > 0 && text[i+n] == after {
+					v, end = float64(int64(id)), i+n
+				}
 			}
+			if end < 0 {
+				if v, end = scanNumber(text, i, point); end < 0 || text[end] != after {
+					out.addPlain(values[:complete], first, line)
+					return at, line
+				}
+			}
+			values, i = append(values, v), end+1
 		}
-		if row[j], i = scanNumber(text, i, point); i < 0 || text[i] != delimiter {
-			return -1
-		}
-		i++
+		at = i
 	}
-	return i
+	out.addPlain(values, first, line)
+	return at, line
 }
 
-// paddedRow is plainRow with padding, quotes, and columns that are not values.
-// The text is size bytes long without its padding.
-func (p *rowParser) paddedRow(text []byte, size, i int, row []float64, levels [][]byte) int {
+// addPlain takes values, which has grown by the rows on lines [from, to).
+func (out *rows) addPlain(values []float64, from, to int) {
+	lines := out.lines
+	for line := from; line < to; line++ {
+		lines = append(lines, line)
+	}
+	out.values, out.lines = values, lines
+}
+
+// paddedRow reads one line that may have spaces, quotes and columns that are not
+// values. It returns where the next starts, or -1 if the line needs anyRow.
+func (p *rowParser) paddedRow(text []byte, i int, row []float64, levels [][]byte) int {
 	point := p.point()
 	if point == p.delimiter || text[p.skipPadding(text, i)] == p.comment || p.values == 0 {
 		return -1
@@ -146,7 +158,7 @@ func (p *rowParser) paddedRow(text []byte, size, i int, row []float64, levels []
 				return -1
 			}
 		} else {
-			cell, end, err := p.cell(text[:size], i)
+			cell, end, err := p.cell(text[:len(text)-padding], i)
 			if err != nil || text[i] == '"' && countLines(text[i:end]) > 0 || !p.accepts(place, cell) {
 				return -1
 			}
@@ -233,64 +245,4 @@ func (p *rowParser) cellError(line, j int, cell []byte, why error) error {
 		problem += " (WithCategorical reads a column of text, and WithColumns leaves one out)"
 	}
 	return matrix.Errorf("%s: %s", p.place(line, j), problem)
-}
-
-// place names a cell of the text in a message.
-func (l *layout) place(line, j int) string {
-	if l.names == nil || l.names[j] == "" {
-		return fmt.Sprintf("line %d, column %d", line, j+1)
-	}
-	return fmt.Sprintf("line %d, column %d (%s)", line, j+1, quote(l.names[j]))
-}
-
-// name returns the name of column j, which is its position if it has no other.
-func (l *layout) name(j int) string {
-	if l.names == nil || l.names[j] == "" {
-		return strconv.Itoa(j + 1)
-	}
-	return l.names[j]
-}
-
-// find returns the column with the given name, or at the given position.
-func (l *layout) find(name string) (int, error) {
-	want := cellText(trim([]byte(name)))
-	for _, equal := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
-		match := func(have string) bool { return have != "" && equal(have, want) }
-		if j := slices.IndexFunc(l.names, match); j >= 0 {
-			if slices.ContainsFunc(l.names[j+1:], match) {
-				return 0, matrix.Errorf("several columns are named %s (give a position instead)", quote(name))
-			}
-			return j, nil
-		}
-	}
-	if j, err := strconv.Atoi(want); err == nil && j != 0 && -l.filled <= j && j <= l.filled {
-		if j < 0 {
-			return l.filled + j, nil
-		}
-		return j - 1, nil
-	}
-	if l.names == nil {
-		return 0, matrix.Errorf("no column is named %s: there is no header, so the columns are 1 to %d", quote(name), l.filled)
-	}
-	return 0, matrix.Errorf("no column is named %s: the %d columns start with %.200q", quote(name), l.filled, l.names[:min(l.filled, 20)])
-}
-
-// choose returns the columns with the given names, or all if there is no name.
-func (l *layout) choose(names []string) ([]int, error) {
-	var columns []int
-	taken := make([]bool, l.width)
-	for _, name := range names {
-		j, err := l.find(name)
-		if err != nil {
-			return nil, err
-		}
-		if taken[j] {
-			return nil, matrix.Errorf("column %s is chosen twice", quote(name))
-		}
-		columns, taken[j] = append(columns, j), true
-	}
-	for j := l.rowNames; names == nil && j < l.filled; j++ {
-		columns = append(columns, j)
-	}
-	return columns, nil
 }

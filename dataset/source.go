@@ -3,7 +3,6 @@ package dataset
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"slices"
 
@@ -32,7 +31,8 @@ type source struct {
 	r       io.Reader
 	pending []byte // read but not handed out
 	line    int    // the number of pending's first line
-	err     error  // why reading stopped: io.EOF at the end
+	err     error  // why reading stopped
+	ended   bool   // it stopped because there was no more
 	afterCR bool   // the last byte read was a carriage return
 
 	size, used int64 // bytes in all (0 if unknown) and handed out
@@ -67,11 +67,11 @@ func (s *source) fill(buf []byte, n int) []byte {
 		for len(buf) < to && s.err == nil {
 			var got int
 			got, s.err = s.r.Read(buf[len(buf):to])
-			buf = buf[:len(buf)+got]
+			buf, s.ended = buf[:len(buf)+got], isEnd(s.err)
 		}
 		buf = buf[:from+s.dropCRs(buf[from:])]
 	}
-	if errors.Is(s.err, io.EOF) && len(buf) > 0 && buf[len(buf)-1] != '\n' {
+	if s.ended && len(buf) > 0 && buf[len(buf)-1] != '\n' {
 		buf = append(buf, '\n')
 	}
 	return slices.Grow(buf, padding)
@@ -116,7 +116,7 @@ func (s *source) load(buf []byte, n int, whole func([]byte) int) ([]byte, int, e
 			return buf, end, nil
 		}
 		switch {
-		case errors.Is(s.err, io.EOF):
+		case s.ended:
 			return buf, len(buf), nil // empty, or an open quote that the parser reports
 		case s.err != nil:
 			return buf, 0, s.err
@@ -162,10 +162,10 @@ func (s *source) next(buf *[]byte) (chunk, error) {
 		c.done = min(1, float64(s.used)/float64(s.size))
 	}
 	if s.trim != nil && s.trim(&c) {
-		s.pending, s.err = nil, io.EOF
+		s.pending, s.err, s.ended = nil, io.EOF, true
 	}
 	return c, nil
 }
 
 // exhausted reports whether every chunk has been handed out.
-func (s *source) exhausted() bool { return len(s.pending) == 0 && errors.Is(s.err, io.EOF) }
+func (s *source) exhausted() bool { return len(s.pending) == 0 && s.ended }

@@ -69,6 +69,12 @@ func TestTriplets(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 567.0, x.At(0, 233))
 
+	x, err = dataset.ReadTriplets(strings.NewReader(""), dataset.WithShape(1, 2))
+	require.NoError(t, err)
+	assert.Equal(t, [][]float64{{0, 0}}, rowsOf(x))
+	_, err = dataset.ReadTriplets(strings.NewReader("not a matrix\n"))
+	assert.ErrorContains(t, err, "no entries")
+
 	for text, want := range map[string]string{
 		"1,1,1\n0,1,1\n":          "line 2, column 1: the id 0 is below the first id, 1 (WithFirstID",
 		"1,1.5,1\n":               "line 1, column 2: the id 1.5 is not a whole number",

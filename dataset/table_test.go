@@ -2,7 +2,6 @@ package dataset_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -112,7 +111,8 @@ func TestTheFirstFaultIsReportedAfterTheBlocksBeforeIt(t *testing.T) {
 	assert.Equal(t, 90_000, rows)
 	assert.ErrorContains(t, last, `line 100001, column 1: "x"`)
 
-	for range dataset.ReadTableBlocks(t.Context(), strings.NewReader(good), 10) {
+	for _, err := range dataset.ReadTableBlocks(t.Context(), strings.NewReader(good), 10) {
+		require.NoError(t, err)
 		break // must be safe
 	}
 }
@@ -189,7 +189,7 @@ func TestReadingStopsForItsReaderAndItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(highdim.WithWorkers(t.Context(), 3))
 	defer cancel()
 
-	broken := errors.New("broken")
+	broken := fmt.Errorf("connection lost: %w", io.EOF)
 	_, err := dataset.ReadTable(ctx, then(iotest.ErrReader(broken)))
 	assert.ErrorIs(t, err, broken)
 	assert.PanicsWithValue(t, "broken", func() {

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"context"
+	"errors"
 	"io"
 	"math"
 	"regexp"
@@ -29,7 +30,10 @@ func ReadTriplets(r io.Reader, opts ...Option) (*sparse.CSR, error) {
 	}
 	s.manyColumns = true
 	src, p, err := openColumns(r, s, 3, "row, column and value")
-	if err != nil {
+	shaped := s.rows >= 0 && s.cols >= 0
+	if shaped && errors.Is(err, errNoText) {
+		return new(Builder).CSR(WithShape(s.rows, s.cols))
+	} else if err != nil {
 		return nil, err
 	}
 	if err := checkOrder(p.names, p.rowNames); err != nil && s.columns == nil {
@@ -43,6 +47,9 @@ func ReadTriplets(r io.Reader, opts ...Option) (*sparse.CSR, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if len(b.is) == 0 && !shaped {
+		return nil, matrix.Errorf("the text has no entries (with WithShape, that is a matrix of zeros)")
 	}
 	return b.build(ctx, s, true)
 }
