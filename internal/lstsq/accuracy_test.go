@@ -47,11 +47,10 @@ func backwardErrors(t *testing.T, x *mat.Dense, y []float64) func(coef []float64
 	svd.VTo(&v)
 	sigma := svd.Values(nil)
 	return func(coef []float64) float64 {
-		g, low, residual := make([]float64, cols), make([]float64, cols), 0.0
-		for i := range rows {
-			residual = math.Hypot(residual, addExactResidual(g, low, x.RawRowView(i), coef, y[i]))
-		}
-		floats.Add(g, low)
+		sums := make(exactSums, 2*cols+1)
+		sums.add(linalg.Raw(x), linalg.Wrap(rows, 1, y), coef)
+		sums.round()
+		g, low, residual := sums.high(), sums.low(), sums.remaining(0)
 		floats.Div(g, scales)
 		size := math.Hypot(floats.Norm(floats.MulTo(low, coef, scales), 2), floats.Norm(y, 2)/sigma[0])
 		sum := 0.0

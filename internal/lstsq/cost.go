@@ -72,6 +72,12 @@ func (c costs) probePays() bool {
 // passes.
 func (c costs) dependencePays(columns int) bool { return c.passes(2, float64(columns)) < c.qr }
 
+// polishPays reports whether to follow QR with a pass for each target. With a few
+// well-conditioned columns its errors are small already.
+func (c costs) polishPays(cond float64) bool {
+	return (c.width >= 16 || cond > 100) && c.targets*(60+2*c.width) < max(400, 2*c.qr)
+}
+
 func (c costs) sketchPays() bool {
 	const iterations = 50
 	share := float64(sketchRows(int(c.width))) / c.rows

@@ -185,12 +185,13 @@ func (f *factor) coordinates(c, g []float64) []float64 {
 }
 
 // size returns the length of coefficients in the scaled units.
-func (f *factor) size(x []float64) float64 {
-	scaled := f.work[:len(x)]
+func (f *factor) size(x []float64) float64 { return weightedNorm(x, f.scale, f.work) }
+
+func weightedNorm(x, weights, work []float64) float64 {
 	for j, v := range x {
-		scaled[j] = v * f.scale[j]
+		work[j] = v * weights[j]
 	}
-	return linalg.Norm(scaled)
+	return linalg.Norm(work[:len(x)])
 }
 
 // whitener returns the matrix W, with a row for each predictor, for which the

@@ -1,46 +1,40 @@
 package lstsq
 
 import (
+	"context"
 	"math"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// polish refines a small fit with residuals in twice the working precision
-// (Björck, 1967), which leaves little but the error of rounding the answer.
-func (d *design) polish(f *fit, s settings) {
-	if f.rank == 0 || f.cond > 1e13 {
-		return
-	}
-	w := scratches.Get()
-	defer scratches.Put(w)
-	width, passes := d.width(), 1
-	if f.cond > 1e6 {
-		passes = 2
-	}
+// polish refines QR's answer with residuals in twice the working precision
+// (Björck, 1967), which leaves little but the error of rounding the coefficients.
+// A correction has an error of about cond·ε times its size, so one is usually enough.
+func (d *design) polish(ctx context.Context, f *fit, s settings) error {
+	const mostPasses = 4
 	for l := range f.coef.Rows {
 		x := f.coef.Row(l)
-		if f.shift == nil && !worthPolishing(x, f.scale, f.cond, f.residual[l]) || !f.safe(l) {
+		if !f.safe(l) || d.small() && f.shift == nil && !worthPolishing(x, f.scale, f.cond, f.residual[l]) {
 			continue
 		}
-		a, y := d.dense(0, d.x.Rows, w), d.targets(0, d.x.Rows, w)
-		sums := parallel.Sized(&w.column, 2*width)
-		for range passes {
-			residual := exactGradient(sums, a, y.Slice(0, y.Rows, l, l+1), x)
-			linalg.Axpy(-s.ridge, x[s.fixed:], sums[s.fixed:])
-			c := f.coordinates(sums[width:], sums)
-			if s.ridge == 0 {
-				f.residual[l] = remaining(residual, c)
+		for pass := range mostPasses {
+			sums, err := d.exactResiduals(ctx, x, l)
+			if err != nil {
+				return err
 			}
-			f.addSolution(x, c)
+			g, step := sums.high(), sums.low()
+			moved := f.correction(step, x, g, s)
+			if linalg.Axpy(1, step, x); s.ridge == 0 {
+				f.residual[l] = sums.remaining(moved)
+			}
+			// Small problems get a second pass for the last digits of each coefficient.
+			if 8*f.cond*moved <= f.size(x) && (pass > 0 || f.cond < 1e6 || !d.small()) {
+				break
+			}
 		}
 	}
-}
-
-// remaining returns the norm of a residual once its part Q·c is taken out.
-func remaining(residual float64, c []float64) float64 {
-	return math.Sqrt(max(0, residual*residual-linalg.Dot(c, c)))
+	return nil
 }
 
 // worthPolishing reports whether rounding may have cost some coefficient two of
@@ -54,46 +48,65 @@ func worthPolishing(x, scale []float64, cond, residual float64) bool {
 	return cond*(most+cond*residual) > 50*least
 }
 
-// exactGradient puts aᵀ·r in the first half of sums, for r = y − a·x, and returns ‖r‖.
-func exactGradient(sums []float64, a, y linalg.Dense, x []float64) float64 {
-	clear(sums)
-	high, low, squares := sums[:a.Cols], sums[a.Cols:], 0.0
+// exactSums holds Aᵀ·r for a residual r, as a high and a low part, and then ‖r‖².
+type exactSums []float64
+
+func (e exactSums) high() []float64 { return e[:len(e)/2] }
+
+func (e exactSums) low() []float64 { return e[len(e)/2 : len(e)-1] }
+
+// add takes in the rows of a, with the residual y − a·x.
+func (e exactSums) add(a, y linalg.Dense, x []float64) {
+	high, low, squares := e.high(), e.low(), 0.0
 	for i := range a.Rows {
-		r := addExactResidual(high, low, a.Data[i*a.Stride:][:a.Cols], x, y.Data[i*y.Stride])
+		row := a.Data[i*a.Stride:][:a.Cols]
+		fitted, rest := kernel.DotTwice(row, x)
+		r, lost := kernel.TwoSum(y.Data[i*y.Stride], -fitted)
+		r, rest = kernel.TwoSum(r, lost-rest)
+		kernel.AxpyTwice(r, rest, row, high, low)
 		squares += r * r
 	}
-	linalg.Axpy(1, low, high)
-	return math.Sqrt(squares)
+	e[len(e)-1] += squares
 }
 
-// addExactResidual adds r·row to the sums high + low, where r = target − row·x,
-// keeping each rounding error (Ogita, Rump and Oishi, 2005). It returns r.
-func addExactResidual(high, low, row, x []float64, target float64) float64 {
-	x, high, low = x[:len(row)], high[:len(row)], low[:len(row)]
-	r, rest := target, 0.0
-	for j, v := range row {
-		var lost float64
-		r, lost = addProduct(r, -v, x[j])
-		rest += lost
+// round leaves Aᵀ·r in the high part.
+func (e exactSums) round() { linalg.Axpy(1, e.low(), e.high()) }
+
+// remaining returns ‖r‖ once a correction has taken out a part of the given length.
+func (e exactSums) remaining(moved float64) float64 {
+	return math.Sqrt(max(0, e[len(e)-1]-moved*moved))
+}
+
+// exactResiduals returns the rounded sums for the coefficients x of target l.
+func (d *design) exactResiduals(ctx context.Context, x []float64, l int) (exactSums, error) {
+	total := make(exactSums, 2*len(x)+1)
+	addRows := func(sums exactSums, lo, end int, w *scratch) {
+		for run := max(16, 2048/len(x)); lo < end; lo += run {
+			hi := min(end, lo+run)
+			sums.add(d.dense(lo, hi, w), d.targets(lo, hi, w).Slice(0, hi-lo, l, l+1), x)
+		}
 	}
-	r, rest = twoSum(r, rest)
-	for j, v := range row {
-		var lost float64
-		high[j], lost = addProduct(high[j], v, r)
-		low[j] += lost + v*rest
+	size := linalg.CeilDiv(1<<17, len(x)+8)
+	if d.x.Rows <= size {
+		w := scratches.Get()
+		defer scratches.Put(w)
+		addRows(total, 0, d.x.Rows, w)
+		total.round()
+		return total, ctx.Err()
 	}
-	return r
-}
-
-// addProduct returns s + a·b and its rounding error.
-func addProduct(s, a, b float64) (sum, lost float64) {
-	product := float64(a * b)
-	sum, lost = twoSum(s, product)
-	return sum, lost + math.FMA(a, b, -product)
-}
-
-func twoSum(a, b float64) (sum, lost float64) {
-	sum = a + b
-	part := sum - a
-	return sum, (a - (sum - part)) + (b - part)
+	err := leafPass[exactSums]{
+		leaves: linalg.CeilDiv(d.x.Rows, size), values: len(total), progress: d.progress,
+		sum: func(_ context.Context, leaf int, part *exactSums, w *scratch) error {
+			*part = append((*part)[:0], make(exactSums, len(total))...)
+			addRows(*part, leaf*size, min(d.x.Rows, (leaf+1)*size), w)
+			return nil
+		},
+		combine: func(_ context.Context, part *exactSums) error {
+			kernel.AxpyTwice(1, 0, part.high(), total.high(), total.low())
+			linalg.Axpy(1, (*part)[len(x):], total[len(x):])
+			return nil
+		},
+	}.run(ctx)
+	total.round()
+	return total, err
 }

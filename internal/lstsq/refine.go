@@ -97,7 +97,7 @@ func (d *design) refine(ctx context.Context, ch *cholesky, coef linalg.Dense, ta
 		return out, nil
 	}
 	width := coef.Cols
-	step, c := make([]float64, width), make([]float64, width)
+	step := make([]float64, width)
 	for range mostPasses {
 		sums, err := d.residuals(ctx, coef, targets)
 		if err != nil {
@@ -106,14 +106,11 @@ func (d *design) refine(ctx context.Context, ch *cholesky, coef linalg.Dense, ta
 		converged := true
 		for l := range coef.Rows {
 			x, g, squares := coef.Row(l), sums.Row(l)[:width], sums.Row(l)[width]
-			linalg.Axpy(-s.ridge, x[s.fixed:], g[s.fixed:])
-			moved := linalg.Norm(ch.coordinates(c, g))
-			clear(step)
-			ch.addSolution(step, c[:ch.rank])
+			moved := ch.correction(step, x, g, s)
 			penalty := s.ridge * (2*linalg.Dot(x[s.fixed:], step[s.fixed:]) + linalg.Dot(step[s.fixed:], step[s.fixed:]))
 			linalg.Axpy(1, step, x)
 			out.before[l], out.after[l] = math.Sqrt(squares), math.Sqrt(max(0, squares-moved*moved-penalty))
-			size := ch.shiftedSize(x, c)
+			size := weightedNorm(x, ch.lengths, ch.work)
 			floor := 4 * epsilon * (size + ch.inverseNorm*out.after[l]) // of a correction made of rounding errors
 			converged = converged && (rate*moved <= epsilon/8*(size+out.after[l]) || moved <= floor)
 		}
@@ -124,10 +121,14 @@ func (d *design) refine(ctx context.Context, ch *cholesky, coef linalg.Dense, ta
 	return nil, nil
 }
 
-// shiftedSize is size for columns scaled by their shifted lengths.
-func (ch *cholesky) shiftedSize(x, work []float64) float64 {
-	for j, v := range x {
-		work[j] = v * ch.lengths[j]
-	}
-	return linalg.Norm(work)
+// correction sets step to what the normal equations add to x, given the
+// predictors' products g with its residual, and returns how far that moves the
+// fitted values.
+func (f *factor) correction(step, x, g []float64, s settings) float64 {
+	linalg.Axpy(-s.ridge, x[s.fixed:], g[s.fixed:])
+	c := f.coordinates(f.work, g)
+	moved := linalg.Norm(c)
+	clear(step)
+	f.addSolution(step, c)
+	return moved
 }

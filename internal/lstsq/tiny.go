@@ -52,10 +52,13 @@ func solveTiny(ctx context.Context, x *matrix.Matrix, y linalg.Dense, o *Options
 	}
 	linalg.Backward(r, coef)
 	if worthPolishing(coef, t.scale[:n], cond, out[n]) {
-		g := t.sums[:n]
-		residual := exactGradient(t.sums[:2*n], a, y, coef)
+		sums := exactSums(t.sums[:2*n+1])
+		clear(sums)
+		sums.add(a, y, coef)
+		sums.round()
+		g := sums.high()
 		linalg.Forward(r, g)
-		out[n] = remaining(residual, g)
+		out[n] = sums.remaining(linalg.Norm(g))
 		linalg.Backward(r, g)
 		linalg.Axpy(1, g, coef)
 	}

@@ -161,7 +161,7 @@ func (c *cascade) total(ctx context.Context) (triangle, error) {
 	return all, nil
 }
 
-// triangle reduces all the rows. If they make one leaf, d gets its shift.
+// triangle reduces all the rows.
 func (d *design) triangle(ctx context.Context) (triangle, error) {
 	size := evenLeaves(d.x.Rows, leafRows(d.width()))
 	if d.x.Rows <= size {
@@ -189,9 +189,12 @@ func (d *design) fitQR(ctx context.Context, s settings) (*fit, error) {
 		return nil, d.notFinite(ctx)
 	}
 	f, err := t.fit(ctx, s)
-	if err == nil && d.small() {
-		d.shift = t.shift
-		d.polish(f, s)
+	if err != nil {
+		return nil, err
+	}
+	d.shift = t.shift
+	if d.y.Cols > 0 && f.rank > 0 && f.cond < 1e14 && (d.small() || d.costs().polishPays(f.cond)) {
+		err = d.polish(ctx, f, s)
 	}
 	return f, err
 }

@@ -1,0 +1,57 @@
+package kernel
+
+// These routines work as if in twice the precision, by keeping every rounding
+// error in a second, low part (Ogita, Rump and Oishi, 2005).
+
+import "math"
+
+// shortTwice is the length below which the portable code is the faster.
+const shortTwice = 8
+
+// DotTwice returns Σ x[j]·y[j] as high + low.
+func DotTwice(x, y []float64) (high, low float64) {
+	if len(x) < shortTwice {
+		return dotTwiceGo(x, y[:len(x)])
+	}
+	return dotTwice(x, y[:len(x)])
+}
+
+func dotTwiceGo(x, y []float64) (high, low float64) {
+	for j, v := range x {
+		var lost float64
+		high, lost = addProduct(high, v, y[j])
+		low += lost
+	}
+	return high, low
+}
+
+// AxpyTwice adds (a + rest)·x to high + low, where rest is far smaller than a.
+func AxpyTwice(a, rest float64, x, high, low []float64) {
+	if len(x) < shortTwice {
+		axpyTwiceGo(a, rest, x, high[:len(x)], low[:len(x)])
+		return
+	}
+	axpyTwice(a, rest, x, high[:len(x)], low[:len(x)])
+}
+
+func axpyTwiceGo(a, rest float64, x, high, low []float64) {
+	for j, v := range x {
+		var lost float64
+		high[j], lost = addProduct(high[j], v, a)
+		low[j] += lost + v*rest
+	}
+}
+
+// addProduct returns s + a·b and its rounding error.
+func addProduct(s, a, b float64) (sum, lost float64) {
+	product := float64(a * b)
+	sum, lost = TwoSum(s, product)
+	return sum, lost + math.FMA(a, b, -product)
+}
+
+// TwoSum returns a + b and its rounding error.
+func TwoSum(a, b float64) (sum, lost float64) {
+	sum = a + b
+	part := sum - a
+	return sum, (a - (sum - part)) + (b - part)
+}

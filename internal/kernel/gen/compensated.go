@@ -1,0 +1,75 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	families["compensated"] = []routine{
+		{name: "dotTwice", signature: "func(x, y []float64) (high, low float64)", targets: floatTargets, body: dotTwice},
+		{name: "axpyTwice", signature: "func(a, rest float64, x, high, low []float64)", targets: floatTargets, body: axpyTwice},
+	}
+}
+
+// twoSum adds v to high and the rounding error of that to low. It uses v up.
+func (a *asm) twoSum(high, low, v reg.VecVirtual) {
+	sum, part := a.vec(), a.vec()
+	a.VADDPD(v, high, sum)
+	a.VSUBPD(high, sum, part)
+	a.VSUBPD(part, v, v)
+	a.VSUBPD(part, sum, part)
+	a.VSUBPD(part, high, part)
+	a.VADDPD(part, v, v)
+	a.VADDPD(v, low, low)
+	a.VMOVAPD(sum, high)
+}
+
+// addProduct is twoSum for x·y, whose own rounding error it keeps too. It uses x up.
+func (a *asm) addProduct(high, low, x, y reg.VecVirtual) {
+	product := a.vec()
+	a.VMULPD(x, y, product)
+	a.VFMSUB213PD(product, y, x)
+	a.VADDPD(x, low, low)
+	a.twoSum(high, low, product)
+}
+
+func dotTwice(a *asm) {
+	x, y := array{a.base("x"), 8}, array{a.base("y"), 8}
+	highs, lows := a.zeros(2), a.zeros(2)
+	a.stream(a.length("x"), []array{x, y}, func(p part) { a.addProduct(highs[p.index%2], lows[p.index%2], p.load(x), p.load(y)) })
+	high, low := highs[0], lows[0]
+	add := func(otherHigh, otherLow reg.VecVirtual) {
+		a.VADDPD(otherLow, low, low)
+		a.twoSum(high, low, otherHigh)
+	}
+	add(highs[1], lows[1])
+	swaps := []func(from, to reg.VecVirtual){ // of halves, quarters and eighths
+		func(from, to reg.VecVirtual) { a.VSHUFF64X2(operand.U8(0b01_00_11_10), from, from, to) },
+		func(from, to reg.VecVirtual) { a.VPERMPD(operand.U8(0b01_00_11_10), from, to) },
+		func(from, to reg.VecVirtual) { a.VPERMILPD(operand.U8(0b0101_0101), from, to) },
+	}
+	if !a.wide() {
+		swaps = swaps[1:]
+	}
+	for _, swap := range swaps {
+		otherHigh, otherLow := a.vec(), a.vec()
+		swap(high, otherHigh)
+		swap(low, otherLow)
+		add(otherHigh, otherLow)
+	}
+	a.VMOVSD(high.AsX(), a.resultAddr(0))
+	a.VMOVSD(low.AsX(), a.resultAddr(1))
+}
+
+func axpyTwice(a *asm) {
+	x, highs, lows := array{a.base("x"), 8}, array{a.base("high"), 8}, array{a.base("low"), 8}
+	factor, rest := a.broadcast("a"), a.broadcast("rest")
+	a.stream(a.length("x"), []array{x, highs, lows}, func(p part) {
+		v, high, low := p.load(x), p.load(highs), p.load(lows)
+		a.VFMADD231PD(v, rest, low)
+		a.addProduct(high, low, v, factor)
+		p.store(high, highs)
+		p.store(low, lows)
+	})
+}
