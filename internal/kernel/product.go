@@ -24,7 +24,7 @@ type Product struct {
 	Add               bool
 
 	// Fetch is memory to bring into the cache meanwhile: one address for every
-	// two steps of Depth, FetchStep values apart. It is never read.
+	// two steps of Depth in each tile, FetchStep values apart. It is never read.
 	Fetch     []float64
 	FetchStep int
 }
@@ -50,6 +50,7 @@ func (p *Product) Run(c, a, b []float64) {
 		}
 		productTile(c[i*p.CStride:], a[i*p.ARow:], b, fetch,
 			height, p.Cols, p.Depth, p.CStride, p.ARow, p.AStep, p.BStride, fetchStep, p.Sign, p.Add)
+		fetch = fetch[min(len(fetch), p.Depth/2*fetchStep):]
 	}
 }
 

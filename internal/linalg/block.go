@@ -101,14 +101,14 @@ func (b *Block) gram(u Update, g Dense, j0 int, fetch []float64) {
 // tiles updates c with a·b where they lie, for a short inner dimension and a b
 // whose rows are padded. It fetches some of fetch and returns the rest.
 func tiles(u Update, c Dense, a operand, b Dense, fetch []float64) []float64 {
-	_, width := kernel.ProductShape()
+	height, width := kernel.ProductShape()
 	t := u.product(0)
 	t.Rows, t.Depth, t.CStride, t.BStride, t.FetchStep = c.Rows, b.Rows, c.Stride, b.Stride, 8
 	t.ARow, t.AStep = a.steps()
 	for j := 0; j < c.Cols; j += width {
 		t.Cols, t.Fetch = min(width, c.Cols-j), fetch
 		t.Run(c.Data[j:], a.Data, b.Data[j:])
-		fetch = fetch[min(len(fetch), t.Depth/2*t.FetchStep):]
+		fetch = fetch[min(len(fetch), CeilDiv(c.Rows, height)*(t.Depth/2)*t.FetchStep):]
 	}
 	return fetch
 }

@@ -186,7 +186,7 @@ func (h *reflectors) joinStrips(panel Dense, n int) {
 	cross := Wrap(panelCols, panelCols, h.cross[:])
 	for lo := kernel.StripCols; lo < n; lo += kernel.StripCols {
 		hi := min(n, lo+kernel.StripCols)
-		tiles(Set, cross.Slice(lo, hi, 0, lo), operand{panel.Slice(0, panel.Rows, lo, hi), true}, panel, nil)
+		columnProducts(cross.Slice(lo, hi, 0, lo), panel.Slice(0, panel.Rows, lo, hi), panel, nil)
 	}
 	h.formT(0, n)
 }
@@ -205,6 +205,18 @@ func (h *reflectors) formT(lo, hi int) {
 	}
 }
 
+// columnProducts sets w = vᵀ·c, and returns what is left of fetch. The sums are
+// short because, after a row that outweighs the rest, each term adds a rounding
+// error of that row's size.
+func columnProducts(w, v, c Dense, fetch []float64) []float64 {
+	const depth = 64
+	for k, u := 0, Set; k < v.Rows; k, u = k+depth, Add {
+		end := min(v.Rows, k+depth)
+		fetch = tiles(u, w, operand{v.Slice(k, end, 0, v.Cols), true}, c.Slice(k, end, 0, c.Cols), fetch)
+	}
+	return fetch
+}
+
 // apply reflects the triangle's rows stacked on c by the reflectors from number
 // lo on, whose parts in the block are v. It returns what is left of fetch.
 func (h *reflectors) apply(lo int, v, rows, c Dense, fetch []float64) []float64 {
@@ -215,11 +227,7 @@ func (h *reflectors) apply(lo int, v, rows, c Dense, fetch []float64) []float64 
 	for i := range n { // a large triangle is in no near cache
 		kernel.Prefetch(rows.Row(i))
 	}
-	height, _ := kernel.ProductShape()
-	for i := 0; i < n; i += height {
-		end := min(n, i+height)
-		fetch = tiles(Set, w.Slice(i, end, 0, c.Cols), operand{v.Slice(0, v.Rows, i, end), true}, c, fetch)
-	}
+	fetch = columnProducts(w, v, c, fetch)
 	for i := range n {
 		kernel.Axpy(h.head[lo+i], rows.Row(i), w.Row(i))
 	}
