@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/highdim-go/highdim/examples/internal/chart"
+	"github.com/highdim-go/highdim/lsh"
+	"github.com/highdim-go/highdim/nn"
+	"github.com/highdim-go/highdim/similarity"
+)
+
+// The handout's angles, in radians.
+const nearAngle, farAngle = 0.1, 0.2
+
+// lshResult is part 3 of the similarity handout.
+type lshResult struct {
+	Theory     *theory
+	Collisions *collisions
+	Planted    *planted
+	Sweep      *bitSweep
+}
+
+func (s *study) hash(ctx context.Context) (r *lshResult, err error) {
+	r = &lshResult{}
+	if r.Theory, err = workTheory(); err != nil {
+		return nil, err
+	}
+	if r.Collisions, err = measureCollisions(ctx, 400*s.trials); err != nil {
+		return nil, err
+	}
+	if r.Planted, err = s.plantNeighbours(ctx); err != nil {
+		return nil, err
+	}
+	r.Sweep, err = s.sweepBits(ctx)
+	return r, err
+}
+
+func (r *lshResult) figures() []figure {
+	return []figure{r.Collisions.figure(), r.Planted.figure(), r.Sweep.figure()}
+}
+
+// bitSweep is the handout's classifier on the articles, with its number of tables
+// and its cap, for keys up to its length.
+type bitSweep struct {
+	News       *newsgroups
+	Config     lsh.Config
+	Cap        int
+	Runs       []hashedRun
+	Best, Last hashedRun
+	Exact      float64 // the accuracy of the exact search
+
+	MedianAngle  float64 // from an article to its nearest neighbour
+	FindAtMedian float64 // the chance that Config finds a neighbour at that angle
+	Near         int     // articles with a neighbour within nearAngle
+}
+
+type hashedRun struct {
+	classification
+	Bits       int
+	Candidates float64 // a query, on average
+}
+
+func (s *study) sweepBits(ctx context.Context) (*bitSweep, error) {
+	config, err := lsh.HandoutConfig(s.News.Articles())
+	if err != nil {
+		return nil, err
+	}
+	config.Seed = 1
+	r := &bitSweep{News: s.News, Config: config, Cap: int(10 * math.Sqrt(float64(s.News.Articles())))}
+	if err := r.searchExactly(ctx); err != nil {
+		return nil, err
+	}
+	bits := slices.DeleteFunc([]int{4, 8, 12, 16, 20, 24, 32, 48}, func(b int) bool { return b >= config.Bits })
+	bits = append(bits, config.Bits)
+	for i := range s.progress.steps("hashing articles", len(bits)) {
+		config.Bits = bits[i]
+		if r.Last, err = s.News.classifyHashed(ctx, config); err != nil {
+			return nil, err
+		}
+		if r.Runs = append(r.Runs, r.Last); i == 0 || r.Last.Accuracy > r.Best.Accuracy {
+			r.Best = r.Last
+		}
+	}
+	return r, nil
+}
+
+// searchExactly fills in what the hashed runs are compared with.
+func (r *bitSweep) searchExactly(ctx context.Context) error {
+	index, err := nn.NewIndex(ctx, similarity.Cosine{}, r.News.counts)
+	if err != nil {
+		return err
+	}
+	exact, err := r.News.classify(ctx, index)
+	if err != nil {
+		return err
+	}
+	nearest, err := index.Graph(ctx, 1)
+	if err != nil {
+		return err
+	}
+	angles := make(sample, len(nearest))
+	for i, hits := range nearest {
+		if angles[i] = math.Acos(hits[0].Similarity); angles[i] <= nearAngle {
+			r.Near++
+		}
+	}
+	r.Exact, r.MedianAngle = exact.Accuracy, angles.Median()
+	r.FindAtMedian, err = lsh.FindProbability(r.MedianAngle, r.Config.Bits, r.Config.Tables)
+	return err
+}
+
+func (n *newsgroups) classifyHashed(ctx context.Context, config lsh.Config) (hashedRun, error) {
+	index, err := lsh.NewHyperplaneIndex(ctx, n.counts, config)
+	if err != nil {
+		return hashedRun{}, err
+	}
+	var stats []nn.Stats
+	c, err := n.classify(ctx, index, nn.WithStats(&stats))
+	candidates := 0
+	for _, query := range stats {
+		candidates += query.Candidates
+	}
+	return hashedRun{c, config.Bits, float64(candidates) / float64(n.Articles())}, err
+}
+
+func (r *bitSweep) figure() figure {
+	accuracy := chart.Series{Name: "hashed search", Color: chart.Blue, Line: chart.Solid, Mark: chart.Circle}
+	candidates := accuracy
+	var ticks []float64
+	for _, run := range r.Runs {
+		accuracy.Add(float64(run.Bits), run.Accuracy)
+		candidates.Add(float64(run.Bits), run.Candidates)
+		ticks = append(ticks, float64(run.Bits))
+	}
+	first, last := ticks[0], ticks[len(ticks)-1]
+	bits := chart.Axis{Label: fmt.Sprintf("bits d (log scale; the handout's is %d)", r.Config.Bits), Log: true, Ticks: ticks}
+	return figure{"lsh-by-bits.png", chart.Figure{
+		Title: fmt.Sprintf("Hyperplane hashing with %d tables: accuracy and candidates against bits", r.Config.Tables),
+		Note:  r.News.note(),
+		Body: chart.Panels{{
+			X: bits, Y: chart.Axis{Label: "leave-one-out accuracy", Include: []float64{0}},
+			Series: []chart.Series{chart.Level(fmt.Sprintf("exact search: %.3f", r.Exact), r.Exact, first, last), accuracy},
+		}, {
+			X: bits, Y: chart.Axis{Label: "mean candidates scored for a query", Include: []float64{0}},
+			Series: []chart.Series{chart.Level(fmt.Sprintf("the cap, 10√n = %d", r.Cap), float64(r.Cap), first, last), candidates},
+		}},
+	}}
+}

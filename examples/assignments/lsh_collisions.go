@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"image/color"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/examples/internal/chart"
+	"github.com/highdim-go/highdim/lsh"
+)
+
+// collisions compares how often two vectors share a bucket with the law of part 3(a).
+type collisions struct {
+	Tables   int
+	WorstGap float64 // between a measured rate and the law
+	Noise    float64 // the largest standard error that a rate can have
+
+	series []chart.Series
+}
+
+func measureCollisions(ctx context.Context, tables int) (*collisions, error) {
+	angles := []float64{0, 0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 2.5, 3}
+	rng := seeded(3)
+	base := randomDirections(rng, 1).RawRowView(0)
+	points := mat.NewDense(len(angles), plantedDim, nil) // the first is base
+	for i, angle := range angles {
+		turn(rng, points.RawRowView(i), base, angle)
+	}
+
+	c := &collisions{Tables: tables, Noise: 0.5 / math.Sqrt(float64(tables))}
+	colours := []color.Color{chart.Blue, chart.Orange, chart.Green, chart.Purple}
+	marks := []chart.Mark{chart.Circle, chart.Square, chart.Triangle, chart.Circle}
+	for k, bits := range []int{1, 4, 16, 64} {
+		rates, err := collisionRates(ctx, points, lsh.Config{Bits: bits, Tables: tables, Seed: uint64(bits)})
+		if err != nil {
+			return nil, err
+		}
+		measured := chart.Series{Name: fmt.Sprintf("d = %d", bits), Color: colours[k], Mark: marks[k]}
+		for i, angle := range angles {
+			p, err := lsh.CollisionProbability(angle, bits)
+			if err != nil {
+				return nil, err
+			}
+			c.WorstGap = max(c.WorstGap, math.Abs(rates[i]-p))
+			measured.Add(angle, rates[i])
+		}
+		law := chart.Series{Color: colours[k], Line: chart.Solid}
+		for angle := 0.0; angle <= math.Pi; angle += 0.01 {
+			p, err := lsh.CollisionProbability(angle, bits)
+			if err != nil {
+				return nil, err
+			}
+			law.Add(angle, p)
+		}
+		c.series = append(c.series, law, measured)
+	}
+	return c, nil
+}
+
+// collisionRates returns the share of the tables in which each point meets the first.
+func collisionRates(ctx context.Context, points *mat.Dense, config lsh.Config) ([]float64, error) {
+	index, err := lsh.NewHyperplaneIndex(ctx, points, config)
+	if err != nil {
+		return nil, err
+	}
+	buckets, err := index.Hashes(ctx, points)
+	if err != nil {
+		return nil, err
+	}
+	rates := make([]float64, len(buckets))
+	for i := range buckets {
+		for table, bucket := range buckets[i] {
+			if bucket == buckets[0][table] {
+				rates[i]++
+			}
+		}
+		rates[i] /= float64(config.Tables)
+	}
+	return rates, nil
+}
+
+func (c *collisions) figure() figure {
+	return figure{"lsh-collision-rate.png", chart.Figure{
+		Title: "Collision rate: measured (marks) against (1 − θ/π)^d (lines)",
+		Note:  fmt.Sprintf("SYNTHETIC data: pairs of vectors at set angles, hashed into %s tables of d bits", count(c.Tables)),
+		Body: chart.Panels{{
+			X: chart.Axis{Label: "angle θ (radians)"}, Y: chart.Axis{Label: "share of tables in which the pair collides"}, Series: c.series,
+		}},
+	}}
+}

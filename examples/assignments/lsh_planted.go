@@ -1,0 +1,147 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/examples/internal/chart"
+	"github.com/highdim-go/highdim/lsh"
+	"github.com/highdim-go/highdim/nn"
+)
+
+// plantedDim is the length of the made-up vectors. The collision law does not depend on it.
+const plantedDim = 32
+
+// planted checks the two claims of part 3(d), each in its worst case.
+type planted struct {
+	Trials int
+	Runs   []plantedRun
+}
+
+type plantedRun struct {
+	prediction
+	Found      sample // the share of near points found, for each seed
+	Candidates sample // the far points met, for each seed
+}
+
+func (s *study) plantNeighbours(ctx context.Context) (*planted, error) {
+	p := &planted{Trials: s.trials}
+	for n := s.plantedPoints / 8; n <= s.plantedPoints; n *= 2 {
+		expected, err := predict(n)
+		if err != nil {
+			return nil, err
+		}
+		p.Runs = append(p.Runs, plantedRun{prediction: expected})
+	}
+	rng := seeded(4)
+	for step := range s.progress.steps("planted neighbours", s.trials*len(p.Runs)) {
+		run := &p.Runs[step%len(p.Runs)]
+		config := run.Config
+		config.Seed = uint64(step + 1)
+		found, err := findNear(ctx, rng, run.N, config)
+		if err != nil {
+			return nil, err
+		}
+		candidates, err := meetFar(ctx, rng, run.N, config)
+		if err != nil {
+			return nil, err
+		}
+		run.Found, run.Candidates = append(run.Found, found), append(run.Candidates, candidates)
+	}
+	return p, nil
+}
+
+// findNear plants a query at nearAngle from each of n random points, and returns
+// the share of the queries that find theirs.
+func findNear(ctx context.Context, rng *rand.Rand, n int, config lsh.Config) (float64, error) {
+	points, queries := randomDirections(rng, n), mat.NewDense(n, plantedDim, nil)
+	for i := range n {
+		turn(rng, queries.RawRowView(i), points.RawRowView(i), nearAngle)
+	}
+	index, err := lsh.NewHyperplaneIndex(ctx, points, config)
+	if err != nil {
+		return 0, err
+	}
+	nearest, err := index.SearchBatch(ctx, queries, 1)
+	found := 0
+	for i, hits := range nearest {
+		if len(hits) > 0 && hits[0].ID == i {
+			found++
+		}
+	}
+	return float64(found) / float64(n), err
+}
+
+// meetFar puts all n points at farAngle from one query, and returns how many share
+// a bucket with it.
+func meetFar(ctx context.Context, rng *rand.Rand, n int, config lsh.Config) (float64, error) {
+	query, points := randomDirections(rng, 1), mat.NewDense(n, plantedDim, nil)
+	for i := range n {
+		turn(rng, points.RawRowView(i), query.RawRowView(0), farAngle)
+	}
+	config.MaxCandidates = -1
+	index, err := lsh.NewHyperplaneIndex(ctx, points, config)
+	if err != nil {
+		return 0, err
+	}
+	hits, err := index.Search(ctx, query.RowView(0), nn.All)
+	return float64(len(hits)), err
+}
+
+// randomDirections returns n random unit vectors.
+func randomDirections(rng *rand.Rand, n int) *mat.Dense {
+	x := mat.NewDense(n, plantedDim, nil)
+	for i := range n {
+		fillNormal(rng, x.RawRowView(i))
+		floats.Scale(1/floats.Norm(x.RawRowView(i), 2), x.RawRowView(i))
+	}
+	return x
+}
+
+// turn sets dst to a random unit vector at the given angle from the unit vector u.
+func turn(rng *rand.Rand, dst, u []float64, angle float64) {
+	fillNormal(rng, dst)
+	floats.AddScaled(dst, -floats.Dot(dst, u), u)
+	floats.Scale(math.Sin(angle)/floats.Norm(dst, 2), dst)
+	floats.AddScaled(dst, math.Cos(angle), u)
+}
+
+func fillNormal(rng *rand.Rand, dst []float64) {
+	for j := range dst {
+		dst[j] = rng.NormFloat64()
+	}
+}
+
+func (p *planted) figure() figure {
+	found := chart.Series{Name: fmt.Sprintf("measured: mean of %d seeds ± 2 standard errors", p.Trials), Color: chart.Blue, Mark: chart.Circle}
+	findLaw := chart.Series{Name: "the collision law", Color: chart.Orange, Line: chart.Solid}
+	met, farLaw := found, findLaw
+	claim := chart.Series{Name: "the handout's claim: at most 5√n", Color: chart.Grey, Line: chart.Dashed}
+	size := chart.Axis{Label: "points n (log scale)", Log: true}
+	for _, run := range p.Runs {
+		n := float64(run.N)
+		size.Ticks = append(size.Ticks, n)
+		found.Points = append(found.Points, chart.Point{X: n, Y: run.Found.Mean(), Error: 2 * run.Found.StdErr()})
+		met.Points = append(met.Points, chart.Point{X: n, Y: run.Candidates.Mean(), Error: 2 * run.Candidates.StdErr()})
+		findLaw.Add(n, run.Find)
+		farLaw.Add(n, run.Far)
+		claim.Add(n, run.Claim)
+	}
+	promise := chart.Level("the handout's claim: over 0.99", 0.99, size.Ticks[0], size.Ticks[len(size.Ticks)-1])
+	return figure{"lsh-planted.png", chart.Figure{
+		Title: "Part 3(d) on planted neighbours, with 15 ln n bits and 5√n tables",
+		Note:  fmt.Sprintf("SYNTHETIC data: unit vectors in %d dimensions, planted at set angles from the queries", plantedDim),
+		Body: chart.Panels{{
+			X: size, Y: chart.Axis{Label: "share of neighbours at 0.1 rad that are found", Include: []float64{1}},
+			Series: []chart.Series{promise, findLaw, found},
+		}, {
+			X: size, Y: chart.Axis{Label: "candidates among n points at 0.2 rad", Include: []float64{0}},
+			Series: []chart.Series{claim, farLaw, met},
+		}},
+	}}
+}

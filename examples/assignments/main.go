@@ -1,0 +1,165 @@
+// Assignments works through two course assignments with highdim's public API:
+// Stanford CS168's mini-project on similarity, dimension reduction and
+// locality-sensitive hashing, and RPI CSCI 6971/4971's homework on leverage
+// scores. It writes their figures and a Markdown report that answers their
+// questions, and prints the main numbers.
+//
+// Usage:
+//
+//	go run ./examples/assignments [-out DIR] [-newsgroups DIR] [-songs FILE] [part...]
+//
+// The parts are similarity, projection, lsh and leverage; the default is all.
+// Data that is not given is replaced by a seeded synthetic stand-in of the same
+// size, and its figures say so. docs/assignments.md says where to get the real data.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/term"
+
+	"github.com/highdim-go/highdim/examples/internal/printable"
+)
+
+const usage = `usage: assignments [-out DIR] [-newsgroups DIR] [-songs FILE] [part...]
+
+Writes the figures of both assignments and report.md. The parts are similarity,
+projection, lsh and leverage; the default is all. Data that is not given is
+replaced by a synthetic stand-in.
+
+`
+
+// config is what a run is asked to do.
+type config struct {
+	out, newsgroups, songs string
+	parts                  []string
+	sizes
+	progress progress
+}
+
+// sizes says how much work a run does.
+type sizes struct {
+	articles, words       int // of the synthetic newsgroups
+	trainRows, testRows   int // of the songs, at most
+	features              int // of the synthetic songs
+	trials, plantedPoints int
+}
+
+var handoutSizes = sizes{
+	articles: 1000, words: 61_067,
+	trainRows: 1 << 17, testRows: 20_000, features: 90,
+	trials: 10, plantedPoints: 2000,
+}
+
+func main() {
+	c := config{sizes: handoutSizes}
+	flag.StringVar(&c.out, "out", "out", "write into `DIR`")
+	flag.StringVar(&c.newsgroups, "newsgroups", "", "read data50.csv, label.csv and groups.csv (or group.csv) from `DIR`")
+	flag.StringVar(&c.songs, "songs", "", "read YearPredictionMSD from `FILE`, the UCI zip or its text")
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, usage)
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	c.parts = flag.Args()
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		c.progress.terminal = os.Stderr
+	}
+	if err := run(context.Background(), c, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, "assignments:", printable.Line(err.Error()))
+		os.Exit(1)
+	}
+}
+
+// part is a section of the report, with the template of the same name.
+type part struct {
+	name string
+	run  func(*study, context.Context) (result, error)
+}
+
+var parts = []part{
+	{"similarity", func(s *study, ctx context.Context) (result, error) { return s.compareMetrics(ctx) }},
+	{"projection", func(s *study, ctx context.Context) (result, error) { return s.reduceDimension(ctx) }},
+	{"lsh", func(s *study, ctx context.Context) (result, error) { return s.hash(ctx) }},
+	{"leverage", func(s *study, ctx context.Context) (result, error) { return s.approximateLeverage(ctx) }},
+}
+
+// study is the data and settings that the parts work on.
+type study struct {
+	config
+	News  *newsgroups // nil if no part needs it
+	Songs *songs      // likewise
+}
+
+func run(ctx context.Context, c config, stdout io.Writer) error {
+	chosen, err := choose(c.parts)
+	if err != nil {
+		return err
+	}
+	s, err := newStudy(ctx, c, chosen)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.out, 0o777); err != nil {
+		return err
+	}
+	r := report{dir: c.out, stdout: stdout, progress: c.progress}
+	if err := r.write("data", s); err != nil {
+		return err
+	}
+	for _, p := range chosen {
+		res, err := p.run(s, ctx)
+		if err == nil {
+			err = r.add(p.name, res)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.name, err)
+		}
+	}
+	path := filepath.Join(c.out, "report.md")
+	if err := os.WriteFile(path, r.text.Bytes(), 0o666); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(stdout, "\nWrote %s and %d figures.\n", printable.Line(path), r.figures)
+	return err
+}
+
+// choose returns the named parts, or all, in the handouts' order.
+func choose(names []string) ([]part, error) {
+	for _, name := range names {
+		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
+			return nil, fmt.Errorf("%q is not a part: they are similarity, projection, lsh and leverage, and flags come before them", name)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(parts), func(p part) bool {
+		return len(names) > 0 && !slices.Contains(names, p.name)
+	}), nil
+}
+
+// newStudy reads all the data first, so that a bad file is reported at once.
+func newStudy(ctx context.Context, c config, chosen []part) (*study, error) {
+	s := &study{config: c}
+	var newsErr, songsErr error
+	if chosen[0].name != "leverage" {
+		if c.newsgroups == "" {
+			s.News, newsErr = syntheticNewsgroups(c.sizes)
+		} else {
+			s.News, newsErr = readNewsgroups(ctx, c.newsgroups)
+		}
+	}
+	if newsErr == nil && chosen[len(chosen)-1].name == "leverage" {
+		if c.songs == "" {
+			s.Songs = syntheticSongs(c.sizes)
+		} else {
+			s.Songs, songsErr = readSongs(ctx, c.songs, uciLayout, c.sizes, c.progress)
+		}
+	}
+	return s, errors.Join(newsErr, songsErr)
+}

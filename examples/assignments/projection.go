@@ -1,0 +1,148 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/examples/internal/chart"
+	"github.com/highdim-go/highdim/projection"
+	"github.com/highdim-go/highdim/similarity"
+)
+
+var dimensions = []int{10, 25, 50, 100, 200, 500, 1000}
+
+// projectionResult is part 2 of the similarity handout.
+type projectionResult struct {
+	News     *newsgroups
+	Trials   int
+	Baseline classification
+	Lopsided lopsided
+	Reduced  []reduction
+
+	// Comparable is the dimension from which on the mean accuracy is nine tenths
+	// of the baseline's or more. It is 0 if the largest falls short.
+	Comparable int
+	// Guaranteed is the Johnson–Lindenstrauss dimension for ε = 0.1.
+	Guaranteed int
+}
+
+// reduction is the classifier's results in one dimension.
+type reduction struct {
+	Dim        int
+	First      classification // of the first seed
+	Accuracies sample         // of each seed
+}
+
+// lopsided is the two entries of a confusion matrix that are furthest from symmetry.
+type lopsided struct {
+	From, To    string
+	There, Back int
+}
+
+func (s *study) reduceDimension(ctx context.Context) (*projectionResult, error) {
+	baseline, err := s.News.classifyExactly(ctx, similarity.Cosine{}, s.News.counts)
+	if err != nil {
+		return nil, err
+	}
+	guaranteed, err := projection.Dimension(s.News.Articles(), 0.1)
+	if err != nil {
+		return nil, err
+	}
+	r := &projectionResult{
+		News: s.News, Trials: s.trials, Baseline: baseline, Guaranteed: int(guaranteed),
+		Lopsided: mostLopsided(baseline.confusion, s.News.Names), Reduced: make([]reduction, len(dimensions)),
+	}
+	for step := range s.progress.steps("projections", s.trials*len(dimensions)) {
+		i := step % len(dimensions)
+		c, err := s.News.classifyProjected(ctx, dimensions[i], uint64(step+1))
+		if err != nil {
+			return nil, err
+		}
+		if step == i {
+			r.Reduced[i] = reduction{Dim: dimensions[i], First: c}
+		}
+		r.Reduced[i].Accuracies = append(r.Reduced[i].Accuracies, c.Accuracy)
+	}
+	for i := len(dimensions) - 1; i >= 0 && r.Reduced[i].Accuracies.Mean() >= 0.9*baseline.Accuracy; i-- {
+		r.Comparable = dimensions[i]
+	}
+	return r, nil
+}
+
+func (n *newsgroups) classifyProjected(ctx context.Context, dim int, seed uint64) (classification, error) {
+	p, err := projection.NewGaussian(dim, seed)
+	if err != nil {
+		return classification{}, err
+	}
+	low, err := p.Project(ctx, n.counts)
+	if err != nil {
+		return classification{}, err
+	}
+	return n.classifyExactly(ctx, similarity.Cosine{}, low)
+}
+
+func mostLopsided(confusion *mat.Dense, names []string) lopsided {
+	var excess mat.Dense
+	excess.Sub(confusion, confusion.T())
+	at := floats.MaxIdx(excess.RawMatrix().Data)
+	a, b := at/len(names), at%len(names)
+	return lopsided{names[a], names[b], int(confusion.At(a, b)), int(confusion.At(b, a))}
+}
+
+func (r *projectionResult) figures() []figure {
+	// One colour scale for all the confusion matrices lets them be compared.
+	most := mat.Max(r.Baseline.confusion)
+	for _, d := range r.Reduced {
+		most = math.Max(most, mat.Max(d.First.confusion))
+	}
+	figures := []figure{r.accuracyFigure(), r.confusionFigure("confusion-cosine.png", "all words", r.Baseline, most)}
+	for _, d := range r.Reduced {
+		figures = append(figures, r.confusionFigure(fmt.Sprintf("confusion-d%d.png", d.Dim), fmt.Sprintf("d = %d", d.Dim), d.First, most))
+	}
+	return figures
+}
+
+func (r *projectionResult) confusionFigure(file, space string, c classification, most float64) figure {
+	return figure{file, chart.Figure{
+		Title: fmt.Sprintf("Cosine nearest neighbours, %s: accuracy %.3f, error %.3f", space, c.Accuracy, 1-c.Accuracy),
+		Note:  r.News.note(),
+		Body: chart.HeatMap{
+			Values: c.confusion, Rows: r.News.Names, Cols: r.News.Names,
+			RowLabel: "the article's group", ColLabel: "its nearest neighbour's group",
+			Scale: chart.Axis{Label: "articles", Include: []float64{0, most}},
+			Cell: func(articles float64) string {
+				if articles == 0 {
+					return ""
+				}
+				return strconv.Itoa(int(articles))
+			},
+		},
+	}}
+}
+
+func (r *projectionResult) accuracyFigure() figure {
+	curve := chart.Series{
+		Name:  fmt.Sprintf("after a Gaussian projection: mean and standard deviation of %d seeds", r.Trials),
+		Color: chart.Blue, Line: chart.Solid, Mark: chart.Circle,
+	}
+	var ticks []float64
+	for _, d := range r.Reduced {
+		ticks = append(ticks, float64(d.Dim))
+		curve.Points = append(curve.Points, chart.Point{X: float64(d.Dim), Y: d.Accuracies.Mean(), Error: d.Accuracies.StdDev()})
+	}
+	baseline := fmt.Sprintf("all %s words: %.3f", count(r.News.Words()), r.Baseline.Accuracy)
+	return figure{"accuracy-by-dimension.png", chart.Figure{
+		Title: "Cosine nearest-neighbour accuracy against dimension",
+		Note:  r.News.note(),
+		Body: chart.Panels{{
+			X:      chart.Axis{Label: "dimension d (log scale)", Log: true, Ticks: ticks},
+			Y:      chart.Axis{Label: "leave-one-out accuracy", Include: []float64{0}},
+			Series: []chart.Series{chart.Level(baseline, r.Baseline.Accuracy, ticks[0], ticks[len(ticks)-1]), curve},
+		}},
+	}}
+}

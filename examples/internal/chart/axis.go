@@ -1,0 +1,116 @@
+package chart
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"gonum.org/v1/plot"
+)
+
+// Axis is a direction of a [Panel], or the colour scale of a [HeatMap].
+type Axis struct {
+	Label   string
+	Log     bool
+	Include []float64 // values that the range covers besides the data
+	Ticks   []float64 // nil chooses round numbers
+}
+
+// span is an axis with its range.
+type span struct {
+	Axis
+	lo, hi float64
+}
+
+// over returns the least range, of positive length, that holds the values.
+func (a Axis) over(values []float64) (span, error) {
+	s := span{a, math.Inf(1), math.Inf(-1)}
+	for _, list := range [][]float64{values, a.Include} {
+		for _, v := range list {
+			if math.IsNaN(v) || math.IsInf(v, 0) || a.Log && v <= 0 {
+				return s, fmt.Errorf("%v has no place on the axis %q", v, a.Label)
+			}
+			s.lo, s.hi = min(s.lo, v), max(s.hi, v)
+		}
+	}
+	switch size := max(-s.lo, s.hi); {
+	case s.lo > s.hi:
+		return s, fmt.Errorf("the axis %q has no values", a.Label)
+	case size == 0:
+		s.hi = 1
+	case s.hi-s.lo < 1e-5*size:
+		s.lo, s.hi = s.lo-size/10, s.hi+size/10
+	}
+	return s, nil
+}
+
+// padded widens the range, so that points at its ends are drawn whole.
+func (s span) padded() span {
+	const share = 0.05
+	if s.Log {
+		factor := math.Pow(s.hi/s.lo, share)
+		s.lo, s.hi = s.lo/factor, s.hi*factor
+	} else {
+		room := share * (s.hi - s.lo)
+		s.lo, s.hi = s.lo-room, s.hi+room
+	}
+	return s
+}
+
+func (s span) scale() plot.Normalizer {
+	if s.Log {
+		return plot.LogScale{}
+	}
+	return plot.LinearScale{}
+}
+
+// position maps the range to [0, 1].
+func (s span) position(v float64) float64 { return s.scale().Normalize(s.lo, s.hi, v) }
+
+// ticks returns labelled ticks. gonum's own leave a short logarithmic axis bare.
+func (s span) ticks() plot.ConstantTicks {
+	values := s.Ticks
+	switch {
+	case values != nil:
+	case s.Log && s.hi > 5*s.lo:
+		values = logSteps(s.lo, s.hi)
+	default:
+		values = linearSteps(s.lo, s.hi)
+	}
+	var ticks plot.ConstantTicks
+	for _, v := range values {
+		if v >= s.lo && v <= s.hi {
+			ticks = append(ticks, plot.Tick{Value: v, Label: strconv.FormatFloat(v, 'g', 7, 64)})
+		}
+	}
+	return ticks
+}
+
+// linearSteps covers [lo, hi] in three to eight steps of 1, 2 or 5 times a power of 10.
+func linearSteps(lo, hi float64) (values []float64) {
+	least := (hi - lo) / 8
+	unit := math.Pow(10, math.Floor(math.Log10(least)))
+	step := 10 * unit
+	for _, m := range []float64{5, 2, 1} {
+		if m*unit >= least {
+			step = m * unit
+		}
+	}
+	for i := range 11 {
+		values = append(values, (math.Floor(lo/step)+float64(i))*step)
+	}
+	return values
+}
+
+// logSteps covers [lo, hi] by powers of 10, with their doubles and halves if they are few.
+func logSteps(lo, hi float64) (values []float64) {
+	first, last := int(math.Floor(math.Log10(lo))), int(math.Ceil(math.Log10(hi)))
+	for e := first; e <= last; e += 1 + (last-first)/10 {
+		v := math.Pow10(e)
+		values = append(values, v)
+		if last-first <= 4 {
+			values = append(values, 2*v, 5*v)
+		}
+	}
+	return values
+}

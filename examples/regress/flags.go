@@ -1,0 +1,115 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/highdim-go/highdim/dataset"
+)
+
+const usage = `usage: regress [flags] FILE
+
+Fits a linear regression to a table, prints the coefficients and the most
+influential rows, and plots leverage against residual. A column is named by its
+header or its position: 1 is the first and -1 the last.
+
+`
+
+// config is what the command line asks for.
+type config struct {
+	file, plot  string
+	top         int
+	noIntercept bool
+	reading     []dataset.Option
+}
+
+// optionFlags pairs each option that the reader's errors suggest with its flag.
+var optionFlags = []string{
+	"WithCategorical", "-categorical", "WithColumns", "-columns", "WithDecimal", "-decimal", "WithDelimiter", "-delimiter",
+	"WithDropBlanks", "-drop-blanks", "WithHeader", "-header=true or -header=false", "WithSkipLines", "-skip",
+}
+
+// parseFlags reports any error on stderr, with the usage.
+func parseFlags(args []string, stderr io.Writer) (config, error) {
+	var c config
+	flags := flag.NewFlagSet("regress", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.Usage = func() {
+		_, _ = io.WriteString(stderr, usage)
+		flags.PrintDefaults()
+	}
+	flags.StringVar(&c.plot, "plot", filepath.Join("out", "influence.png"), "write the plot to `FILE`, a .png; empty for none")
+	flags.IntVar(&c.top, "top", 10, "list the `N` most influential rows")
+	flags.BoolVar(&c.noIntercept, "no-intercept", false, "fit without a constant term")
+	target := flags.String("target", "-1", "the `COLUMN` to predict")
+	dropBlanks := flags.Bool("drop-blanks", false, "leave out rows with a blank cell")
+	c.addReadingFlags(flags)
+	if err := flags.Parse(args); err != nil {
+		return c, err
+	}
+	c.file, c.reading = flags.Arg(0), append(c.reading, dataset.WithTarget(*target))
+	if *dropBlanks {
+		c.reading = append(c.reading, dataset.WithDropBlanks())
+	}
+
+	var err error
+	switch {
+	case flags.NArg() != 1:
+		err = errors.New("give one file, after the flags")
+	case c.top < 0:
+		err = errors.New("-top is negative")
+	case c.plot != "" && !strings.EqualFold(filepath.Ext(c.plot), ".png"):
+		err = errors.New("-plot must end in .png") // which also keeps it off the data
+	default:
+		return c, nil
+	}
+	_, _ = fmt.Fprintln(stderr, err)
+	flags.Usage()
+	return c, err
+}
+
+// addReadingFlags defines the flags that each become an option of the reader.
+func (c *config) addReadingFlags(flags *flag.FlagSet) {
+	add := func(option dataset.Option, err error) error {
+		c.reading = append(c.reading, option)
+		return err
+	}
+	flags.Func("columns", "predict from only these `COLUMNS`, separated by commas", func(v string) error {
+		return add(dataset.WithColumns(strings.Split(v, ",")...), nil)
+	})
+	flags.Func("categorical", "treat these `COLUMNS`, separated by commas, as categories", func(v string) error {
+		for name := range strings.SplitSeq(v, ",") {
+			c.reading = append(c.reading, dataset.WithCategorical(name))
+		}
+		return nil
+	})
+	flags.Func("skip", "ignore the first `N` lines", func(v string) error {
+		lines, err := strconv.Atoi(v)
+		return add(dataset.WithSkipLines(lines), err)
+	})
+	flags.BoolFunc("header", "whether there is a header, if that cannot be seen", func(v string) error {
+		present, err := strconv.ParseBool(v)
+		return add(dataset.WithHeader(present), err)
+	})
+	flags.Func("decimal", "the decimal `MARK`, . or , if that cannot be seen", func(v string) error {
+		mark, err := character(v)
+		return add(dataset.WithDecimal(mark), err)
+	})
+	flags.Func("delimiter", "the `CHARACTER` between cells (\\t for a tab), if that cannot be seen", func(v string) error {
+		delimiter, err := character(v)
+		return add(dataset.WithDelimiter(delimiter), err)
+	})
+}
+
+func character(s string) (rune, error) {
+	r, _, rest, err := strconv.UnquoteChar(s, 0)
+	if err != nil || rest != "" {
+		return 0, errors.New("not one character")
+	}
+	return r, nil
+}
