@@ -54,9 +54,19 @@ func (s *study) approximateLeverage(ctx context.Context) (*leverageResult, error
 
 func speedUpFormula(n, d float64) float64 { return n * d * d / ((d*n + d*d*d) * math.Log(n)) }
 
-// approximation is the handout's equation (2).
-func approximation(c1, c2 int, seed uint64) leverage.Approximate {
-	return leverage.Approximate{Sketcher: sketch.DCT{Rows: c1, Seed: seed}, ProjectionDim: c2, Seed: seed}
+// rememberedSketch is a Sketcher for one matrix, which it sketches only once. The
+// sketch is most of the work, and one can serve every c2 of a trial.
+type rememberedSketch struct {
+	sketch.Sketcher
+	result *mat.Dense
+}
+
+// Sketch implements sketch.Sketcher.
+func (r *rememberedSketch) Sketch(ctx context.Context, x mat.Matrix) (_ *mat.Dense, err error) {
+	if r.result == nil {
+		r.result, err = r.Sketcher.Sketch(ctx, x)
+	}
+	return r.result, err
 }
 
 // betaGrid is the mean β for each c1, a row, and each c2, a column.
@@ -76,9 +86,13 @@ func (s *study) measureBeta(ctx context.Context, xy mat.Matrix, exact []float64)
 	for range rows {
 		g.Means = append(g.Means, make([]float64, cols))
 	}
+	var sketcher *rememberedSketch
 	for step := range s.progress.steps("approximate scores", s.trials*rows*cols) {
-		i, j := step/cols%rows, step%cols
-		approx, err := approximation(g.C1[i], g.C2[j], uint64(step+1)).Scores(ctx, xy)
+		i, j, seed := step/cols%rows, step%cols, uint64(step+1)
+		if j == 0 {
+			sketcher = &rememberedSketch{Sketcher: sketch.DCT{Rows: g.C1[i], Seed: seed}}
+		}
+		approx, err := leverage.Approximate{Sketcher: sketcher, ProjectionDim: g.C2[j], Seed: seed}.Scores(ctx, xy)
 		if err != nil {
 			return nil, err
 		}

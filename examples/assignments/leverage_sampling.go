@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image/color"
 	"math"
 	"time"
 
@@ -31,6 +32,7 @@ type sampler struct {
 	ScoreTime sample // milliseconds
 	Sizes     [3]sampledFits
 
+	colour    color.Color
 	estimator func(seed uint64) leverage.LeverageEstimator
 }
 
@@ -42,12 +44,19 @@ type sampledFits struct {
 	Deficient int    // samples of lower rank than X
 }
 
+func exactScores(uint64) leverage.LeverageEstimator { return leverage.Exact{} }
+
+// approximateScores is the handout's equation (2) with c1 = 1500 and c2 = 12.
+func approximateScores(seed uint64) leverage.LeverageEstimator {
+	return leverage.Approximate{Sketcher: sketch.DCT{Rows: 1500, Seed: seed}, ProjectionDim: 12, Seed: seed}
+}
+
 func (s *study) sampleRows(ctx context.Context) (*sampling, error) {
 	d := s.Songs.Train.Features()
 	sizes := [3]sampledFits{{Rows: d}, {Rows: int(math.Ceil(float64(d) * math.Log(float64(d))))}, {Rows: 10 * d}}
 	r := &sampling{
-		Exact:       sampler{Name: "exact", Sizes: sizes, estimator: func(uint64) leverage.LeverageEstimator { return leverage.Exact{} }},
-		Approximate: sampler{Name: "approximate", Sizes: sizes, estimator: func(seed uint64) leverage.LeverageEstimator { return approximation(1500, 12, seed) }},
+		Exact:       sampler{Name: "exact", Sizes: sizes, estimator: exactScores, colour: chart.Blue},
+		Approximate: sampler{Name: "approximate", Sizes: sizes, estimator: approximateScores, colour: chart.Orange},
 		Fastest:     math.Inf(1),
 	}
 	// The methods take turns, so that a busy moment slows all alike.
@@ -131,13 +140,10 @@ func (r *sampling) figure(data *songs, trials int) figure {
 	closeUp := chart.Panel{X: runTime, Y: chart.Axis{Label: "mean relative test error, without c = d"}}
 	for _, method := range r.Methods() {
 		for size, fits := range method.Sizes {
-			point := chart.Series{Color: chart.Blue, Mark: []chart.Mark{chart.Triangle, chart.Square, chart.Circle}[size]}
+			point := chart.Series{Color: method.colour, Mark: []chart.Mark{chart.Triangle, chart.Square, chart.Circle}[size]}
 			point.Add(fits.Time.Mean(), fits.Error.Mean())
 			point.Points[0].Label = fmt.Sprintf("c = %d", fits.Rows)
 			point.Name = fmt.Sprintf("%s scores, c = %s = %d", method.Name, []string{"d", "d ln d", "10d"}[size], fits.Rows)
-			if method == &r.Approximate {
-				point.Color = chart.Orange
-			}
 			if size > 0 {
 				closeUp.Series = append(closeUp.Series, point)
 				point.Name, point.Points = "", []chart.Point{{X: fits.Time.Mean(), Y: fits.Error.Mean()}}

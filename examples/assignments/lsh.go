@@ -73,7 +73,7 @@ func (s *study) sweepBits(ctx context.Context) (*bitSweep, error) {
 	if err := r.searchExactly(ctx); err != nil {
 		return nil, err
 	}
-	bits := slices.DeleteFunc([]int{4, 8, 12, 16, 20, 24, 32, 48}, func(b int) bool { return b >= config.Bits })
+	bits := slices.DeleteFunc([]int{4, 8, 12, 16, 24, 32, 48}, func(b int) bool { return b >= config.Bits })
 	bits = append(bits, config.Bits)
 	for i := range s.progress.steps("hashing articles", len(bits)) {
 		config.Bits = bits[i]

@@ -15,7 +15,7 @@ import (
 )
 
 // plantedDim is the length of the made-up vectors. The collision law does not depend on it.
-const plantedDim = 32
+const plantedDim = 16
 
 // planted checks the two claims of part 3(d), each in its worst case.
 type planted struct {

@@ -9,10 +9,10 @@ import (
 
 // theory is the numbers in part 3's answers that need no data.
 type theory struct {
-	NearBit, FarBit float64 // the chance that one bit agrees, at nearAngle and at farAngle
-	BitsFactor      float64 // the d/ln n at which 0.937^d is 1/n
-	NearPower       float64 // the p for which 0.968^d is then n^-p
-	FindBound       float64 // 1 − 1/e⁵
+	NearBit    float64 // the chance that one bit agrees at nearAngle
+	BitsFactor float64 // the d/ln n at which 0.937^d is 1/n
+	NearPower  float64 // the p for which 0.968^d is then n^-p
+	FindBound  float64 // 1 − 1/e⁵
 
 	Large     prediction // for a million points
 	BreakEven int        // the n from which a query takes fewer inner products than a scan
@@ -37,9 +37,6 @@ type factorSetting struct {
 func workTheory() (t *theory, err error) {
 	t = &theory{BitsFactor: -1 / math.Log(0.937), NearPower: math.Log(0.968) / math.Log(0.937), FindBound: -math.Expm1(-5)}
 	if t.NearBit, err = lsh.CollisionProbability(nearAngle, 1); err != nil {
-		return nil, err
-	}
-	if t.FarBit, err = lsh.CollisionProbability(farAngle, 1); err != nil {
 		return nil, err
 	}
 	if t.Large, err = predict(1_000_000); err != nil {

@@ -46,16 +46,17 @@ type config struct {
 
 // sizes says how much work a run does.
 type sizes struct {
-	articles, words       int // of the synthetic newsgroups
-	trainRows, testRows   int // of the songs, at most
-	features              int // of the synthetic songs
-	trials, plantedPoints int
+	articles, words     int // of the synthetic newsgroups
+	trainRows, testRows int // of the songs, at most
+	features            int // of the synthetic songs
+	trials              int // of each random experiment
+	plantedPoints       int // in the largest planted set
 }
 
 var handoutSizes = sizes{
 	articles: 1000, words: 61_067,
 	trainRows: 1 << 17, testRows: 20_000, features: 90,
-	trials: 10, plantedPoints: 2000,
+	trials: 10, plantedPoints: 1000,
 }
 
 func main() {
@@ -81,14 +82,14 @@ func main() {
 // part is a section of the report, with the template of the same name.
 type part struct {
 	name string
-	run  func(*study, context.Context) (result, error)
+	run  func(context.Context, *study) (result, error)
 }
 
 var parts = []part{
-	{"similarity", func(s *study, ctx context.Context) (result, error) { return s.compareMetrics(ctx) }},
-	{"projection", func(s *study, ctx context.Context) (result, error) { return s.reduceDimension(ctx) }},
-	{"lsh", func(s *study, ctx context.Context) (result, error) { return s.hash(ctx) }},
-	{"leverage", func(s *study, ctx context.Context) (result, error) { return s.approximateLeverage(ctx) }},
+	{"similarity", func(ctx context.Context, s *study) (result, error) { return s.compareMetrics(ctx) }},
+	{"projection", func(ctx context.Context, s *study) (result, error) { return s.reduceDimension(ctx) }},
+	{"lsh", func(ctx context.Context, s *study) (result, error) { return s.hash(ctx) }},
+	{"leverage", func(ctx context.Context, s *study) (result, error) { return s.approximateLeverage(ctx) }},
 }
 
 // study is the data and settings that the parts work on.
@@ -115,7 +116,7 @@ func run(ctx context.Context, c config, stdout io.Writer) error {
 		return err
 	}
 	for _, p := range chosen {
-		res, err := p.run(s, ctx)
+		res, err := p.run(ctx, s)
 		if err == nil {
 			err = r.add(p.name, res)
 		}

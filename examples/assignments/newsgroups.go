@@ -69,8 +69,10 @@ func readNewsgroups(ctx context.Context, dir string) (*newsgroups, error) {
 	defer names.Close() //nolint:errcheck // only read
 
 	err = readFile(filepath.Join(dir, "label.csv"), func(labels io.Reader) (err error) {
-		n.groups, n.Names, err = dataset.ReadGroups(ctx, labels, names)
-		return err
+		if n.groups, n.Names, err = dataset.ReadGroups(ctx, labels, names); err != nil {
+			return fmt.Errorf("read with the names in %s: %w", filepath.Base(namesPath), err)
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"path/filepath"
-	"strconv"
 	"text/template"
 
 	"golang.org/x/text/language"
@@ -78,9 +77,6 @@ func count(n int) string { return message.NewPrinter(language.English).Sprint(n)
 func significant(v float64) string {
 	if math.Abs(v) >= 99.95 && math.Abs(v) < 1e9 {
 		return count(int(math.Round(v)))
-	}
-	if v == 0 {
-		return strconv.Itoa(0)
 	}
 	return fmt.Sprintf("%#.3g", v)
 }

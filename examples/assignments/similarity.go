@@ -17,7 +17,7 @@ import (
 type similarityResult struct {
 	News    *newsgroups
 	Metrics []metricResult
-	Best    metricResult // the first with the most OwnFirst, and then the best accuracy
+	Best    metricResult // the first with the best accuracy
 
 	// RelatedShare is the share of all pairs of groups that are on one subject.
 	RelatedShare float64
@@ -60,9 +60,7 @@ func (s *study) compareMetrics(ctx context.Context) (*similarityResult, error) {
 		m.Accuracy, m.OwnFirst, m.Pairs = c.Accuracy, ownFirst(m.means), pairs[:min(5, len(pairs))]
 		m.Related, r.RelatedShare = countRelated(m.Pairs), float64(countRelated(pairs))/float64(len(pairs))
 	}
-	r.Best = slices.MaxFunc(r.Metrics, func(a, b metricResult) int {
-		return cmp.Or(cmp.Compare(a.OwnFirst, b.OwnFirst), cmp.Compare(a.Accuracy, b.Accuracy))
-	})
+	r.Best = slices.MaxFunc(r.Metrics, func(a, b metricResult) int { return cmp.Compare(a.Accuracy, b.Accuracy) })
 	return r, nil
 }
 

@@ -26,7 +26,7 @@ func (r *regression) figure(top []int) chart.Figure {
 		return chart.Point{X: row.Residual, Y: row.Leverage}
 	}
 
-	all := chart.Series{Name: "a row", Color: chart.Blue, Mark: chart.Dot}
+	all := chart.Series{Name: "a row", Color: chart.Sky, Mark: chart.Dot}
 	left, right, least, most := 0.0, 0.0, 1.0, 0.0
 	for _, row := range r.rows {
 		p := place(row)

@@ -22,6 +22,7 @@ import (
 // Colours that stay apart under the common kinds of colour blindness.
 var (
 	Blue   = color.RGBA{R: 0, G: 114, B: 178, A: 255}
+	Sky    = color.RGBA{R: 125, G: 185, B: 225, A: 255}
 	Orange = color.RGBA{R: 213, G: 94, B: 0, A: 255}
 	Green  = color.RGBA{R: 0, G: 158, B: 115, A: 255}
 	Purple = color.RGBA{R: 204, G: 121, B: 167, A: 255}
@@ -35,6 +36,8 @@ const (
 	heading   = 44 // the room for the title and the note
 	fontSize  = 11
 	titleSize = 14
+	gap       = 5
+	labelRoom = 22 // for an axis's label
 )
 
 // Figure is a picture under a title and a note on where its data came from.

@@ -24,8 +24,6 @@ type HeatMap struct {
 }
 
 const (
-	gap       = 5
-	labelRoom = 22 // for an axis's label
 	barWidth  = 14
 	barRoom   = 3*gap + barWidth + 44 + labelRoom
 	nameLimit = 30

@@ -39,9 +39,14 @@ func (ps Panels) draw(c draw.Canvas) error {
 		if err != nil {
 			return err
 		}
-		axes := draw.Crop(tiles.At(c, i, 0), 0, 0, ps.legendHeight(), 0)
+		// The labels are drawn here, as gonum's shrink a logarithmic axis.
+		tile := draw.Crop(tiles.At(c, i, 0), 0, 0, ps.legendHeight(), 0)
+		axes := draw.Crop(tile, labelRoom, 0, labelRoom, -gap)
 		p.Draw(axes)
-		panel.drawLegend(c, vg.Point{X: p.DataCanvas(axes).Min.X, Y: axes.Min.Y - gap})
+		data := p.DataCanvas(axes)
+		c.FillText(black(text.XCenter, text.YBottom), vg.Point{X: data.Center().X, Y: tile.Min.Y + gap}, panel.X.Label)
+		upright(c, vg.Point{X: tile.Min.X, Y: data.Center().Y}, panel.Y.Label)
+		panel.drawLegend(c, vg.Point{X: data.Min.X, Y: tile.Min.Y - gap})
 	}
 	return nil
 }
@@ -71,9 +76,7 @@ func (a Axis) set(to *plot.Axis, values []float64) error {
 	}
 	s = s.padded()
 	to.Min, to.Max, to.Scale, to.Tick.Marker = s.lo, s.hi, s.scale(), s.ticks()
-	to.Label.Text, to.Label.Padding, to.Padding, to.Tick.Length = a.Label, gap, 0, 4
-	font := black(text.XLeft, text.YTop).Font
-	to.Label.TextStyle.Font, to.Tick.Label.Font = font, font
+	to.Padding, to.Tick.Length, to.Tick.Label.Font = 0, 4, black(text.XLeft, text.YTop).Font
 	return nil
 }
 

@@ -101,8 +101,8 @@ func (s Series) drawMark(c draw.Canvas, at vg.Point) {
 	c.DrawGlyphNoClip(glyph, at)
 }
 
-// labels writes each point's label at the first place around it that is inside
-// the panel and clear of the labelled points and the labels before it.
+// labels writes each point's label at the first place around it that is clear of
+// the axes, the labelled points and the labels before it.
 type labels []Series
 
 // Plot implements plot.Plotter.
@@ -121,9 +121,9 @@ func (l labels) Plot(c draw.Canvas, p *plot.Plot) {
 	ink := style(fontSize-1, color.Black, text.XCenter, text.YCenter)
 	for _, pt := range labelled {
 		w, h := ink.Width(pt.Label), ink.Font.Size
-		for _, side := range []vg.Point{{X: 1}, {X: -1}, {Y: 1}, {Y: -1}, {X: 1, Y: -1}, {X: -1, Y: 1}, {X: 1, Y: 1}, {X: -1, Y: -1}} {
+		for _, side := range []vg.Point{{Y: 1}, {X: 1}, {X: -1}, {Y: -1}, {X: 1, Y: -1}, {X: -1, Y: 1}, {X: 1, Y: 1}, {X: -1, Y: -1}} {
 			room := box(x(pt.X)+side.X*(w/2+reach+2)-w/2, y(pt.Y)+side.Y*(h/2+reach+1)-h/2, w, h)
-			if c.Contains(room.Min) && c.Contains(room.Max) && !overlaps(room, taken) {
+			if c.Contains(room.Min) && c.ContainsX(room.Max.X) && !overlaps(room, taken) {
 				c.FillText(ink, centre(room), pt.Label)
 				taken = append(taken, room)
 				break
