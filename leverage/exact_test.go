@@ -121,12 +121,12 @@ func TestExactAtTheEdges(t *testing.T) {
 	require.ErrorContains(t, err, "row 2, column 1")
 }
 
-func readTable(t *testing.T, path string, opts ...dataset.Option) *dataset.Table {
+func readTable(t *testing.T, path string) *dataset.Table {
 	t.Helper()
 	f, err := dataset.Open(path)
 	require.NoError(t, err)
 	defer func() { require.NoError(t, f.Close()) }()
-	table, err := dataset.ReadTable(t.Context(), f, opts...)
+	table, err := dataset.ReadTable(t.Context(), f)
 	require.NoError(t, err)
 	return table
 }

@@ -320,3 +320,14 @@ func TestBadProblems(t *testing.T) {
 	_, err = sketch.LeastSquares(t.Context(), identity, make([]float64, n))
 	require.ErrorIs(t, err, highdim.ErrTooLarge)
 }
+
+func TestAHeavyRidgeKeepsEveryDigit(t *testing.T) {
+	rng := testkit.Rand(10)
+	x, y := testkit.Gaussian(rng, 30, 4), noise(rng, 30)
+	for _, ridge := range []float64{1e-12, 1e12, 1e40, 1e300} {
+		want := testkit.Regression{X: x, Y: y, Ridge: ridge, Intercept: true}.Solve()
+		opts := []sketch.Option{sketch.WithRidge(ridge), sketch.WithIntercept()}
+		require.InEpsilonSlice(t, want.Coef, fit(t, x, y, opts...).Coef, 1e-12, ridge)
+		require.InEpsilonSlice(t, want.Coef, solved(t, accumulate(t, x, y, nil, 9), opts...).Coef, 1e-12, ridge)
+	}
+}

@@ -74,6 +74,10 @@ def pseudo_normal_equations(x, y):
     return scipy.linalg.pinvh((x.T @ x).toarray()) @ (x.T @ y)
 
 
+def dual_normal_equations(x, y):
+    return x.T @ (scipy.linalg.pinvh((x @ x.T).toarray()) @ y)
+
+
 def gelsd(x, y):
     return scipy.linalg.lstsq(x.toarray() if scipy.sparse.issparse(x) else x, y)
 
@@ -114,7 +118,7 @@ product(131_072, 91, 91)
 
 PEERS = {dgels: "LAPACK dgels", gelsd: "SciPy lstsq", normal_equations: "SciPy normal equations",
          pseudo_normal_equations: "SciPy normal equations", qr_leverage: "SciPy QR", svd_leverage: "SciPy SVD",
-         gram_leverage: "SciPy Gram inverse"}
+         dual_normal_equations: "SciPy normal equations", gram_leverage: "SciPy Gram inverse"}
 
 
 def least_squares(name, x, rows, peer=dgels, goal=1, trial="least-squares", targets=1, **args):
@@ -146,6 +150,7 @@ least_squares("large", gaussian(100_000, 1000), 100_000, goal=4)
 least_squares("large-1e10", conditioned(100_000, 1000, 10), 100_000, goal=2)
 least_squares("deficient", conditioned(5000, 1000, 30), 5000, gelsd)
 least_squares("wide", gaussian(500, 10_000), 500, gelsd)
+least_squares("wide-news", inputs.news, 1000, dual_normal_equations)
 least_squares("sparse", uneven, 1_000_000, normal_equations, goal=5)
 least_squares("sparse-one-hot", one_hot, 1_000_000, pseudo_normal_equations, intercept=1)
 least_squares("sparse-1e9", nearly_dependent, 1_000_000, pseudo_normal_equations)

@@ -179,7 +179,7 @@ func (d *design) fit(ctx context.Context, s settings) (*fit, error) {
 	if d.x.Rows < d.width() && s.ridge == 0 {
 		return d.fitTrapezoid(ctx, s)
 	}
-	if err := fitsFactor(d.width(), d.y.Cols); err != nil {
+	if err := d.fitsFactor(s); err != nil {
 		return nil, err
 	}
 	if !d.small() {
@@ -199,8 +199,12 @@ func (d *design) fit(ctx context.Context, s settings) (*fit, error) {
 }
 
 // fitsFactor checks the room for the few triangles that a fit holds at a time.
-func fitsFactor(width, targets int) error {
-	return matrix.FitsBytes("the factorization", 4*8*(float64(width)+linalg.BlockRows)*(float64(width)+float64(targets)))
+func (d *design) fitsFactor(s settings) error {
+	width, copies := float64(d.width()), 6.0
+	if s.exactFactor {
+		copies = 8
+	}
+	return matrix.FitsBytes("the factorization", 8*(copies*width+linalg.BlockRows)*(width+float64(d.y.Cols)))
 }
 
 // result picks the minimizer of least norm and takes the shift out of it.

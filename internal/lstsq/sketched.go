@@ -201,15 +201,9 @@ func (it *iteration) backwardError(ctx context.Context, g []float64) (float64, e
 	if size == 0 {
 		return kernel.MaxAbs(g), nil
 	}
-	damped := triangle{r: f.r.Clone()}
-	for i := range f.rank { // absorbing needs a diagonal without negative values
-		if row := damped.r.Row(i); row[i] < 0 {
-			kernel.Scale(row, -1, row)
-		}
-	}
-	if err := damped.absorbRows(ctx, diagonal(f.rank, f.rank, 0, it.residual/size)); err != nil {
+	var err error
+	if f.r, err = damped(ctx, f.r, 0, it.residual/size); err != nil {
 		return 0, err
 	}
-	f.r = damped.r
 	return linalg.Norm(f.coordinates(f.work, g)) / size / (f.cond / f.inverseNorm), nil
 }

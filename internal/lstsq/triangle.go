@@ -204,11 +204,11 @@ func (t *triangle) fit(ctx context.Context, s settings) (*fit, error) {
 	width := t.r.Rows
 	a, most := t.r, int(min(t.rows, int64(width)))
 	if s.ridge > 0 {
-		penalized := t.clone()
-		if err := penalized.absorbRows(ctx, diagonal(width, t.r.Cols, s.fixed, math.Sqrt(s.ridge))); err != nil {
+		var err error
+		if a, err = damped(ctx, t.r, s.fixed, math.Sqrt(s.ridge)); err != nil {
 			return nil, err
 		}
-		a, most = penalized.r, width
+		most = width
 	}
 	f, err := reveal(ctx, reduced{a, width, most, t.shift, true}, s)
 	if err == nil {
@@ -217,13 +217,15 @@ func (t *triangle) fit(ctx context.Context, s settings) (*fit, error) {
 	return f, err
 }
 
-// diagonal returns rows [from, n) of value times the identity, in cols columns.
-func diagonal(n, cols, from int, value float64) linalg.Dense {
-	rows := linalg.New(n-from, cols)
-	for j := from; j < n; j++ {
-		rows.Row(j - from)[j] = value
+// damped returns the triangle of r's rows and of damping times the identity's rows
+// from the given one on. Those go first, or a heavy damping would leave the
+// targets' small remains to cancellation.
+func damped(ctx context.Context, r linalg.Dense, from int, damping float64) (linalg.Dense, error) {
+	t := newTriangle(r.Rows, r.Cols-r.Rows)
+	for j := from; j < r.Rows; j++ {
+		t.r.Row(j)[j] = damping
 	}
-	return rows
+	return t.r, t.absorbRows(ctx, r)
 }
 
 // fitTrapezoid factors a design with fewer rows than predictors as it is, since

@@ -16,13 +16,27 @@ type dual struct {
 	a, transposed matrix.Matrix // the weighted predictors, unshifted
 	lengths       []float64     // of a's columns
 	progress      *progress
+
+	// condLimit is the largest condition number at which to trust the unscaled
+	// transpose. It is as accurate as QR there, but the direct methods are blind to
+	// the columns' lengths, and so do better when they can be afforded.
+	condLimit float64
+}
+
+// directWork returns about how many multiply-adds a wide design costs without its
+// dual: as a trapezoid, or under a ridge as a full triangle.
+func (d *design) directWork(s settings) float64 {
+	rows, width := float64(d.x.Rows), float64(d.width())
+	if s.ridge > 0 {
+		return width * width * width / 2
+	}
+	return max(rows*rows, 256) * width
 }
 
 // dual returns nil unless d is wide, and large enough for the transpose to be
 // the cheaper way.
 func (d *design) dual(ctx context.Context, s settings) (*dual, error) {
-	rows, width := float64(d.x.Rows), float64(d.width())
-	if direct := rows * rows * width; rows >= width || s.ridge == 0 && direct <= 1<<20 && width <= 1<<12 || s.ridge > 0 && width <= 128 {
+	if d.x.Rows >= d.width() || d.directWork(s) <= 1<<20 {
 		return nil, nil
 	}
 	if err := d.x.CheckFinite(ctx, "x"); err != nil {
@@ -31,7 +45,10 @@ func (d *design) dual(ctx context.Context, s settings) (*dual, error) {
 	if err := matrix.Fits("a transposed copy", d.x.Entries()+d.x.Rows, 32); err != nil {
 		return nil, err
 	}
-	w := &dual{a: d.predictors(0, d.x.Rows, new(scratch)), lengths: make([]float64, d.width()), progress: d.progress}
+	w := &dual{a: d.predictors(0, d.x.Rows, new(scratch)), lengths: make([]float64, d.width()), progress: d.progress, condLimit: 1e6}
+	if d.directWork(s) > 4e9 {
+		w.condLimit = 1e12
+	}
 	var err error
 	if w.transposed, err = w.a.Transpose(); err != nil {
 		return nil, err
@@ -69,13 +86,8 @@ func (w *dual) scaled(ctx context.Context, s settings) (*factor, error) {
 	return w.factor(ctx, factors, s)
 }
 
-// solveWide returns nil if the design has no dual, or the dual would lose
-// accuracy to columns of very different lengths.
-func (d *design) solveWide(ctx context.Context, s settings) (*fit, error) {
-	w, err := d.dual(ctx, s)
-	if w == nil {
-		return nil, err
-	}
+// unscaled returns the factor in the caller's units, which the least norm needs.
+func (w *dual) unscaled(ctx context.Context, s settings) (*factor, error) {
 	var factors []float64
 	if s.fixed > 0 { // any length of the intercept's column gives the same answer; a typical one is safest
 		factors = slices.Repeat([]float64{1}, len(w.lengths))
@@ -83,28 +95,39 @@ func (d *design) solveWide(ctx context.Context, s settings) (*fit, error) {
 			factors[0] = typical / w.lengths[0]
 		}
 	}
-	f, err := w.factor(ctx, factors, s)
+	return w.factor(ctx, factors, s)
+}
+
+// solveWide returns nil if the design has no dual, or the dual would lose
+// accuracy to columns of very different lengths.
+func (d *design) solveWide(ctx context.Context, s settings) (*fit, error) {
+	w, err := d.dual(ctx, s)
+	if w == nil {
+		return nil, err
+	}
+	f, err := w.unscaled(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	out := &fit{&factor{rank: d.width(), fixed: s.fixed, cond: f.cond}, linalg.New(d.y.Cols, d.width()), make([]float64, d.y.Cols), Dual}
-	trusted, reach := f.rank == d.x.Rows && (f.cond <= 1e6 || d.width() > 1<<12), (*rowSpace)(nil)
+	summary, rank, limit := &factor{rank: d.width(), fixed: s.fixed, cond: f.cond}, d.x.Rows, w.condLimit
+	var reach *rowSpace
 	if s.ridge == 0 {
 		judge, err := w.scaled(ctx, s)
 		if err != nil {
 			return nil, err
 		}
-		out.rank, out.cond = judge.rank, judge.cond
-		trusted = f.rank == judge.rank && f.cond <= min(1e12, max(1e6, 1e3*judge.cond))
-		if trusted && judge.rank < d.x.Rows {
+		summary.rank, summary.cond = judge.rank, judge.cond
+		rank, limit = judge.rank, max(limit, min(1e12, 1e3*judge.cond))
+		if rank < d.x.Rows {
 			if reach, err = judge.rowSpace(ctx); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if !trusted {
+	if f.rank != rank || f.cond > limit {
 		return nil, nil
 	}
+	out := &fit{summary, linalg.New(d.y.Cols, d.width()), make([]float64, d.y.Cols), Dual}
 	targets := d.targets(0, d.x.Rows, new(scratch)).T()
 	for l := range targets.Rows {
 		if out.residual[l], err = w.solve(ctx, f, reach, out.coef.Row(l), targets.Row(l), s); err != nil {
@@ -157,8 +180,8 @@ func (w *dual) solve(ctx context.Context, f *factor, reach *rowSpace, x, y []flo
 // slight for the dual to be accurate.
 func (w *dual) scores(ctx context.Context, dst []float64, s settings) (int, error) {
 	if s.ridge > 0 {
-		f, err := w.factor(ctx, nil, s)
-		if err != nil || f.rank < len(dst) || f.cond > 1e6 && w.a.Cols <= 1<<12 {
+		f, err := w.unscaled(ctx, s)
+		if err != nil || f.rank < len(dst) || f.cond > w.condLimit {
 			return -1, err
 		}
 		for k, sensitivity := range f.sensitivities() {

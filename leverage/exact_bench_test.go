@@ -1,0 +1,22 @@
+package leverage_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/highdim-go/highdim/internal/testkit"
+	"github.com/highdim-go/highdim/leverage"
+)
+
+// The allocations show that x, of 3.8 GB, is not copied: the scores take 41 MB.
+func BenchmarkExactMemory(b *testing.B) {
+	const rows, cols = 5_153_450, 91
+	x := testkit.Gaussian(testkit.Rand(1), rows, cols)
+	b.ReportAllocs()
+	b.SetBytes(8 * rows * cols)
+	for b.Loop() {
+		_, err := leverage.Exact{}.Scores(b.Context(), x)
+		require.NoError(b, err)
+	}
+}
