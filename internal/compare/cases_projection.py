@@ -37,7 +37,7 @@ def declare(kind):
             ours = run.ours("project", x=x, kind=kind, dim=dim, form=form)
             peer = run.peer("scikit-learn", estimator(kind, dim).fit_transform, setup=lambda: x.stored(form))
             run.report(ours, peer, target=5 if run.name == "projection/gaussian-news" else 1)
-            if shape == "float32":  # scikit-learn then sums in float32, and this library in float64
+            if run.name.endswith("float32"):  # scikit-learn then sums in float32, and this library in float64
                 wide = run.peer("scikit-learn, in float64", estimator(kind, dim).fit_transform, setup=lambda: x.value.astype(float))
                 run.report(ours, wide)
 
