@@ -51,7 +51,19 @@ type Dot struct{}
 // Similarity returns the inner product of x and y.
 func (Dot) Similarity(x, y mat.Vector) (float64, error) { return score(metric.Dot, x, y) }
 
+func contiguous(v mat.Vector) []float64 {
+	if d, ok := v.(*mat.VecDense); ok && d != nil {
+		if r := d.RawVector(); r.Inc == 1 && r.N == len(r.Data) {
+			return r.Data
+		}
+	}
+	return nil
+}
+
 func score(kind metric.Kind, x, y mat.Vector) (float64, error) {
+	if s, ok := kind.ScoreOrdinary(contiguous(x), contiguous(y)); ok {
+		return s, nil
+	}
 	var xBuf, yBuf []float64
 	px, err := kind.Vector("x", x, &xBuf)
 	if err != nil {

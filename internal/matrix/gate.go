@@ -98,12 +98,16 @@ func checkShape(rows, cols int) error {
 // vector that is not contiguous float64 is copied to *buf, which grows as
 // needed. Only a sparse vector with unsorted indices allocates otherwise.
 func Vector(name string, v mat.Vector, buf *[]float64) (Row, error) {
-	r, err := vector(v, buf)
-	if err == nil {
-		if k := firstNonFinite(r.Val); k >= 0 {
-			err = Errorf("%v at column %d", r.Val[k], r.Col(k))
-		}
+	r, err := ViewVector(name, v, buf)
+	if k := firstNonFinite(r.Val); k >= 0 {
+		return Row{}, fmt.Errorf("%s: %w", name, Errorf("%v at column %d", r.Val[k], r.Col(k)))
 	}
+	return r, err
+}
+
+// ViewVector is Vector without the pass over the values; see View.
+func ViewVector(name string, v mat.Vector, buf *[]float64) (Row, error) {
+	r, err := vector(v, buf)
 	if err != nil {
 		return Row{}, fmt.Errorf("%s: %w", name, err)
 	}
@@ -111,14 +115,18 @@ func Vector(name string, v mat.Vector, buf *[]float64) (Row, error) {
 }
 
 func vector(v mat.Vector, buf *[]float64) (Row, error) {
+	if d, ok := v.(*mat.VecDense); ok && d != nil {
+		if r := d.RawVector(); r.Inc == 1 && r.N >= 0 && len(r.Data) >= r.N {
+			return Row{Val: r.Data[:r.N]}, nil
+		}
+	}
 	if isNil(v) {
 		return Row{}, Errorf("the vector is nil")
 	}
 	switch v := v.(type) {
 	case *mat.VecDense:
-		if r := v.RawVector(); r.Inc == 1 && r.N >= 0 && len(r.Data) >= r.N {
-			return Row{Val: r.Data[:r.N]}, nil
-		} else if _, err := strided(r.N, 1, r.Inc, r.Data); err != nil {
+		r := v.RawVector()
+		if _, err := strided(r.N, 1, r.Inc, r.Data); err != nil {
 			return Row{}, err
 		}
 	case *Float32Vector:
@@ -148,9 +156,9 @@ func ViewRow(name string, v mat.Vector) (Matrix, error) {
 		return Matrix{Rows: 1, Cols: n, Form: Dense32, Stride: n, Val32: single.data}, nil
 	}
 	var buf []float64
-	r, err := vector(v, &buf)
+	r, err := ViewVector(name, v, &buf)
 	if err != nil {
-		return Matrix{}, fmt.Errorf("%s: %w", name, err)
+		return Matrix{}, err
 	}
 	return r.Matrix(v.Len()), nil
 }

@@ -12,13 +12,10 @@ import (
 
 // CheckFinite returns an error that names the first NaN or Inf in m, if any.
 func (m *Matrix) CheckFinite(ctx context.Context, name string) error {
-	return m.check(ctx, name, "", firstNonFinite)
-}
-
-// CheckNonNegative returns an error that names the first negative value in m,
-// if any, followed by why.
-func (m *Matrix) CheckNonNegative(ctx context.Context, name, why string) error {
-	return m.check(ctx, name, ": "+why, FirstNegative)
+	all := *m // keeps the receiver off the heap
+	return parallel.Blocks(ctx, all.Rows, all.RowsFor(1<<16), func(_, lo, hi int) error {
+		return all.checkRows(name, lo, hi)
+	})
 }
 
 // CheckValues returns an error that names the first NaN or Inf in v, if any.
@@ -46,26 +43,23 @@ func firstNonFinite(v []float64) int {
 
 var widened parallel.Pool[[]float64]
 
-// check looks for a bad value a block at a time, and row by row only in a block
-// that is strided or holds one.
-func (m *Matrix) check(ctx context.Context, name, why string, firstBad func([]float64) int) error {
-	all := *m // keeps the receiver off the heap
-	return parallel.Blocks(ctx, all.Rows, all.RowsFor(1<<16), func(_, lo, hi int) error {
-		buf := widened.Get()
-		defer widened.Put(buf)
-		if all.Form == Sparse {
-			if firstBad(all.Val[all.Ptr[lo]:all.Ptr[hi]]) < 0 {
-				return nil
-			}
-		} else if b := all.Block(lo, hi, buf); b.Stride == b.Cols && firstBad(b.Val[:b.Rows*b.Cols]) < 0 {
+// checkRows looks at the rows as one block, and row by row only if that is
+// strided or holds a bad value.
+func (m *Matrix) checkRows(name string, lo, hi int) error {
+	buf := widened.Get()
+	defer widened.Put(buf)
+	if m.Form == Sparse {
+		if firstNonFinite(m.Val[m.Ptr[lo]:m.Ptr[hi]]) < 0 {
 			return nil
 		}
-		for i := lo; i < hi; i++ {
-			r := all.Row(i, buf)
-			if k := firstBad(r.Val); k >= 0 {
-				return fmt.Errorf("%s: %w", name, Errorf("%v at row %d, column %d%s", r.Val[k], i, r.Col(k), why))
-			}
-		}
+	} else if b := m.Block(lo, hi, buf); b.Stride == b.Cols && firstNonFinite(b.Val[:b.Rows*b.Cols]) < 0 {
 		return nil
-	})
+	}
+	for i := lo; i < hi; i++ {
+		r := m.Row(i, buf)
+		if k := firstNonFinite(r.Val); k >= 0 {
+			return fmt.Errorf("%s: %w", name, Errorf("%v at row %d, column %d", r.Val[k], i, r.Col(k)))
+		}
+	}
+	return nil
 }

@@ -14,8 +14,6 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-const whyNotNegative = "Jaccard weights cannot be negative"
-
 // Check refuses a nil metric.
 func Check(m Metric) error {
 	if v := reflect.ValueOf(m); m == nil || v.Kind() == reflect.Pointer && v.IsNil() {
@@ -26,16 +24,32 @@ func Check(m Metric) error {
 
 // Vector checks v for this metric and returns it as a Point; see matrix.Vector.
 func (k Kind) Vector(name string, v mat.Vector, buf *[]float64) (Point, error) {
-	r, err := matrix.Vector(name, v, buf)
+	r, err := matrix.ViewVector(name, v, buf)
 	if err != nil {
 		return Point{}, err
 	}
-	if k == Jaccard {
-		if i := matrix.FirstNegative(r.Val); i >= 0 {
-			return Point{}, fmt.Errorf("%s: %w", name, matrix.Errorf("%v at column %d: %s", r.Val[i], r.Col(i), whyNotNegative))
+	p := k.Point(r)
+	if at, why := k.firstBad(&p); at >= 0 {
+		return Point{}, fmt.Errorf("%s: %w", name, matrix.Errorf("%v at column %d%s", r.Val[at], r.Col(at), why))
+	}
+	return p, nil
+}
+
+// firstBad returns the position of the first value that the metric refuses, or
+// -1, and a reason unless that is plain.
+func (k Kind) firstBad(p *Point) (at int, why string) {
+	if p.Size != Wild && (k != Jaccard || matrix.FirstNegative(p.Val) < 0) {
+		return -1, ""
+	}
+	for at, v := range p.Val {
+		if v-v != 0 {
+			return at, ""
+		}
+		if k == Jaccard && v < 0 {
+			return at, ": Jaccard weights cannot be negative"
 		}
 	}
-	return k.Point(r), nil
+	return -1, ""
 }
 
 // Sizes checks the values of m, which may come from matrix.View, for this metric
@@ -57,20 +71,11 @@ var widened parallel.Pool[[]float64]
 // Measure is Sizes for the rows from first on, on the caller's goroutine.
 func (k Kind) Measure(name string, m *matrix.Matrix, first int, sizes []float64, buf *[]float64) error {
 	for i := range sizes {
-		r := m.Row(first+i, buf)
-		sizes[i] = k.Size(&r)
-		if sizes[i] != Wild && (k != Jaccard || matrix.FirstNegative(r.Val) < 0) {
-			continue
+		p := k.Point(m.Row(first+i, buf))
+		if at, why := k.firstBad(&p); at >= 0 {
+			return fmt.Errorf("%s: %w", name, matrix.Errorf("%v at row %d, column %d%s", p.Val[at], first+i, p.Col(at), why))
 		}
-		for at, v := range r.Val {
-			why := ""
-			if k == Jaccard && v < 0 {
-				why = ": " + whyNotNegative
-			} else if v-v == 0 {
-				continue
-			}
-			return fmt.Errorf("%s: %w", name, matrix.Errorf("%v at row %d, column %d%s", v, first+i, r.Col(at), why))
-		}
+		sizes[i] = p.Size
 	}
 	return nil
 }

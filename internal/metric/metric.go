@@ -75,7 +75,7 @@ const Wild = math.MaxFloat64
 // zero vector, and Wild for a row with NaN or Inf.
 func (k Kind) Size(r *matrix.Row) float64 {
 	s := k.Overlap(r, r)
-	if s >= 1e-120 && s <= 1e120 || s == 0 && kernel.MaxAbs(r.Val) == 0 {
+	if ordinary(s) || s == 0 && kernel.MaxAbs(r.Val) == 0 {
 		return s
 	}
 	return Wild
@@ -98,6 +98,25 @@ func (k Kind) Highest() float64 {
 
 // Score returns the similarity of two points of a built-in kind.
 func (k Kind) Score(x, y *Point) float64 { return k.Finish(k.Overlap(&x.Row, &y.Row), x, y) }
+
+// ScoreOrdinary is Score for two unchecked dense vectors, without the overhead
+// that outweighs short ones. It reports false unless they plainly need no checks.
+func (k Kind) ScoreOrdinary(x, y []float64) (score float64, ok bool) {
+	if len(x) == 0 || len(x) != len(y) || k == Jaccard {
+		return 0, false
+	}
+	overlap := kernel.Dot(x, y)
+	if k == Dot {
+		return overlap, overlap-overlap == 0 // NaN or Inf in either would show
+	}
+	px, py := Point{matrix.Row{Val: x}, kernel.Dot(x, x)}, Point{matrix.Row{Val: y}, kernel.Dot(y, y)}
+	if !ordinary(px.Size) || !ordinary(py.Size) {
+		return 0, false
+	}
+	return k.Finish(overlap, &px, &py), true
+}
+
+func ordinary(size float64) bool { return size >= 1e-120 && size <= 1e120 }
 
 // Finish is Score for a caller that has the Overlap already.
 func (k Kind) Finish(overlap float64, x, y *Point) float64 {
