@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -71,21 +70,16 @@ func (g *gaussianSigns) Sign(ctx context.Context, rows *matrix.Matrix, sigs []ui
 	return nil
 }
 
-// signQueries gives the queries their Sig, unless they are stored rows.
-func (g *gaussianSigns) signQueries(ctx context.Context, queries []index.Query) error {
-	if len(queries) == 0 || queries[0].Sig != nil {
-		return nil
-	}
+func (g *gaussianSigns) signRows(ctx context.Context, rows []matrix.Row, sigs []uint64) error {
 	var block rowBlock
-	words := g.Words()
-	sigs := make([]uint64, len(queries)*words)
 	block.reset()
-	for i := range queries {
-		block.add(queries[i].Row)
-		queries[i].Sig = sigs[i*words:][:words]
+	for _, r := range rows {
+		block.add(r)
 	}
 	return g.signBlock(parallel.WithWorkers(ctx, 1), &block, sigs)
 }
+
+func (g *gaussianSigns) cost(entries float64) float64 { return 1500 + 1.5*entries*float64(g.bits) }
 
 func (g *gaussianSigns) signBlock(ctx context.Context, block *rowBlock, sigs []uint64) error {
 	x, words, inner := block.matrix(), g.Words(), parallel.WithProgress(ctx, nil)

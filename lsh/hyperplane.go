@@ -2,21 +2,34 @@ package lsh
 
 import (
 	"context"
+	"io"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/nn"
+	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/similarity"
 )
 
-// Config sets up a [HyperplaneIndex] in one of two forms, which cannot be mixed.
+// Config sets up an index in one of two forms: Recall and Memory, as in the zero
+// Config, or Bits, Tables and MaxCandidates. Mixing them is an error.
 type Config struct {
-	// Bits and Tables, both at least 1, ask for the textbook scheme: that many
-	// tables, each keyed by the signs of Bits Gaussian projections. A query's
-	// candidates are the rows that share a bucket with it, and nothing is promised
-	// about the others.
+	// Recall is the least probability, over the seed, with which each true
+	// neighbour is returned. It is at most 1, which makes every search exact; 0
+	// means 0.95. The index chooses the rest.
+	Recall float64
+
+	// Memory is the most that hashing may add to the memory of the exact index, as
+	// a share of it; 0 means 0.25. More helps narrow or short rows, whose quarter
+	// holds few tables. The length of sparse rows is judged when the index is made,
+	// and taken as 40 entries if it starts empty.
+	Memory float64
+
+	// Bits and Tables, both at least 1, ask a HyperplaneIndex for the textbook
+	// scheme: that many tables, each keyed by the signs of Bits Gaussian
+	// projections. A query's candidates are the rows that share a bucket with it,
+	// and nothing is promised about the others.
 	Bits, Tables int
 
 	// MaxCandidates is how many candidates the textbook scheme scores: the first
@@ -24,36 +37,48 @@ type Config struct {
 	// 10√n for n rows, and a negative number means all.
 	MaxCandidates int
 
-	// Seed fixes the hyperplanes.
+	// Seed fixes the hashes.
 	Seed uint64
 }
 
-// exactIndex lets an index have the methods of nn.Index without exporting a field.
-type exactIndex = nn.Index
+func (c *Config) explicit() bool { return c.Bits != 0 || c.Tables != 0 || c.MaxCandidates != 0 }
 
 // HyperplaneIndex searches by cosine similarity, hashing with random hyperplanes.
-// It has every method of [nn.Index].
+// Make one with [NewHyperplaneIndex] or [LoadHyperplaneIndex].
+//
+// It has every method of [nn.Index], with the same options and the same rules for
+// IDs, widths and concurrency. The scores that it returns are exact, but searches,
+// graphs, joins and groups of duplicates may lack a row, as its [Config] says.
 type HyperplaneIndex struct{ *exactIndex }
 
 // NewHyperplaneIndex returns an index of a copy of the rows of x, with the IDs 0,
 // 1, ... As for [nn.NewIndex], x may have no rows.
 func NewHyperplaneIndex(ctx context.Context, x mat.Matrix, c Config) (*HyperplaneIndex, error) {
-	rows, err := matrix.View("x", x)
+	ix, err := build(ctx, similarity.Cosine{}, x, func(rows *matrix.Matrix) (settings, error) {
+		switch {
+		case !c.explicit():
+			return fit(hyperplaneScheme, c, rows)
+		case c.Recall != 0 || c.Memory != 0:
+			return settings{}, matrix.Errorf("give either Recall and Memory, or Bits, Tables and MaxCandidates")
+		}
+		return settings{
+			Scheme: textbookScheme, Seed: c.Seed, Symbols: int64(c.Bits), TableCount: int64(c.Tables), MaxCandidates: int64(c.MaxCandidates),
+		}, nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	layout, err := index.LayoutFor(similarity.Cosine{}, &rows)
+	return &HyperplaneIndex{ix}, nil
+}
+
+// LoadHyperplaneIndex reads what the Save method of a [HyperplaneIndex] wrote, as
+// [nn.LoadIndex] does. The index gives the answers that the saved one gave.
+func LoadHyperplaneIndex(ctx context.Context, r io.Reader) (*HyperplaneIndex, error) {
+	ix, err := load(ctx, metric.Cosine, r)
 	if err != nil {
 		return nil, err
 	}
-	if layout.Hasher, err = newTextbook(c, &rows); err != nil {
-		return nil, err
-	}
-	s, err := index.New(ctx, layout, rows)
-	if err != nil {
-		return nil, err
-	}
-	return &HyperplaneIndex{(*nn.Index)(s)}, nil
+	return &HyperplaneIndex{ix}, nil
 }
 
 // Hashes returns the bucket of each row of x in each table of the textbook scheme,

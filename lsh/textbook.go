@@ -15,38 +15,30 @@ import (
 // textbook is the scheme of Config.Bits and Config.Tables. A signature is the
 // tables' keys, one after another.
 type textbook struct {
-	Config
+	settings
 	*gaussianSigns
+	keyLength, tables int
 }
 
-func newTextbook(c Config, x *matrix.Matrix) (*textbook, error) {
-	if c.Bits < 1 || c.Tables < 1 {
-		return nil, matrix.Errorf("Bits is %d and Tables is %d: both must be at least 1", c.Bits, c.Tables)
+func newTextbook(s settings, x *matrix.Matrix) (*textbook, error) {
+	if s.Symbols < 1 || s.TableCount < 1 {
+		return nil, matrix.Errorf("Bits is %d and Tables is %d: both must be at least 1", s.Symbols, s.TableCount)
 	}
 	// A block of queries is hashed at once, however few rows there are.
-	perRow := float64(c.Tables) * (float64(c.Bits)/8 + 8)
+	perRow := float64(s.TableCount) * (float64(s.Symbols)/8 + 8)
 	if err := matrix.FitsBytes("hashing", perRow*float64(x.Rows+256)); err != nil {
 		return nil, err
 	}
-	return &textbook{c, newGaussianSigns(c.Bits*c.Tables, c.Seed, x)}, nil
+	return &textbook{s, newGaussianSigns(int(s.Symbols*s.TableCount), s.Seed, x), int(s.Symbols), int(s.TableCount)}, nil
 }
-
-// MarshalBinary implements index.Hasher.
-func (t *textbook) MarshalBinary() ([]byte, error) { return nil, nil }
 
 // keyPart returns up to 64 bits of a table's key, from its bit at on.
 func (t *textbook) keyPart(sig []uint64, table, at int) uint64 {
-	first := table*t.Bits + at
-	word, shift := first/64, first%64
-	v := sig[word] >> shift
-	if word+1 < len(sig) {
-		v |= sig[word+1] << (64 - shift)
-	}
-	return v & (math.MaxUint64 >> max(0, 64-(t.Bits-at)))
+	return bitsAt(sig, table*t.keyLength+at, min(64, t.keyLength-at))
 }
 
 func (t *textbook) collide(a, b []uint64, table int) bool {
-	for at := 0; at < t.Bits; at += 64 {
+	for at := 0; at < t.keyLength; at += 64 {
 		if t.keyPart(a, table, at) != t.keyPart(b, table, at) {
 			return false
 		}
@@ -57,7 +49,7 @@ func (t *textbook) collide(a, b []uint64, table int) bool {
 // digest returns a hash of a table's key in the high half of a word.
 func (t *textbook) digest(sig []uint64, table int) uint64 {
 	var h uint64
-	for at := 0; at < t.Bits; at += 64 {
+	for at := 0; at < t.keyLength; at += 64 {
 		h = kernel.Mix(h + kernel.Gamma ^ t.keyPart(sig, table, at))
 	}
 	return h &^ math.MaxUint32
@@ -73,11 +65,11 @@ func (d digests) Bytes() int { return 8 * len(d) }
 // Tables implements index.Hasher.
 func (t *textbook) Tables(ctx context.Context, seg *index.Segment) (index.Tables, error) {
 	n, words := len(seg.IDs), t.Words()
-	if err := matrix.Fits("the hash tables", n, t.Config.Tables, 8); err != nil {
+	if err := matrix.Fits("the hash tables", n, t.tables, 8); err != nil {
 		return nil, err
 	}
-	all := make(digests, n*t.Config.Tables)
-	return all, parallel.For(ctx, t.Config.Tables, func(_, table int) error {
+	all := make(digests, n*t.tables)
+	return all, parallel.For(ctx, t.tables, func(_, table int) error {
 		entries := all[table*n:][:n]
 		for slot := range entries {
 			entries[slot] = t.digest(seg.Sigs[slot*words:][:words], table) | uint64(slot)
@@ -92,7 +84,7 @@ func (t *textbook) Search(ctx context.Context, w *index.Worker, queries []index.
 	if err := t.signQueries(ctx, queries); err != nil {
 		return err
 	}
-	limit := t.MaxCandidates
+	limit := int(t.MaxCandidates)
 	if limit == 0 {
 		limit = int(10 * math.Sqrt(float64(w.Len())))
 	} else if limit < 0 {
@@ -105,7 +97,7 @@ func (t *textbook) Search(ctx context.Context, w *index.Worker, queries []index.
 			return err
 		}
 		q, taken := &queries[i], 0
-		for table := 0; table < t.Config.Tables && taken < limit; table++ {
+		for table := 0; table < t.tables && taken < limit; table++ {
 			bucket = t.bucket(bucket[:0], w, q.Sig, table, limit-taken, func(p place) bool {
 				return !seen[p] && q.Allows(int(p.seg), int(p.slot))
 			})
@@ -123,6 +115,19 @@ func (t *textbook) Search(ctx context.Context, w *index.Worker, queries []index.
 		clear(seen)
 	}
 	return nil
+}
+
+// signQueries gives the queries their Sig, unless they are stored rows.
+func (t *textbook) signQueries(ctx context.Context, queries []index.Query) error {
+	if len(queries) == 0 || queries[0].Sig != nil {
+		return nil
+	}
+	words := t.Words()
+	rows, sigs := make([]matrix.Row, len(queries)), make([]uint64, len(queries)*words)
+	for i := range queries {
+		rows[i], queries[i].Sig = queries[i].Row, sigs[i*words:][:words]
+	}
+	return t.signRows(ctx, rows, sigs)
 }
 
 // place is where a row lies: a position in Snapshot.Segments, and a slot.
@@ -159,7 +164,7 @@ func (t *textbook) bucket(dst []place, w *index.Worker, sig []uint64, table, lim
 
 // hashes spells out the keys of checked rows.
 func (t *textbook) hashes(ctx context.Context, rows *matrix.Matrix) ([][]string, error) {
-	if err := matrix.Fits("the hashes", rows.Rows, t.Config.Tables, t.Bits+t.Bits/8+17); err != nil {
+	if err := matrix.Fits("the hashes", rows.Rows, t.tables, t.keyLength+t.keyLength/8+17); err != nil {
 		return nil, err
 	}
 	words := t.Words()
@@ -167,15 +172,15 @@ func (t *textbook) hashes(ctx context.Context, rows *matrix.Matrix) ([][]string,
 	if err := t.Sign(ctx, rows, sigs); err != nil {
 		return nil, err
 	}
-	out, text := make([][]string, rows.Rows), make([]byte, t.Bits*t.Config.Tables)
+	out, text := make([][]string, rows.Rows), make([]byte, t.keyLength*t.tables)
 	for i := range out {
 		for b := range text {
 			text[b] = '0' + byte(sigs[i*words+b/64]>>(b%64)&1)
 		}
 		all := string(text)
-		out[i] = make([]string, t.Config.Tables)
+		out[i] = make([]string, t.tables)
 		for table := range out[i] {
-			out[i][table] = all[table*t.Bits:][:t.Bits]
+			out[i][table] = all[table*t.keyLength:][:t.keyLength]
 		}
 	}
 	return out, ctx.Err()

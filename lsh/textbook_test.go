@@ -16,14 +16,6 @@ import (
 	"github.com/highdim-go/highdim/similarity"
 )
 
-// must returns v, and panics on an error.
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // textbookAnswer follows the scheme's definition, from the public hashes.
 func textbookAnswer(x *mat.Dense, hashes [][]string, q mat.Vector, own []string, limit int, allow func(int) bool) []nn.Neighbor {
 	hits, seen := []nn.Neighbor{}, map[int]bool{}
@@ -112,8 +104,6 @@ func TestTheory(t *testing.T) {
 		}
 	}
 }
-
-func errorOf[T any](_ T, err error) error { return err }
 
 func TestTheoryRefusesBadInput(t *testing.T) {
 	for _, err := range []error{

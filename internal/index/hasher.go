@@ -26,7 +26,8 @@ type Hasher interface {
 
 	// Search answers the queries that it can, on the calling goroutine, through
 	// Worker.Check or Query.Score, and sets their Strategy. A query whose
-	// Strategy it leaves at Exact is started afresh by the exact search.
+	// Strategy it leaves at Exact is started afresh by the exact search, from
+	// the Bar that it has reached.
 	Search(ctx context.Context, w *Worker, queries []Query) error
 }
 
@@ -52,6 +53,12 @@ func (q *Query) Allows(seg, slot int) bool {
 	s := q.w.Segments[seg]
 	return q.self != ref{s, slot} && s.alive(slot, q.w.version) && (q.Filter == nil || q.Filter(s.IDs[slot]))
 }
+
+// IsRow reports whether the query is that stored row.
+func (q *Query) IsRow(seg, slot int) bool { return q.self == ref{q.w.Segments[seg], slot} }
+
+// InSelfJoin reports whether only rows with a higher ID than the query's are wanted.
+func (q *Query) InSelfJoin() bool { return q.after >= 0 }
 
 // Checked passes x through the checks that queries get.
 func (s *Store) Checked(ctx context.Context, name string, x mat.Matrix) (matrix.Matrix, error) {

@@ -86,8 +86,10 @@ func (w *Worker) hash(ctx context.Context, queries []Query) error {
 	}
 	err := w.Hasher.Search(ctx, w, queries)
 	for i := range queries {
-		if queries[i].Strategy == Exact {
-			queries[i].restart()
+		if q := &queries[i]; q.Strategy == Exact {
+			bar := q.Bar
+			q.restart()
+			q.Bar = bar
 		}
 	}
 	return err

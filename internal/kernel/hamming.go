@@ -1,6 +1,9 @@
 package kernel
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // The Hamming scan works on signatures turned on their side: a tile holds SliceRows
 // rows, and each of its slices has one bit of every row. For signatures x and q of
@@ -11,10 +14,16 @@ import "math/bits"
 // So a scan reads only the slices where the query has a one, and adds them, with
 // two to five logical operations for a whole vector of rows, to counters that
 // start at zeros(x). Popcounts of the rows themselves take three times the work.
+//
+// Rows and queries are first XORed with a common origin, which changes no distance.
+// An origin typical of the rows leaves a typical query few ones.
 const (
 	SliceRows    = 512
 	SliceWords   = SliceRows / 64
 	MaxSliceBits = 960
+
+	// MaxScanTiles stay in the cache while many queries pass over them.
+	MaxScanTiles = 8
 
 	// A tile starts with the binary digits of zeros(x), then one empty slice.
 	counterSlices = 11
@@ -26,14 +35,15 @@ const (
 func TileWords(words int) int { return (firstBitSlice + 64*words) * SliceWords }
 
 // FillTile writes up to SliceRows signatures into a tile that is zero.
-func FillTile(tile, sigs []uint64, words int) {
+func FillTile(tile, sigs, origin []uint64) {
+	words := len(origin)
 	for group := 0; len(sigs) > 0; group++ {
 		rows := min(64, len(sigs)/words)
 		var zeros [64]uint64
 		for w := range words {
 			var square [64]uint64
 			for r := range rows {
-				square[r] = sigs[r*words+w]
+				square[r] = sigs[r*words+w] ^ origin[w]
 				zeros[r] += uint64(bits.OnesCount64(^square[r]))
 			}
 			turn(tile[(firstBitSlice+64*w)*SliceWords+group:], &square, 64)
@@ -62,18 +72,20 @@ type HammingBall struct {
 	picks  []int32               // the byte offsets of the slices to add
 	bar    [counterSlices]uint64 // the digits of 2^counterSlices less the count that a row needs
 	stride int
+	most   uint16 // a distance plus its count
 }
 
 // Set makes b the ball around a signature of at most MaxSliceBits bits. The
 // radius is less than the number of bits.
-func (b *HammingBall) Set(query []uint64, radius int) {
+func (b *HammingBall) Set(query, origin []uint64, radius int) {
 	b.picks, b.stride = b.picks[:0], TileWords(len(query))
 	for w, word := range query {
-		for ; word != 0; word &= word - 1 {
+		for word ^= origin[w]; word != 0; word &= word - 1 {
 			b.picks = append(b.picks, int32(firstBitSlice+64*w+bits.TrailingZeros64(word))*SliceRows/8)
 		}
 	}
-	complement := 1<<counterSlices - (64*len(query) + len(b.picks) - radius)
+	b.most = uint16(64*len(query) + len(b.picks))
+	complement := 1<<counterSlices - (int(b.most) - radius)
 	for i := range b.bar {
 		b.bar[i] = -uint64(complement >> i & 1)
 	}
@@ -82,13 +94,57 @@ func (b *HammingBall) Set(query []uint64, radius int) {
 	}
 }
 
-// Scan fills hits, SliceWords words for each tile, with a bit for each row that
-// is set if the row lies in the ball.
-func (b *HammingBall) Scan(hits, tiles []uint64) {
-	scanSlices(hits, tiles[:len(hits)/SliceWords*b.stride], 8*b.stride, b.picks, &b.bar)
+// HammingHits receives the rows that a scan finds. The zero value is ready to use.
+type HammingHits struct {
+	Rows      []int32 // counted from the first tile, in no order
+	Distances []uint16
+
+	masks  [MaxScanTiles * SliceWords]uint64
+	words  [MaxScanTiles * SliceWords]int32
+	counts [MaxScanTiles * SliceWords * counterSlices]uint64
 }
 
-func scanSlicesGo(hits, tiles []uint64, stride int, picks []int32, bar *[counterSlices]uint64) {
+// Scan sets out to the rows in the ball among up to MaxScanTiles tiles.
+func (b *HammingBall) Scan(out *HammingHits, tiles []uint64) {
+	masks := out.masks[:len(tiles)/b.stride*SliceWords]
+	scanSlices(masks, tiles, 8*b.stride, b.picks, &b.bar, out.counts[:])
+	out.list(masks)
+	out.Distances = slices.Grow(out.Distances[:0], len(out.Rows))[:len(out.Rows)]
+	for i, row := range out.Rows {
+		r := uint(row)
+		d, bit := (*[(counterSlices-1)*SliceWords + 1]uint64)(out.counts[r/SliceRows*counterSlices*SliceWords+r/64%SliceWords:]), uint64(1)<<(r%64)
+		// Each digit is put one place above the last, in a word turned by the row's place.
+		count := d[0]&bit | bits.RotateLeft64(d[8]&bit, 1) | bits.RotateLeft64(d[16]&bit, 2) | bits.RotateLeft64(d[24]&bit, 3) |
+			bits.RotateLeft64(d[32]&bit, 4) | bits.RotateLeft64(d[40]&bit, 5) | bits.RotateLeft64(d[48]&bit, 6) | bits.RotateLeft64(d[56]&bit, 7) |
+			bits.RotateLeft64(d[64]&bit, 8) | bits.RotateLeft64(d[72]&bit, 9) | bits.RotateLeft64(d[80]&bit, 10)
+		out.Distances[i] = b.most - uint16(bits.RotateLeft64(count, -int(r%64)))
+	}
+}
+
+// list sets h.Rows to the bits of masks, which it overwrites. Each round takes one
+// bit from every word that has any left, as a loop over each word's bits would
+// mispredict at nearly every hit.
+func (h *HammingHits) list(masks []uint64) {
+	n, firsts := 0, h.words[:len(masks)]
+	for i, mask := range masks {
+		masks[n], firsts[n] = mask, int32(64*i)
+		n += int((mask | -mask) >> 63)
+	}
+	h.Rows = slices.Grow(h.Rows[:0], 64*n)
+	for n > 0 {
+		h.Rows = h.Rows[:len(h.Rows)+n]
+		rows, left := h.Rows[len(h.Rows)-n:], 0
+		for i, mask := range masks[:n] {
+			first := firsts[i]
+			rows[i], mask = first+int32(bits.TrailingZeros64(mask)), mask&(mask-1)
+			masks[left], firsts[left] = mask, first
+			left += int((mask | -mask) >> 63)
+		}
+		n = left
+	}
+}
+
+func scanSlicesGo(hits, tiles []uint64, stride int, picks []int32, bar *[counterSlices]uint64, counts []uint64) {
 	for i := range hits[:len(hits)&^(SliceWords-1)] {
 		words := tiles[i/SliceWords*(stride/8)+i%SliceWords:]
 		var digits [counterSlices]uint64
@@ -111,6 +167,7 @@ func scanSlicesGo(hits, tiles []uint64, stride int, picks []int32, bar *[counter
 		}
 		digits[1], digits[2], digits[3], hits[i] = ones, twos, fours, 0
 		for d, digit := range &digits {
+			counts[(i/SliceWords*counterSlices+d)*SliceWords+i%SliceWords] = digit
 			_, hits[i] = fullAdd(hits[i], digit, bar[d])
 		}
 	}

@@ -128,12 +128,14 @@ pair:
 	ADD  $64, R10
 
 #define COMPARE(digit) \
+	VST1    [digit.B16], (R13); \
+	ADD     $64, R13; \
 	VLD1R.P 8(R10), [V17.D2]; \
 	FULL(digit, V16, V17)
 
-// func scanSlicesNEON(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64)
+// func scanSlicesNEON(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)
 // V0 to V10 hold the digits of the counters of 128 rows.
-TEXT ·scanSlicesNEON(SB), NOSPLIT, $0-88
+TEXT ·scanSlicesNEON(SB), NOSPLIT, $0-112
 	MOVD hits_base+0(FP), R0
 	MOVD hits_len+8(FP), R1
 	MOVD tiles_base+24(FP), R2
@@ -141,6 +143,7 @@ TEXT ·scanSlicesNEON(SB), NOSPLIT, $0-88
 	MOVD picks_base+56(FP), R4
 	MOVD picks_len+64(FP), R5
 	MOVD bar+80(FP), R6
+	MOVD counts_base+88(FP), R12
 	LSR  $3, R1
 	CBZ  R1, done
 
@@ -175,6 +178,8 @@ sixteen:
 
 compare:
 	MOVD   R6, R10
+	MOVD   R12, R13
+	ADD    $16, R12
 	VEOR   V16.B16, V16.B16, V16.B16
 	COMPARE(V0); COMPARE(V1); COMPARE(V2); COMPARE(V3); COMPARE(V4); COMPARE(V5)
 	COMPARE(V6); COMPARE(V7); COMPARE(V8); COMPARE(V9); COMPARE(V10)
@@ -183,6 +188,7 @@ compare:
 	CMP    R11, R7
 	BNE    quarter
 	ADD    R3, R2
+	ADD    $640, R12
 	SUBS   $1, R1
 	BNE    tile
 

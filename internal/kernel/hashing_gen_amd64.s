@@ -739,13 +739,14 @@ done2:
 	VZEROUPPER
 	RET
 
-// func scanSlicesAVX512(hits []uint64, tiles []uint64, stride int, picks []int32, bar *[11]uint64)
+// func scanSlicesAVX512(hits []uint64, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·scanSlicesAVX512(SB), NOSPLIT, $0-88
+TEXT ·scanSlicesAVX512(SB), NOSPLIT, $0-112
 	MOVQ hits_base+0(FP), AX
 	MOVQ tiles_base+24(FP), CX
 	MOVQ hits_len+8(FP), DX
 	MOVQ bar+80(FP), BX
+	MOVQ counts_base+88(FP), SI
 	CMPQ DX, $+8
 	JL   done2
 
@@ -760,66 +761,66 @@ loop1:
 	VMOVUPS 512(CX), Z7
 	VMOVUPS 576(CX), Z8
 	VMOVUPS 640(CX), Z9
-	MOVQ    picks_base+56(FP), SI
-	MOVQ    picks_len+64(FP), DI
-	CMPQ    DI, $+16
+	MOVQ    picks_base+56(FP), DI
+	MOVQ    picks_len+64(FP), R8
+	CMPQ    R8, $+16
 	JL      done4
 
 loop3:
-	MOVL       (SI), R8
-	VMOVUPS    (CX)(R8*1), Z10
-	MOVL       4(SI), R8
-	VMOVUPS    (CX)(R8*1), Z11
-	MOVL       8(SI), R8
-	VMOVUPS    (CX)(R8*1), Z12
+	MOVL       (DI), R9
+	VMOVUPS    (CX)(R9*1), Z10
+	MOVL       4(DI), R9
+	VMOVUPS    (CX)(R9*1), Z11
+	MOVL       8(DI), R9
+	VMOVUPS    (CX)(R9*1), Z12
 	VPTERNLOGQ $0x96, Z12, Z11, Z10
 	VPTERNLOGQ $0xb2, Z12, Z10, Z11
-	MOVL       12(SI), R8
-	VMOVUPS    (CX)(R8*1), Z12
+	MOVL       12(DI), R9
+	VMOVUPS    (CX)(R9*1), Z12
 	VPTERNLOGQ $0x96, Z12, Z10, Z0
 	VPTERNLOGQ $0xb2, Z12, Z0, Z10
 	VPTERNLOGQ $0x96, Z10, Z11, Z1
 	VPTERNLOGQ $0xb2, Z10, Z1, Z11
-	MOVL       16(SI), R8
-	VMOVUPS    (CX)(R8*1), Z10
-	MOVL       20(SI), R8
-	VMOVUPS    (CX)(R8*1), Z12
-	MOVL       24(SI), R8
-	VMOVUPS    (CX)(R8*1), Z13
+	MOVL       16(DI), R9
+	VMOVUPS    (CX)(R9*1), Z10
+	MOVL       20(DI), R9
+	VMOVUPS    (CX)(R9*1), Z12
+	MOVL       24(DI), R9
+	VMOVUPS    (CX)(R9*1), Z13
 	VPTERNLOGQ $0x96, Z13, Z12, Z10
 	VPTERNLOGQ $0xb2, Z13, Z10, Z12
-	MOVL       28(SI), R8
-	VMOVUPS    (CX)(R8*1), Z13
+	MOVL       28(DI), R9
+	VMOVUPS    (CX)(R9*1), Z13
 	VPTERNLOGQ $0x96, Z13, Z10, Z0
 	VPTERNLOGQ $0xb2, Z13, Z0, Z10
 	VPTERNLOGQ $0x96, Z10, Z12, Z1
 	VPTERNLOGQ $0xb2, Z10, Z1, Z12
 	VPTERNLOGQ $0x96, Z12, Z11, Z2
 	VPTERNLOGQ $0xb2, Z12, Z2, Z11
-	MOVL       32(SI), R8
-	VMOVUPS    (CX)(R8*1), Z10
-	MOVL       36(SI), R8
-	VMOVUPS    (CX)(R8*1), Z12
-	MOVL       40(SI), R8
-	VMOVUPS    (CX)(R8*1), Z13
+	MOVL       32(DI), R9
+	VMOVUPS    (CX)(R9*1), Z10
+	MOVL       36(DI), R9
+	VMOVUPS    (CX)(R9*1), Z12
+	MOVL       40(DI), R9
+	VMOVUPS    (CX)(R9*1), Z13
 	VPTERNLOGQ $0x96, Z13, Z12, Z10
 	VPTERNLOGQ $0xb2, Z13, Z10, Z12
-	MOVL       44(SI), R8
-	VMOVUPS    (CX)(R8*1), Z13
+	MOVL       44(DI), R9
+	VMOVUPS    (CX)(R9*1), Z13
 	VPTERNLOGQ $0x96, Z13, Z10, Z0
 	VPTERNLOGQ $0xb2, Z13, Z0, Z10
 	VPTERNLOGQ $0x96, Z10, Z12, Z1
 	VPTERNLOGQ $0xb2, Z10, Z1, Z12
-	MOVL       48(SI), R8
-	VMOVUPS    (CX)(R8*1), Z10
-	MOVL       52(SI), R8
-	VMOVUPS    (CX)(R8*1), Z13
-	MOVL       56(SI), R8
-	VMOVUPS    (CX)(R8*1), Z14
+	MOVL       48(DI), R9
+	VMOVUPS    (CX)(R9*1), Z10
+	MOVL       52(DI), R9
+	VMOVUPS    (CX)(R9*1), Z13
+	MOVL       56(DI), R9
+	VMOVUPS    (CX)(R9*1), Z14
 	VPTERNLOGQ $0x96, Z14, Z13, Z10
 	VPTERNLOGQ $0xb2, Z14, Z10, Z13
-	MOVL       60(SI), R8
-	VMOVUPS    (CX)(R8*1), Z14
+	MOVL       60(DI), R9
+	VMOVUPS    (CX)(R9*1), Z14
 	VPTERNLOGQ $0x96, Z14, Z10, Z0
 	VPTERNLOGQ $0xb2, Z14, Z0, Z10
 	VPTERNLOGQ $0x96, Z10, Z13, Z1
@@ -839,38 +840,50 @@ loop3:
 	VXORPD     Z11, Z8, Z8
 	VANDNPD    Z11, Z8, Z11
 	VXORPD     Z11, Z9, Z9
-	ADDQ       $+64, SI
-	SUBQ       $+16, DI
-	CMPQ       DI, $+16
+	ADDQ       $+64, DI
+	SUBQ       $+16, R8
+	CMPQ       R8, $+16
 	JGE        loop3
 
 done4:
 	VXORPD       Z10, Z10, Z10
 	VMOVUPS      (CX), Z11
+	VMOVUPS      Z11, (SI)
 	VPBROADCASTQ (BX), Z12
 	VPTERNLOGQ   $0xe8, Z12, Z11, Z10
+	VMOVUPS      Z0, 64(SI)
 	VPBROADCASTQ 8(BX), Z11
 	VPTERNLOGQ   $0xe8, Z11, Z0, Z10
+	VMOVUPS      Z1, 128(SI)
 	VPBROADCASTQ 16(BX), Z0
 	VPTERNLOGQ   $0xe8, Z0, Z1, Z10
+	VMOVUPS      Z2, 192(SI)
 	VPBROADCASTQ 24(BX), Z0
 	VPTERNLOGQ   $0xe8, Z0, Z2, Z10
+	VMOVUPS      Z3, 256(SI)
 	VPBROADCASTQ 32(BX), Z0
 	VPTERNLOGQ   $0xe8, Z0, Z3, Z10
+	VMOVUPS      Z4, 320(SI)
 	VPBROADCASTQ 40(BX), Z0
 	VPTERNLOGQ   $0xe8, Z0, Z4, Z10
+	VMOVUPS      Z5, 384(SI)
 	VPBROADCASTQ 48(BX), Z0
 	VPTERNLOGQ   $0xe8, Z0, Z5, Z10
+	VMOVUPS      Z6, 448(SI)
 	VPBROADCASTQ 56(BX), Z0
 	VPTERNLOGQ   $0xe8, Z0, Z6, Z10
+	VMOVUPS      Z7, 512(SI)
 	VPBROADCASTQ 64(BX), Z0
 	VPTERNLOGQ   $0xe8, Z0, Z7, Z10
+	VMOVUPS      Z8, 576(SI)
 	VPBROADCASTQ 72(BX), Z0
 	VPTERNLOGQ   $0xe8, Z0, Z8, Z10
+	VMOVUPS      Z9, 640(SI)
 	VPBROADCASTQ 80(BX), Z0
 	VPTERNLOGQ   $0xe8, Z0, Z9, Z10
 	VMOVUPS      Z10, (AX)
 	ADDQ         $+64, AX
+	ADDQ         $+704, SI
 	ADDQ         stride+48(FP), CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -880,13 +893,14 @@ done2:
 	VZEROUPPER
 	RET
 
-// func scanSlicesAVX2(hits []uint64, tiles []uint64, stride int, picks []int32, bar *[11]uint64)
+// func scanSlicesAVX2(hits []uint64, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)
 // Requires: AVX, AVX2
-TEXT ·scanSlicesAVX2(SB), NOSPLIT, $0-88
+TEXT ·scanSlicesAVX2(SB), NOSPLIT, $0-112
 	MOVQ hits_base+0(FP), AX
 	MOVQ tiles_base+24(FP), CX
 	MOVQ hits_len+8(FP), DX
 	MOVQ bar+80(FP), BX
+	MOVQ counts_base+88(FP), SI
 	CMPQ DX, $+8
 	JL   done2
 
@@ -901,25 +915,25 @@ loop1:
 	VMOVUPS 512(CX), Y7
 	VMOVUPS 576(CX), Y8
 	VMOVUPS 640(CX), Y9
-	MOVQ    picks_base+56(FP), SI
-	MOVQ    picks_len+64(FP), DI
-	CMPQ    DI, $+16
+	MOVQ    picks_base+56(FP), DI
+	MOVQ    picks_len+64(FP), R8
+	CMPQ    R8, $+16
 	JL      done4
 
 loop3:
-	MOVL    (SI), R8
-	VMOVUPS (CX)(R8*1), Y10
-	MOVL    4(SI), R8
-	VMOVUPS (CX)(R8*1), Y11
-	MOVL    8(SI), R8
-	VMOVUPS (CX)(R8*1), Y12
+	MOVL    (DI), R9
+	VMOVUPS (CX)(R9*1), Y10
+	MOVL    4(DI), R9
+	VMOVUPS (CX)(R9*1), Y11
+	MOVL    8(DI), R9
+	VMOVUPS (CX)(R9*1), Y12
 	VPXOR   Y11, Y10, Y10
 	VPXOR   Y12, Y11, Y11
 	VPOR    Y10, Y11, Y11
 	VPXOR   Y12, Y10, Y10
 	VPXOR   Y10, Y11, Y11
-	MOVL    12(SI), R8
-	VMOVUPS (CX)(R8*1), Y12
+	MOVL    12(DI), R9
+	VMOVUPS (CX)(R9*1), Y12
 	VPXOR   Y10, Y0, Y0
 	VPXOR   Y12, Y10, Y10
 	VPOR    Y0, Y10, Y10
@@ -930,19 +944,19 @@ loop3:
 	VPOR    Y1, Y11, Y11
 	VPXOR   Y10, Y1, Y1
 	VPXOR   Y1, Y11, Y11
-	MOVL    16(SI), R8
-	VMOVUPS (CX)(R8*1), Y10
-	MOVL    20(SI), R8
-	VMOVUPS (CX)(R8*1), Y12
-	MOVL    24(SI), R8
-	VMOVUPS (CX)(R8*1), Y13
+	MOVL    16(DI), R9
+	VMOVUPS (CX)(R9*1), Y10
+	MOVL    20(DI), R9
+	VMOVUPS (CX)(R9*1), Y12
+	MOVL    24(DI), R9
+	VMOVUPS (CX)(R9*1), Y13
 	VPXOR   Y12, Y10, Y10
 	VPXOR   Y13, Y12, Y12
 	VPOR    Y10, Y12, Y12
 	VPXOR   Y13, Y10, Y10
 	VPXOR   Y10, Y12, Y12
-	MOVL    28(SI), R8
-	VMOVUPS (CX)(R8*1), Y13
+	MOVL    28(DI), R9
+	VMOVUPS (CX)(R9*1), Y13
 	VPXOR   Y10, Y0, Y0
 	VPXOR   Y13, Y10, Y10
 	VPOR    Y0, Y10, Y10
@@ -958,19 +972,19 @@ loop3:
 	VPOR    Y2, Y11, Y11
 	VPXOR   Y12, Y2, Y2
 	VPXOR   Y2, Y11, Y11
-	MOVL    32(SI), R8
-	VMOVUPS (CX)(R8*1), Y10
-	MOVL    36(SI), R8
-	VMOVUPS (CX)(R8*1), Y12
-	MOVL    40(SI), R8
-	VMOVUPS (CX)(R8*1), Y13
+	MOVL    32(DI), R9
+	VMOVUPS (CX)(R9*1), Y10
+	MOVL    36(DI), R9
+	VMOVUPS (CX)(R9*1), Y12
+	MOVL    40(DI), R9
+	VMOVUPS (CX)(R9*1), Y13
 	VPXOR   Y12, Y10, Y10
 	VPXOR   Y13, Y12, Y12
 	VPOR    Y10, Y12, Y12
 	VPXOR   Y13, Y10, Y10
 	VPXOR   Y10, Y12, Y12
-	MOVL    44(SI), R8
-	VMOVUPS (CX)(R8*1), Y13
+	MOVL    44(DI), R9
+	VMOVUPS (CX)(R9*1), Y13
 	VPXOR   Y10, Y0, Y0
 	VPXOR   Y13, Y10, Y10
 	VPOR    Y0, Y10, Y10
@@ -981,19 +995,19 @@ loop3:
 	VPOR    Y1, Y12, Y12
 	VPXOR   Y10, Y1, Y1
 	VPXOR   Y1, Y12, Y12
-	MOVL    48(SI), R8
-	VMOVUPS (CX)(R8*1), Y10
-	MOVL    52(SI), R8
-	VMOVUPS (CX)(R8*1), Y13
-	MOVL    56(SI), R8
-	VMOVUPS (CX)(R8*1), Y14
+	MOVL    48(DI), R9
+	VMOVUPS (CX)(R9*1), Y10
+	MOVL    52(DI), R9
+	VMOVUPS (CX)(R9*1), Y13
+	MOVL    56(DI), R9
+	VMOVUPS (CX)(R9*1), Y14
 	VPXOR   Y13, Y10, Y10
 	VPXOR   Y14, Y13, Y13
 	VPOR    Y10, Y13, Y13
 	VPXOR   Y14, Y10, Y10
 	VPXOR   Y10, Y13, Y13
-	MOVL    60(SI), R8
-	VMOVUPS (CX)(R8*1), Y14
+	MOVL    60(DI), R9
+	VMOVUPS (CX)(R9*1), Y14
 	VPXOR   Y10, Y0, Y0
 	VPXOR   Y14, Y10, Y10
 	VPOR    Y0, Y10, Y10
@@ -1025,74 +1039,85 @@ loop3:
 	VXORPD  Y11, Y8, Y8
 	VANDNPD Y11, Y8, Y11
 	VXORPD  Y11, Y9, Y9
-	ADDQ    $+64, SI
-	SUBQ    $+16, DI
-	CMPQ    DI, $+16
+	ADDQ    $+64, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
 	JGE     loop3
 
 done4:
 	VXORPD       Y10, Y10, Y10
 	VMOVUPS      (CX), Y11
+	VMOVUPS      Y11, (SI)
 	VPBROADCASTQ (BX), Y12
 	VPXOR        Y10, Y11, Y11
 	VPXOR        Y12, Y10, Y10
 	VPOR         Y11, Y10, Y10
 	VPXOR        Y12, Y11, Y11
 	VPXOR        Y11, Y10, Y10
+	VMOVUPS      Y0, 64(SI)
 	VPBROADCASTQ 8(BX), Y11
 	VPXOR        Y10, Y0, Y0
 	VPXOR        Y11, Y10, Y10
 	VPOR         Y0, Y10, Y10
 	VPXOR        Y11, Y0, Y0
 	VPXOR        Y0, Y10, Y10
+	VMOVUPS      Y1, 128(SI)
 	VPBROADCASTQ 16(BX), Y0
 	VPXOR        Y10, Y1, Y1
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y1, Y10, Y10
 	VPXOR        Y0, Y1, Y1
 	VPXOR        Y1, Y10, Y10
+	VMOVUPS      Y2, 192(SI)
 	VPBROADCASTQ 24(BX), Y0
 	VPXOR        Y10, Y2, Y2
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y2, Y10, Y10
 	VPXOR        Y0, Y2, Y2
 	VPXOR        Y2, Y10, Y10
+	VMOVUPS      Y3, 256(SI)
 	VPBROADCASTQ 32(BX), Y0
 	VPXOR        Y10, Y3, Y3
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y3, Y10, Y10
 	VPXOR        Y0, Y3, Y3
 	VPXOR        Y3, Y10, Y10
+	VMOVUPS      Y4, 320(SI)
 	VPBROADCASTQ 40(BX), Y0
 	VPXOR        Y10, Y4, Y4
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y4, Y10, Y10
 	VPXOR        Y0, Y4, Y4
 	VPXOR        Y4, Y10, Y10
+	VMOVUPS      Y5, 384(SI)
 	VPBROADCASTQ 48(BX), Y0
 	VPXOR        Y10, Y5, Y5
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y5, Y10, Y10
 	VPXOR        Y0, Y5, Y5
 	VPXOR        Y5, Y10, Y10
+	VMOVUPS      Y6, 448(SI)
 	VPBROADCASTQ 56(BX), Y0
 	VPXOR        Y10, Y6, Y6
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y6, Y10, Y10
 	VPXOR        Y0, Y6, Y6
 	VPXOR        Y6, Y10, Y10
+	VMOVUPS      Y7, 512(SI)
 	VPBROADCASTQ 64(BX), Y0
 	VPXOR        Y10, Y7, Y7
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y7, Y10, Y10
 	VPXOR        Y0, Y7, Y7
 	VPXOR        Y7, Y10, Y10
+	VMOVUPS      Y8, 576(SI)
 	VPBROADCASTQ 72(BX), Y0
 	VPXOR        Y10, Y8, Y8
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y8, Y10, Y10
 	VPXOR        Y0, Y8, Y8
 	VPXOR        Y8, Y10, Y10
+	VMOVUPS      Y9, 640(SI)
 	VPBROADCASTQ 80(BX), Y0
 	VPXOR        Y10, Y9, Y9
 	VPXOR        Y0, Y10, Y10
@@ -1110,25 +1135,25 @@ done4:
 	VMOVUPS      544(CX), Y7
 	VMOVUPS      608(CX), Y8
 	VMOVUPS      672(CX), Y9
-	MOVQ         picks_base+56(FP), SI
-	MOVQ         picks_len+64(FP), DI
-	CMPQ         DI, $+16
+	MOVQ         picks_base+56(FP), DI
+	MOVQ         picks_len+64(FP), R8
+	CMPQ         R8, $+16
 	JL           done6
 
 loop5:
-	MOVL    (SI), R8
-	VMOVUPS 32(CX)(R8*1), Y10
-	MOVL    4(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y11
-	MOVL    8(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y12
+	MOVL    (DI), R9
+	VMOVUPS 32(CX)(R9*1), Y10
+	MOVL    4(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y11
+	MOVL    8(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y12
 	VPXOR   Y11, Y10, Y10
 	VPXOR   Y12, Y11, Y11
 	VPOR    Y10, Y11, Y11
 	VPXOR   Y12, Y10, Y10
 	VPXOR   Y10, Y11, Y11
-	MOVL    12(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y12
+	MOVL    12(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y12
 	VPXOR   Y10, Y0, Y0
 	VPXOR   Y12, Y10, Y10
 	VPOR    Y0, Y10, Y10
@@ -1139,19 +1164,19 @@ loop5:
 	VPOR    Y1, Y11, Y11
 	VPXOR   Y10, Y1, Y1
 	VPXOR   Y1, Y11, Y11
-	MOVL    16(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y10
-	MOVL    20(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y12
-	MOVL    24(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y13
+	MOVL    16(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y10
+	MOVL    20(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y12
+	MOVL    24(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y13
 	VPXOR   Y12, Y10, Y10
 	VPXOR   Y13, Y12, Y12
 	VPOR    Y10, Y12, Y12
 	VPXOR   Y13, Y10, Y10
 	VPXOR   Y10, Y12, Y12
-	MOVL    28(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y13
+	MOVL    28(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y13
 	VPXOR   Y10, Y0, Y0
 	VPXOR   Y13, Y10, Y10
 	VPOR    Y0, Y10, Y10
@@ -1167,19 +1192,19 @@ loop5:
 	VPOR    Y2, Y11, Y11
 	VPXOR   Y12, Y2, Y2
 	VPXOR   Y2, Y11, Y11
-	MOVL    32(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y10
-	MOVL    36(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y12
-	MOVL    40(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y13
+	MOVL    32(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y10
+	MOVL    36(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y12
+	MOVL    40(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y13
 	VPXOR   Y12, Y10, Y10
 	VPXOR   Y13, Y12, Y12
 	VPOR    Y10, Y12, Y12
 	VPXOR   Y13, Y10, Y10
 	VPXOR   Y10, Y12, Y12
-	MOVL    44(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y13
+	MOVL    44(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y13
 	VPXOR   Y10, Y0, Y0
 	VPXOR   Y13, Y10, Y10
 	VPOR    Y0, Y10, Y10
@@ -1190,19 +1215,19 @@ loop5:
 	VPOR    Y1, Y12, Y12
 	VPXOR   Y10, Y1, Y1
 	VPXOR   Y1, Y12, Y12
-	MOVL    48(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y10
-	MOVL    52(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y13
-	MOVL    56(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y14
+	MOVL    48(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y10
+	MOVL    52(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y13
+	MOVL    56(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y14
 	VPXOR   Y13, Y10, Y10
 	VPXOR   Y14, Y13, Y13
 	VPOR    Y10, Y13, Y13
 	VPXOR   Y14, Y10, Y10
 	VPXOR   Y10, Y13, Y13
-	MOVL    60(SI), R8
-	VMOVUPS 32(CX)(R8*1), Y14
+	MOVL    60(DI), R9
+	VMOVUPS 32(CX)(R9*1), Y14
 	VPXOR   Y10, Y0, Y0
 	VPXOR   Y14, Y10, Y10
 	VPOR    Y0, Y10, Y10
@@ -1234,74 +1259,85 @@ loop5:
 	VXORPD  Y11, Y8, Y8
 	VANDNPD Y11, Y8, Y11
 	VXORPD  Y11, Y9, Y9
-	ADDQ    $+64, SI
-	SUBQ    $+16, DI
-	CMPQ    DI, $+16
+	ADDQ    $+64, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
 	JGE     loop5
 
 done6:
 	VXORPD       Y10, Y10, Y10
 	VMOVUPS      32(CX), Y11
+	VMOVUPS      Y11, 32(SI)
 	VPBROADCASTQ (BX), Y12
 	VPXOR        Y10, Y11, Y11
 	VPXOR        Y12, Y10, Y10
 	VPOR         Y11, Y10, Y10
 	VPXOR        Y12, Y11, Y11
 	VPXOR        Y11, Y10, Y10
+	VMOVUPS      Y0, 96(SI)
 	VPBROADCASTQ 8(BX), Y11
 	VPXOR        Y10, Y0, Y0
 	VPXOR        Y11, Y10, Y10
 	VPOR         Y0, Y10, Y10
 	VPXOR        Y11, Y0, Y0
 	VPXOR        Y0, Y10, Y10
+	VMOVUPS      Y1, 160(SI)
 	VPBROADCASTQ 16(BX), Y0
 	VPXOR        Y10, Y1, Y1
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y1, Y10, Y10
 	VPXOR        Y0, Y1, Y1
 	VPXOR        Y1, Y10, Y10
+	VMOVUPS      Y2, 224(SI)
 	VPBROADCASTQ 24(BX), Y0
 	VPXOR        Y10, Y2, Y2
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y2, Y10, Y10
 	VPXOR        Y0, Y2, Y2
 	VPXOR        Y2, Y10, Y10
+	VMOVUPS      Y3, 288(SI)
 	VPBROADCASTQ 32(BX), Y0
 	VPXOR        Y10, Y3, Y3
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y3, Y10, Y10
 	VPXOR        Y0, Y3, Y3
 	VPXOR        Y3, Y10, Y10
+	VMOVUPS      Y4, 352(SI)
 	VPBROADCASTQ 40(BX), Y0
 	VPXOR        Y10, Y4, Y4
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y4, Y10, Y10
 	VPXOR        Y0, Y4, Y4
 	VPXOR        Y4, Y10, Y10
+	VMOVUPS      Y5, 416(SI)
 	VPBROADCASTQ 48(BX), Y0
 	VPXOR        Y10, Y5, Y5
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y5, Y10, Y10
 	VPXOR        Y0, Y5, Y5
 	VPXOR        Y5, Y10, Y10
+	VMOVUPS      Y6, 480(SI)
 	VPBROADCASTQ 56(BX), Y0
 	VPXOR        Y10, Y6, Y6
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y6, Y10, Y10
 	VPXOR        Y0, Y6, Y6
 	VPXOR        Y6, Y10, Y10
+	VMOVUPS      Y7, 544(SI)
 	VPBROADCASTQ 64(BX), Y0
 	VPXOR        Y10, Y7, Y7
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y7, Y10, Y10
 	VPXOR        Y0, Y7, Y7
 	VPXOR        Y7, Y10, Y10
+	VMOVUPS      Y8, 608(SI)
 	VPBROADCASTQ 72(BX), Y0
 	VPXOR        Y10, Y8, Y8
 	VPXOR        Y0, Y10, Y10
 	VPOR         Y8, Y10, Y10
 	VPXOR        Y0, Y8, Y8
 	VPXOR        Y8, Y10, Y10
+	VMOVUPS      Y9, 672(SI)
 	VPBROADCASTQ 80(BX), Y0
 	VPXOR        Y10, Y9, Y9
 	VPXOR        Y0, Y10, Y10
@@ -1310,6 +1346,7 @@ done6:
 	VPXOR        Y9, Y10, Y10
 	VMOVUPS      Y10, 32(AX)
 	ADDQ         $+64, AX
+	ADDQ         $+704, SI
 	ADDQ         stride+48(FP), CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
@@ -1322,17 +1359,33 @@ done2:
 // func listDistancesAVX2(dst []uint16, sigs []uint64, slots []int32, query []uint64)
 // Requires: AVX, CMOV, MMX+, POPCNT
 TEXT ·listDistancesAVX2(SB), NOSPLIT, $0-96
-	MOVQ dst_base+0(FP), AX
-	MOVQ sigs_base+24(FP), CX
-	MOVQ slots_base+48(FP), DX
-	MOVQ query_base+72(FP), BX
-	MOVQ slots_len+56(FP), SI
-	MOVQ query_len+80(FP), DI
-	SHLQ $0x03, DI
-	CMPQ SI, $+1
-	JL   done2
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    sigs_base+24(FP), CX
+	MOVQ    slots_base+48(FP), DX
+	MOVQ    query_base+72(FP), BX
+	MOVQ    slots_len+56(FP), SI
+	MOVQ    query_len+80(FP), DI
+	SHLQ    $0x03, DI
+	MOVQ    $+16, R8
+	CMPQ    SI, R8
+	CMOVQLT SI, R8
+	CMPQ    R8, $+1
+	JL      done2
 
 loop1:
+	MOVLQSX    -4(DX)(R8*4), R9
+	IMULQ      DI, R9
+	ADDQ       CX, R9
+	PREFETCHT0 (R9)
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop1
+
+done2:
+	CMPQ SI, $+1
+	JL   done4
+
+loop3:
 	MOVQ       $+17, R8
 	CMPQ       SI, R8
 	CMOVQLT    SI, R8
@@ -1346,9 +1399,9 @@ loop1:
 	XORQ       R9, R9
 	MOVQ       DI, R10
 	CMPQ       R10, $+16
-	JL         done4
+	JL         done6
 
-loop3:
+loop5:
 	MOVQ    -8(R8)(R10*1), R11
 	XORQ    -8(BX)(R10*1), R11
 	POPCNTQ R11, R11
@@ -1359,16 +1412,16 @@ loop3:
 	ADDQ    R11, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     loop3
+	JGE     loop5
 
-done4:
+done6:
 	MOVW R9, (AX)
 	ADDQ $+2, AX
 	ADDQ $+4, DX
 	SUBQ $+1, SI
 	CMPQ SI, $+1
-	JGE  loop1
+	JGE  loop3
 
-done2:
+done4:
 	VZEROUPPER
 	RET

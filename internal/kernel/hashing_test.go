@@ -51,14 +51,20 @@ func TestSigns(t *testing.T) {
 func TestHammingScanAndDistances(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		const n = SliceRows + 77
+		var ball HammingBall
+		var hits HammingHits
 		for _, words := range []int{2, 4, 14} {
 			sigs := guarded(t, n*words, 3, rng.Uint64)
 			for w := range words {
 				sigs[w], sigs[words+w] = 0, math.MaxUint64
 			}
+			origin := make([]uint64, words)
+			if words == 4 {
+				origin = sigs[3*words:][:words]
+			}
 			tiles := guarded(t, 2*TileWords(words), math.MaxUint64, func() uint64 { return 0 })
-			FillTile(tiles, sigs[:SliceRows*words], words)
-			FillTile(tiles[TileWords(words):], sigs[SliceRows*words:], words)
+			FillTile(tiles, sigs[:SliceRows*words], origin)
+			FillTile(tiles[TileWords(words):], sigs[SliceRows*words:], origin)
 			slots := guarded(t, 41, math.MaxInt32, func() int32 { return rng.Int32N(n) })
 			for q := range 5 {
 				query, distances := sigs[q*words:][:words], make([]int, n)
@@ -71,15 +77,18 @@ func TestHammingScanAndDistances(t *testing.T) {
 					require.EqualValues(t, distances[slot], listed[i])
 				}
 				for _, radius := range []int{0, 32*words - 9, 32 * words, 64*words - 1} {
-					got, want := guarded(t, 2*SliceWords, 3, rng.Uint64), make([]uint64, 2*SliceWords)
+					got, want := map[int32]int{}, map[int32]int{}
 					for i, d := range distances {
 						if d <= radius {
-							want[i/64] |= 1 << (i % 64)
+							want[int32(i)] = d
 						}
 					}
-					var ball HammingBall
-					ball.Set(query, radius)
-					ball.Scan(got, tiles)
+					ball.Set(query, origin, radius)
+					ball.Scan(&hits, tiles)
+					for i, row := range hits.Rows {
+						got[row] = int(hits.Distances[i])
+					}
+					require.Len(t, hits.Rows, len(want))
 					require.Equal(t, want, got, "%d words, query %d, radius %d", words, q, radius)
 				}
 			}
@@ -89,10 +98,10 @@ func TestHammingScanAndDistances(t *testing.T) {
 
 func BenchmarkHammingScan(b *testing.B) {
 	const words, tiles = 4, 8
-	rng, hits := rand.New(rand.NewPCG(1, 2)), make([]uint64, tiles*SliceWords)
+	rng, hits := rand.New(rand.NewPCG(1, 2)), new(HammingHits)
 	sliced := make([]uint64, tiles*TileWords(words))
 	var ball HammingBall
-	ball.Set([]uint64{rng.Uint64(), rng.Uint64(), rng.Uint64(), rng.Uint64()}, 90)
+	ball.Set([]uint64{rng.Uint64(), rng.Uint64(), rng.Uint64(), rng.Uint64()}, make([]uint64, words), 90)
 	for name := range Paths() {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(tiles * SliceRows * words * 8)

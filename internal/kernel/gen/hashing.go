@@ -16,7 +16,7 @@ func init() {
 		{name: "signTile", signature: signs, targets: targets, neon: true, body: func(a *asm) { signTile(a, signRows) }},
 		{name: "signRow", signature: signs, targets: targets, neon: true, body: func(a *asm) { signTile(a, 1) }},
 		{
-			name: "scanSlices", signature: "func(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64)",
+			name: "scanSlices", signature: "func(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)",
 			targets: floatTargets, neon: true, body: scanSlices,
 		},
 		{name: "listDistances", signature: "func(dst []uint16, sigs []uint64, slots []int32, query []uint64)", targets: []target{avx2}, body: listDistances},
@@ -124,6 +124,7 @@ func (a *asm) fullAdd(sum, x, y reg.VecVirtual) {
 // one binary digit each.
 func scanSlices(a *asm) {
 	hits, tile, left, bar := a.base("hits"), a.base("tiles"), a.length("hits"), a.word("bar")
+	counts := a.base("counts")
 	a.while(left, 8, func() {
 		for part := 0; part < 64; part += a.width {
 			digits := make([]reg.VecVirtual, counterSlices-1)
@@ -141,6 +142,7 @@ func scanSlices(a *asm) {
 			a.VMOVUPS(at(tile, part), lowest)
 			for i, digit := range append([]reg.VecVirtual{lowest}, digits...) {
 				mask := a.vec()
+				a.VMOVUPS(digit, at(counts, 64*i+part))
 				a.VPBROADCASTQ(at(bar, 8*i), mask)
 				if a.wide() {
 					a.VPTERNLOGQ(operand.U8(0xe8), mask, digit, carry)
@@ -151,6 +153,7 @@ func scanSlices(a *asm) {
 			a.VMOVUPS(carry, at(hits, part))
 		}
 		a.ADDQ(imm(64), hits)
+		a.ADDQ(imm(64*counterSlices), counts)
 		a.ADDQ(a.paramAddr("stride"), tile)
 	})
 }
@@ -199,6 +202,11 @@ func listDistances(a *asm) {
 		a.ADDQ(sigs, p)
 		return p
 	}
+	early := a.GP64()
+	a.MOVQ(imm(16), early)
+	a.CMPQ(left, early)
+	a.CMOVQLT(left, early)
+	a.while(early, 1, func() { a.PREFETCHT0(at(row(at(slots, -4).Idx(early, 4)), 0)) })
 	a.while(left, 1, func() {
 		ahead := a.GP64()
 		a.MOVQ(imm(17), ahead)

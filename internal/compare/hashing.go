@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"iter"
+	"math"
+	"math/rand/v2"
+	"runtime"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/dataset"
+	"github.com/highdim-go/highdim/lsh"
+	"github.com/highdim-go/highdim/nn"
+)
+
+func init() {
+	trials["hashed-build"] = func(ctx context.Context, t *trial) {
+		x := t.Form("x")
+		t.Time(func() { t.hashed(ctx, x) })
+		exact := held(func() nn.Searcher { return must(nn.NewIndex(ctx, t.Metric(), x)) })
+		t.Figures["memory/exact"] = held(func() nn.Searcher { return t.hashed(ctx, x) }) / exact
+		runtime.KeepAlive(x)
+	}
+	trials["hashed-batch"] = func(ctx context.Context, t *trial) {
+		x, queries := t.searchInput()
+		h, exact, k := t.hashed(ctx, x), must(nn.NewIndex(ctx, t.Metric(), x)), t.Int("k")
+		var stats []nn.Stats
+		t.Figures["recall"] = must(lsh.MeasureRecall(ctx, h, exact, queries, k, nn.WithStats(&stats)))
+		t.noteStrategies(stats)
+		t.timeBoth(func() { must(exact.SearchBatch(ctx, queries, k)) }, func() { must(h.SearchBatch(ctx, queries, k)) })
+	}
+	trials["hashed-search"] = func(ctx context.Context, t *trial) {
+		x, queries := t.searchInput()
+		rows, k := rowViews(queries, t.Int("count")), t.Int("k")
+		each := func(s nn.Searcher) func() {
+			return func() {
+				for _, q := range rows {
+					must(s.Search(ctx, q, k))
+				}
+			}
+		}
+		t.timeBoth(each(must(nn.NewIndex(ctx, t.Metric(), x))), each(t.hashed(ctx, x)))
+		t.Seconds, t.Figures["exact"] = t.Seconds/float64(len(rows)), t.Figures["exact"]/float64(len(rows))
+	}
+	trials["hashed-join"] = func(ctx context.Context, t *trial) {
+		x := t.Matrix("x")
+		var stats []nn.Stats
+		join := func(ix joiner, pairs *float64) func() {
+			return func() {
+				*pairs = 0
+				for _, err := range ix.Join(ctx, t.Float("threshold"), nn.WithStats(&stats)) {
+					check(err)
+					*pairs++
+				}
+			}
+		}
+		var all, found float64
+		t.timeBoth(join(must(nn.NewIndex(ctx, t.Metric(), x)), &all), join(t.hashed(ctx, x), &found))
+		t.Figures["pairs"], t.Figures["recall"] = all, found/max(1, all)
+		t.noteStrategies(stats)
+	}
+	trials["minhash"] = func(ctx context.Context, t *trial) {
+		x := t.Form("x")
+		t.Time(func() { must(lsh.MinHash{Hashes: t.Int("hashes"), Seed: 1}.Signatures(ctx, x)) })
+		rows, _ := x.Dims()
+		t.Seconds /= float64(rows)
+	}
+}
+
+type joiner interface {
+	nn.Searcher
+	Join(ctx context.Context, threshold float64, opts ...nn.Option) iter.Seq2[nn.Pair, error]
+}
+
+// hashed returns the hashing index for the arguments metric and recall.
+func (t *trial) hashed(ctx context.Context, x mat.Matrix) joiner {
+	c := lsh.Config{Recall: t.Float("recall"), Seed: 1}
+	if t.Text("metric") == "jaccard" {
+		return must(lsh.NewMinHashIndex(ctx, x, c))
+	}
+	return must(lsh.NewHyperplaneIndex(ctx, x, c))
+}
+
+// timeBoth times the hashed work, and puts the exact work's time in the figures.
+func (t *trial) timeBoth(exact, hashed func()) {
+	t.Time(exact)
+	t.Figures["exact"], t.Seconds = t.Seconds, math.Inf(1)
+	t.Time(hashed)
+}
+
+func (t *trial) noteStrategies(stats []nn.Stats) {
+	t.noteScored(stats)
+	for _, s := range stats {
+		t.Figures["by "+s.Strategy.String()] += 1 / float64(len(stats))
+	}
+}
+
+// held returns the bytes that an index keeps.
+func held(build func() nn.Searcher) float64 {
+	heap := func() float64 {
+		var m runtime.MemStats
+		runtime.GC()
+		runtime.GC() // pools take two
+		runtime.ReadMemStats(&m)
+		return float64(m.HeapAlloc)
+	}
+	before, ix := heap(), build()
+	defer runtime.KeepAlive(ix)
+	return heap() - before
+}
+
+// searchInput returns the inputs x and queries or, given rows, cols and angle,
+// Gaussian rows and 1,000 queries that each lie at about that angle from one.
+func (t *trial) searchInput() (x, queries mat.Matrix) {
+	if _, ok := t.args["x"]; ok {
+		return t.Matrix("x"), t.Matrix("queries")
+	}
+	rows, cols, noise := t.Int("rows"), t.Int("cols"), math.Tan(t.Float("angle"))
+	rng, data := rand.New(rand.NewPCG(1, 2)), make([]float32, rows*cols)
+	for i := range data {
+		data[i] = float32(rng.NormFloat64())
+	}
+	var near []float64
+	for range 1000 {
+		for _, v := range data[rng.IntN(rows)*cols:][:cols] {
+			near = append(near, float64(v)+noise*rng.NormFloat64())
+		}
+	}
+	return must(dataset.Float32(rows, cols, data)), mat.NewDense(len(near)/cols, cols, near)
+}
