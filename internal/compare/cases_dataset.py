@@ -85,6 +85,19 @@ def sparse_files(run):
     read(run, "npz", x.path, "load_npz", scipy.sparse.load_npz, label="npz stored")
 
 
+@case("dataset/sparse-orders")
+def sparse_orders(run):
+    """The same counts listed by column, as SuiteSparse does, and in random order."""
+    def shuffled():
+        x = inputs.news_full.value.tocoo()
+        order = np.random.default_rng(1).permutation(x.nnz)
+        return scipy.sparse.coo_matrix((x.data[order], (x.row[order], x.col[order])))
+
+    for label, build in ("by column", lambda: inputs.news_full.value.tocsc()), ("shuffled", shuffled):
+        path = saved(f"news-{label[-6:]}.mtx", lambda p: scipy.io.mmwrite(p, build(), field="integer"))
+        read(run, "mtx", path, "mmread", lambda p: scipy.io.mmread(p).tocsr(), label=label)
+
+
 @case("dataset/npy")
 def npy(run):
     """A 131,072 × 91 array."""
