@@ -13,6 +13,9 @@ import (
 // maxTextBytes keeps a text's positions and counts within 32 bits.
 const maxTextBytes = 1 << 26
 
+// tally is a column (or a term's id) in its high 32 bits and a count in the low.
+type tally = uint64
+
 // analyzer cuts texts into terms. It is one worker's scratch space.
 type analyzer struct {
 	normalizer

@@ -37,21 +37,11 @@ func findLayout(src *source, s *settings) (*layout, error) {
 			return nil, err
 		}
 	}
-	sample, err := takeSample(src)
+	r, err := firstReading(src, s)
 	if err != nil {
 		return nil, err
 	}
-	if m := delimiterLine.FindSubmatch(sample); m != nil {
-		if s.delimiter == 0 {
-			s.delimiter = m[1][0]
-		}
-		src.discard(len(m[0]))
-		sample = sample[len(m[0]):]
-	}
-	r := bestReading(sample, s)
-	if len(r.records) == 0 {
-		return nil, errNoText
-	}
+	sample := r.sample
 	if r.width > maxColumns {
 		return nil, errTooWide
 	}
@@ -69,6 +59,27 @@ func findLayout(src *source, s *settings) (*layout, error) {
 			src.line+countLines(sample[:r.offset(first)]), quote(r.text(first)))
 	}
 	return r.layout(src, s, header, first), nil
+}
+
+// firstReading samples src from about its first record on.
+func firstReading(src *source, s *settings) (*reading, error) {
+	for {
+		sample, err := takeSample(src)
+		if err != nil || len(sample) == 0 {
+			return nil, firstError(err, errNoText)
+		}
+		if m := delimiterLine.FindSubmatch(sample); m != nil {
+			if s.delimiter == 0 {
+				s.delimiter = m[1][0]
+			}
+			src.discard(len(m[0]))
+			sample = sample[len(m[0]):]
+		}
+		if r := bestReading(sample, s); len(r.records) > 0 {
+			return r, nil
+		}
+		src.discard(len(sample)) // only comments and blank lines
+	}
 }
 
 // layout completes the layout with the given header and first row, and moves

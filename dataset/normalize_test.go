@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"slices"
 	"testing"
 	"unicode"
 	"unicode/utf8"
@@ -50,20 +49,4 @@ func FuzzNormalizer(f *testing.F) {
 			checkNormalizer(t, &normalizers[k], text)
 		}
 	})
-}
-
-func TestTalliesAreSortedAtEveryLength(t *testing.T) {
-	rng := testkit.Rand(2)
-	var spare []tally
-	for n := range 200 {
-		for _, columns := range []uint64{1, 2, 300, 1 << 17, openWidth} {
-			row := make([]tally, n)
-			for k := range row {
-				row[k] = rng.Uint64N(columns)<<32 | 1
-			}
-			want := slices.Sorted(slices.Values(row))
-			sortTallies(row, &spare)
-			require.True(t, slices.Equal(want, row), "%d of %d columns", n, columns)
-		}
-	}
 }

@@ -215,3 +215,10 @@ func TestVeryWideRowsAreRead(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 3*(1.5*(cols-1)+2), mat.Sum(table.X))
 }
+
+func TestRowsAreFoundAfterALongComment(t *testing.T) {
+	table, err := readTable(t, strings.Repeat("# note 1\n\n", 50_000)+"a,b\n1.5,2\n")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a", "b"}, table.Names)
+	assert.Equal(t, []int{100_002}, table.Lines)
+}

@@ -60,7 +60,7 @@ func FitVectorizer(ctx context.Context, texts []string, opts ...Option) (*Vector
 	}
 	x, err := b.assemble(ctx, v.weights, func(worker int, a *analyzer, row []tally) {
 		learners[worker].renumber(row)
-		sortTallies(row, &a.spare)
+		matrix.SortKeys(row, &a.spare)
 	})
 	if err != nil {
 		return nil, nil, err
@@ -115,7 +115,7 @@ func (v *Vectorizer) count(_ int, a *analyzer, tallies []tally) ([]tally, error)
 		}
 	}
 	row, n := tallies[start:], 0
-	sortTallies(row, &a.spare)
+	matrix.SortKeys(row, &a.spare)
 	for _, c := range row {
 		if n > 0 && c>>32 == row[n-1]>>32 {
 			row[n-1]++

@@ -107,11 +107,9 @@ func outside(ind []int, n int) int {
 // Canonicalize sorts each row of a sparse matrix by column and adds up repeats
 // in their stored order. It works in place, so m must own its storage.
 func (m *Matrix) Canonicalize() {
-	type entry struct {
-		col, at int
-		val     float64
-	}
-	var row []entry
+	var order, spare []uint64
+	var cols []int
+	var vals []float64
 	n, lo := 0, m.Ptr[0]
 	m.Ptr[0] = 0
 	for i := range m.Rows {
@@ -120,21 +118,14 @@ func (m *Matrix) Canonicalize() {
 			copy(m.Ind[n:], ind)
 			n += copy(m.Val[n:], val)
 		} else {
-			row = row[:0]
-			for k, j := range ind {
-				row = append(row, entry{j, k, val[k]})
-			}
-			slices.SortFunc(row, func(a, b entry) int {
-				if a.col != b.col {
-					return cmp.Compare(a.col, b.col)
-				}
-				return a.at - b.at
-			})
-			for k, e := range row {
-				if k > 0 && e.col == row[k-1].col {
-					m.Val[n-1] += e.val
+			cols, vals = append(cols[:0], ind...), append(vals[:0], val...)
+			order = sortedOrder(cols, m.Cols, order[:0], &spare)
+			first := n
+			for _, k := range order {
+				if n > first && m.Ind[n-1] == cols[k] {
+					m.Val[n-1] += vals[k]
 				} else {
-					m.Ind[n], m.Val[n] = e.col, e.val
+					m.Ind[n], m.Val[n] = cols[k], vals[k]
 					n++
 				}
 			}
@@ -142,6 +133,26 @@ func (m *Matrix) Canonicalize() {
 		lo, m.Ptr[i+1] = m.Ptr[i+1], n
 	}
 	m.Ind, m.Val = m.Ind[:n], m.Val[:n]
+}
+
+// sortedOrder appends the positions of cols, each below width, to order so that
+// columns rise and equal ones keep their order.
+func sortedOrder(cols []int, width int, order []uint64, spare *[]uint64) []uint64 {
+	if uint64(max(width, len(cols))) > 1<<31 { // too large to share a key
+		for k := range cols {
+			order = append(order, uint64(k))
+		}
+		slices.SortStableFunc(order, func(a, b uint64) int { return cmp.Compare(cols[a], cols[b]) })
+		return order
+	}
+	for k, j := range cols {
+		order = append(order, uint64(j)<<32|uint64(k))
+	}
+	SortKeys(order, spare)
+	for k := range order {
+		order[k] &= 1<<32 - 1
+	}
+	return order
 }
 
 // FromTriplets returns the Sparse matrix with the given entries, adding up

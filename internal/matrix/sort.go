@@ -1,4 +1,4 @@
-package dataset
+package matrix
 
 import (
 	"math/bits"
@@ -6,12 +6,10 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// tally is a column (or a term's id) in its high 32 bits and a count in the low.
-type tally = uint64
-
-// sortTallies orders a row's tallies by column. Comparison sorts mispredict most of
-// their branches on rows like these, and took half of a vectoriser's time.
-func sortTallies(row []tally, spare *[]tally) {
+// SortKeys orders a row's keys by their high 32 bits, a column, keeping equal
+// ones in their order. *spare grows as needed. Comparison sorts mispredict most
+// of their branches on such rows, and take several times as long.
+func SortKeys(row []uint64, spare *[]uint64) {
 	const mostRanked = 40
 	if len(row) < 2 {
 		return
@@ -21,7 +19,7 @@ func sortTallies(row []tally, spare *[]tally) {
 		for k, c := range row {
 			other[k] = c&^(1<<32-1) | uint64(k) // distinct, so that ranks are too
 		}
-		var sorted [mostRanked]tally
+		var sorted [mostRanked]uint64
 		for k, c := range other {
 			var rank uint64
 			for _, d := range other {
@@ -32,7 +30,7 @@ func sortTallies(row []tally, spare *[]tally) {
 		copy(row, sorted[:])
 		return
 	}
-	var all tally
+	var all uint64
 	for _, c := range row {
 		all |= c
 	}
@@ -40,12 +38,12 @@ func sortTallies(row []tally, spare *[]tally) {
 	passes := (width + 7) / 8
 	from, to := row, other
 	for shift, step := 32, (width+passes-1)/max(1, passes); shift < 32+width; shift += step {
-		var starts [256]int32
+		var starts [256]int
 		mask := uint8(1<<step - 1)
 		for _, c := range from {
 			starts[uint8(c>>(shift&63))&mask]++
 		}
-		sum := int32(0)
+		sum := 0
 		for d, n := range starts[:int(mask)+1] {
 			starts[d], sum = sum, sum+n
 		}
