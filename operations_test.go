@@ -1,0 +1,233 @@
+package highdim_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/dataset"
+	"github.com/highdim-go/highdim/leverage"
+	"github.com/highdim-go/highdim/lsh"
+	"github.com/highdim-go/highdim/nn"
+	"github.com/highdim-go/highdim/projection"
+	"github.com/highdim-go/highdim/similarity"
+	"github.com/highdim-go/highdim/sketch"
+)
+
+// operation is a public call that takes a matrix, with its result as numbers.
+// Whatever else the call needs is made from known, a valid matrix of x's shape.
+type operation func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error)
+
+// setUp is the context of an operation's preparations.
+var setUp = context.Background()
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// then maps a result to numbers, unless there is an error.
+func then[T any](v T, err error) func(func(T) []float64) ([]float64, error) {
+	return func(numbers func(T) []float64) ([]float64, error) {
+		if err != nil {
+			return nil, err
+		}
+		return numbers(v), nil
+	}
+}
+
+func entries[M mat.Matrix](m M) (out []float64) {
+	rows, cols := m.Dims()
+	for i := range rows * cols {
+		out = append(out, m.At(i/cols, i%cols))
+	}
+	return out
+}
+
+func hits(lists [][]nn.Neighbor) (out []float64) {
+	for _, n := range slices.Concat(lists...) {
+		out = append(out, float64(n.ID), n.Similarity)
+	}
+	return out
+}
+
+func pairs(join iter.Seq2[nn.Pair, error]) (out []float64, _ error) {
+	for p, err := range join {
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, float64(p.A), float64(p.B), p.Similarity)
+	}
+	return out, nil
+}
+
+func coefficients(s *sketch.Solution) []float64 { return append(s.Coef, s.Intercept, s.ResidualNorm) }
+
+// counting returns 1, 2, ..., period, 1, 2, ... for the rows of x.
+func counting(x *mat.Dense, period int) []float64 {
+	y := make([]float64, x.RawMatrix().Rows)
+	for i := range y {
+		y[i] = float64(1 + i%period)
+	}
+	return y
+}
+
+var operations = map[string]operation{
+	"LeastSquares": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		return then(sketch.LeastSquares(ctx, x, counting(known, 7)))(coefficients)
+	},
+	"LeastSquares with options": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		opts := []sketch.Option{sketch.WithIntercept(), sketch.WithRidge(2), sketch.WithWeights(counting(known, 3))}
+		return then(sketch.LeastSquares(ctx, x, counting(known, 7), opts...))(coefficients)
+	},
+	"LeastSquaresMulti": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		return then(sketch.LeastSquaresMulti(ctx, known, x))(func(all []*sketch.Solution) (out []float64) {
+			for _, s := range all {
+				out = append(out, s.Coef...)
+			}
+			return out
+		})
+	},
+	"Predict": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		return must(sketch.LeastSquares(setUp, known, counting(known, 7))).Predict(ctx, x)
+	},
+	"Accumulator": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		var a sketch.Accumulator
+		if err := a.Add(ctx, x, counting(known, 7)); err != nil {
+			return nil, err
+		}
+		return then(a.Solve(setUp))(coefficients)
+	},
+	"Fit": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		return then(leverage.Fit(ctx, x, counting(known, 7)))(func(m *leverage.Model) []float64 { return m.StdErr })
+	},
+	"Influence": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		y := counting(known, 7)
+		return then(must(leverage.Fit(setUp, known, y)).Influence(ctx, x, y))(func(rows []leverage.Influence) []float64 {
+			return []float64{rows[0].Cook, rows[len(rows)-1].Leverage}
+		})
+	},
+	"FitTFIDF": func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
+		_, weighted, err := dataset.FitTFIDF(ctx, x)
+		return then[mat.Matrix](weighted, err)(entries)
+	},
+	"MinHash": func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
+		return then(lsh.MinHash{Hashes: 16, Seed: 1}.Signatures(ctx, x))(func(all []lsh.Signature) (out []float64) {
+			for _, s := range all {
+				out = append(out, must(s.Similarity(all[0])))
+			}
+			return out
+		})
+	},
+}
+
+func init() {
+	for _, m := range []similarity.Metric{similarity.Cosine{}, similarity.Jaccard{}, similarity.L2{}, similarity.Dot{}} {
+		name := fmt.Sprintf(" %T", m)
+		operations["Pairwise a"+name] = func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+			return then(similarity.Pairwise(ctx, m, x, firstRows(known)))(entries)
+		}
+		operations["Pairwise b"+name] = func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+			return then(similarity.Pairwise(ctx, m, firstRows(known), x))(entries)
+		}
+		operations["GroupMeans"+name] = func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+			groups := make([]int, known.RawMatrix().Rows)
+			groups[1] = 1
+			return then(similarity.GroupMeans(ctx, m, x, groups))(entries)
+		}
+		addIndex("Index"+name, func(ctx context.Context, x mat.Matrix) (index, error) { return nn.NewIndex(ctx, m, x) })
+	}
+	for name, c := range map[string]lsh.Config{"textbook": {Bits: 12, Tables: 3, Seed: 1}, "recall": {Seed: 1}} {
+		addIndex("HyperplaneIndex "+name, func(ctx context.Context, x mat.Matrix) (index, error) {
+			return lsh.NewHyperplaneIndex(ctx, x, c)
+		})
+	}
+	addIndex("MinHashIndex", func(ctx context.Context, x mat.Matrix) (index, error) {
+		return lsh.NewMinHashIndex(ctx, x, lsh.Config{Seed: 1})
+	})
+	for _, p := range []projection.Projector{must(projection.NewGaussian(9, 1)), must(projection.NewSparseSign(9, 1))} {
+		operations[fmt.Sprintf("Project %T", p)] = func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
+			return then(p.Project(ctx, x))(entries)
+		}
+	}
+	for name, sketcher := range map[string]func(known *mat.Dense) sketch.Sketcher{
+		"DCT":        func(*mat.Dense) sketch.Sketcher { return sketch.DCT{Rows: 70, Seed: 1} },
+		"SparseSign": func(*mat.Dense) sketch.Sketcher { return sketch.SparseSign{Rows: 70, Seed: 1} },
+		"RowSampler": func(known *mat.Dense) sketch.Sketcher { return must(sketch.NewRowSampler(counting(known, 3), 200, 1)) },
+	} {
+		operations["Sketch "+name] = func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+			return then(sketcher(known).Sketch(ctx, x))(entries)
+		}
+		operations["Solve "+name] = func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+			return then(sketch.Solve(ctx, sketcher(known), x, counting(known, 7)))(coefficients)
+		}
+	}
+	for name, e := range map[string]leverage.LeverageEstimator{
+		"Exact": leverage.Exact{}, "ridge": leverage.Exact{Ridge: 1}, "Approximate": leverage.Approximate{},
+		"sketched": leverage.Approximate{Sketcher: sketch.DCT{Rows: 70}, ProjectionDim: 5},
+	} {
+		operations["Scores "+name] = func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) { return e.Scores(ctx, x) }
+	}
+}
+
+func firstRows(x *mat.Dense) mat.Matrix { return x.Slice(0, 20, 0, x.RawMatrix().Cols) }
+
+// index is what the exact and the hashing indexes share.
+type index interface {
+	nn.Searcher
+	Dims() (rows, cols int)
+	Add(ctx context.Context, x mat.Matrix) ([]int, error)
+	JoinWith(ctx context.Context, x mat.Matrix, threshold float64, opts ...nn.Option) iter.Seq2[nn.Pair, error]
+	Save(ctx context.Context, w io.Writer) error
+}
+
+func addIndex(name string, build func(ctx context.Context, x mat.Matrix) (index, error)) {
+	for call, op := range map[string]operation{
+		"new": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+			ix, err := build(ctx, x)
+			if err != nil {
+				return nil, err
+			}
+			return then(ix.SearchBatch(setUp, firstRows(known), 3))(hits)
+		},
+		"Add": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+			ix := must(build(setUp, firstRows(known)))
+			if _, err := ix.Add(ctx, x); err != nil {
+				if rows, _ := ix.Dims(); rows != 20 {
+					panic("a failed Add changed the index")
+				}
+				return nil, err
+			}
+			return then(ix.SearchBatch(setUp, firstRows(known), 3))(hits)
+		},
+		"SearchBatch": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+			return then(must(build(setUp, firstRows(known))).SearchBatch(ctx, x, 3))(hits)
+		},
+		"JoinWith": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+			return pairs(must(build(setUp, firstRows(known))).JoinWith(ctx, x, 0.7))
+		},
+		"Graph": func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
+			ix, err := build(setUp, x)
+			if err != nil {
+				return nil, err
+			}
+			return then(ix.Graph(ctx, 2))(hits)
+		},
+		"Save": func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
+			ix, err := build(setUp, x)
+			if err != nil {
+				return nil, err
+			}
+			return nil, ix.Save(ctx, new(bytes.Buffer))
+		},
+	} {
+		operations[name+" "+call] = op
+	}
+}
