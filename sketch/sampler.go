@@ -30,11 +30,8 @@ func NewRowSampler(weights []float64, rows int, seed uint64) (*RowSampler, error
 	if err := checkSketchRows(rows); err != nil {
 		return nil, err
 	}
-	if err := matrix.CheckValues("weights", weights); err != nil {
+	if err := matrix.CheckWeights("weights", weights); err != nil {
 		return nil, err
-	}
-	if i := matrix.FirstNegative(weights); i >= 0 {
-		return nil, matrix.Errorf("the weight %v at row %d is negative", weights[i], i)
 	}
 	largest := kernel.MaxAbs(weights)
 	if largest == 0 {

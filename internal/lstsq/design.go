@@ -46,11 +46,8 @@ func Factors(weights []float64, rows int) ([]float64, error) {
 	if len(weights) != rows {
 		return nil, matrix.Errorf("x has %d rows but there are %d weights", rows, len(weights))
 	}
-	if err := matrix.CheckValues("weights", weights); err != nil {
+	if err := matrix.CheckWeights("weights", weights); err != nil {
 		return nil, err
-	}
-	if i := matrix.FirstNegative(weights); i >= 0 {
-		return nil, matrix.Errorf("the weight %v at row %d is negative", weights[i], i)
 	}
 	factors := make([]float64, rows)
 	for i, w := range weights {

@@ -26,6 +26,17 @@ func CheckValues(name string, v []float64) error {
 	return nil
 }
 
+// CheckWeights is CheckValues that also refuses negative values.
+func CheckWeights(name string, v []float64) error {
+	if err := CheckValues(name, v); err != nil {
+		return err
+	}
+	if i := FirstNegative(v); i >= 0 {
+		return fmt.Errorf("%s: %w", name, Errorf("%v at row %d is negative", v[i], i))
+	}
+	return nil
+}
+
 // FirstNegative returns the position of the first value below zero, or -1.
 func FirstNegative(v []float64) int {
 	if lowest, _ := kernel.Range(v); lowest >= 0 {
