@@ -33,6 +33,7 @@ def configure(flags):
         env[name] = str(flags.workers)
     if flags.avx2:
         env["OPENBLAS_CORETYPE"] = "Haswell"
+        env["OPENBLAS_L2_SIZE"] = "512"  # without it, these kernels crash on some newer processors
         env["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
         env["FAISS_OPT_LEVEL"] = "avx2"
         env["GODEBUG"] = "cpu.avx512f=off"
