@@ -160,6 +160,7 @@ func (s *Store) commit(ctx context.Context, ids []int, in *Segment, sealed bool)
 		}
 		copy(in.IDs, ids)
 	}
+	reach := max(st.reach, in.reach())
 	s.mu.Lock()
 	for _, r := range replaced {
 		st.stamp(r)
@@ -174,7 +175,7 @@ func (s *Store) commit(ctx context.Context, ids []int, in *Segment, sealed bool)
 	}
 	st.version++
 	st.nextID = max(st.nextID, uint64(slices.Max(ids))+1)
-	st.live, st.cols = st.live+len(ids), max(st.cols, in.Rows.Cols)
+	st.live, st.cols, st.reach = st.live+len(ids), max(st.cols, in.Rows.Cols), reach
 	s.mu.Unlock()
 	if sealed || len(replaced) > 0 || s.tailIsFull() {
 		s.tidy(ctx)

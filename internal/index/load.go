@@ -73,6 +73,7 @@ func Load(ctx context.Context, r io.Reader, m similarity.Metric, revive Reviver)
 // adopt makes loaded rows the store's only segment.
 func (s *Store) adopt(ctx context.Context, seg *Segment) error {
 	seg.removedAt, s.state.sealed = make([]uint64, len(seg.IDs)), []*Segment{seg}
+	s.state.reach = seg.reach()
 	if err := s.layout.fits(len(seg.IDs), seg.Rows.Entries()); err != nil {
 		return err
 	}

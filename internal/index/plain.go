@@ -10,7 +10,7 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// maxSpread is the widest store for which a worker keeps a dense copy of a
+// maxSpread is the greatest reach of a store for which a worker keeps a dense copy of a
 // sparse query. Looking columns up in it is several times faster than merging
 // two sorted lists.
 const maxSpread = 1 << 20
@@ -18,10 +18,10 @@ const maxSpread = 1 << 20
 // spread returns q's row in the form that is quickest to score many rows with.
 // The caller calls unspread before the worker turns to another query.
 func (w *Worker) spread(q *Query) *matrix.Row {
-	if !q.Sparse || w.cols > maxSpread {
+	if !q.Sparse || w.reach > maxSpread {
 		return &q.Row
 	}
-	dense := parallel.Sized(&w.dense.Val, w.cols)
+	dense := parallel.Sized(&w.dense.Val, w.reach)
 	for k, j := range q.Ind {
 		if j < len(dense) {
 			dense[j] = q.Val[k]

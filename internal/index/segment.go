@@ -49,6 +49,18 @@ func (seg *Segment) point(slot int, buf *[]float64) metric.Point {
 	return metric.Point{Row: seg.Rows.Row(slot, buf), Size: seg.Sizes[slot]}
 }
 
+// reach returns one more than the highest column that a sparse row uses. It can
+// be far less than the width, as with a vectoriser's room for unseen terms.
+func (seg *Segment) reach() (reach int) {
+	m := &seg.Rows
+	for _, end := range m.Ptr[min(1, len(m.Ptr)):] {
+		if end > 0 {
+			reach = max(reach, m.Ind[end-1]+1)
+		}
+	}
+	return reach
+}
+
 // ref is the place of a row.
 type ref struct {
 	seg  *Segment

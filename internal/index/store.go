@@ -56,6 +56,7 @@ type state struct {
 	nextID  uint64
 	live    int
 	cols    int
+	reach   int // sparse rows have no column from this on
 }
 
 // Snapshot is one consistent state of a Store.
