@@ -8,7 +8,7 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// All, as k, asks for every row that passes the options.
+// All is the k that asks for every row that passes the options.
 const All = math.MaxInt
 
 // Option adjusts one search or join.

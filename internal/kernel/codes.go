@@ -9,7 +9,10 @@ import (
 // unsigned and row-major, with a stride that is a multiple of 4.
 
 // A tile of ScanCodes is CodeRows rows by CodeQueries queries.
-const CodeRows, CodeQueries = 12, 32
+const (
+	CodeRows    = 12
+	CodeQueries = 32
+)
 
 // Op is how two values combine before they are summed.
 type Op bool

@@ -8,8 +8,9 @@ import "math"
 
 // A tile of a 16-bit panel is PanelDepth lines of PanelLanes rows.
 const (
-	PanelDepth, PanelLanes = 16, 32
-	PanelTile              = PanelDepth * PanelLanes
+	PanelDepth = 16
+	PanelLanes = 32
+	PanelTile  = PanelDepth * PanelLanes
 )
 
 // PanelTerm packs a column of a 16-bit panel and its weight for ScanPanel.
