@@ -129,3 +129,9 @@ func TestBadSongsNameTheFile(t *testing.T) {
 		assert.ErrorContains(t, err, "songs.txt", "%q", text)
 	}
 }
+
+func TestAnExactFitHasNoRelativeError(t *testing.T) {
+	dir := writeFiles(t, map[string]string{"songs.txt": "0.3,0.1,0.2\n0.8,0.7,0.1\n1.2,0.3,0.9\n0.5,0.4,0.1\n1.3,0.6,0.7\n"})
+	c := config{out: t.TempDir(), sizes: quickSizes, songs: filepath.Join(dir, "songs.txt"), parts: []string{"leverage"}}
+	assert.ErrorContains(t, run(t.Context(), c, io.Discard), "predicts the test rows exactly")
+}

@@ -91,8 +91,9 @@ func (r *sampling) fitAll(ctx context.Context, data *songs) error {
 		return err
 	}
 	r.FullTime, r.Rank = append(r.FullTime, millisecondsSince(start)), fit.Rank
-	if r.TestRMS, err = rmsError(ctx, fit, data.Test); err == nil && r.TestRMS == 0 {
-		return errors.New("the full fit has no test error, so there is no error relative to it")
+	rounding := 1e-12 * floats.Norm(data.Test.y, math.Inf(1))
+	if r.TestRMS, err = rmsError(ctx, fit, data.Test); err == nil && r.TestRMS <= rounding {
+		return errors.New("the fit to all rows predicts the test rows exactly, so errors relative to it have no meaning")
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -18,10 +19,7 @@ import (
 const plantedDim = 16
 
 // planted checks the two claims of part 3(d), each in its worst case.
-type planted struct {
-	Trials int
-	Runs   []plantedRun
-}
+type planted struct{ Runs []plantedRun }
 
 type plantedRun struct {
 	prediction
@@ -30,17 +28,20 @@ type plantedRun struct {
 }
 
 func (s *study) plantNeighbours(ctx context.Context) (*planted, error) {
-	p := &planted{Trials: s.trials}
+	p := &planted{}
+	var schedule []int // the run of each trial
 	for n := s.plantedPoints / 8; n <= s.plantedPoints; n *= 2 {
 		expected, err := predict(n)
 		if err != nil {
 			return nil, err
 		}
+		// A small set is quicker and noisier, so it gets more trials.
+		schedule = append(schedule, slices.Repeat([]int{len(p.Runs)}, s.trials*s.plantedPoints/n)...)
 		p.Runs = append(p.Runs, plantedRun{prediction: expected})
 	}
 	rng := seeded(4)
-	for step := range s.progress.steps("planted neighbours", s.trials*len(p.Runs)) {
-		run := &p.Runs[step%len(p.Runs)]
+	for step := range s.progress.steps("planted neighbours", len(schedule)) {
+		run := &p.Runs[schedule[step]]
 		config := run.Config
 		config.Seed = uint64(step + 1)
 		found, err := findNear(ctx, rng, run.N, config)
@@ -118,7 +119,7 @@ func fillNormal(rng *rand.Rand, dst []float64) {
 }
 
 func (p *planted) figure() figure {
-	found := chart.Series{Name: fmt.Sprintf("measured: mean of %d seeds ± 2 standard errors", p.Trials), Color: chart.Blue, Mark: chart.Circle}
+	found := chart.Series{Name: "measured: mean over seeds ± 2 standard errors", Color: chart.Blue, Mark: chart.Circle}
 	findLaw := chart.Series{Name: "the collision law", Color: chart.Orange, Line: chart.Solid}
 	met, farLaw := found, findLaw
 	claim := chart.Series{Name: "the handout's claim: at most 5√n", Color: chart.Grey, Line: chart.Dashed}

@@ -27,13 +27,13 @@ func TestCollisionsFollowTheLaw(t *testing.T) {
 }
 
 func TestPlantedNeighboursFollowTheLaw(t *testing.T) {
-	s := study{config: config{sizes: sizes{trials: 10, plantedPoints: 200}}}
+	s := study{config: config{sizes: sizes{trials: 10, plantedPoints: 160}}}
 	p, err := s.plantNeighbours(t.Context())
 	require.NoError(t, err)
 	require.Len(t, p.Runs, 4)
 	for _, run := range p.Runs {
 		assert.Greater(t, run.Find, 0.99)
-		assert.InDelta(t, run.Find, run.Found.Mean(), 4*math.Sqrt((1-run.Find)/float64(s.trials*run.N)))
+		assert.InDelta(t, run.Find, run.Found.Mean(), 4*math.Sqrt((1-run.Find)/float64(len(run.Found)*run.N)))
 		assert.InDelta(t, run.Far, run.Candidates.Mean(), 4*run.Candidates.StdErr())
 	}
 }

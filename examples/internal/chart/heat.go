@@ -89,7 +89,7 @@ func (h HeatMap) drawCell(c draw.Canvas, cell vg.Rectangle, v float64, scale spa
 		return
 	}
 	ink := color.Black
-	if depth > 0.55 {
+	if depth > 0.65 {
 		ink = color.White
 	}
 	c.FillText(style(min(titleSize, cell.Size().X/2), ink, text.XCenter, text.YCenter), centre(cell), h.Cell(v))

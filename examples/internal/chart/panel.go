@@ -41,7 +41,7 @@ func (ps Panels) draw(c draw.Canvas) error {
 		}
 		// The labels are drawn here, as gonum's shrink a logarithmic axis.
 		tile := draw.Crop(tiles.At(c, i, 0), 0, 0, ps.legendHeight(), 0)
-		axes := draw.Crop(tile, labelRoom, 0, labelRoom, -gap)
+		axes := draw.Crop(tile, labelRoom, 0, labelRoom, -2*gap)
 		p.Draw(axes)
 		data := p.DataCanvas(axes)
 		c.FillText(black(text.XCenter, text.YBottom), vg.Point{X: data.Center().X, Y: tile.Min.Y + gap}, panel.X.Label)

@@ -107,7 +107,7 @@ type labels []Series
 
 // Plot implements plot.Plotter.
 func (l labels) Plot(c draw.Canvas, p *plot.Plot) {
-	const reach = 4
+	const reach, leader = 4, 10 // from a point to the edge of its mark, and of its label
 	x, y := p.Transforms(&c)
 	var labelled []Point
 	var taken []vg.Rectangle
@@ -120,10 +120,12 @@ func (l labels) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 	ink := style(fontSize-1, color.Black, text.XCenter, text.YCenter)
 	for _, pt := range labelled {
-		w, h := ink.Width(pt.Label), ink.Font.Size
+		at, w, h := vg.Point{X: x(pt.X), Y: y(pt.Y)}, ink.Width(pt.Label)+2, ink.Font.Size+2
 		for _, side := range []vg.Point{{Y: 1}, {X: 1}, {X: -1}, {Y: -1}, {X: 1, Y: -1}, {X: -1, Y: 1}, {X: 1, Y: 1}, {X: -1, Y: -1}} {
-			room := box(x(pt.X)+side.X*(w/2+reach+2)-w/2, y(pt.Y)+side.Y*(h/2+reach+1)-h/2, w, h)
+			edge := at.Add(side.Scale(leader))
+			room := box(edge.X+(side.X-1)*w/2, edge.Y+(side.Y-1)*h/2, w, h)
 			if c.Contains(room.Min) && c.ContainsX(room.Max.X) && !overlaps(room, taken) {
+				c.StrokeLines(hairline, []vg.Point{at.Add(side.Scale(reach - 1)), edge})
 				c.FillText(ink, centre(room), pt.Label)
 				taken = append(taken, room)
 				break
