@@ -84,10 +84,10 @@ func Beta(exact, approx []float64) (float64, error) {
 	if len(exact) != len(approx) {
 		return 0, matrix.Errorf("%d exact scores but %d estimates", len(exact), len(approx))
 	}
-	if err := checkScores("exact", exact); err != nil {
+	if err := matrix.CheckWeights("exact", exact); err != nil {
 		return 0, err
 	}
-	if err := checkScores("approx", approx); err != nil {
+	if err := matrix.CheckWeights("approx", approx); err != nil {
 		return 0, err
 	}
 	least, most := math.Inf(1), 0.0
@@ -102,14 +102,4 @@ func Beta(exact, approx []float64) (float64, error) {
 		least, most = min(least, ratio), max(most, ratio)
 	}
 	return max(1, most/least), nil
-}
-
-func checkScores(name string, scores []float64) error {
-	if err := matrix.CheckValues(name, scores); err != nil {
-		return err
-	}
-	if i := matrix.FirstNegative(scores); i >= 0 {
-		return matrix.Errorf("%s has the negative value %v at row %d", name, scores[i], i)
-	}
-	return nil
 }

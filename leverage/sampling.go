@@ -14,7 +14,7 @@ import (
 // done without. Uniform sampling needs n·Coherence/rank times as many rows as
 // sampling by the scores.
 func Coherence(scores []float64) (float64, error) {
-	if err := checkScores("scores", scores); err != nil {
+	if err := matrix.CheckWeights("scores", scores); err != nil {
 		return 0, err
 	}
 	return kernel.MaxAbs(scores), nil
