@@ -7,8 +7,12 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// BlockRows is the most rows that a Block holds.
-const BlockRows = maxDepth
+// The rows of a Block that suit each use: a Gram matrix keeps ten panels in the
+// second-level cache, while reflections need only two, and have more set-up to repay.
+const (
+	GramRows   = maxDepth
+	AbsorbRows = 2 * maxDepth
+)
 
 // panelCols is a multiple of the height and the width of every tile.
 const panelCols = 24
@@ -26,7 +30,7 @@ type Block struct {
 	Next []float64
 }
 
-// Reset gives the block a shape, with 0 < rows ≤ BlockRows. The caller then sets
+// Reset gives the block a shape, with at least one row. The caller then sets
 // every entry.
 func (b *Block) Reset(rows, cols int) {
 	b.rows, b.cols, b.Next = rows, cols, nil

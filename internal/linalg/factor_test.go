@@ -36,7 +36,7 @@ func TestHouseholderAndCholeskyFactorTheGramMatrix(t *testing.T) {
 		for _, s := range [][3]int{{5, 1, 0}, {20, 3, 1}, {70, 8, 1}, {90, 23, 9}, {300, 24, 30}, {300, 53, 2}, {330, 270, 1}} {
 			a, n := gaussian(rng, s[0], s[1]+s[2]), s[1]
 			want := plainProduct(transposeOf(a), a).Slice(0, n, 0, a.Cols)
-			r := absorbed(t, a, n, min(BlockRows, 1+s[0]/2))
+			r := absorbed(t, a, n, min(AbsorbRows, 1+s[0]/2))
 			requireClose(t, want, plainProduct(transposeOf(r.Slice(0, n, 0, n)), r), 1e-11)
 
 			g := New(n, a.Cols)
@@ -88,7 +88,7 @@ func TestDependentColumns(t *testing.T) {
 func TestTriangularSolves(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for _, n := range []int{1, 9, 49, 280} {
-			r, x := absorbed(t, gaussian(rng, 2*n, n), n, BlockRows), gaussian(rng, n, 5)
+			r, x := absorbed(t, gaussian(rng, 2*n, n), n, AbsorbRows), gaussian(rng, n, 5)
 			b, inv, got := plainProduct(r, x), New(n, n), New(5, n)
 			column := transposeOf(b).Row(0)
 			Backward(r, column)

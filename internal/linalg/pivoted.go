@@ -3,6 +3,7 @@ package linalg
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -30,6 +31,7 @@ func (p Pivoting) Factor(ctx context.Context, at Dense) (int, error) {
 	for j := range squares {
 		squares[j] = kernel.Dot(at.Row(j), at.Row(j))
 	}
+	measured := slices.Clone(squares) // each one's value when it was last summed in full
 	floor := max(p.Floor*p.Floor, 0x1p-600)
 	for k := 0; ; k++ {
 		if k == min(p.Most, len(p.Order), at.Cols) {
@@ -48,14 +50,17 @@ func (p Pivoting) Factor(ctx context.Context, at Dense) (int, error) {
 		p.Order[k], p.Order[best], picked[pivot] = pivot, p.Order[k], true
 
 		v := at.Row(pivot)[k:]
-		diagonal := -math.Copysign(math.Sqrt(squares[pivot]), v[0])
+		diagonal := -math.Copysign(Norm(v), v[0])
 		v[0] -= diagonal
 		gain := 1 / (diagonal * v[0])
 		err := parallel.Blocks(ctx, at.Rows, 1+(1<<17)/len(v), func(_, lo, hi int) error {
 			for j := lo; j < hi; j++ {
 				if col := at.Row(j)[k:]; !picked[j] {
 					kernel.Axpy(gain*kernel.Dot(v, col), v, col)
-					squares[j] = kernel.Dot(col[1:], col[1:])
+					if squares[j] -= col[0] * col[0]; squares[j] <= 1e-6*measured[j] { // too much has cancelled
+						squares[j] = kernel.Dot(col[1:], col[1:])
+						measured[j] = squares[j]
+					}
 				}
 			}
 			return nil

@@ -262,17 +262,17 @@ func (d *design) sparseRow(i int, shifted, ind []int, val []float64) int {
 	return n
 }
 
-// eachBlock loads the rows into the worker's block, as many at a time as it
-// holds, and calls use. After each call, what the block has in each target's
+// eachBlock loads the rows into the worker's block, so many at a time,
+// and calls use. After each call, what the block has in each target's
 // column is added to that target's entry of norms.
-func (d *design) eachBlock(ctx context.Context, w *scratch, norms []float64, use func(*linalg.Block) error) error {
+func (d *design) eachBlock(ctx context.Context, w *scratch, rows int, norms []float64, use func(*linalg.Block) error) error {
 	width, b := d.width(), &w.block
 	group := max(8, 2048/(width+1)) // rows that stay in the first-level cache on their way
-	for lo := 0; lo < d.x.Rows; lo += linalg.BlockRows {
+	for lo := 0; lo < d.x.Rows; lo += rows {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		hi := min(d.x.Rows, lo+linalg.BlockRows)
+		hi := min(d.x.Rows, lo+rows)
 		b.Reset(hi-lo, width+d.y.Cols)
 		for i := lo; i < hi; i += group {
 			b.Set(i-lo, 0, d.dense(i, min(hi, i+group), w))

@@ -65,7 +65,7 @@ func (d *design) gram(ctx context.Context, c costs) (linalg.Dense, error) {
 		})
 	}
 	return d.sumLeaves(ctx, 2*leafRows(width), width+1, cols, func(ctx context.Context, leaf *design, g linalg.Dense, w *scratch) error {
-		return leaf.eachBlock(ctx, w, g.Row(width)[width:], func(b *linalg.Block) error {
+		return leaf.eachBlock(ctx, w, linalg.GramRows, g.Row(width)[width:], func(b *linalg.Block) error {
 			return b.Gram(ctx, linalg.Add, g.Slice(0, width, 0, cols))
 		})
 	})

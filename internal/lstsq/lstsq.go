@@ -204,7 +204,7 @@ func (d *design) fitsFactor(s settings) error {
 	if s.exactFactor {
 		copies = 8
 	}
-	return matrix.FitsBytes("the factorization", 8*(copies*width+linalg.BlockRows)*(width+float64(d.y.Cols)))
+	return matrix.FitsBytes("the factorization", 8*(copies*width+linalg.AbsorbRows)*(width+float64(d.y.Cols)))
 }
 
 // result picks the minimizer of least norm and takes the shift out of it.

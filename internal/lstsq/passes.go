@@ -44,7 +44,7 @@ func (p *progress) finish() {
 // sums alone. Adding a leaf's triangle to the total costs about as much as a third
 // of width rows.
 func leafRows(width int) int {
-	return linalg.BlockRows * max(8, linalg.CeilDiv(8*width, linalg.BlockRows))
+	return max(2048, kernel.RoundUp(8*width, linalg.AbsorbRows))
 }
 
 // evenLeaves shortens leaves of the given size so that few workers can share the

@@ -10,7 +10,7 @@ import (
 
 // eachRun calls use on a few rows at a time, sparse if the design is.
 func (d *design) eachRun(ctx context.Context, w *scratch, use func(x *matrix.Matrix, y linalg.Dense)) error {
-	run := min(linalg.BlockRows, max(16, d.x.RowsFor(1<<11)))
+	run := min(256, max(16, d.x.RowsFor(1<<11)))
 	var x matrix.Matrix
 	for lo := 0; lo < d.x.Rows; lo += run {
 		if lo/run%16 == 0 && ctx.Err() != nil {
@@ -27,7 +27,7 @@ func (d *design) eachRun(ctx context.Context, w *scratch, use func(x *matrix.Mat
 // row holding Aᵀ·r and then ‖r‖², where A is the predictors and r is the target of
 // that number less A·z, or −A·z without targets.
 func (d *design) residuals(ctx context.Context, coef linalg.Dense, targets bool) (linalg.Dense, error) {
-	size, cols := max(linalg.BlockRows, d.x.RowsFor(1<<19)), coef.Cols+1
+	size, cols := max(256, d.x.RowsFor(1<<19)), coef.Cols+1
 	return d.sumLeaves(ctx, size, coef.Rows, cols, func(ctx context.Context, leaf *design, sums linalg.Dense, w *scratch) error {
 		// Short partial sums keep the rounding errors as small as QR's.
 		part, rows := linalg.Scratch(&w.column, sums.Rows, cols), 0

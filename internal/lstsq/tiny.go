@@ -9,8 +9,8 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// tinyCols is the most columns of a tiny problem, its target included.
-const tinyCols = 8
+// The largest shape of a tiny problem, its target included.
+const tinyRows, tinyCols = 128, 8
 
 // tiny is the room for a plain problem so small that the general method's
 // bookkeeping would take longer than its arithmetic.
@@ -28,7 +28,7 @@ var tinies parallel.Pool[tiny]
 // for any other, and unless the rank is plainly full and every value ordinary.
 func solveTiny(ctx context.Context, x *matrix.Matrix, y linalg.Dense, o *Options) (Result, bool) {
 	n := x.Cols
-	if n == 0 || n >= tinyCols || x.Rows < n || x.Rows > linalg.BlockRows/2 || x.Form != matrix.Dense || y.Cols != 1 || y.Rows != x.Rows ||
+	if n == 0 || n >= tinyCols || x.Rows < n || x.Rows > tinyRows || x.Form != matrix.Dense || y.Cols != 1 || y.Rows != x.Rows ||
 		o.Intercept || o.Weights != nil || o.Ridge != 0 || o.Tolerance != 0 || ctx.Err() != nil {
 		return Result{}, false
 	}

@@ -43,7 +43,7 @@ func (t *triangle) reduce(ctx context.Context, d *design, w *scratch) error {
 }
 
 func (t *triangle) absorb(ctx context.Context, d *design, w *scratch) error {
-	return d.eachBlock(ctx, w, t.tail, func(b *linalg.Block) error { return b.Absorb(ctx, t.r) })
+	return d.eachBlock(ctx, w, linalg.AbsorbRows, t.tail, func(b *linalg.Block) error { return b.Absorb(ctx, t.r) })
 }
 
 // absorbRows adds rows that have all of t's columns and its shift.
