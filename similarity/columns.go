@@ -2,6 +2,7 @@ package similarity
 
 import (
 	"math"
+	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
@@ -14,7 +15,7 @@ import (
 // dense) in a panel for vector code, the others as lists of their entries.
 type columns struct {
 	numbers matrix.Columns
-	spans   []span // by number
+	spans   []span // by number plus one; the first is empty, for an unused column
 	entries []entry
 	panel   []float64
 	width   int // columns in the panel
@@ -23,6 +24,7 @@ type columns struct {
 	terms   []int32
 	weights []float64
 	ends    []int
+	listed  []listed // the other columns of one row
 	tile    [kernel.ColumnTile]float64
 }
 
@@ -34,12 +36,14 @@ type entry struct {
 	val float64
 }
 
-// A column goes in the panel if one row in this many has it.
-const panelShare = 10
-
-func (c *columns) at(row int, column int32) *float64 {
-	return &c.panel[(row/kernel.ColumnTile*c.width+int(column))*kernel.ColumnTile+row%kernel.ColumnTile]
+// listed is a row's value in a column that has a list.
+type listed struct {
+	span
+	val float64
 }
+
+// A column goes in the panel if one row in this many has it.
+const panelShare = 12
 
 func (s *strip) transpose(rows *matrix.Matrix) error {
 	padded := kernel.RoundUp(rows.Rows, kernel.ColumnTile)
@@ -56,24 +60,27 @@ func (s *strip) transpose(rows *matrix.Matrix) error {
 	first := rows.Ptr[0]
 	var numbers, counts []int32
 	s.numbers, numbers, counts = matrix.NumberColumns(rows.Ind[first:rows.Ptr[rows.Rows]])
-	var width, listed int32
-	spans := parallel.Sized(&s.spans, len(counts))
+	var width, total int32
+	spans := parallel.Sized(&s.spans, len(counts)+1)[1:]
 	for c, n := range counts {
 		if int(n)*panelShare >= padded {
 			spans[c], width = span{from: ^width}, width+1
 		} else {
-			spans[c], listed = span{listed, listed}, listed+n
+			spans[c], total = span{total, total}, total+n
 		}
 	}
-	if err := s.allocate(padded, int(width), int(listed)); err != nil {
+	if err := s.allocate(padded, int(width), int(total)); err != nil {
 		return err
 	}
+	entries := s.entries
 	for j := range rows.Rows {
-		for k := rows.Ptr[j]; k < rows.Ptr[j+1]; k++ {
-			if sp := &spans[numbers[k-first]]; sp.from < 0 {
-				*s.at(j, ^sp.from) = rows.Val[k]
+		values := rows.Row(j, nil).Val
+		tile := s.panel[j/kernel.ColumnTile*s.width*kernel.ColumnTile:]
+		for k, c := range numbers[rows.Ptr[j]-first:][:len(values)] {
+			if sp := &spans[c]; sp.from < 0 {
+				tile[int(^sp.from)*kernel.ColumnTile+j%kernel.ColumnTile] = values[k]
 			} else {
-				s.entries[sp.to] = entry{j, rows.Val[k]}
+				entries[sp.to] = entry{j, values[k]}
 				sp.to++
 			}
 		}
@@ -81,25 +88,14 @@ func (s *strip) transpose(rows *matrix.Matrix) error {
 	return nil
 }
 
-func (c *columns) allocate(rows, width, listed int) error {
-	if err := matrix.FitsBytes("a strip of b", 8*float64(rows)*float64(width)+16*float64(listed)); err != nil {
+func (c *columns) allocate(rows, width, entries int) error {
+	if err := matrix.FitsBytes("a strip of b", 8*float64(rows)*float64(width)+16*float64(entries)); err != nil {
 		return err
 	}
 	c.width = width
 	clear(parallel.Sized(&c.panel, rows*width))
-	parallel.Sized(&c.entries, listed)
+	parallel.Sized(&c.entries, entries)
 	return nil
-}
-
-// span returns where column j is; an unused column has no entries.
-func (s *strip) span(j int) span {
-	if s.b.Form != matrix.Sparse {
-		return span{from: ^int32(j)}
-	}
-	if c := s.numbers.Number(j); c >= 0 {
-		return s.spans[c]
-	}
-	return span{}
 }
 
 func (s *strip) scoreByColumns(out linalg.Dense, first int) {
@@ -132,27 +128,45 @@ func (s *strip) scoreByColumns(out linalg.Dense, first int) {
 
 // addLists adds x's overlaps in the listed columns to row, and notes the others.
 func (s *strip) addLists(op kernel.Op, row []float64, x matrix.Row) {
+	entries := s.entries
+	for _, l := range s.split(x) {
+		if op == kernel.Least {
+			for _, e := range entries[l.from:l.to] {
+				if uint(e.row) >= uint(len(row)) {
+					break
+				}
+				row[e.row] += metric.Lesser(l.val, e.val)
+			}
+			continue
+		}
+		for _, e := range entries[l.from:l.to] {
+			if uint(e.row) >= uint(len(row)) {
+				break
+			}
+			row[e.row] += l.val * e.val
+		}
+	}
+}
+
+// split appends x's values in the panel's columns to the terms, and returns the
+// others. Each value is written to both, as a branch would be mispredicted.
+func (s *strip) split(x matrix.Row) []listed {
+	n, m := len(s.terms), 0
+	terms, weights := slices.Grow(s.terms, len(x.Val))[:n+len(x.Val)], slices.Grow(s.weights, len(x.Val))[:n+len(x.Val)]
+	lists, spans, sparse := parallel.Sized(&s.listed, len(x.Val)), s.spans, s.b.Form == matrix.Sparse
 	for k, v := range x.Val {
+		j := x.Col(k)
+		sp := span{from: ^int32(j)}
+		if sparse {
+			sp = spans[s.numbers.Number(j)+1]
+		}
 		if v == 0 {
 			continue
 		}
-		switch sp := s.span(x.Col(k)); {
-		case sp.from < 0:
-			s.terms, s.weights = append(s.terms, ^sp.from), append(s.weights, v)
-		case op == kernel.Least:
-			for _, e := range s.entries[sp.from:sp.to] {
-				if e.row >= len(row) {
-					break
-				}
-				row[e.row] += metric.Lesser(v, e.val)
-			}
-		default:
-			for _, e := range s.entries[sp.from:sp.to] {
-				if e.row >= len(row) {
-					break
-				}
-				row[e.row] += v * e.val
-			}
-		}
+		inPanel := int(uint32(sp.from) >> 31)
+		terms[n], weights[n], lists[m] = ^sp.from, v, listed{sp, v}
+		n, m = n+inPanel, m+1-inPanel
 	}
+	s.terms, s.weights = terms[:n], weights[:n]
+	return lists[:m]
 }
