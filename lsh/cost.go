@@ -10,10 +10,11 @@ import (
 // Shares of the exact search's cost that a query may stake before it knows whether
 // hashing will answer it.
 const (
-	signShare    = 0.08 // making its signature
-	blindShare   = 0.06 // looking into tables
-	hopefulShare = 0.15 // the same, once half of the answer has turned up
-	seedShare    = 0.15 // scoring the first rows, which also gives the exact search a start
+	signShare    = 0.07 // making its signature
+	blindShare   = 0.05 // looking into tables
+	passShare    = 0.03 // scanning the sample although a poll gives little hope
+	hopefulShare = 0.13 // the same, once half of the answer has turned up
+	seedShare    = 0.15 // scoring the first rows, if they look promising
 )
 
 // costs is what the parts of one query take, in nanoseconds of a nominal core that
@@ -32,31 +33,35 @@ type costs struct {
 }
 
 // denseRowCost is what the exact search spends on a dense row.
-func denseRowCost(cols int) float64 { return 0.06 + 0.0025*float64(cols) }
+func denseRowCost(cols int) float64 { return 0.08 + 0.003*float64(cols) }
 
 func scanRowCost(words int) float64 { return 0.035 * float64(words) }
 
 func (h *recallHasher) costsOf(w *index.Worker, q *index.Query) costs {
 	n, entries := float64(w.Len()), float64(len(q.Val))
 	// Random reads slow down as the index outgrows the caches.
-	far := 1 + min(n, 3e6)/1.5e6
-	c := costs{scan: math.Inf(1), probe: 25 * far, row: (6 + 0.5*float64(h.words)) * far, hit: 5}
+	far := 1 + min(n, 3e6)/3e6
+	c := costs{scan: math.Inf(1), probe: 30 * far, row: (10 + float64(h.words)) * far, hit: 7}
 	if h.Scanned {
 		c.scan = n * scanRowCost(h.words)
 	}
 	if w.Form == matrix.Sparse {
-		c.exact = n * entries * (0.001 + 0.1*min(h.Overlap, 0.12))
-		c.check = 60*far + 1.5*entries
+		// Common columns cost the most, and a high floor prunes many of them.
+		common := 0.1 * min(h.Overlap, 0.12)
+		if q.Floor > 0.5 {
+			common *= max(0, 1-q.Floor)
+		}
+		c.exact, c.check = n*entries*(0.003+common), 100*far+2*entries
 		c.score = c.check
 	} else {
 		c.exact = n * denseRowCost(len(q.Val))
-		c.check, c.score = 10*far+0.04*entries, 60*far+0.3*entries
+		c.check, c.score = 22*far+0.035*entries, 100*far+0.4*entries
 	}
 	if q.Sig == nil {
-		c.sign = h.signer.cost(entries)
+		c.sign = h.cost(entries)
 	}
-	if q.InSelfJoin() {
-		c.exact /= 2
+	if q.After() >= 0 { // a self-join wants half of the rows on average
+		c.exact, c.row = c.exact/2, c.row*0.6
 	}
 	c.exact *= h.bias
 	return c
@@ -69,6 +74,15 @@ func (c *costs) ofStep(s *step, tables, n int) (probes, rows float64) {
 	return count * c.probe, count * c.row * math.Ldexp(float64(n), -s.prefix)
 }
 
+// ofExploring returns what tables may cost before they are sure to give the answer.
+func (c *costs) ofExploring() float64 {
+	// A long search has few fixed costs beside, and more to lose by missing a close row.
+	return min(blindShare*(2*c.exact-min(c.exact, 100e3)), c.scan/2)
+}
+
+// ofLeap returns what tables may cost once they are sure to give the answer.
+func (c *costs) ofLeap() float64 { return min(0.6*c.exact, 1.5*c.scan) }
+
 // worthSigning reports whether a query has a chance to gain from hashing.
 func (c *costs) worthSigning(q *index.Query, tables, n int) bool {
 	if q.Size == 0 || c.sign > signShare*c.exact {
@@ -78,5 +92,5 @@ func (c *costs) worthSigning(q *index.Query, tables, n int) bool {
 		return !math.IsInf(q.Floor, -1) && c.exact > 4*float64(tables)*c.probe
 	}
 	k := float64(q.K)
-	return float64(tables)*c.probe+4*k*c.row <= blindShare*c.exact && k*c.score <= seedShare*c.exact
+	return float64(tables)*c.probe+2*k*c.row <= blindShare*c.exact && k*c.score <= seedShare*c.exact
 }

@@ -184,7 +184,7 @@ func (d darts) signRows(ctx context.Context, rows []matrix.Row, sigs []uint64) e
 	return ctx.Err()
 }
 
-func (d darts) cost(entries float64) float64 { return 70*float64(d.hashes) + 20*entries }
+func (d darts) cost(entries float64) float64 { return 110*float64(d.hashes) + 40*entries }
 
 // packBytes keeps one byte of each hash.
 func packBytes(dst, hashes []uint64) {

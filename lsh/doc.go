@@ -28,23 +28,22 @@
 //
 //   - The radius h(s) is the least distance that a Binomial(b, p(s)) number exceeds
 //     with probability at most δ.
-//   - The step t(s) is the first of a fixed list of ever wider lookups, each for the
+//   - The step t(s) is the first of a fixed list of nested lookups, each for the
 //     rows within ρ of the query in the first m symbols of some table's key, that
 //     fails with probability P(Binomial(m, p(s)) > ρ)^L ≤ δ.
 //
 // Neither shrinks as s falls. A search keeps a bar: the k-th best exact score so far,
 // or the floor if that is higher. It ends in one of three ways.
 //
-//  1. Hash tables: it has taken every step up to t(bar), and has checked each row
-//     found there whose signature is within h(bar) of the query's. (Without a limit
-//     on k the bar is always the floor, and it takes that one step only.)
+//  1. Hash tables: it has taken step t(bar) or a later one, and has checked each
+//     row found there whose signature is within h(bar) of the query's.
 //  2. Signature scan: it has checked every row within h(bar).
 //  3. Exact: the exact search has answered.
 //
 // Checking a row loses nothing: it is scored, or ruled out by a proved bound. A true
 // neighbour of score s has bar ≤ s throughout, so however the search chose its way, the
 // neighbour is lost only if its own signature is further than h(s) or the step t(s)
-// (or t(floor), likewise fixed) misses it. Each has probability at most δ, and
+// misses it. Each has probability at most δ, and
 // together they have at most 1 − r. No other stage drops a candidate: a budget that
 // runs out leads to the next way, never to a shorter answer. The stopping rule follows
 // PUFFINN (Aumüller, Christiani, Pagh and Vesterli, 2019).

@@ -18,13 +18,14 @@ type hunt struct {
 	radius  int         // the law's cutoff for the score of the K-th best so far
 	pool    []candidate // rows within the radius that are not checked yet
 	checked []candidate
-	choosy  bool // some rows are removed or filtered out
 
 	polled   float64               // the share of the rows that within counts
 	within   [maxSymbols + 1]int32 // by distance
 	scanning bool
 	ball     kernel.HammingBall
-	aimedAt  int // the ball's radius
+	widest   int   // the widest radius worth a scan
+	aimedAt  int   // the ball's radius
+	first    int32 // firstWanted in the segment in hand
 	maxHits  int
 }
 
@@ -42,22 +43,50 @@ func (t *hunt) start(q *index.Query, c costs) {
 // needed is how many rows, checked or not, can give a bar. A stored query is among them.
 func (t *hunt) needed() int { return t.K + oneIf(t.Sig != nil) }
 
+// kthLevel returns the distance of the K-th nearest signature met, if there are so many.
+// Checked rows count as the nearest.
+func (t *hunt) kthLevel() (level int, ok bool) {
+	lacking := t.needed() - len(t.checked)
+	return t.levelFor(lacking), lacking <= len(t.pool)
+}
+
 // firstRows is how many of the nearest signatures give a first bar.
 func (t *hunt) firstRows() int { return t.K + t.K/2 + 2 }
 
-// allows reports whether a row is live and passes the filter. A stored query's own
-// row always counts, so that nothing need be read where all rows do.
-func (t *hunt) allows(seg int, slot int32) bool {
-	return !t.choosy || t.Allows(seg, int(slot)) || t.IsRow(seg, int(slot))
+// firstWanted returns a slot before which a self-join wants no row of a segment.
+func (s *searcher) firstWanted(t *hunt, seg int) int32 {
+	if t.After() < 0 || s.segments[seg].Tables == nil {
+		return 0
+	}
+	first, _ := slices.BinarySearch(s.segments[seg].IDs, t.After())
+	return int32(first)
+}
+
+// choosy reports whether allows can refuse a row of the segment from firstWanted on.
+func (s *searcher) choosy(t *hunt, seg int) bool {
+	return s.someDead || t.Filter != nil || t.After() >= 0 && s.segments[seg].Tables == nil
+}
+
+// allows reports whether a row counts for the hunt. A stored query's own row does, as
+// it would take a test of every row to leave it out.
+func (s *searcher) allows(t *hunt, seg int, slot int32) bool {
+	return s.segments[seg].IDs[slot] >= t.After() && t.Allows(seg, int(slot)) || t.IsRow(seg, int(slot))
 }
 
 // admit puts those rows of a segment in the pool that are allowed and within the
 // radius. It overwrites slots.
 func (s *searcher) admit(t *hunt, seg int, slots []int32) {
-	slots = slices.DeleteFunc(slots, func(slot int32) bool { return !t.allows(seg, slot) })
+	n, first := 0, s.firstWanted(t, seg)
+	for _, slot := range slots {
+		slots[n] = slot
+		n += oneIf(slot >= first)
+	}
+	if slots = slots[:n]; s.choosy(t, seg) {
+		slots = slices.DeleteFunc(slots, func(slot int32) bool { return !s.allows(t, seg, slot) })
+	}
 	distances := parallel.Sized(&s.distances, len(slots))
-	s.code.distances(distances, s.segments[seg].Sigs, slots, t.sig)
-	n := len(t.pool)
+	kernel.ListDistances(distances, s.segments[seg].Sigs, slots, t.sig, s.bytewise)
+	n = len(t.pool)
 	pool, radius := slices.Grow(t.pool, len(slots))[:n+len(slots)], uint16(t.radius)
 	for i, d := range distances {
 		pool[n] = candidate{slots[i], uint16(seg), d}
@@ -70,6 +99,9 @@ func (s *searcher) admit(t *hunt, seg int, slots []int32) {
 func (t *hunt) levelFor(n int) int {
 	if n > len(t.pool) {
 		return t.radius
+	}
+	if n <= 0 {
+		return 0
 	}
 	var counts [maxSymbols + 1]int32
 	for _, c := range t.pool {
@@ -109,6 +141,14 @@ func (s *searcher) take(t *hunt, level int) {
 		n += oneIf(int(c.distance) > level) & oneIf(int(c.distance) <= t.radius)
 	}
 	t.pool = t.pool[:n]
+}
+
+// seed checks the nearest rows of the pool for a bar, if the radius that they are
+// likely to give is no more than the widest of use.
+func (s *searcher) seed(t *hunt, widest int) {
+	if level, ok := t.kthLevel(); ok && len(t.pool) > 0 && s.likelyRadius(level) <= widest {
+		s.take(t, t.levelFor(t.firstRows()))
+	}
 }
 
 // finish checks the pool, nearest first, until no row is left within the radius.

@@ -2,12 +2,9 @@ package lsh
 
 import (
 	"math"
-	"math/bits"
 	"sort"
 
 	"gonum.org/v1/gonum/mathext"
-
-	"github.com/highdim-go/highdim/internal/kernel"
 )
 
 // A signature is a row of independent symbols: bits for hyperplanes, bytes for
@@ -58,24 +55,6 @@ func (c *code) key(sig []uint64, table int) uint32 {
 	return uint32(v&255<<21 | v>>8&255<<13 | v>>16&31<<8 | v>>24&15<<4 | v>>32&15)
 }
 
-// distances sets dst[i] to the number of symbols in which query differs from
-// signature slots[i] of sigs.
-func (c *code) distances(dst []uint16, sigs []uint64, slots []int32, query []uint64) {
-	if !c.bytewise {
-		kernel.ListDistances(dst, sigs, slots, query)
-		return
-	}
-	const low = 0x7f7f7f7f7f7f7f7f
-	for i, slot := range slots {
-		d := 0
-		for w, word := range sigs[int(slot)*len(query):][:len(query)] {
-			word ^= query[w]
-			d += bits.OnesCount64((word&low + low | word) &^ low)
-		}
-		dst[i] = uint16(d)
-	}
-}
-
 // leastScore returns the lowest score at which miss, a rising function of the
 // chance that a symbol differs, is still within risk. It errs upward.
 func (c *code) leastScore(risk float64, miss func(differ float64) float64) float64 {
@@ -109,13 +88,14 @@ type step struct {
 
 // law holds the thresholds that keep the two ways to lose a row within their risks.
 type law struct {
-	cutoffs []float64 // by distance: rows with this score are that close within the risk
-	ladders [][]step  // by the bit length of the number of rows; cheapest first
+	cutoffs    []float64 // by distance: rows with this score are that close within the risk
+	ladders    [][]step  // by the bit length of the number of rows; cheapest first
+	deviations float64   // by which a cutoff exceeds the mean distance, roughly
 }
 
 func newLaw(c *code, recall float64) *law {
 	risk := (1 - recall) / 2
-	l := &law{cutoffs: make([]float64, c.symbols()), ladders: make([][]step, 33)}
+	l := &law{cutoffs: make([]float64, c.symbols()), ladders: make([][]step, 33), deviations: math.Sqrt2 * math.Erfcinv(2*risk)}
 	for h := range l.cutoffs {
 		l.cutoffs[h] = c.leastScore(risk, func(p float64) float64 { return binomialTail(h, c.symbols(), p) })
 	}
@@ -130,14 +110,15 @@ func newLaw(c *code, recall float64) *law {
 	return l
 }
 
-// ladder lists the symbols and the radius of each step for about 2^size rows.
-// Bit keys are cut to where an even spread would put 2 to 4 rows in a bucket.
+// ladder lists the symbols and the radius of each step for about 2^size rows. Each
+// step finds all that the one before it does. With m bits, an even spread would put 2
+// to 4 rows in a bucket; long keys are spread less evenly, and get up to two more bits.
 func (c *code) ladder(size int) [][2]int {
 	if c.bytewise {
 		return [][2]int{{5, 0}, {4, 0}, {3, 0}, {2, 0}, {1, 0}}
 	}
-	m := min(max(size-2, 6), bitsPerKey)
-	return [][2]int{{bitsPerKey, 0}, {min(m+3, bitsPerKey), 0}, {m, 0}, {m - 2, 0}, {m, 1}, {m - 2, 1}, {m, 2}, {m - 2, 2}}
+	m := min(max(size-2, 8)+min(max(size-18, 0), 2), bitsPerKey)
+	return [][2]int{{bitsPerKey, 0}, {min(m+2, bitsPerKey), 0}, {m - 1, 0}, {m, 1}, {m - 1, 1}, {m - 2, 1}, {m - 1, 2}, {m - 2, 2}, {m - 4, 2}}
 }
 
 func (c *code) step(symbols, radius int, risk float64) step {
@@ -156,6 +137,17 @@ func (c *code) step(symbols, radius int, risk float64) step {
 // must be checked.
 func (l *law) cutoff(bar float64) int {
 	return sort.Search(len(l.cutoffs), func(h int) bool { return l.cutoffs[h] <= bar })
+}
+
+// likelyRadius predicts, without scoring them, the cutoff that rows at a distance will
+// give.
+func (l *law) likelyRadius(distance int) int {
+	return min(len(l.cutoffs), distance+int(l.deviations*l.deviation(distance)))
+}
+
+// deviation returns the standard deviation of a distance with that mean.
+func (l *law) deviation(distance int) float64 {
+	return math.Sqrt(float64(distance*(len(l.cutoffs)-distance)) / float64(len(l.cutoffs)))
 }
 
 // flips appends the masks that turn a query's key into those that the step looks up.

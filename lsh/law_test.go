@@ -48,6 +48,18 @@ func TestEachStageKeepsToHalfTheRisk(t *testing.T) {
 	}
 }
 
+func TestEachStepContainsTheOneBefore(t *testing.T) {
+	for _, c := range []code{{}, {bytewise: true}} {
+		for size := range 33 {
+			ladder := c.ladder(size)
+			for i, after := range ladder[1:] {
+				// The symbols that only the later step reads may all differ.
+				require.GreaterOrEqual(t, after[1], ladder[i][1]+max(0, after[0]-ladder[i][0]))
+			}
+		}
+	}
+}
+
 func TestTablesFindWhatAScanOfKeysFinds(t *testing.T) {
 	rng, c := testkit.Rand(1), code{words: 2, tables: 5}
 	for _, n := range []int{1, 2, 7, 8, 64, 3000} {

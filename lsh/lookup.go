@@ -8,18 +8,25 @@ import (
 )
 
 // lookUp climbs the ladder of steps, and reports whether it came to one that
-// reaches the hunt's bar. Otherwise it leaves the best bar that it could get.
+// reaches the hunt's bar. Otherwise it leaves what it found in the pool.
 func (s *searcher) lookUp(t *hunt) bool {
 	defer s.forget()
 	t.radius = s.cutoff(t.Bar)
-	if t.K >= s.w.Len() { // the bar is the floor for good, so one step is enough
-		last := s.stepFor(t.Bar)
-		return last >= 0 && s.climb(t, s.ladder[last:last+1])
+	taken := 0
+	if t.K < s.w.Len() { // otherwise the bar is the floor for good
+		taken = s.explore(t)
 	}
-	next, budget := 0, min(blindShare*t.exact, t.scan/4)
+	next := slices.IndexFunc(s.ladder, func(st step) bool { return st.reach <= t.Bar })
+	return next >= 0 && (next < taken || s.leap(t, &s.ladder[next]))
+}
+
+// explore takes steps, within a budget, until the rows found set a bar that one of
+// them reaches. It returns how many it took in full.
+func (s *searcher) explore(t *hunt) (taken int) {
+	budget := t.ofExploring()
 	reserve := hopefulShare*t.exact - budget
-	for ; next < len(s.ladder); next++ {
-		st := &s.ladder[next]
+	for ; taken < len(s.ladder); taken++ {
+		st := &s.ladder[taken]
 		if reserve > 0 && t.halfFound() {
 			budget, reserve = budget+reserve, 0
 		}
@@ -28,18 +35,21 @@ func (s *searcher) lookUp(t *hunt) bool {
 		}
 		// Scoring is worth its cost if the K-th signature is near enough.
 		near := s.cutoff(st.reach)
-		if lacking := t.needed() - len(t.checked); t.Bar < st.reach && len(t.pool) >= lacking && t.levelFor(lacking) <= near {
+		if level, ok := t.kthLevel(); ok && t.Bar < st.reach && level <= near && t.levelFor(1) <= near {
 			s.take(t, min(t.levelFor(t.firstRows()), near))
 		}
 		if t.Bar >= st.reach {
-			return true
+			return taken + 1
 		}
 	}
-	if len(t.pool)+len(t.checked) >= t.needed() {
-		s.take(t, t.levelFor(t.firstRows()))
+	for _, st := range slices.Backward(s.ladder) {
+		if probes, rows := t.ofStep(&st, s.tables, s.w.Len()); probes+rows <= t.ofLeap() {
+			near := s.cutoff(st.reach)
+			s.seed(t, near+int(s.deviation(near)))
+			break
+		}
 	}
-	last := s.stepFor(t.Bar)
-	return last >= 0 && s.climb(t, s.ladder[min(next, last+1):last+1])
+	return taken
 }
 
 // halfFound reports whether half of the K rows stand out from the rest of the pool,
@@ -49,90 +59,81 @@ func (t *hunt) halfFound() bool {
 	if t.K == 1 || lacking <= 0 || len(t.pool) < lacking-t.K/2 {
 		return false
 	}
-	return 3*t.levelFor(max(0, lacking-t.K/2)) < 2*t.levelFor(lacking)
-}
-
-// stepFor returns the first step that reaches a bar, or -1.
-func (s *searcher) stepFor(bar float64) int {
-	return slices.IndexFunc(s.ladder, func(st step) bool { return st.reach <= bar })
+	return 3*t.levelFor(lacking-t.K/2) < 2*t.levelFor(lacking)
 }
 
 // tryStep takes the step in each table whose rows fit the budget, and reports
 // whether all did.
 func (s *searcher) tryStep(t *hunt, st *step, budget *float64) (whole bool) {
 	probes, rows := t.ofStep(st, s.tables, s.w.Len())
-	if probes+rows/2 > *budget {
+	if probes+rows/4 > *budget {
 		return false
 	}
 	*budget -= probes
-	s.spans, whole = s.spans[:0], true
-	found := s.find(t, st)
+	f, spent := s.find(t, st, s.tables), 0.0
+	whole = true
 	for table := range s.tables {
-		if cost := s.count(found, table, *budget/t.row) * t.row; cost <= *budget {
-			*budget -= cost
+		if cost := s.count(f, table, (*budget-spent)/t.row) * t.row; spent+cost <= *budget {
+			spent += cost
 			continue
 		}
 		for seg := range s.segments {
-			clear(s.inTable(found, seg, table))
+			clear(f.in(seg, table))
 		}
 		whole = false
 	}
-	s.gather(t, found)
+	s.gather(t, f)
+	*budget -= spent / 2 // the next step meets these rows again, and pays for them then
 	return whole
 }
 
-// climb takes all the steps, which are known to finish the hunt, or none if
-// another way is cheaper.
-func (s *searcher) climb(t *hunt, steps []step) bool {
-	budget, expected := min(0.6*t.exact, t.scan), 0.0
-	for i := range steps {
-		probes, rows := t.ofStep(&steps[i], s.tables, s.w.Len())
-		if budget, expected = budget-probes, expected+rows; expected > budget {
+// leap takes a step that is known to finish the hunt, unless another way is cheaper.
+func (s *searcher) leap(t *hunt, st *step) bool {
+	probes, rows := t.ofStep(st, s.tables, s.w.Len())
+	limit := (t.ofLeap() - probes) / t.row
+	if rows/t.row > limit {
+		return false
+	}
+	// One table shows at a fraction of the cost whether the buckets are crowded.
+	if share := limit / float64(s.tables); st.radius > 0 && s.count(s.find(t, st, 1), 0, share) > share {
+		return false
+	}
+	f := s.find(t, st, s.tables)
+	for table := range s.tables {
+		if limit -= s.count(f, table, limit); limit < 0 {
 			return false
 		}
 	}
-	s.spans = s.spans[:0]
-	for i := range steps {
-		found := s.find(t, &steps[i])
-		for table := range s.tables {
-			if budget -= s.count(found, table, budget/t.row) * t.row; budget < 0 {
-				return false
-			}
-		}
-	}
-	for i, spans := 0, s.spans; i < len(steps); i++ {
-		n := len(s.segments) * s.tables * steps[i].probes
-		s.gather(t, spans[:n])
-		spans = spans[n:]
-	}
+	s.gather(t, f)
 	return true
 }
 
-// find appends a step's spans to s.spans and returns them: by segment, then table,
-// then probe.
-func (s *searcher) find(t *hunt, st *step) []span {
-	s.flips = st.flips(s.flips[:0])
-	keys, from := parallel.Sized(&s.keys, s.tables), len(s.spans)
+// found is a step's spans in the first tables: by segment, then table, then probe.
+type found struct {
+	spans          []span
+	tables, probes int
+}
+
+func (f found) in(seg, table int) []span { return f.spans[(seg*f.tables+table)*f.probes:][:f.probes] }
+
+func (s *searcher) find(t *hunt, st *step, tables int) found {
+	s.flips, s.spans = st.flips(s.flips[:0]), s.spans[:0]
+	keys := parallel.Sized(&s.keys, tables)
 	for table := range keys {
 		keys[table] = s.key(t.sig, table)
 	}
 	for _, seg := range s.segments {
 		s.spans = seg.tables.find(s.spans, keys, s.flips, st.prefix, &s.searches)
 	}
-	return s.spans[from:]
+	return found{s.spans, tables, st.probes}
 }
 
-func (s *searcher) inTable(found []span, seg, table int) []span {
-	probes := len(found) / (len(s.segments) * s.tables)
-	return found[(seg*s.tables+table)*probes:][:probes]
-}
-
-// count returns the number of live rows that a step found in one table, or +Inf as
-// soon as that passes the limit.
-func (s *searcher) count(found []span, table int, limit float64) float64 {
+// count returns the number of live rows found in one table, or +Inf as soon as that
+// passes the limit.
+func (s *searcher) count(f found, table int, limit float64) float64 {
 	rows, most := 0, int(min(limit, math.MaxInt32/2))
 	for i, seg := range s.segments {
-		for _, sp := range s.inTable(found, i, table) {
+		for _, sp := range f.in(i, table) {
 			if !s.someDead {
 				rows += int(sp.hi - sp.lo)
 				continue
@@ -153,10 +154,10 @@ func (s *searcher) count(found []span, table int, limit float64) float64 {
 }
 
 // gather admits the rows that a step found.
-func (s *searcher) gather(t *hunt, found []span) {
-	n := len(found) / len(s.segments)
+func (s *searcher) gather(t *hunt, f found) {
+	n := f.tables * f.probes
 	for i, seg := range s.segments {
-		s.slots = seg.tables.slots(s.slots[:0], found[i*n:][:n]...)
+		s.slots = seg.tables.slots(s.slots[:0], f.spans[i*n:][:n]...)
 		s.admit(t, i, s.unmet(i, s.slots))
 	}
 }

@@ -161,7 +161,7 @@ func (s *searcher) answer(ctx context.Context, hunts []hunt) error {
 			return err
 		}
 		t := &hunts[i]
-		if t.choosy = s.someDead || t.Filter != nil; s.lookUp(t) {
+		if s.lookUp(t) {
 			s.finish(t, index.HashTables)
 		}
 	}

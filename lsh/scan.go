@@ -20,14 +20,18 @@ const (
 // pass over the sample first gives a better bar to those whose radius is wide.
 func (s *searcher) scan(ctx context.Context, hunts []hunt) error {
 	for i := range hunts {
-		s.planSeeding(&hunts[i])
+		if hunts[i].Strategy == index.Exact {
+			s.planSeeding(&hunts[i])
+		}
 	}
-	err := s.pass(ctx, hunts, true, func(t *hunt) { s.take(t, t.levelFor(t.firstRows())) })
+	err := s.pass(ctx, hunts, true, func(t *hunt) { s.seed(t, t.widest) })
 	if err != nil {
 		return err
 	}
 	for i := range hunts {
-		s.planScan(&hunts[i])
+		if t := &hunts[i]; t.Strategy == index.Exact && t.radius <= t.widest {
+			t.aim(t.radius, max(t.hitsWithin(t.widest), 1/t.polled))
+		}
 	}
 	return s.pass(ctx, hunts, false, func(t *hunt) { s.finish(t, index.SignatureScan) })
 }
@@ -39,7 +43,7 @@ func (s *searcher) poll(t *hunt) {
 	for _, seg := range s.segments {
 		n, _ := slices.BinarySearch(seg.tables.sampleHash, uint32(math.Ldexp(t.polled, 32)))
 		distances := parallel.Sized(&s.distances, n)
-		s.code.distances(distances, seg.Sigs, seg.tables.sample[:n], t.sig)
+		kernel.ListDistances(distances, seg.Sigs, seg.tables.sample[:n], t.sig, false)
 		for i, d := range distances {
 			t.within[d] += int32(oneIf(!s.someDead || s.w.Alive(seg.Segment, int(seg.tables.sample[i]))))
 		}
@@ -52,32 +56,38 @@ func (s *searcher) poll(t *hunt) {
 // hitsWithin estimates how many rows lie within a distance.
 func (t *hunt) hitsWithin(distance int) float64 { return float64(t.within[distance]) / t.polled }
 
-// planSeeding sets up a pass over the sample if the hits that it may save cost more.
-func (s *searcher) planSeeding(t *hunt) {
-	if t.Strategy != index.Exact {
-		return
-	}
-	s.poll(t)
-	rows := float64(t.firstRows())
-	if t.K >= s.w.Len() || t.hitsWithin(t.radius)*t.hit < t.scan/sampleShare+rows*(t.check+t.score+8*sampleShare*t.hit) {
-		return
-	}
-	radius := sort.Search(min(t.radius, s.symbols()/2), func(d int) bool { return t.within[d] >= 3 && t.hitsWithin(d) >= 2*sampleShare*rows })
-	t.aim(radius, t.hitsWithin(radius)/sampleShare)
+// widestScan returns the widest radius at which a scan beats the exact search, or -1.
+func (s *searcher) widestScan(t *hunt) int {
+	return sort.Search(s.symbols()/2, func(radius int) bool {
+		hits := t.hitsWithin(radius)
+		checks := hits
+		if t.K < s.w.Len() { // the bar will rise
+			checks = max(hits/6, t.hitsWithin(radius-int(1.25*s.deviation(radius))))
+		}
+		if t.After() >= 0 {
+			return (t.scan+hits*t.hit+checks*t.check)/2 > t.exact || hits > maxHits
+		}
+		return t.scan+hits*t.hit+checks*t.check > t.exact || hits > maxHits
+	}) - 1
 }
 
-// planScan decides between a scan of all the signatures and the exact search.
-func (s *searcher) planScan(t *hunt) {
-	if t.Strategy != index.Exact || t.radius >= s.symbols()/2 {
+// planSeeding gets a bar from the rows that the tables gave, and aims for a pass over the
+// sample if the hits that a better one may save cost more.
+func (s *searcher) planSeeding(t *hunt) {
+	s.poll(t)
+	if t.widest = s.widestScan(t); t.K >= s.w.Len() {
 		return
 	}
-	// While the bar can rise, about one hit in four is checked in the end.
-	perHit := t.hit + t.check
-	if t.K < s.w.Len() {
-		perHit = t.hit + t.check/4
+	if len(t.checked) < t.needed() {
+		s.seed(t, t.widest)
 	}
-	if limit := min((t.exact-t.scan)/perHit, maxHits); t.hitsWithin(t.radius) <= limit {
-		t.aim(t.radius, limit)
+	rows := float64(t.firstRows())
+	if t.radius <= t.widest && t.hitsWithin(t.radius)*t.hit < t.scan/sampleShare+rows*(t.check+t.score+8*sampleShare*t.hit) {
+		return
+	}
+	radius := sort.Search(min(t.radius, s.symbols()/2), func(d int) bool { return t.within[d] > 0 && t.hitsWithin(d) >= 2*sampleShare*rows })
+	if t.scan/sampleShare <= passShare*t.exact || s.likelyRadius(radius) <= t.widest {
+		t.aim(radius, t.hitsWithin(radius)/sampleShare)
 	}
 }
 
@@ -135,21 +145,23 @@ func (s *searcher) passSegment(ctx context.Context, seg int, sample bool) error 
 	}
 	for _, t := range s.aimed {
 		t.ball.Set(t.sig, own.origin, t.aimedAt)
+		t.first = s.firstWanted(t, seg)
 	}
 	for tiles := range slices.Chunk(all, kernel.MaxScanTiles*kernel.TileWords(s.words)) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		for _, t := range s.aimed {
-			if !t.scanning {
+			if !t.scanning || t.first-first >= kernel.MaxScanTiles*kernel.SliceRows {
 				continue
 			}
 			t.ball.Scan(&s.hits, tiles)
+			choosy := s.choosy(t, seg)
 			for i, slot := range s.hits.Rows {
 				if slot += first; sample {
 					slot = own.sample[slot]
 				}
-				if t.allows(seg, slot) {
+				if slot >= t.first && (!choosy || s.allows(t, seg, slot)) {
 					t.pool = append(t.pool, candidate{slot, uint16(seg), s.hits.Distances[i]})
 				}
 			}

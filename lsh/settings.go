@@ -100,7 +100,7 @@ func (s *settings) fitBits(bytes int64, x *matrix.Matrix) {
 	}
 	for ; words >= 2; words -= 2 {
 		// A scan must cost well under the exact search that it replaces.
-		scanned := x.Form != matrix.Sparse && scanRowCost(int(words)) <= 0.4*denseRowCost(x.Cols)
+		scanned := x.Form != matrix.Sparse && scanRowCost(int(words)) <= 0.37*denseRowCost(x.Cols)
 		full, left := 64*words/bitsPerKey, bytes-8*words
 		if scanned {
 			left -= 10*words + 1

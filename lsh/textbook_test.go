@@ -86,7 +86,7 @@ func TestTheory(t *testing.T) {
 	require.InDelta(t, 0.968169, must(lsh.CollisionProbability(0.1, 1)), 1e-6)
 	require.Equal(t, 1.0, must(lsh.CollisionProbability(0, 500)))
 	require.Equal(t, 0.0, must(lsh.CollisionProbability(math.Pi, 1)))
-	require.InDelta(t, 1-math.Pow(0.75, 3), must(lsh.FindProbability(math.Pi/2, 2, 3)), 1e-15)
+	require.InDelta(t, 37.0/64, must(lsh.FindProbability(math.Pi/2, 2, 3)), 1e-15)
 	require.InEpsilon(t, 7*0x1p-200, must(lsh.FindProbability(math.Pi/2, 200, 7)), 1e-12)
 
 	require.Equal(t, lsh.Config{Bits: 104, Tables: 159}, must(lsh.HandoutConfig(1000)))

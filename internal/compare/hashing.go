@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/dataset"
 	"github.com/highdim-go/highdim/lsh"
 	"github.com/highdim-go/highdim/nn"
@@ -40,7 +41,10 @@ func init() {
 				}
 			}
 		}
-		t.timeBoth(each(must(nn.NewIndex(ctx, t.Metric(), x))), each(t.hashed(ctx, x)))
+		h, total := t.hashed(ctx, x), len(rowViews(queries, nn.All))
+		t.Time(func() { must(h.SearchBatch(highdim.WithWorkers(ctx, 1), queries, k)) })
+		t.Figures["share"], t.Seconds = t.Seconds/float64(total), math.Inf(1)
+		t.timeBoth(each(must(nn.NewIndex(ctx, t.Metric(), x))), each(h))
 		t.Seconds, t.Figures["exact"] = t.Seconds/float64(len(rows)), t.Figures["exact"]/float64(len(rows))
 	}
 	trials["hashed-join"] = func(ctx context.Context, t *trial) {
@@ -84,9 +88,12 @@ func (t *trial) hashed(ctx context.Context, x mat.Matrix) joiner {
 
 // timeBoth times the hashed work, and puts the exact work's time in the figures.
 func (t *trial) timeBoth(exact, hashed func()) {
-	t.Time(exact)
-	t.Figures["exact"], t.Seconds = t.Seconds, math.Inf(1)
-	t.Time(hashed)
+	other := &trial{Seconds: math.Inf(1)}
+	for range 2 { // in turn, as the ratio matters more than either time
+		other.Time(exact)
+		t.Time(hashed)
+	}
+	t.Figures["exact"] = other.Seconds
 }
 
 func (t *trial) noteStrategies(stats []nn.Stats) {
@@ -110,22 +117,25 @@ func held(build func() nn.Searcher) float64 {
 	return heap() - before
 }
 
-// searchInput returns the inputs x and queries or, given rows, cols and angle,
-// Gaussian rows and 1,000 queries that each lie at about that angle from one.
+// searchInput returns the inputs x and queries or, given rows, cols, group and angle,
+// Gaussian rows in groups of that size, and 1,000 queries that each join a group.
+// Members of a group lie at about that angle from each other.
 func (t *trial) searchInput() (x, queries mat.Matrix) {
 	if _, ok := t.args["x"]; ok {
 		return t.Matrix("x"), t.Matrix("queries")
 	}
-	rows, cols, noise := t.Int("rows"), t.Int("cols"), math.Tan(t.Float("angle"))
-	rng, data := rand.New(rand.NewPCG(1, 2)), make([]float32, rows*cols)
-	for i := range data {
-		data[i] = float32(rng.NormFloat64())
-	}
-	var near []float64
-	for range 1000 {
-		for _, v := range data[rng.IntN(rows)*cols:][:cols] {
-			near = append(near, float64(v)+noise*rng.NormFloat64())
+	rows, cols, groups := t.Int("rows"), t.Int("cols"), t.Int("rows")/t.Int("group")
+	rng, noise := rand.New(rand.NewPCG(1, 2)), math.Sqrt(1/math.Cos(t.Float("angle"))-1)
+	members := func(n int, group func(i int) int) mat.Matrix {
+		data, seed := make([]float32, 0, n*cols), rand.NewPCG(0, 0)
+		centre := rand.New(seed)
+		for i := range n {
+			seed.Seed(uint64(group(i)), 3)
+			for range cols {
+				data = append(data, float32(centre.NormFloat64()+noise*rng.NormFloat64()))
+			}
 		}
+		return must(dataset.Float32(n, cols, data))
 	}
-	return must(dataset.Float32(rows, cols, data)), mat.NewDense(len(near)/cols, cols, near)
+	return members(rows, func(i int) int { return i % groups }), members(1000, func(int) int { return rng.IntN(groups) })
 }

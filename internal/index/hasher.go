@@ -57,8 +57,9 @@ func (q *Query) Allows(seg, slot int) bool {
 // IsRow reports whether the query is that stored row.
 func (q *Query) IsRow(seg, slot int) bool { return q.self == ref{q.w.Segments[seg], slot} }
 
-// InSelfJoin reports whether only rows with a higher ID than the query's are wanted.
-func (q *Query) InSelfJoin() bool { return q.after >= 0 }
+// After returns the ID that wanted rows exceed: the query's own in a self-join,
+// otherwise -1.
+func (q *Query) After() int { return q.after }
 
 // Checked passes x through the checks that queries get.
 func (s *Store) Checked(ctx context.Context, name string, x mat.Matrix) (matrix.Matrix, error) {

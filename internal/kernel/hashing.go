@@ -63,18 +63,32 @@ func signRowGo(out *[SignRows]uint64, row []int16, stride int, planes []int16) {
 	}
 }
 
-// ListDistances sets dst[i] to the Hamming distance between query, of an even
-// number of words, and signature slots[i] of sigs. The caller makes sure that the
-// slots lie within sigs.
-func ListDistances(dst []uint16, sigs []uint64, slots []int32, query []uint64) {
-	listDistances(dst[:len(slots)], sigs, slots, query)
+// ListDistances sets dst[i] to the number of bits, or of bytes, in which query
+// differs from signature slots[i] of sigs. The caller makes sure that the slots lie
+// within sigs.
+func ListDistances(dst []uint16, sigs []uint64, slots []int32, query []uint64, bytewise bool) {
+	if dst = dst[:len(slots)]; bytewise {
+		byteDistances(dst, sigs, slots, query)
+	} else {
+		bitDistances(dst, sigs, slots, query)
+	}
 }
 
-func listDistancesGo(dst []uint16, sigs []uint64, slots []int32, query []uint64) {
+func bitDistancesGo(dst []uint16, sigs []uint64, slots []int32, query []uint64) {
+	countSymbols(dst, sigs, slots, query, 0)
+}
+
+func byteDistancesGo(dst []uint16, sigs []uint64, slots []int32, query []uint64) {
+	countSymbols(dst, sigs, slots, query, 0x7f7f7f7f7f7f7f7f)
+}
+
+// countSymbols counts the top bit of each symbol that differs; low has the others.
+func countSymbols(dst []uint16, sigs []uint64, slots []int32, query []uint64, low uint64) {
 	for i, slot := range slots {
 		d := 0
 		for w, word := range sigs[int(slot)*len(query):][:len(query)] {
-			d += bits.OnesCount64(word ^ query[w])
+			word ^= query[w]
+			d += bits.OnesCount64((word&low + low | word) &^ low)
 		}
 		dst[i] = uint16(d)
 	}

@@ -73,13 +73,25 @@ func scanSlices(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64
 }
 
 //go:noescape
-func listDistancesAVX2(dst []uint16, sigs []uint64, slots []int32, query []uint64)
+func bitDistancesAVX2(dst []uint16, sigs []uint64, slots []int32, query []uint64)
 
-func listDistances(dst []uint16, sigs []uint64, slots []int32, query []uint64) {
+func bitDistances(dst []uint16, sigs []uint64, slots []int32, query []uint64) {
 	switch {
 	case active >= avx2:
-		listDistancesAVX2(dst, sigs, slots, query)
+		bitDistancesAVX2(dst, sigs, slots, query)
 	default:
-		listDistancesGo(dst, sigs, slots, query)
+		bitDistancesGo(dst, sigs, slots, query)
+	}
+}
+
+//go:noescape
+func byteDistancesAVX2(dst []uint16, sigs []uint64, slots []int32, query []uint64)
+
+func byteDistances(dst []uint16, sigs []uint64, slots []int32, query []uint64) {
+	switch {
+	case active >= avx2:
+		byteDistancesAVX2(dst, sigs, slots, query)
+	default:
+		byteDistancesGo(dst, sigs, slots, query)
 	}
 }

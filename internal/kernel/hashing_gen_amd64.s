@@ -1356,9 +1356,9 @@ done2:
 	VZEROUPPER
 	RET
 
-// func listDistancesAVX2(dst []uint16, sigs []uint64, slots []int32, query []uint64)
+// func bitDistancesAVX2(dst []uint16, sigs []uint64, slots []int32, query []uint64)
 // Requires: AVX, CMOV, MMX+, POPCNT
-TEXT ·listDistancesAVX2(SB), NOSPLIT, $0-96
+TEXT ·bitDistancesAVX2(SB), NOSPLIT, $0-96
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    sigs_base+24(FP), CX
 	MOVQ    slots_base+48(FP), DX
@@ -1377,6 +1377,7 @@ loop1:
 	IMULQ      DI, R9
 	ADDQ       CX, R9
 	PREFETCHT0 (R9)
+	PREFETCHT0 -1(R9)(DI*1)
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
 	JGE        loop1
@@ -1393,12 +1394,13 @@ loop3:
 	IMULQ      DI, R8
 	ADDQ       CX, R8
 	PREFETCHT0 (R8)
+	PREFETCHT0 -1(R8)(DI*1)
 	MOVLQSX    (DX), R8
 	IMULQ      DI, R8
 	ADDQ       CX, R8
 	XORQ       R9, R9
 	MOVQ       DI, R10
-	CMPQ       R10, $+16
+	CMPQ       R10, $+8
 	JL         done6
 
 loop5:
@@ -1406,16 +1408,87 @@ loop5:
 	XORQ    -8(BX)(R10*1), R11
 	POPCNTQ R11, R11
 	ADDQ    R11, R9
-	MOVQ    -16(R8)(R10*1), R11
-	XORQ    -16(BX)(R10*1), R11
-	POPCNTQ R11, R11
-	ADDQ    R11, R9
-	SUBQ    $+16, R10
-	CMPQ    R10, $+16
+	SUBQ    $+8, R10
+	CMPQ    R10, $+8
 	JGE     loop5
 
 done6:
 	MOVW R9, (AX)
+	ADDQ $+2, AX
+	ADDQ $+4, DX
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  loop3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func byteDistancesAVX2(dst []uint16, sigs []uint64, slots []int32, query []uint64)
+// Requires: AVX, CMOV, MMX+, POPCNT
+TEXT ·byteDistancesAVX2(SB), NOSPLIT, $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    sigs_base+24(FP), CX
+	MOVQ    slots_base+48(FP), DX
+	MOVQ    query_base+72(FP), BX
+	MOVQ    slots_len+56(FP), SI
+	MOVQ    query_len+80(FP), DI
+	MOVQ    $0x7f7f7f7f7f7f7f7f, R8
+	SHLQ    $0x03, DI
+	MOVQ    $+16, R9
+	CMPQ    SI, R9
+	CMOVQLT SI, R9
+	CMPQ    R9, $+1
+	JL      done2
+
+loop1:
+	MOVLQSX    -4(DX)(R9*4), R10
+	IMULQ      DI, R10
+	ADDQ       CX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 -1(R10)(DI*1)
+	SUBQ       $+1, R9
+	CMPQ       R9, $+1
+	JGE        loop1
+
+done2:
+	CMPQ SI, $+1
+	JL   done4
+
+loop3:
+	MOVQ       $+17, R9
+	CMPQ       SI, R9
+	CMOVQLT    SI, R9
+	MOVLQSX    -4(DX)(R9*4), R9
+	IMULQ      DI, R9
+	ADDQ       CX, R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 -1(R9)(DI*1)
+	MOVLQSX    (DX), R9
+	IMULQ      DI, R9
+	ADDQ       CX, R9
+	XORQ       R10, R10
+	MOVQ       DI, R11
+	CMPQ       R11, $+8
+	JL         done6
+
+loop5:
+	MOVQ    -8(R9)(R11*1), R12
+	XORQ    -8(BX)(R11*1), R12
+	MOVQ    R12, R13
+	ANDQ    R8, R13
+	ADDQ    R8, R13
+	ORQ     R13, R12
+	ORQ     R8, R12
+	XORQ    R8, R12
+	POPCNTQ R12, R12
+	ADDQ    R12, R10
+	SUBQ    $+8, R11
+	CMPQ    R11, $+8
+	JGE     loop5
+
+done6:
+	MOVW R10, (AX)
 	ADDQ $+2, AX
 	ADDQ $+4, DX
 	SUBQ $+1, SI

@@ -20,6 +20,10 @@ func scanSlices(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64
 	scanSlicesGo(hits, tiles, stride, picks, bar, counts)
 }
 
-func listDistances(dst []uint16, sigs []uint64, slots []int32, query []uint64) {
-	listDistancesGo(dst, sigs, slots, query)
+func bitDistances(dst []uint16, sigs []uint64, slots []int32, query []uint64) {
+	bitDistancesGo(dst, sigs, slots, query)
+}
+
+func byteDistances(dst []uint16, sigs []uint64, slots []int32, query []uint64) {
+	byteDistancesGo(dst, sigs, slots, query)
 }

@@ -53,7 +53,7 @@ func TestHammingScanAndDistances(t *testing.T) {
 		const n = SliceRows + 77
 		var ball HammingBall
 		var hits HammingHits
-		for _, words := range []int{2, 4, 14} {
+		for _, words := range []int{1, 4, 15} {
 			sigs := guarded(t, n*words, 3, rng.Uint64)
 			for w := range words {
 				sigs[w], sigs[words+w] = 0, math.MaxUint64
@@ -72,9 +72,17 @@ func TestHammingScanAndDistances(t *testing.T) {
 					distances[i/words] += bits.OnesCount64(word ^ query[i%words])
 				}
 				listed := guarded(t, len(slots), 1, func() uint16 { return 0 })
-				ListDistances(listed, sigs, slots, query)
+				bytewise := guarded(t, len(slots), 1, func() uint16 { return 0 })
+				ListDistances(listed, sigs, slots, query, false)
+				ListDistances(bytewise, sigs, slots, query, true)
 				for i, slot := range slots {
 					require.EqualValues(t, distances[slot], listed[i])
+					for b := range 8 * words {
+						if byte((sigs[int(slot)*words+b/8]^query[b/8])>>(b%8*8)) != 0 {
+							bytewise[i]--
+						}
+					}
+					require.Zero(t, bytewise[i])
 				}
 				for _, radius := range []int{0, 32*words - 9, 32 * words, 64*words - 1} {
 					got, want := map[int32]int{}, map[int32]int{}

@@ -10,6 +10,7 @@ const signRows, counterSlices = 6, 11
 
 func init() {
 	const signs = "func(out *[6]uint64, rows []int16, stride int, planes []int16)"
+	const distances = "func(dst []uint16, sigs []uint64, slots []int32, query []uint64)"
 	targets := []target{avx512VNNI, avx2}
 	families["hashing"] = []routine{
 		{name: "roundShorts", signature: "func(dst []int16, x []float64, factor float64)", targets: floatTargets, body: roundShorts},
@@ -19,7 +20,8 @@ func init() {
 			name: "scanSlices", signature: "func(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)",
 			targets: floatTargets, neon: true, body: scanSlices,
 		},
-		{name: "listDistances", signature: "func(dst []uint16, sigs []uint64, slots []int32, query []uint64)", targets: []target{avx2}, body: listDistances},
+		{name: "bitDistances", signature: distances, targets: []target{avx2}, body: func(a *asm) { listDistances(a, differentBits) }},
+		{name: "byteDistances", signature: distances, targets: []target{avx2}, body: func(a *asm) { listDistances(a, differentBytes) }},
 	}
 }
 
@@ -190,10 +192,29 @@ func addSixteen(a *asm, digits []reg.VecVirtual, picks reg.Register, tile operan
 	a.VXORPD(carry, digits[len(digits)-1], digits[len(digits)-1])
 }
 
-// listDistances prefetches the signature that comes 16 places later, or the last.
-func listDistances(a *asm) {
+// differentBits leaves in t the bits that differ, and differentBytes one bit for
+// each byte that does.
+func differentBits(*asm) func(t reg.Register) { return func(reg.Register) {} }
+
+func differentBytes(a *asm) func(t reg.Register) {
+	low := a.GP64()
+	a.MOVQ(operand.U64(0x7f7f7f7f7f7f7f7f), low)
+	return func(t reg.Register) {
+		u := a.GP64()
+		a.MOVQ(t, u)
+		a.ANDQ(low, u)
+		a.ADDQ(low, u)
+		a.ORQ(u, t)
+		a.ORQ(low, t)
+		a.XORQ(low, t)
+	}
+}
+
+// listDistances prefetches the first 16 signatures, and then the one that comes 16
+// places later, or the last.
+func listDistances(a *asm, symbols func(*asm) func(reg.Register)) {
 	dst, sigs, slots, query := a.base("dst"), a.base("sigs"), a.base("slots"), a.base("query")
-	left, size := a.length("slots"), a.length("query")
+	left, size, mark := a.length("slots"), a.length("query"), symbols(a)
 	a.SHLQ(operand.U8(3), size)
 	row := func(from operand.Mem) reg.Register {
 		p := a.GP64()
@@ -202,28 +223,32 @@ func listDistances(a *asm) {
 		a.ADDQ(sigs, p)
 		return p
 	}
-	early := a.GP64()
-	a.MOVQ(imm(16), early)
-	a.CMPQ(left, early)
-	a.CMOVQLT(left, early)
-	a.while(early, 1, func() { a.PREFETCHT0(at(row(at(slots, -4).Idx(early, 4)), 0)) })
+	upTo := func(n int) reg.Register {
+		r := a.GP64()
+		a.MOVQ(imm(n), r)
+		a.CMPQ(left, r)
+		a.CMOVQLT(left, r)
+		return r
+	}
+	prefetch := func(place reg.Register) {
+		p := row(at(slots, -4).Idx(place, 4))
+		a.PREFETCHT0(at(p, 0))
+		a.PREFETCHT0(at(p, -1).Idx(size, 1))
+	}
+	early := upTo(16)
+	a.while(early, 1, func() { prefetch(early) })
 	a.while(left, 1, func() {
-		ahead := a.GP64()
-		a.MOVQ(imm(17), ahead)
-		a.CMPQ(left, ahead)
-		a.CMOVQLT(left, ahead)
-		a.PREFETCHT0(at(row(at(slots, -4).Idx(ahead, 4)), 0))
+		prefetch(upTo(17))
 		p, total, n := row(at(slots, 0)), a.GP64(), a.GP64()
 		a.XORQ(total, total)
 		a.MOVQ(size, n)
-		a.while(n, 16, func() {
-			for _, back := range []int{-8, -16} {
-				t := a.GP64()
-				a.MOVQ(at(p, back).Idx(n, 1), t)
-				a.XORQ(at(query, back).Idx(n, 1), t)
-				a.POPCNTQ(t, t)
-				a.ADDQ(t, total)
-			}
+		a.while(n, 8, func() {
+			t := a.GP64()
+			a.MOVQ(at(p, -8).Idx(n, 1), t)
+			a.XORQ(at(query, -8).Idx(n, 1), t)
+			mark(t)
+			a.POPCNTQ(t, t)
+			a.ADDQ(t, total)
 		})
 		a.MOVW(total.As16(), at(dst, 0))
 		a.ADDQ(imm(2), dst)
