@@ -12,8 +12,8 @@ import (
 const (
 	signShare    = 0.07 // making its signature
 	blindShare   = 0.05 // looking into tables
-	passShare    = 0.03 // scanning the sample although a poll gives little hope
 	hopefulShare = 0.13 // the same, once half of the answer has turned up
+	passShare    = 0.03 // scanning the sample although a poll gives little hope
 	seedShare    = 0.15 // scoring the first rows, if they look promising
 )
 
@@ -46,6 +46,9 @@ func (h *recallHasher) costsOf(w *index.Worker, q *index.Query) costs {
 		c.scan = n * scanRowCost(h.words)
 	}
 	if w.Form == matrix.Sparse {
+		for _, v := range q.Val { // a stored zero must not change the choice
+			entries -= float64(oneIf(v == 0))
+		}
 		// Common columns cost the most, and a high floor prunes many of them.
 		common := 0.1 * min(h.Overlap, 0.12)
 		if q.Floor > 0.5 {

@@ -64,10 +64,11 @@ func (s *searcher) widestScan(t *hunt) int {
 		if t.K < s.w.Len() { // the bar will rise
 			checks = max(hits/6, t.hitsWithin(radius-int(1.25*s.deviation(radius))))
 		}
-		if t.After() >= 0 {
-			return (t.scan+hits*t.hit+checks*t.check)/2 > t.exact || hits > maxHits
+		cost := t.scan + hits*t.hit + checks*t.check
+		if t.After() >= 0 { // a self-join wants half of the rows on average
+			cost /= 2
 		}
-		return t.scan+hits*t.hit+checks*t.check > t.exact || hits > maxHits
+		return cost > t.exact || hits > maxHits
 	}) - 1
 }
 
@@ -82,10 +83,11 @@ func (s *searcher) planSeeding(t *hunt) {
 		s.seed(t, t.widest)
 	}
 	rows := float64(t.firstRows())
-	if t.radius <= t.widest && t.hitsWithin(t.radius)*t.hit < t.scan/sampleShare+rows*(t.check+t.score+8*sampleShare*t.hit) {
+	cost := t.scan/sampleShare + rows*(t.check+t.score+8*sampleShare*t.hit) // with the hits that even its bar leaves
+	if t.radius <= t.widest && t.hitsWithin(t.radius)*t.hit < cost {
 		return
 	}
-	radius := sort.Search(min(t.radius, s.symbols()/2), func(d int) bool { return t.within[d] > 0 && t.hitsWithin(d) >= 2*sampleShare*rows })
+	radius := sort.Search(min(t.radius, s.symbols()/2), func(d int) bool { return t.hitsWithin(d)/sampleShare >= 2*rows })
 	if t.scan/sampleShare <= passShare*t.exact || s.likelyRadius(radius) <= t.widest {
 		t.aim(radius, t.hitsWithin(radius)/sampleShare)
 	}

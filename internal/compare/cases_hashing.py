@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 
 import inputs
-from cases_nn import VECTORS, unit
+from cases_nn import VECTORS, named, unit
 from harness import Timing, case
 
 K = 10
@@ -115,6 +115,24 @@ def weak_dense(run):
         (100_000, 256, 5000, 10, 0.5), (100_000, 256, 300, 100, 0.7), (30_000, 1024, 100, 10, 1.2),
     ]:
         against_exact(run, f"{rows}×{cols} k={k} {group}@{angle}", rows=rows, cols=cols, group=group, k=k, angle=angle)
+
+
+@case("lsh/grown")
+def grown(run):
+    """Both indexes filled one row at a time."""
+    against_exact(run, "embeddings", x=inputs.embeddings, queries=inputs.embedding_queries, k=K, grown=1)
+    for cols, k, angle in (128, 10, 1.5), (32, 1, 1.5), (64, 1, 0.2):
+        against_exact(run, f"110000×{cols} k={k} 1@{angle}", rows=110_000, cols=cols, group=1, k=k, angle=angle, grown=1)
+
+
+@case("lsh/memory")
+def memory(run):
+    """Building against the exact index, and the memory as a multiple of that one's."""
+    dense = [(f"{cols} float32", inputs.gaussian(100_000, cols, "float32")) for cols in (8, 32, 128)]
+    for name, x in dense + [("news", inputs.news_tfidf), ("short", inputs.short_tfidf)]:
+        for metric in ["cosine"] + ["jaccard"] * x.file.endswith(".npz"):
+            ours, plain = (run.ours(trial, x=x, metric=metric, recall=0.95) for trial in ("hashed-build", "build"))
+            run.report(ours, named(plain, "our exact build"), 0, f"{name} {metric}")
 
 
 @case("lsh/weak-sparse")

@@ -25,7 +25,15 @@ func init() {
 	}
 	trials["hashed-batch"] = func(ctx context.Context, t *trial) {
 		x, queries := t.searchInput()
-		h, exact, k := t.hashed(ctx, x), must(nn.NewIndex(ctx, t.Metric(), x)), t.Int("k")
+		first, later := x, []mat.Vector(nil)
+		if t.args["grown"] != "" {
+			first, later = emptyLike(x), rowViews(x, nn.All)
+		}
+		h, exact, k := t.hashed(ctx, first), must(nn.NewIndex(ctx, t.Metric(), first)), t.Int("k")
+		for _, row := range later {
+			must(h.Add(ctx, row))
+			must(exact.Add(ctx, row))
+		}
 		var stats []nn.Stats
 		t.Figures["recall"] = must(lsh.MeasureRecall(ctx, h, exact, queries, k, nn.WithStats(&stats)))
 		t.noteStrategies(stats)
@@ -50,7 +58,7 @@ func init() {
 	trials["hashed-join"] = func(ctx context.Context, t *trial) {
 		x := t.Matrix("x")
 		var stats []nn.Stats
-		join := func(ix joiner, pairs *float64) func() {
+		join := func(ix hashedIndex, pairs *float64) func() {
 			return func() {
 				*pairs = 0
 				for _, err := range ix.Join(ctx, t.Float("threshold"), nn.WithStats(&stats)) {
@@ -72,13 +80,15 @@ func init() {
 	}
 }
 
-type joiner interface {
+// hashedIndex is what the trials use of the three kinds of index.
+type hashedIndex interface {
 	nn.Searcher
+	Add(ctx context.Context, x mat.Matrix) ([]int, error)
 	Join(ctx context.Context, threshold float64, opts ...nn.Option) iter.Seq2[nn.Pair, error]
 }
 
 // hashed returns the hashing index for the arguments metric and recall.
-func (t *trial) hashed(ctx context.Context, x mat.Matrix) joiner {
+func (t *trial) hashed(ctx context.Context, x mat.Matrix) hashedIndex {
 	c := lsh.Config{Recall: t.Float("recall"), Seed: 1}
 	if t.Text("metric") == "jaccard" {
 		return must(lsh.NewMinHashIndex(ctx, x, c))

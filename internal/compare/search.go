@@ -102,14 +102,18 @@ func (t *trial) timeSearches(ctx context.Context, ix *nn.Index) {
 
 // grow adds the rows of x one at a time to an empty index of x's form.
 func grow(ctx context.Context, m similarity.Metric, x mat.Matrix, rows []mat.Vector) *nn.Index {
-	_, cols := x.Dims()
-	var empty mat.Matrix = sparse.NewCSR(0, cols, nil, nil, nil)
-	if _, ok := x.(*dataset.Float32Matrix); ok {
-		empty = must(dataset.Float32(0, cols, nil))
-	}
-	ix := must(nn.NewIndex(ctx, m, empty))
+	ix := must(nn.NewIndex(ctx, m, emptyLike(x)))
 	for _, row := range rows {
 		must(ix.Add(ctx, row))
 	}
 	return ix
+}
+
+// emptyLike returns a sparse or float32 matrix of x's form and width, without rows.
+func emptyLike(x mat.Matrix) mat.Matrix {
+	_, cols := x.Dims()
+	if _, ok := x.(*dataset.Float32Matrix); ok {
+		return must(dataset.Float32(0, cols, nil))
+	}
+	return sparse.NewCSR(0, cols, nil, nil, nil)
 }
