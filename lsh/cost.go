@@ -77,11 +77,12 @@ func (c *costs) ofStep(s *step, tables, n int) (probes, rows float64) {
 	return count * c.probe, count * c.row * math.Ldexp(float64(n), -s.prefix)
 }
 
+// stake returns a share of the exact search's cost, and somewhat more of a long
+// one, beside which the fixed costs of hashing no longer count.
+func (c *costs) stake(share float64) float64 { return share*c.exact + blindShare*max(0, c.exact-100e3) }
+
 // ofExploring returns what tables may cost before they are sure to give the answer.
-func (c *costs) ofExploring() float64 {
-	// A long search has few fixed costs beside, and more to lose by missing a close row.
-	return min(blindShare*(2*c.exact-min(c.exact, 100e3)), c.scan/2)
-}
+func (c *costs) ofExploring() float64 { return min(c.stake(blindShare), c.scan/2) }
 
 // ofLeap returns what tables may cost once they are sure to give the answer.
 func (c *costs) ofLeap() float64 { return min(0.6*c.exact, 1.5*c.scan) }

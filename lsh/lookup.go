@@ -24,7 +24,7 @@ func (s *searcher) lookUp(t *hunt) bool {
 // them reaches. It returns how many it took in full.
 func (s *searcher) explore(t *hunt) (taken int) {
 	budget := t.ofExploring()
-	reserve := hopefulShare*t.exact - budget
+	reserve := t.stake(hopefulShare) - budget
 	for ; taken < len(s.ladder); taken++ {
 		st := &s.ladder[taken]
 		if reserve > 0 && t.halfFound() {

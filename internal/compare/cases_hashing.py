@@ -178,7 +178,7 @@ def join(run):
 
 @case("lsh/minhash")
 def minhash(run):
-    """128 weighted MinHash values, time a row; datasketch's generator is built and its faster call used."""
+    """128 weighted MinHash values, time a row; datasketch's generator is built beforehand."""
     from datasketch import WeightedMinHashGenerator
 
     for name, x in ("counts", inputs.news_full), ("TF-IDF", inputs.news_tfidf):

@@ -177,7 +177,8 @@ func (s *Store) commit(ctx context.Context, ids []int, in *Segment, sealed bool)
 	st.nextID = max(st.nextID, uint64(slices.Max(ids))+1)
 	st.live, st.cols, st.reach = st.live+len(ids), max(st.cols, in.Rows.Cols), reach
 	s.mu.Unlock()
-	if sealed || len(replaced) > 0 || s.tailIsFull() {
+	// A new tail may follow one that a search sealed, leaving the large merges undone.
+	if sealed || len(replaced) > 0 || s.tailIsFull() || len(st.tail.IDs) == len(ids) {
 		s.tidy(ctx)
 	}
 	return ids, nil

@@ -21,7 +21,8 @@ type Hasher interface {
 	Sign(ctx context.Context, rows *matrix.Matrix, sigs []uint64) error
 
 	// Tables builds the lookup structure of a segment that is being sealed,
-	// from its Sigs. The result may be nil. The tail has signatures only.
+	// from its Sigs. The result may be nil. The tail has signatures only,
+	// and few rows unless a change kept the search from sealing it.
 	Tables(ctx context.Context, seg *Segment) (Tables, error)
 
 	// Search answers the queries that it can, on the calling goroutine, through

@@ -10,24 +10,24 @@ import (
 )
 
 const (
-	// A change seals the tail at either of these sizes. A hashing index has a
-	// shorter tail, as it has no tables there.
-	tailRows, hashedTailRows, tailBytes = 8192, 256, 4 << 20
+	// A change seals the tail at either of these sizes.
+	tailRows, tailBytes = 8192, 4 << 20
 
-	// A search of an exact index seals a tail of this many rows first, so that
+	// A search seals a tail of this many rows first, so that
 	// a run of additions builds each row few times and yet no search scores many
 	// rows one by one.
 	searchedTailRows = 48
 
-	// Segments merge when this many are about the same size.
-	fanIn = 8
+	// Segments merge when this many are about the same size. A hashed search looks
+	// into the tables of every segment, so it needs them to be few.
+	fanIn, hashedFanIn = 8, 2
 
 	// A segment is rebuilt when more than one row in this many is removed.
 	wasteShare = 8
 )
 
 func (l *Layout) fillsTail(rows, entries int) bool {
-	return rows >= tailRows || entries >= tailBytes/l.Form.ValueSize() || l.Hasher != nil && rows >= hashedTailRows
+	return rows >= tailRows || entries >= tailBytes/l.Form.ValueSize()
 }
 
 func (s *Store) tailIsFull() bool {
@@ -52,7 +52,7 @@ func (s *Store) tidy(ctx context.Context) {
 // tidyForSearch seals a long tail, unless a change is under way, and reports
 // whether it did. Its merges stay small, to bound the search's delay.
 func (s *Store) tidyForSearch(ctx context.Context, snap *Snapshot) bool {
-	if len(snap.tail.IDs) < searchedTailRows || snap.Hasher != nil || snap.Kind == metric.Custom || !s.writing.TryLock() {
+	if len(snap.tail.IDs) < searchedTailRows || snap.Kind == metric.Custom || !s.writing.TryLock() {
 		return false
 	}
 	defer s.writing.Unlock()
@@ -78,7 +78,7 @@ func (s *Store) due(limit int) []*Segment {
 			return []*Segment{seg}
 		}
 		if t := s.layout.tier(seg); t >= 0 {
-			if tiers[t]++; tiers[t] == fanIn {
+			if tiers[t]++; tiers[t] == s.layout.fanIn() {
 				return slices.DeleteFunc(slices.Clone(s.state.sealed), func(other *Segment) bool {
 					return len(other.IDs) >= limit || s.layout.tier(other) != t
 				})
@@ -91,17 +91,24 @@ func (s *Store) due(limit int) []*Segment {
 	return nil
 }
 
-// tier returns the logarithm of a segment's rows to the base fanIn, or -1 if
+func (l *Layout) fanIn() int {
+	if l.words() > 0 {
+		return hashedFanIn
+	}
+	return fanIn
+}
+
+// tier returns the logarithm of a segment's rows to the base l.fanIn(), or -1 if
 // merging it would not make searches faster.
 func (l *Layout) tier(seg *Segment) int {
 	n := len(seg.IDs)
 	if n >= maxSegmentRows/fanIn/fanIn {
 		return -1
 	}
-	if l.Hasher == nil && (n >= 2*partRows || l.Form != matrix.Sparse && n >= 512 && seg.Rows.Entries() >= tailBytes/l.Form.ValueSize()) {
+	if l.words() == 0 && (n >= 2*partRows || l.Form != matrix.Sparse && n >= 512 && seg.Rows.Entries() >= tailBytes/l.Form.ValueSize()) {
 		return -1
 	}
-	return (bits.Len(uint(n)) - 1) / 3
+	return (bits.Len(uint(n)) - 1) / bits.Len(uint(l.fanIn()-1))
 }
 
 // rebuild replaces segments, which may be the tail, by one that holds their
