@@ -52,7 +52,8 @@ func (l *layout) find(name string) (int, error) {
 		l.index = indexNames(l.names)
 	}
 	want := cellText(trim([]byte(name)))
-	for _, key := range []nameKey{{want, false}, {strings.ToLower(want), true}} {
+	bare := strings.TrimPrefix(want, "# ") // a header that starts with "# of rooms" is read as NumPy's
+	for _, key := range []nameKey{{want, false}, {strings.ToLower(want), true}, {bare, false}} {
 		if j, ok := l.index[key]; j == severalColumns {
 			return 0, matrix.Errorf("several columns are named %s (give a position instead)", quote(name))
 		} else if ok {

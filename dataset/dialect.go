@@ -66,10 +66,20 @@ func (d *dialect) cell(text []byte, i int) (content []byte, end int, err error) 
 	return trim(content), end, err
 }
 
+// isComment reports whether text starts with a comment. #N/A is a cell, and so is
+// the #### that a spreadsheet puts for a number too wide to show.
+func (d *dialect) isComment(text []byte) bool {
+	if text[0] != d.comment || d.comment == '%' || text[1] <= ' ' {
+		return text[0] == d.comment
+	}
+	after := bytes.TrimLeft(text, "#")[0]
+	return text[1] == '#' && (after != d.delimiter || after == ' ' || after == '\n')
+}
+
 // split appends the cells of the record at the start of text to cells, and
 // returns the record's length, which is 0 if the text ends in a quote.
 func (d *dialect) split(text []byte, cells [][]byte) (_ [][]byte, n int, err error) {
-	if i := d.skipPadding(text, 0); text[i] == d.comment && (text[i+1] <= ' ' || text[i+1] == d.comment || d.comment == '%') {
+	if d.isComment(text[d.skipPadding(text, 0):]) {
 		return cells, bytes.IndexByte(text, '\n') + 1, nil
 	}
 	for {

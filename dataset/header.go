@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"unicode"
 )
 
@@ -10,8 +11,8 @@ import (
 // the first row. What lies above both is a title. A line that might be a faulty
 // row is never taken for a title or a header: it is left for the parser to refuse.
 func (r *reading) findHeader(s *settings) (header, first int) {
-	if top := r.records[0].cells; s.header != no && len(top) > 2 && len(top[0]) == 0 && countsFromZero(top[1:]) {
-		return 0, 1 // pandas, with an index and no names
+	if s.header != no && r.hasIndexAndNoNames() {
+		return 0, 1
 	}
 	r.numeric = r.numericColumns()
 	sound := slices.IndexFunc(r.records, r.isSoundRow)
@@ -21,6 +22,9 @@ func (r *reading) findHeader(s *settings) (header, first int) {
 	header, top := -1, r.afterProse(sound)
 	if s.header != no {
 		header = r.lastHeader(top, sound, s)
+	}
+	if header < 0 && s.header != no && sound < len(r.records) && s.namesAllIn(r.records[sound].cells) {
+		header = sound // such as land,2019,2020 above rows that start with text
 	}
 	if header < 0 {
 		// With nothing but text, the parser is left to say so.
@@ -44,6 +48,14 @@ func (r *reading) findHeader(s *settings) (header, first int) {
 		r.width = n // the parser says that the rows do not fit
 	}
 	return header, first
+}
+
+// hasIndexAndNoNames reports whether the text starts as pandas starts an array or
+// a series: ,0,1,2 or, above row 0, just ,0.
+func (r *reading) hasIndexAndNoNames() bool {
+	top := r.records[0].cells
+	return len(top) > 1 && len(top[0]) == 0 && countsFromZero(top[1:]) &&
+		(len(top) > 2 || len(r.records) > 1 && countsFromZero(r.records[1].cells[:1]))
 }
 
 // afterProse returns the record after the last sentence or % comment above the first sound
@@ -99,7 +111,7 @@ func (r *reading) isSoundRow(rec record) bool {
 func (r *reading) mightBeRow(k int, s *settings) bool {
 	rec := r.records[k]
 	switch {
-	case rec.words == 0 || r.isFigures(k):
+	case rec.words == 0 || r.isFigures(k) || r.lacksItsNumbers(k):
 		return true
 	case r.delimiter == ' ':
 		if numbers, words := rec.tally(r.numeric); len(rec.cells) == r.width {
@@ -112,6 +124,15 @@ func (r *reading) mightBeRow(k int, s *settings) bool {
 		return rec.numbers > 0 && !r.gapAfter(k)
 	}
 	return rec.numbers > 0 || s.header != unknown && r.filled(k) > min(1, r.width-1)
+}
+
+// lacksItsNumbers reports whether record k is like Oslo,NA: text where the rows
+// have text, and missing values where they have numbers. One cell followed by
+// several empty ones is more like a title that a spreadsheet has padded.
+func (r *reading) lacksItsNumbers(k int) bool {
+	rec := r.records[k]
+	numbers, words := rec.tally(r.numeric)
+	return len(rec.cells) == r.width && numbers+words == 0 && slices.Contains(r.numeric, true) && (r.filled(k) > 1 || r.width == 2)
 }
 
 // isFigures reports whether record k has digits but no letters.
@@ -129,7 +150,7 @@ func (r *reading) lastHeader(top, sound int, s *settings) int {
 		switch {
 		case found >= 0 && s.namesAllIn(r.records[found].cells):
 			return found
-		case numbers > 0 && !s.namesAllIn(rec.cells) || !r.fitsHeader(k):
+		case (numbers > 0 || r.lacksItsNumbers(k)) && !s.namesAllIn(rec.cells) || !r.fitsHeader(k):
 		case found < 0 || r.isTitle(found, k):
 			found = k
 		}
@@ -233,14 +254,17 @@ func (r *reading) commentHeader(above []byte) ([]string, int) {
 	return nil, len(above)
 }
 
-// namesAllIn reports whether the options name columns by words, all of which
-// are among cells.
+// namesAllIn reports whether the options name columns other than by position,
+// and all those names are among cells.
 func (s *settings) namesAllIn(cells [][]byte) bool {
 	wanted := slices.Concat(s.columns, s.target)
 	for _, c := range s.categories {
 		wanted = append(wanted, c.name)
 	}
-	wanted = slices.DeleteFunc(wanted, func(name string) bool { return isNumber([]byte(name)) })
+	wanted = slices.DeleteFunc(wanted, func(name string) bool {
+		position, err := strconv.Atoi(name)
+		return err == nil && -len(cells) <= position && position <= len(cells)
+	})
 	if len(wanted) == 0 {
 		return false
 	}

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -44,6 +45,9 @@ func findLayout(src *source, s *settings) (*layout, error) {
 	sample := r.sample
 	if r.width > maxColumns {
 		return nil, errTooWide
+	}
+	if marketBanner.Match(sample) { // its line of sizes would pass for a row
+		return nil, matrix.Errorf("line %d: this is a Matrix Market file (ReadMatrixMarket reads it)", src.line)
 	}
 	header, first := r.findHeader(s)
 	if header < 0 && s.delimiter == 0 && !s.manyColumns && r.mightBeOneColumn(first, s) {
@@ -100,13 +104,19 @@ func (r *reading) layout(src *source, s *settings, header, first int) *layout {
 		}
 	}
 	l.filled = l.width - l.emptyColumns(r.records[first:])
-	if l.filled > 1 && l.names != nil && l.names[0] == "" {
+	if l.filled > 1 && l.names != nil && l.names[0] == "" && !slices.ContainsFunc(r.records[first:], startsWithFraction) {
 		l.rowNames = 1
 	}
-	l.notation = r.findNotation(sample[start:], s)
 	src.discard(start)
 	src.whole = l.wholeRecords
 	return l
+}
+
+// startsWithFraction reports whether a row's first cell is a measurement rather
+// than a label: a number that is not whole.
+func startsWithFraction(rec record) bool {
+	v, err := notation{}.parse(rec.cells[0])
+	return err == nil && v != math.Trunc(v)
 }
 
 // emptyColumns counts the last columns that have neither a name nor a value.
@@ -122,6 +132,8 @@ func (l *layout) emptyColumns(rows []record) (n int) {
 
 // delimiterLine is how spreadsheets are told the delimiter.
 var delimiterLine = regexp.MustCompile(`\A"?sep=([\t;,|])"?\n`)
+
+var marketBanner = regexp.MustCompile(`(?i)\A\s*%+MatrixMarket\s`)
 
 // takeSample returns the start of the text: several lines, however long.
 func takeSample(src *source) ([]byte, error) {
@@ -139,26 +151,36 @@ func takeSample(src *source) ([]byte, error) {
 	}
 }
 
-// findNotation learns the decimal mark from the rows in the sample.
-func (r *reading) findNotation(rows []byte, s *settings) notation {
-	n := notation{decimal: s.decimal, grouped: s.decimal != 0, wary: r.delimiter == ';'}
-	if n.grouped {
-		return n
+// findNotation learns the decimal mark from the rows that src has sampled. The
+// columns read as numbers decide. Others may hold dates such as 10.2020, or lists,
+// so they count only where those show nothing, and only for a comma.
+func (p *rowParser) findNotation(src *source, s *settings) {
+	p.notation = notation{decimal: s.decimal, grouped: s.decimal != 0, wary: p.delimiter == ';'}
+	if p.grouped {
+		return
 	}
-	if commas := bytes.IndexByte(rows, ',') >= 0; r.delimiter == ',' && bytes.IndexByte(rows, '"') < 0 || !commas && !n.wary {
+	rows := src.pending[:wholeLines(src.pending)]
+	if commas := bytes.IndexByte(rows, ',') >= 0; p.delimiter == ',' && bytes.IndexByte(rows, '"') < 0 || !commas && !p.wary {
 		if bytes.IndexByte(rows, '.') >= 0 {
-			n.decimal = '.'
+			p.decimal = '.'
 		}
-		return n
+		return
 	}
 	var cells [][]byte
-	for length := 1; len(rows) > 0 && length > 0 && !n.grouped; rows = rows[length:] {
-		cells, length, _ = r.split(rows, cells[:0])
-		for _, c := range cells {
-			n.learn(c)
+	others := p.notation
+	for length := 1; len(rows) > 0 && length > 0 && !p.grouped; rows = rows[length:] {
+		cells, length, _ = p.split(rows, cells[:0])
+		for j, c := range cells[:min(len(cells), p.width)] {
+			if p.places[j] >= toTarget {
+				p.learn(c)
+			} else if p.decimal == 0 {
+				others.learn(c)
+			}
 		}
 	}
-	return n
+	if p.decimal == 0 && others.decimal == ',' {
+		p.notation = others
+	}
 }
 
 // names returns a header's cells as the names of width columns.

@@ -118,36 +118,43 @@ func TestLayoutsOfOtherPrograms(t *testing.T) {
 		text, names string
 		opts        opts
 	}{
-		"numpy header":         {"# a b\n1.5e+00 2.0e+00\n3.0e+00 4.0e+00\n", "a b", nil},
-		"pandas index":         {",a,b\n0,1.5,2\n1,3,4\n", "a b", nil},
-		"pandas without names": {",0,1\n0,1.5,2\n1,3,4\n", "0 1", nil},
-		"R write.csv":          {"\"\",\"a\",\"b\"\n\"1\",1.5,2\n\"2\",3,4\n", "a b", nil},
-		"R write.table":        {"\"a\" \"b\"\n\"1\" 1.5 2\n\"2\" 3 4\n", "a b", nil},
-		"spreadsheet":          {"Report,,\n,,\na,b,\n1.5,2,\n3,4,\n,,\n", "a b", nil},
-		"sep line":             {"sep=;\na;b\n1,5;2\n3;4\n", "a b", nil},
-		"rule":                 {"a    b\n---  ---\n1.5  2\n3    4\n", "a b", nil},
-		"units":                {"a,b\n(m),[kg]\n1.5,2\n3,4\n", "a b", nil},
-		"details above":        {"Year,2020\nSites,2\n\na,b\n1.5,2\n3,4\n", "a b", nil},
-		"title with a comma":   {"Sales, revised\na,b\n1.5,2\n3,4\n", "a b", nil},
-		"title with a year":    {"Sales, 2020\n1.5,2\n3,4\n", "1 2", nil},
-		"title of two words":   {"My data\na b\n1.5 2\n3 4\n", "a b", nil},
-		"one-word title":       {"Results\n1.5,2\n3,4\n", "1 2", nil},
-		"quoted commas":        {"a,b\n\"1,5\",2\n3,4\n", "a b", nil},
-		"names with commas":    {"a, m;b, kg\n1,5;2\n3;4\n", "a, m b, kg", nil},
-		"names with spaces":    {"net weight\tgross weight\n1.5\t2\n3\t4\n", "net weight gross weight", nil},
-		"tabs and spaces":      {"1.5 \t2\n3 4\n", "1 2", nil},
-		"comma and tab":        {"1.5,\t2\n3,\t4\n", "1 2", nil},
-		"header without comma": {"a b\n1.5,2\n3,4\n", "1 2", nil},
-		"numbers as names":     {"2019,2020\n1.5,2\n3,4\n", "2019 2020", opts{dataset.WithHeader(true)}},
-		"text and years":       {"land,2019,2020\nFiji,1.5,2\nPeru,3,4\n", "2019 2020", opts{dataset.WithColumns("2019", "2020"), dataset.WithHeader(true)}},
-		"skipped numbers":      {"2 2\n1.5 2\n3 4\n", "1 2", opts{dataset.WithSkipLines(1)}},
-		"text with numbers":    {"note,a,b\nroom 1 2 3,1.5,2\n\"two\nlines, \"\"x\"\"\",3,4\n", "a b", opts{dataset.WithColumns("a", "b")}},
-		"text without header":  {"ann,1.5,2\nbo,3,4\n", "2 3", opts{dataset.WithColumns("2", "-1")}},
-		"mostly words":         {"ann bo cy 1.5 2\n7 di ed 3 4\n", "4 5", opts{dataset.WithColumns("4", "5")}},
-		"percent comments":     {"% bip\n% 2 2 2\n1.5 2\n3 4\n", "1 2", nil},
-		"dates as names":       {"2020-01,2020-02\n1.5,2\n3,4\n", "2020-01 2020-02", nil},
-		"reordered":            {"B,a\n2,1.5\n4,3\n", "a B", opts{dataset.WithColumns("a", "b")}},
-		"inch marks":           {"size,a,b\n5\" disk,1.5,2\n#3 disk,3,4\n", "a b", opts{dataset.WithColumns("a", "b")}},
+		"numpy header":            {"# a b\n1.5e+00 2.0e+00\n3.0e+00 4.0e+00\n", "a b", nil},
+		"pandas index":            {",a,b\n0,1.5,2\n1,3,4\n", "a b", nil},
+		"pandas without names":    {",0,1\n0,1.5,2\n1,3,4\n", "0 1", nil},
+		"R write.csv":             {"\"\",\"a\",\"b\"\n\"1\",1.5,2\n\"2\",3,4\n", "a b", nil},
+		"R write.table":           {"\"a\" \"b\"\n\"1\" 1.5 2\n\"2\" 3 4\n", "a b", nil},
+		"spreadsheet":             {"Report,,\n,,\na,b,\n1.5,2,\n3,4,\n,,\n", "a b", nil},
+		"sep line":                {"sep=;\na;b\n1,5;2\n3;4\n", "a b", nil},
+		"rule":                    {"a    b\n---  ---\n1.5  2\n3    4\n", "a b", nil},
+		"units":                   {"a,b\n(m),[kg]\n1.5,2\n3,4\n", "a b", nil},
+		"details above":           {"Year,2020\nSites,2\n\na,b\n1.5,2\n3,4\n", "a b", nil},
+		"title with a comma":      {"Sales, revised\na,b\n1.5,2\n3,4\n", "a b", nil},
+		"title with a year":       {"Sales, 2020\n1.5,2\n3,4\n", "1 2", nil},
+		"title of two words":      {"My data\na b\n1.5 2\n3 4\n", "a b", nil},
+		"one-word title":          {"Results\n1.5,2\n3,4\n", "1 2", nil},
+		"quoted commas":           {"a,b\n\"1,5\",2\n3,4\n", "a b", nil},
+		"names with commas":       {"a, m;b, kg\n1,5;2\n3;4\n", "a, m b, kg", nil},
+		"names with spaces":       {"net weight\tgross weight\n1.5\t2\n3\t4\n", "net weight gross weight", nil},
+		"tabs and spaces":         {"1.5 \t2\n3 4\n", "1 2", nil},
+		"comma and tab":           {"1.5,\t2\n3,\t4\n", "1 2", nil},
+		"header without comma":    {"a b\n1.5,2\n3,4\n", "1 2", nil},
+		"numbers as names":        {"2019,2020\n1.5,2\n3,4\n", "2019 2020", opts{dataset.WithHeader(true)}},
+		"text and years":          {"land,2019,2020\nFiji,1.5,2\nPeru,3,4\n", "2019 2020", opts{dataset.WithColumns("2019", "2020"), dataset.WithHeader(true)}},
+		"skipped numbers":         {"2 2\n1.5 2\n3 4\n", "1 2", opts{dataset.WithSkipLines(1)}},
+		"text with numbers":       {"note,a,b\nroom 1 2 3,1.5,2\n\"two\nlines, \"\"x\"\"\",3,4\n", "a b", opts{dataset.WithColumns("a", "b")}},
+		"text without header":     {"ann,1.5,2\nbo,3,4\n", "2 3", opts{dataset.WithColumns("2", "-1")}},
+		"mostly words":            {"ann bo cy 1.5 2\n7 di ed 3 4\n", "4 5", opts{dataset.WithColumns("4", "5")}},
+		"percent comments":        {"% bip\n% 2 2 2\n1.5 2\n3 4\n", "1 2", nil},
+		"dates as names":          {"2020-01,2020-02\n1.5,2\n3,4\n", "2020-01 2020-02", nil},
+		"reordered":               {"B,a\n2,1.5\n4,3\n", "a B", opts{dataset.WithColumns("a", "b")}},
+		"years named in options":  {"land,2019,2020\nFiji,1.5,2\nPeru,3,4\n", "2019 2020", opts{dataset.WithColumns("2019", "2020")}},
+		"unnamed measurements":    {",b\n1.5,2\n3,4\n", "1 b", nil},
+		"# in a name":             {"# of rooms,b\n1.5,2\n3,4\n", "of rooms b", opts{dataset.WithColumns("# of rooms", "b")}},
+		"rules of #":              {"####\n## a, b\na,b\n1.5,2\n### more\n3,4\n", "a b", nil},
+		"months left out":         {"m;a;b\n10.2020;1,5;2\n11.2020;3;4\n", "a b", opts{dataset.WithColumns("a", "b")}},
+		"lists left out":          {"tags\ta\tb\n1,2\t1.5\t2\n7\t3\t4\n", "a b", opts{dataset.WithColumns("a", "b")}},
+		"first row lacks numbers": {"ann,NA,\nbo,1.5,2\ncy,3,4\n", "2 3", opts{dataset.WithColumns("2", "3"), dataset.WithDropBlanks()}},
+		"inch marks":              {"size,a,b\n5\" disk,1.5,2\n#3 disk,3,4\n", "a b", opts{dataset.WithColumns("a", "b")}},
 	} {
 		table, err := readTable(t, c.text, c.opts...)
 		if assert.NoError(t, err, name) {
@@ -159,42 +166,44 @@ func TestLayoutsOfOtherPrograms(t *testing.T) {
 
 func TestDoubtfulTextIsRefusedWithItsCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                             "neither a header nor a row",
-		"a;b\n1,234;5\n":               `line 2, column 1 ("a"): "1,234" can be read two ways`,
-		"a;b\n1.234;5\n":               "two ways",
-		"a\tb\n1,234\t5.5\n":           "two ways",
-		"a,b\n\"1,234\",5\n":           "two ways",
-		"1,234 5,678\n":                "two ways",
-		"price\n1,234\n12\n":           "several columns or one number",
-		"price\n1,5\n2,25\n":           "several columns or one number",
-		"1,234\n5,678\n":               "several columns or one number",
-		"a,b\n1,234,5\n2,345,6\n":      "3 cells",
-		"a,b,c\n1,234,5,6\n2,345,6,7":  "4 cells",
-		"a,b\n1,5,2,5\n3,5,4,5\n":      "4 cells",
-		"a;b\n1,5;2.5\n":               "decimal mark of the other numbers",
-		"0,1,2\n0.5,1.5,2.5\n":         "a row or the columns' numbers",
-		"1,x,3\n4,5,6\n":               "line 1, column 2",
-		"1,,3\n4,5,6\n":                "line 1, column 2: the cell is blank",
-		"1 2 x\n3 4\n5 6\n":            "line 1 has 3 cells",
-		"7,1,x\n8,2\n9,3\n":            "line 1 has 3 cells",
-		"1;2\n3.5,4\n5,6\n":            "line 1 has 1 cells",
-		"1.5.2\n3\n4\n":                "line 1, column 1",
-		"1 x\n4 5\n":                   "line 1, column 2",
-		"1,2\n4,5,6\n7,8,9\n":          "cells where",
-		"1 2\n4 5 6\n7 8 9\n":          "cells where",
-		"1,2,3\n4,5\n":                 "line 2 has 2 cells where 3",
-		"a,b\n1\n2,3\n4,5\n":           "line 2 has 1 cells where 2",
-		"a,b,c\n1,2\n3,4\n":            "line 2 has 2 cells where 3",
-		"a,b\nfoo,bar\n1,2\n":          `line 2, column 1 ("a")`,
-		"a,b\nNA,NA\n1,2\n":            "line 2, column 1",
-		"a b\nfoo 2\n1 2\n":            "line 2, column 1",
-		"a\nfoo\n1\n":                  "line 2, column 1",
-		"a,b\nfoo,bar\n":               "line 2, column 1",
-		"a,b\n1,2\nTotal,2\n":          "line 3, column 1",
-		"a,b\n1,2\n#N/A,2\n":           "line 3, column 1",
-		"a\n1\n\"\"\n2\n":              "line 3, column 1",
-		"a,b\n1,2\n3,1e999\n":          "not a finite number",
-		"NaN,Inf\n1,2\n":               "line 1, column 1",
+		"":                            "neither a header nor a row",
+		"a;b\n1,234;5\n":              `line 2, column 1 ("a"): "1,234" can be read two ways`,
+		"a;b\n1.234;5\n":              "two ways",
+		"a\tb\n1,234\t5.5\n":          "two ways",
+		"a,b\n\"1,234\",5\n":          "two ways",
+		"1,234 5,678\n":               "two ways",
+		"price\n1,234\n12\n":          "several columns or one number",
+		"price\n1,5\n2,25\n":          "several columns or one number",
+		"1,234\n5,678\n":              "several columns or one number",
+		"a,b\n1,234,5\n2,345,6\n":     "3 cells",
+		"a,b,c\n1,234,5,6\n2,345,6,7": "4 cells",
+		"a,b\n1,5,2,5\n3,5,4,5\n":     "4 cells",
+		"a;b\n1,5;2.5\n":              "decimal mark of the other numbers",
+		"0,1,2\n0.5,1.5,2.5\n":        "a row or the columns' numbers",
+		"1,x,3\n4,5,6\n":              "line 1, column 2",
+		"1,,3\n4,5,6\n":               "line 1, column 2: the cell is blank",
+		"1 2 x\n3 4\n5 6\n":           "line 1 has 3 cells",
+		"7,1,x\n8,2\n9,3\n":           "line 1 has 3 cells",
+		"1;2\n3.5,4\n5,6\n":           "line 1 has 1 cells",
+		"1.5.2\n3\n4\n":               "line 1, column 1",
+		"1 x\n4 5\n":                  "line 1, column 2",
+		"1,2\n4,5,6\n7,8,9\n":         "cells where",
+		"1 2\n4 5 6\n7 8 9\n":         "cells where",
+		"1,2,3\n4,5\n":                "line 2 has 2 cells where 3",
+		"a,b\n1\n2,3\n4,5\n":          "line 2 has 1 cells where 2",
+		"a,b,c\n1,2\n3,4\n":           "line 2 has 2 cells where 3",
+		"a,b\nfoo,bar\n1,2\n":         `line 2, column 1 ("a")`,
+		"a,b\nNA,NA\n1,2\n":           "line 2, column 1",
+		"a b\nfoo 2\n1 2\n":           "line 2, column 1",
+		"a\nfoo\n1\n":                 "line 2, column 1",
+		"a,b\nfoo,bar\n":              "line 2, column 1",
+		"a,b\n1,2\nTotal,2\n":         "line 3, column 1",
+		"a,b\n1,2\n#N/A,2\n":          "line 3, column 1",
+		"a\n1\n\"\"\n2\n":             "line 3, column 1",
+		"a,b\n1,2\n3,1e999\n":         "not a finite number",
+		"NaN,Inf\n1,2\n":              "line 1, column 1",
+		"a;b\n1;2\n####;2\n3;4\n":     "line 3, column 1",
+		"%%MatrixMarket matrix coordinate real general\n3 4 1\n1 1 5\n": "ReadMatrixMarket",
 		"a,b\n1,0x10\n":                "not a number",
 		"a,b\n1,2\n3,\"4\n5,6\n":       "line 3: a quote is not closed",
 		"a,b\n1,2\n3,\"4\"5\n":         "line 3: a quote is not closed",
@@ -206,6 +215,31 @@ func TestDoubtfulTextIsRefusedWithItsCause(t *testing.T) {
 			assert.ErrorContains(t, err, want, "%q", text)
 		}
 	}
+}
+
+func TestAFaultyFirstRowIsNotTakenForAHeader(t *testing.T) {
+	for _, text := range []string{"Oslo,NA\nRiga,2\nBern,3\n", "Oslo,\nRiga,2\nBern,3\n", "Oslo,a,?\nRiga,b,2\nBern,a,3\n"} {
+		_, err := readTable(t, text, dataset.WithColumns("-1"))
+		require.ErrorContains(t, err, "line 1, column", "%q", text)
+		table, err := readTable(t, text, dataset.WithColumns("-1"), dataset.WithDropBlanks())
+		require.NoError(t, err, "%q", text)
+		assert.Equal(t, []int{2, 3}, table.Lines, "%q", text)
+		assert.Equal(t, 1, table.Dropped, "%q", text)
+	}
+}
+
+func TestAColumnLeftOutDoesNotMakeAPointDecimal(t *testing.T) {
+	_, err := readTable(t, "month;sales\n10.2020;1.234\n", dataset.WithColumns("sales"))
+	require.ErrorContains(t, err, "two ways")
+	table, err := readTable(t, "rate;weight\n2,5;1,234\n", dataset.WithColumns("weight"))
+	require.NoError(t, err)
+	assert.Equal(t, [][]float64{{1.234}}, rowsOf(table.X))
+}
+
+func TestASeriesOfPandasIsOneColumn(t *testing.T) {
+	table, err := readTable(t, ",0\n0,0.5\n1,7\n")
+	require.NoError(t, err)
+	assert.Equal(t, [][]float64{{0.5}, {7}}, rowsOf(table.X))
 }
 
 func TestAGivenFormatSettlesTheDoubt(t *testing.T) {

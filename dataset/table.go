@@ -152,6 +152,7 @@ func (t *tableReader) plan(l *layout, s *settings) (err error) {
 	for k, f := range t.factors {
 		t.places[f.column] = toLevels - k
 	}
+	t.findNotation(t.src, s)
 	return nil
 }
 

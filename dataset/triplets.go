@@ -94,6 +94,7 @@ func openColumns(r io.Reader, s *settings, n int, what string) (*source, *rowPar
 	}
 	p := newRowParser(src, l, columns)
 	p.ids = n
+	p.findNotation(src, s)
 	return src, p, nil
 }
 

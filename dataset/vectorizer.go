@@ -22,7 +22,9 @@ import (
 // The learned terms take the first columns, in sorted order. A term that was not
 // seen in fitting is hashed to one of the rest, up to 2³⁰. It therefore adds to
 // its row's length and lowers its cosine with rows that lack it, and matches
-// the same term in another new text. Unused columns cost nothing in this library.
+// the same term in another new text. Unused columns cost nothing to compare,
+// search or project. A regression has a coefficient for each, so it needs
+// [WithoutUnseen] or [WithHashing].
 //
 // A text that gives no terms gives an empty row, which matches nothing:
 // x.RowNNZ(i) is 0.
