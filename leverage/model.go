@@ -87,7 +87,8 @@ func newModel(core *lstsq.Model) *Model {
 
 // Scores returns the leverage in the fit of each row of x, which may be any block
 // of the fit's rows, with its intercept, weights and penalty allowed for. For a new
-// row it gives the same form, weight·xᵢ·(XᵀWX)⁻¹·xᵢᵀ, which may exceed 1.
+// row it gives the same form, weight·xᵢ·(XᵀWX)⁻¹·xᵢᵀ, which may exceed 1. If
+// columns are dependent, that has a meaning only for a row in which they are too.
 //
 // The only option is sketch.WithWeights, with the weights of these rows. A weighted
 // fit needs it.

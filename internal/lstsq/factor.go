@@ -108,7 +108,7 @@ func reveal(ctx context.Context, m reduced, s settings) (*fit, error) {
 		if err != nil {
 			return nil, err
 		}
-		full = distance > s.tolerance
+		full = distance > s.tolerance && f.inverseNorm <= inverseLimit(s.tolerance)
 	}
 	if !full {
 		var err error
@@ -138,6 +138,9 @@ func (f *factor) pivot(ctx context.Context, scaled linalg.Dense, most int, toler
 			return columns, err
 		}
 		nearest, distance, err := f.setBasis(ctx, rank, columns)
+		if sound := f.soundRank(tolerance); err == nil && sound < rank {
+			nearest, distance, err = f.setBasis(ctx, sound, columns)
+		}
 		if err != nil {
 			return columns, err
 		}
@@ -146,6 +149,28 @@ func (f *factor) pivot(ctx context.Context, scaled linalg.Dense, most int, toler
 		}
 		f.order[nearest], f.order[allowed-1] = f.order[allowed-1], f.order[nearest]
 	}
+}
+
+// inverseLimit is the norm of the scaled factor's inverse past which the basis is
+// singular but for rounding.
+func inverseLimit(tolerance float64) float64 { return 2 / min(tolerance, DefaultTolerance) }
+
+// soundRank returns the rank without the last pivots that are only rounding errors.
+// Those grow with a column's coefficients on the earlier ones, and pass the
+// tolerance when it is, say, the intercept less 600 other dummies. The inverse's
+// column is those coefficients over the pivot.
+func (f *factor) soundRank(tolerance float64) int {
+	rank := f.rank
+	for ; rank > max(1, f.fixed) && math.Abs(f.r.Row(rank - 1)[rank-1]) <= float64(rank)*tolerance; rank-- {
+		column := f.work[:rank]
+		for i := range column {
+			column[i] = f.inverse.Row(i)[rank-1]
+		}
+		if !(linalg.Norm(column) > inverseLimit(tolerance)) {
+			break
+		}
+	}
+	return rank
 }
 
 // setDependent expresses the other columns in the basis.

@@ -68,7 +68,7 @@ func (f *fit) model(ctx context.Context, rows int64, ridge float64, weighted, sp
 	if m.leverage, err = f.rowMap(ctx, sparse); err != nil {
 		return nil, err
 	}
-	m.ResidualError = 4 * epsilon * f.size(m.coef)
+	m.ResidualError = (4 + math.Sqrt(float64(f.rank))) * epsilon * f.size(m.coef)
 	m.LeverageError = min(1e-4, max(1e-13, 16*epsilon*f.inverseNorm))
 	if f.method == Cholesky {
 		m.LeverageError = max(m.LeverageError, 1e-10)
