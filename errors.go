@@ -12,7 +12,7 @@ var (
 	// ErrUnknownID marks an ID that an index does not hold.
 	ErrUnknownID = errors.New("unknown ID")
 
-	// ErrDamaged marks saved data that is truncated, altered or of another kind.
+	// ErrDamaged marks saved data that is truncated, altered or not in its format.
 	ErrDamaged = errors.New("damaged file")
 
 	// ErrTooLarge marks a result or workspace past GOMEMLIMIT (16 GiB when

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -219,4 +220,24 @@ func TestOneEntryAmongABillionColumnsTakesLittleMemory(t *testing.T) {
 	before := allocated()
 	require.Equal(t, []nn.Neighbor{{ID: 0, Similarity: 1}}, search(t, newIndex(t, similarity.Cosine{}, x), x.RowView(0), 1))
 	require.Less(t, allocated()-before, uint64(1<<20))
+}
+
+func TestRemovingTheFewLongRowsGivesTheirMemoryBack(t *testing.T) {
+	before := heapInUse()
+	ix := func() *nn.Index {
+		x := mat.NewDense(2000, 4000, nil)
+		for i := range 150 {
+			x.SetRow(i, slices.Repeat([]float64{1}, 4000))
+		}
+		return newIndex(t, similarity.Cosine{}, testkit.CSR(x))
+	}()
+	require.NoError(t, ix.Remove(t.Context(), ix.IDs()[:150]...))
+	require.Less(t, heapInUse()-before, 2e6, "those rows took 10 MB")
+	runtime.KeepAlive(ix)
+}
+
+func TestAVectorIsOneRowOfASparseIndexThatBeganWithOneColumn(t *testing.T) {
+	ids, err := newIndex(t, similarity.Dot{}, sparse.NewCSR(0, 1, nil, nil, nil)).Add(t.Context(), sparse.NewVector(5, []int{4}, []float64{1}))
+	require.NoError(t, err)
+	require.Equal(t, []int{0}, ids)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -26,7 +27,7 @@ type Classifier[L comparable] struct {
 // NewClassifier returns a classifier in which the row with ID i has labels[i].
 // A neighbour whose ID has no label gives an error wrapping highdim.ErrUnknownID.
 func NewClassifier[L comparable](s Searcher, labels []L, k int) (*Classifier[L], error) {
-	if s == nil {
+	if v := reflect.ValueOf(s); s == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil, matrix.Errorf("the searcher is nil")
 	}
 	if k < 1 {
@@ -45,6 +46,9 @@ func NewClassifier[L comparable](s Searcher, labels []L, k int) (*Classifier[L],
 func numberLabels[L comparable](labels []L, number map[L]int, classes []L) ([]int, []L, error) {
 	places := make([]int, len(labels))
 	for i, label := range labels {
+		if !reflect.ValueOf(&labels[i]).Elem().Comparable() {
+			return nil, nil, matrix.Errorf("label %d is a %T, which cannot be compared", i, label)
+		}
 		if _, ok := number[label]; !ok {
 			number[label], classes = len(classes), append(classes, label)
 		}

@@ -59,9 +59,15 @@ func TestEvaluateCountsLabelsThatTrainingLacked(t *testing.T) {
 	require.Equal(t, 0.5, e.Accuracy)
 }
 
+type uncomparable []int
+
+func (uncomparable) Error() string { return "" }
+
 func TestBadLabelsAreRefused(t *testing.T) {
 	ix := newIndex(t, similarity.L2{}, line)
 	_, err := nn.NewClassifier(ix, []float64{1, math.NaN()}, 1)
+	require.ErrorIs(t, err, highdim.ErrInput)
+	_, err = nn.NewClassifier(ix, []error{errBroken, uncomparable{}}, 1)
 	require.ErrorIs(t, err, highdim.ErrInput)
 	c, err := nn.NewClassifier(ix, []int{1, 2}, 1)
 	require.NoError(t, err)

@@ -190,3 +190,56 @@ func TestMergedShardsEqualOneIndex(t *testing.T) {
 	}
 	require.Equal(t, search(t, newIndex(t, similarity.L2{}, x), x.RowView(0), 12), nn.Merge(12, append(lists, lists[0])...))
 }
+
+func TestAColumnWhoseSquareUnderflowsStillCounts(t *testing.T) {
+	x := testkit.CSR(mat.NewDense(100, 2, slices.Repeat([]float64{0, 1}, 100)))
+	for _, m := range []similarity.Metric{similarity.Cosine{}, similarity.Dot{}} {
+		require.Len(t, search(t, newIndex(t, m, x), vec(1, 1e-170), nn.All, nn.WithFloor(1e-170)), 100)
+	}
+}
+
+// Bytes cannot tell these rows apart, so the search has to change its method.
+func TestCrowdedRowsAreSearchedExactlyAndSparingly(t *testing.T) {
+	const n = 9000
+	for seed, kind := range []string{"tight clusters", "rising", "near ties", "huge offset"} {
+		for _, m := range builtIn {
+			x := generate(testkit.Rand(uint64(seed)+*extraSeed), kind, m, n, 9, 9)
+			clear(x.RawRowView(5000))
+			x.Set(6000, 1, 1e200)
+			ix, queries := newIndex(t, m, x), x.Slice(n-9, n, 0, 9).(*mat.Dense)
+			checkSearches(t, ix, queries, modelOf(m, x).rankings(t, queries))
+			if m == (similarity.L2{}) && seed < 2 {
+				var stats []nn.Stats
+				search(t, ix, queries.RowView(0), 10, nn.WithStats(&stats))
+				require.Less(t, stats[0].Candidates, n/10, kind)
+			}
+		}
+	}
+}
+
+func TestABatchWithAStrictFilter(t *testing.T) {
+	for _, m := range builtIn {
+		x := generate(testkit.Rand(4), "counts", m, 400, 12, 5)
+		oracle := modelOf(m, x)
+		for _, stored := range []mat.Matrix{x, testkit.CSR(x)} {
+			for _, below := range []int{0, 30, 400} {
+				opts := []nn.Option{nn.WithFilter(func(id int) bool { return id%10 == 0 }), nn.WithFilter(func(id int) bool { return id < below })}
+				graph, err := newIndex(t, m, stored).Graph(t.Context(), 3, opts...)
+				require.NoError(t, err)
+				for id := range 25 {
+					both := nn.WithFilter(func(id int) bool { return id%10 == 0 && id < below })
+					require.Equal(t, cut(oracle.ranking(t, x.RowView(id), id), 3, both), graph[id])
+				}
+			}
+		}
+	}
+}
+
+func TestLongAndShortRowsInOtherForms(t *testing.T) {
+	rng := testkit.Rand(6)
+	long, short := testkit.Documents(rng, 18, 20000, 9000), testkit.Documents(rng, 40, 20000, 6)
+	for _, m := range builtIn {
+		checkSearches(t, newIndex(t, m, short), long, modelOf(m, short).rankings(t, long))
+		checkSearches(t, newIndex(t, m, long.ToDense()), short, modelOf(m, long).rankings(t, short))
+	}
+}

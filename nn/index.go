@@ -23,7 +23,7 @@ import (
 // Rows and queries may have any form. They have the index's width, except that
 // a sparse index takes sparse ones of any width from its first upward, as a
 // vocabulary grows. Where a method takes a matrix, a mat.Vector counts as one
-// row, unless the index was made with one column.
+// row, except in a dense index of one column.
 type Index index.Store
 
 // NewIndex returns an index of a copy of the rows of x, with the IDs 0, 1, ...
@@ -59,7 +59,9 @@ func (ix *Index) Row(id int) (mat.Vector, error) { return ix.store().Row(id) }
 // would have to round.
 //
 // A call now and then also merges what earlier ones added, so the cost is
-// proportional to the rows' size on average, not on every call.
+// proportional to the rows' size on average, not on every call. If ctx ends during
+// a merge the call still succeeds, and the next change completes the merge even
+// past its own deadline.
 func (ix *Index) Add(ctx context.Context, x mat.Matrix) ([]int, error) {
 	return ix.store().Add(ctx, x)
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/graph/topo"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/internal/testkit"
 	"github.com/highdim-go/highdim/nn"
 	"github.com/highdim-go/highdim/similarity"
@@ -110,4 +111,19 @@ func TestIdenticalRowsAreSearchedOnce(t *testing.T) {
 	groups, err = newIndex(t, similarity.Cosine{}, mat.NewDense(3, 2, nil)).Duplicates(t.Context(), 0.5)
 	require.NoError(t, err)
 	require.Empty(t, groups, "zero vectors have cosine 0 with each other")
+}
+
+func TestAJoinThatMeetsACrowdHoldsFewPairs(t *testing.T) {
+	const distinct, crowd = 1400, 5000
+	x := mat.NewDense(distinct+crowd, 1, nil)
+	for i := range distinct {
+		x.Set(i, 0, float64(i+1))
+	}
+	ctx, ix, before := highdim.WithWorkers(t.Context(), 2), newIndex(t, similarity.L2{}, x), heapInUse()
+	for p, err := range ix.Join(ctx, 0) {
+		require.NoError(t, err)
+		require.Equal(t, nn.Pair{A: distinct, B: distinct + 1}, p)
+		require.Less(t, heapInUse()-before, 30e6, "all the pairs take 200 MB")
+		break
+	}
 }

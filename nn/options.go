@@ -40,11 +40,20 @@ var optionSets parallel.Pool[Options]
 
 // WithFloor keeps only rows whose similarity is at least floor. For L2 that is
 // minus the radius. With k = [All] it gives every such row.
-func WithFloor(floor float64) Option { return func(o *Options) { o.Floor = floor } }
+func WithFloor(floor float64) Option { return func(o *Options) { o.Floor = max(o.Floor, floor) } }
 
 // WithFilter keeps only rows whose ID allow accepts, before the best k are cut.
-// allow may be called concurrently, and for any subset of the IDs.
-func WithFilter(allow func(id int) bool) Option { return func(o *Options) { o.Filter = allow } }
+// allow may be called concurrently, and for any of the IDs. Several filters, like
+// several floors, all apply.
+func WithFilter(allow func(id int) bool) Option {
+	return func(o *Options) {
+		if earlier := o.Filter; earlier == nil {
+			o.Filter = allow
+		} else if allow != nil {
+			o.Filter = func(id int) bool { return earlier(id) && allow(id) }
+		}
+	}
+}
 
 // WithStats sets *dst to one [Stats] for each query, in order, reusing its room.
 // Duplicates reports none.

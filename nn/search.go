@@ -27,7 +27,8 @@ type Searcher interface {
 }
 
 // Search returns the k rows most similar to q, best first, ties to the lower
-// ID. k may exceed the number of rows. It allocates only its result.
+// ID. k may exceed the number of rows. It allocates only its result, except that
+// the first search after a run of additions first indexes those rows.
 func (ix *Index) Search(ctx context.Context, q mat.Vector, k int, opts ...Option) ([]Neighbor, error) {
 	o := ReadOptions(opts...)
 	req, err := o.request(k)

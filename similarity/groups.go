@@ -45,6 +45,9 @@ func GroupMeans(ctx context.Context, m Metric, x mat.Matrix, groups []int) (*mat
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(g.out.Data, math.IsNaN) {
+		return nil, matrix.Errorf("a mean has no value, as its scores include both +Inf and -Inf")
+	}
 	if highest := p.kind.Highest(); highest == 1 { // rounding may have passed it
 		for i, v := range g.out.Data {
 			g.out.Data[i] = max(-1, min(1, v))

@@ -69,7 +69,7 @@ func (p *pairs) strip(held **strip, lo, hi int) (*strip, error) {
 	rows := p.b.Slice(lo, hi)
 	dense := p.dense()
 	switch {
-	case p.kind == metric.Custom || p.b.Rows < 4 || p.b.Cols == 0 || rows.Entries() > math.MaxInt32,
+	case p.kind == metric.Custom || p.b.Rows < 4 && (p.a.Form != matrix.Sparse || p.b.Form != matrix.Sparse) || p.b.Cols == 0 || rows.Entries() > math.MaxInt32,
 		dense && (p.b.Cols > maxTerms*kernel.Lanes || p.kind == metric.Jaccard && p.b.Cols > maxTerms):
 		s.method = oneByOne
 	case dense && p.kind != metric.Jaccard:

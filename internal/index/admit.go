@@ -10,10 +10,10 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// view passes x through the gate. A vector counts as one row, except in a store
-// of width 1, where it is a column of rows.
+// view passes x through the gate. A vector counts as one row, except in a dense
+// store of width 1, where it is a column of rows.
 func (l *Layout) view(name string, x mat.Matrix) (matrix.Matrix, error) {
-	if v, ok := x.(mat.Vector); ok && l.MinCols != 1 {
+	if v, ok := x.(mat.Vector); ok && (l.MinCols != 1 || l.Form == matrix.Sparse) {
 		return matrix.ViewRow(name, v)
 	}
 	return matrix.View(name, x)
@@ -100,15 +100,19 @@ func appendNonZero(ind []int, val, dense []float64) ([]int, []float64) {
 	return ind, val
 }
 
-// reform returns a query row in the store's form, using the query's buffers.
-func (l *Layout) reform(r matrix.Row, q *Query) matrix.Row {
-	switch sparse := l.Form == matrix.Sparse; {
+// reform returns a query row in the store's form, using the query's buffers. A
+// sparse query of a few wide dense rows is quicker to score as it is.
+func (s *Snapshot) reform(r matrix.Row, q *Query) matrix.Row {
+	rows := float64(s.live)
+	switch sparse := s.Form == matrix.Sparse; {
 	case r.Sparse == sparse:
+		return r
+	case r.Sparse && s.Hasher == nil && 2*rows*float64(len(r.Ind)) < float64(s.cols)*(1+rows/300):
 		return r
 	case sparse:
 		q.ind, q.val = appendNonZero(q.ind[:0], q.val[:0], r.Val)
 		return matrix.Row{Val: q.val, Ind: q.ind, Sparse: true}
 	}
-	r.Scatter(parallel.Sized(&q.val, l.MinCols))
+	r.Scatter(parallel.Sized(&q.val, s.cols))
 	return matrix.Row{Val: q.val}
 }

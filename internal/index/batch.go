@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sync/atomic"
@@ -72,30 +73,49 @@ func (b *Batch) Fits(req Request) error {
 // Search answers every query, best first. It calls emit concurrently.
 func (b *Batch) Search(ctx context.Context, req Request, emit func(i int, a Answer)) error {
 	ctx, meter := parallel.Track(ctx, b.n)
-	var hits atomic.Int64
-	return b.run(ctx, req, 0, b.n, func(first int, queries []Query) error {
-		found := 0
-		for i := range queries {
-			found += len(queries[i].best)
-		}
-		if err := matrix.FitsBytes("the result", 16*float64(hits.Add(int64(found)))); err != nil {
-			return err
-		}
+	if err := b.narrow(ctx, &req); err != nil {
+		return err
+	}
+	return b.run(ctx, req, 0, b.n, hitsFit, func(first int, queries []Query) {
 		for i := range queries {
 			queries[i].w.sorter.sort(queries[i].best)
 			emit(first+i, queries[i].answer())
 		}
 		meter.Add(len(queries))
-		return nil
 	})
 }
 
+func hitsFit(hits int64) error { return matrix.FitsBytes("the result", 16*float64(hits)) }
+
+// budget stops a run once it has found more hits than check allows.
+type budget struct {
+	hits  atomic.Int64
+	check func(hits int64) error
+	stop  context.CancelCauseFunc
+}
+
+// A query reports its hits to the budget this many at a time.
+const countedHits = 128
+
+func (b *budget) spend(hits int) {
+	if err := b.check(b.hits.Add(int64(hits))); err != nil {
+		b.stop(err)
+	}
+}
+
 // run answers the queries [lo, hi) in blocks and hands each block to done, on
-// the goroutine that answered it.
-func (b *Batch) run(ctx context.Context, req Request, lo, hi int, done func(first int, queries []Query) error) error {
-	return parallel.Blocks(ctx, hi-lo, b.blockSize(hi-lo, req, parallel.Workers(ctx)), func(_, from, to int) error {
+// the goroutine that answered it. It ends with check's error if that refuses the
+// number of hits so far.
+func (b *Batch) run(outer context.Context, req Request, lo, hi int, check func(hits int64) error, done func(first int, queries []Query)) error {
+	if err := outer.Err(); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(outer)
+	defer stop(nil)
+	spent := &budget{check: check, stop: stop}
+	err := parallel.Blocks(ctx, hi-lo, b.blockSize(hi-lo, req, parallel.Workers(ctx)), func(_, from, to int) error {
 		w := b.snap.worker(b.width)
-		w.groups = b.groups
+		w.groups, w.budget = b.groups, spent
 		queries := w.start(to-from, req)
 		for i := range queries {
 			b.load(&queries[i], lo+from+i)
@@ -103,12 +123,19 @@ func (b *Batch) run(ctx context.Context, req Request, lo, hi int, done func(firs
 		if err := w.answer(ctx, queries, b.stretches); err != nil {
 			return err
 		}
-		if err := done(lo+from, queries); err != nil {
-			return err
+		uncounted := 0
+		for i := range queries {
+			uncounted += len(queries[i].best) % countedHits
 		}
+		spent.spend(uncounted)
+		done(lo+from, queries)
 		w.release()
 		return nil
 	})
+	if ctx.Err() != nil {
+		return cmp.Or(outer.Err(), context.Cause(ctx))
+	}
+	return err
 }
 
 // maxBlock queries share each pass over the rows.
@@ -121,7 +148,7 @@ func (b *Batch) blockSize(n int, req Request, workers int) int {
 	if req.K < b.snap.live || math.IsInf(req.Floor, -1) {
 		most = min(most, 1<<17/min(req.K, b.snap.live+1)+1)
 	}
-	if b.snap.Form != matrix.Sparse {
+	if b.snap.Form != matrix.Sparse && b.snap.cols > 0 {
 		most = min(most, max(1<<18/b.snap.cols, min(64, 1<<22/b.snap.cols+1)), 512)
 	}
 	if b.snap.Kind == metric.Custom {

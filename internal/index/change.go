@@ -50,12 +50,14 @@ func (s *Store) Remove(ctx context.Context, ids []int) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	if err := s.writing.take(ctx); err != nil {
+		return err
+	}
+	defer s.writing.release()
 	gone := make([]ref, len(ids))
 	for i, id := range ids {
 		var ok bool
-		if gone[i], ok = s.state.find(id); !ok {
+		if gone[i], ok = s.find(id); !ok {
 			return unknownID(id)
 		}
 	}
@@ -73,6 +75,7 @@ func (s *Store) Remove(ctx context.Context, ids []int) error {
 func (s *state) stamp(r ref) {
 	if atomic.CompareAndSwapUint64(&r.seg.removedAt[r.slot], 0, s.version+1) {
 		atomic.AddInt32(&r.seg.removed, 1)
+		r.seg.waste += r.seg.bytes(r.slot, r.slot+1)
 		s.live--
 	}
 }
@@ -104,9 +107,11 @@ func (s *Store) insert(ctx context.Context, ids []int, x matrix.Matrix, bulk boo
 		}
 		meter.Add(1)
 	}
-	s.writing.Lock()
+	if err := s.writing.take(ctx); err != nil {
+		return nil, err
+	}
 	ids, err = s.commit(ctx, ids, in, sealed)
-	s.writing.Unlock()
+	s.writing.release()
 	if err == nil {
 		meter.Finish()
 	}
@@ -115,8 +120,10 @@ func (s *Store) insert(ctx context.Context, ids []int, x matrix.Matrix, bulk boo
 
 // insertOne is insert without the allocations that would outweigh one row.
 func (s *Store) insertOne(ctx context.Context, ids []int, x *matrix.Matrix) ([]int, error) {
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	if err := s.writing.take(ctx); err != nil {
+		return nil, err
+	}
+	defer s.writing.release()
 	size := parallel.Sized(&s.oneSize, 1)
 	if err := s.layout.Kind.Measure("x", x, 0, size, &s.scratch); err != nil {
 		return nil, err
@@ -146,7 +153,7 @@ func (s *Store) commit(ctx context.Context, ids []int, in *Segment, sealed bool)
 	st := &s.state
 	var replaced []ref
 	for _, id := range ids {
-		if r, ok := st.find(id); ok {
+		if r, ok := s.find(id); ok {
 			replaced = append(replaced, r)
 		}
 	}

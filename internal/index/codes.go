@@ -127,6 +127,18 @@ func (c *codes) centred(kind metric.Kind, x *metric.Point, buf *coder) []float64
 	return v
 }
 
+// queryVector returns the vector a of a query, in its worker's memory.
+func (c *codes) queryVector(q *Query) []float64 {
+	if q.w.Kind == metric.Dot {
+		return q.Val
+	}
+	return c.centred(q.w.Kind, &q.Point, &q.w.coder)
+}
+
+// sumRounding bounds the error of any float64 sum over the columns, here or in an
+// exact score, relative to the vectors' lengths.
+func sumRounding(cols int) float64 { return float64(cols+64) * 0x1p-50 }
+
 // round writes v to dst in steps of the scale that it returns, with v's norm
 // and a bound on the norm of the error.
 func round(dst []byte, v []float64, limit, offset float64) (scale, norm, residual float64) {
@@ -167,6 +179,9 @@ type coded struct {
 	bytes []byte
 	start int32 // cancels the offset in the rows' bytes
 
+	crowding crowding
+	wasted   int // rows offered and not kept, at the last review
+
 	scale, norm, residual float64
 	shift, margin         float64 // the key's last term, and a bound on the rounding outside the rest
 	above, below          float64 // Jaccard: what rounding took off and added
@@ -178,8 +193,8 @@ func (q *Query) encodeFor(c *codes) bool {
 	if e.of == c {
 		return e.ok
 	}
-	*e = coded{of: c, bytes: e.bytes}
-	if q.Size == metric.Wild || q.Size == 0 && kind != metric.L2 {
+	*e = coded{of: c, bytes: e.bytes, wasted: q.offered - len(q.best)}
+	if q.Sparse || q.Size == metric.Wild || q.Size == 0 && kind != metric.L2 {
 		return false
 	}
 	clear(parallel.Sized(&e.bytes, kernel.RoundUp(c.stride, 64)))
@@ -189,13 +204,10 @@ func (q *Query) encodeFor(c *codes) bool {
 		e.scale, e.above, e.below, e.ok = 1, above*c.unit+pad, below*c.unit+pad, q.Size <= huge
 		return e.ok
 	}
-	a := q.Val
-	if kind != metric.Dot {
-		a = c.centred(kind, &q.Point, &q.w.coder)
-	}
+	a := c.queryVector(q)
 	e.scale, e.norm, e.residual = round(e.bytes, a, kernel.QueryLimit(), 0)
 	e.start = kernel.CodeOffset(kernel.Times, e.bytes[:len(a)])
-	rounding := float64(len(a)+64) * 0x1p-50 // of a float64 sum, relative to the lengths
+	rounding := sumRounding(len(a))
 	switch kind {
 	case metric.Dot:
 		e.shift, e.margin = kernel.Dot(a, c.centre), rounding*e.norm*c.centreNorm+tiny
@@ -211,16 +223,24 @@ func (q *Query) encodeFor(c *codes) bool {
 // test returns the query's factors in the test of kernel.CodePanel that every
 // row passes whose score can reach q.Bar.
 func (q *Query) test() (perError, perSize, bar float32) {
-	e, need := &q.coded, q.Bar
-	switch q.w.Kind {
-	case metric.Jaccard:
-		share := jaccardShare(need)
-		return 0, float32(-share), float32(share*q.Size - e.above)
-	case metric.L2:
-		need = -min(need, 0) * min(need, 0) / 2 * (1 + slop)
+	e := &q.coded
+	if e.crowding == crowded {
+		return 0, 0, math.MaxFloat32
 	}
-	need = min(need-e.shift-e.margin, huge*huge*8)
+	if q.w.Kind == metric.Jaccard {
+		share := jaccardShare(q.Bar)
+		return 0, float32(-share), float32(share*q.Size - e.above)
+	}
+	need := min(q.neededKey()-e.shift-e.margin, huge*huge*8)
 	return float32(e.norm), float32(e.residual), float32(max(need-slop*math.Abs(need), -math.MaxFloat32))
+}
+
+// neededKey returns the key of a row that scores q.Bar, or a little less.
+func (q *Query) neededKey() float64 {
+	if d := min(q.Bar, 0); q.w.Kind == metric.L2 {
+		return -d * d / 2 * (1 + 0x1p-48)
+	}
+	return q.Bar
 }
 
 // jaccardShare returns a share of two rows' total size that their overlap

@@ -55,19 +55,52 @@ func (w *Worker) scanCodes(ctx context.Context, queries []Query, seg, lo, hi int
 		w.fillPanels(w.bounded[:paneled], c.stride)
 	}
 	step := kernel.RoundUp(min(codeBlockBytes/c.stride+1, 4096), kernel.CodeRows)
-	for ; lo < hi; lo += step {
-		end := min(hi, lo+step)
-		for i := 0; i < len(w.bounded); i++ {
-			if err := ctx.Err(); err != nil {
-				return err
+	for lo < hi {
+		// The first blocks are short, to find out early if a query is crowded.
+		end := min(hi, lo+min(step, max(lo, 16*kernel.CodeRows)))
+		if err := w.scanBlock(ctx, seg, lo, end, paneled); err != nil {
+			return err
+		}
+		lo = end
+	}
+	return nil
+}
+
+// scanBlock takes w.bounded over rows that fit the cache, the first paneled
+// queries by panels.
+func (w *Worker) scanBlock(ctx context.Context, seg, lo, hi, paneled int) error {
+	w.crowd = w.crowd[:0]
+	for i := 0; i < len(w.bounded); {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		group, before := w.bounded[i:i+1], len(w.crowd)
+		if i < paneled {
+			group = w.bounded[i:min(paneled, i+kernel.CodeQueries)]
+		}
+		for _, q := range group {
+			if q.coded.crowding == crowded {
+				w.crowd = append(w.crowd, q)
 			}
-			if i < paneled {
-				group := w.bounded[i:min(paneled, i+kernel.CodeQueries)]
-				w.scanPanel(&w.panels[i/kernel.CodeQueries], group, seg, lo, end)
-				i += len(group) - 1
-			} else {
-				w.scanAlone(w.bounded[i], seg, lo, end)
-			}
+		}
+		switch {
+		case len(w.crowd)-before == len(group):
+		case i < paneled:
+			w.scanPanel(&w.panels[i/kernel.CodeQueries], group, seg, lo, hi)
+		default:
+			w.scanAlone(group[0], seg, lo, hi)
+		}
+		i += len(group)
+	}
+	if len(w.crowd) > 0 {
+		if err := w.scanProducts(ctx, seg, lo, hi); err != nil {
+			return err
+		}
+	}
+	for i, q := range w.bounded {
+		was := q.coded.crowding
+		if q.review(seg, hi-lo, lo == 0); q.coded.crowding != was && i < paneled {
+			setTest(&w.panels[i/kernel.CodeQueries], i%kernel.CodeQueries, q)
 		}
 	}
 	return nil
@@ -88,8 +121,12 @@ func (w *Worker) fillPanels(queries []*Query, stride int) {
 		}
 		p.Set(lane, q.coded.bytes[:stride], q.coded.start)
 		p.Scale[lane] = float32(q.coded.scale)
-		p.PerError[lane], p.PerSize[lane], p.Bar[lane] = q.test()
+		setTest(p, lane, q)
 	}
+}
+
+func setTest(p *kernel.CodePanel, lane int, q *Query) {
+	p.PerError[lane], p.PerSize[lane], p.Bar[lane] = q.test()
 }
 
 func (w *Worker) scanPanel(p *kernel.CodePanel, queries []*Query, seg, lo, hi int) {
@@ -108,7 +145,7 @@ func (w *Worker) scanPanel(p *kernel.CodePanel, queries []*Query, seg, lo, hi in
 		}
 		for ; touched != 0; touched &= touched - 1 {
 			lane := bits.TrailingZeros32(touched)
-			p.PerError[lane], p.PerSize[lane], p.Bar[lane] = queries[lane].test()
+			setTest(p, lane, queries[lane])
 		}
 	}
 }

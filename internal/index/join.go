@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -10,6 +11,8 @@ import (
 
 // waveHits is about how many hits a join holds between two runs of its workers.
 const waveHits = 1 << 18
+
+var errWaveTooLong = errors.New("the wave has met a crowd of hits")
 
 // Join calls yield on the calling goroutine, in the order of the queries, with
 // each one's hits in ID order, until yield returns false. a is the query's row
@@ -47,15 +50,25 @@ func (b *Batch) waves(ctx context.Context, req Request, yield func(i int, hits A
 	for lo, size := 0, 8*workers; lo < b.n; {
 		hi := min(b.n, lo+size)
 		parallel.Sized(&answers, hi-lo)
-		err := b.run(ctx, req, lo, hi, func(first int, queries []Query) error {
+		check := func(hits int64) error {
+			if hits > 4*waveHits && hi-lo > workers {
+				return errWaveTooLong
+			}
+			return hitsFit(hits)
+		}
+		err := b.run(ctx, req, lo, hi, check, func(first int, queries []Query) {
 			for i := range queries {
 				a := queries[i].answer()
 				a.Hits = append([]Hit(nil), a.Hits...)
 				slices.SortFunc(a.Hits, func(x, y Hit) int { return cmp.Compare(x.ID, y.ID) })
 				answers[first-lo+i] = a
 			}
-			return nil
 		})
+		if errors.Is(err, errWaveTooLong) {
+			clear(answers)
+			size = max(workers, size/16)
+			continue
+		}
 		if err != nil {
 			return err
 		}

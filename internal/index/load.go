@@ -37,8 +37,9 @@ func Load(ctx context.Context, r io.Reader, m similarity.Metric, revive Reviver)
 		return nil, err
 	}
 	s := &Store{
-		layout: Layout{Kind: h.Kind, Custom: m, Form: h.Form, MinCols: int(h.MinCols)},
-		state:  state{cols: int(h.Cols), live: int(h.Rows), nextID: h.NextID},
+		writing: newLock(),
+		layout:  Layout{Kind: h.Kind, Custom: m, Form: h.Form, MinCols: int(h.MinCols)},
+		state:   state{cols: int(h.Cols), live: int(h.Rows), nextID: h.NextID},
 	}
 	switch {
 	case m == nil && h.Kind == metric.Custom:

@@ -47,7 +47,7 @@ type part struct {
 
 const (
 	partRows    = kernel.PostingRows
-	partEntries = 1 << 26 // fewer rows go in a part rather than more entries
+	partEntries = 1 << 22 // fewer rows go in a part rather than more entries
 
 	// inPanel is the position of the one posting that a column in the panel has.
 	// That posting's value is the column's place there.
@@ -57,6 +57,8 @@ const (
 	// vector add costs about as much as its postings would, and if the rows with
 	// their structures then stay within sparseBudget bytes an entry.
 	panelShare, sparseBudget = 20, 34
+
+	entryBytes = 20 // an entry of a row, with its posting
 
 	// A row whose length is further than this factor from the unit is loose.
 	lengthRange = 1 << 30
@@ -72,6 +74,9 @@ func (p *part) position(rank int) int {
 func laneOf(position int) int {
 	return position/kernel.PanelTile*kernel.PanelLanes + position%kernel.PanelLanes
 }
+
+// columnBytes returns the memory for finding a column's postings.
+func (p *part) columnBytes() int { return p.columns.Bytes() + 4*len(p.starts) }
 
 // tile returns the panel from the given tile on.
 func (p *part) tile(t int) []int16 { return p.panel[t*p.dense*kernel.PanelTile:] }
@@ -188,7 +193,8 @@ func (p *part) layOut(counts []int32, entries int) []int32 {
 	}
 	slices.SortFunc(common, func(a, b int32) int { return cmp.Or(int(counts[b]-counts[a]), int(a-b)) })
 	next := make([]int32, len(counts))
-	spare := (sparseBudget-20)*entries - p.columns.Bytes() - 4*len(counts)
+	p.starts = make([]int32, len(counts)+1)
+	spare := (sparseBudget-entryBytes)*entries - p.columnBytes()
 	for _, c := range common[:min(len(common), math.MaxInt16)] {
 		if spare += 4*int(counts[c]) - 2*len(p.slots); spare < 0 {
 			break
@@ -196,7 +202,6 @@ func (p *part) layOut(counts []int32, entries int) []int32 {
 		next[c], counts[c] = ^int32(p.dense), 1
 		p.dense++
 	}
-	p.starts = make([]int32, len(counts)+1)
 	for c, n := range counts {
 		p.starts[c+1] = p.starts[c] + n
 	}

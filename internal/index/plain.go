@@ -18,7 +18,7 @@ const maxSpread = 1 << 20
 // spread returns q's row in the form that is quickest to score many rows with.
 // The caller calls unspread before the worker turns to another query.
 func (w *Worker) spread(q *Query) *matrix.Row {
-	if !q.Sparse || w.reach > maxSpread {
+	if w.Form != matrix.Sparse || w.reach > maxSpread {
 		return &q.Row
 	}
 	dense := parallel.Sized(&w.dense.Val, w.reach)
@@ -68,13 +68,16 @@ func (q *Query) scanPlain(ctx context.Context, seg, lo, hi int) error {
 		return q.scanCustom(ctx, seg, lo, hi)
 	}
 	probe := w.spread(q)
+	defer w.unspread(q)
 	for slot := lo; slot < hi; slot++ {
+		if (slot-lo)%128 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
 		if q.Wants(seg, slot) {
 			q.score(probe, s, slot)
 		}
 	}
-	w.unspread(q)
-	return ctx.Err()
+	return nil
 }
 
 func (q *Query) scanCustom(ctx context.Context, seg, lo, hi int) error {

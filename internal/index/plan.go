@@ -54,7 +54,7 @@ func (pl *plan) prepare(q *Query, seg int, p *part) bool {
 	kind := q.w.Kind
 	pl.q, pl.p, pl.seg, pl.pruned, pl.discount, pl.missing = q, p, seg, false, 0, 0
 	pl.terms, pl.lists, pl.termMass, pl.postings = pl.terms[:0], pl.lists[:0], 0, 0
-	if q.Size == metric.Wild || len(q.Ind) > maxTerms {
+	if q.Size == metric.Wild {
 		return false
 	}
 	if pl.length = length(kind, q.Size) / p.unit; q.Size == 0 {
@@ -62,7 +62,7 @@ func (pl *plan) prepare(q *Query, seg int, p *part) bool {
 	}
 	pl.full = 1
 	if kind != metric.Jaccard {
-		pl.full = math.MaxInt16 - productSlack(len(q.Ind))
+		pl.full = math.MaxInt16 - productSlack(min(len(q.Ind), maxTerms))
 	}
 	pl.perFull = 1 / pl.full
 	factor, perSize := p.factor(kind, q.Size, pl.full), 1/q.Size
@@ -83,7 +83,9 @@ func (pl *plan) prepare(q *Query, seg int, p *part) bool {
 			pl.lists, pl.postings = append(pl.lists, l), pl.postings+int(l.to-l.from)
 		}
 	}
-	pl.slack = float64(len(pl.terms) + len(pl.lists))
+	if pl.slack = float64(len(pl.terms) + len(pl.lists)); pl.slack > maxTerms {
+		return false
+	}
 	if kind != metric.Jaccard {
 		pl.slack = productSlack(int(pl.slack))
 	}
@@ -149,6 +151,7 @@ func (pl *plan) leastNeed() float64 {
 // reach returns the most that columns holding this share of the query's Size
 // can add to a sum.
 func (pl *plan) reach(mass float64) float64 {
+	mass += 1e-37 // what may have underflowed
 	if pl.q.w.Kind == metric.Jaccard {
 		return mass * pl.length * (1 + slop)
 	}

@@ -33,6 +33,7 @@ type Query struct {
 	best    []Hit     // scored rows; once there are K, a heap with the worst first
 	lows    []float64 // lower bounds of distinct rows; see raise
 	pending []Hit     // offered rows that are not scored yet, by Snapshot.place, with their upper bounds
+	offered int       // how many have been
 	pruneAt int       // the length of pending at which to drop those below the bar
 
 	coded coded // the vector, rounded for the segment in hand
@@ -44,7 +45,7 @@ type Query struct {
 // restart forgets the rows seen so far.
 func (q *Query) restart() {
 	q.best, q.lows, q.pending = q.best[:0], q.lows[:0], q.pending[:0]
-	q.Bar, q.Strategy, q.coded.of, q.pruneAt = q.Floor, Exact, nil, 0
+	q.Bar, q.Strategy, q.coded.of, q.pruneAt, q.offered = q.Floor, Exact, nil, 0, 0
 }
 
 // Wants reports whether a row may be in the answer, whatever its score. seg is
@@ -67,6 +68,10 @@ func (q *Query) offer(seg, slot int, low, high float64) {
 	if high < q.Bar || !q.Wants(seg, slot) {
 		return
 	}
+	if highest := q.w.Kind.Highest(); q.Bar >= highest && q.beaten(q.w.Segments[seg].IDs[slot], highest) {
+		return // one of many identical rows
+	}
+	q.offered++
 	q.pending = append(q.pending, Hit{q.w.place(seg, slot), high})
 	if low > q.Bar && q.K < q.w.live {
 		q.raise(low)
@@ -184,7 +189,10 @@ func (q *Query) keep(h Hit) {
 	case h.Similarity < q.Bar:
 		return
 	case len(q.best) < q.K:
-		if q.best = append(q.best, h); len(q.best) < q.K {
+		if q.best = append(q.best, h); len(q.best)%countedHits == 0 && q.w.budget != nil {
+			q.w.budget.spend(countedHits)
+		}
+		if len(q.best) < q.K {
 			return
 		}
 		q.w.sorter.sort(q.best)

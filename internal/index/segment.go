@@ -24,6 +24,7 @@ type Segment struct {
 
 	removedAt []uint64 // the first version without the row, or 0; atomic
 	removed   int32    // how many have a stamp; atomic
+	waste     int      // their bytes, for the holder of Store.writing
 
 	// At most one of these is set; without either, rows are scored one by one.
 	codes *codes
@@ -47,6 +48,16 @@ func (s *Snapshot) Alive(seg *Segment, slot int) bool { return seg.alive(slot, s
 // point returns a row with its size; see matrix.Matrix.Row for buf.
 func (seg *Segment) point(slot int, buf *[]float64) metric.Point {
 	return metric.Point{Row: seg.Rows.Row(slot, buf), Size: seg.Sizes[slot]}
+}
+
+// bytes returns about the memory of the rows [lo, hi), without search structures.
+func (seg *Segment) bytes(lo, hi int) int {
+	m := &seg.Rows
+	entries := (hi - lo) * m.Cols
+	if m.Form == matrix.Sparse {
+		entries = m.Ptr[hi] - m.Ptr[lo]
+	}
+	return entries*m.Form.ValueSize() + 32*(hi-lo)
 }
 
 // reach returns one more than the highest column that a sparse row uses. It can

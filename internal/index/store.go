@@ -29,15 +29,49 @@ import (
 // Store is a changing set of rows with IDs. Its methods are safe for concurrent use.
 type Store struct {
 	layout  Layout
-	writing sync.Mutex   // held for the whole of a change
+	writing lock         // held for the whole of a change
 	mu      sync.RWMutex // held only to copy or replace state
 	state   state
 
 	// Workspace for the holder of writing.
 	one              Segment
 	oneSize, scratch []float64
-	tailHint         int // the entries of the last tail, which the next one makes room for
+	tailSlots        map[int]int // the last slot with each ID, among the first tailMapped
+	tailMapped       int
+	overdue          bool // the last rebuild was cancelled
+	tailHint         int  // the entries of the last tail, which the next one makes room for
 }
+
+// lock is a mutex whose waiters can be cancelled.
+type lock chan struct{}
+
+func newLock() lock { return make(lock, 1) }
+
+func (l lock) try() bool {
+	select {
+	case l <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (l lock) take(ctx context.Context) error {
+	if l.try() {
+		return nil
+	}
+	if l == nil {
+		return matrix.Errorf("the index was not made by its constructor")
+	}
+	select {
+	case l <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l lock) release() { <-l }
 
 // Layout is what never changes in a Store.
 type Layout struct {
@@ -101,7 +135,7 @@ var kindOf = metric.KindOf[similarity.Cosine, similarity.Jaccard, similarity.L2,
 // New returns a store that holds a copy of x, which may come from matrix.View,
 // under the IDs 0, 1, ...
 func New(ctx context.Context, layout Layout, x matrix.Matrix) (*Store, error) {
-	s := &Store{layout: layout, state: state{cols: x.Cols}}
+	s := &Store{writing: newLock(), layout: layout, state: state{cols: x.Cols}}
 	if _, err := s.insert(ctx, nil, x, true); err != nil {
 		return nil, err
 	}
@@ -174,20 +208,43 @@ func unknownID(id int) error { return fmt.Errorf("%w: %d", highdim.ErrUnknownID,
 
 // find returns the live row with the given ID.
 func (s *state) find(id int) (ref, bool) {
-	if id < 0 || uint64(id) >= s.nextID {
+	for slot, have := range s.tail.IDs {
+		if have == id && s.tail.alive(slot, s.version) {
+			return ref{&s.tail, slot}, true
+		}
+	}
+	return s.findSealed(id)
+}
+
+// find is state.find for the holder of s.writing, without a scan of the tail.
+func (s *Store) find(id int) (ref, bool) {
+	st := &s.state
+	if uint64(id) >= st.nextID {
 		return ref{}, false
 	}
+	if s.tailSlots == nil {
+		s.tailSlots = map[int]int{}
+	}
+	for ; s.tailMapped < len(st.tail.IDs); s.tailMapped++ {
+		s.tailSlots[st.tail.IDs[s.tailMapped]] = s.tailMapped
+	}
+	if slot, ok := s.tailSlots[id]; ok && st.tail.alive(slot, st.version) {
+		return ref{&st.tail, slot}, true
+	}
+	return st.findSealed(id)
+}
+
+func (s *state) findSealed(id int) (ref, bool) {
 	for _, seg := range s.sealed {
 		if id < seg.IDs[0] || id > seg.IDs[len(seg.IDs)-1] {
 			continue
 		}
-		if slot, ok := slices.BinarySearch(seg.IDs, id); ok && seg.alive(slot, s.version) {
-			return ref{seg, slot}, true
+		slot := 0
+		for n := len(seg.IDs); n > 1; n -= n / 2 {
+			slot += n / 2 * oneIf(seg.IDs[slot+n/2] <= id)
 		}
-	}
-	for slot, have := range s.tail.IDs {
-		if have == id && s.tail.alive(slot, s.version) {
-			return ref{&s.tail, slot}, true
+		if seg.IDs[slot] == id && seg.alive(slot, s.version) {
+			return ref{seg, slot}, true
 		}
 	}
 	return ref{}, false

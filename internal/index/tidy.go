@@ -22,8 +22,9 @@ const (
 	// into the tables of every segment, so it needs them to be few.
 	fanIn, hashedFanIn = 8, 2
 
-	// A segment is rebuilt when more than one row in this many is removed.
-	wasteShare = 8
+	// A segment is rebuilt when one row or one byte in wasteShare is removed, or
+	// in tightShare if its structures already take most of the memory allowed.
+	wasteShare, tightShare = 8, 32
 )
 
 func (l *Layout) fillsTail(rows, entries int) bool {
@@ -37,13 +38,24 @@ func (s *Store) tailIsFull() bool {
 
 // tidy seals, merges and rebuilds segments until none is due. It changes no
 // search result, so if it is cancelled or short of memory it leaves the rest to
-// a later call. The caller holds s.writing.
+// a later call. That call finishes one rebuild whatever its context says, or
+// changes with short deadlines would start it over for ever. The caller holds
+// s.writing.
 func (s *Store) tidy(ctx context.Context) {
-	if s.tailIsFull() && !s.rebuild(ctx, []*Segment{&s.state.tail}) {
-		return
-	}
 	for {
-		if group := s.due(maxSegmentRows); group == nil || !s.rebuild(ctx, group) {
+		group := []*Segment{&s.state.tail}
+		if !s.tailIsFull() {
+			group = s.due(maxSegmentRows)
+		}
+		if group == nil {
+			return
+		}
+		limit := ctx
+		if s.overdue {
+			limit = context.WithoutCancel(ctx)
+		}
+		done := s.rebuild(limit, group)
+		if s.overdue = !done && limit.Err() != nil; !done {
 			return
 		}
 	}
@@ -52,10 +64,11 @@ func (s *Store) tidy(ctx context.Context) {
 // tidyForSearch seals a long tail, unless a change is under way, and reports
 // whether it did. Its merges stay small, to bound the search's delay.
 func (s *Store) tidyForSearch(ctx context.Context, snap *Snapshot) bool {
-	if len(snap.tail.IDs) < searchedTailRows || snap.Kind == metric.Custom || !s.writing.TryLock() {
+	if len(snap.tail.IDs) < searchedTailRows || snap.Kind == metric.Custom || !s.writing.try() {
 		return false
 	}
-	defer s.writing.Unlock()
+	defer s.writing.release()
+	ctx = context.WithoutCancel(ctx) // or short deadlines would start it over for ever
 	group := []*Segment{&s.state.tail}
 	if len(s.state.tail.IDs) == 0 || !s.rebuild(ctx, group) {
 		return false
@@ -74,7 +87,7 @@ func (s *Store) due(limit int) []*Segment {
 		if len(seg.IDs) >= limit {
 			continue
 		}
-		if int(seg.removed)*wasteShare > len(seg.IDs) {
+		if seg.wasteful() {
 			return []*Segment{seg}
 		}
 		if t := s.layout.tier(seg); t >= 0 {
@@ -85,10 +98,24 @@ func (s *Store) due(limit int) []*Segment {
 			}
 		}
 	}
-	if t := &s.state.tail; t.removed >= searchedTailRows && int(t.removed)*2 > len(t.IDs) {
+	if t := &s.state.tail; t.waste > 1<<16 && t.waste > t.bytes(0, len(t.IDs))/2 {
 		return []*Segment{t}
 	}
 	return nil
+}
+
+func (seg *Segment) wasteful() bool {
+	if seg.removed == 0 {
+		return false
+	}
+	share, columns := wasteShare, 0
+	for i := range seg.parts {
+		columns += seg.parts[i].columnBytes()
+	}
+	if columns/(sparseBudget-entryBytes) > seg.Rows.Entries() {
+		share = tightShare
+	}
+	return int(seg.removed) > len(seg.IDs)/wasteShare || seg.waste > seg.bytes(0, len(seg.IDs))/share
 }
 
 func (l *Layout) fanIn() int {
@@ -128,6 +155,7 @@ func (s *Store) rebuild(ctx context.Context, group []*Segment) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if st.sealed = sealed; group[0] == &st.tail {
+		s.tailSlots, s.tailMapped = nil, 0
 		s.tailHint, st.tail = st.tail.Rows.Entries(), Segment{}
 	}
 	return true

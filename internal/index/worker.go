@@ -16,6 +16,7 @@ type Worker struct {
 	*Snapshot
 	width   int     // of the vectors that a user's metric sees
 	groups  *groups // if set, rows in the query's group are not wanted
+	budget  *budget
 	queries []Query
 
 	sorter sorter
@@ -23,6 +24,7 @@ type Worker struct {
 	dense  matrix.Row // all zero between uses
 	caller metric.Caller
 	codeScratch
+	productScratch
 	partScratch
 }
 
@@ -49,6 +51,7 @@ func (w *Worker) release() {
 	for i := range w.plans {
 		w.plans[i].p = nil
 	}
+	w.budget = nil
 	w.Snapshot, w.groups, w.filledFor, w.caller, w.queries = nil, nil, nil, metric.Caller{}, w.queries[:0]
 	workers.Put(w)
 }

@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/kernel"
@@ -11,12 +12,7 @@ import (
 func convert(x mat.Matrix) (Matrix, error) {
 	rows, cols := x.Dims()
 	if nz, ok := x.(mat.NonZeroDoer); ok {
-		var is, js []int
-		var vals []float64
-		nz.DoNonZero(func(i, j int, v float64) {
-			is, js, vals = append(is, i), append(js, j), append(vals, v)
-		})
-		return FromTriplets(rows, cols, is, js, vals)
+		return listed(nz, rows, cols)
 	}
 	if err := checkShape(rows, cols); err != nil {
 		return Matrix{}, err
@@ -31,6 +27,22 @@ func convert(x mat.Matrix) (Matrix, error) {
 		}
 	}
 	return m, nil
+}
+
+func listed(x mat.NonZeroDoer, rows, cols int) (_ Matrix, err error) {
+	if _, ok := x.(*sparse.COO); ok { // it shows its slices' lengths in no other way
+		defer func() {
+			if recover() != nil {
+				err = Errorf("the COO has fewer indices than values")
+			}
+		}()
+	}
+	var is, js []int
+	var vals []float64
+	x.DoNonZero(func(i, j int, v float64) {
+		is, js, vals = append(is, i), append(js, j), append(vals, v)
+	})
+	return FromTriplets(rows, cols, is, js, vals)
 }
 
 // Transpose returns a transposed copy in the same form.

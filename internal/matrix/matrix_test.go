@@ -52,6 +52,7 @@ func TestBrokenStructureIsRefused(t *testing.T) {
 		"2 column indices for 1": sparse.NewCSR(1, 2, []int{0, 1}, []int{0, 1}, one),
 		"column 0 has row 5":     sparse.NewCSC(2, 1, []int{0, 1}, []int{5}, one),
 		"row 4, column 0":        sparse.NewCOO(2, 2, []int{4}, []int{0}, one),
+		"fewer indices":          sparse.NewCOO(2, 2, []int{0}, []int{0}, []float64{1, 2}),
 		"index 9 is outside":     sparse.NewVector(3, []int{9}, one),
 	} {
 		_, err := matrix.Of(t.Context(), "x", x)

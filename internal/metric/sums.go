@@ -50,8 +50,17 @@ func Lesser(a, b float64) float64 {
 }
 
 func (k Kind) intersect(s *kernel.Sums, x, y *matrix.Row) {
+	if len(x.Ind) > len(y.Ind) {
+		x, y = y, x
+	}
 	xi, yi := x.Ind, y.Ind
+	lopsided := len(yi)/16 > len(xi)
 	for a, b := 0, 0; a < len(xi) && b < len(yi); {
+		if lopsided && yi[b] < xi[a] {
+			skip, _ := slices.BinarySearch(yi[b:], xi[a])
+			b += skip
+			continue
+		}
 		i, j := xi[a], yi[b]
 		if i == j {
 			if k == Jaccard {

@@ -35,8 +35,15 @@ var hostile = map[string]func(rng *rand.Rand, x *mat.Dense, i int){
 	"value scales": func(rng *rand.Rand, x *mat.Dense, i int) {
 		each(x, i, func(v float64) float64 { return v * math.Exp(6*rng.NormFloat64()) })
 	},
-	"all tiny": func(_ *rand.Rand, x *mat.Dense, i int) { each(x, i, func(v float64) float64 { return v * 1e-22 }) },
-	"all huge": func(_ *rand.Rand, x *mat.Dense, i int) { each(x, i, func(v float64) float64 { return v * 1e14 }) },
+	"tiny columns": func(_ *rand.Rand, x *mat.Dense, i int) {
+		for j := 0; i%2 == 0 && j < min(3, x.RawMatrix().Cols); j++ {
+			x.Set(i, j, x.At(i, j)*1e-170)
+		}
+	},
+	"tight clusters": func(_ *rand.Rand, x *mat.Dense, i int) { x.Set(i, 0, 1e4*float64(i%3)) },
+	"rising":         func(_ *rand.Rand, x *mat.Dense, i int) { x.Set(i, 0, float64(i)) },
+	"all tiny":       func(_ *rand.Rand, x *mat.Dense, i int) { each(x, i, func(v float64) float64 { return v * 1e-22 }) },
+	"all huge":       func(_ *rand.Rand, x *mat.Dense, i int) { each(x, i, func(v float64) float64 { return v * 1e14 }) },
 	"many zero rows": func(rng *rand.Rand, x *mat.Dense, i int) {
 		if rng.IntN(3) > 0 {
 			clear(x.RawRowView(i))

@@ -83,7 +83,9 @@ func transforms() {
 	texts := make([]string, 5000)
 	counts.DoNonZero(func(i, word int, _ float64) { texts[i] += " w" + strconv.FormatInt(int64(word), 36) })
 	compare("FitVectorizer", func() { _, x, err := dataset.FitVectorizer(ctx, texts); must(x, err) },
-		"nlp", func() { must(nlp.NewPipeline(nlp.NewCountVectoriser(), nlp.NewTfidfTransformer()).FitTransform(texts...)) })
+		"nlp", func() {
+			must(nlp.NewPipeline(nlp.NewCountVectoriser(), nlp.NewTfidfTransformer()).FitTransform(texts...))
+		})
 }
 
 func regressions() {

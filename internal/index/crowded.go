@@ -1,0 +1,126 @@
+package index
+
+import (
+	"context"
+	"math"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// crowding says how a query fares with a segment's codes. Bytes rule out too
+// little when rows come in improving order, or differ by far less than their
+// lengths, as in tight clusters or with one dominant column.
+type crowding int
+
+const (
+	uncrowded crowding = iota
+	seeded             // the bar was raised from a sample of the whole segment
+	crowded            // and that did not help, so float64 products replace the bytes
+)
+
+// crowdedShare is the share of the rows offered at which products cost less.
+const crowdedShare = 12
+
+// review moves q on if the last block, of so many rows, offered too many.
+func (q *Query) review(seg, rows int, first bool) {
+	e := &q.coded
+	wasted := q.offered - len(q.best) - e.wasted
+	if e.wasted += wasted; q.K < q.w.live {
+		wasted -= 4 * q.K
+	}
+	switch {
+	case first || wasted <= rows/crowdedShare:
+	case e.crowding == uncrowded && q.K < len(q.w.Segments[seg].IDs)/256:
+		e.crowding = seeded
+		q.seed(seg)
+	case q.w.Kind != metric.Jaccard:
+		e.crowding = crowded
+	}
+}
+
+// seed raises the bar to the K-th best score in a sample of the segment.
+func (q *Query) seed(seg int) {
+	w, s := q.w, q.w.Segments[seg]
+	w.scores = w.scores[:0]
+	step := int(math.Sqrt(float64(len(s.IDs) / q.K)))
+	for slot := len(s.IDs) - 1; slot >= 0; slot -= step {
+		if q.Wants(seg, slot) {
+			x := s.point(slot, &w.wide)
+			w.scores = append(w.scores, w.Kind.Score(&q.Point, &x))
+		}
+	}
+	if len(w.scores) >= q.K {
+		q.Bar = max(q.Bar, keepLargest(w.scores, q.K))
+	}
+}
+
+// productScratch is a worker's memory for crowded queries.
+type productScratch struct {
+	crowd               []*Query
+	packed              linalg.Packed
+	left, right, scores []float64
+	squares             []float64 // of each row in right; NaN for an outlier
+}
+
+const productRows = 256
+
+// scanProducts searches the slots [lo, hi), less the outliers, for w.crowd. It
+// computes the key that codes describes in float64, whose rounding is then the
+// only error.
+func (w *Worker) scanProducts(ctx context.Context, seg, lo, hi int) error {
+	s, c := w.Segments[seg], w.Segments[seg].codes
+	a := linalg.Wrap(len(w.crowd), w.cols, parallel.Sized(&w.left, len(w.crowd)*w.cols))
+	for i, q := range w.crowd {
+		copy(a.Row(i), c.queryVector(q))
+	}
+	for ; lo < hi; lo += productRows {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		n := min(productRows, hi-lo)
+		b := linalg.Wrap(n, w.cols, parallel.Sized(&w.right, n*w.cols))
+		for j := range parallel.Sized(&w.squares, n) {
+			if c.bounds[lo+j] == leftOut {
+				clear(b.Row(j))
+				w.squares[j] = math.NaN()
+				continue
+			}
+			x := s.point(lo+j, &w.wide)
+			copy(b.Row(j), c.centred(w.Kind, &x, &w.coder))
+			w.squares[j] = kernel.Dot(b.Row(j), b.Row(j))
+		}
+		products := linalg.Wrap(a.Rows, n, parallel.Sized(&w.scores, a.Rows*n))
+		w.packed.PackT(b)
+		w.packed.Mul(products, a)
+		for i, q := range w.crowd {
+			q.offerProducts(seg, lo, kernel.Dot(a.Row(i), a.Row(i)), products.Row(i))
+		}
+	}
+	return nil
+}
+
+// offerProducts offers the rows from first on, given their products with the
+// query's vector and that vector's squared length.
+func (q *Query) offerProducts(seg, first int, own float64, products []float64) {
+	const underflow = 1e-290
+	e, rounding := &q.coded, sumRounding(q.w.cols)
+	shift, perSquare := -own/2, -0.5
+	margin := rounding*own + underflow
+	switch q.w.Kind {
+	case metric.Cosine:
+		shift, margin = 1+shift, margin+rounding
+	case metric.Dot: // ‖a‖‖b‖ is at most half the sum of their squares
+		shift, perSquare, margin = e.shift, 0, margin+e.margin
+	}
+	need, squares := q.neededKey()-shift-2*margin, q.w.squares[:len(products)]
+	for j, v := range products {
+		if v+(perSquare+2*rounding)*squares[j] >= need {
+			mid, reach := v+perSquare*squares[j]+shift, margin+rounding*squares[j]
+			q.offerKeys(seg, first+j, mid-reach, mid+reach)
+			need = q.neededKey() - shift - 2*margin
+		}
+	}
+}
