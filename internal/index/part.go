@@ -47,7 +47,7 @@ type part struct {
 
 const (
 	partRows    = kernel.PostingRows
-	partEntries = 1 << 22 // fewer rows go in a part rather than more entries
+	partEntries = 1 << 21 // fewer rows go in a part rather than more entries
 
 	// inPanel is the position of the one posting that a column in the panel has.
 	// That posting's value is the column's place there.
@@ -103,7 +103,7 @@ func buildParts(ctx context.Context, kind metric.Kind, seg *Segment) ([]part, er
 	return parts, parallel.For(ctx, len(parts), func(_, i int) error {
 		parts[i].place(kind, seg)
 		parts[i].fill(kind, seg)
-		return nil
+		return ctx.Err()
 	})
 }
 
