@@ -10,12 +10,16 @@ import (
 // Shares of the exact search's cost that a query may stake before it knows whether
 // hashing will answer it.
 const (
-	signShare    = 0.07 // making its signature
-	blindShare   = 0.05 // looking into tables
-	hopefulShare = 0.13 // the same, once half of the answer has turned up
-	passShare    = 0.03 // scanning the sample although a poll gives little hope
-	seedShare    = 0.15 // scoring the first rows, if they look promising
+	signShare    = 0.07  // making its signature
+	blindShare   = 0.05  // looking into tables
+	hopefulShare = 0.13  // the same, once half of the answer has turned up
+	passShare    = 0.032 // scanning the sample although a poll gives little hope
+	pollShare    = 0.025 // predicting what a scan would leave
+	seedShare    = 0.15  // scoring the first rows, if they look promising
 )
+
+// shortSearch is the cost of an exact search below which fixed costs count.
+const shortSearch = 100e3
 
 // costs is what the parts of one query take, in nanoseconds of a nominal core that
 // works on a batch. They come from counts alone, so that no choice depends on the
@@ -79,7 +83,9 @@ func (c *costs) ofStep(s *step, tables, n int) (probes, rows float64) {
 
 // stake returns a share of the exact search's cost, and somewhat more of a long
 // one, beside which the fixed costs of hashing no longer count.
-func (c *costs) stake(share float64) float64 { return share*c.exact + blindShare*max(0, c.exact-100e3) }
+func (c *costs) stake(share float64) float64 {
+	return share*c.exact + blindShare*max(0, c.exact-shortSearch)
+}
 
 // ofExploring returns what tables may cost before they are sure to give the answer.
 func (c *costs) ofExploring() float64 { return min(c.stake(blindShare), c.scan/2) }

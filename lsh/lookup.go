@@ -7,6 +7,9 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
+// plainRows in each table are few enough not to try narrower steps first.
+const plainRows = 24
+
 // lookUp climbs the ladder of steps, and reports whether it came to one that
 // reaches the hunt's bar. Otherwise it leaves what it found in the pool.
 func (s *searcher) lookUp(t *hunt) bool {
@@ -17,7 +20,11 @@ func (s *searcher) lookUp(t *hunt) bool {
 		taken = s.explore(t)
 	}
 	next := slices.IndexFunc(s.ladder, func(st step) bool { return st.reach <= t.Bar })
-	return next >= 0 && (next < taken || s.leap(t, &s.ladder[next]))
+	if next < taken {
+		return next >= 0
+	}
+	_, ok := s.leap(t, &s.ladder[next], t.ofLeap())
+	return ok
 }
 
 // explore takes steps, within a budget, until the rows found set a bar that one of
@@ -25,20 +32,23 @@ func (s *searcher) lookUp(t *hunt) bool {
 func (s *searcher) explore(t *hunt) (taken int) {
 	budget := t.ofExploring()
 	reserve := t.stake(hopefulShare) - budget
+	// Each step waits for memory three times, which a short search feels. Unless keys
+	// are crowded, the widest step without flips costs little more than the first.
+	if plain := slices.IndexFunc(s.ladder, func(st step) bool { return st.radius > 0 }) - 1; plain > 0 && t.exact < shortSearch {
+		if cost, ok := s.leap(t, &s.ladder[plain], min(budget, plainRows*float64(s.tables)*t.row)); ok {
+			if taken, budget = plain+1, budget-cost; s.reaches(t, &s.ladder[plain]) {
+				return taken
+			}
+		}
+	}
 	for ; taken < len(s.ladder); taken++ {
-		st := &s.ladder[taken]
 		if reserve > 0 && t.halfFound() {
 			budget, reserve = budget+reserve, 0
 		}
-		if !s.tryStep(t, st, &budget) {
+		if !s.tryStep(t, &s.ladder[taken], &budget) {
 			break
 		}
-		// Scoring is worth its cost if the K-th signature is near enough.
-		near := s.cutoff(st.reach)
-		if level, ok := t.kthLevel(); ok && t.Bar < st.reach && level <= near && t.levelFor(1) <= near {
-			s.take(t, min(t.levelFor(t.firstRows()), near))
-		}
-		if t.Bar >= st.reach {
+		if s.reaches(t, &s.ladder[taken]) {
 			return taken + 1
 		}
 	}
@@ -50,6 +60,16 @@ func (s *searcher) explore(t *hunt) (taken int) {
 		}
 	}
 	return taken
+}
+
+// reaches reports whether a step that was just taken reaches the bar. It scores rows
+// for a better bar only if the K-th signature is near enough to give one.
+func (s *searcher) reaches(t *hunt, st *step) bool {
+	near := s.cutoff(st.reach)
+	if level, ok := t.kthLevel(); ok && t.Bar < st.reach && level <= near && t.levelFor(1) <= near {
+		s.take(t, min(t.levelFor(t.firstRows()), near))
+	}
+	return t.Bar >= st.reach
 }
 
 // halfFound reports whether half of the K rows stand out from the rest of the pool,
@@ -87,25 +107,24 @@ func (s *searcher) tryStep(t *hunt, st *step, budget *float64) (whole bool) {
 	return whole
 }
 
-// leap takes a step that is known to finish the hunt, unless another way is cheaper.
-func (s *searcher) leap(t *hunt, st *step) bool {
-	probes, rows := t.ofStep(st, s.tables, s.w.Len())
-	limit := (t.ofLeap() - probes) / t.row
-	if rows/t.row > limit {
-		return false
+// leap takes a step in all the tables or, if that is past the budget, in none.
+func (s *searcher) leap(t *hunt, st *step, budget float64) (cost float64, ok bool) {
+	cost, rows := t.ofStep(st, s.tables, s.w.Len())
+	if cost+rows > budget {
+		return 0, false
 	}
 	// One table shows at a fraction of the cost whether the buckets are crowded.
-	if share := limit / float64(s.tables); st.radius > 0 && s.count(s.find(t, st, 1), 0, share) > share {
-		return false
+	if share := (budget - cost) / t.row / float64(s.tables); st.radius > 0 && s.count(s.find(t, st, 1), 0, share) > share {
+		return 0, false
 	}
 	f := s.find(t, st, s.tables)
 	for table := range s.tables {
-		if limit -= s.count(f, table, limit); limit < 0 {
-			return false
+		if cost += s.count(f, table, (budget-cost)/t.row) * t.row; cost > budget {
+			return 0, false
 		}
 	}
 	s.gather(t, f)
-	return true
+	return cost, true
 }
 
 // found is a step's spans in the first tables: by segment, then table, then probe.

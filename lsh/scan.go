@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	pollRows = 512     // predict how many rows a scan would leave
-	maxHits  = 1 << 16 // expected of one scan, which bounds its memory
+	pollRows              = 512     // at most, predict how many rows a scan would leave
+	pollRowCost, passCost = 4, 600  // the second is what any pass costs
+	maxHits               = 1 << 16 // expected of one scan, which bounds its memory
 )
 
 // scan answers those of the hunts that it can from passes over the signatures. A
@@ -38,7 +39,7 @@ func (s *searcher) scan(ctx context.Context, hunts []hunt) error {
 
 // poll counts the live rows of a small sample by their distance from the query.
 func (s *searcher) poll(t *hunt) {
-	t.polled = min(1.0/sampleShare, pollRows/float64(s.w.Len()))
+	t.polled = min(1.0/sampleShare, min(pollRows, pollShare*t.exact/pollRowCost)/float64(s.w.Len()))
 	clear(t.within[:s.symbols()+1])
 	for _, seg := range s.segments {
 		n, _ := slices.BinarySearch(seg.tables.sampleHash, uint32(math.Ldexp(t.polled, 32)))
@@ -88,7 +89,7 @@ func (s *searcher) planSeeding(t *hunt) {
 		return
 	}
 	radius := sort.Search(min(t.radius, s.symbols()/2), func(d int) bool { return t.hitsWithin(d)/sampleShare >= 2*rows })
-	if t.scan/sampleShare <= passShare*t.exact || s.likelyRadius(radius) <= t.widest {
+	if passCost+t.scan/sampleShare <= passShare*t.exact || s.likelyRadius(radius)+int(s.deviation(radius)) <= t.widest {
 		t.aim(radius, t.hitsWithin(radius)/sampleShare)
 	}
 }
