@@ -212,10 +212,20 @@ func (r *reading) filled(k int) int {
 	return n
 }
 
-// hasRowNames reports whether record k starts as R's write.table starts a row,
-// with a name or number that the header has no cell for.
+// hasRowNames reports whether record k, below a header, starts with a label that
+// the header has no cell for: a quoted one or a word, as R's write.table has it,
+// or between spaces pandas' 0, 1 and so on under an indented header.
 func (r *reading) hasRowNames(k int) bool {
-	return k < len(r.records) && r.filled(k) == r.width && r.sample[r.records[k].start] == '"'
+	switch {
+	case k >= len(r.records) || r.filled(k) != r.width:
+		return false
+	case r.sample[r.records[k].start] == '"':
+		return true
+	case r.delimiter != ' ':
+		return !slices.ContainsFunc(r.records[k:], func(rec record) bool { return rec.kinds[0] != word }) && r.numeric[1]
+	}
+	return r.sample[r.records[k-1].start] == ' ' && k+1 < len(r.records) &&
+		r.sample[r.records[k].start] == '0' && countsFromZero([][]byte{r.records[k].cells[0], r.records[k+1].cells[0]})
 }
 
 // isTitle reports whether record upper is a title above the header lower, rather

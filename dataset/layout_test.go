@@ -154,6 +154,8 @@ func TestLayoutsOfOtherPrograms(t *testing.T) {
 		"months left out":         {"m;a;b\n10.2020;1,5;2\n11.2020;3;4\n", "a b", opts{dataset.WithColumns("a", "b")}},
 		"lists left out":          {"tags\ta\tb\n1,2\t1.5\t2\n7\t3\t4\n", "a b", opts{dataset.WithColumns("a", "b")}},
 		"first row lacks numbers": {"ann,NA,\nbo,1.5,2\ncy,3,4\n", "2 3", opts{dataset.WithColumns("2", "3"), dataset.WithDropBlanks()}},
+		"R without quotes":        {"a\tb\nTP53\t1.5\t2\nMYC\t3\t4\n", "a b", nil},
+		"pandas with spaces":      {" a b\n0 1.5 2\n1 3 4\n", "a b", nil},
 		"inch marks":              {"size,a,b\n5\" disk,1.5,2\n#3 disk,3,4\n", "a b", opts{dataset.WithColumns("a", "b")}},
 	} {
 		table, err := readTable(t, c.text, c.opts...)
