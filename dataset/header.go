@@ -221,6 +221,8 @@ func (r *reading) hasRowNames(k int) bool {
 		return false
 	case r.sample[r.records[k].start] == '"':
 		return true
+	case r.delimiter == ',': // the extra cell of Oslo,1,5 may be a fraction
+		return false
 	case r.delimiter != ' ':
 		return !slices.ContainsFunc(r.records[k:], func(rec record) bool { return rec.kinds[0] != word }) && r.numeric[1]
 	}

@@ -206,11 +206,12 @@ func TestDoubtfulTextIsRefusedWithItsCause(t *testing.T) {
 		"NaN,Inf\n1,2\n":              "line 1, column 1",
 		"a;b\n1;2\n####;2\n3;4\n":     "line 3, column 1",
 		"%%MatrixMarket matrix coordinate real general\n3 4 1\n1 1 5\n": "ReadMatrixMarket",
-		"a,b\n1,0x10\n":                "not a number",
-		"a,b\n1,2\n3,\"4\n5,6\n":       "line 3: a quote is not closed",
-		"a,b\n1,2\n3,\"4\"5\n":         "line 3: a quote is not closed",
-		"a,b\n1,\x1b[31m\n":            `"\x1b[31m"`,
-		"\x1f\x8b\x08\x00\x00\x00\x00": "not text",
+		"town,y\nOslo,1,5\nRiga,2,5\n":                                  "3 cells",
+		"a,b\n1,0x10\n":                                                 "not a number",
+		"a,b\n1,2\n3,\"4\n5,6\n":                                        "line 3: a quote is not closed",
+		"a,b\n1,2\n3,\"4\"5\n":                                          "line 3: a quote is not closed",
+		"a,b\n1,\x1b[31m\n":                                             `"\x1b[31m"`,
+		"\x1f\x8b\x08\x00\x00\x00\x00":                                  "not text",
 	} {
 		_, err := readTable(t, text)
 		if assert.ErrorIs(t, err, highdim.ErrInput, "%q", text) {

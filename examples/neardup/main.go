@@ -20,6 +20,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 
 	"github.com/highdim-go/highdim/dataset"
 	"github.com/highdim-go/highdim/nn"
@@ -59,7 +60,7 @@ func parseFlags(args []string, stderr io.Writer) (*config, error) {
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
-	if c.files = flags.Args(); len(c.files) < 1 || len(c.files) > 2 {
+	if c.files = flags.Args(); len(c.files) < 1 || len(c.files) > 2 || len(c.files) == 2 && strings.HasPrefix(c.files[1], "-") {
 		flags.Usage()
 		return nil, errors.New("give one file or two, after any flags")
 	}
