@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -66,4 +67,5 @@ func TestEmptyFilesAndBadInput(t *testing.T) {
 	assert.ErrorContains(t, err, "at most 1")
 	_, _, err = neardup(t, "")
 	assert.ErrorContains(t, err, "one file or two")
+	assert.ErrorContains(t, run(t.Context(), []string{"names.txt", "-csv"}, io.Discard, io.Discard), "after any flags")
 }
