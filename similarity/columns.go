@@ -19,12 +19,15 @@ type columns struct {
 	entries []entry
 	panel   []float64
 	width   int // columns in the panel
+}
 
+type columnScratch struct {
 	// The panel's columns that each row of a block has, with the row's values.
 	terms   []int32
 	weights []float64
 	ends    []int
 	listed  []listed // the other columns of one row
+	fetched int      // keeps the compiler from dropping those loads
 	tile    [kernel.ColumnTile]float64
 }
 
@@ -94,7 +97,7 @@ func (c *columns) allocate(rows, width, entries int) error {
 	}
 	c.width = width
 	clear(parallel.Sized(&c.panel, rows*width))
-	parallel.Sized(&c.entries, entries)
+	parallel.Sized(&c.entries, entries+1) // an empty span is still fetched
 	return nil
 }
 
@@ -129,7 +132,11 @@ func (s *strip) scoreByColumns(out linalg.Dense, first int) {
 // addLists adds x's overlaps in the listed columns to row, and notes the others.
 func (s *strip) addLists(op kernel.Op, row []float64, x matrix.Row) {
 	entries := s.entries
-	for _, l := range s.split(x) {
+	lists := s.split(x)
+	for _, l := range lists { // loads that depend on nothing overlap their cache misses
+		s.fetched += entries[l.from].row
+	}
+	for _, l := range lists {
 		if op == kernel.Least {
 			for _, e := range entries[l.from:l.to] {
 				if uint(e.row) >= uint(len(row)) {

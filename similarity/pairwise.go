@@ -25,11 +25,7 @@ func Pairwise(ctx context.Context, m Metric, a, b mat.Matrix) (*mat.Dense, error
 	if err != nil {
 		return nil, err
 	}
-	out := matrix.AsDense(p.a.Rows, p.b.Rows, matrix.Make[float64](p.a.Rows*p.b.Rows))
-	if err := p.fill(ctx, linalg.Raw(out)); err != nil {
-		return nil, err
-	}
-	return out, nil
+	return p.all(ctx)
 }
 
 // side is a checked matrix with the metric.Kind.Size of each row.
@@ -48,7 +44,9 @@ type pairs struct {
 	metric Metric
 	a, b   side
 	same   bool      // a is b
-	centre []float64 // see products
+	centre []float64 // see findCentre
+
+	shared []*strip // if not empty, every strip, prepared for all workers to read
 }
 
 // newPairs checks the arguments and, if whole, the memory for all the scores.
@@ -98,7 +96,7 @@ func (p *pairs) stripRows() int {
 	return kernel.RoundUp(min(1024, p.b.RowsFor(1<<18)), kernel.ColumnTile)
 }
 
-func (p *pairs) fill(ctx context.Context, out linalg.Dense) error {
+func (p *pairs) all(ctx context.Context) (*mat.Dense, error) {
 	width, height := p.stripRows(), blockRows
 	if p.a.Cols*min(width, p.b.Rows) < 1<<12 && p.kind != metric.Custom {
 		height *= 16
@@ -108,17 +106,34 @@ func (p *pairs) fill(ctx context.Context, out linalg.Dense) error {
 	// strips that chose different panels. Where it has, it is copied.
 	mirror := p.same && p.kind != metric.Custom && (p.dense() || count == 1) && p.a.Cols >= 32
 	ctx, meter := parallel.Track(ctx, blocks*count)
-	// With strips to spare a task takes a whole one; otherwise workers share
-	// its blocks, each preparing the strip for itself.
+	var result *mat.Dense
+	allocate := func() { result = matrix.AsDense(p.a.Rows, p.b.Rows, matrix.Make[float64](p.a.Rows*p.b.Rows)) }
 	workers, run := parallel.Workers(ctx), 1
-	if count >= 2*workers {
-		run = max(1, blocks)
-	} else if float64(p.a.Rows)*float64(p.b.Entries()+p.b.Rows) < 1<<18 {
+	switch {
+	case float64(p.a.Rows)*float64(p.b.Entries()+p.b.Rows) < 1<<18:
 		run = max(1, blocks*count)
+		allocate()
+	case count >= 2*workers: // a task takes a whole strip
+		run = max(1, blocks)
+		allocate()
+	default: // workers share strips, which are prepared while the result is cleared
+		shared := make([]*strip, count)
+		defer releaseStrips(shared)
+		err := parallel.For(ctx, count+1, func(_, i int) (err error) {
+			if i == count {
+				allocate()
+			} else {
+				_, err = p.strip(&shared[i], i*width, min(p.b.Rows, (i+1)*width))
+			}
+			return err
+		})
+		if p.shared = shared; err != nil {
+			return nil, err
+		}
 	}
-	held := make([]*strip, workers)
+	out, held := linalg.Raw(result), make([]*strip, workers)
 	defer releaseStrips(held)
-	return parallel.Blocks(ctx, blocks*count, run, func(worker, from, to int) error {
+	err := parallel.Blocks(ctx, blocks*count, run, func(worker, from, to int) error {
 		for task := from; task < to; task++ {
 			i, j := (blocks-1-task%blocks)*height, task/blocks*width // the longest blocks first
 			iEnd, jEnd := min(p.a.Rows, i+height), min(p.b.Rows, j+width)
@@ -129,6 +144,10 @@ func (p *pairs) fill(ctx context.Context, out linalg.Dense) error {
 		}
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
 // fillBlock scores a range of a's rows against a strip. With mirror it stops at

@@ -8,15 +8,9 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// products is a dense strip ready for matrix products. For L2 both sides are
-// first moved by b's centre, so that an offset common to the data does not
-// send every pair to the careful path.
-type products struct {
-	packed        linalg.Packed
-	block, ownBuf []float64
-}
-
-// findCentre sets the centre to the mean of a sample of b.
+// findCentre sets the centre to the mean of a sample of b. For L2, dense rows are
+// moved by it before they are multiplied, so that an offset common to the data
+// does not send every pair to the careful path.
 func (p *pairs) findCentre() {
 	p.centre = make([]float64, p.b.Cols)
 	var buf []float64
@@ -51,7 +45,7 @@ func (s *strip) operand(rows *matrix.Matrix, sizes, factors []float64) linalg.De
 }
 
 func (s *strip) scoreByProducts(out linalg.Dense, first int) {
-	rows, own := s.a.Slice(first, first+out.Rows), parallel.Sized(&s.ownBuf, out.Rows)
+	rows, own := s.a.Slice(first, first+out.Rows), parallel.Sized(&s.ownFactors, out.Rows)
 	s.packed.Mul(out, s.operand(&rows, s.a.sizes[first:first+out.Rows], own))
 	for i := range out.Rows {
 		s.finish(out.Row(i), first+i, own[i], linalg.Roundings(rows.Cols)+rows.Cols/kernel.Lanes)

@@ -16,18 +16,25 @@ import (
 // such pairs are scored one by one.
 const maxTerms = 2400
 
-// strip is one worker's copy of the rows [lo, hi) of b, laid out for fast sums.
-type strip struct {
-	*pairs
+// layout is the rows [lo, hi) of b, laid out for fast sums.
+type layout struct {
 	lo, hi  int
 	method  method
 	factors []float64 // what the kernel needs of each row; NaN to score it with care
 	longest int       // the most values in a row
-
-	products
+	packed  linalg.Packed
 	columns
-	aBuf, bBuf []float64
-	caller     metric.Caller
+}
+
+// strip is a layout with one worker's memory for using it.
+type strip struct {
+	*pairs
+	*layout
+	own layout // unless it reads another strip's
+
+	columnScratch
+	aBuf, bBuf, block, ownFactors []float64
+	caller                        metric.Caller
 }
 
 type method int
@@ -43,7 +50,7 @@ var strips parallel.Pool[strip]
 func releaseStrips(held []*strip) {
 	for _, s := range held {
 		if s != nil {
-			s.pairs, s.caller = nil, metric.Caller{}
+			s.pairs, s.layout, s.caller = nil, nil, metric.Caller{}
 			strips.Put(s)
 		}
 	}
@@ -58,7 +65,12 @@ func (p *pairs) strip(held **strip, lo, hi int) (*strip, error) {
 	if s.pairs == p && s.lo == lo {
 		return s, nil
 	}
-	s.pairs, s.lo, s.hi, s.longest = p, lo, hi, 0
+	if len(p.shared) > 0 {
+		s.pairs, s.layout = p, p.shared[lo/p.stripRows()].layout
+		return s, nil
+	}
+	s.pairs, s.layout = p, &s.own
+	s.lo, s.hi, s.longest = lo, hi, 0
 	for j := range parallel.Sized(&s.factors, hi-lo) {
 		n := p.b.Cols
 		if p.b.Form == matrix.Sparse {
@@ -145,8 +157,12 @@ func (s *strip) finish(row []float64, i int, own float64, roundings int) {
 		x := s.a.point(i, &s.aBuf)
 		for j, v := range part {
 			if v-v != 0 {
-				y := s.b.point(s.lo+lo+j, &s.bBuf)
-				part[j] = s.kind.Score(&x, &y)
+				y := &x // a row's overlap with itself needs no merge
+				if !s.same || s.lo+lo+j != i {
+					other := s.b.point(s.lo+lo+j, &s.bBuf)
+					y = &other
+				}
+				part[j] = s.kind.Score(&x, y)
 			}
 		}
 	}
