@@ -88,7 +88,7 @@ func (c *costs) stake(share float64) float64 {
 }
 
 // ofExploring returns what tables may cost before they are sure to give the answer.
-func (c *costs) ofExploring() float64 { return min(c.stake(blindShare), c.scan/2) }
+func (c *costs) ofExploring() float64 { return min(c.stake(blindShare), c.scan/3) }
 
 // ofLeap returns what tables may cost once they are sure to give the answer.
 func (c *costs) ofLeap() float64 { return min(0.6*c.exact, 1.5*c.scan) }

@@ -143,11 +143,11 @@ func (s *searcher) take(t *hunt, level int) {
 	t.pool = t.pool[:n]
 }
 
-// seed checks the nearest rows of the pool for a bar, if the radius that they are
+// seed checks so many of the nearest rows of the pool for a bar, if the radius that they are
 // likely to give is no more than the widest of use.
-func (s *searcher) seed(t *hunt, widest int) {
+func (s *searcher) seed(t *hunt, rows, widest int) {
 	if level, ok := t.kthLevel(); ok && len(t.pool) > 0 && s.likelyRadius(level) <= widest {
-		s.take(t, t.levelFor(t.firstRows()))
+		s.take(t, t.levelFor(rows))
 	}
 }
 

@@ -55,7 +55,7 @@ func (s *searcher) explore(t *hunt) (taken int) {
 	for _, st := range slices.Backward(s.ladder) {
 		if probes, rows := t.ofStep(&st, s.tables, s.w.Len()); probes+rows <= t.ofLeap() {
 			near := s.cutoff(st.reach)
-			s.seed(t, near+int(s.deviation(near)))
+			s.seed(t, t.firstRows(), near+int(s.deviation(near)))
 			break
 		}
 	}

@@ -25,7 +25,7 @@ func (s *searcher) scan(ctx context.Context, hunts []hunt) error {
 			s.planSeeding(&hunts[i])
 		}
 	}
-	err := s.pass(ctx, hunts, true, func(t *hunt) { s.seed(t, t.widest) })
+	err := s.pass(ctx, hunts, true, func(t *hunt) { s.seed(t, 3*t.firstRows(), t.widest) })
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (s *searcher) widestScan(t *hunt) int {
 		hits := t.hitsWithin(radius)
 		checks := hits
 		if t.K < s.w.Len() { // the bar will rise
-			checks = max(hits/6, t.hitsWithin(radius-int(1.25*s.deviation(radius))))
+			checks = max(hits/7, t.hitsWithin(radius-int(1.25*s.deviation(radius))))
 		}
 		cost := t.scan + hits*t.hit + checks*t.check
 		if t.After() >= 0 { // a self-join wants half of the rows on average
@@ -81,14 +81,14 @@ func (s *searcher) planSeeding(t *hunt) {
 		return
 	}
 	if len(t.checked) < t.needed() {
-		s.seed(t, t.widest)
+		s.seed(t, t.firstRows(), t.widest)
 	}
 	rows := float64(t.firstRows())
 	cost := t.scan/sampleShare + rows*(t.check+t.score+8*sampleShare*t.hit) // with the hits that even its bar leaves
 	if t.radius <= t.widest && t.hitsWithin(t.radius)*t.hit < cost {
 		return
 	}
-	radius := sort.Search(min(t.radius, s.symbols()/2), func(d int) bool { return t.hitsWithin(d)/sampleShare >= 2*rows })
+	radius := sort.Search(min(t.radius, s.symbols()/2), func(d int) bool { return t.hitsWithin(d)/sampleShare >= 3*rows })
 	if passCost+t.scan/sampleShare <= passShare*t.exact || s.likelyRadius(radius)+int(s.deviation(radius)) <= t.widest {
 		t.aim(radius, t.hitsWithin(radius)/sampleShare)
 	}
