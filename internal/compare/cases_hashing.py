@@ -56,6 +56,13 @@ def at_recall(curve, recall):
     return Timing("hnswlib at that recall", seconds, {}, curve[0].remembered)
 
 
+def report_single(run, **args):
+    ours = run.ours("hashed-search", metric="cosine", k=K, recall=0.95, **args)
+    share = Timing("its share of a batch", ours.figures.pop("share"), {})
+    run.report(ours, exact(ours))
+    run.report(ours, share, 1 / 3)
+
+
 def add_vector_cases(name, x, queries):
     @case(f"lsh/curve-{name}")
     def curve(run):
@@ -79,10 +86,7 @@ def add_vector_cases(name, x, queries):
     @case(f"lsh/search-{name}")
     def search(run):
         """One query against the exact index's, and against its share of a one-worker batch."""
-        ours = run.ours("hashed-search", x=x, queries=queries, metric="cosine", k=K, recall=0.95, count=500)
-        share = Timing("its share of a batch", ours.figures.pop("share"), {})
-        run.report(ours, exact(ours))
-        run.report(ours, share, 1 / 3)
+        report_single(run, x=x, queries=queries, count=500)
 
 
 for key, vectors in VECTORS.items():
@@ -112,9 +116,15 @@ def weak_dense(run):
     for rows, cols, group, k, angle in [
         (1000, 64, 10, 10, 0.3), (20_000, 256, 1, 10, 1.5), (60_000, 32, 1, 10, 1.5), (100_000, 128, 1, 1, 1.5),
         (100_000, 128, 1, 10, 0.2), (100_000, 128, 6, 10, 0.3), (100_000, 128, 100, 10, 0.9), (100_000, 256, 100, 10, 1.1),
-        (100_000, 256, 5000, 10, 0.5), (100_000, 256, 300, 100, 0.7), (30_000, 1024, 100, 10, 1.2),
+        (100_000, 256, 100, 10, 1.2), (100_000, 256, 5000, 10, 0.5), (100_000, 256, 300, 100, 0.7), (30_000, 1024, 100, 10, 1.2),
     ]:
         against_exact(run, f"{rows}×{cols} k={k} {group}@{angle}", rows=rows, cols=cols, group=group, k=k, angle=angle)
+
+
+@case("lsh/search-million")
+def search_million(run):
+    """One query with distant neighbours among a million rows."""
+    report_single(run, rows=1_000_000, cols=128, group=200, angle=0.7, count=50)
 
 
 @case("lsh/grown")
