@@ -62,7 +62,7 @@ func readAs[T element, S stored](ctx context.Context, a *array) ([]T, error) {
 	step, size := blockBytes/a.size, int64(a.count)*int64(a.size)
 	file := sectionOf(a.r)
 	if file != nil && file.Size() < size {
-		return nil, damagedf("the array needs %d bytes and the file has %d", size, file.Size())
+		return nil, matrix.Damagedf("the array needs %d bytes and the file has %d", size, file.Size())
 	}
 	if err := matrix.Fits("the array", a.count, int(unsafe.Sizeof(T(0)))); err != nil {
 		return nil, err

@@ -46,10 +46,6 @@ func damaged(err error) error {
 	return err
 }
 
-func damagedf(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", highdim.ErrDamaged, fmt.Sprintf(format, args...))
-}
-
 func tooLargef(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", highdim.ErrTooLarge, fmt.Sprintf(format, args...))
 }

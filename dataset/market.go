@@ -57,7 +57,7 @@ func (m *market) nextLine() ([]byte, error) {
 	for {
 		line, err := m.src.readLine()
 		if isEnd(err) {
-			return nil, damagedf("the file ends before its line of sizes")
+			return nil, matrix.Damagedf("the file ends before its line of sizes")
 		}
 		if line = trim(line); len(line) > 0 || err != nil {
 			return line, err
@@ -134,7 +134,7 @@ func (m *market) each(ctx context.Context, width int, commit func(*rowParser, *r
 		return commit(p, part, c.done)
 	})
 	if err == nil && count < m.entries {
-		return damagedf("the file ends after %d of its %d entries", count, m.entries)
+		return matrix.Damagedf("the file ends after %d of its %d entries", count, m.entries)
 	}
 	return err
 }

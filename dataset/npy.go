@@ -96,7 +96,7 @@ func openArray(r io.Reader, known int64) (*array, error) {
 	dtype, order, shape := npyType.FindStringSubmatch(header), npyOrder.FindStringSubmatch(header), npyShape.FindStringSubmatch(header)
 	switch {
 	case dtype == nil || order == nil || shape == nil:
-		return nil, damagedf("the .npy header %s lacks a type, order or shape", quote(header))
+		return nil, matrix.Damagedf("the .npy header %s lacks a type, order or shape", quote(header))
 	case dtype[2] == "":
 		return nil, matrix.Errorf("the array has named fields; save a plain array of numbers")
 	}
@@ -122,9 +122,9 @@ func readNPYHeader(r io.Reader) (string, error) {
 	n, err := io.ReadFull(r, start[:10])
 	switch {
 	case strings.HasPrefix(string(start), "PK"):
-		return "", damagedf("this is an archive, not a .npy file (ReadNPZ reads a sparse .npz)")
+		return "", matrix.Damagedf("this is an archive, not a .npy file (ReadNPZ reads a sparse .npz)")
 	case !strings.HasPrefix(npyMagic, string(start[:min(n, 6)])):
-		return "", damagedf("this is not a .npy file")
+		return "", matrix.Damagedf("this is not a .npy file")
 	case err != nil:
 		return "", damaged(err)
 	case start[6] == 2 || start[6] == 3:
@@ -132,11 +132,11 @@ func readNPYHeader(r io.Reader) (string, error) {
 			return "", damaged(err)
 		}
 	case start[6] != 1:
-		return "", damagedf(".npy version %d is unknown", start[6])
+		return "", matrix.Damagedf(".npy version %d is unknown", start[6])
 	}
 	length := binary.LittleEndian.Uint32(start[8:])
 	if length > maxNPYHeader {
-		return "", damagedf("the .npy header claims %d bytes, past the limit of %d", length, maxNPYHeader)
+		return "", matrix.Damagedf("the .npy header claims %d bytes, past the limit of %d", length, maxNPYHeader)
 	}
 	header := make([]byte, length)
 	if _, err := io.ReadFull(r, header); err != nil {

@@ -113,7 +113,7 @@ func (z *npz) find(name string) int {
 func (z *npz) member(name string, read func(*array) error) error {
 	k := z.find(name)
 	if k < 0 {
-		return damagedf("the archive has no %s.npy, so it is not a matrix from scipy.sparse.save_npz", name)
+		return matrix.Damagedf("the archive has no %s.npy, so it is not a matrix from scipy.sparse.save_npz", name)
 	}
 	f, err := z.archive.File[k].Open()
 	var a *array
@@ -128,7 +128,7 @@ func (z *npz) member(name string, read func(*array) error) error {
 			z.meter.Add(1)
 			return nil
 		} else if err == nil {
-			err = damagedf("there are bytes after the array")
+			err = matrix.Damagedf("there are bytes after the array")
 		}
 	}
 	return fmt.Errorf("%s.npy: %w", name, damaged(err))
@@ -137,12 +137,12 @@ func (z *npz) member(name string, read func(*array) error) error {
 func (z *npz) integers(ctx context.Context, name string) (values []int, err error) {
 	err = z.member(name, func(a *array) error {
 		if a.kind != 'i' && a.kind != 'u' {
-			return damagedf("the values are not integers")
+			return matrix.Damagedf("the values are not integers")
 		}
 		if values, err = readValues[int](ctx, a); err != nil || !a.fortran || len(a.shape) != 2 {
 			return err
 		}
-		return damagedf("the indices are in Fortran order")
+		return matrix.Damagedf("the indices are in Fortran order")
 	})
 	return values, err
 }
@@ -158,7 +158,7 @@ func (z *npz) load(ctx context.Context) error {
 	}
 	names, ok := npzIndexes[z.format]
 	if !ok {
-		return damagedf("the sparse format %s is unknown", quote(z.format))
+		return matrix.Damagedf("the sparse format %s is unknown", quote(z.format))
 	}
 	shape, err := z.integers(ctx, "shape")
 	if err != nil {
@@ -221,7 +221,7 @@ func (z *npz) matrix(ctx context.Context, s *settings) (*sparse.CSR, error) {
 }
 
 func (z *npz) misfit() error {
-	return damagedf("the indices do not fit %d values in a %d × %d matrix", len(z.data), z.rows, z.cols)
+	return matrix.Damagedf("the indices do not fit %d values in a %d × %d matrix", len(z.data), z.rows, z.cols)
 }
 
 func outside(indices []int, n int) bool {
@@ -249,7 +249,7 @@ func (z *npz) compressedRows(ctx context.Context, cols int) (*sparse.CSR, error)
 
 func checkOffsets(ptr []int, n, entries int) error {
 	if len(ptr)-1 != n || ptr[0] != 0 || ptr[n] != entries || !slices.IsSorted(ptr) {
-		return damagedf("indptr is not %d offsets that rise from 0 to %d", n+1, entries)
+		return matrix.Damagedf("indptr is not %d offsets that rise from 0 to %d", n+1, entries)
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ func LoadVectorizer(r io.Reader) (*Vectorizer, error) {
 	v.terms, v.weights = v.terms.indexed(), d.weights()
 	if d.bad || v.rules.check() != nil || v.weights.cols != v.width() ||
 		v.rules.hashed > 0 && count > 0 || v.rules.hashed == 0 && len(v.weights.used) != count {
-		return nil, damagedf("the saved vectoriser is inconsistent")
+		return nil, matrix.Damagedf("the saved vectoriser is inconsistent")
 	}
 	return v, nil
 }
@@ -77,7 +77,7 @@ func LoadTFIDF(r io.Reader) (*TFIDF, error) {
 	}
 	w := d.weights()
 	if d.bad {
-		return nil, damagedf("the saved weights are inconsistent")
+		return nil, matrix.Damagedf("the saved weights are inconsistent")
 	}
 	return w, nil
 }
@@ -120,9 +120,9 @@ func readSaved(r io.Reader, magic, what string) (*decoder, error) {
 	version, length := binary.LittleEndian.Uint32(file[8:]), binary.LittleEndian.Uint64(file[12:])
 	switch {
 	case string(file[:8]) != magic:
-		return nil, damagedf("this is not a saved %s", what)
+		return nil, matrix.Damagedf("this is not a saved %s", what)
 	case version != savedVersion:
-		return nil, damagedf("the saved %s has version %d, and this library reads version %d", what, version, savedVersion)
+		return nil, matrix.Damagedf("the saved %s has version %d, and this library reads version %d", what, version, savedVersion)
 	}
 	for left := min(length, 1<<62) + 4; left > 0; {
 		n := int(min(left, uint64(max(len(file), 1<<16))))
@@ -136,7 +136,7 @@ func readSaved(r io.Reader, magic, what string) (*decoder, error) {
 	}
 	end := len(file) - 4
 	if crc32.Checksum(file[:end], castagnoli) != binary.LittleEndian.Uint32(file[end:]) {
-		return nil, damagedf("the saved %s fails its checksum", what)
+		return nil, matrix.Damagedf("the saved %s fails its checksum", what)
 	}
 	return &decoder{body: file[savedHeader:end]}, nil
 }

@@ -4,11 +4,10 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 
-	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -21,10 +20,6 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 	le         = binary.LittleEndian
 )
-
-func damaged(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", highdim.ErrDamaged, fmt.Sprintf(format, args...))
-}
 
 // frameWriter frames what is appended to its buf. It keeps the first error.
 type frameWriter struct {
@@ -79,7 +74,7 @@ type frameReader struct {
 func readFull(r io.Reader, p []byte) error {
 	_, err := io.ReadFull(r, p)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return damaged("it is cut short")
+		return matrix.Damagedf("it is cut short")
 	}
 	return err
 }
@@ -94,14 +89,14 @@ func (f *frameReader) next() error {
 	}
 	n := le.Uint32(head[:])
 	if n > maxFrame {
-		return damaged("a frame claims %d bytes", n)
+		return matrix.Damagedf("a frame claims %d bytes", n)
 	}
 	if err := readFull(f.r, parallel.Sized(&f.frame, int(n)+4)); err != nil {
 		return err
 	}
 	f.unread, f.ended = f.frame[:n], n == 0
 	if f.crc = crc32.Update(crc32.Update(f.crc, castagnoli, head[:]), castagnoli, f.unread); f.crc != le.Uint32(f.frame[n:]) {
-		return damaged("a checksum does not match")
+		return matrix.Damagedf("a checksum does not match")
 	}
 	return nil
 }
@@ -125,7 +120,7 @@ func (f *frameReader) Read(p []byte) (int, error) {
 func (f *frameReader) close() error {
 	_, err := f.Read(make([]byte, 1))
 	if err == nil {
-		return damaged("it goes on past its last row")
+		return matrix.Damagedf("it goes on past its last row")
 	}
 	if errors.Is(err, io.EOF) {
 		return nil

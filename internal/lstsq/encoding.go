@@ -5,11 +5,10 @@ package lstsq
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"hash/crc32"
 	"math"
 
-	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/matrix"
 )
 
 const (
@@ -65,7 +64,7 @@ func (a *Accumulator) Marshal() ([]byte, error) {
 }
 
 func damaged(format string, args ...any) error {
-	return fmt.Errorf("%w: accumulator: %s", highdim.ErrDamaged, fmt.Sprintf(format, args...))
+	return matrix.Damagedf("accumulator: "+format, args...)
 }
 
 // Unmarshal replaces a by a saved accumulator.

@@ -16,6 +16,11 @@ func Errorf(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", highdim.ErrInput, fmt.Errorf(format, args...))
 }
 
+// Damagedf returns an error that wraps highdim.ErrDamaged.
+func Damagedf(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", highdim.ErrDamaged, fmt.Sprintf(format, args...))
+}
+
 // Fits returns an error wrapping highdim.ErrTooLarge if the product of the
 // factors, in bytes, is past the memory limit. what names the allocation.
 func Fits(what string, factors ...int) error {

@@ -21,17 +21,16 @@ import (
 )
 
 var (
-	ctx  = context.Background()
-	rng  = testkit.Rand(1)
-	sink float64
+	ctx = context.Background()
+	rng = testkit.Rand(1)
 )
 
 func metrics() {
 	pair := func(name string, x, y mat.Vector) {
-		ours := func(m similarity.Metric) func() { return func() { sink += must(m.Similarity(x, y)) } }
-		compare("Cosine, "+name, ours(similarity.Cosine{}), "nlp", func() { sink += pairwise.CosineSimilarity(x, y) })
-		compare("L2, "+name, ours(similarity.L2{}), "nlp", func() { sink += pairwise.EuclideanDistance(x, y) })
-		compare("Dot, "+name, ours(similarity.Dot{}), "gonum", func() { sink += sparse.Dot(x, y) })
+		ours := func(m similarity.Metric) func() { return func() { must(m.Similarity(x, y)) } }
+		compare("Cosine, "+name, ours(similarity.Cosine{}), "nlp", func() { pairwise.CosineSimilarity(x, y) })
+		compare("L2, "+name, ours(similarity.L2{}), "nlp", func() { pairwise.EuclideanDistance(x, y) })
+		compare("Dot, "+name, ours(similarity.Dot{}), "gonum", func() { sparse.Dot(x, y) })
 	}
 	for _, cols := range []int{8, 1000} {
 		x := testkit.Gaussian(rng, 2, cols)
