@@ -16,6 +16,7 @@ import (
 type columns struct {
 	numbers matrix.Columns
 	spans   []span // by number plus one; the first is empty, for an unused column
+	upTo    []span // with mirror, for each value of the strip: its column's span as far as its own row
 	entries []entry
 	panel   []float64
 	width   int // columns in the panel
@@ -75,17 +76,19 @@ func (s *strip) transpose(rows *matrix.Matrix) error {
 	if err := s.allocate(padded, int(width), int(total)); err != nil {
 		return err
 	}
-	entries := s.entries
+	entries, upTo := s.entries, parallel.Sized(&s.upTo, len(numbers))
 	for j := range rows.Rows {
-		values := rows.Row(j, nil).Val
+		values, start := rows.Row(j, nil).Val, rows.Ptr[j]-first
 		tile := s.panel[j/kernel.ColumnTile*s.width*kernel.ColumnTile:]
-		for k, c := range numbers[rows.Ptr[j]-first:][:len(values)] {
-			if sp := &spans[c]; sp.from < 0 {
+		for k, c := range numbers[start:][:len(values)] {
+			sp := spans[c]
+			if sp.from < 0 {
 				tile[int(^sp.from)*kernel.ColumnTile+j%kernel.ColumnTile] = values[k]
 			} else {
 				entries[sp.to] = entry{j, values[k]}
 				sp.to++
 			}
+			spans[c], upTo[start+k] = sp, sp
 		}
 	}
 	return nil
@@ -106,7 +109,7 @@ func (s *strip) scoreByColumns(out linalg.Dense, first int) {
 	s.terms, s.weights, s.ends = s.terms[:0], s.weights[:0], append(s.ends[:0], 0)
 	for i := range out.Rows {
 		clear(out.Row(i))
-		s.addLists(op, out.Row(i), s.a.Row(first+i, &s.aBuf))
+		s.addLists(op, out.Row(i), s.split(first+i))
 		s.ends = append(s.ends, len(s.terms))
 	}
 	for lo := 0; lo < out.Cols; lo += kernel.ColumnTile {
@@ -129,43 +132,45 @@ func (s *strip) scoreByColumns(out linalg.Dense, first int) {
 	}
 }
 
-// addLists adds x's overlaps in the listed columns to row, and notes the others.
-func (s *strip) addLists(op kernel.Op, row []float64, x matrix.Row) {
+// addLists adds the overlaps in the listed columns to row.
+func (s *strip) addLists(op kernel.Op, row []float64, lists []listed) {
 	entries := s.entries
-	lists := s.split(x)
 	for _, l := range lists { // loads that depend on nothing overlap their cache misses
 		s.fetched += entries[l.from].row
 	}
 	for _, l := range lists {
 		if op == kernel.Least {
 			for _, e := range entries[l.from:l.to] {
-				if uint(e.row) >= uint(len(row)) {
-					break
-				}
 				row[e.row] += metric.Lesser(l.val, e.val)
 			}
 			continue
 		}
 		for _, e := range entries[l.from:l.to] {
-			if uint(e.row) >= uint(len(row)) {
-				break
-			}
 			row[e.row] += l.val * e.val
 		}
 	}
 }
 
-// split appends x's values in the panel's columns to the terms, and returns the
+// split appends the values of a's row i in the panel's columns to the terms, and returns the
 // others. Each value is written to both, as a branch would be mispredicted.
-func (s *strip) split(x matrix.Row) []listed {
+func (s *strip) split(i int) []listed {
+	x := s.a.Row(i, &s.aBuf)
+	var upTo []span
+	if s.mirror && x.Sparse {
+		upTo = s.upTo[s.a.Ptr[i]:s.a.Ptr[i+1]]
+	}
 	n, m := len(s.terms), 0
 	terms, weights := slices.Grow(s.terms, len(x.Val))[:n+len(x.Val)], slices.Grow(s.weights, len(x.Val))[:n+len(x.Val)]
 	lists, spans, sparse := parallel.Sized(&s.listed, len(x.Val)), s.spans, s.b.Form == matrix.Sparse
 	for k, v := range x.Val {
-		j := x.Col(k)
-		sp := span{from: ^int32(j)}
-		if sparse {
-			sp = spans[s.numbers.Number(j)+1]
+		var sp span
+		switch {
+		case k < len(upTo):
+			sp = upTo[k]
+		case sparse:
+			sp = spans[s.numbers.Number(x.Col(k))+1]
+		default:
+			sp.from = ^int32(x.Col(k))
 		}
 		if v == 0 {
 			continue

@@ -43,6 +43,7 @@ type pairs struct {
 	kind   metric.Kind
 	metric Metric
 	a, b   side
+	mirror bool      // only scores on and below the diagonal are needed
 	same   bool      // a is b
 	centre []float64 // see findCentre
 
@@ -104,7 +105,7 @@ func (p *pairs) all(ctx context.Context) (*mat.Dense, error) {
 	blocks, count := (p.a.Rows+height-1)/height, (p.b.Rows+width-1)/width
 	// Entry (j, i) has the bits of entry (i, j), unless the two come from sparse
 	// strips that chose different panels. Where it has, it is copied.
-	mirror := p.same && p.kind != metric.Custom && (p.dense() || count == 1) && p.a.Cols >= 32
+	p.mirror = p.same && p.kind != metric.Custom && (p.dense() || count == 1) && p.a.Cols >= 32
 	ctx, meter := parallel.Track(ctx, blocks*count)
 	var result *mat.Dense
 	allocate := func() { result = matrix.AsDense(p.a.Rows, p.b.Rows, matrix.Make[float64](p.a.Rows*p.b.Rows)) }
@@ -137,7 +138,7 @@ func (p *pairs) all(ctx context.Context) (*mat.Dense, error) {
 		for task := from; task < to; task++ {
 			i, j := (blocks-1-task%blocks)*height, task/blocks*width // the longest blocks first
 			iEnd, jEnd := min(p.a.Rows, i+height), min(p.b.Rows, j+width)
-			if err := p.fillBlock(ctx, &held[worker], out, [2]int{i, iEnd}, [2]int{j, jEnd}, mirror); err != nil {
+			if err := p.fillBlock(ctx, &held[worker], out, [2]int{i, iEnd}, [2]int{j, jEnd}); err != nil {
 				return err
 			}
 			meter.Add(1)
@@ -150,25 +151,30 @@ func (p *pairs) all(ctx context.Context) (*mat.Dense, error) {
 	return result, nil
 }
 
-// fillBlock scores a range of a's rows against a strip. With mirror it stops at
+// fillBlock scores a range of a's rows against a strip. With p.mirror it stops at
 // the diagonal, and copies what lies below it.
-func (p *pairs) fillBlock(ctx context.Context, held **strip, out linalg.Dense, rows, cols [2]int, mirror bool) error {
+func (p *pairs) fillBlock(ctx context.Context, held **strip, out linalg.Dense, rows, cols [2]int) error {
 	i, iEnd, j, jEnd := rows[0], rows[1], cols[0], cols[1]
-	if mirror && iEnd <= j {
+	if p.mirror && iEnd <= j {
 		return nil
 	}
 	s, err := p.strip(held, j, jEnd)
 	if err != nil {
 		return err
 	}
-	if mirror {
+	if p.mirror {
 		jEnd = min(jEnd, iEnd)
 	}
 	if err := s.score(ctx, out.Slice(i, iEnd, j, jEnd), i); err != nil {
 		return err
 	}
-	if mirror {
+	if p.mirror {
 		linalg.Transpose(out.Slice(j, min(jEnd, i), i, iEnd), out.Slice(i, iEnd, j, min(jEnd, i)))
+		for row := i; row < jEnd; row++ { // the block's own square
+			for col, v := range out.Row(row)[i:row] {
+				out.Row(i + col)[row] = v
+			}
+		}
 	}
 	return nil
 }
