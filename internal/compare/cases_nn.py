@@ -116,6 +116,29 @@ def batch_millions(run):
     run.report(run.ours("search-batch", x=x, queries=queries, metric="l2", k=10), faiss_batch(run, x, queries, 10, "l2"))
 
 
+@inputs.cached("short-millions.npz")
+def short_millions():
+    """2 million texts, each made of the words of two short ones, a random half of each."""
+    from sklearn.preprocessing import normalize
+
+    rng, x = np.random.default_rng(1), inputs.short_tfidf.value
+    x = x[rng.integers(x.shape[0], size=2_000_000)] + x[rng.integers(x.shape[0], size=2_000_000)]
+    x.data[rng.random(x.nnz) < 0.5] = 0
+    x.eliminate_zeros()
+    return normalize(x)
+
+
+@case("nn/batch-sparse-millions")
+def batch_sparse_millions(run):
+    """256 exact queries against 2 million short texts, index built."""
+    from sklearn.neighbors import NearestNeighbors
+
+    queries = inputs.Input("short-256.npz", lambda: inputs.short_tfidf.value[:256])
+    ours = run.ours("search-batch", x=short_millions, queries=queries, metric="cosine", k=10)
+    search = NearestNeighbors(n_neighbors=10, metric="cosine", algorithm="brute", n_jobs=run.workers)
+    run.report(ours, run.peer("scikit-learn", lambda s: s.kneighbors(queries.value), setup=lambda: search.fit(short_millions.value)))
+
+
 @case("nn/grow")
 def grow(run):
     """Adding rows one at a time against a bulk build, and searches after each."""
