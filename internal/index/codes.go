@@ -255,7 +255,8 @@ func (q *Query) offerCoded(seg, slot int, b *kernel.CodeBound, sum int32) {
 	e := &q.coded
 	mid := float64(sum) * float64(b.Scale) * e.scale
 	if q.w.Kind == metric.Jaccard {
-		q.offerJaccard(seg, slot, mid-float64(b.Error)-e.below, mid+float64(b.Bias)+e.above)
+		low, high := q.fromOverlaps(q.w.Segments[seg].Sizes[slot], mid-float64(b.Error)-e.below, mid+float64(b.Bias)+e.above)
+		q.offer(seg, slot, low, high)
 		return
 	}
 	bias := float64(b.Bias)
@@ -264,19 +265,24 @@ func (q *Query) offerCoded(seg, slot int, b *kernel.CodeBound, sum int32) {
 	q.offerKeys(seg, slot, mid-reach+2*slop*bias, mid+reach)
 }
 
-// offerKeys offers a row from bounds on its score or, for L2, on minus half the
-// squared distance.
+// offerKeys offers a row from bounds on its key.
 func (q *Query) offerKeys(seg, slot int, low, high float64) {
-	if q.w.Kind == metric.L2 {
-		low, high = -math.Sqrt(max(0, -2*low)), -math.Sqrt(max(0, -2*high))
-	}
+	low, high = q.fromKeys(low, high)
 	q.offer(seg, slot, low, high)
 }
 
-// offerJaccard offers a row from bounds on its overlap.
-func (q *Query) offerJaccard(seg, slot int, low, high float64) {
-	size := q.w.Segments[seg].Sizes[slot]
+// fromKeys returns bounds on a score from those on its key, which is the score
+// itself or, for L2, minus half the squared distance.
+func (q *Query) fromKeys(low, high float64) (float64, float64) {
+	if q.w.Kind == metric.L2 {
+		return -math.Sqrt(max(0, -2*low)), -math.Sqrt(max(0, -2*high))
+	}
+	return low, high
+}
+
+// fromOverlaps returns bounds on the Jaccard similarity of a row of this size.
+func (q *Query) fromOverlaps(size, low, high float64) (float64, float64) {
 	low, high = max(low, 0), min(high, size, q.Size)
 	size += q.Size
-	q.offer(seg, slot, low/(size-low)*(1-slop), high/(size-high)*(1+slop))
+	return low / (size - low) * (1 - slop), high / (size - high) * (1 + slop)
 }

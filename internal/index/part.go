@@ -42,7 +42,8 @@ type part struct {
 	starts   []int32  // each column's postings are [starts[c]:starts[c+1]]
 	postings []uint32 // a value in the high half, a position in the low half
 	panel    []int16
-	dense    int // columns in the panel
+	dense    int  // columns in the panel
+	signed   bool // some value is negative
 }
 
 const (
@@ -156,6 +157,7 @@ func (p *part) place(kind metric.Kind, seg *Segment) {
 func (p *part) fill(kind metric.Kind, seg *Segment) {
 	m := &seg.Rows
 	first := m.Ptr[p.lo]
+	p.signed = matrix.FirstNegative(m.Val[first:m.Ptr[p.hi]]) >= 0
 	var numbers, counts []int32
 	p.columns, numbers, counts = matrix.NumberColumns(m.Ind[first:m.Ptr[p.hi]])
 	for _, slot := range slices.Concat(p.loose, p.zeros) {

@@ -47,6 +47,7 @@ func (w *Worker) scanPart(ctx context.Context, queries []Query, seg int, p *part
 			continue
 		}
 		pl.addLists()
+		pl.seed()
 		if len(pl.terms) <= fewTerms || pl.pruned {
 			pl.scanTiles(0, p.tiles)
 		} else if waiting++; waiting == sharedPlans {

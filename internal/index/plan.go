@@ -15,6 +15,7 @@ type plan struct {
 
 	terms    []uint64 // columns in the panel
 	termMass float64
+	signed   bool   // some term is negative
 	lists    []list // the other columns that the part has
 	postings int
 
@@ -53,7 +54,7 @@ const maxTerms = 1 << 14
 func (pl *plan) prepare(q *Query, seg int, p *part) bool {
 	kind := q.w.Kind
 	pl.q, pl.p, pl.seg, pl.pruned, pl.discount, pl.missing = q, p, seg, false, 0, 0
-	pl.terms, pl.lists, pl.termMass, pl.postings = pl.terms[:0], pl.lists[:0], 0, 0
+	pl.terms, pl.lists, pl.termMass, pl.postings, pl.signed = pl.terms[:0], pl.lists[:0], 0, 0, false
 	if q.Size == metric.Wild {
 		return false
 	}
@@ -78,6 +79,7 @@ func (pl *plan) prepare(q *Query, seg int, p *part) bool {
 		}
 		if l.to-l.from == 1 && uint16(p.postings[l.from]) == inPanel {
 			pl.terms, pl.termMass = append(pl.terms, kernel.PanelTerm(int(p.postings[l.from]>>16), l.weight)), pl.termMass+mass
+			pl.signed = pl.signed || v < 0
 		} else {
 			l.mass = float32(mass)
 			pl.lists, pl.postings = append(pl.lists, l), pl.postings+int(l.to-l.from)
@@ -217,7 +219,7 @@ func (pl *plan) dropLists(limit float64) (skipped float64) {
 
 // offer offers the row at a position.
 func (pl *plan) offer(position int) {
-	p, q, sum, missing := pl.p, pl.q, pl.sums[position], pl.missing
+	p, q, sum := pl.p, pl.q, pl.sums[position]
 	slot := int(p.slots[position])
 	if slot < 0 {
 		return
@@ -225,14 +227,20 @@ func (pl *plan) offer(position int) {
 	if pl.pruned {
 		sum = kernel.PanelSum(overlapOp(q.w.Kind), p.tile(position/kernel.PanelTile), position%kernel.PanelTile, pl.terms, sum)
 	}
+	low, high := pl.bounds(slot, sum)
+	q.offer(pl.seg, slot, low, high)
+}
+
+// bounds returns the least and the greatest score of a row with this sum.
+func (pl *plan) bounds(slot int, sum int16) (low, high float64) {
+	q, missing := pl.q, pl.missing
 	s, kind, mid := q.w.Segments[pl.seg], q.w.Kind, float64(sum)
 	if kind == metric.Jaccard {
-		high := mid + missing + slop
+		high = mid + missing + slop
 		if sum == math.MaxInt16 {
 			high = math.Inf(1)
 		}
-		q.offerJaccard(pl.seg, slot, (mid-pl.slack)*pl.p.unit, high*pl.p.unit)
-		return
+		return q.fromOverlaps(s.Sizes[slot], (mid-pl.slack)*pl.p.unit, high*pl.p.unit)
 	}
 	slack := pl.slack
 	if slack > 100 {
@@ -242,9 +250,9 @@ func (pl *plan) offer(position int) {
 	if kind != metric.Cosine {
 		scale *= math.Sqrt(q.Size * s.Sizes[slot])
 	}
-	low, high := (mid-slack-missing)*scale, (mid+slack+missing)*scale
+	low, high = (mid-slack-missing)*scale, (mid+slack+missing)*scale
 	if kind == metric.L2 {
 		shift = (q.Size + s.Sizes[slot]) / 2
 	}
-	q.offerKeys(pl.seg, slot, low-shift*(1+1e-9), high-shift*(1-1e-9))
+	return q.fromKeys(low-shift*(1+1e-9), high-shift*(1-1e-9))
 }
