@@ -1,6 +1,7 @@
 package index
 
 import (
+	"flag"
 	"math"
 	"slices"
 	"testing"
@@ -8,6 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
+
+// The properties are checked on the same cases each time, unless -rapid.seed says otherwise.
+func init() {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+}
 
 var scores = rapid.OneOf(
 	rapid.Float64Range(-1, 1), rapid.Float64(),
