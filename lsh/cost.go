@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/highdim-go/highdim/internal/index"
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 )
 
@@ -51,7 +52,7 @@ func (h *recallHasher) costsOf(w *index.Worker, q *index.Query) costs {
 	}
 	if w.Form == matrix.Sparse {
 		for _, v := range q.Val { // a stored zero must not change the choice
-			entries -= float64(oneIf(v == 0))
+			entries -= float64(kernel.OneIf(v == 0))
 		}
 		// Common columns cost the most, and a high floor prunes many of them.
 		common := 0.1 * min(h.Overlap, 0.12)

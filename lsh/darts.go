@@ -137,7 +137,7 @@ func (b *board) throw() {
 		u, out := kernel.Mix(b.cells[i].state), (*[len(poisson)]uint16)(b.thrown[n:])
 		first := uint16(i) << 4
 		out[0], out[1], out[2], out[3] = first, first+1, first+2, first+3
-		n += oneIf(u >= poisson[0]) + oneIf(u >= poisson[1]) + oneIf(u >= poisson[2]) + oneIf(u >= poisson[3])
+		n += kernel.OneIf(u >= poisson[0]) + kernel.OneIf(u >= poisson[1]) + kernel.OneIf(u >= poisson[2]) + kernel.OneIf(u >= poisson[3])
 		for more := 4; more < len(poisson) && u >= poisson[more]; more++ {
 			out[more] = first + uint16(more)
 			n++
@@ -149,10 +149,10 @@ func (b *board) throw() {
 		state := c.state + uint64(2*(dart&15)+1)*kernel.Gamma
 		point, name := kernel.Mix(state), kernel.Mix(state+kernel.Gamma)
 		u, v := float64(int64(point>>32|1))*0x1p-32, float64(int64(uint32(point)|1))*0x1p-32
-		rank := math.Float64bits((c.start+u)*c.step) | -uint64(oneIf(v >= c.cover))
+		rank := math.Float64bits((c.start+u)*c.step) | -uint64(kernel.OneIf(v >= c.cover))
 		hash, _ := bits.Mul64(name, uint64(len(ranks)))
 		lowest, winner := ranks[hash], winners[hash]
-		wins := -uint64(oneIf(rank < lowest))
+		wins := -uint64(kernel.OneIf(rank < lowest))
 		ranks[hash], winners[hash] = lowest^(lowest^rank)&wins, winner^(winner^(name|1))&wins
 	}
 	b.filled = 0

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -105,18 +106,10 @@ func packSigns(dst []uint64, values []float64) {
 	for part := range slices.Chunk(values, 64) {
 		var word uint64
 		for j, v := range part {
-			word |= uint64(oneIf(v > 0)) << (j % 64)
+			word |= uint64(kernel.OneIf(v > 0)) << (j % 64)
 		}
 		dst[0], dst = word, dst[1:]
 	}
-}
-
-// oneIf compiles to a flag read, where a branch would be mispredicted.
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // rowBlock collects rows of one form, scaled where their projections could

@@ -41,7 +41,7 @@ func (t *hunt) start(q *index.Query, c costs) {
 }
 
 // needed is how many rows, checked or not, can give a bar. A stored query is among them.
-func (t *hunt) needed() int { return t.K + oneIf(t.Sig != nil) }
+func (t *hunt) needed() int { return t.K + kernel.OneIf(t.Sig != nil) }
 
 // kthLevel returns the distance of the K-th nearest signature met, if there are so many.
 // Checked rows count as the nearest.
@@ -79,7 +79,7 @@ func (s *searcher) admit(t *hunt, seg int, slots []int32) {
 	n, first := 0, s.firstWanted(t, seg)
 	for _, slot := range slots {
 		slots[n] = slot
-		n += oneIf(slot >= first)
+		n += kernel.OneIf(slot >= first)
 	}
 	if slots = slots[:n]; s.choosy(t, seg) {
 		slots = slices.DeleteFunc(slots, func(slot int32) bool { return !s.allows(t, seg, slot) })
@@ -90,7 +90,7 @@ func (s *searcher) admit(t *hunt, seg int, slots []int32) {
 	pool, radius := slices.Grow(t.pool, len(slots))[:n+len(slots)], uint16(t.radius)
 	for i, d := range distances {
 		pool[n] = candidate{slots[i], uint16(seg), d}
-		n += oneIf(d <= radius)
+		n += kernel.OneIf(d <= radius)
 	}
 	t.pool = pool[:n]
 }
@@ -119,7 +119,7 @@ func (s *searcher) take(t *hunt, level int) {
 	n, taken := 0, parallel.Sized(&s.taken, len(t.pool))
 	for _, c := range t.pool {
 		taken[n] = c
-		n += oneIf(int(c.distance) <= level)
+		n += kernel.OneIf(int(c.distance) <= level)
 	}
 	t.checked = append(t.checked, taken[:n]...)
 	for taken = taken[:n]; len(taken) > 0; {
@@ -138,7 +138,7 @@ func (s *searcher) take(t *hunt, level int) {
 	t.radius, n = s.cutoff(t.Bar), 0
 	for _, c := range t.pool {
 		t.pool[n] = c
-		n += oneIf(int(c.distance) > level) & oneIf(int(c.distance) <= t.radius)
+		n += kernel.OneIf(int(c.distance) > level) & kernel.OneIf(int(c.distance) <= t.radius)
 	}
 	t.pool = t.pool[:n]
 }

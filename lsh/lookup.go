@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -161,7 +162,7 @@ func (s *searcher) count(f found, table int, limit float64) float64 {
 				part := span{sp.lo, min(sp.hi, sp.lo+64), table}
 				sp.lo, s.slots = part.hi, seg.tables.slots(s.slots[:0], part)
 				for _, slot := range s.slots {
-					rows += oneIf(s.w.Alive(seg.Segment, int(slot)))
+					rows += kernel.OneIf(s.w.Alive(seg.Segment, int(slot)))
 				}
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/nn"
@@ -70,7 +71,7 @@ func matchIDs(want, got []nn.Neighbor) (hits int, others map[int]bool) {
 		others[n.ID] = true
 	}
 	for _, n := range want {
-		hits += oneIf(others[n.ID])
+		hits += kernel.OneIf(others[n.ID])
 		delete(others, n.ID)
 	}
 	return hits, others

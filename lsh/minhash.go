@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -91,7 +92,7 @@ func (s Signature) Similarity(other Signature) (float64, error) {
 	}
 	same := 0
 	for i, h := range s {
-		same += oneIf(h == other[i]) & oneIf(h != 0)
+		same += kernel.OneIf(h == other[i]) & kernel.OneIf(h != 0)
 	}
 	return float64(same) / float64(len(s)), nil
 }

@@ -46,7 +46,7 @@ func (s *searcher) poll(t *hunt) {
 		distances := parallel.Sized(&s.distances, n)
 		kernel.ListDistances(distances, seg.Sigs, seg.tables.sample[:n], t.sig, false)
 		for i, d := range distances {
-			t.within[d] += int32(oneIf(!s.someDead || s.w.Alive(seg.Segment, int(seg.tables.sample[i]))))
+			t.within[d] += int32(kernel.OneIf(!s.someDead || s.w.Alive(seg.Segment, int(seg.tables.sample[i]))))
 		}
 	}
 	for d := range s.symbols() {

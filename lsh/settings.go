@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/index"
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 )
@@ -108,7 +109,7 @@ func (s *settings) fitBits(bytes int64, x *matrix.Matrix) {
 // fitBytes takes as many MinHash tables as fit. Each costs time to sign, so more
 // than 128 hashes have to be asked for.
 func (s *settings) fitBytes(bytes int64, asked bool) {
-	s.Symbols = min(bytes*bytesPerKey/(bytesPerKey+tableBytes)&^7, 128+int64(oneIf(asked))*(maxSymbols-128))
+	s.Symbols = min(bytes*bytesPerKey/(bytesPerKey+tableBytes)&^7, 128+int64(kernel.OneIf(asked))*(maxSymbols-128))
 	s.TableCount = s.Symbols / bytesPerKey
 }
 
@@ -122,7 +123,7 @@ func overlap(x *matrix.Matrix) float64 {
 		a, b := x.Row(at, nil).Ind, x.Row(at+x.Rows/2, nil).Ind
 		for _, j := range a {
 			_, found := slices.BinarySearch(b, j)
-			shared += oneIf(found)
+			shared += kernel.OneIf(found)
 		}
 		entries += len(a)
 	}

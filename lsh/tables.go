@@ -54,7 +54,7 @@ func newTables(ctx context.Context, c *code, sigs []uint64, scanned bool) (*tabl
 		ctx = parallel.WithWorkers(ctx, 1)
 	}
 	keys := make([][]uint32, min(c.tables+1, parallel.Workers(ctx)))
-	return t, parallel.For(ctx, c.tables+oneIf(scanned), func(worker, i int) error {
+	return t, parallel.For(ctx, c.tables+kernel.OneIf(scanned), func(worker, i int) error {
 		if i == c.tables {
 			sample := t.drawSample(c.words)
 			t.origin = majority(sample, c.words)
@@ -117,7 +117,7 @@ func majority(sigs []uint64, words int) []uint64 {
 		for i := range n {
 			ones += int(sigs[i*words+b/64] >> (b % 64) & 1)
 		}
-		out[b/64] |= uint64(oneIf(2*ones > n)) << (b % 64)
+		out[b/64] |= uint64(kernel.OneIf(2*ones > n)) << (b % 64)
 	}
 	return out
 }
@@ -187,13 +187,13 @@ func (t *tables) find(dst []span, keys, flips []uint32, prefix int, scratch *[]s
 		for i := range searches {
 			s := &searches[i]
 			half := s.n / 2
-			s.lo += half & -oneIf(uint64(entries[s.lo+half]) < s.least)
-			s.hi += half & -oneIf(uint64(entries[s.hi+half]) < s.least+width)
+			s.lo += half & -kernel.OneIf(uint64(entries[s.lo+half]) < s.least)
+			s.hi += half & -kernel.OneIf(uint64(entries[s.hi+half]) < s.least+width)
 			s.n -= half
 		}
 	}
 	for _, s := range searches {
-		lo, hi := s.lo+s.n&-oneIf(uint64(entries[s.lo]) < s.least), s.hi+s.n&-oneIf(uint64(entries[s.hi]) < s.least+width)
+		lo, hi := s.lo+s.n&-kernel.OneIf(uint64(entries[s.lo]) < s.least), s.hi+s.n&-kernel.OneIf(uint64(entries[s.hi]) < s.least+width)
 		dst = append(dst, span{uint32(lo - s.table*t.rows), uint32(hi - s.table*t.rows), s.table})
 	}
 	return dst

@@ -27,7 +27,7 @@ type Classifier[L comparable] struct {
 // NewClassifier returns a classifier in which the row with ID i has labels[i].
 // A neighbour whose ID has no label gives an error wrapping highdim.ErrUnknownID.
 func NewClassifier[L comparable](s Searcher, labels []L, k int) (*Classifier[L], error) {
-	if v := reflect.ValueOf(s); s == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+	if matrix.IsNil(s) {
 		return nil, matrix.Errorf("the searcher is nil")
 	}
 	if k < 1 {

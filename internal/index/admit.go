@@ -28,6 +28,19 @@ func (l *Layout) checkWidth(name string, width int, sparse bool, cols int) error
 	return matrix.Errorf("%s has %d columns and the index has %d", name, width, cols)
 }
 
+// checkQueries returns x, checked for a store of the given width, with its rows' sizes.
+func (l *Layout) checkQueries(ctx context.Context, name string, x mat.Matrix, cols int) (matrix.Matrix, []float64, error) {
+	m, err := l.view(name, x)
+	if err == nil {
+		err = l.checkWidth(name, m.Cols, m.Form == matrix.Sparse, cols)
+	}
+	if err != nil {
+		return m, nil, err
+	}
+	sizes, err := l.Kind.Sizes(ctx, name, m)
+	return m, sizes, err
+}
+
 // admit returns the rows of x, checked, measured, signed and in the store's
 // form, as a segment without IDs that may share x's storage.
 func (l *Layout) admit(ctx context.Context, x matrix.Matrix) (*Segment, error) {

@@ -36,18 +36,14 @@ func (s *Store) batch(ctx context.Context) *Batch {
 
 // Queries returns a batch of the rows of x.
 func (s *Store) Queries(ctx context.Context, x mat.Matrix) (*Batch, error) {
-	m, err := s.layout.view("queries", x)
+	b := s.batch(ctx)
+	m, sizes, err := s.layout.checkQueries(ctx, "queries", x, b.snap.cols)
 	if err != nil {
 		return nil, err
 	}
-	b := s.batch(ctx)
-	if err := s.layout.checkWidth("queries", m.Cols, m.Form == matrix.Sparse, b.snap.cols); err != nil {
-		return nil, err
-	}
-	sizes, err := s.layout.Kind.Sizes(ctx, "queries", m)
 	b.n, b.width = m.Rows, m.Cols
 	b.load = func(q *Query, i int) { q.setVector(metric.Point{Row: m.Row(i, &q.wide), Size: sizes[i]}) }
-	return b, err
+	return b, nil
 }
 
 // Stored returns a batch of the store's own rows in ID order, each left out of

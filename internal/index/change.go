@@ -167,7 +167,10 @@ func (s *Store) commit(ctx context.Context, ids []int, in *Segment, sealed bool)
 		}
 		copy(in.IDs, ids)
 	}
-	reach := max(st.reach, in.reach())
+	reach, room := max(st.reach, in.reach()), st.tail.Rows
+	if !sealed && len(st.tail.IDs) == 0 { // before searches are locked out
+		s.layout.allocate(&room, 0, s.tailHint+s.tailHint/32)
+	}
 	s.mu.Lock()
 	for _, r := range replaced {
 		st.stamp(r)
@@ -175,9 +178,7 @@ func (s *Store) commit(ctx context.Context, ids []int, in *Segment, sealed bool)
 	if sealed {
 		st.sealed = append(slices.Clip(st.sealed), in)
 	} else {
-		if len(st.tail.IDs) == 0 {
-			s.layout.allocate(&st.tail.Rows, 0, s.tailHint+s.tailHint/32)
-		}
+		st.tail.Rows = room
 		st.tail.extend(in, ids)
 	}
 	st.version++

@@ -187,7 +187,7 @@ func (w *Worker) Check(q *Query, seg int, slots []int32) {
 		n := copy(w.list[:listRows], slots)
 		clear(w.list[n:min(len(w.list), n+kernel.ListAhead+4)])
 		w.scanList(q, seg, n)
-		for _, slot := range slots[:n*oneIf(len(c.loose)+len(c.zeros) > 0)] {
+		for _, slot := range slots[:n*kernel.OneIf(len(c.loose)+len(c.zeros) > 0)] {
 			if c.bounds[slot] == leftOut {
 				q.offer(seg, int(slot), math.Inf(-1), math.Inf(1))
 			}

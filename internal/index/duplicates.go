@@ -113,18 +113,25 @@ func (g *groups) list(ids []int) [][]int {
 // originals returns, for each stored row of the batch, the first one identical
 // to it. A user's metric need not be symmetric, so there each row is its own.
 func (b *Batch) originals(ctx context.Context) ([]int, error) {
-	original, hashes := make([]int, b.n), make([]uint64, b.n)
+	original := make([]int, b.n)
+	for i := range original {
+		original[i] = i
+	}
+	if b.snap.Kind == metric.Custom {
+		return original, nil
+	}
+	hashes := make([]uint64, b.n)
 	seed := maphash.MakeSeed() // equal hashes are verified, so no result depends on it
 	err := parallel.Blocks(ctx, b.n, 1024, func(_, lo, hi int) error {
 		var buf []float64
 		for i := lo; i < hi; i++ {
 			r := b.stored[i].seg.Rows.Row(b.stored[i].slot, &buf)
-			original[i], hashes[i] = i, maphash.Bytes(seed, bytesOf(r.Val))^maphash.Bytes(seed, bytesOf(r.Ind))<<1
+			hashes[i] = maphash.Bytes(seed, bytesOf(r.Val)) ^ maphash.Bytes(seed, bytesOf(r.Ind))<<1
 		}
 		return nil
 	})
-	if err != nil || b.snap.Kind == metric.Custom {
-		return original, err
+	if err != nil {
+		return nil, err
 	}
 	first := make(map[uint64]int, b.n)
 	var bufs [2][]float64

@@ -64,13 +64,7 @@ func (q *Query) After() int { return q.after }
 
 // Checked passes x through the checks that queries get.
 func (s *Store) Checked(ctx context.Context, name string, x mat.Matrix) (matrix.Matrix, error) {
-	m, err := s.layout.view(name, x)
-	if err == nil {
-		_, cols := s.Dims()
-		err = s.layout.checkWidth(name, m.Cols, m.Form == matrix.Sparse, cols)
-	}
-	if err == nil {
-		_, err = s.layout.Kind.Sizes(ctx, name, m)
-	}
+	_, cols := s.Dims()
+	m, _, err := s.layout.checkQueries(ctx, name, x, cols)
 	return m, err
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -19,15 +20,7 @@ func (a Hit) before(b Hit) bool {
 }
 
 // Rank orders hits best first, ties to the lower ID.
-func Rank(a, b Hit) int { return oneIf(b.before(a)) - oneIf(a.before(b)) }
-
-// oneIf compiles to a flag read, where a branch would be mispredicted.
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
+func Rank(a, b Hit) int { return kernel.OneIf(b.before(a)) - kernel.OneIf(a.before(b)) }
 
 // sorter is memory for sorting hits.
 type sorter struct {
@@ -97,7 +90,7 @@ func keepLargest(v []float64, k int) float64 {
 		for i := lo; i < hi; i++ {
 			x := v[i]
 			v[i], v[n] = v[n], x
-			n += oneIf(x > pivot)
+			n += kernel.OneIf(x > pivot)
 		}
 		if n >= k {
 			hi = n

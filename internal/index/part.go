@@ -235,7 +235,7 @@ func round16(kind metric.Kind, v float64) int16 {
 		return math.MaxInt16
 	}
 	whole := int16(v)
-	return whole + int16(oneIf(float64(whole) < v))
+	return whole + int16(kernel.OneIf(float64(whole) < v))
 }
 
 // within returns those of the ascending slots that lie in [lo, hi).

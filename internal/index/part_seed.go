@@ -1,6 +1,10 @@
 package index
 
-import "math"
+import (
+	"math"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+)
 
 // seed gives a query that has no bar yet a first one, from the rows in its
 // shortest lists, after addLists. A scan without it offers several times as many
@@ -15,7 +19,7 @@ func (pl *plan) seed() {
 	for covered := 0; covered <= 3*q.K; {
 		longest, covered = 2*longest, 0
 		for _, l := range pl.lists {
-			covered += int(l.to-l.from) * oneIf(l.to-l.from <= longest)
+			covered += int(l.to-l.from) * kernel.OneIf(l.to-l.from <= longest)
 		}
 	}
 	// Each row once, as its sum above its position.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/metric"
 )
 
@@ -51,10 +52,8 @@ func (q *Query) restart() {
 // Wants reports whether a row may be in the answer, whatever its score. seg is
 // a position in Snapshot.Segments.
 func (q *Query) Wants(seg, slot int) bool {
-	s := q.w.Segments[seg]
-	return q.self != ref{s, slot} && s.alive(slot, q.w.version) && (q.after < 0 || s.IDs[slot] > q.after) &&
-		(q.w.groups == nil || q.w.groups.apart(q.group, seg, slot)) &&
-		(q.Filter == nil || q.Filter(s.IDs[slot]))
+	return (q.after < 0 || q.w.Segments[seg].IDs[slot] > q.after) &&
+		(q.w.groups == nil || q.w.groups.apart(q.group, seg, slot)) && q.Allows(seg, slot)
 }
 
 // beaten reports whether a row with this ID and at most this score is out.
@@ -114,7 +113,7 @@ func (q *Query) raise(low float64) {
 		h, i := q.lows, 0
 		for child := 1; child < len(h); child = 2*i + 1 {
 			if child+1 < len(h) {
-				child += oneIf(h[child+1] < h[child])
+				child += kernel.OneIf(h[child+1] < h[child])
 			}
 			if low <= h[child] {
 				break
@@ -136,7 +135,7 @@ func (q *Query) prune() {
 	pending, n, bar := q.pending, 0, q.Bar
 	for _, c := range pending {
 		pending[n] = c
-		n += oneIf(c.Similarity >= bar)
+		n += kernel.OneIf(c.Similarity >= bar)
 	}
 	q.pending = pending[:n]
 }

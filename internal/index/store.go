@@ -21,6 +21,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/similarity"
@@ -108,7 +109,7 @@ func (s *Snapshot) place(seg, slot int) int { return s.firsts[seg] + slot }
 func (s *Snapshot) rowAt(place int) ref {
 	seg := 0
 	for n := len(s.firsts); n > 1; n -= n / 2 {
-		seg += n / 2 * oneIf(s.firsts[seg+n/2] <= place)
+		seg += n / 2 * kernel.OneIf(s.firsts[seg+n/2] <= place)
 	}
 	return ref{s.Segments[seg], place - s.firsts[seg]}
 }
@@ -241,7 +242,7 @@ func (s *state) findSealed(id int) (ref, bool) {
 		}
 		slot := 0
 		for n := len(seg.IDs); n > 1; n -= n / 2 {
-			slot += n / 2 * oneIf(seg.IDs[slot+n/2] <= id)
+			slot += n / 2 * kernel.OneIf(seg.IDs[slot+n/2] <= id)
 		}
 		if seg.IDs[slot] == id && seg.alive(slot, s.version) {
 			return ref{seg, slot}, true

@@ -40,9 +40,6 @@ func Quantize(dst []byte, x []float64, factor, limit, offset float64) (squares, 
 	return quantize(dst[:RoundUp(len(x), Lanes)], x, factor, limit, offset)
 }
 
-// RoundUp returns the least multiple of step that is at least n.
-func RoundUp(n, step int) int { return (n + step - 1) / step * step }
-
 func quantizeGo(dst []byte, x []float64, factor, limit, offset float64) (squares, above, below float64) {
 	for j := range dst {
 		v := 0.0

@@ -33,7 +33,7 @@ func View(name string, x mat.Matrix) (Matrix, error) {
 }
 
 func view(x mat.Matrix) (Matrix, error) {
-	if isNil(x) {
+	if IsNil(x) {
 		return Matrix{}, Errorf("the matrix is nil")
 	}
 	switch x := x.(type) {
@@ -72,9 +72,10 @@ func view(x mat.Matrix) (Matrix, error) {
 	return convert(x)
 }
 
-func isNil(x mat.Matrix) bool {
+// IsNil reports whether an interface value is nil or holds a nil pointer.
+func IsNil[T any](x T) bool {
 	v := reflect.ValueOf(x)
-	return x == nil || v.Kind() == reflect.Pointer && v.IsNil()
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
 }
 
 func strided(rows, cols, stride int, data []float64) (Matrix, error) {
@@ -120,7 +121,7 @@ func vector(v mat.Vector, buf *[]float64) (Row, error) {
 			return Row{Val: r.Data[:r.N]}, nil
 		}
 	}
-	if isNil(v) {
+	if IsNil(v) {
 		return Row{}, Errorf("the vector is nil")
 	}
 	switch v := v.(type) {

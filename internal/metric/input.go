@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"reflect"
 
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -16,7 +15,7 @@ import (
 
 // Check refuses a nil metric.
 func Check(m Metric) error {
-	if v := reflect.ValueOf(m); m == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+	if matrix.IsNil(m) {
 		return matrix.Errorf("the metric is nil")
 	}
 	return nil

@@ -69,16 +69,8 @@ func (k Kind) intersect(s *kernel.Sums, x, y *matrix.Row) {
 				s[lane(j)] += float64(x.Val[a] * y.Val[b])
 			}
 		}
-		a, b = a+oneIf(i <= j), b+oneIf(j <= i)
+		a, b = a+kernel.OneIf(i <= j), b+kernel.OneIf(j <= i)
 	}
-}
-
-// oneIf compiles to a flag read, where a branch would be mispredicted.
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // distance returns ‖x − y‖ from the differences themselves.
