@@ -23,6 +23,11 @@ func init() {
 type summary struct {
 	Names []string // of the columns; nil before the first block
 	Rows  *sketch.Accumulator
+
+	// Read is false if no block arrived, not even an empty one, which means that the
+	// first pass failed. Prism may still run later stages, and an error from those
+	// would hide the cause.
+	Read bool
 }
 
 // encodeSummary relies on gob calling the accumulator's MarshalBinary.
@@ -55,7 +60,7 @@ type fitFn struct{}
 func (*fitFn) CreateAccumulator() summary { return summary{Rows: new(sketch.Accumulator)} }
 
 func (*fitFn) AddInput(ctx context.Context, s summary, b block) (summary, error) {
-	if len(b.Y) == 0 {
+	if s.Read = true; len(b.Y) == 0 {
 		return s, nil
 	}
 	err := s.adopt(b.Names)
@@ -72,5 +77,6 @@ func (*fitFn) MergeAccumulators(ctx context.Context, s, other summary) (summary,
 	if err := s.adopt(other.Names); err != nil {
 		return s, err
 	}
+	s.Read = s.Read || other.Read
 	return s, s.Rows.Merge(ctx, other.Rows)
 }

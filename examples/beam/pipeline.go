@@ -102,6 +102,9 @@ type leverageFn struct {
 }
 
 func (f *leverageFn) ProcessElement(ctx context.Context, b block, fit summary, emit func(row)) (err error) {
+	if !fit.Read {
+		return nil
+	}
 	if f.model == nil {
 		if f.model, err = leverage.FitAccumulated(ctx, fit.Rows, sketch.WithIntercept()); err != nil {
 			return err
@@ -141,6 +144,9 @@ type coefficient struct {
 }
 
 func writeReport(ctx context.Context, fit summary, highest []row) (string, error) {
+	if !fit.Read {
+		return "", nil
+	}
 	sol, err := fit.Rows.Solve(ctx, sketch.WithIntercept())
 	if err != nil {
 		return "", err
