@@ -22,9 +22,11 @@ import (
 
 func init() {
 	register.DoFn3x1[context.Context, fileio.ReadableFile, func(block), error](&readFn{})
-	register.DoFn4x1[context.Context, block, summary, func(row), error](&leverageFn{})
+	register.DoFn4x1[context.Context, block, func(*summary) bool, func(row), error](&leverageFn{})
 	register.Function3x2(writeReport)
 	register.Function2x1(lessLeverage)
+	register.Iter1[summary]()
+	register.Iter1[[]row]()
 	register.Emitter1[block]()
 	register.Emitter1[row]()
 }
@@ -101,8 +103,9 @@ type leverageFn struct {
 	model *leverage.Model // solved once for each instance
 }
 
-func (f *leverageFn) ProcessElement(ctx context.Context, b block, fit summary, emit func(row)) (err error) {
-	if !fit.Read {
+func (f *leverageFn) ProcessElement(ctx context.Context, b block, side func(*summary) bool, emit func(row)) (err error) {
+	var fit summary
+	if f.model == nil && (!side(&fit) || !fit.Read) {
 		return nil
 	}
 	if f.model == nil {
@@ -143,7 +146,9 @@ type coefficient struct {
 	Value  float64 `json:"value"`
 }
 
-func writeReport(ctx context.Context, fit summary, highest []row) (string, error) {
+func writeReport(ctx context.Context, fit summary, side func(*[]row) bool) (string, error) {
+	var highest []row
+	side(&highest) // an iterator, as a failed pass leaves it without a value
 	if !fit.Read {
 		return "", nil
 	}
