@@ -7,13 +7,13 @@ from harness import case
 METRICS = "cosine", "l2", "dot", "jaccard"
 
 
-def all_pairs(metric, x):
+def all_pairs(metric, x, y=None):
     """scikit-learn's way to each metric; it has weighted Jaccard only through the Manhattan distance."""
     if metric == "jaccard":
-        sums = np.asarray(x.sum(axis=1)).ravel()
-        total, apart = sums[:, None] + sums, pairwise.manhattan_distances(x)
+        sums = [np.asarray(v.sum(axis=1)).ravel() for v in ([x] if y is None else [x, y])]
+        total, apart = sums[0][:, None] + sums[-1], pairwise.manhattan_distances(x, y)
         return (total - apart) / (total + apart)
-    return {"cosine": pairwise.cosine_similarity, "l2": pairwise.euclidean_distances, "dot": pairwise.linear_kernel}[metric](x)
+    return {"cosine": pairwise.cosine_similarity, "l2": pairwise.euclidean_distances, "dot": pairwise.linear_kernel}[metric](x, y)
 
 
 def uniform(rows, cols, dtype="float64"):
@@ -23,7 +23,7 @@ def uniform(rows, cols, dtype="float64"):
 
 def compare(run, x, metric, target=1, label="", **form):
     ours = run.ours("pairwise", x=x, metric=metric, **form)
-    peer = run.peer(f"scikit-learn {metric} {label}".strip(), lambda x: all_pairs(metric, x), setup=lambda: x.value)
+    peer = run.peer(f"scikit-learn {metric} {label}".strip(), lambda x: all_pairs(metric, x), setup=lambda: x.stored(form.get("form")))
     run.report(ours, peer, target, label=" ".join(form.values()))
 
 

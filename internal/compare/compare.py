@@ -15,6 +15,7 @@ def parse_flags():
     p = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     p.add_argument("cases", nargs="*", help="case names, areas or patterns such as 'nn/graph-*' (default: all)")
     p.add_argument("--list", action="store_true", help="list the cases and stop")
+    p.add_argument("--inputs", default="*", help="in width and growth, a pattern such as 'tiny *' or '* csc'")
     p.add_argument("--workers", type=int, default=os.cpu_count(), help="threads on both sides (default: all)")
     p.add_argument("--repeat", type=int, default=7, help="keep the best of this many runs (default: 7)")
     p.add_argument("--seconds", type=float, default=2, help="start no further run after this long (default: 2)")

@@ -1,6 +1,8 @@
 """What a case uses to time each side and to print a row of the table."""
 
 import dataclasses
+import fnmatch
+import functools
 import json
 import os
 import pathlib
@@ -13,7 +15,7 @@ import inputs
 
 CASES = {}
 HERE = pathlib.Path(__file__).resolve().parent
-ROW = "{:44} {:>9}  {:26} {:>10} {:>8} {:>7} {:6} {}"
+ROW = "{:52} {:>9}  {:26} {:>10} {:>8} {:>7} {:6} {}"
 
 
 def case(name):
@@ -34,15 +36,29 @@ class Timing:
     remembered: bool = False
 
 
+@functools.cache
+def go_program():
+    path = inputs.CACHE / "compare"
+    subprocess.run(["go", "build", "-o", path, "."], cwd=HERE, check=True)
+    return path
+
+
 class Run:
     """One case in progress."""
+
+    quiet_at = 0  # when a peer's idle BLAS and OpenMP threads have stopped spinning
 
     def __init__(self, name, flags):
         self.name, self.flags, self.workers = name, flags, flags.workers
 
+    def wants(self, label):
+        """Report whether --inputs selects the input of that label."""
+        return fnmatch.fnmatch(label, self.flags.inputs)
+
     def ours(self, trial, **args):
         """Time the Go trial of that name. An Input or a Path arrives as a file name."""
-        command = ["go", "run", ".", f"-repeat={self.flags.repeat}", f"-seconds={self.flags.seconds}"]
+        time.sleep(max(0, Run.quiet_at - time.perf_counter()))
+        command = [go_program(), f"-repeat={self.flags.repeat}", f"-seconds={self.flags.seconds}"]
         if self.flags.profile:
             command.append("-profile=" + os.path.abspath(self.flags.profile))
         command += [trial] + [f"{key}={value}" for key, value in args.items()]
@@ -62,13 +78,14 @@ class Run:
         args = [setup()] if setup else []
         times = []
         while len(times) < self.flags.repeat and (not times or sum(times) < self.flags.seconds):
-            start = time.perf_counter()
-            result = work(*args)
-            times.append(time.perf_counter() - start)
+            start, calls = time.perf_counter(), 0
+            while not calls or time.perf_counter() - start < 1e-3:  # as trial.Loop does
+                result, calls = work(*args), calls + 1
+            times.append((time.perf_counter() - start) / calls)
         extra = {key: float(value) for key, value in figures(result).items()} if figures else {}
         memo.parent.mkdir(parents=True, exist_ok=True)
         memo.write_text(json.dumps([min(times) / per, extra]))
-        time.sleep(0.2)  # idle BLAS and OpenMP threads spin for a while
+        Run.quiet_at = time.perf_counter() + 0.2
         return Timing(name, min(times) / per, extra)
 
     def report(self, ours, peer, target=1, label=""):
@@ -83,8 +100,8 @@ class Run:
 
 
 def duration(seconds):
-    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
-        if seconds >= size or unit == "µs":
+    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9):
+        if seconds >= size or unit == "ns":
             return f"{seconds / size:.3g} {unit}"
 
 
@@ -96,6 +113,6 @@ def run_cases(names, flags):
         try:
             CASES[name](Run(name, flags))
         except inputs.Missing as reason:
-            print(f"{name:44} skipped: {reason}", flush=True)
+            print(f"{name:52} skipped: {reason}", flush=True)
         except subprocess.CalledProcessError:
             sys.exit(f"{name}: the Go side failed")

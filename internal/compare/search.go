@@ -12,10 +12,10 @@ import (
 )
 
 // Metric returns the metric that the argument "metric" names.
-func (t *trial) Metric() similarity.Metric {
-	return map[string]similarity.Metric{
-		"cosine": similarity.Cosine{}, "jaccard": similarity.Jaccard{}, "l2": similarity.L2{}, "dot": similarity.Dot{},
-	}[t.Text("metric")]
+func (t *trial) Metric() similarity.Metric { return metrics[t.Text("metric")] }
+
+var metrics = map[string]similarity.Metric{
+	"cosine": similarity.Cosine{}, "jaccard": similarity.Jaccard{}, "l2": similarity.L2{}, "dot": similarity.Dot{},
 }
 
 // rowViews returns up to n rows of x, evenly spaced.
