@@ -192,7 +192,7 @@ func (m *market) readArray(ctx context.Context) (mat.Matrix, error) {
 	}
 	if m.mirror == 0 {
 		columns := matrix.General(m.cols, m.rows, values)
-		x, err := columns.Transpose()
+		x, err := columns.Transpose(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -52,7 +52,7 @@ func ReadNPY(ctx context.Context, r io.Reader) (mat.Matrix, error) {
 	}
 	if m.Stride = m.Cols; err == nil && a.fortran && a.count > 0 {
 		m.Rows, m.Cols, m.Stride = m.Cols, m.Rows, m.Rows
-		m, err = m.Transpose()
+		m, err = m.Transpose(ctx)
 	}
 	if err == nil && (a.suspect.Load() || a.kind == 'f' && a.size == 2) {
 		err = m.CheckFinite(ctx, "the array")

@@ -65,7 +65,7 @@ func (w *TFIDF) Transform(ctx context.Context, counts mat.Matrix) (*sparse.CSR, 
 
 // countsOf returns a sparse copy of the non-zero values of x.
 func countsOf(ctx context.Context, x mat.Matrix) (matrix.Matrix, error) {
-	m, err := matrix.View("counts", x)
+	m, err := matrix.View(ctx, "counts", x)
 	if err == nil {
 		err = matrix.Fits("the row offsets", m.Rows, 8)
 	}

@@ -1,11 +1,13 @@
 package leverage
 
 import (
+	"cmp"
 	"context"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/lstsq"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/sketch"
@@ -47,7 +49,7 @@ func (a Approximate) Scores(ctx context.Context, x mat.Matrix) ([]float64, error
 	if a.ProjectionDim < 0 {
 		return nil, matrix.Errorf("ProjectionDim %d is negative", a.ProjectionDim)
 	}
-	m, err := matrix.View("x", x)
+	m, err := matrix.View(ctx, "x", x)
 	if err != nil {
 		return nil, err
 	}
@@ -84,22 +86,14 @@ func Beta(exact, approx []float64) (float64, error) {
 	if len(exact) != len(approx) {
 		return 0, matrix.Errorf("%d exact scores but %d estimates", len(exact), len(approx))
 	}
-	if err := matrix.CheckWeights("exact", exact); err != nil {
-		return 0, err
-	}
-	if err := matrix.CheckWeights("approx", approx); err != nil {
-		return 0, err
-	}
-	least, most := math.Inf(1), 0.0
-	for i, h := range exact {
-		if h == 0 && approx[i] == 0 {
-			continue
+	least, most, plain := kernel.Ratios(approx, exact)
+	if !plain {
+		if err := cmp.Or(matrix.CheckWeights("exact", exact), matrix.CheckWeights("approx", approx)); err != nil {
+			return 0, err
 		}
-		ratio := approx[i] / h
-		if ratio == 0 || ratio > math.MaxFloat64 {
-			return math.Inf(1), nil
-		}
-		least, most = min(least, ratio), max(most, ratio)
+	}
+	if least == 0 || most > math.MaxFloat64 {
+		return math.Inf(1), nil
 	}
 	return max(1, most/least), nil
 }

@@ -48,7 +48,7 @@ type Exact struct {
 // conditioned x O(d³) and the squares of the rows' entry counts. It does not copy
 // x, and needs O(n + d²) memory. A wide x is copied, and n and d change places.
 func (e Exact) Scores(ctx context.Context, x mat.Matrix) ([]float64, error) {
-	m, err := matrix.View("x", x)
+	m, err := matrix.View(ctx, "x", x)
 	if err != nil {
 		return nil, err
 	}

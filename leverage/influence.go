@@ -40,7 +40,7 @@ type Influence struct {
 // be all the rows of the fit or any block of them, and the cost is O(d²) a row.
 // Options are as for [Model.Scores].
 func (m *Model) Influence(ctx context.Context, x mat.Matrix, y []float64, opts ...sketch.Option) ([]Influence, error) {
-	rows, target, err := lstsq.Problem(x, y)
+	rows, target, err := lstsq.Problem(ctx, x, y)
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ type Model struct {
 
 // Fit is sketch.LeastSquares, with the same options, for a Model.
 func Fit(ctx context.Context, x mat.Matrix, y []float64, opts ...sketch.Option) (*Model, error) {
-	m, target, err := lstsq.Problem(x, y)
+	m, target, err := lstsq.Problem(ctx, x, y)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func newModel(core *lstsq.Model) *Model {
 // The only option is sketch.WithWeights, with the weights of these rows. A weighted
 // fit needs it.
 func (m *Model) Scores(ctx context.Context, x mat.Matrix, opts ...sketch.Option) ([]float64, error) {
-	rows, err := matrix.View("x", x)
+	rows, err := matrix.View(ctx, "x", x)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ type exactIndex = nn.Index
 
 // build returns an index of x under the settings that choose gives.
 func build(ctx context.Context, m similarity.Metric, x mat.Matrix, choose func(*matrix.Matrix) (settings, error)) (*nn.Index, error) {
-	rows, err := matrix.View("x", x)
+	rows, err := matrix.View(ctx, "x", x)
 	if err != nil {
 		return nil, err
 	}

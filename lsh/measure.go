@@ -33,7 +33,7 @@ func MeasureRecall(ctx context.Context, s, truth nn.Searcher, queries mat.Matrix
 	if err != nil {
 		return 0, err
 	}
-	rows, err := matrix.View("queries", queries)
+	rows, err := matrix.View(ctx, "queries", queries)
 	if v, ok := queries.(mat.Vector); ok && len(want) == 1 {
 		rows, err = matrix.ViewRow("queries", v)
 	}

@@ -61,7 +61,7 @@ func (m MinHash) Signatures(ctx context.Context, x mat.Matrix) ([]Signature, err
 	if err != nil {
 		return nil, err
 	}
-	rows, err := matrix.View("x", x)
+	rows, err := matrix.View(ctx, "x", x)
 	if err == nil {
 		err = matrix.Fits("the signatures", rows.Rows, m.Hashes+3, 8)
 	}

@@ -30,7 +30,7 @@ type Index index.Store
 // x may have no rows: it still fixes the width, the form (sparse or dense) and
 // the precision (float32 for dataset.Float32).
 func NewIndex(ctx context.Context, m similarity.Metric, x mat.Matrix) (*Index, error) {
-	rows, err := matrix.View("x", x)
+	rows, err := matrix.View(ctx, "x", x)
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func checkDim(dim int) error {
 type linearMap func(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error
 
 func (f linearMap) project(ctx context.Context, dim int, x mat.Matrix) (*mat.Dense, error) {
-	m, err := matrix.View("x", x)
+	m, err := matrix.View(ctx, "x", x)
 	if err != nil {
 		return nil, err
 	}

@@ -105,7 +105,7 @@ func (c *columns) allocate(rows, width, entries int) error {
 }
 
 func (s *strip) scoreByColumns(out linalg.Dense, first int) {
-	op := kernel.Op(s.kind == metric.Jaccard)
+	op := s.kind.Op()
 	s.terms, s.weights, s.ends = s.terms[:0], s.weights[:0], append(s.ends[:0], 0)
 	for i := range out.Rows {
 		clear(out.Row(i))

@@ -9,7 +9,6 @@ package similarity
 import (
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 )
 
@@ -28,7 +27,7 @@ type Metric interface {
 type Cosine struct{}
 
 // Similarity returns the cosine of the angle between x and y.
-func (Cosine) Similarity(x, y mat.Vector) (float64, error) { return score(metric.Cosine, x, y) }
+func (Cosine) Similarity(x, y mat.Vector) (float64, error) { return metric.Cosine.Pair(x, y) }
 
 // Jaccard is the weighted Jaccard similarity Σ min(x, y) / Σ max(x, y), which
 // for 0/1 vectors is that of sets. It lies in [0, 1], is exactly 1 for identical
@@ -36,45 +35,17 @@ func (Cosine) Similarity(x, y mat.Vector) (float64, error) { return score(metric
 type Jaccard struct{}
 
 // Similarity returns the weighted Jaccard similarity of x and y.
-func (Jaccard) Similarity(x, y mat.Vector) (float64, error) { return score(metric.Jaccard, x, y) }
+func (Jaccard) Similarity(x, y mat.Vector) (float64, error) { return metric.Jaccard.Pair(x, y) }
 
 // L2 is the negated Euclidean distance −‖x − y‖, accurate however close the
 // vectors are.
 type L2 struct{}
 
 // Similarity returns minus the distance between x and y.
-func (L2) Similarity(x, y mat.Vector) (float64, error) { return score(metric.L2, x, y) }
+func (L2) Similarity(x, y mat.Vector) (float64, error) { return metric.L2.Pair(x, y) }
 
 // Dot is the inner product x·y.
 type Dot struct{}
 
 // Similarity returns the inner product of x and y.
-func (Dot) Similarity(x, y mat.Vector) (float64, error) { return score(metric.Dot, x, y) }
-
-func contiguous(v mat.Vector) []float64 {
-	if d, ok := v.(*mat.VecDense); ok && d != nil {
-		if r := d.RawVector(); r.Inc == 1 && r.N == len(r.Data) {
-			return r.Data
-		}
-	}
-	return nil
-}
-
-func score(kind metric.Kind, x, y mat.Vector) (float64, error) {
-	if s, ok := kind.ScoreOrdinary(contiguous(x), contiguous(y)); ok {
-		return s, nil
-	}
-	var xBuf, yBuf []float64
-	px, err := kind.Vector("x", x, &xBuf)
-	if err != nil {
-		return 0, err
-	}
-	py, err := kind.Vector("y", y, &yBuf)
-	if err != nil {
-		return 0, err
-	}
-	if x.Len() != y.Len() {
-		return 0, matrix.Errorf("x has %d columns and y has %d", x.Len(), y.Len())
-	}
-	return kind.Score(&px, &py), nil
-}
+func (Dot) Similarity(x, y mat.Vector) (float64, error) { return metric.Dot.Pair(x, y) }

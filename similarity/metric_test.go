@@ -113,3 +113,32 @@ func TestBadVectorsAreRefused(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+// Columns that agree in their low bits share a place in the table that sparse pairs use.
+func TestSparsePairsWithSpacedColumns(t *testing.T) {
+	rng := testkit.Rand(5)
+	for trial := range 400 {
+		const slots = 600
+		spacing := 1 << (trial % 4 * 5)
+		var spaced, packed [2]mat.Vector
+		for side := range spaced {
+			var ind []int
+			var val []float64
+			dense, share := mat.NewVecDense(slots, nil), math.Pow(rng.Float64(), 2)
+			for j := range slots {
+				if rng.Float64() < share {
+					ind, val = append(ind, j*spacing), append(val, float64(1+rng.IntN(9))) // whole numbers add up exactly
+					dense.SetVec(j, val[len(val)-1])
+				}
+			}
+			spaced[side], packed[side] = sparse.NewVector(slots*spacing, ind, val), dense
+		}
+		for _, m := range []similarity.Metric{similarity.Cosine{}, similarity.Jaccard{}, similarity.L2{}, similarity.Dot{}} {
+			want, err := m.Similarity(packed[0], packed[1])
+			require.NoError(t, err)
+			got, err := m.Similarity(spaced[0], spaced[1])
+			require.NoError(t, err)
+			require.Equal(t, want, got)
+		}
+	}
+}

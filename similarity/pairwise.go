@@ -56,12 +56,12 @@ func newPairs(ctx context.Context, m Metric, aName string, a mat.Matrix, bName s
 		return nil, err
 	}
 	p = &pairs{kind: metric.KindOf[Cosine, Jaccard, L2, Dot](m), metric: m}
-	if p.a.Matrix, err = matrix.View(aName, a); err != nil {
+	if p.a.Matrix, err = matrix.View(ctx, aName, a); err != nil {
 		return nil, err
 	}
 	p.same = reflect.TypeOf(a).Kind() == reflect.Pointer && a == b
 	if p.b = p.a; !p.same {
-		if p.b.Matrix, err = matrix.View(bName, b); err != nil {
+		if p.b.Matrix, err = matrix.View(ctx, bName, b); err != nil {
 			return nil, err
 		}
 	}

@@ -28,7 +28,7 @@ func (a *Accumulator) core() *lstsq.Accumulator { return (*lstsq.Accumulator)(a)
 // has the same bits however the rows are cut into blocks. Its only option is
 // [WithWeights], with the weights of these rows.
 func (a *Accumulator) Add(ctx context.Context, x mat.Matrix, y []float64, opts ...Option) error {
-	m, target, err := lstsq.Problem(x, y)
+	m, target, err := lstsq.Problem(ctx, x, y)
 	if err != nil {
 		return err
 	}

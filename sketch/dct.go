@@ -26,7 +26,7 @@ type DCT struct {
 
 // Sketch returns S·x.
 func (s DCT) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	m, out, err := newSketch(x, s.Rows)
+	m, out, err := newSketch(ctx, x, s.Rows)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 // O(d³) and a few passes over the entries. It does not copy x, and needs O(n + d²)
 // memory. A wide x is copied, and n and d change places.
 func LeastSquares(ctx context.Context, x mat.Matrix, y []float64, opts ...Option) (*Solution, error) {
-	m, target, err := lstsq.Problem(x, y)
+	m, target, err := lstsq.Problem(ctx, x, y)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func LeastSquares(ctx context.Context, x mat.Matrix, y []float64, opts ...Option
 // LeastSquaresMulti is [LeastSquares] for each column of y, with one factorization
 // of x.
 func LeastSquaresMulti(ctx context.Context, x, y mat.Matrix, opts ...Option) ([]*Solution, error) {
-	m, err := matrix.View("x", x)
+	m, err := matrix.View(ctx, "x", x)
 	if err != nil {
 		return nil, err
 	}

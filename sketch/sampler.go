@@ -1,6 +1,7 @@
 package sketch
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -40,7 +41,7 @@ func NewRowSampler(weights []float64, rows int, seed uint64) (*RowSampler, error
 	if err := matrix.FitsBytes("the sample", 16*float64(rows)+8*float64(len(weights))); err != nil {
 		return nil, err
 	}
-	upTo, total := make([]float64, len(weights)), 0.0
+	upTo, total := matrix.Unset[float64](len(weights)), 0.0
 	for i, w := range weights {
 		total += w / largest // the plain sum could overflow
 		upTo[i] = total
@@ -68,29 +69,86 @@ func (s *RowSampler) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense, erro
 	if s == nil || s.from == 0 {
 		return nil, matrix.Errorf("the RowSampler was not made by NewRowSampler")
 	}
-	m, out, err := newSketch(x, len(s.rows))
+	m, err := matrix.InPlace("x", x)
 	if err != nil {
 		return nil, err
 	}
-	if m.Rows != s.from {
-		return nil, matrix.Errorf("x has %d rows, but the sampler has %d weights", m.Rows, s.from)
+	rows, cols := m.Dims()
+	if rows != s.from {
+		return nil, matrix.Errorf("x has %d rows, but the sampler has %d weights", rows, s.from)
 	}
-	ctx, meter := parallel.Track(ctx, len(s.rows))
+	out, err := matrix.UnsetDense("the sketch", len(s.rows), cols)
+	if err != nil {
+		return nil, err
+	}
+	ctx, meter := parallel.Track(ctx, 2)
 	if err := m.CheckFinite(ctx, "x"); err != nil {
 		return nil, err
 	}
+	meter.Add(1)
 	dst := linalg.Raw(out)
-	err = parallel.Blocks(ctx, dst.Rows, 1+(1<<16)/(1+m.Cols), func(_, lo, hi int) error {
-		var buf []float64
-		for k := lo; k < hi && m.Cols > 0; k++ {
-			m.Row(s.rows[k], &buf).Scatter(dst.Row(k))
-			kernel.Scale(dst.Row(k), s.scales[k], dst.Row(k))
+	if m.Transposed && m.Form == matrix.Sparse {
+		s.drawFromColumns(dst, &m.Matrix)
+	}
+	err = parallel.Blocks(ctx, dst.Rows*min(1, cols), 1+(1<<16)/(1+cols), func(_, lo, hi int) error {
+		s.draw(dst, &m, lo, hi)
+		for k := lo; k < hi; k++ {
+			linalg.Scale(s.scales[k], dst.Row(k))
 		}
-		meter.Add(hi - lo)
+		if drawn := dst.Slice(lo, hi, 0, cols).Matrix(); drawn.CheckFinite(ctx, "") != nil {
+			return cmp.Or(ctx.Err(), matrix.Overflow("x"))
+		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return finishSketch(ctx, &m, out, meter)
+	meter.Finish()
+	return out, nil
+}
+
+// draw copies draws [lo, hi) to dst, unless x is stored as CSC.
+func (s *RowSampler) draw(dst linalg.Dense, x *matrix.Stored, lo, hi int) {
+	var buf []float64
+	switch {
+	case !x.Transposed:
+		for k := lo; k < hi; k++ {
+			x.Row(s.rows[k], &buf).Scatter(dst.Row(k))
+		}
+	case x.Form == matrix.Dense:
+		gatherColumns(dst.Slice(lo, hi, 0, dst.Cols), x.Val, x.Stride, s.rows[lo:hi])
+	case x.Form == matrix.Dense32:
+		gatherColumns(dst.Slice(lo, hi, 0, dst.Cols), x.Val32, x.Stride, s.rows[lo:hi])
+	}
+}
+
+// gatherColumns sets each row of dst to the picked column of src.
+func gatherColumns[T float32 | float64](dst linalg.Dense, src []T, stride int, picks []int) {
+	const band = 8 // rows of src that are read together, to fill a cache line of dst
+	for first := 0; first < dst.Cols; first += band {
+		for k, pick := range picks {
+			out := dst.Row(k)[first:min(dst.Cols, first+band)]
+			for j := range out {
+				out[j] = float64(src[(first+j)*stride+pick])
+			}
+		}
+	}
+}
+
+// drawFromColumns copies all the draws from a matrix with a sparse row for each of x's
+// columns.
+func (s *RowSampler) drawFromColumns(dst linalg.Dense, columns *matrix.Matrix) {
+	clear(dst.Data)
+	last, earlier := make([]int, s.from), make([]int, len(s.rows)) // chains of the draws of each row, from 1
+	for k, i := range s.rows {
+		earlier[k], last[i] = last[i], k+1
+	}
+	for j := range columns.Rows {
+		column := columns.Row(j, nil)
+		for at, i := range column.Ind {
+			for k := last[i]; k > 0; k = earlier[k-1] {
+				dst.Row(k - 1)[j] = column.Val[at]
+			}
+		}
+	}
 }

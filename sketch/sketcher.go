@@ -21,11 +21,11 @@ type Sketcher interface {
 
 // newSketch checks x's structure and returns it with a zeroed result. The values
 // are left to finishSketch.
-func newSketch(x mat.Matrix, rows int) (matrix.Matrix, *mat.Dense, error) {
+func newSketch(ctx context.Context, x mat.Matrix, rows int) (matrix.Matrix, *mat.Dense, error) {
 	if err := checkSketchRows(rows); err != nil {
 		return matrix.Matrix{}, nil, err
 	}
-	m, err := matrix.View("x", x)
+	m, err := matrix.View(ctx, "x", x)
 	if err != nil {
 		return m, nil, err
 	}

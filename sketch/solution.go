@@ -58,27 +58,17 @@ func (s *Solution) Predict(ctx context.Context, x mat.Matrix) ([]float64, error)
 	if s == nil {
 		return nil, matrix.Errorf("the solution is nil")
 	}
-	m, err := matrix.View("x", x)
+	m, err := matrix.InPlace("x", x)
 	if err != nil {
 		return nil, err
 	}
-	if m.Cols != len(s.Coef) {
-		return nil, matrix.Errorf("x has %d columns but the solution has %d coefficients", m.Cols, len(s.Coef))
-	}
-	if err := matrix.Fits("the predictions", m.Rows, 8); err != nil {
-		return nil, err
+	if _, cols := m.Dims(); cols != len(s.Coef) {
+		return nil, matrix.Errorf("x has %d columns but the solution has %d coefficients", cols, len(s.Coef))
 	}
 	ctx, meter := parallel.Track(ctx, 1)
-	fitted := make([]float64, m.Rows)
-	if err := lstsq.Multiply(ctx, fitted, m, s.Coef); err != nil {
-		return nil, err
+	fitted, err := m.Affine(ctx, "x", s.Coef, s.Intercept)
+	if err == nil {
+		meter.Finish()
 	}
-	for i := range fitted {
-		fitted[i] += s.Intercept
-	}
-	if err := m.CheckImage(ctx, "x", matrix.AsDense(1, len(fitted), fitted)); err != nil {
-		return nil, err
-	}
-	meter.Finish()
-	return fitted, nil
+	return fitted, err
 }

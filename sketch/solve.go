@@ -24,7 +24,7 @@ func Solve(ctx context.Context, s Sketcher, x mat.Matrix, y []float64, opts ...O
 	if s == nil {
 		return nil, matrix.Errorf("the sketcher is nil")
 	}
-	m, _, err := lstsq.Problem(x, y)
+	m, _, err := lstsq.Problem(ctx, x, y)
 	if err != nil {
 		return nil, err
 	}

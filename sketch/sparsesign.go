@@ -34,7 +34,7 @@ func (s SparseSign) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense, error
 	if s.Offset < 0 {
 		return nil, matrix.Errorf("the row offset %d is negative", s.Offset)
 	}
-	m, out, err := newSketch(x, s.Rows)
+	m, out, err := newSketch(ctx, x, s.Rows)
 	if err != nil {
 		return nil, err
 	}

@@ -100,7 +100,7 @@ def declare(label, c):
         jobs = [Job(shape, form) for shape in SHAPES for form in (SPARSE_FORMS if SHAPES[shape][2] else DENSE_FORMS)]
         timed = [(job, c.time(run, job)) for job in jobs if c.suits(job) and run.wants(f"{job.shape} {job.form}")]
         for job, ours in timed:
-            if c.gonum and not job.sparse and (job.form != "float32" or job.rows * job.cols < 1e5):
+            if c.gonum and not run.flags.profile and not job.sparse and (job.form != "float32" or job.rows * job.cols < 1e5):
                 run.report(ours, named(c.time(run, job, "gonum"), "gonum"), label=f"{job.shape} {job.form}")
         for job, ours in timed:
             job.x, job.queries, job.y  # laid out before the clock starts

@@ -66,7 +66,9 @@ func (t *trial) Time(work func()) {
 	}
 	start := time.Now()
 	for i := 0; i == 0 || (i < *repeat || *profile != "") && time.Since(start).Seconds() < *seconds; i++ {
-		runtime.GC() // as Python frees the previous result
+		if *profile == "" || t.Seconds > 2e-3 { // it would swamp the profile of a short call
+			runtime.GC() // as Python frees the previous result
+		}
 		begin := time.Now()
 		work()
 		t.Seconds = min(t.Seconds, time.Since(begin).Seconds())

@@ -234,7 +234,7 @@ func (j *job) query(i int) mat.Vector {
 	case mat.Transpose:
 		return q.Matrix.(mat.ColViewer).ColView(i)
 	}
-	m := must(matrix.View("queries", j.queries))
+	m := must(matrix.View(context.Background(), "queries", j.queries))
 	return m.CSR().RowView(i)
 }
 

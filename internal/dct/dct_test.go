@@ -41,7 +41,7 @@ func TestEveryFactorizationMatchesTheDefinition(t *testing.T) {
 		x := testkit.Gaussian(testkit.Rand(1), c.rows, c.cols)
 		want := definition(newPlan(c.n, 1, c.m, 5), x)
 		check := func(what string, x mat.Matrix, n1 int, run func(*plan, linalg.Dense, matrix.Matrix) error) {
-			m, err := matrix.View("x", x)
+			m, err := matrix.View(t.Context(), "x", x)
 			require.NoError(t, err)
 			got := mat.NewDense(c.m, c.cols, nil)
 			require.NoError(t, run(newPlan(c.n, n1, c.m, 5), linalg.Raw(got), m))

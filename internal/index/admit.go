@@ -12,11 +12,11 @@ import (
 
 // view passes x through the gate. A vector counts as one row, except in a dense
 // store of width 1, where it is a column of rows.
-func (l *Layout) view(name string, x mat.Matrix) (matrix.Matrix, error) {
+func (l *Layout) view(ctx context.Context, name string, x mat.Matrix) (matrix.Matrix, error) {
 	if v, ok := x.(mat.Vector); ok && (l.MinCols != 1 || l.Form == matrix.Sparse) {
 		return matrix.ViewRow(name, v)
 	}
-	return matrix.View(name, x)
+	return matrix.View(ctx, name, x)
 }
 
 // checkWidth applies the rule for widths. Sparse input to a sparse store may
@@ -30,7 +30,7 @@ func (l *Layout) checkWidth(name string, width int, sparse bool, cols int) error
 
 // checkQueries returns x, checked for a store of the given width, with its rows' sizes.
 func (l *Layout) checkQueries(ctx context.Context, name string, x mat.Matrix, cols int) (matrix.Matrix, []float64, error) {
-	m, err := l.view(name, x)
+	m, err := l.view(ctx, name, x)
 	if err == nil {
 		err = l.checkWidth(name, m.Cols, m.Form == matrix.Sparse, cols)
 	}

@@ -16,7 +16,7 @@ import (
 
 // Add stores the rows of x under new IDs and returns them.
 func (s *Store) Add(ctx context.Context, x mat.Matrix) ([]int, error) {
-	m, err := s.layout.view("x", x)
+	m, err := s.layout.view(ctx, "x", x)
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func (s *Store) Add(ctx context.Context, x mat.Matrix) ([]int, error) {
 
 // Upsert stores the rows of x under the given IDs, replacing rows that have them.
 func (s *Store) Upsert(ctx context.Context, ids []int, x mat.Matrix) error {
-	m, err := s.layout.view("x", x)
+	m, err := s.layout.view(ctx, "x", x)
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (s *Store) insertOne(ctx context.Context, ids []int, x *matrix.Matrix) ([]i
 	}
 	defer s.writing.release()
 	size := parallel.Sized(&s.oneSize, 1)
-	if err := s.layout.Kind.Measure("x", x, 0, size, &s.scratch); err != nil {
+	if err := s.layout.Kind.Measure("x", x, 0, size); err != nil {
 		return nil, err
 	}
 	s.one = Segment{Rows: *x, Sizes: size}

@@ -130,7 +130,7 @@ func setTest(p *kernel.CodePanel, lane int, q *Query) {
 }
 
 func (w *Worker) scanPanel(p *kernel.CodePanel, queries []*Query, seg, lo, hi int) {
-	c, op := w.Segments[seg].codes, overlapOp(w.Kind)
+	c, op := w.Segments[seg].codes, w.Kind.Op()
 	hi = kernel.RoundUp(hi, kernel.CodeRows)
 	for ; ; lo += kernel.CodeRows {
 		if lo += kernel.ScanCodes(op, c.bytes[lo*c.stride:], c.stride, c.bounds[lo:hi], p, &w.tile); lo >= hi {
@@ -163,7 +163,7 @@ func (w *Worker) scanAlone(q *Query, seg, lo, hi int) {
 // The list goes on with valid rows to a multiple of 4.
 func (w *Worker) scanList(q *Query, seg, n int) {
 	c, e := w.Segments[seg].codes, &q.coded
-	kernel.ListCodes(overlapOp(w.Kind), c.bytes, c.stride, w.list[:], e.bytes, w.sums[:kernel.RoundUp(n, 4)])
+	kernel.ListCodes(w.Kind.Op(), c.bytes, c.stride, w.list[:], e.bytes, w.sums[:kernel.RoundUp(n, 4)])
 	perError, perSize, bar := q.test()
 	scale, start, bounds := float32(e.scale), e.start, c.bounds
 	for i, slot := range w.list[:n] {

@@ -156,7 +156,7 @@ func readSparse(f *frameReader, rows, cols int) (m matrix.Matrix, err error) {
 	if err != nil {
 		return m, err
 	}
-	return matrix.View("rows", sparse.NewCSR(rows, cols, ptr, ind, val))
+	return matrix.View(f.ctx, "rows", sparse.NewCSR(rows, cols, ptr, ind, val))
 }
 
 // readArray reads n values of the given size. It allocates at most eight times

@@ -88,7 +88,7 @@ func (pl *plan) addLists() {
 		kernel.Prefetch(pl.p.postings[l.from:min(l.to, l.from+128)])
 	}
 	clear(sums[:len(pl.p.slots)]) // also brings them into the cache
-	op := overlapOp(pl.q.w.Kind)
+	op := pl.q.w.Kind.Op()
 	for _, l := range pl.lists {
 		kernel.AddPostings(op, sums, pl.p.postings[l.from:l.to], l.weight)
 	}
@@ -131,7 +131,7 @@ func (pl *plan) scan(from, to int, terms []uint64, hits *kernel.PanelHits) int {
 		pl.setBar()
 	}
 	p := pl.p
-	return from + kernel.ScanPanel(overlapOp(pl.q.w.Kind), p.tile(from), p.dense, terms,
+	return from + kernel.ScanPanel(pl.q.w.Kind.Op(), p.tile(from), p.dense, terms,
 		pl.sums[from*kernel.PanelTile:], pl.inv[from*lanes:to*lanes], p.short[from*lanes:], &pl.bar, hits)
 }
 
@@ -164,7 +164,7 @@ func (pl *plan) postingsSuffice() bool {
 
 // visitPostings searches a part through the postings alone.
 func (pl *plan) visitPostings(touched *[partRows / 64]uint64) {
-	p, op, sums := pl.p, overlapOp(pl.q.w.Kind), (*[partRows]int16)(pl.sums)
+	p, op, sums := pl.p, pl.q.w.Kind.Op(), (*[partRows]int16)(pl.sums)
 	for _, l := range pl.lists {
 		for _, e := range p.postings[l.from:l.to] {
 			sums[e%partRows] = 0

@@ -225,7 +225,7 @@ func (pl *plan) offer(position int) {
 		return
 	}
 	if pl.pruned {
-		sum = kernel.PanelSum(overlapOp(q.w.Kind), p.tile(position/kernel.PanelTile), position%kernel.PanelTile, pl.terms, sum)
+		sum = kernel.PanelSum(q.w.Kind.Op(), p.tile(position/kernel.PanelTile), position%kernel.PanelTile, pl.terms, sum)
 	}
 	low, high := pl.bounds(slot, sum)
 	q.offer(pl.seg, slot, low, high)

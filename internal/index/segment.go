@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -196,9 +195,6 @@ func (l *Layout) seal(ctx context.Context, seg *Segment) (err error) {
 	}
 	return err
 }
-
-// overlapOp returns the kernel operation behind a metric's Overlap.
-func overlapOp(kind metric.Kind) kernel.Op { return kernel.Op(kind == metric.Jaccard) }
 
 // sampleSlots returns up to 256 evenly spaced slots in [lo, hi) whose rows are
 // neither zero nor wild, in order of size.

@@ -35,12 +35,12 @@ type Store struct {
 	state   state
 
 	// Workspace for the holder of writing.
-	one              Segment
-	oneSize, scratch []float64
-	tailSlots        map[int]int // the last slot with each ID, among the first tailMapped
-	tailMapped       int
-	overdue          bool // the last rebuild was cancelled
-	tailHint         int  // the entries of the last tail, which the next one makes room for
+	one        Segment
+	oneSize    []float64
+	tailSlots  map[int]int // the last slot with each ID, among the first tailMapped
+	tailMapped int
+	overdue    bool // the last rebuild was cancelled
+	tailHint   int  // the entries of the last tail, which the next one makes room for
 }
 
 // lock is a mutex whose waiters can be cancelled.

@@ -47,3 +47,22 @@ func distancesGo(dst []float64, own float64, others []float64, limit float64) {
 		}
 	}
 }
+
+// Ratios returns the least and the greatest of x[j]/y[j], leaving out 0/0; they are +Inf
+// and 0 if that leaves none. They have a meaning only if the values are finite and
+// not negative, which plain says that they surely are.
+func Ratios(x, y []float64) (least, most float64, plain bool) {
+	least, most, lowest, total := ratios(x, y[:len(x)], math.Inf(1))
+	return least, most, lowest >= 0 && total <= math.MaxFloat64
+}
+
+func ratiosGo(x, y []float64, start float64) (least, most, lowest, total float64) {
+	least = start
+	for j, v := range x {
+		if ratio := math.Abs(v / y[j]); !math.IsNaN(ratio) {
+			least, most = min(least, ratio), max(most, ratio)
+		}
+		lowest, total = min(lowest, v, y[j]), total+(v+y[j])
+	}
+	return least, most, lowest, total
+}

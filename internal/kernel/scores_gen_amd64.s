@@ -625,3 +625,249 @@ done2:
 done3:
 	VZEROUPPER
 	RET
+
+// func ratiosAVX512(x []float64, y []float64, start float64) (least float64, most float64, lowest float64, total float64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·ratiosAVX512(SB), NOSPLIT, $0-88
+	MOVQ         x_base+0(FP), AX
+	MOVQ         y_base+24(FP), CX
+	VBROADCASTSD start+48(FP), Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	MOVQ         x_len+8(FP), DX
+	CMPQ         DX, $+16
+	JL           done2
+
+loop1:
+	VMOVUPD (AX), Z5
+	VMOVUPD (CX), Z6
+	VMINPD  Z5, Z6, Z7
+	VMINPD  Z7, Z2, Z2
+	VADDPD  Z5, Z6, Z7
+	VADDPD  Z7, Z3, Z3
+	VADDPD  Z4, Z6, Z6
+	VDIVPD  Z6, Z5, Z5
+	VMINPD  Z0, Z5, Z0
+	VMAXPD  Z1, Z5, Z1
+	VMOVUPD 64(AX), Z5
+	VMOVUPD 64(CX), Z6
+	VMINPD  Z5, Z6, Z7
+	VMINPD  Z7, Z2, Z2
+	VADDPD  Z5, Z6, Z7
+	VADDPD  Z7, Z3, Z3
+	VADDPD  Z4, Z6, Z6
+	VDIVPD  Z6, Z5, Z5
+	VMINPD  Z0, Z5, Z0
+	VMAXPD  Z1, Z5, Z1
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop1
+
+done2:
+	NEGQ      DX
+	JZ        done3
+	LEAQ      tailMasks<>+0(SB), BX
+	LEAQ      64(BX)(DX*4), BX
+	VMOVDQU   (BX), Y5
+	VPMOVD2M  Y5, K1
+	VMOVUPD.Z (AX), K1, Z5
+	VMOVDQU   (BX), Y6
+	VPMOVD2M  Y6, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VMINPD    Z5, Z6, Z7
+	VMINPD    Z7, Z2, Z2
+	VADDPD    Z5, Z6, Z7
+	VADDPD    Z7, Z3, Z3
+	VADDPD    Z4, Z6, Z6
+	VDIVPD    Z6, Z5, Z5
+	VMINPD    Z0, Z5, Z0
+	VMAXPD    Z1, Z5, Z1
+	VMOVDQU   32(BX), Y5
+	VPMOVD2M  Y5, K1
+	VMOVUPD.Z 64(AX), K1, Z5
+	VMOVDQU   32(BX), Y6
+	VPMOVD2M  Y6, K1
+	VMOVUPD.Z 64(CX), K1, Z6
+	VMINPD    Z5, Z6, Z7
+	VMINPD    Z7, Z2, Z2
+	VADDPD    Z5, Z6, Z7
+	VADDPD    Z7, Z3, Z3
+	VADDPD    Z4, Z6, Z6
+	VDIVPD    Z6, Z5, Z5
+	VMINPD    Z0, Z5, Z0
+	VMAXPD    Z1, Z5, Z1
+
+done3:
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VMINPD        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VMINPD        X4, X0, X0
+	VUNPCKHPD     X0, X0, X4
+	VMINPD        X4, X0, X0
+	VMOVSD        X0, least+56(FP)
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VMAXPD        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VMAXPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VMAXPD        X0, X1, X1
+	VMOVSD        X1, most+64(FP)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VMINPD        Y0, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X0
+	VMINPD        X0, X2, X2
+	VUNPCKHPD     X2, X2, X0
+	VMINPD        X0, X2, X2
+	VMOVSD        X2, lowest+72(FP)
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y0, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X0
+	VADDPD        X0, X3, X3
+	VUNPCKHPD     X3, X3, X0
+	VADDPD        X0, X3, X3
+	VMOVSD        X3, total+80(FP)
+	VZEROUPPER
+	RET
+
+// func ratiosAVX2(x []float64, y []float64, start float64) (least float64, most float64, lowest float64, total float64)
+// Requires: AVX, AVX2
+TEXT ·ratiosAVX2(SB), NOSPLIT, $0-88
+	MOVQ         x_base+0(FP), AX
+	MOVQ         y_base+24(FP), CX
+	VBROADCASTSD start+48(FP), Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	MOVQ         x_len+8(FP), DX
+	CMPQ         DX, $+16
+	JL           done2
+
+loop1:
+	VMOVUPD (AX), Y5
+	VMOVUPD (CX), Y6
+	VMINPD  Y5, Y6, Y7
+	VMINPD  Y7, Y2, Y2
+	VADDPD  Y5, Y6, Y7
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y4, Y6, Y6
+	VDIVPD  Y6, Y5, Y5
+	VMINPD  Y0, Y5, Y0
+	VMAXPD  Y1, Y5, Y1
+	VMOVUPD 32(AX), Y5
+	VMOVUPD 32(CX), Y6
+	VMINPD  Y5, Y6, Y7
+	VMINPD  Y7, Y2, Y2
+	VADDPD  Y5, Y6, Y7
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y4, Y6, Y6
+	VDIVPD  Y6, Y5, Y5
+	VMINPD  Y0, Y5, Y0
+	VMAXPD  Y1, Y5, Y1
+	VMOVUPD 64(AX), Y5
+	VMOVUPD 64(CX), Y6
+	VMINPD  Y5, Y6, Y7
+	VMINPD  Y7, Y2, Y2
+	VADDPD  Y5, Y6, Y7
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y4, Y6, Y6
+	VDIVPD  Y6, Y5, Y5
+	VMINPD  Y0, Y5, Y0
+	VMAXPD  Y1, Y5, Y1
+	VMOVUPD 96(AX), Y5
+	VMOVUPD 96(CX), Y6
+	VMINPD  Y5, Y6, Y7
+	VMINPD  Y7, Y2, Y2
+	VADDPD  Y5, Y6, Y7
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y4, Y6, Y6
+	VDIVPD  Y6, Y5, Y5
+	VMINPD  Y0, Y5, Y0
+	VMAXPD  Y1, Y5, Y1
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop1
+
+done2:
+	NEGQ       DX
+	JZ         done3
+	LEAQ       tailMasks<>+0(SB), BX
+	LEAQ       64(BX)(DX*4), BX
+	VPMOVSXDQ  (BX), Y5
+	VMASKMOVPD (AX), Y5, Y5
+	VPMOVSXDQ  (BX), Y6
+	VMASKMOVPD (CX), Y6, Y6
+	VMINPD     Y5, Y6, Y7
+	VMINPD     Y7, Y2, Y2
+	VADDPD     Y5, Y6, Y7
+	VADDPD     Y7, Y3, Y3
+	VADDPD     Y4, Y6, Y6
+	VDIVPD     Y6, Y5, Y5
+	VMINPD     Y0, Y5, Y0
+	VMAXPD     Y1, Y5, Y1
+	VPMOVSXDQ  16(BX), Y5
+	VMASKMOVPD 32(AX), Y5, Y5
+	VPMOVSXDQ  16(BX), Y6
+	VMASKMOVPD 32(CX), Y6, Y6
+	VMINPD     Y5, Y6, Y7
+	VMINPD     Y7, Y2, Y2
+	VADDPD     Y5, Y6, Y7
+	VADDPD     Y7, Y3, Y3
+	VADDPD     Y4, Y6, Y6
+	VDIVPD     Y6, Y5, Y5
+	VMINPD     Y0, Y5, Y0
+	VMAXPD     Y1, Y5, Y1
+	VPMOVSXDQ  32(BX), Y5
+	VMASKMOVPD 64(AX), Y5, Y5
+	VPMOVSXDQ  32(BX), Y6
+	VMASKMOVPD 64(CX), Y6, Y6
+	VMINPD     Y5, Y6, Y7
+	VMINPD     Y7, Y2, Y2
+	VADDPD     Y5, Y6, Y7
+	VADDPD     Y7, Y3, Y3
+	VADDPD     Y4, Y6, Y6
+	VDIVPD     Y6, Y5, Y5
+	VMINPD     Y0, Y5, Y0
+	VMAXPD     Y1, Y5, Y1
+	VPMOVSXDQ  48(BX), Y5
+	VMASKMOVPD 96(AX), Y5, Y5
+	VPMOVSXDQ  48(BX), Y6
+	VMASKMOVPD 96(CX), Y6, Y6
+	VMINPD     Y5, Y6, Y7
+	VMINPD     Y7, Y2, Y2
+	VADDPD     Y5, Y6, Y7
+	VADDPD     Y7, Y3, Y3
+	VADDPD     Y4, Y6, Y6
+	VDIVPD     Y6, Y5, Y5
+	VMINPD     Y0, Y5, Y0
+	VMAXPD     Y1, Y5, Y1
+
+done3:
+	VEXTRACTF128 $0x01, Y0, X4
+	VMINPD       X4, X0, X0
+	VUNPCKHPD    X0, X0, X4
+	VMINPD       X4, X0, X0
+	VMOVSD       X0, least+56(FP)
+	VEXTRACTF128 $0x01, Y1, X0
+	VMAXPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VMAXPD       X0, X1, X1
+	VMOVSD       X1, most+64(FP)
+	VEXTRACTF128 $0x01, Y2, X0
+	VMINPD       X0, X2, X2
+	VUNPCKHPD    X2, X2, X0
+	VMINPD       X0, X2, X2
+	VMOVSD       X2, lowest+72(FP)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPD       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VADDPD       X0, X3, X3
+	VMOVSD       X3, total+80(FP)
+	VZEROUPPER
+	RET

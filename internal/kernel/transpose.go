@@ -20,8 +20,8 @@ func Transpose(dst, src []float64, rows, cols, dstStride, srcStride int) {
 			TransposeAny(dst[j*dstStride+wholeRows:], src[wholeRows*srcStride+j:], rows-wholeRows, min(bandCols, wholeCols-j), dstStride, srcStride)
 		}
 	}
-	if wholeCols < cols {
-		TransposeAny(dst[wholeCols*dstStride:], src[wholeCols:], rows, 1, dstStride, srcStride)
+	for i := 0; wholeCols < cols && i < rows; i++ {
+		dst[wholeCols*dstStride+i] = src[i*srcStride+wholeCols]
 	}
 }
 
@@ -29,10 +29,10 @@ func Transpose(dst, src []float64, rows, cols, dstStride, srcStride int) {
 func TransposeAny[T float32 | float64](dst, src []T, rows, cols, dstStride, srcStride int) {
 	for j0 := 0; j0 < cols; j0 += bandCols {
 		for i0 := 0; i0 < rows; i0 += bandRows {
-			for j := j0; j < min(cols, j0+bandCols); j++ {
-				out := dst[j*dstStride+i0 : j*dstStride+min(rows, i0+bandRows)]
-				for i := range out {
-					out[i] = src[(i0+i)*srcStride+j]
+			for i := i0; i < min(rows, i0+bandRows); i++ {
+				out := dst[j0*dstStride+i:]
+				for j, v := range src[i*srcStride+j0 : i*srcStride+min(cols, j0+bandCols)] {
+					out[j*dstStride] = v
 				}
 			}
 		}

@@ -23,10 +23,19 @@ func Dot(x, y []float64) float64 { return dot(x, y[:len(x)]) }
 
 func dotGo(x, y []float64) float64 {
 	var s [Lanes]float64
-	whole := len(x) &^ (Lanes - 1)
-	addProducts(&s, x[:whole], y)
-	addProductsGo(&s, x[whole:], y[whole:])
+	addTerms(Times, &s, x, y)
 	return (*Sums)(&s).Fold()
+}
+
+// addTerms adds the products or the minima of x and y to the lanes, from lane 0.
+func addTerms(op Op, s *[Lanes]float64, x, y []float64) {
+	if whole := len(x) &^ (Lanes - 1); op == Times {
+		addProducts(s, x[:whole], y)
+		addProductsGo(s, x[whole:], y[whole:])
+	} else {
+		addMins(s, x[:whole], y)
+		addMinsGo(s, x[whole:], y[whole:])
+	}
 }
 
 func addProductsGo(s *[Lanes]float64, x, y []float64) {
@@ -57,9 +66,7 @@ func SumMin(x, y []float64) float64 { return sumMin(x, y[:len(x)]) }
 
 func sumMinGo(x, y []float64) float64 {
 	var s [Lanes]float64
-	whole := len(x) &^ (Lanes - 1)
-	addMins(&s, x[:whole], y)
-	addMinsGo(&s, x[whole:], y[whole:])
+	addTerms(Least, &s, x, y)
 	return (*Sums)(&s).Fold()
 }
 

@@ -57,8 +57,8 @@ func Factors(weights []float64, rows int) ([]float64, error) {
 }
 
 // Problem checks all but the values of x, and returns y as a column.
-func Problem(x mat.Matrix, y []float64) (matrix.Matrix, linalg.Dense, error) {
-	m, err := matrix.View("x", x)
+func Problem(ctx context.Context, x mat.Matrix, y []float64) (matrix.Matrix, linalg.Dense, error) {
+	m, err := matrix.View(ctx, "x", x)
 	if err == nil {
 		err = checkRows(m.Rows, len(y))
 	}

@@ -132,7 +132,7 @@ func (e Estimator) rankKept(ctx context.Context, x matrix.Matrix, sketch, w lina
 	}
 	kernel.Axpy(-1, times(w, times(w.T(), times(columns, times(sketch, v)))), v)
 	image := make([]float64, x.Rows)
-	err := Multiply(ctx, image, x, v)
+	err := x.Multiply(ctx, image, v)
 	slack := 100 * max(e.Tolerance, DefaultTolerance) * math.Sqrt(float64(x.Cols))
 	return linalg.Norm(image) <= 100*linalg.Norm(times(sketch, v))+slack, err
 }

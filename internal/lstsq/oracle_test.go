@@ -69,7 +69,7 @@ func requireAnswer(t *testing.T, r testkit.Regression, want testkit.Answer, got 
 }
 
 func bothForms(t *testing.T, x mat.Matrix) []matrix.Matrix {
-	sparse, err := matrix.View("x", testkit.CSR(x))
+	sparse, err := matrix.View(t.Context(), "x", testkit.CSR(x))
 	require.NoError(t, err)
 	return []matrix.Matrix{linalg.Raw(x.(*mat.Dense)).Matrix(), sparse}
 }

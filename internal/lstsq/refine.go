@@ -62,7 +62,7 @@ func addResiduals(sums []float64, x *matrix.Matrix, target linalg.Dense, z []flo
 		}
 		if x.Form == matrix.Sparse {
 			ind, val := x.Ind[x.Ptr[i]:x.Ptr[i+1]], x.Val[x.Ptr[i]:x.Ptr[i+1]]
-			r -= sparseDot(ind, val, z)
+			r -= matrix.SparseDot(ind, val, z)
 			for k, j := range ind {
 				sums[j] += r * val[k]
 			}
@@ -74,14 +74,6 @@ func addResiduals(sums []float64, x *matrix.Matrix, target linalg.Dense, z []flo
 		squares += r * r
 	}
 	sums[x.Cols] += squares
-}
-
-func sparseDot(ind []int, val, z []float64) float64 {
-	sum := 0.0
-	for k, j := range ind {
-		sum += val[k] * z[j]
-	}
-	return sum
 }
 
 // refined holds the residual norms before and after the last correction.

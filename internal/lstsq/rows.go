@@ -9,25 +9,6 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// Multiply sets dst to x·v. NaN and Inf in a row of x reach its entry.
-func Multiply(ctx context.Context, dst []float64, x matrix.Matrix, v []float64) error {
-	return parallel.Blocks(ctx, x.Rows, x.RowsFor(1<<16), func(_, lo, hi int) error {
-		w := scratches.Get()
-		defer scratches.Put(w)
-		for i := lo; i < hi; i++ {
-			dst[i] = dot(x.Row(i, &w.raw), v)
-		}
-		return nil
-	})
-}
-
-func dot(r matrix.Row, v []float64) float64 {
-	if r.Sparse {
-		return sparseDot(r.Ind, r.Val, v)
-	}
-	return linalg.Dot(r.Val, v)
-}
-
 // RowNorms sets dst to the squared lengths of the rows of x·w, which it never
 // holds whole. If w has a column, NaN and Inf in a row of x reach its entry.
 func RowNorms(ctx context.Context, x matrix.Matrix, w linalg.Dense, dst []float64) error {
@@ -46,7 +27,7 @@ type rowMap struct {
 
 func newRowMap(w linalg.Dense) *rowMap {
 	m := &rowMap{w: w}
-	padded := linalg.New(w.Rows, linalg.Padded(w.Cols)) // zeros, for RowSquares
+	padded := linalg.New(w.Rows, linalg.Padded(w.Cols)) // whole vectors are quicker to store
 	linalg.Copy(padded, w)
 	m.packed.PackUpper(padded)
 	return m
@@ -97,7 +78,8 @@ func (m *rowMap) norms(dst []float64, x matrix.Matrix, w *scratch) {
 	}
 	images := linalg.Scratch(&w.column, x.Rows, linalg.Padded(m.w.Cols))
 	m.packed.Mul(images, linalg.Of(x.Block(0, x.Rows, &w.targets)))
-	kernel.RowSquares(dst, images.Data, images.Cols)
+	rows := kernel.Rows{Val: images.Data, Stride: images.Stride}
+	kernel.RowSums(kernel.Times, dst, &rows, &rows, images.Cols)
 }
 
 func (m *rowMap) sparseNorm(r matrix.Row, image []float64) float64 {
@@ -105,7 +87,7 @@ func (m *rowMap) sparseNorm(r matrix.Row, image []float64) float64 {
 		sum := 0.0
 		for k, j := range r.Ind {
 			row := m.square.Row(j)
-			sum += r.Val[k] * (r.Val[k]*row[j] + 2*sparseDot(r.Ind[k+1:], r.Val[k+1:], row))
+			sum += r.Val[k] * (r.Val[k]*row[j] + 2*matrix.SparseDot(r.Ind[k+1:], r.Val[k+1:], row))
 		}
 		return sum
 	}
@@ -123,8 +105,10 @@ func (d *design) rowResiduals(ctx context.Context, coef, dst []float64) error {
 		defer scratches.Put(w)
 		part := d.slice(lo, hi)
 		return part.eachRun(ctx, w, func(x *matrix.Matrix, y linalg.Dense) {
-			for i := range x.Rows {
-				dst[lo+i] = y.Row(i)[0] - dot(x.Row(i, nil), coef)
+			run := dst[lo:][:x.Rows]
+			x.Dots(run, 0, coef)
+			for i, fitted := range run {
+				run[i] = y.Data[i*y.Stride] - fitted
 			}
 			lo += x.Rows
 		})

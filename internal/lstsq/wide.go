@@ -50,7 +50,7 @@ func (d *design) dual(ctx context.Context, s settings) (*dual, error) {
 		w.condLimit = 1e12
 	}
 	var err error
-	if w.transposed, err = w.a.Transpose(); err != nil {
+	if w.transposed, err = w.a.Transpose(ctx); err != nil {
 		return nil, err
 	}
 	for j := range w.lengths {
@@ -164,11 +164,11 @@ func (w *dual) solve(ctx context.Context, f *factor, reach *rowSpace, x, y []flo
 			x[0] += intercept
 		}
 		kernel.Axpy(1, step, z)
-		if err := Multiply(ctx, change, w.transposed, step); err != nil {
+		if err := w.transposed.Multiply(ctx, change, step); err != nil {
 			return 0, err
 		}
 		kernel.Axpy(1, change[s.fixed:], x[s.fixed:])
-		if err := Multiply(ctx, fitted, w.a, x); err != nil {
+		if err := w.a.Multiply(ctx, fitted, x); err != nil {
 			return 0, err
 		}
 	}

@@ -3,8 +3,6 @@ package matrix
 import (
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/highdim-go/highdim/internal/kernel"
 )
 
 // convert copies a matrix of any other type: through DoNonZero if it has that,
@@ -43,34 +41,6 @@ func listed(x mat.NonZeroDoer, rows, cols int) (_ Matrix, err error) {
 		is, js, vals = append(is, i), append(js, j), append(vals, v)
 	})
 	return FromTriplets(rows, cols, is, js, vals)
-}
-
-// Transpose returns a transposed copy in the same form.
-func (m *Matrix) Transpose() (Matrix, error) {
-	if m.Form == Sparse {
-		t, err := bucketed(m.Cols, m.Rows, m.Ind[m.Ptr[0]:m.Ptr[m.Rows]])
-		if err != nil {
-			return t, err
-		}
-		for i := range m.Rows {
-			for k := m.Ptr[i]; k < m.Ptr[i+1]; k++ {
-				t.place(m.Ind[k], i, m.Val[k])
-			}
-		}
-		return t, nil
-	}
-	t := Matrix{Rows: m.Cols, Cols: m.Rows, Form: m.Form, Stride: m.Rows}
-	if err := Fits("a transposed copy", m.Rows, m.Cols, m.Form.ValueSize()); err != nil {
-		return t, err
-	}
-	if m.Form == Dense32 {
-		t.Val32 = Make[float32](m.Entries())
-		kernel.TransposeAny(t.Val32, m.Val32, m.Rows, m.Cols, t.Stride, m.Stride)
-	} else {
-		t.Val = Make[float64](m.Entries())
-		kernel.Transpose(t.Val, m.Val, m.Rows, m.Cols, t.Stride, m.Stride)
-	}
-	return t, nil
 }
 
 // ValueSize returns the bytes that one stored value takes, with its index.

@@ -2,7 +2,6 @@ package matrix
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 
 	"github.com/james-bowman/sparse"
@@ -15,7 +14,7 @@ import (
 
 // Of checks x's structure and values. name is the argument's name in errors.
 func Of(ctx context.Context, name string, x mat.Matrix) (Matrix, error) {
-	m, err := View(name, x)
+	m, err := View(ctx, name, x)
 	if err == nil {
 		err = m.CheckFinite(ctx, name)
 	}
@@ -24,68 +23,18 @@ func Of(ctx context.Context, name string, x mat.Matrix) (Matrix, error) {
 
 // View is Of without the pass over the values. It is for callers whose own
 // first pass shows NaN and Inf; they then call CheckFinite to name the place.
-func View(name string, x mat.Matrix) (Matrix, error) {
-	m, err := view(x)
-	if err != nil {
-		return Matrix{}, fmt.Errorf("%s: %w", name, err)
+func View(ctx context.Context, name string, x mat.Matrix) (Matrix, error) {
+	var s Stored
+	if err := s.set(x); err != nil {
+		return Matrix{}, named(name, err)
 	}
-	return m, nil
-}
-
-func view(x mat.Matrix) (Matrix, error) {
-	if IsNil(x) {
-		return Matrix{}, Errorf("the matrix is nil")
-	}
-	switch x := x.(type) {
-	case *mat.Dense:
-		r := x.RawMatrix()
-		return strided(r.Rows, r.Cols, r.Stride, r.Data)
-	case *mat.VecDense:
-		r := x.RawVector()
-		return strided(r.N, 1, r.Inc, r.Data)
-	case *Float32:
-		return Matrix{Rows: x.rows, Cols: x.cols, Form: Dense32, Stride: x.cols, Val32: x.data}, nil
-	case *Float32Vector:
-		return Matrix{Rows: len(x.data), Cols: 1, Form: Dense32, Stride: 1, Val32: x.data}, nil
-	case *sparse.CSR:
-		return fromCSR(x.RawMatrix())
-	case *sparse.CSC:
-		return fromCSC(x.RawMatrix())
-	case *sparse.Vector:
-		r, err := sparseVector(x)
-		if err != nil {
-			return Matrix{}, err
-		}
-		m := r.Matrix(x.Len())
-		return m.Transpose()
-	case mat.Untransposer:
-		if v, ok := x.Untranspose().(*sparse.Vector); ok && v != nil {
-			r, err := sparseVector(v) // a column first would cost its whole length
-			return r.Matrix(v.Len()), err
-		}
-		m, err := view(x.Untranspose())
-		if err != nil {
-			return m, err
-		}
-		return m.Transpose()
-	}
-	return convert(x)
+	return s.ByRows(ctx, name)
 }
 
 // IsNil reports whether an interface value is nil or holds a nil pointer.
 func IsNil[T any](x T) bool {
 	v := reflect.ValueOf(x)
 	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
-}
-
-func strided(rows, cols, stride int, data []float64) (Matrix, error) {
-	if rows == 0 || cols == 0 {
-		return Matrix{Rows: rows, Cols: cols, Stride: cols}, checkShape(rows, cols)
-	}
-	if rows < 0 || cols < 0 || stride < cols || len(data) < cols || (len(data)-cols)/stride < rows-1 {
-		return Matrix{}, Errorf("%d values cannot hold %d × %d with stride %d", len(data), rows, cols, stride)
-	}
-	return Matrix{Rows: rows, Cols: cols, Stride: stride, Val: data}, nil
 }
 
 func checkShape(rows, cols int) error {
@@ -101,7 +50,7 @@ func checkShape(rows, cols int) error {
 func Vector(name string, v mat.Vector, buf *[]float64) (Row, error) {
 	r, err := ViewVector(name, v, buf)
 	if k := firstNonFinite(r.Val); k >= 0 {
-		return Row{}, fmt.Errorf("%s: %w", name, Errorf("%v at column %d", r.Val[k], r.Col(k)))
+		return Row{}, named(name, Errorf("%v at column %d", r.Val[k], r.Col(k)))
 	}
 	return r, err
 }
@@ -109,10 +58,7 @@ func Vector(name string, v mat.Vector, buf *[]float64) (Row, error) {
 // ViewVector is Vector without the pass over the values; see View.
 func ViewVector(name string, v mat.Vector, buf *[]float64) (Row, error) {
 	r, err := vector(v, buf)
-	if err != nil {
-		return Row{}, fmt.Errorf("%s: %w", name, err)
-	}
-	return r, nil
+	return r, named(name, err)
 }
 
 func vector(v mat.Vector, buf *[]float64) (Row, error) {
@@ -127,9 +73,14 @@ func vector(v mat.Vector, buf *[]float64) (Row, error) {
 	switch v := v.(type) {
 	case *mat.VecDense:
 		r := v.RawVector()
-		if _, err := strided(r.N, 1, r.Inc, r.Data); err != nil {
+		if err := checkStrided(r.N, 1, r.Inc, len(r.Data)); err != nil {
 			return Row{}, err
 		}
+		values := parallel.Sized(buf, r.N)
+		for j := range values {
+			values[j] = r.Data[j*r.Inc]
+		}
+		return Row{Val: values}, nil
 	case *Float32Vector:
 		kernel.Widen(parallel.Sized(buf, len(v.data)), v.data)
 		return Row{Val: *buf}, nil

@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/mat"
@@ -21,8 +22,11 @@ func (m *Matrix) CheckImage(ctx context.Context, name string, image *mat.Dense) 
 // ExplainNonFinite returns the error for a result computed from m that is not
 // finite: m's first NaN or Inf or, failing that, an overflow.
 func (m *Matrix) ExplainNonFinite(ctx context.Context, name string) error {
-	if err := m.CheckFinite(ctx, name); err != nil {
-		return err
-	}
+	return cmp.Or(m.CheckFinite(ctx, name), Overflow(name))
+}
+
+// Overflow returns the error for a result that is not finite although the named
+// argument is.
+func Overflow(name string) error {
 	return Errorf("%s has values so large that the result overflows float64", name)
 }

@@ -56,6 +56,14 @@ func NewDense(what string, rows, cols int) (*mat.Dense, error) {
 	return AsDense(rows, cols, Make[float64](rows*cols)), nil
 }
 
+// UnsetDense is NewDense for a matrix whose every entry the caller sets.
+func UnsetDense(what string, rows, cols int) (*mat.Dense, error) {
+	if err := Fits(what, rows, cols, 8); err != nil {
+		return nil, err
+	}
+	return AsDense(rows, cols, Unset[float64](rows*cols)), nil
+}
+
 // AsDense wraps row-major data, which may have zero rows or columns.
 func AsDense(rows, cols int, data []float64) *mat.Dense {
 	d := new(mat.Dense)

@@ -4,6 +4,8 @@
 package matrix
 
 import (
+	"slices"
+
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -91,6 +93,10 @@ func (m *Matrix) Block(lo, hi int, buf *[]float64) Matrix {
 		return m.Slice(lo, hi)
 	}
 	out := parallel.Sized(buf, (hi-lo)*m.Cols)
+	if m.Form == Dense32 && m.Stride == m.Cols {
+		kernel.Widen(out, m.Val32[lo*m.Stride:][:len(out)])
+		return General(hi-lo, m.Cols, out)
+	}
 	for i := lo; i < hi; i++ {
 		dst := out[(i-lo)*m.Cols:][:m.Cols]
 		if m.Form == Sparse {
@@ -100,6 +106,21 @@ func (m *Matrix) Block(lo, hi int, buf *[]float64) Matrix {
 		}
 	}
 	return General(hi-lo, m.Cols, out)
+}
+
+// From returns the rows of a dense matrix from i on, as the kernels take them.
+func (m *Matrix) From(i int) kernel.Rows {
+	if m.Form == Dense32 {
+		return kernel.Rows{Val32: m.Val32[i*m.Stride:], Stride: m.Stride}
+	}
+	return kernel.Rows{Val: m.Val[i*m.Stride:], Stride: m.Stride}
+}
+
+// RowAt returns the first row of a sparse matrix that has at least so many entries
+// before it, or Rows.
+func (m *Matrix) RowAt(entries int) int {
+	i, _ := slices.BinarySearch(m.Ptr[:m.Rows], m.Ptr[0]+entries)
+	return i
 }
 
 // Slice returns a view of rows [lo, hi).

@@ -2,71 +2,84 @@ package matrix
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/james-bowman/sparse"
 	"github.com/james-bowman/sparse/blas"
+
+	"github.com/highdim-go/highdim/internal/kernel"
 )
 
-// fromCSR sorts a copy if it has to.
-func fromCSR(raw *blas.SparseMatrix) (Matrix, error) {
-	m, sorted, err := compressed(raw, "row", "column")
-	if err != nil || sorted {
-		return m, err
+// sort replaces rows that are out of order by a sorted copy.
+func (s *Stored) sort() error {
+	if !s.unsorted {
+		return nil
 	}
-	if err := Fits("a sorted copy", m.Entries()+m.Rows, 16); err != nil {
-		return m, err
+	if err := Fits("a sorted copy", s.Entries()+s.Rows, 16); err != nil {
+		return err
 	}
-	m.Ptr, m.Ind, m.Val = slices.Clone(m.Ptr), slices.Clone(m.Ind), slices.Clone(m.Val)
-	m.Canonicalize()
-	return m, nil
+	s.Ptr, s.Ind, s.Val, s.unsorted = slices.Clone(s.Ptr), slices.Clone(s.Ind), slices.Clone(s.Val), false
+	s.Canonicalize()
+	return nil
 }
 
-// fromCSC leaves the sorting to the transposition, after which repeats are
-// neighbours.
-func fromCSC(raw *blas.SparseMatrix) (Matrix, error) {
-	m, sorted, err := compressed(raw, "column", "row")
-	if err == nil {
-		m, err = m.Transpose()
-	}
-	if err == nil && !sorted {
-		m.Canonicalize()
-	}
-	return m, err
-}
-
-// compressed checks CSR storage, or CSC storage read as its transpose; major
+// setCompressed checks CSR storage, or CSC storage read as its transpose; major
 // and minor name its two directions in errors.
-func compressed(raw *blas.SparseMatrix, major, minor string) (m Matrix, sorted bool, err error) {
-	m = Matrix{Rows: raw.I, Cols: raw.J, Form: Sparse, Ptr: raw.Indptr, Ind: raw.Ind, Val: raw.Data}
+func (s *Stored) setCompressed(raw *blas.SparseMatrix, major, minor string) error {
+	m := &s.Matrix
+	*m = Matrix{Rows: raw.I, Cols: raw.J, Form: Sparse, Ptr: raw.Indptr, Ind: raw.Ind, Val: raw.Data}
 	if err := checkShape(m.Rows, m.Cols); err != nil {
-		return m, false, err
+		return err
 	}
 	if m.Rows == 0 && len(m.Ptr) == 0 {
 		m.Ptr = []int{0}
 	}
 	switch {
 	case len(m.Ptr)-1 != m.Rows:
-		return m, false, Errorf("%d %s offsets for %d %ss", len(m.Ptr), major, m.Rows, major)
+		return Errorf("%d %s offsets for %d %ss", len(m.Ptr), major, m.Rows, major)
 	case len(m.Ind) != len(m.Val):
-		return m, false, Errorf("%d %s indices for %d values", len(m.Ind), minor, len(m.Val))
+		return Errorf("%d %s indices for %d values", len(m.Ind), minor, len(m.Val))
 	case m.Ptr[0] != 0:
-		return m, false, Errorf("%s 0 starts at offset %d, not 0", major, m.Ptr[0])
+		return Errorf("%s 0 starts at offset %d, not 0", major, m.Ptr[0])
 	}
-	sorted = true
+	if s.unsorted = !m.Sorted(); !s.unsorted {
+		return nil
+	}
 	for i := range m.Rows {
 		lo, hi := m.Ptr[i], m.Ptr[i+1]
 		if hi < lo || hi > len(m.Ind) {
-			return m, false, Errorf("%s %d has offsets %d to %d among %d values", major, i, lo, hi, len(m.Ind))
+			return Errorf("%s %d has offsets %d to %d among %d values", major, i, lo, hi, len(m.Ind))
 		}
-		if ind := m.Ind[lo:hi]; !ascending(ind, m.Cols) {
-			if k := outside(ind, m.Cols); k >= 0 {
-				return m, false, Errorf("%s %d has %s %d, outside [0, %d)", major, i, minor, ind[k], m.Cols)
-			}
-			sorted = false
+		if k := outside(m.Ind[lo:hi], m.Cols); k >= 0 {
+			return Errorf("%s %d has %s %d, outside [0, %d)", major, i, minor, m.Ind[lo+k], m.Cols)
 		}
 	}
-	return m, sorted, nil
+	return nil
+}
+
+// Sorted reports whether a sparse matrix has offsets that never fall, and rows that
+// rise strictly within its width. It counts the rises in runs of rows, as a loop
+// over each row would mispredict its end.
+func (m *Matrix) Sorted() bool {
+	ind, cols := m.Ind, uint(m.Cols)
+	for ptr := m.Ptr; len(ptr) > 1; {
+		first, lo, wanted, last := ptr[0], ptr[0], 0, math.MaxInt
+		for ; len(ptr) > 1 && lo-first < 2048; lo, ptr = ptr[1], ptr[1:] {
+			hi := ptr[1]
+			if hi == lo {
+				continue
+			}
+			if hi < lo || hi > len(ind) || uint(ind[lo]) >= cols || uint(ind[hi-1]) >= cols {
+				return false
+			}
+			wanted, last = wanted+hi-lo-1+kernel.OneIf(ind[lo] > last), ind[hi-1]
+		}
+		if kernel.Rises(ind[first:lo]) != wanted {
+			return false
+		}
+	}
+	return true
 }
 
 func sparseVector(v *sparse.Vector) (Row, error) {
@@ -90,14 +103,10 @@ func sparseVector(v *sparse.Vector) (Row, error) {
 
 // ascending reports whether ind rises strictly within [0, n).
 func ascending(ind []int, n int) bool {
-	last := -1
-	for _, j := range ind {
-		if j <= last {
-			return false
-		}
-		last = j
+	if len(ind) == 0 {
+		return n >= 0
 	}
-	return last < n
+	return ind[0] >= 0 && ind[len(ind)-1] < n && kernel.Rises(ind) == len(ind)-1
 }
 
 func outside(ind []int, n int) int {
@@ -173,7 +182,9 @@ func FromTriplets(rows, cols int, is, js []int, vals []float64) (Matrix, error) 
 	for k, i := range is {
 		m.place(i, js[k], vals[k])
 	}
-	m.Canonicalize()
+	if !m.Sorted() {
+		m.Canonicalize()
+	}
 	return m, nil
 }
 
@@ -192,7 +203,7 @@ func bucketed(rows, cols int, rowOf []int) (Matrix, error) {
 	}
 	return Matrix{
 		Rows: rows, Cols: cols, Form: Sparse,
-		Ptr: ptr[:rows+1], Ind: Make[int](len(rowOf)), Val: Make[float64](len(rowOf)),
+		Ptr: ptr[:rows+1], Ind: Unset[int](len(rowOf)), Val: Unset[float64](len(rowOf)),
 	}, nil
 }
 

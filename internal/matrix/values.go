@@ -2,7 +2,6 @@ package matrix
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -10,10 +9,16 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
+// PassEntries make one task of a pass that only reads a matrix.
+const PassEntries = 1 << 16
+
 // CheckFinite returns an error that names the first NaN or Inf in m, if any.
 func (m *Matrix) CheckFinite(ctx context.Context, name string) error {
+	if m.Entries() <= PassEntries && ctx.Err() == nil {
+		return m.checkRows(name, 0, m.Rows)
+	}
 	all := *m // keeps the receiver off the heap
-	return parallel.Blocks(ctx, all.Rows, all.RowsFor(1<<16), func(_, lo, hi int) error {
+	return parallel.Blocks(ctx, all.Rows, all.RowsFor(PassEntries), func(_, lo, hi int) error {
 		return all.checkRows(name, lo, hi)
 	})
 }
@@ -21,7 +26,7 @@ func (m *Matrix) CheckFinite(ctx context.Context, name string) error {
 // CheckValues returns an error that names the first NaN or Inf in v, if any.
 func CheckValues(name string, v []float64) error {
 	if i := firstNonFinite(v); i >= 0 {
-		return fmt.Errorf("%s: %w", name, Errorf("%v at row %d", v[i], i))
+		return named(name, Errorf("%v at row %d", v[i], i))
 	}
 	return nil
 }
@@ -32,7 +37,7 @@ func CheckWeights(name string, v []float64) error {
 		return err
 	}
 	if i := FirstNegative(v); i >= 0 {
-		return fmt.Errorf("%s: %w", name, Errorf("%v at row %d is negative", v[i], i))
+		return named(name, Errorf("%v at row %d is negative", v[i], i))
 	}
 	return nil
 }
@@ -52,25 +57,37 @@ func firstNonFinite(v []float64) int {
 	return slices.IndexFunc(v, func(x float64) bool { return x-x != 0 })
 }
 
-var widened parallel.Pool[[]float64]
-
-// checkRows looks at the rows as one block, and row by row only if that is
-// strided or holds a bad value.
+// checkRows looks at the values one by one only if their squares' sum is not finite.
 func (m *Matrix) checkRows(name string, lo, hi int) error {
-	buf := widened.Get()
-	defer widened.Put(buf)
-	if m.Form == Sparse {
-		if firstNonFinite(m.Val[m.Ptr[lo]:m.Ptr[hi]]) < 0 {
-			return nil
-		}
-	} else if b := m.Block(lo, hi, buf); b.Stride == b.Cols && firstNonFinite(b.Val[:b.Rows*b.Cols]) < 0 {
+	if m.Entries() == 0 || m.squares(lo, hi) <= math.MaxFloat64 {
 		return nil
 	}
+	var buf []float64
 	for i := lo; i < hi; i++ {
-		r := m.Row(i, buf)
+		r := m.Row(i, &buf)
 		if k := firstNonFinite(r.Val); k >= 0 {
-			return fmt.Errorf("%s: %w", name, Errorf("%v at row %d, column %d", r.Val[k], i, r.Col(k)))
+			return named(name, Errorf("%v at row %d, column %d", r.Val[k], i, r.Col(k)))
 		}
 	}
 	return nil
+}
+
+// squares returns the sum of the squares in rows [lo, hi), in no fixed order.
+func (m *Matrix) squares(lo, hi int) (total float64) {
+	if m.Form == Sparse {
+		return kernel.Dot(m.Val[m.Ptr[lo]:m.Ptr[hi]], m.Val[m.Ptr[lo]:])
+	}
+	if m.Stride == m.Cols {
+		var sum [1]float64
+		rows := m.From(lo)
+		kernel.RowSums(kernel.Times, sum[:], &rows, &rows, (hi-lo)*m.Cols)
+		return sum[0]
+	}
+	var sums [64]float64
+	for ; lo < hi; lo += len(sums) {
+		part, rows := sums[:min(len(sums), hi-lo)], m.From(lo)
+		kernel.RowSums(kernel.Times, part, &rows, &rows, m.Cols)
+		total += kernel.SumMin(part, part)
+	}
+	return total
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -27,6 +28,10 @@ func (k Kind) Vector(name string, v mat.Vector, buf *[]float64) (Point, error) {
 	if err != nil {
 		return Point{}, err
 	}
+	return k.checked(name, r)
+}
+
+func (k Kind) checked(name string, r matrix.Row) (Point, error) {
 	p := k.Point(r)
 	if at, why := k.firstBad(&p); at >= 0 {
 		return Point{}, fmt.Errorf("%s: %w", name, matrix.Errorf("%v at column %d%s", r.Val[at], r.Col(at), why))
@@ -57,26 +62,59 @@ func (k Kind) Sizes(ctx context.Context, name string, m matrix.Matrix) ([]float6
 	if err := matrix.Fits("the row sizes", m.Rows, 8); err != nil {
 		return nil, err
 	}
-	sizes := make([]float64, m.Rows)
-	return sizes, parallel.Blocks(ctx, m.Rows, m.RowsFor(1<<16), func(_, lo, hi int) error {
-		buf := widened.Get()
-		defer widened.Put(buf)
-		return k.Measure(name, &m, lo, sizes[lo:hi], buf)
+	sizes := matrix.Unset[float64](m.Rows)
+	return sizes, k.MeasureAll(ctx, name, &m, sizes)
+}
+
+// MeasureAll is Sizes into the caller's memory.
+func (k Kind) MeasureAll(ctx context.Context, name string, m *matrix.Matrix, sizes []float64) error {
+	if m.Entries() <= matrix.PassEntries && ctx.Err() == nil {
+		return k.Measure(name, m, 0, sizes)
+	}
+	all := *m // keeps m off the heap
+	return parallel.Blocks(ctx, all.Rows, all.RowsFor(matrix.PassEntries), func(_, lo, hi int) error {
+		return k.Measure(name, &all, lo, sizes[lo:hi])
 	})
 }
 
 var widened parallel.Pool[[]float64]
 
 // Measure is Sizes for the rows from first on, on the caller's goroutine.
-func (k Kind) Measure(name string, m *matrix.Matrix, first int, sizes []float64, buf *[]float64) error {
-	for i := range sizes {
-		p := k.Point(m.Row(first+i, buf))
+func (k Kind) Measure(name string, m *matrix.Matrix, first int, sizes []float64) error {
+	plain := m.Form != matrix.Sparse && m.Entries() > 0 && (k != Jaccard || !hasNegative(m, first, first+len(sizes)))
+	if plain {
+		rows := m.From(first)
+		kernel.RowSums(k.Op(), sizes, &rows, &rows, m.Cols)
+	}
+	var buf []float64
+	for i, size := range sizes {
+		if plain && ordinary(size) {
+			continue
+		}
+		p := k.Point(m.Row(first+i, &buf))
 		if at, why := k.firstBad(&p); at >= 0 {
 			return fmt.Errorf("%s: %w", name, matrix.Errorf("%v at row %d, column %d%s", p.Val[at], first+i, p.Col(at), why))
 		}
 		sizes[i] = p.Size
 	}
 	return nil
+}
+
+// hasNegative looks at rows [lo, hi) of a dense matrix. A NaN may hide one.
+func hasNegative(m *matrix.Matrix, lo, hi int) bool {
+	buf := widened.Get()
+	defer widened.Put(buf)
+	step := 1
+	if m.Stride == m.Cols {
+		step = m.RowsFor(1 << 11)
+	}
+	for ; lo < hi; lo += step {
+		run := m.Block(lo, min(hi, lo+step), buf)
+		if lowest, _ := kernel.Range(run.Val[:run.Entries()]); !(lowest >= 0) {
+			return true
+		}
+	}
+	return false
 }
 
 // Caller hands rows to a user's metric as vectors, without allocating.

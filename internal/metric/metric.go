@@ -32,6 +32,9 @@ func (k Kind) String() string {
 	return [...]string{"a user's metric", "Cosine", "Jaccard", "L2", "Dot"}[k]
 }
 
+// Op returns the kernel operation behind Overlap.
+func (k Kind) Op() kernel.Op { return kernel.Op(k == Jaccard) }
+
 // Metric has the method of similarity.Metric.
 type Metric interface {
 	Similarity(x, y mat.Vector) (float64, error)
@@ -99,23 +102,6 @@ func (k Kind) Highest() float64 {
 // Score returns the similarity of two points of a built-in kind.
 func (k Kind) Score(x, y *Point) float64 { return k.Finish(k.Overlap(&x.Row, &y.Row), x, y) }
 
-// ScoreOrdinary is Score for two unchecked dense vectors, without the overhead
-// that outweighs short ones. It reports false unless they plainly need no checks.
-func (k Kind) ScoreOrdinary(x, y []float64) (score float64, ok bool) {
-	if len(x) == 0 || len(x) != len(y) || k == Jaccard {
-		return 0, false
-	}
-	overlap := kernel.Dot(x, y)
-	if k == Dot {
-		return overlap, overlap-overlap == 0 // NaN or Inf in either would show
-	}
-	px, py := Point{matrix.Row{Val: x}, kernel.Dot(x, x)}, Point{matrix.Row{Val: y}, kernel.Dot(y, y)}
-	if !ordinary(px.Size) || !ordinary(py.Size) {
-		return 0, false
-	}
-	return k.Finish(overlap, &px, &py), true
-}
-
 func ordinary(size float64) bool { return size >= 1e-120 && size <= 1e120 }
 
 // Finish is Score for a caller that has the Overlap already.
@@ -123,11 +109,15 @@ func (k Kind) Finish(overlap float64, x, y *Point) float64 {
 	if x.Size == Wild || y.Size == Wild {
 		return k.rescaled(overlap, &x.Row, &y.Row)
 	}
-	if k == L2 && 4*overlap > x.Size+y.Size { // the expanded square would cancel
+	if k.cancels(overlap, x.Size, y.Size) {
 		return 0 - distance(&x.Row, &y.Row)
 	}
 	return k.FromSizes(overlap, x.Size, y.Size)
 }
+
+// cancels reports whether two points are too close for their distance to come from
+// the expanded square.
+func (k Kind) cancels(overlap, xSize, ySize float64) bool { return k == L2 && 4*overlap > xSize+ySize }
 
 // FromSizes returns the score of two points that are not Wild and, for L2, not
 // close to each other. Points that share no column have overlap 0 and qualify.

@@ -28,6 +28,29 @@ func init() {
 			a.VSQRTPD(v, v)
 			a.VSUBPD(v, a.zeros(1)[0], v)
 		}),
+		{name: "ratios", signature: "func(x, y []float64, start float64) (least, most, lowest, total float64)", targets: floatTargets, body: ratios},
+	}
+}
+
+// ratios relies on the minimum and the maximum keeping their first operand here if
+// the other is NaN.
+func ratios(a *asm) {
+	x, y := array{a.base("x"), 8}, array{a.base("y"), 8}
+	least, rest := a.broadcast("start"), a.zeros(4)
+	most, lowest, total, zero := rest[0], rest[1], rest[2], rest[3]
+	a.stream(a.length("x"), []array{x, y}, func(p part) {
+		u, v, t := p.load(x), p.load(y), a.vec()
+		a.VMINPD(u, v, t)
+		a.VMINPD(t, lowest, lowest)
+		a.VADDPD(u, v, t)
+		a.VADDPD(t, total, total)
+		a.VADDPD(zero, v, v) // -0 would give -Inf
+		a.VDIVPD(v, u, u)
+		a.VMINPD(least, u, least)
+		a.VMAXPD(most, u, most)
+	})
+	for i, op := range []func(...operand.Op){a.VMINPD, a.VMAXPD, a.VMINPD, a.VADDPD} {
+		a.VMOVSD(a.foldPD(op, []reg.VecVirtual{[]reg.VecVirtual{least, most, lowest, total}[i]}), a.resultAddr(i))
 	}
 }
 

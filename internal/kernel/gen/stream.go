@@ -44,12 +44,17 @@ func (a *asm) stream(n reg.Register, arrays []array, body func(p part)) {
 	done := a.label("done")
 	a.NEGQ(n)
 	a.JZ(done)
+	step(a.tailMasks(n))
+	a.mark(done)
+}
+
+// tailMasks returns the masks of a step with -negated elements.
+func (a *asm) tailMasks(negated reg.Register) reg.Register {
 	ones := slices.Repeat([]uint32{^uint32(0)}, block)
 	masks := a.GP64()
 	a.LEAQ(a.table("tailMasks", append(ones, make([]uint32, block)...)...), masks)
-	a.LEAQ(operand.Mem{Base: masks, Index: n, Scale: 4, Disp: 4 * block}, masks)
-	step(masks)
-	a.mark(done)
+	a.LEAQ(operand.Mem{Base: masks, Index: negated, Scale: 4, Disp: 4 * block}, masks)
+	return masks
 }
 
 func (p part) addr(x array) operand.Mem { return at(x.ptr, p.index*p.a.width/8*x.size) }

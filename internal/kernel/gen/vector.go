@@ -4,12 +4,12 @@ import "github.com/mmcloughlin/avo/reg"
 
 func init() {
 	families["vector"] = []routine{
-		laneSum("dot", func(a *asm, x, y reg.VecVirtual) { a.VMULPD(y, x, x) }),
+		laneSum("dot", (*asm).product),
 		laneSum("distance", func(a *asm, x, y reg.VecVirtual) {
 			a.VSUBPD(y, x, x)
 			a.VMULPD(x, x, x)
 		}),
-		laneSum("sumMin", func(a *asm, x, y reg.VecVirtual) { a.VMINPD(y, x, x) }),
+		laneSum("sumMin", (*asm).least),
 		{name: "valueRange", signature: "func(x []float64) (lowest, highest float64)", targets: floatTargets, body: valueRange},
 		{name: "axpy", signature: "func(a float64, x, y []float64)", targets: floatTargets, neon: true, body: axpy},
 		{name: "scale", signature: "func(dst []float64, a float64, x []float64)", targets: floatTargets, body: scale},

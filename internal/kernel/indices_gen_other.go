@@ -4,6 +4,6 @@
 
 package kernel
 
-func rowSquares(dst, rows []float64, cols int) {
-	rowSquaresGo(dst, rows, cols)
+func countRises(ind []int) int {
+	return countRisesGo(ind)
 }

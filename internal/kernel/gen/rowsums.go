@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	var routines []routine
+	for _, op := range []overlap{{"Dots", (*asm).product}, {"Mins", (*asm).least}} {
+		for _, sizes := range [][2]int{{8, 8}, {4, 8}, {4, 4}} {
+			routines = append(routines, rowSums(op, sizes[0], sizes[1]))
+		}
+		routines = append(routines, pairSums(op, 8), pairSums(op, 4))
+	}
+	families["rowsums"] = routines
+}
+
+// overlap is one of the terms of kernel.Op. It leaves its result in x.
+type overlap struct {
+	name string
+	term func(a *asm, x, y reg.VecVirtual)
+}
+
+func (a *asm) product(x, y reg.VecVirtual) { a.VMULPD(y, x, x) }
+func (a *asm) least(x, y reg.VecVirtual)   { a.VMINPD(y, x, x) }
+
+// rowSums is laneSum for many rows, of values with the given sizes in bytes.
+func rowSums(op overlap, xSize, ySize int) routine {
+	return routine{
+		name:      fmt.Sprintf("row%s%dx%d", op.name, 8*xSize, 8*ySize),
+		signature: fmt.Sprintf("func(dst []float64, x []float%d, y []float%d, cols, xStride, yStride int)", 8*xSize, 8*ySize),
+		targets:   floatTargets,
+		body: func(a *asm) {
+			dst, rows, xStride, yStride := a.base("dst"), a.length("dst"), a.word("xStride"), a.word("yStride")
+			xRow, yRow, zero := array{a.base("x"), xSize}, array{a.base("y"), ySize}, a.zeros(1)[0]
+			eachRow := func(sum func() reg.Register) {
+				a.while(rows, 1, func() {
+					a.VMOVSD(sum(), at(dst, 0))
+					a.ADDQ(imm(8), dst)
+					a.LEAQ(at(xRow.ptr, 0).Idx(xStride, uint8(xSize)), xRow.ptr)
+					a.LEAQ(at(yRow.ptr, 0).Idx(yStride, uint8(ySize)), yRow.ptr)
+				})
+			}
+			// A row that fits in one vector skips the lanes that would stay zero.
+			long, short := a.label("long"), a.word("cols")
+			a.CMPQ(short, imm(a.width/8))
+			a.JG(long)
+			a.NEGQ(short)
+			first := part{a: a, masks: a.tailMasks(short)}
+			eachRow(func() reg.Register {
+				v := first.load(xRow)
+				op.term(a, v, first.load(yRow))
+				a.VADDPD(zero, v, v)
+				return a.foldPD(a.VADDPD, []reg.VecVirtual{v})
+			})
+			a.mark(long)
+			eachRow(func() reg.Register {
+				x, y, sums := array{a.GP64(), xSize}, array{a.GP64(), ySize}, a.zeros(a.parts())
+				a.MOVQ(xRow.ptr, x.ptr)
+				a.MOVQ(yRow.ptr, y.ptr)
+				a.stream(a.word("cols"), []array{x, y}, func(p part) {
+					v := p.load(x)
+					op.term(a, v, p.load(y))
+					a.VADDPD(v, sums[p.index], sums[p.index])
+				})
+				return a.foldPD(a.VADDPD, sums)
+			})
+		},
+	}
+}
+
+// pairSums is three laneSums in one pass. Under the least, a negative value
+// spoils the overlap: its sign bit survives an OR of all the values.
+func pairSums(op overlap, size int) routine {
+	return routine{
+		name:      fmt.Sprintf("pair%s%d", op.name, 8*size),
+		signature: fmt.Sprintf("func(x, y []float%d) (xy, xx, yy float64)", 8*size),
+		targets:   floatTargets,
+		body: func(a *asm) {
+			x, y := array{a.base("x"), size}, array{a.base("y"), size}
+			xy, xx, yy := a.zeros(a.parts()), a.zeros(a.parts()), a.zeros(a.parts())
+			var signs []reg.VecVirtual
+			if op.name == "Mins" {
+				signs = a.zeros(1)
+			}
+			a.stream(a.length("x"), []array{x, y}, func(p part) {
+				u, v := p.load(x), p.load(y)
+				if signs != nil {
+					a.VADDPD(u, xx[p.index], xx[p.index])
+					a.VADDPD(v, yy[p.index], yy[p.index])
+					a.VMINPD(v, u, u)
+					a.VORPD(u, signs[0], signs[0])
+				} else {
+					a.addSquare(u, xx[p.index])
+					a.addSquare(v, yy[p.index])
+					a.VMULPD(v, u, u)
+				}
+				a.VADDPD(u, xy[p.index], xy[p.index])
+			})
+			for i, sums := range [][]reg.VecVirtual{xy, xx, yy} {
+				a.VMOVSD(a.foldPD(a.VADDPD, sums), a.resultAddr(i))
+			}
+			if signs != nil {
+				bits := a.GP64()
+				a.VMOVQ(a.foldPD(a.VORPD, signs), bits)
+				a.SARQ(operand.U8(63), bits)
+				a.ORQ(bits, a.resultAddr(0))
+			}
+		},
+	}
+}
+
+func (a *asm) addSquare(v, sum reg.VecVirtual) {
+	square := a.vec()
+	a.VMULPD(v, v, square)
+	a.VADDPD(square, sum, sum)
+}

@@ -1,0 +1,121 @@
+package matrix
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/james-bowman/sparse"
+	"gonum.org/v1/gonum/mat"
+)
+
+// Stored is a checked matrix as it lies in memory. It is for the calls whose work
+// costs less than a transposition.
+type Stored struct {
+	Matrix
+	Transposed bool // the Matrix has a row for each column of the argument
+
+	unsorted bool // a sparse row's indices fall or repeat
+}
+
+// InPlace is View without the copy of a transposed or CSC matrix.
+func InPlace(name string, x mat.Matrix) (s Stored, err error) {
+	if err = s.set(x); err == nil {
+		err = s.sort()
+	}
+	return s, named(name, err)
+}
+
+func named(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// Dims returns the argument's shape.
+func (s *Stored) Dims() (rows, cols int) {
+	if s.Transposed {
+		return s.Cols, s.Rows
+	}
+	return s.Rows, s.Cols
+}
+
+// ByRows returns the matrix with the argument's rows, which is a copy if s is
+// transposed. name is the argument's.
+func (s *Stored) ByRows(ctx context.Context, name string) (Matrix, error) {
+	if !s.Transposed {
+		err := s.sort()
+		return s.Matrix, named(name, err)
+	}
+	m, err := s.Transpose(ctx)
+	if err == nil && s.unsorted {
+		m.Canonicalize() // repeats are neighbours by now, and nothing else is out of order
+	}
+	if ctx.Err() != nil {
+		return m, ctx.Err()
+	}
+	return m, named(name, err)
+}
+
+// CheckFinite names the place of a NaN or Inf in the argument's terms.
+func (s *Stored) CheckFinite(ctx context.Context, name string) error {
+	if err := s.Matrix.CheckFinite(ctx, name); err == nil || !s.Transposed {
+		return err
+	}
+	m, err := s.ByRows(ctx, name)
+	if err != nil {
+		return err
+	}
+	return m.CheckFinite(ctx, name)
+}
+
+func (s *Stored) set(x mat.Matrix) (err error) {
+	if d, ok := x.(*mat.Dense); ok && d != nil {
+		r := d.RawMatrix()
+		return s.setStrided(r.Rows, r.Cols, r.Stride, r.Data)
+	}
+	if IsNil(x) {
+		return Errorf("the matrix is nil")
+	}
+	switch x := x.(type) {
+	case *mat.VecDense:
+		r := x.RawVector()
+		return s.setStrided(r.N, 1, r.Inc, r.Data)
+	case *Float32:
+		s.Matrix = Matrix{Rows: x.rows, Cols: x.cols, Form: Dense32, Stride: x.cols, Val32: x.data}
+	case *Float32Vector:
+		s.Matrix = Matrix{Rows: len(x.data), Cols: 1, Form: Dense32, Stride: 1, Val32: x.data}
+	case *sparse.CSR:
+		return s.setCompressed(x.RawMatrix(), "row", "column")
+	case *sparse.CSC:
+		s.Transposed = true
+		return s.setCompressed(x.RawMatrix(), "column", "row")
+	case *sparse.Vector:
+		var r Row
+		r, err = sparseVector(x)
+		s.Matrix, s.Transposed = r.Matrix(x.Len()), true
+	case mat.Untransposer:
+		err = s.set(x.Untranspose())
+		s.Transposed = !s.Transposed
+	default:
+		s.Matrix, err = convert(x)
+	}
+	return err
+}
+
+func (s *Stored) setStrided(rows, cols, stride int, data []float64) error {
+	if s.Rows, s.Cols, s.Stride, s.Val = rows, cols, stride, data; rows == 0 || cols == 0 {
+		s.Stride, s.Val = cols, nil
+	}
+	return checkStrided(rows, cols, stride, len(data))
+}
+
+func checkStrided(rows, cols, stride, values int) error {
+	if rows == 0 || cols == 0 {
+		return checkShape(rows, cols)
+	}
+	if rows < 0 || cols < 0 || stride < cols || values < cols || (values-cols)/stride < rows-1 {
+		return Errorf("%d values cannot hold %d × %d with stride %d", values, rows, cols, stride)
+	}
+	return nil
+}
