@@ -48,7 +48,8 @@ func (m MinHash) Signature(v mat.Vector) (Signature, error) {
 	}
 	b := boards.Get()
 	defer boards.Put(b)
-	p, err := metric.Jaccard.Vector("v", v, &b.wide)
+	var p metric.Point
+	err = metric.Jaccard.Vector(&p, "v", v, &b.wide)
 	if err != nil {
 		return nil, err
 	}

@@ -114,8 +114,7 @@ func TestBadVectorsAreRefused(t *testing.T) {
 	}
 }
 
-// Columns that agree in their low bits share a place in the table that sparse pairs use.
-func TestSparsePairsWithSpacedColumns(t *testing.T) {
+func TestSparsePairsOfAnyLengthsAndSpacing(t *testing.T) {
 	rng := testkit.Rand(5)
 	for trial := range 400 {
 		const slots = 600

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -42,7 +43,8 @@ func (s *Store) Search(ctx context.Context, v mat.Vector, req Request, emit func
 	s.captureForSearch(ctx, &one.snap)
 	lead := one.snap.worker(0)
 	q := &lead.start(1, req)[0]
-	p, err := s.layout.Kind.Vector("query", v, &q.wide)
+	var p metric.Point
+	err := s.layout.Kind.Vector(&p, "query", v, &q.wide)
 	if err == nil {
 		err = s.layout.checkWidth("the query", v.Len(), p.Sparse, one.snap.cols)
 	}

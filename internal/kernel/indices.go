@@ -15,3 +15,24 @@ func countRisesGo(ind []int) (rises int) {
 	}
 	return rises
 }
+
+// Partners sets each dst[a], which is zero, to the element of yVal whose index in yInd
+// is xInd[a], if there is one. Both lists of indices rise strictly.
+func Partners(dst []float64, xInd, yInd []int, yVal []float64) {
+	dst, yVal = dst[:len(xInd)], yVal[:len(yInd)]
+	if min(len(xInd), len(yInd)) < 8 {
+		partnersGo(dst, xInd, yInd, yVal)
+	} else {
+		partners(dst, xInd, yInd, yVal)
+	}
+}
+
+func partnersGo(dst []float64, xInd, yInd []int, yVal []float64) {
+	for a, b := 0, 0; a < len(xInd) && b < len(yInd); {
+		i, j := xInd[a], yInd[b]
+		if i == j {
+			dst[a] = yVal[b]
+		}
+		a, b = a+OneIf(i <= j), b+OneIf(j <= i)
+	}
+}

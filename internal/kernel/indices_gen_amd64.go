@@ -15,3 +15,20 @@ func countRises(ind []int) int {
 		return countRisesGo(ind)
 	}
 }
+
+//go:noescape
+func partnersAVX512(dst []float64, xInd, yInd []int, yVal []float64)
+
+//go:noescape
+func partnersAVX2(dst []float64, xInd, yInd []int, yVal []float64)
+
+func partners(dst []float64, xInd, yInd []int, yVal []float64) {
+	switch {
+	case active >= avx512:
+		partnersAVX512(dst, xInd, yInd, yVal)
+	case active >= avx2:
+		partnersAVX2(dst, xInd, yInd, yVal)
+	default:
+		partnersGo(dst, xInd, yInd, yVal)
+	}
+}

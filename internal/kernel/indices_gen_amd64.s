@@ -36,3 +36,135 @@ done2:
 	VMOVQ        X0, ret+24(FP)
 	VZEROUPPER
 	RET
+
+// func partnersAVX512(dst []float64, xInd []int, yInd []int, yVal []float64)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·partnersAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ xInd_base+24(FP), CX
+	MOVQ yInd_base+48(FP), DX
+	MOVQ yVal_base+72(FP), BX
+	MOVQ xInd_len+32(FP), DI
+	XORQ SI, SI
+	SUBQ $+8, DI
+	MOVQ yInd_len+56(FP), R9
+	XORQ R8, R8
+	SUBQ $+8, R9
+
+loop1:
+	VMOVUPD      (CX)(SI*8), Z0
+	VMOVUPD      (AX)(SI*8), Z1
+	VPBROADCASTQ (DX)(R8*8), Z2
+	VPCMPEQQ     Z0, Z2, K1
+	VBROADCASTSD (BX)(R8*8), K1, Z1
+	VPBROADCASTQ 8(DX)(R8*8), Z2
+	VPCMPEQQ     Z0, Z2, K1
+	VBROADCASTSD 8(BX)(R8*8), K1, Z1
+	VPBROADCASTQ 16(DX)(R8*8), Z2
+	VPCMPEQQ     Z0, Z2, K1
+	VBROADCASTSD 16(BX)(R8*8), K1, Z1
+	VPBROADCASTQ 24(DX)(R8*8), Z2
+	VPCMPEQQ     Z0, Z2, K1
+	VBROADCASTSD 24(BX)(R8*8), K1, Z1
+	VPBROADCASTQ 32(DX)(R8*8), Z2
+	VPCMPEQQ     Z0, Z2, K1
+	VBROADCASTSD 32(BX)(R8*8), K1, Z1
+	VPBROADCASTQ 40(DX)(R8*8), Z2
+	VPCMPEQQ     Z0, Z2, K1
+	VBROADCASTSD 40(BX)(R8*8), K1, Z1
+	VPBROADCASTQ 48(DX)(R8*8), Z2
+	VPCMPEQQ     Z0, Z2, K1
+	VBROADCASTSD 48(BX)(R8*8), K1, Z1
+	VPBROADCASTQ 56(DX)(R8*8), Z2
+	VPCMPEQQ     Z0, Z2, K1
+	VBROADCASTSD 56(BX)(R8*8), K1, Z1
+	VMOVUPD      Z1, (AX)(SI*8)
+	MOVQ         56(CX)(SI*8), R10
+	MOVQ         56(DX)(R8*8), R11
+	LEAQ         8(SI), R12
+	MOVQ         R12, R13
+	CMPQ         R12, DI
+	CMOVQGT      DI, R12
+	CMPQ         R10, R11
+	CMOVQGT      SI, R13
+	CMOVQLE      R12, SI
+	CMPQ         R13, xInd_len+32(FP)
+	JGE          done2
+	LEAQ         8(R8), R12
+	MOVQ         R12, R13
+	CMPQ         R12, R9
+	CMOVQGT      R9, R12
+	CMPQ         R11, R10
+	CMOVQGT      R8, R13
+	CMOVQLE      R12, R8
+	CMPQ         R13, yInd_len+56(FP)
+	JGE          done2
+	JMP          loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func partnersAVX2(dst []float64, xInd []int, yInd []int, yVal []float64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·partnersAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ xInd_base+24(FP), CX
+	MOVQ yInd_base+48(FP), DX
+	MOVQ yVal_base+72(FP), BX
+	MOVQ xInd_len+32(FP), DI
+	XORQ SI, SI
+	SUBQ $+4, DI
+	MOVQ yInd_len+56(FP), R9
+	XORQ R8, R8
+	SUBQ $+4, R9
+
+loop1:
+	VMOVUPD      (CX)(SI*8), Y0
+	VMOVUPD      (AX)(SI*8), Y1
+	VPBROADCASTQ (DX)(R8*8), Y2
+	VPCMPEQQ     Y0, Y2, Y2
+	VBROADCASTSD (BX)(R8*8), Y3
+	VANDPD       Y2, Y3, Y3
+	VORPD        Y3, Y1, Y1
+	VPBROADCASTQ 8(DX)(R8*8), Y2
+	VPCMPEQQ     Y0, Y2, Y2
+	VBROADCASTSD 8(BX)(R8*8), Y3
+	VANDPD       Y2, Y3, Y3
+	VORPD        Y3, Y1, Y1
+	VPBROADCASTQ 16(DX)(R8*8), Y2
+	VPCMPEQQ     Y0, Y2, Y2
+	VBROADCASTSD 16(BX)(R8*8), Y3
+	VANDPD       Y2, Y3, Y3
+	VORPD        Y3, Y1, Y1
+	VPBROADCASTQ 24(DX)(R8*8), Y2
+	VPCMPEQQ     Y0, Y2, Y2
+	VBROADCASTSD 24(BX)(R8*8), Y0
+	VANDPD       Y2, Y0, Y0
+	VORPD        Y0, Y1, Y1
+	VMOVUPD      Y1, (AX)(SI*8)
+	MOVQ         24(CX)(SI*8), R10
+	MOVQ         24(DX)(R8*8), R11
+	LEAQ         4(SI), R12
+	MOVQ         R12, R13
+	CMPQ         R12, DI
+	CMOVQGT      DI, R12
+	CMPQ         R10, R11
+	CMOVQGT      SI, R13
+	CMOVQLE      R12, SI
+	CMPQ         R13, xInd_len+32(FP)
+	JGE          done2
+	LEAQ         4(R8), R12
+	MOVQ         R12, R13
+	CMPQ         R12, R9
+	CMOVQGT      R9, R12
+	CMPQ         R11, R10
+	CMOVQGT      R8, R13
+	CMOVQLE      R12, R8
+	CMPQ         R13, yInd_len+56(FP)
+	JGE          done2
+	JMP          loop1
+
+done2:
+	VZEROUPPER
+	RET

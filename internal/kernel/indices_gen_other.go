@@ -7,3 +7,7 @@ package kernel
 func countRises(ind []int) int {
 	return countRisesGo(ind)
 }
+
+func partners(dst []float64, xInd, yInd []int, yVal []float64) {
+	partnersGo(dst, xInd, yInd, yVal)
+}

@@ -5,31 +5,62 @@
 #include "textflag.h"
 
 // func rowDots64x64AVX512(dst []float64, x []float64, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL
 TEXT ·rowDots64x64AVX512(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Z0, Z0, Z0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+8
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      dst_len+8(FP), CX
+	MOVQ      xStride+80(FP), DX
+	MOVQ      yStride+88(FP), BX
+	MOVQ      x_base+24(FP), SI
+	MOVQ      y_base+48(FP), DI
+	MOVQ      cols+72(FP), R8
+	CMPQ      R8, $+4
+	JG        longer1
+	NEGQ      R8
+	LEAQ      tailMasks<>+0(SB), R9
+	LEAQ      64(R9)(R8*4), R9
+	VXORPD    Y0, Y0, Y0
+	VPMOVSXDQ (R9), Y1
+	VPMOVSXDQ (R9), Y2
+	CMPQ      CX, $+1
+	JL        done3
 
 loop2:
-	VMOVDQU       (R9), Y1
-	VPMOVD2M      Y1, K1
+	VMASKMOVPD   (SI), Y1, Y3
+	VMASKMOVPD   (DI), Y2, Y4
+	VMULPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
+	ADDQ         $+8, AX
+	LEAQ         (SI)(DX*8), SI
+	LEAQ         (DI)(BX*8), DI
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop2
+
+done3:
+longer1:
+	MOVQ     cols+72(FP), R8
+	CMPQ     R8, $+8
+	JG       longer4
+	NEGQ     R8
+	LEAQ     tailMasks<>+0(SB), R9
+	LEAQ     64(R9)(R8*4), R9
+	VXORPD   Z0, Z0, Z0
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K1
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K2
+	CMPQ     CX, $+1
+	JL       done6
+
+loop5:
 	VMOVUPD.Z     (SI), K1, Z1
-	VMOVDQU       (R9), Y2
-	VPMOVD2M      Y2, K1
-	VMOVUPD.Z     (DI), K1, Z2
+	VMOVUPD.Z     (DI), K2, Z2
 	VMULPD        Z2, Z1, Z1
 	VADDPD        Z0, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -44,23 +75,23 @@ loop2:
 	LEAQ          (DI)(BX*8), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop2
+	JGE           loop5
 
-done3:
-long1:
+done6:
+longer4:
 	CMPQ CX, $+1
-	JL   done5
+	JL   done8
 
-loop4:
+loop7:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   cols+72(FP), R10
 	CMPQ   R10, $+16
-	JL     done7
+	JL     done10
 
-loop6:
+loop9:
 	VMOVUPD (R8), Z2
 	VMOVUPD (R9), Z3
 	VMULPD  Z3, Z2, Z2
@@ -73,11 +104,11 @@ loop6:
 	ADDQ    $+128, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     loop6
+	JGE     loop9
 
-done7:
+done10:
 	NEGQ      R10
-	JZ        done8
+	JZ        done11
 	LEAQ      tailMasks<>+0(SB), R11
 	LEAQ      64(R11)(R10*4), R11
 	VMOVDQU   (R11), Y2
@@ -97,7 +128,7 @@ done7:
 	VMULPD    Z3, Z2, Z2
 	VADDPD    Z2, Z1, Z1
 
-done8:
+done11:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -111,9 +142,9 @@ done8:
 	LEAQ          (DI)(BX*8), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop4
+	JGE           loop7
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -154,34 +185,34 @@ GLOBL tailMasks<>(SB), RODATA|NOPTR, $128
 // func rowDots64x64AVX2(dst []float64, x []float64, y []float64, cols int, xStride int, yStride int)
 // Requires: AVX, AVX2
 TEXT ·rowDots64x64AVX2(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Y0, Y0, Y0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+4
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      dst_len+8(FP), CX
+	MOVQ      xStride+80(FP), DX
+	MOVQ      yStride+88(FP), BX
+	MOVQ      x_base+24(FP), SI
+	MOVQ      y_base+48(FP), DI
+	MOVQ      cols+72(FP), R8
+	CMPQ      R8, $+4
+	JG        longer1
+	NEGQ      R8
+	LEAQ      tailMasks<>+0(SB), R9
+	LEAQ      64(R9)(R8*4), R9
+	VXORPD    Y0, Y0, Y0
+	VPMOVSXDQ (R9), Y1
+	VPMOVSXDQ (R9), Y2
+	CMPQ      CX, $+1
+	JL        done3
 
 loop2:
-	VPMOVSXDQ    (R9), Y1
-	VMASKMOVPD   (SI), Y1, Y1
-	VPMOVSXDQ    (R9), Y2
-	VMASKMOVPD   (DI), Y2, Y2
-	VMULPD       Y2, Y1, Y1
-	VADDPD       Y0, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VADDPD       X2, X1, X1
-	VUNPCKHPD    X1, X1, X2
-	VADDPD       X2, X1, X1
-	VMOVSD       X1, (AX)
+	VMASKMOVPD   (SI), Y1, Y3
+	VMASKMOVPD   (DI), Y2, Y4
+	VMULPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
 	ADDQ         $+8, AX
 	LEAQ         (SI)(DX*8), SI
 	LEAQ         (DI)(BX*8), DI
@@ -190,7 +221,7 @@ loop2:
 	JGE          loop2
 
 done3:
-long1:
+longer1:
 	CMPQ CX, $+1
 	JL   done5
 
@@ -279,31 +310,63 @@ done5:
 	RET
 
 // func rowDots32x64AVX512(dst []float64, x []float32, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL
 TEXT ·rowDots32x64AVX512(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Z0, Z0, Z0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+8
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      dst_len+8(FP), CX
+	MOVQ      xStride+80(FP), DX
+	MOVQ      yStride+88(FP), BX
+	MOVQ      x_base+24(FP), SI
+	MOVQ      y_base+48(FP), DI
+	MOVQ      cols+72(FP), R8
+	CMPQ      R8, $+4
+	JG        longer1
+	NEGQ      R8
+	LEAQ      tailMasks<>+0(SB), R9
+	LEAQ      64(R9)(R8*4), R9
+	VXORPD    Y0, Y0, Y0
+	VMOVDQU   (R9), X1
+	VPMOVSXDQ (R9), Y2
+	CMPQ      CX, $+1
+	JL        done3
 
 loop2:
-	VMOVDQU       (R9), Y1
-	VPMOVD2M      Y1, K1
+	VMASKMOVPS   (SI), X1, X3
+	VCVTPS2PD    X3, Y3
+	VMASKMOVPD   (DI), Y2, Y4
+	VMULPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
+	ADDQ         $+8, AX
+	LEAQ         (SI)(DX*4), SI
+	LEAQ         (DI)(BX*8), DI
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop2
+
+done3:
+longer1:
+	MOVQ     cols+72(FP), R8
+	CMPQ     R8, $+8
+	JG       longer4
+	NEGQ     R8
+	LEAQ     tailMasks<>+0(SB), R9
+	LEAQ     64(R9)(R8*4), R9
+	VXORPD   Z0, Z0, Z0
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K1
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K2
+	CMPQ     CX, $+1
+	JL       done6
+
+loop5:
 	VCVTPS2PD.Z   (SI), K1, Z1
-	VMOVDQU       (R9), Y2
-	VPMOVD2M      Y2, K1
-	VMOVUPD.Z     (DI), K1, Z2
+	VMOVUPD.Z     (DI), K2, Z2
 	VMULPD        Z2, Z1, Z1
 	VADDPD        Z0, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -318,23 +381,23 @@ loop2:
 	LEAQ          (DI)(BX*8), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop2
+	JGE           loop5
 
-done3:
-long1:
+done6:
+longer4:
 	CMPQ CX, $+1
-	JL   done5
+	JL   done8
 
-loop4:
+loop7:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   cols+72(FP), R10
 	CMPQ   R10, $+16
-	JL     done7
+	JL     done10
 
-loop6:
+loop9:
 	VCVTPS2PD (R8), Z2
 	VMOVUPD   (R9), Z3
 	VMULPD    Z3, Z2, Z2
@@ -347,11 +410,11 @@ loop6:
 	ADDQ      $+128, R9
 	SUBQ      $+16, R10
 	CMPQ      R10, $+16
-	JGE       loop6
+	JGE       loop9
 
-done7:
+done10:
 	NEGQ        R10
-	JZ          done8
+	JZ          done11
 	LEAQ        tailMasks<>+0(SB), R11
 	LEAQ        64(R11)(R10*4), R11
 	VMOVDQU     (R11), Y2
@@ -371,7 +434,7 @@ done7:
 	VMULPD      Z3, Z2, Z2
 	VADDPD      Z2, Z1, Z1
 
-done8:
+done11:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -385,44 +448,44 @@ done8:
 	LEAQ          (DI)(BX*8), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop4
+	JGE           loop7
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
 // func rowDots32x64AVX2(dst []float64, x []float32, y []float64, cols int, xStride int, yStride int)
 // Requires: AVX, AVX2
 TEXT ·rowDots32x64AVX2(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Y0, Y0, Y0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+4
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      dst_len+8(FP), CX
+	MOVQ      xStride+80(FP), DX
+	MOVQ      yStride+88(FP), BX
+	MOVQ      x_base+24(FP), SI
+	MOVQ      y_base+48(FP), DI
+	MOVQ      cols+72(FP), R8
+	CMPQ      R8, $+4
+	JG        longer1
+	NEGQ      R8
+	LEAQ      tailMasks<>+0(SB), R9
+	LEAQ      64(R9)(R8*4), R9
+	VXORPD    Y0, Y0, Y0
+	VMOVDQU   (R9), X1
+	VPMOVSXDQ (R9), Y2
+	CMPQ      CX, $+1
+	JL        done3
 
 loop2:
-	VMOVDQU      (R9), X1
-	VMASKMOVPS   (SI), X1, X1
-	VCVTPS2PD    X1, Y1
-	VPMOVSXDQ    (R9), Y2
-	VMASKMOVPD   (DI), Y2, Y2
-	VMULPD       Y2, Y1, Y1
-	VADDPD       Y0, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VADDPD       X2, X1, X1
-	VUNPCKHPD    X1, X1, X2
-	VADDPD       X2, X1, X1
-	VMOVSD       X1, (AX)
+	VMASKMOVPS   (SI), X1, X3
+	VCVTPS2PD    X3, Y3
+	VMASKMOVPD   (DI), Y2, Y4
+	VMULPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
 	ADDQ         $+8, AX
 	LEAQ         (SI)(DX*4), SI
 	LEAQ         (DI)(BX*8), DI
@@ -431,7 +494,7 @@ loop2:
 	JGE          loop2
 
 done3:
-long1:
+longer1:
 	CMPQ CX, $+1
 	JL   done5
 
@@ -526,29 +589,62 @@ done5:
 // func rowDots32x32AVX512(dst []float64, x []float32, y []float32, cols int, xStride int, yStride int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·rowDots32x32AVX512(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Z0, Z0, Z0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+8
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    xStride+80(FP), DX
+	MOVQ    yStride+88(FP), BX
+	MOVQ    x_base+24(FP), SI
+	MOVQ    y_base+48(FP), DI
+	MOVQ    cols+72(FP), R8
+	CMPQ    R8, $+4
+	JG      longer1
+	NEGQ    R8
+	LEAQ    tailMasks<>+0(SB), R9
+	LEAQ    64(R9)(R8*4), R9
+	VXORPD  Y0, Y0, Y0
+	VMOVDQU (R9), X1
+	VMOVDQU (R9), X2
+	CMPQ    CX, $+1
+	JL      done3
 
 loop2:
-	VMOVDQU       (R9), Y1
-	VPMOVD2M      Y1, K1
+	VMASKMOVPS   (SI), X1, X3
+	VCVTPS2PD    X3, Y3
+	VMASKMOVPS   (DI), X2, X4
+	VCVTPS2PD    X4, Y4
+	VMULPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
+	ADDQ         $+8, AX
+	LEAQ         (SI)(DX*4), SI
+	LEAQ         (DI)(BX*4), DI
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop2
+
+done3:
+longer1:
+	MOVQ     cols+72(FP), R8
+	CMPQ     R8, $+8
+	JG       longer4
+	NEGQ     R8
+	LEAQ     tailMasks<>+0(SB), R9
+	LEAQ     64(R9)(R8*4), R9
+	VXORPD   Z0, Z0, Z0
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K1
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K2
+	CMPQ     CX, $+1
+	JL       done6
+
+loop5:
 	VCVTPS2PD.Z   (SI), K1, Z1
-	VMOVDQU       (R9), Y2
-	VPMOVD2M      Y2, K1
-	VCVTPS2PD.Z   (DI), K1, Z2
+	VCVTPS2PD.Z   (DI), K2, Z2
 	VMULPD        Z2, Z1, Z1
 	VADDPD        Z0, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -563,23 +659,23 @@ loop2:
 	LEAQ          (DI)(BX*4), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop2
+	JGE           loop5
 
-done3:
-long1:
+done6:
+longer4:
 	CMPQ CX, $+1
-	JL   done5
+	JL   done8
 
-loop4:
+loop7:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   cols+72(FP), R10
 	CMPQ   R10, $+16
-	JL     done7
+	JL     done10
 
-loop6:
+loop9:
 	VCVTPS2PD (R8), Z2
 	VCVTPS2PD (R9), Z3
 	VMULPD    Z3, Z2, Z2
@@ -592,11 +688,11 @@ loop6:
 	ADDQ      $+64, R9
 	SUBQ      $+16, R10
 	CMPQ      R10, $+16
-	JGE       loop6
+	JGE       loop9
 
-done7:
+done10:
 	NEGQ        R10
-	JZ          done8
+	JZ          done11
 	LEAQ        tailMasks<>+0(SB), R11
 	LEAQ        64(R11)(R10*4), R11
 	VMOVDQU     (R11), Y2
@@ -616,7 +712,7 @@ done7:
 	VMULPD      Z3, Z2, Z2
 	VADDPD      Z2, Z1, Z1
 
-done8:
+done11:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -630,45 +726,45 @@ done8:
 	LEAQ          (DI)(BX*4), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop4
+	JGE           loop7
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
 // func rowDots32x32AVX2(dst []float64, x []float32, y []float32, cols int, xStride int, yStride int)
 // Requires: AVX
 TEXT ·rowDots32x32AVX2(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Y0, Y0, Y0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+4
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    xStride+80(FP), DX
+	MOVQ    yStride+88(FP), BX
+	MOVQ    x_base+24(FP), SI
+	MOVQ    y_base+48(FP), DI
+	MOVQ    cols+72(FP), R8
+	CMPQ    R8, $+4
+	JG      longer1
+	NEGQ    R8
+	LEAQ    tailMasks<>+0(SB), R9
+	LEAQ    64(R9)(R8*4), R9
+	VXORPD  Y0, Y0, Y0
+	VMOVDQU (R9), X1
+	VMOVDQU (R9), X2
+	CMPQ    CX, $+1
+	JL      done3
 
 loop2:
-	VMOVDQU      (R9), X1
-	VMASKMOVPS   (SI), X1, X1
-	VCVTPS2PD    X1, Y1
-	VMOVDQU      (R9), X2
-	VMASKMOVPS   (DI), X2, X2
-	VCVTPS2PD    X2, Y2
-	VMULPD       Y2, Y1, Y1
-	VADDPD       Y0, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VADDPD       X2, X1, X1
-	VUNPCKHPD    X1, X1, X2
-	VADDPD       X2, X1, X1
-	VMOVSD       X1, (AX)
+	VMASKMOVPS   (SI), X1, X3
+	VCVTPS2PD    X3, Y3
+	VMASKMOVPS   (DI), X2, X4
+	VCVTPS2PD    X4, Y4
+	VMULPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
 	ADDQ         $+8, AX
 	LEAQ         (SI)(DX*4), SI
 	LEAQ         (DI)(BX*4), DI
@@ -677,7 +773,7 @@ loop2:
 	JGE          loop2
 
 done3:
-long1:
+longer1:
 	CMPQ CX, $+1
 	JL   done5
 
@@ -1242,31 +1338,62 @@ done3:
 	RET
 
 // func rowMins64x64AVX512(dst []float64, x []float64, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL
 TEXT ·rowMins64x64AVX512(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Z0, Z0, Z0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+8
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      dst_len+8(FP), CX
+	MOVQ      xStride+80(FP), DX
+	MOVQ      yStride+88(FP), BX
+	MOVQ      x_base+24(FP), SI
+	MOVQ      y_base+48(FP), DI
+	MOVQ      cols+72(FP), R8
+	CMPQ      R8, $+4
+	JG        longer1
+	NEGQ      R8
+	LEAQ      tailMasks<>+0(SB), R9
+	LEAQ      64(R9)(R8*4), R9
+	VXORPD    Y0, Y0, Y0
+	VPMOVSXDQ (R9), Y1
+	VPMOVSXDQ (R9), Y2
+	CMPQ      CX, $+1
+	JL        done3
 
 loop2:
-	VMOVDQU       (R9), Y1
-	VPMOVD2M      Y1, K1
+	VMASKMOVPD   (SI), Y1, Y3
+	VMASKMOVPD   (DI), Y2, Y4
+	VMINPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
+	ADDQ         $+8, AX
+	LEAQ         (SI)(DX*8), SI
+	LEAQ         (DI)(BX*8), DI
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop2
+
+done3:
+longer1:
+	MOVQ     cols+72(FP), R8
+	CMPQ     R8, $+8
+	JG       longer4
+	NEGQ     R8
+	LEAQ     tailMasks<>+0(SB), R9
+	LEAQ     64(R9)(R8*4), R9
+	VXORPD   Z0, Z0, Z0
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K1
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K2
+	CMPQ     CX, $+1
+	JL       done6
+
+loop5:
 	VMOVUPD.Z     (SI), K1, Z1
-	VMOVDQU       (R9), Y2
-	VPMOVD2M      Y2, K1
-	VMOVUPD.Z     (DI), K1, Z2
+	VMOVUPD.Z     (DI), K2, Z2
 	VMINPD        Z2, Z1, Z1
 	VADDPD        Z0, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -1281,23 +1408,23 @@ loop2:
 	LEAQ          (DI)(BX*8), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop2
+	JGE           loop5
 
-done3:
-long1:
+done6:
+longer4:
 	CMPQ CX, $+1
-	JL   done5
+	JL   done8
 
-loop4:
+loop7:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   cols+72(FP), R10
 	CMPQ   R10, $+16
-	JL     done7
+	JL     done10
 
-loop6:
+loop9:
 	VMOVUPD (R8), Z2
 	VMOVUPD (R9), Z3
 	VMINPD  Z3, Z2, Z2
@@ -1310,11 +1437,11 @@ loop6:
 	ADDQ    $+128, R9
 	SUBQ    $+16, R10
 	CMPQ    R10, $+16
-	JGE     loop6
+	JGE     loop9
 
-done7:
+done10:
 	NEGQ      R10
-	JZ        done8
+	JZ        done11
 	LEAQ      tailMasks<>+0(SB), R11
 	LEAQ      64(R11)(R10*4), R11
 	VMOVDQU   (R11), Y2
@@ -1334,7 +1461,7 @@ done7:
 	VMINPD    Z3, Z2, Z2
 	VADDPD    Z2, Z1, Z1
 
-done8:
+done11:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -1348,43 +1475,43 @@ done8:
 	LEAQ          (DI)(BX*8), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop4
+	JGE           loop7
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
 // func rowMins64x64AVX2(dst []float64, x []float64, y []float64, cols int, xStride int, yStride int)
 // Requires: AVX, AVX2
 TEXT ·rowMins64x64AVX2(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Y0, Y0, Y0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+4
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      dst_len+8(FP), CX
+	MOVQ      xStride+80(FP), DX
+	MOVQ      yStride+88(FP), BX
+	MOVQ      x_base+24(FP), SI
+	MOVQ      y_base+48(FP), DI
+	MOVQ      cols+72(FP), R8
+	CMPQ      R8, $+4
+	JG        longer1
+	NEGQ      R8
+	LEAQ      tailMasks<>+0(SB), R9
+	LEAQ      64(R9)(R8*4), R9
+	VXORPD    Y0, Y0, Y0
+	VPMOVSXDQ (R9), Y1
+	VPMOVSXDQ (R9), Y2
+	CMPQ      CX, $+1
+	JL        done3
 
 loop2:
-	VPMOVSXDQ    (R9), Y1
-	VMASKMOVPD   (SI), Y1, Y1
-	VPMOVSXDQ    (R9), Y2
-	VMASKMOVPD   (DI), Y2, Y2
-	VMINPD       Y2, Y1, Y1
-	VADDPD       Y0, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VADDPD       X2, X1, X1
-	VUNPCKHPD    X1, X1, X2
-	VADDPD       X2, X1, X1
-	VMOVSD       X1, (AX)
+	VMASKMOVPD   (SI), Y1, Y3
+	VMASKMOVPD   (DI), Y2, Y4
+	VMINPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
 	ADDQ         $+8, AX
 	LEAQ         (SI)(DX*8), SI
 	LEAQ         (DI)(BX*8), DI
@@ -1393,7 +1520,7 @@ loop2:
 	JGE          loop2
 
 done3:
-long1:
+longer1:
 	CMPQ CX, $+1
 	JL   done5
 
@@ -1482,31 +1609,63 @@ done5:
 	RET
 
 // func rowMins32x64AVX512(dst []float64, x []float32, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL
 TEXT ·rowMins32x64AVX512(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Z0, Z0, Z0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+8
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      dst_len+8(FP), CX
+	MOVQ      xStride+80(FP), DX
+	MOVQ      yStride+88(FP), BX
+	MOVQ      x_base+24(FP), SI
+	MOVQ      y_base+48(FP), DI
+	MOVQ      cols+72(FP), R8
+	CMPQ      R8, $+4
+	JG        longer1
+	NEGQ      R8
+	LEAQ      tailMasks<>+0(SB), R9
+	LEAQ      64(R9)(R8*4), R9
+	VXORPD    Y0, Y0, Y0
+	VMOVDQU   (R9), X1
+	VPMOVSXDQ (R9), Y2
+	CMPQ      CX, $+1
+	JL        done3
 
 loop2:
-	VMOVDQU       (R9), Y1
-	VPMOVD2M      Y1, K1
+	VMASKMOVPS   (SI), X1, X3
+	VCVTPS2PD    X3, Y3
+	VMASKMOVPD   (DI), Y2, Y4
+	VMINPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
+	ADDQ         $+8, AX
+	LEAQ         (SI)(DX*4), SI
+	LEAQ         (DI)(BX*8), DI
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop2
+
+done3:
+longer1:
+	MOVQ     cols+72(FP), R8
+	CMPQ     R8, $+8
+	JG       longer4
+	NEGQ     R8
+	LEAQ     tailMasks<>+0(SB), R9
+	LEAQ     64(R9)(R8*4), R9
+	VXORPD   Z0, Z0, Z0
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K1
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K2
+	CMPQ     CX, $+1
+	JL       done6
+
+loop5:
 	VCVTPS2PD.Z   (SI), K1, Z1
-	VMOVDQU       (R9), Y2
-	VPMOVD2M      Y2, K1
-	VMOVUPD.Z     (DI), K1, Z2
+	VMOVUPD.Z     (DI), K2, Z2
 	VMINPD        Z2, Z1, Z1
 	VADDPD        Z0, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -1521,23 +1680,23 @@ loop2:
 	LEAQ          (DI)(BX*8), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop2
+	JGE           loop5
 
-done3:
-long1:
+done6:
+longer4:
 	CMPQ CX, $+1
-	JL   done5
+	JL   done8
 
-loop4:
+loop7:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   cols+72(FP), R10
 	CMPQ   R10, $+16
-	JL     done7
+	JL     done10
 
-loop6:
+loop9:
 	VCVTPS2PD (R8), Z2
 	VMOVUPD   (R9), Z3
 	VMINPD    Z3, Z2, Z2
@@ -1550,11 +1709,11 @@ loop6:
 	ADDQ      $+128, R9
 	SUBQ      $+16, R10
 	CMPQ      R10, $+16
-	JGE       loop6
+	JGE       loop9
 
-done7:
+done10:
 	NEGQ        R10
-	JZ          done8
+	JZ          done11
 	LEAQ        tailMasks<>+0(SB), R11
 	LEAQ        64(R11)(R10*4), R11
 	VMOVDQU     (R11), Y2
@@ -1574,7 +1733,7 @@ done7:
 	VMINPD      Z3, Z2, Z2
 	VADDPD      Z2, Z1, Z1
 
-done8:
+done11:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -1588,44 +1747,44 @@ done8:
 	LEAQ          (DI)(BX*8), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop4
+	JGE           loop7
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
 // func rowMins32x64AVX2(dst []float64, x []float32, y []float64, cols int, xStride int, yStride int)
 // Requires: AVX, AVX2
 TEXT ·rowMins32x64AVX2(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Y0, Y0, Y0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+4
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      dst_len+8(FP), CX
+	MOVQ      xStride+80(FP), DX
+	MOVQ      yStride+88(FP), BX
+	MOVQ      x_base+24(FP), SI
+	MOVQ      y_base+48(FP), DI
+	MOVQ      cols+72(FP), R8
+	CMPQ      R8, $+4
+	JG        longer1
+	NEGQ      R8
+	LEAQ      tailMasks<>+0(SB), R9
+	LEAQ      64(R9)(R8*4), R9
+	VXORPD    Y0, Y0, Y0
+	VMOVDQU   (R9), X1
+	VPMOVSXDQ (R9), Y2
+	CMPQ      CX, $+1
+	JL        done3
 
 loop2:
-	VMOVDQU      (R9), X1
-	VMASKMOVPS   (SI), X1, X1
-	VCVTPS2PD    X1, Y1
-	VPMOVSXDQ    (R9), Y2
-	VMASKMOVPD   (DI), Y2, Y2
-	VMINPD       Y2, Y1, Y1
-	VADDPD       Y0, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VADDPD       X2, X1, X1
-	VUNPCKHPD    X1, X1, X2
-	VADDPD       X2, X1, X1
-	VMOVSD       X1, (AX)
+	VMASKMOVPS   (SI), X1, X3
+	VCVTPS2PD    X3, Y3
+	VMASKMOVPD   (DI), Y2, Y4
+	VMINPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
 	ADDQ         $+8, AX
 	LEAQ         (SI)(DX*4), SI
 	LEAQ         (DI)(BX*8), DI
@@ -1634,7 +1793,7 @@ loop2:
 	JGE          loop2
 
 done3:
-long1:
+longer1:
 	CMPQ CX, $+1
 	JL   done5
 
@@ -1729,29 +1888,62 @@ done5:
 // func rowMins32x32AVX512(dst []float64, x []float32, y []float32, cols int, xStride int, yStride int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·rowMins32x32AVX512(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Z0, Z0, Z0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+8
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    xStride+80(FP), DX
+	MOVQ    yStride+88(FP), BX
+	MOVQ    x_base+24(FP), SI
+	MOVQ    y_base+48(FP), DI
+	MOVQ    cols+72(FP), R8
+	CMPQ    R8, $+4
+	JG      longer1
+	NEGQ    R8
+	LEAQ    tailMasks<>+0(SB), R9
+	LEAQ    64(R9)(R8*4), R9
+	VXORPD  Y0, Y0, Y0
+	VMOVDQU (R9), X1
+	VMOVDQU (R9), X2
+	CMPQ    CX, $+1
+	JL      done3
 
 loop2:
-	VMOVDQU       (R9), Y1
-	VPMOVD2M      Y1, K1
+	VMASKMOVPS   (SI), X1, X3
+	VCVTPS2PD    X3, Y3
+	VMASKMOVPS   (DI), X2, X4
+	VCVTPS2PD    X4, Y4
+	VMINPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
+	ADDQ         $+8, AX
+	LEAQ         (SI)(DX*4), SI
+	LEAQ         (DI)(BX*4), DI
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop2
+
+done3:
+longer1:
+	MOVQ     cols+72(FP), R8
+	CMPQ     R8, $+8
+	JG       longer4
+	NEGQ     R8
+	LEAQ     tailMasks<>+0(SB), R9
+	LEAQ     64(R9)(R8*4), R9
+	VXORPD   Z0, Z0, Z0
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K1
+	VMOVDQU  (R9), Y1
+	VPMOVD2M Y1, K2
+	CMPQ     CX, $+1
+	JL       done6
+
+loop5:
 	VCVTPS2PD.Z   (SI), K1, Z1
-	VMOVDQU       (R9), Y2
-	VPMOVD2M      Y2, K1
-	VCVTPS2PD.Z   (DI), K1, Z2
+	VCVTPS2PD.Z   (DI), K2, Z2
 	VMINPD        Z2, Z1, Z1
 	VADDPD        Z0, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -1766,23 +1958,23 @@ loop2:
 	LEAQ          (DI)(BX*4), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop2
+	JGE           loop5
 
-done3:
-long1:
+done6:
+longer4:
 	CMPQ CX, $+1
-	JL   done5
+	JL   done8
 
-loop4:
+loop7:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   cols+72(FP), R10
 	CMPQ   R10, $+16
-	JL     done7
+	JL     done10
 
-loop6:
+loop9:
 	VCVTPS2PD (R8), Z2
 	VCVTPS2PD (R9), Z3
 	VMINPD    Z3, Z2, Z2
@@ -1795,11 +1987,11 @@ loop6:
 	ADDQ      $+64, R9
 	SUBQ      $+16, R10
 	CMPQ      R10, $+16
-	JGE       loop6
+	JGE       loop9
 
-done7:
+done10:
 	NEGQ        R10
-	JZ          done8
+	JZ          done11
 	LEAQ        tailMasks<>+0(SB), R11
 	LEAQ        64(R11)(R10*4), R11
 	VMOVDQU     (R11), Y2
@@ -1819,7 +2011,7 @@ done7:
 	VMINPD      Z3, Z2, Z2
 	VADDPD      Z2, Z1, Z1
 
-done8:
+done11:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -1833,45 +2025,45 @@ done8:
 	LEAQ          (DI)(BX*4), DI
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop4
+	JGE           loop7
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
 // func rowMins32x32AVX2(dst []float64, x []float32, y []float32, cols int, xStride int, yStride int)
 // Requires: AVX
 TEXT ·rowMins32x32AVX2(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   xStride+80(FP), DX
-	MOVQ   yStride+88(FP), BX
-	MOVQ   x_base+24(FP), SI
-	MOVQ   y_base+48(FP), DI
-	VXORPD Y0, Y0, Y0
-	MOVQ   cols+72(FP), R8
-	CMPQ   R8, $+4
-	JG     long1
-	NEGQ   R8
-	LEAQ   tailMasks<>+0(SB), R9
-	LEAQ   64(R9)(R8*4), R9
-	CMPQ   CX, $+1
-	JL     done3
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    xStride+80(FP), DX
+	MOVQ    yStride+88(FP), BX
+	MOVQ    x_base+24(FP), SI
+	MOVQ    y_base+48(FP), DI
+	MOVQ    cols+72(FP), R8
+	CMPQ    R8, $+4
+	JG      longer1
+	NEGQ    R8
+	LEAQ    tailMasks<>+0(SB), R9
+	LEAQ    64(R9)(R8*4), R9
+	VXORPD  Y0, Y0, Y0
+	VMOVDQU (R9), X1
+	VMOVDQU (R9), X2
+	CMPQ    CX, $+1
+	JL      done3
 
 loop2:
-	VMOVDQU      (R9), X1
-	VMASKMOVPS   (SI), X1, X1
-	VCVTPS2PD    X1, Y1
-	VMOVDQU      (R9), X2
-	VMASKMOVPS   (DI), X2, X2
-	VCVTPS2PD    X2, Y2
-	VMINPD       Y2, Y1, Y1
-	VADDPD       Y0, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VADDPD       X2, X1, X1
-	VUNPCKHPD    X1, X1, X2
-	VADDPD       X2, X1, X1
-	VMOVSD       X1, (AX)
+	VMASKMOVPS   (SI), X1, X3
+	VCVTPS2PD    X3, Y3
+	VMASKMOVPS   (DI), X2, X4
+	VCVTPS2PD    X4, Y4
+	VMINPD       Y4, Y3, Y3
+	VADDPD       Y0, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDPD       X4, X3, X3
+	VMOVSD       X3, (AX)
 	ADDQ         $+8, AX
 	LEAQ         (SI)(DX*4), SI
 	LEAQ         (DI)(BX*4), DI
@@ -1880,7 +2072,7 @@ loop2:
 	JGE          loop2
 
 done3:
-long1:
+longer1:
 	CMPQ CX, $+1
 	JL   done5
 

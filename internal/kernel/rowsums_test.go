@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -95,6 +96,27 @@ func TestRatiosMatchesAScan(t *testing.T) {
 				y[n/2] = bad
 				_, _, plain = Ratios(x, y)
 				require.False(t, plain)
+			}
+		}
+	})
+}
+
+func TestPartnersMatchesALookUp(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for range 500 {
+			rising := func(n int) []int {
+				last, gap := rng.IntN(40), 1+rng.IntN(6)
+				return guarded(t, n, -1, func() int { last += 1 + rng.IntN(gap); return last })
+			}
+			xInd, yInd := rising(rng.IntN(50)), rising(rng.IntN(50))
+			yVal, dst := guarded(t, len(yInd), 1e99, rng.NormFloat64), guarded(t, len(xInd), 2e99, func() float64 { return 0 })
+			Partners(dst, xInd, yInd, yVal)
+			for a, j := range xInd {
+				want := 0.0
+				if b := slices.Index(yInd, j); b >= 0 {
+					want = yVal[b]
+				}
+				require.Equal(t, want, dst[a])
 			}
 		}
 	})

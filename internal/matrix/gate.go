@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 
@@ -48,57 +49,57 @@ func checkShape(rows, cols int) error {
 // vector that is not contiguous float64 is copied to *buf, which grows as
 // needed. Only a sparse vector with unsorted indices allocates otherwise.
 func Vector(name string, v mat.Vector, buf *[]float64) (Row, error) {
-	r, err := ViewVector(name, v, buf)
+	var r Row
+	if err := r.View(name, v, buf); err != nil {
+		return Row{}, err
+	}
 	if k := firstNonFinite(r.Val); k >= 0 {
 		return Row{}, named(name, Errorf("%v at column %d", r.Val[k], r.Col(k)))
 	}
-	return r, err
+	return r, nil
 }
 
-// ViewVector is Vector without the pass over the values; see View.
-func ViewVector(name string, v mat.Vector, buf *[]float64) (Row, error) {
-	r, err := vector(v, buf)
-	return r, named(name, err)
+// View makes r the vector v, like Vector without the pass over the values.
+func (r *Row) View(name string, v mat.Vector, buf *[]float64) error {
+	r.Val, r.Ind, r.Sparse = nil, nil, false
+	return named(name, r.set(v, buf))
 }
 
-func vector(v mat.Vector, buf *[]float64) (Row, error) {
+func (r *Row) set(v mat.Vector, buf *[]float64) (err error) {
 	if d, ok := v.(*mat.VecDense); ok && d != nil {
-		if r := d.RawVector(); r.Inc == 1 && r.N >= 0 && len(r.Data) >= r.N {
-			return Row{Val: r.Data[:r.N]}, nil
+		raw := d.RawVector()
+		if err := checkStrided(raw.N, 1, raw.Inc, len(raw.Data)); err != nil || raw.Inc == 1 {
+			r.Val = raw.Data[:max(0, min(raw.N, len(raw.Data)))]
+			return err
 		}
+		r.Val = parallel.Sized(buf, raw.N)
+		for j, values, data := 0, r.Val, raw.Data; j < len(values); j++ {
+			values[j] = data[j*raw.Inc]
+		}
+		return nil
 	}
 	if IsNil(v) {
-		return Row{}, Errorf("the vector is nil")
+		return Errorf("the vector is nil")
 	}
 	switch v := v.(type) {
-	case *mat.VecDense:
-		r := v.RawVector()
-		if err := checkStrided(r.N, 1, r.Inc, len(r.Data)); err != nil {
-			return Row{}, err
-		}
-		values := parallel.Sized(buf, r.N)
-		for j := range values {
-			values[j] = r.Data[j*r.Inc]
-		}
-		return Row{Val: values}, nil
 	case *Float32Vector:
-		kernel.Widen(parallel.Sized(buf, len(v.data)), v.data)
-		return Row{Val: *buf}, nil
+		r.Val = parallel.Sized(buf, len(v.data))
+		kernel.Widen(r.Val, v.data)
+		return nil
 	case *sparse.Vector:
-		return sparseVector(v)
+		*r, err = sparseVector(v)
+		return err
 	case mat.TransposeVec:
-		return vector(v.Vector, buf)
+		return r.set(v.Vector, buf)
 	}
-	if err := checkShape(v.Len(), 1); err != nil {
-		return Row{}, err
+	if err := cmp.Or(checkShape(v.Len(), 1), Fits("a dense copy", v.Len(), 8)); err != nil {
+		return err
 	}
-	if err := Fits("a dense copy", v.Len(), 8); err != nil {
-		return Row{}, err
+	r.Val = parallel.Sized(buf, v.Len())
+	for j := range r.Val {
+		r.Val[j] = v.AtVec(j)
 	}
-	for j := range parallel.Sized(buf, v.Len()) {
-		(*buf)[j] = v.AtVec(j)
-	}
-	return Row{Val: *buf}, nil
+	return nil
 }
 
 // ViewRow is View of a vector as a matrix of one row.
@@ -108,8 +109,8 @@ func ViewRow(name string, v mat.Vector) (Matrix, error) {
 		return Matrix{Rows: 1, Cols: n, Form: Dense32, Stride: n, Val32: single.data}, nil
 	}
 	var buf []float64
-	r, err := ViewVector(name, v, &buf)
-	if err != nil {
+	var r Row
+	if err := r.View(name, v, &buf); err != nil {
 		return Matrix{}, err
 	}
 	return r.Matrix(v.Len()), nil

@@ -87,7 +87,7 @@ func sparseVector(v *sparse.Vector) (Row, error) {
 	if len(val) != len(ind) {
 		return Row{}, Errorf("%d indices for %d values", len(ind), len(val))
 	}
-	if ascending(ind, v.Len()) {
+	if Ascending(ind, v.Len()) {
 		return Row{Val: val, Ind: ind, Sparse: true}, nil
 	}
 	if err := checkShape(v.Len(), 1); err != nil {
@@ -101,8 +101,8 @@ func sparseVector(v *sparse.Vector) (Row, error) {
 	return m.Row(0, nil), nil
 }
 
-// ascending reports whether ind rises strictly within [0, n).
-func ascending(ind []int, n int) bool {
+// Ascending reports whether ind rises strictly within [0, n).
+func Ascending(ind []int, n int) bool {
 	if len(ind) == 0 {
 		return n >= 0
 	}
@@ -110,7 +110,12 @@ func ascending(ind []int, n int) bool {
 }
 
 func outside(ind []int, n int) int {
-	return slices.IndexFunc(ind, func(j int) bool { return j < 0 || j >= n })
+	for k, j := range ind {
+		if uint(j) >= uint(n) {
+			return k
+		}
+	}
+	return -1
 }
 
 // Canonicalize sorts each row of a sparse matrix by column and adds up repeats
@@ -123,7 +128,7 @@ func (m *Matrix) Canonicalize() {
 	m.Ptr[0] = 0
 	for i := range m.Rows {
 		ind, val := m.Ind[lo:m.Ptr[i+1]], m.Val[lo:m.Ptr[i+1]]
-		if ascending(ind, m.Cols) {
+		if Ascending(ind, m.Cols) {
 			copy(m.Ind[n:], ind)
 			n += copy(m.Val[n:], val)
 		} else {

@@ -3,6 +3,8 @@ package matrix
 import (
 	"context"
 	"fmt"
+	"math"
+	"math/bits"
 
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
@@ -17,12 +19,31 @@ type Stored struct {
 	unsorted bool // a sparse row's indices fall or repeat
 }
 
-// InPlace is View without the copy of a transposed or CSC matrix.
+// InPlace is View without the copy of a transposed or CSC matrix. The latter's
+// indices do not repeat within a column, but may be in any order.
 func InPlace(name string, x mat.Matrix) (s Stored, err error) {
-	if err = s.set(x); err == nil {
+	if err = s.set(x); err == nil && s.unsorted && (!s.Transposed || s.mayRepeat()) {
 		err = s.sort()
 	}
 	return s, named(name, err)
+}
+
+// mayRepeat is false if no sparse row has an index twice. The sparse package makes
+// such a CSC out of order, and finding that out is much quicker than sorting it.
+func (s *Stored) mayRepeat() bool {
+	if s.Cols/4 > s.Entries() || s.Rows >= math.MaxInt32 {
+		return true
+	}
+	seenIn := make([]int32, s.Cols)
+	for i := range s.Rows {
+		for _, j := range s.Ind[s.Ptr[i]:s.Ptr[i+1]] {
+			if seenIn[j] > int32(i) {
+				return true
+			}
+			seenIn[j] = int32(i + 1)
+		}
+	}
+	return false
 }
 
 func named(name string, err error) error {
@@ -48,7 +69,7 @@ func (s *Stored) ByRows(ctx context.Context, name string) (Matrix, error) {
 		return s.Matrix, named(name, err)
 	}
 	m, err := s.Transpose(ctx)
-	if err == nil && s.unsorted {
+	if err == nil && s.unsorted && !m.Sorted() {
 		m.Canonicalize() // repeats are neighbours by now, and nothing else is out of order
 	}
 	if ctx.Err() != nil {
@@ -114,8 +135,14 @@ func checkStrided(rows, cols, stride, values int) error {
 	if rows == 0 || cols == 0 {
 		return checkShape(rows, cols)
 	}
-	if rows < 0 || cols < 0 || stride < cols || values < cols || (values-cols)/stride < rows-1 {
+	if rows < 0 || cols < 0 || stride < cols || values < cols || !productWithin(stride, rows-1, values-cols) {
 		return Errorf("%d values cannot hold %d × %d with stride %d", values, rows, cols, stride)
 	}
 	return nil
+}
+
+// productWithin reports whether a·b ≤ limit, for numbers that are not negative.
+func productWithin(a, b, limit int) bool {
+	high, low := bits.Mul(uint(a), uint(b))
+	return high == 0 && low <= uint(limit)
 }

@@ -22,21 +22,21 @@ func Check(m Metric) error {
 	return nil
 }
 
-// Vector checks v for this metric and returns it as a Point; see matrix.Vector.
-func (k Kind) Vector(name string, v mat.Vector, buf *[]float64) (Point, error) {
-	r, err := matrix.ViewVector(name, v, buf)
-	if err != nil {
-		return Point{}, err
+// Vector checks v for this metric and makes it p; see matrix.Vector.
+func (k Kind) Vector(p *Point, name string, v mat.Vector, buf *[]float64) error {
+	if err := p.View(name, v, buf); err != nil {
+		return err
 	}
-	return k.checked(name, r)
+	return k.check(p, name)
 }
 
-func (k Kind) checked(name string, r matrix.Row) (Point, error) {
-	p := k.Point(r)
-	if at, why := k.firstBad(&p); at >= 0 {
-		return Point{}, fmt.Errorf("%s: %w", name, matrix.Errorf("%v at column %d%s", r.Val[at], r.Col(at), why))
+// check sets the Size of a vector's point, and checks its values.
+func (k Kind) check(p *Point, name string) error {
+	p.Size = k.Size(&p.Row)
+	if at, why := k.firstBad(p); at >= 0 {
+		return fmt.Errorf("%s: %w", name, matrix.Errorf("%v at column %d%s", p.Val[at], p.Col(at), why))
 	}
-	return p, nil
+	return nil
 }
 
 // firstBad returns the position of the first value that the metric refuses, or

@@ -1,11 +1,14 @@
 package metric
 
 import (
+	"cmp"
 	"math"
 
+	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -25,6 +28,12 @@ func (k Kind) Pair(x, y mat.Vector) (float64, error) {
 		if y, ok := y.(*matrix.Float32Vector); ok && x != nil && y != nil && x.Len() == y.Len() {
 			if xy, xx, yy := kernel.PairSums32(k.Op(), x.RawData(), y.RawData()); usual(xy, xx, yy) && !k.cancels(xy, xx, yy) {
 				return k.FromSizes(xy, xx, yy), nil
+			}
+		}
+	case *sparse.Vector:
+		if y, ok := y.(*sparse.Vector); ok && x != nil && y != nil && x.Len() == y.Len() {
+			if score, ok := k.sparsePair(x, y); ok {
+				return score, nil
 			}
 		}
 	}
@@ -58,32 +67,53 @@ func (k Kind) densePair(x, y []float64) (score float64, ok bool) {
 	return k.FromSizes(xy, xx, yy), true
 }
 
+// sparsePair is densePair for sparse vectors, which must also be in order.
+func (k Kind) sparsePair(x, y *sparse.Vector) (score float64, ok bool) {
+	xVal, xInd := x.RawVector()
+	yVal, yInd := y.RawVector()
+	xx, yy := k.sparseSize(xInd, xVal, x.Len()), k.sparseSize(yInd, yVal, y.Len())
+	if !ordinary(xx) || !ordinary(yy) {
+		return 0, false
+	}
+	xy := k.intersect(xInd, xVal, yInd, yVal)
+	if k.cancels(xy, xx, yy) {
+		return 0 - distance(&matrix.Row{Val: xVal, Ind: xInd, Sparse: true}, &matrix.Row{Val: yVal, Ind: yInd, Sparse: true}), true
+	}
+	return k.FromSizes(xy, xx, yy), true
+}
+
+// sparseSize returns the Size of an unchecked sparse vector, or for Dot about that. It
+// is not ordinary if anything is amiss.
+func (k Kind) sparseSize(ind []int, val []float64, n int) float64 {
+	if len(ind) != len(val) || !matrix.Ascending(ind, n) || k == Jaccard && matrix.FirstNegative(val) >= 0 {
+		return Wild
+	}
+	if k == Dot {
+		return linalg.Dot(val, val)
+	}
+	var s kernel.Sums
+	k.addTerms(&s, ind, val, val)
+	return s.Fold()
+}
+
 func (k Kind) anyPair(x, y mat.Vector, bufs *[2][]float64) (float64, error) {
-	a, err := matrix.ViewVector("x", x, &bufs[0])
-	if err != nil {
+	var a, b Point
+	if err := a.View("x", x, &bufs[0]); err != nil {
 		return 0, err
 	}
-	b, err := matrix.ViewVector("y", y, &bufs[1])
-	if err != nil {
+	if err := b.View("y", y, &bufs[1]); err != nil {
 		return 0, err
 	}
-	switch {
-	case x.Len() != y.Len():
+	if x.Len() != y.Len() {
 		return 0, matrix.Errorf("x has %d columns and y has %d", x.Len(), y.Len())
-	case !a.Sparse && !b.Sparse:
+	}
+	if !a.Sparse && !b.Sparse {
 		if score, ok := k.densePair(a.Val, b.Val); ok {
 			return score, nil
 		}
-	case k == Dot && kernel.Dot(a.Val, a.Val)+kernel.Dot(b.Val, b.Val) <= 1e300: // so the sizes have no say
-		return k.Overlap(&a, &b), nil
 	}
-	p, err := k.checked("x", a)
-	if err != nil {
+	if err := cmp.Or(k.check(&a, "x"), k.check(&b, "y")); err != nil {
 		return 0, err
 	}
-	q, err := k.checked("y", b)
-	if err != nil {
-		return 0, err
-	}
-	return k.Score(&p, &q), nil
+	return k.Score(&a, &b), nil
 }

@@ -2,12 +2,10 @@ package metric
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 func lane(col int) uint { return uint(col) % kernel.Lanes }
@@ -17,36 +15,42 @@ func (k Kind) Overlap(x, y *matrix.Row) float64 {
 	if !x.Sparse {
 		x, y = y, x
 	}
-	var s kernel.Sums
 	switch {
 	case !x.Sparse && k == Jaccard:
 		return kernel.SumMin(x.Val, y.Val)
 	case !x.Sparse:
 		return kernel.Dot(x.Val, y.Val)
-	case !y.Sparse && k == Jaccard:
-		val, dense := x.Val[:len(x.Ind)], y.Val
+	case y.Sparse && x != y:
+		return k.intersect(x.Ind, x.Val, y.Ind, y.Val)
+	}
+	var s kernel.Sums
+	switch val, dense := x.Val[:len(x.Ind)], y.Val; {
+	case x == y:
+		k.addTerms(&s, x.Ind, val, val)
+	case k == Jaccard:
 		for i, j := range x.Ind {
 			s[lane(j)] += Lesser(val[i], dense[j])
 		}
-	case !y.Sparse:
-		val, dense := x.Val[:len(x.Ind)], y.Val
+	default:
 		for i, j := range x.Ind {
 			s[lane(j)] += float64(val[i] * dense[j])
 		}
-	case x == y && k == Jaccard:
-		val := x.Val[:len(x.Ind)]
-		for i, j := range x.Ind {
-			s[lane(j)] += val[i]
-		}
-	case x == y:
-		val := x.Val[:len(x.Ind)]
-		for i, j := range x.Ind {
-			s[lane(j)] += float64(val[i] * val[i])
-		}
-	default:
-		k.intersect(&s, x, y)
 	}
 	return s.Fold()
+}
+
+// addTerms adds the terms of two rows' values in the listed columns.
+func (k Kind) addTerms(s *kernel.Sums, ind []int, x, y []float64) {
+	x, y = x[:len(ind)], y[:len(ind)]
+	if k == Jaccard {
+		for i, j := range ind {
+			s[lane(j)] += Lesser(x[i], y[i])
+		}
+		return
+	}
+	for i, j := range ind {
+		s[lane(j)] += float64(x[i] * y[i])
+	}
 }
 
 // Lesser is min for values that are not negative, without its NaN handling.
@@ -54,60 +58,39 @@ func Lesser(a, b float64) float64 {
 	return math.Float64frombits(min(math.Float64bits(a)<<1, math.Float64bits(b)<<1) >> 1)
 }
 
-// places finds a column's place in a row: by its low bits, the last place that had
-// them. What earlier rows left behind does no harm, as each place is verified.
-type places struct{ at []int32 }
-
-var placeTables parallel.Pool[places]
-
-// intersect adds the terms of the shared columns. A merge of the two lists would
-// mispredict a branch, or wait for a load, at every step.
-func (k Kind) intersect(s *kernel.Sums, x, y *matrix.Row) {
-	if len(x.Ind) > len(y.Ind) {
-		x, y = y, x
+// intersect is Overlap for two sparse rows.
+func (k Kind) intersect(xInd []int, xVal []float64, yInd []int, yVal []float64) float64 {
+	if len(xInd) > len(yInd) {
+		xInd, xVal, yInd, yVal = yInd, yVal, xInd, xVal
 	}
-	add := func(a, b int) {
-		if k == Jaccard {
-			s[lane(x.Ind[a])] += Lesser(x.Val[a], y.Val[b])
-		} else {
-			s[lane(x.Ind[a])] += float64(x.Val[a] * y.Val[b])
-		}
-	}
-	xi, yi := x.Ind, y.Ind
-	if len(yi)/16 >= len(xi) || len(yi) > 1<<26 {
-		for a, b := 0, 0; a < len(xi); a++ {
-			skip, found := slices.BinarySearch(yi[b:], xi[a])
-			if b += skip; found {
-				add(a, b)
+	var s kernel.Sums
+	if lopsided := len(yInd)/64 > len(xInd); lopsided || len(xInd) < 8 {
+		b := 0
+		for a, j := range xInd {
+			if lopsided {
+				skip, _ := slices.BinarySearch(yInd[b:], j)
+				b += skip
+			}
+			for b < len(yInd) && yInd[b] < j {
+				b++
+			}
+			if b < len(yInd) && yInd[b] == j {
+				k.addTerms(&s, xInd[a:a+1], xVal[a:], yVal[b:])
 			}
 		}
-		return
+		return s.Fold()
 	}
-	table := placeTables.Get()
-	at := parallel.Sized(&table.at, 1<<bits.Len(uint(min(8*len(yi), yi[len(yi)-1]))))
-	mask := len(at) - 1
-	for b, j := range yi {
-		at[j&mask] = int32(b)
-	}
-	var alike [64]int32 // entries of x whose low bits y has too
-	for a := 0; a < len(xi); {
-		n := 0
-		for end := min(len(xi), a+len(alike)); a < end; a++ {
-			alike[n%len(alike)] = int32(a)
-			n += kernel.OneIf((yi[min(int(at[xi[a]&mask]), len(yi)-1)]^xi[a])&mask == 0)
+	for {
+		var partners [128]float64
+		ind := xInd[:min(len(xInd), len(partners))]
+		kernel.Partners(partners[:], ind, yInd, yVal)
+		if k.addTerms(&s, ind, xVal, partners[:]); len(ind) == len(xInd) {
+			return s.Fold()
 		}
-		for _, a := range alike[:n] {
-			b := min(int(at[xi[a]&mask]), len(yi)-1)
-			found := yi[b] == xi[a]
-			if yi[b] > xi[a] {
-				b, found = slices.BinarySearch(yi[:b], xi[a])
-			}
-			if found {
-				add(int(a), b)
-			}
-		}
+		xInd, xVal = xInd[len(ind):], xVal[len(ind):]
+		skip, _ := slices.BinarySearch(yInd, xInd[0])
+		yInd, yVal = yInd[skip:], yVal[skip:]
 	}
-	placeTables.Put(table)
 }
 
 // leastSquared is the least squared distance that underflow cannot have spoiled.

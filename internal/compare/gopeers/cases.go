@@ -8,7 +8,6 @@ import (
 	"github.com/james-bowman/nlp"
 	"github.com/james-bowman/nlp/measures/pairwise"
 	"github.com/james-bowman/sparse"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/dataset"
@@ -17,7 +16,6 @@ import (
 	"github.com/highdim-go/highdim/nn"
 	"github.com/highdim-go/highdim/projection"
 	"github.com/highdim-go/highdim/similarity"
-	"github.com/highdim-go/highdim/sketch"
 )
 
 var (
@@ -26,29 +24,33 @@ var (
 )
 
 func metrics() {
-	pair := func(name string, x, y mat.Vector) {
-		ours := func(m similarity.Metric) func() { return func() { must(m.Similarity(x, y)) } }
-		compare("Cosine, "+name, ours(similarity.Cosine{}), "nlp", func() { pairwise.CosineSimilarity(x, y) })
-		compare("L2, "+name, ours(similarity.L2{}), "nlp", func() { pairwise.EuclideanDistance(x, y) })
-		compare("Dot, "+name, ours(similarity.Dot{}), "gonum", func() { sparse.Dot(x, y) })
+	pairs := func(name string, x mat.RowViewer, count int) {
+		rows := make([]mat.Vector, count+1)
+		for i := range rows {
+			rows[i] = x.RowView(i)
+		}
+		each := func(score func(x, y mat.Vector) float64) func() {
+			return func() {
+				for i := range count {
+					score(rows[i], rows[i+1])
+				}
+			}
+		}
+		ours := func(m similarity.Metric) func() {
+			return each(func(x, y mat.Vector) float64 { return must(m.Similarity(x, y)) })
+		}
+		compare("Cosine, "+name, ours(similarity.Cosine{}), "nlp", each(pairwise.CosineSimilarity))
+		compare("Dot, "+name, ours(similarity.Dot{}), "gonum", each(sparse.Dot))
+		if count == 1 {
+			compare("L2, "+name, ours(similarity.L2{}), "nlp", each(pairwise.EuclideanDistance))
+		}
 	}
 	for _, cols := range []int{8, 1000} {
-		x := testkit.Gaussian(rng, 2, cols)
-		pair(fmt.Sprint(cols, " columns"), x.RowView(0), x.RowView(1))
+		pairs(fmt.Sprint(cols, " columns"), testkit.Gaussian(rng, 2, cols), 1)
 	}
-	text := testkit.Documents(rng, 2, 60000, 200)
-	pair("sparse", text.RowView(0), text.RowView(1))
-
-	for _, shape := range [][2]int{{10, 5}, {500, 100}} {
-		x := testkit.Gaussian(rng, shape[0], shape[1])
-		compare(fmt.Sprint("Pairwise cosine ", shape), func() { must(similarity.Pairwise(ctx, similarity.Cosine{}, x, x)) }, "gonum", func() {
-			unit := mat.DenseCopyOf(x)
-			for i := range shape[0] {
-				floats.Scale(1/floats.Norm(unit.RawRowView(i), 2), unit.RawRowView(i))
-			}
-			new(mat.Dense).Mul(unit, unit.T())
-		})
-	}
+	pairs("one sparse pair", testkit.Documents(rng, 2, 60000, 200), 1)
+	pairs("1,000 sparse pairs", testkit.Documents(rng, 1001, 60000, 200), 1000)
+	pairs("1,000 short sparse pairs", testkit.Documents(rng, 1001, 60000, 10), 1000)
 }
 
 func searches() {
@@ -79,18 +81,20 @@ func transforms() {
 		"nlp", func() { must(nlp.NewRandomProjection(256, 1.0/32).FitTransform(byColumn)) })
 	compare("FitTFIDF", func() { _, x, err := dataset.FitTFIDF(ctx, counts); must(x, err) },
 		"nlp", func() { must(nlp.NewTfidfTransformer().FitTransform(byColumn)) })
+	coo := counts.ToCOO()
+	compare("Builder", func() {
+		var b dataset.Builder
+		coo.DoNonZero(b.Add)
+		must(b.CSR())
+	}, "sparse", func() {
+		b := sparse.NewCOO(5000, 20000, nil, nil, nil)
+		coo.DoNonZero(b.Set)
+		b.ToCSR()
+	})
 	texts := make([]string, 5000)
 	counts.DoNonZero(func(i, word int, _ float64) { texts[i] += " w" + strconv.FormatInt(int64(word), 36) })
 	compare("FitVectorizer", func() { _, x, err := dataset.FitVectorizer(ctx, texts); must(x, err) },
 		"nlp", func() {
 			must(nlp.NewPipeline(nlp.NewCountVectoriser(), nlp.NewTfidfTransformer()).FitTransform(texts...))
 		})
-}
-
-func regressions() {
-	for _, shape := range [][2]int{{20, 3}, {500, 10}, {10000, 50}} {
-		x, y := testkit.Gaussian(rng, shape[0], shape[1]), testkit.Gaussian(rng, shape[0], 1)
-		compare(fmt.Sprint("LeastSquares ", shape), func() { must(sketch.LeastSquares(ctx, x, y.RawMatrix().Data)) },
-			"gonum", func() { must(0, new(mat.Dense).Solve(x, y)) })
-	}
 }

@@ -1,5 +1,5 @@
-// Command gopeers times this library beside james-bowman/nlp and the obvious
-// gonum code, on generated data, and prints the ratios. It is a module of its own
+// Command gopeers times this library beside james-bowman/nlp and its sparse
+// package, on generated data, and prints the ratios. It is a module of its own
 // to keep nlp out of the library's go.mod. An argument keeps only the cases whose
 // name contains it.
 package main
@@ -14,7 +14,7 @@ import (
 
 func main() {
 	fmt.Printf("%-38s %12s  %-6s %12s %9s\n", "case", "highdim", "peer", "time", "ratio")
-	for _, area := range []func(){metrics, searches, transforms, regressions} {
+	for _, area := range []func(){metrics, searches, transforms} {
 		area()
 	}
 }

@@ -35,7 +35,7 @@ func rowSums(op overlap, xSize, ySize int) routine {
 		targets:   floatTargets,
 		body: func(a *asm) {
 			dst, rows, xStride, yStride := a.base("dst"), a.length("dst"), a.word("xStride"), a.word("yStride")
-			xRow, yRow, zero := array{a.base("x"), xSize}, array{a.base("y"), ySize}, a.zeros(1)[0]
+			xRow, yRow := array{a.base("x"), xSize}, array{a.base("y"), ySize}
 			eachRow := func(sum func() reg.Register) {
 				a.while(rows, 1, func() {
 					a.VMOVSD(sum(), at(dst, 0))
@@ -45,18 +45,21 @@ func rowSums(op overlap, xSize, ySize int) routine {
 				})
 			}
 			// A row that fits in one vector skips the lanes that would stay zero.
-			long, short := a.label("long"), a.word("cols")
-			a.CMPQ(short, imm(a.width/8))
-			a.JG(long)
-			a.NEGQ(short)
-			first := part{a: a, masks: a.tailMasks(short)}
-			eachRow(func() reg.Register {
-				v := first.load(xRow)
-				op.term(a, v, first.load(yRow))
-				a.VADDPD(zero, v, v)
-				return a.foldPD(a.VADDPD, []reg.VecVirtual{v})
-			})
-			a.mark(long)
+			for _, a.target = range []target{avx2, avx512}[:a.width/32] {
+				longer, cols := a.label("longer"), a.word("cols")
+				a.CMPQ(cols, imm(a.width/8))
+				a.JG(longer)
+				a.NEGQ(cols)
+				first, zero := part{a: a, masks: a.tailMasks(cols)}, a.zeros(1)[0]
+				xMask, yMask := first.mask(xSize), first.mask(ySize)
+				eachRow(func() reg.Register {
+					v := first.loadMasked(xRow, xMask)
+					op.term(a, v, first.loadMasked(yRow, yMask))
+					a.VADDPD(zero, v, v)
+					return a.foldPD(a.VADDPD, []reg.VecVirtual{v})
+				})
+				a.mark(longer)
+			}
 			eachRow(func() reg.Register {
 				x, y, sums := array{a.GP64(), xSize}, array{a.GP64(), ySize}, a.zeros(a.parts())
 				a.MOVQ(xRow.ptr, x.ptr)

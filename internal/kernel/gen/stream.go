@@ -81,21 +81,30 @@ func (p part) mask(size int) reg.Register {
 
 // load reads float64 or float32 elements as float64.
 func (p part) load(x array) reg.VecVirtual {
+	if p.masks != nil {
+		return p.loadMasked(x, p.mask(x.size))
+	}
+	v := p.a.vec()
+	if x.size == 4 {
+		p.a.VCVTPS2PD(p.addr(x), v)
+	} else {
+		p.a.VMOVUPD(p.addr(x), v)
+	}
+	return v
+}
+
+func (p part) loadMasked(x array, mask reg.Register) reg.VecVirtual {
 	a, v := p.a, p.a.vec()
 	switch {
-	case p.masks == nil && x.size == 4:
-		a.VCVTPS2PD(p.addr(x), v)
-	case p.masks == nil:
-		a.VMOVUPD(p.addr(x), v)
 	case a.wide() && x.size == 4:
-		a.VCVTPS2PD_Z(p.addr(x), p.mask(4), v)
+		a.VCVTPS2PD_Z(p.addr(x), mask, v)
 	case a.wide():
-		a.VMOVUPD_Z(p.addr(x), p.mask(8), v)
+		a.VMOVUPD_Z(p.addr(x), mask, v)
 	case x.size == 4:
-		a.VMASKMOVPS(p.addr(x), p.mask(4), v.AsX())
+		a.VMASKMOVPS(p.addr(x), mask, v.AsX())
 		a.VCVTPS2PD(v.AsX(), v)
 	default:
-		a.VMASKMOVPD(p.addr(x), p.mask(8), v)
+		a.VMASKMOVPD(p.addr(x), mask, v)
 	}
 	return v
 }
