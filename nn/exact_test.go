@@ -243,3 +243,22 @@ func TestLongAndShortRowsInOtherForms(t *testing.T) {
 		checkSearches(t, newIndex(t, m, long.ToDense()), short, modelOf(m, long).rankings(t, short))
 	}
 }
+
+func TestLongSparseRowsAreSearchedExactlyAndSparingly(t *testing.T) {
+	const rows, cols, asked = 1100, 460, 24
+	for seed, kind := range testkit.HostileKinds() {
+		m := builtIn[seed%len(builtIn)]
+		x := generate(testkit.Rand(uint64(seed)+*extraSeed), kind, m, rows, cols, 9*cols)
+		queries := x.Slice(0, asked, 0, cols).(*mat.Dense)
+		checkSearches(t, newIndex(t, m, testkit.CSR(x)), queries, modelOf(m, x).rankings(t, queries))
+	}
+	// Common words make all these texts so alike that 16-bit sums cannot rank them.
+	texts := testkit.Documents(testkit.Rand(6), 200, 100000, 8000)
+	for _, m := range builtIn {
+		var stats []nn.Stats
+		graph, err := newIndex(t, m, texts).Graph(highdim.WithWorkers(t.Context(), 1), 3, nn.WithStats(&stats))
+		require.NoError(t, err)
+		require.Equal(t, cut(modelOf(m, texts).ranking(t, texts.RowView(199), 199), 3), graph[199])
+		require.Less(t, stats[199].Candidates, 3+200/12, "%T", m)
+	}
+}

@@ -24,12 +24,13 @@ type columns struct {
 
 type columnScratch struct {
 	// The panel's columns that each row of a block has, with the row's values.
-	terms   []int32
-	weights []float64
-	ends    []int
-	listed  []listed // the other columns of one row
-	fetched int      // keeps the compiler from dropping those loads
-	tile    [kernel.ColumnTile]float64
+	terms     []int32
+	weights   []float64
+	ends      []int
+	listed    []listed // the other columns of one row
+	fetched   int      // keeps the compiler from dropping those loads
+	tile      [kernel.ColumnTile]float64
+	chainSums []float64
 }
 
 // span is a column's entries [from, to), or with from < 0 its place ^from in the panel.
@@ -104,36 +105,55 @@ func (c *columns) allocate(rows, width, entries int) error {
 	return nil
 }
 
+// columnFactor is factor for a row that is scored by columns.
+func (s *strip) columnFactor(x metric.Point) float64 {
+	switch {
+	case len(x.Val) > s.longestRow():
+		return math.NaN()
+	case s.kind == metric.L2 && x.Size != metric.Wild:
+		return squares(x.Val)
+	}
+	return s.factor(x.Size)
+}
+
 func (s *strip) scoreByColumns(out linalg.Dense, first int) {
-	op := s.kind.Op()
+	op, chain := s.kind.Op(), math.MaxInt32
+	if s.longest > maxTerms {
+		chain = chainTerms
+	}
 	s.terms, s.weights, s.ends = s.terms[:0], s.weights[:0], append(s.ends[:0], 0)
 	for i := range out.Rows {
-		clear(out.Row(i))
-		s.addLists(op, out.Row(i), s.split(first+i))
+		lists := s.split(first + i)
+		s.setLists(op, out.Row(i), lists[:min(chain, len(lists))])
+		for rest := lists; len(rest) > chain; {
+			rest = rest[chain:]
+			s.setLists(op, parallel.Sized(&s.chainSums, out.Cols), rest[:min(chain, len(rest))])
+			kernel.Axpy(1, s.chainSums, out.Row(i))
+		}
 		s.ends = append(s.ends, len(s.terms))
 	}
 	for lo := 0; lo < out.Cols; lo += kernel.ColumnTile {
 		for i := range out.Rows {
-			from, to := s.ends[i], s.ends[i+1]
-			if from < to {
+			for from, to := s.ends[i], 0; from < s.ends[i+1]; from = to {
+				to = from + min(chain, s.ends[i+1]-from)
 				kernel.CombineColumns(op, &s.tile, s.panel[lo*s.width:], s.terms[from:to], s.weights[from:to])
 				kernel.Axpy(1, s.tile[:min(kernel.ColumnTile, out.Cols-lo)], out.Row(i)[lo:])
 			}
 		}
 	}
 	for i := range out.Rows {
-		n, row := len(s.a.Row(first+i, &s.aBuf).Val), out.Row(i)
-		for j := 0; min(n, s.longest) > maxTerms && j < len(row); j++ {
-			if s.b.Form != matrix.Sparse || len(s.b.Row(s.lo+j, nil).Val) > maxTerms {
-				row[j] = math.NaN()
-			}
+		x, row := s.a.point(first+i, &s.aBuf), out.Row(i)
+		n := len(x.Val)
+		for j := 0; s.kind == metric.Dot && min(n, s.longest) > s.longestRow() && j < len(row); j++ {
+			row[j] += 0 * s.factors[j] // Dot has no other use for a factor
 		}
-		s.finish(row, first+i, s.factor(s.a.sizes[first+i], n), min(n, s.longest, maxTerms)+min(max(n, s.longest)/kernel.Lanes, maxTerms))
+		s.finish(row, first+i, s.columnFactor(x), min(n, s.longest, chain)+n/chain+squaresRoundings(min(max(n, s.longest), s.longestRow())))
 	}
 }
 
-// addLists adds the overlaps in the listed columns to row.
-func (s *strip) addLists(op kernel.Op, row []float64, lists []listed) {
+// setLists sets row to the overlaps in the listed columns.
+func (s *strip) setLists(op kernel.Op, row []float64, lists []listed) {
+	clear(row)
 	entries := s.entries
 	for _, l := range lists { // loads that depend on nothing overlap their cache misses
 		s.fetched += entries[l.from].row

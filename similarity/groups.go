@@ -21,10 +21,11 @@ import (
 // from 0, and no group may be empty.
 //
 // Cosine and Dot need only the groups' mean vectors. Other metrics score every
-// pair, without holding the scores.
+// pair, holding a few megabytes of scores at a time.
 func GroupMeans(ctx context.Context, m Metric, x mat.Matrix, groups []int) (*mat.Dense, error) {
-	p, err := newPairs(ctx, m, "x", x, "x", x, false)
-	if err != nil {
+	p := pairSets.Get()
+	defer p.release()
+	if err := p.set(ctx, m, "x", x, "x", x, false); err != nil {
 		return nil, err
 	}
 	shares, err := groupShares(groups, p.a.Rows)
@@ -37,8 +38,10 @@ func GroupMeans(ctx context.Context, m Metric, x mat.Matrix, groups []int) (*mat
 	}
 	g := grouping{p, groups, shares, linalg.Raw(out)}
 	// Wild rows could overflow the product of two means, or lose it to underflow.
-	if (p.kind == metric.Cosine || p.kind == metric.Dot) && !slices.Contains(p.a.sizes, metric.Wild) && p.a.Entries() <= math.MaxInt32 {
+	if (p.kind == metric.Cosine || p.kind == metric.Dot) && p.tame && p.a.Entries() <= math.MaxInt32 {
 		err = g.fromMeanVectors(ctx)
+	} else if p.a.Rows <= fewRows {
+		err = g.fromAllScores(ctx)
 	} else {
 		err = g.fromPairs(ctx)
 	}
@@ -89,7 +92,7 @@ type grouping struct {
 // weight returns row i's factor in its group's mean vector.
 func (g *grouping) weight(i int) float64 {
 	if g.kind == metric.Cosine {
-		return g.shares[g.groups[i]] * g.factor(g.a.sizes[i], 0)
+		return g.shares[g.groups[i]] * g.factor(g.a.sizes[i])
 	}
 	return g.shares[g.groups[i]]
 }
@@ -152,6 +155,37 @@ func (g *grouping) fromSparseMeans(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// fewRows make too few strips for fromPairs to share among workers.
+const fewRows = 512
+
+func (g *grouping) fromAllScores(ctx context.Context) error {
+	scores, err := g.all(ctx)
+	if err != nil {
+		return err
+	}
+	sums := linalg.New(len(g.shares), g.a.Rows)
+	for i, group := range g.groups {
+		kernel.Axpy(g.shares[group], scores.RawRowView(i), sums.Row(group))
+	}
+	g.addSums(sums, 0)
+	for a := 0; g.kind != metric.Custom && a < g.out.Rows; a++ {
+		for b, v := range g.out.Row(a)[:a] {
+			g.out.Row(b)[a] = v
+		}
+	}
+	return nil
+}
+
+// addSums adds each group's mean score with each of the rows from first on.
+func (g *grouping) addSums(sums linalg.Dense, first int) {
+	for a := range sums.Rows {
+		for j, v := range sums.Row(a) {
+			b := g.groups[first+j]
+			g.out.Row(a)[b] += v * g.shares[b]
+		}
+	}
+}
+
 // fromPairs sums each strip's scores by group, and adds the strips up in order.
 // A built-in metric is symmetric, so each strip skips the rows before it.
 func (g *grouping) fromPairs(ctx context.Context) error {
@@ -180,12 +214,7 @@ func (g *grouping) fromPairs(ctx context.Context) error {
 			return err
 		}
 		for i, sum := range wave {
-			for a := range sum.Rows {
-				for j, v := range sum.Row(a) {
-					b := g.groups[(first+i)*width+j]
-					g.out.Row(a)[b] += v * g.shares[b]
-				}
-			}
+			g.addSums(sum, (first+i)*width)
 		}
 		meter.Add(len(wave))
 	}

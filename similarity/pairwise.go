@@ -1,6 +1,7 @@
 package similarity
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 
@@ -21,8 +22,9 @@ import (
 // score exactly as they do there. A row of the result does not depend on the
 // other rows of a.
 func Pairwise(ctx context.Context, m Metric, a, b mat.Matrix) (*mat.Dense, error) {
-	p, err := newPairs(ctx, m, "a", a, "b", b, true)
-	if err != nil {
+	p := pairSets.Get()
+	defer p.release()
+	if err := p.set(ctx, m, "a", a, "b", b, true); err != nil {
 		return nil, err
 	}
 	return p.all(ctx)
@@ -45,42 +47,73 @@ type pairs struct {
 	a, b   side
 	mirror bool      // only scores on and below the diagonal are needed
 	same   bool      // a is b
+	tame   bool      // no row is Wild
 	centre []float64 // see findCentre
 
-	shared []*strip // if not empty, every strip, prepared for all workers to read
+	allSizes []float64
+	shared   []*strip // if not empty, every strip, prepared for all workers to read
 }
 
-// newPairs checks the arguments and, if whole, the memory for all the scores.
-func newPairs(ctx context.Context, m Metric, aName string, a mat.Matrix, bName string, b mat.Matrix, whole bool) (p *pairs, err error) {
+var pairSets parallel.Pool[pairs]
+
+// release pools p, with its buffers only.
+func (p *pairs) release() {
+	*p = pairs{centre: p.centre, allSizes: p.allSizes}
+	pairSets.Put(p)
+}
+
+// set checks the arguments and, if whole, the memory for all the scores.
+func (p *pairs) set(ctx context.Context, m Metric, aName string, a mat.Matrix, bName string, b mat.Matrix, whole bool) (err error) {
 	if err := metric.Check(m); err != nil {
-		return nil, err
+		return err
 	}
-	p = &pairs{kind: metric.KindOf[Cosine, Jaccard, L2, Dot](m), metric: m}
+	p.kind, p.metric = metric.KindOf[Cosine, Jaccard, L2, Dot](m), m
 	if p.a.Matrix, err = matrix.View(ctx, aName, a); err != nil {
-		return nil, err
+		return err
 	}
-	p.same = reflect.TypeOf(a).Kind() == reflect.Pointer && a == b
-	if p.b = p.a; !p.same {
-		if p.b.Matrix, err = matrix.View(ctx, bName, b); err != nil {
-			return nil, err
-		}
+	if p.same = identical(a, b); p.same {
+		p.b = p.a
+	} else if p.b.Matrix, err = matrix.View(ctx, bName, b); err != nil {
+		return err
 	}
 	if p.a.Cols != p.b.Cols {
-		return nil, matrix.Errorf("%s has %d columns and %s has %d", aName, p.a.Cols, bName, p.b.Cols)
+		return matrix.Errorf("%s has %d columns and %s has %d", aName, p.a.Cols, bName, p.b.Cols)
 	}
 	if whole {
-		if err := matrix.Fits("the result", p.a.Rows, p.b.Rows, 8); err != nil {
-			return nil, err
-		}
+		err = matrix.Fits("the result", p.a.Rows, p.b.Rows, 8)
 	}
-	p.a.sizes, err = p.kind.Sizes(ctx, aName, p.a.Matrix)
-	if p.b.sizes = p.a.sizes; err == nil && !p.same {
-		p.b.sizes, err = p.kind.Sizes(ctx, bName, p.b.Matrix)
+	if err == nil {
+		err = p.measure(ctx, aName, bName)
 	}
 	if err == nil && p.kind == metric.L2 && p.dense() {
 		p.findCentre()
 	}
-	return p, err
+	return err
+}
+
+// identical reports whether a and b are one pointer, or transposes of one.
+func identical(a, b mat.Matrix) bool {
+	if s, ok := a.(mat.Transpose); ok {
+		t, ok := b.(mat.Transpose)
+		return ok && identical(s.Matrix, t.Matrix)
+	}
+	return reflect.TypeOf(a).Kind() == reflect.Pointer && a == b
+}
+
+func (p *pairs) measure(ctx context.Context, aName, bName string) error {
+	own := p.b.Rows * kernel.OneIf(!p.same)
+	if err := matrix.FitsBytes("the row sizes", 8*(float64(p.a.Rows)+float64(own))); err != nil {
+		return err
+	}
+	all := parallel.Sized(&p.allSizes, p.a.Rows+own)
+	p.a.sizes, p.b.sizes = all[:p.a.Rows], all[len(all)-p.b.Rows:]
+	err := p.kind.MeasureAll(ctx, aName, &p.a.Matrix, p.a.sizes)
+	if err == nil && !p.same {
+		err = p.kind.MeasureAll(ctx, bName, &p.b.Matrix, p.b.sizes)
+	}
+	_, largest := kernel.Range(all)
+	p.tame = largest < metric.Wild
+	return err
 }
 
 func (p *pairs) dense() bool { return p.a.Form != matrix.Sparse && p.b.Form != matrix.Sparse }
@@ -103,52 +136,62 @@ func (p *pairs) all(ctx context.Context) (*mat.Dense, error) {
 		height *= 16
 	}
 	blocks, count := (p.a.Rows+height-1)/height, (p.b.Rows+width-1)/width
-	// Entry (j, i) has the bits of entry (i, j), unless the two come from sparse
-	// strips that chose different panels. Where it has, it is copied.
-	p.mirror = p.same && p.kind != metric.Custom && (p.dense() || count == 1) && p.a.Cols >= 32
+	// Entry (j, i) has the bits of entry (i, j), unless the two come from sparse strips
+	// that chose different panels, or from sums in chains. Where it has, it is copied.
+	p.mirror = p.same && p.kind != metric.Custom && p.a.Cols >= 32 && (p.dense() || count == 1 && p.b.Longest() <= maxTerms)
 	ctx, meter := parallel.Track(ctx, blocks*count)
-	var result *mat.Dense
-	allocate := func() { result = matrix.AsDense(p.a.Rows, p.b.Rows, matrix.Make[float64](p.a.Rows*p.b.Rows)) }
-	workers, run := parallel.Workers(ctx), 1
-	switch {
-	case float64(p.a.Rows)*float64(p.b.Entries()+p.b.Rows) < 1<<18:
-		run = max(1, blocks*count)
-		allocate()
-	case count >= 2*workers: // a task takes a whole strip
-		run = max(1, blocks)
-		allocate()
-	default: // workers share strips, which are prepared while the result is cleared
-		shared := make([]*strip, count)
-		defer releaseStrips(shared)
-		err := parallel.For(ctx, count+1, func(_, i int) (err error) {
-			if i == count {
-				allocate()
-			} else {
-				_, err = p.strip(&shared[i], i*width, min(p.b.Rows, (i+1)*width))
-			}
-			return err
-		})
-		if p.shared = shared; err != nil {
-			return nil, err
-		}
+	result := matrix.AsDense(p.a.Rows, p.b.Rows, matrix.Unset[float64](p.a.Rows*p.b.Rows))
+	g := grid{p, linalg.Raw(result), height, width, blocks, meter}
+	var err error
+	if float64(p.a.Rows)*float64(p.b.Entries()+p.b.Rows) < 1<<18 {
+		var held [1]*strip
+		err = cmp.Or(ctx.Err(), g.fill(ctx, &held[0], 0, blocks*count))
+		releaseStrips(held[:])
+	} else {
+		err = g.fillOnPool(ctx, count)
 	}
-	out, held := linalg.Raw(result), make([]*strip, workers)
-	defer releaseStrips(held)
-	err := parallel.Blocks(ctx, blocks*count, run, func(worker, from, to int) error {
-		for task := from; task < to; task++ {
-			i, j := (blocks-1-task%blocks)*height, task/blocks*width // the longest blocks first
-			iEnd, jEnd := min(p.a.Rows, i+height), min(p.b.Rows, j+width)
-			if err := p.fillBlock(ctx, &held[worker], out, [2]int{i, iEnd}, [2]int{j, jEnd}); err != nil {
-				return err
-			}
-			meter.Add(1)
-		}
-		return nil
-	})
 	if err != nil {
 		return nil, err
 	}
 	return result, nil
+}
+
+// grid cuts the result into tasks: for each strip in turn, its blocks of rows.
+type grid struct {
+	*pairs
+	out                   linalg.Dense
+	height, width, blocks int
+	meter                 *parallel.Meter
+}
+
+// fill does the tasks [from, to).
+func (g *grid) fill(ctx context.Context, held **strip, from, to int) error {
+	for task := from; task < to; task++ {
+		i, j := (g.blocks-1-task%g.blocks)*g.height, task/g.blocks*g.width // the longest blocks first
+		if err := g.fillBlock(ctx, held, g.out, [2]int{i, min(g.a.Rows, i+g.height)}, [2]int{j, min(g.b.Rows, j+g.width)}); err != nil {
+			return err
+		}
+		g.meter.Add(1)
+	}
+	return nil
+}
+
+// fillOnPool gives a worker whole strips or, if they are few, shares them.
+func (g grid) fillOnPool(ctx context.Context, count int) error {
+	held, run := make([]*strip, parallel.Workers(ctx)), g.blocks
+	defer releaseStrips(held)
+	if count < 2*len(held) {
+		shared := make([]*strip, count)
+		defer releaseStrips(shared)
+		err := parallel.For(ctx, count, func(_, i int) error {
+			_, err := g.strip(&shared[i], i*g.width, min(g.b.Rows, (i+1)*g.width))
+			return err
+		})
+		if g.shared, run = shared, 1; err != nil {
+			return err
+		}
+	}
+	return parallel.Blocks(ctx, g.blocks*count, run, func(worker, from, to int) error { return g.fill(ctx, &held[worker], from, to) })
 }
 
 // fillBlock scores a range of a's rows against a strip. With p.mirror it stops at

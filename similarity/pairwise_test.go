@@ -80,7 +80,7 @@ func TestPairwiseOnEveryForm(t *testing.T) {
 
 // Equal terms make rounding errors pile up instead of cancelling.
 func TestPairwiseOnVeryLongRows(t *testing.T) {
-	for _, cols := range []int{2400, 30000, 300000} {
+	for _, cols := range []int{2400, 5000, 30000, 120000, 300000} {
 		x := mat.NewDense(5, cols, slices.Repeat([]float64{0.1}, 5*cols))
 		for i := range 5 {
 			clear(x.RawRowView(i)[:i*cols/7])

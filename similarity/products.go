@@ -1,6 +1,8 @@
 package similarity
 
 import (
+	"math"
+
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -12,7 +14,7 @@ import (
 // moved by it before they are multiplied, so that an offset common to the data
 // does not send every pair to the careful path.
 func (p *pairs) findCentre() {
-	p.centre = make([]float64, p.b.Cols)
+	clear(parallel.Sized(&p.centre, p.b.Cols))
 	var buf []float64
 	step := p.b.Rows/64 + 1
 	for j := 0; j < p.b.Rows; j += step {
@@ -29,25 +31,44 @@ func (s *strip) pack(rows *matrix.Matrix) {
 // operand returns dense rows as the product takes them, and sets their factors.
 func (s *strip) operand(rows *matrix.Matrix, sizes, factors []float64) linalg.Dense {
 	if s.kind != metric.L2 {
-		for i, size := range sizes {
-			factors[i] = s.factor(size, rows.Cols)
+		for i := 0; s.kind == metric.Cosine && i < len(sizes); i++ {
+			factors[i] = s.factor(sizes[i])
 		}
 		return linalg.Of(rows.Block(0, rows.Rows, &s.block))
 	}
 	moved := linalg.Wrap(rows.Rows, rows.Cols, parallel.Sized(&s.block, rows.Entries()))
 	for i := range rows.Rows {
-		r := matrix.Row{Val: moved.Row(i)}
-		copy(r.Val, rows.Row(i, &s.bBuf).Val)
-		kernel.Axpy(-1, s.centre, r.Val)
-		factors[i] = s.factor(s.kind.Size(&r), rows.Cols)
+		kernel.Centre(moved.Row(i), 1, rows.Row(i, &s.bBuf).Val, s.centre)
+		factors[i] = squares(moved.Row(i))
 	}
 	return moved
 }
 
+// squaresRun values are summed at a time by squares.
+const squaresRun = 512
+
+// squares returns Σx² within squaresRoundings, or NaN if that is too large or small to
+// work with.
+func squares(x []float64) (sum float64) {
+	for rest := x; len(rest) > 0; rest = rest[min(len(rest), squaresRun):] {
+		sum += kernel.Dot(rest[:min(len(rest), squaresRun)], rest)
+	}
+	if metric.Ordinary(sum) || sum == 0 && kernel.MaxAbs(x) == 0 {
+		return sum
+	}
+	return math.NaN()
+}
+
+func squaresRoundings(n int) int { return min(n, squaresRun)/kernel.Lanes + n/squaresRun }
+
 func (s *strip) scoreByProducts(out linalg.Dense, first int) {
 	rows, own := s.a.Slice(first, first+out.Rows), parallel.Sized(&s.ownFactors, out.Rows)
 	s.packed.Mul(out, s.operand(&rows, s.a.sizes[first:first+out.Rows], own))
+	if s.kind == metric.Dot && s.tame {
+		return
+	}
+	roundings := linalg.Roundings(rows.Cols) + squaresRoundings(rows.Cols)
 	for i := range out.Rows {
-		s.finish(out.Row(i), first+i, own[i], linalg.Roundings(rows.Cols)+rows.Cols/kernel.Lanes)
+		s.finish(out.Row(i), first+i, own[i], roundings)
 	}
 }

@@ -12,9 +12,18 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// A sum of more terms than this could round by more than Pairwise allows, so
-// such pairs are scored one by one.
-const maxTerms = 2400
+// To round by no more than Pairwise allows, a sum of more than maxTerms terms is cut
+// into chains of chainTerms.
+const maxTerms, chainTerms = 2400, 128
+
+// longestRow returns the most values for which Similarity's own rounding leaves room
+// for that of the fast sums. Longer rows are scored one by one.
+func (p *pairs) longestRow() int {
+	if p.dense() && p.kind != metric.L2 {
+		return 7500 * kernel.Lanes
+	}
+	return maxTerms * kernel.Lanes
+}
 
 // layout is the rows [lo, hi) of b, laid out for fast sums.
 type layout struct {
@@ -70,34 +79,30 @@ func (p *pairs) strip(held **strip, lo, hi int) (*strip, error) {
 		return s, nil
 	}
 	s.pairs, s.layout = p, &s.own
-	s.lo, s.hi, s.longest = lo, hi, 0
-	for j := range parallel.Sized(&s.factors, hi-lo) {
-		n := p.b.Cols
-		if p.b.Form == matrix.Sparse {
-			n = p.b.Ptr[lo+j+1] - p.b.Ptr[lo+j]
-		}
-		s.factors[j], s.longest = s.factor(p.b.sizes[lo+j], n), max(s.longest, n)
-	}
-	rows := p.b.Slice(lo, hi)
-	dense := p.dense()
+	rows, dense := p.b.Slice(lo, hi), p.dense()
+	s.lo, s.hi, s.longest = lo, hi, rows.Longest()
+	parallel.Sized(&s.factors, hi-lo)
 	switch {
 	case p.kind == metric.Custom || p.b.Rows < 4 && (p.a.Form != matrix.Sparse || p.b.Form != matrix.Sparse) || p.b.Cols == 0 || rows.Entries() > math.MaxInt32,
-		dense && (p.b.Cols > maxTerms*kernel.Lanes || p.kind == metric.Jaccard && p.b.Cols > maxTerms):
+		dense && (p.b.Cols > p.longestRow() || p.kind == metric.Jaccard && p.b.Cols > maxTerms):
 		s.method = oneByOne
 	case dense && p.kind != metric.Jaccard:
 		s.method = byProducts
 		s.pack(&rows)
 	default:
 		s.method = byColumns
+		for j := range s.factors {
+			s.factors[j] = s.columnFactor(p.b.point(lo+j, &s.bBuf))
+		}
 		return s, s.transpose(&rows)
 	}
 	return s, nil
 }
 
-// factor returns what the kernel needs of a row with this size and n values.
-func (p *pairs) factor(size float64, n int) float64 {
+// factor returns what the kernel needs of a row with this size.
+func (p *pairs) factor(size float64) float64 {
 	switch {
-	case size == metric.Wild || n > maxTerms*kernel.Lanes:
+	case size == metric.Wild:
 		return math.NaN()
 	case p.kind == metric.Cosine && size > 0:
 		return 1 / math.Sqrt(size)
@@ -154,16 +159,19 @@ func (s *strip) finish(row []float64, i int, own float64, roundings int) {
 		if kernel.Dot(part, part) <= math.MaxFloat64 {
 			continue
 		}
-		x := s.a.point(i, &s.aBuf)
 		for j, v := range part {
 			if v-v != 0 {
-				y := &x // a row's overlap with itself needs no merge
-				if !s.same || s.lo+lo+j != i {
-					other := s.b.point(s.lo+lo+j, &s.bBuf)
-					y = &other
-				}
-				part[j] = s.kind.Score(&x, y)
+				part[j] = s.withCare(i, s.lo+lo+j)
 			}
 		}
 	}
+}
+
+// withCare returns the score of row i of a and row j of b as Similarity does.
+func (s *strip) withCare(i, j int) float64 {
+	if size := s.a.sizes[i]; s.same && i == j && size != metric.Wild {
+		return s.kind.FromSizes(size, size, size)
+	}
+	x, y := s.a.point(i, &s.aBuf), s.b.point(j, &s.bBuf)
+	return s.kind.Score(&x, &y)
 }

@@ -122,8 +122,7 @@ func lengthFactor(kind metric.Kind, x *metric.Point) float64 {
 // centred returns x, scaled and less the centre, in buf.
 func (c *codes) centred(kind metric.Kind, x *metric.Point, buf *coder) []float64 {
 	v := parallel.Sized(&buf.centred, len(x.Val))
-	kernel.Scale(v, lengthFactor(kind, x), x.Val)
-	kernel.Axpy(-1, c.centre, v)
+	kernel.Centre(v, lengthFactor(kind, x), x.Val, c.centre)
 	return v
 }
 

@@ -20,16 +20,12 @@ type partScratch struct {
 	touched [partRows / 64]uint64 // all zero between uses
 }
 
-// scanPart searches one part of a sparse segment.
-func (w *Worker) scanPart(ctx context.Context, queries []Query, seg int, p *part) error {
-	waiting, lastID := 0, w.Segments[seg].IDs[p.hi-1]
-	for i := range queries {
-		q := &queries[i]
+// scanSums searches a part by its 16-bit sums.
+func (w *Worker) scanSums(ctx context.Context, queries []*Query, seg int, p *part) error {
+	waiting := 0
+	for _, q := range queries {
 		if err := ctx.Err(); err != nil {
 			return err
-		}
-		if q.after >= lastID {
-			continue
 		}
 		if waiting == len(w.plans) {
 			w.plans = append(w.plans, plan{sums: make([]int16, partRows)})

@@ -832,6 +832,148 @@ done3:
 	VZEROUPPER
 	RET
 
+// func centreAVX512(dst []float64, a float64, x []float64, origin []float64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·centreAVX512(SB), NOSPLIT, $0-80
+	MOVQ         x_base+32(FP), AX
+	MOVQ         origin_base+56(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	VBROADCASTSD a+24(FP), Z0
+	MOVQ         x_len+40(FP), BX
+	CMPQ         BX, $+16
+	JL           done2
+
+loop1:
+	VMOVUPD (AX), Z1
+	VMULPD  Z1, Z0, Z1
+	VMOVUPD (CX), Z2
+	VSUBPD  Z2, Z1, Z1
+	VMOVUPD Z1, (DX)
+	VMOVUPD 64(AX), Z1
+	VMULPD  Z1, Z0, Z1
+	VMOVUPD 64(CX), Z2
+	VSUBPD  Z2, Z1, Z1
+	VMOVUPD Z1, 64(DX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop1
+
+done2:
+	NEGQ      BX
+	JZ        done3
+	LEAQ      tailMasks<>+0(SB), SI
+	LEAQ      64(SI)(BX*4), SI
+	VMOVDQU   (SI), Y1
+	VPMOVD2M  Y1, K1
+	VMOVUPD.Z (AX), K1, Z1
+	VMULPD    Z1, Z0, Z1
+	VMOVDQU   (SI), Y2
+	VPMOVD2M  Y2, K1
+	VMOVUPD.Z (CX), K1, Z2
+	VSUBPD    Z2, Z1, Z1
+	VMOVDQU   (SI), Y2
+	VPMOVD2M  Y2, K1
+	VMOVUPD   Z1, K1, (DX)
+	VMOVDQU   32(SI), Y1
+	VPMOVD2M  Y1, K1
+	VMOVUPD.Z 64(AX), K1, Z1
+	VMULPD    Z1, Z0, Z1
+	VMOVDQU   32(SI), Y0
+	VPMOVD2M  Y0, K1
+	VMOVUPD.Z 64(CX), K1, Z0
+	VSUBPD    Z0, Z1, Z1
+	VMOVDQU   32(SI), Y0
+	VPMOVD2M  Y0, K1
+	VMOVUPD   Z1, K1, 64(DX)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func centreAVX2(dst []float64, a float64, x []float64, origin []float64)
+// Requires: AVX, AVX2
+TEXT ·centreAVX2(SB), NOSPLIT, $0-80
+	MOVQ         x_base+32(FP), AX
+	MOVQ         origin_base+56(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	VBROADCASTSD a+24(FP), Y0
+	MOVQ         x_len+40(FP), BX
+	CMPQ         BX, $+16
+	JL           done2
+
+loop1:
+	VMOVUPD (AX), Y1
+	VMULPD  Y1, Y0, Y1
+	VMOVUPD (CX), Y2
+	VSUBPD  Y2, Y1, Y1
+	VMOVUPD Y1, (DX)
+	VMOVUPD 32(AX), Y1
+	VMULPD  Y1, Y0, Y1
+	VMOVUPD 32(CX), Y2
+	VSUBPD  Y2, Y1, Y1
+	VMOVUPD Y1, 32(DX)
+	VMOVUPD 64(AX), Y1
+	VMULPD  Y1, Y0, Y1
+	VMOVUPD 64(CX), Y2
+	VSUBPD  Y2, Y1, Y1
+	VMOVUPD Y1, 64(DX)
+	VMOVUPD 96(AX), Y1
+	VMULPD  Y1, Y0, Y1
+	VMOVUPD 96(CX), Y2
+	VSUBPD  Y2, Y1, Y1
+	VMOVUPD Y1, 96(DX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop1
+
+done2:
+	NEGQ       BX
+	JZ         done3
+	LEAQ       tailMasks<>+0(SB), SI
+	LEAQ       64(SI)(BX*4), SI
+	VPMOVSXDQ  (SI), Y1
+	VMASKMOVPD (AX), Y1, Y1
+	VMULPD     Y1, Y0, Y1
+	VPMOVSXDQ  (SI), Y2
+	VMASKMOVPD (CX), Y2, Y2
+	VSUBPD     Y2, Y1, Y1
+	VPMOVSXDQ  (SI), Y2
+	VMASKMOVPD Y1, Y2, (DX)
+	VPMOVSXDQ  16(SI), Y1
+	VMASKMOVPD 32(AX), Y1, Y1
+	VMULPD     Y1, Y0, Y1
+	VPMOVSXDQ  16(SI), Y2
+	VMASKMOVPD 32(CX), Y2, Y2
+	VSUBPD     Y2, Y1, Y1
+	VPMOVSXDQ  16(SI), Y2
+	VMASKMOVPD Y1, Y2, 32(DX)
+	VPMOVSXDQ  32(SI), Y1
+	VMASKMOVPD 64(AX), Y1, Y1
+	VMULPD     Y1, Y0, Y1
+	VPMOVSXDQ  32(SI), Y2
+	VMASKMOVPD 64(CX), Y2, Y2
+	VSUBPD     Y2, Y1, Y1
+	VPMOVSXDQ  32(SI), Y2
+	VMASKMOVPD Y1, Y2, 64(DX)
+	VPMOVSXDQ  48(SI), Y1
+	VMASKMOVPD 96(AX), Y1, Y1
+	VMULPD     Y1, Y0, Y1
+	VPMOVSXDQ  48(SI), Y0
+	VMASKMOVPD 96(CX), Y0, Y0
+	VSUBPD     Y0, Y1, Y1
+	VPMOVSXDQ  48(SI), Y0
+	VMASKMOVPD Y1, Y0, 96(DX)
+
+done3:
+	VZEROUPPER
+	RET
+
 // func widenAVX512(dst []float64, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·widenAVX512(SB), NOSPLIT, $0-48

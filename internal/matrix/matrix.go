@@ -158,6 +158,17 @@ func (m *Matrix) Entries() int {
 	return m.Rows * m.Cols
 }
 
+// Longest returns the most stored values in a row.
+func (m *Matrix) Longest() (most int) {
+	if m.Form != Sparse {
+		return m.Cols
+	}
+	for i := range m.Rows {
+		most = max(most, m.Ptr[i+1]-m.Ptr[i])
+	}
+	return most
+}
+
 // RowsFor returns how many average rows hold about the given number of
 // entries, at least one. It sizes the tasks of a pass over m.
 func (m *Matrix) RowsFor(entries int) int {

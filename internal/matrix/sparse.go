@@ -217,5 +217,14 @@ func (m *Matrix) place(i, j int, v float64) {
 	m.Ind[at], m.Val[at], m.Ptr[i+1] = j, v, at+1
 }
 
-// CSR wraps a Sparse matrix whose Ptr starts at 0 as the public type.
-func (m *Matrix) CSR() *sparse.CSR { return sparse.NewCSR(m.Rows, m.Cols, m.Ptr, m.Ind, m.Val) }
+// CSR wraps a Sparse matrix as the public type. The offsets of a slice are copied.
+func (m *Matrix) CSR() *sparse.CSR {
+	ptr, first, end := m.Ptr, m.Ptr[0], m.Ptr[m.Rows]
+	if first != 0 {
+		ptr = make([]int, len(ptr))
+		for i, at := range m.Ptr {
+			ptr[i] = at - first
+		}
+	}
+	return sparse.NewCSR(m.Rows, m.Cols, ptr, m.Ind[first:end], m.Val[first:end])
+}

@@ -88,7 +88,7 @@ func (k Kind) Measure(name string, m *matrix.Matrix, first int, sizes []float64)
 	}
 	var buf []float64
 	for i, size := range sizes {
-		if plain && ordinary(size) {
+		if plain && Ordinary(size) {
 			continue
 		}
 		p := k.Point(m.Row(first+i, &buf))

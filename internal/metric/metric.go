@@ -78,7 +78,7 @@ const Wild = math.MaxFloat64
 // zero vector, and Wild for a row with NaN or Inf.
 func (k Kind) Size(r *matrix.Row) float64 {
 	s := k.Overlap(r, r)
-	if ordinary(s) || s == 0 && kernel.MaxAbs(r.Val) == 0 {
+	if Ordinary(s) || s == 0 && kernel.MaxAbs(r.Val) == 0 {
 		return s
 	}
 	return Wild
@@ -102,7 +102,8 @@ func (k Kind) Highest() float64 {
 // Score returns the similarity of two points of a built-in kind.
 func (k Kind) Score(x, y *Point) float64 { return k.Finish(k.Overlap(&x.Row, &y.Row), x, y) }
 
-func ordinary(size float64) bool { return size >= 1e-120 && size <= 1e120 }
+// Ordinary reports whether a sum can be a Size other than 0 and Wild.
+func Ordinary(size float64) bool { return size >= 1e-120 && size <= 1e120 }
 
 // Finish is Score for a caller that has the Overlap already.
 func (k Kind) Finish(overlap float64, x, y *Point) float64 {

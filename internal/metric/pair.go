@@ -47,7 +47,7 @@ var pairBuffers parallel.Pool[[2][]float64]
 
 // usual reports whether a pair with these sums plainly needs no checks.
 func usual(overlap, xSize, ySize float64) bool {
-	return overlap-overlap == 0 && ordinary(xSize) && ordinary(ySize)
+	return overlap-overlap == 0 && Ordinary(xSize) && Ordinary(ySize)
 }
 
 // densePair scores unchecked values in one pass, if they are usual.
@@ -72,7 +72,7 @@ func (k Kind) sparsePair(x, y *sparse.Vector) (score float64, ok bool) {
 	xVal, xInd := x.RawVector()
 	yVal, yInd := y.RawVector()
 	xx, yy := k.sparseSize(xInd, xVal, x.Len()), k.sparseSize(yInd, yVal, y.Len())
-	if !ordinary(xx) || !ordinary(yy) {
+	if !Ordinary(xx) || !Ordinary(yy) {
 		return 0, false
 	}
 	xy := k.intersect(xInd, xVal, yInd, yVal)
