@@ -159,3 +159,27 @@ func FuzzLoadIndex(f *testing.F) {
 		}
 	})
 }
+
+func TestAnIndexOfManyFramesAndSegmentsLoadsWhole(t *testing.T) {
+	rng := testkit.Rand(9)
+	dense := testkit.Gaussian(rng, 9000, 41)
+	for _, x := range []mat.Matrix{dense, testkit.Float32(dense), testkit.Documents(rng, 9000, 5000, 30)} {
+		ix := newIndex(t, similarity.L2{}, x)
+		for _, change := range []func() error{
+			func() error { return nil },
+			func() error { return ix.Remove(t.Context(), 5, 6, 8000) },
+			func() error { return ix.Upsert(t.Context(), rng.Perm(20000)[:9000], x) },
+		} {
+			require.NoError(t, change())
+			loaded, err := nn.LoadIndex(t.Context(), nil, iotest.HalfReader(bytes.NewReader(saved(t, ix))))
+			require.NoError(t, err)
+			require.Equal(t, ix.IDs(), loaded.IDs())
+			for id := range slices.Chunk(ix.IDs(), 7) {
+				want, _ := ix.Row(id[0])
+				got, err := loaded.Row(id[0])
+				require.NoError(t, err)
+				require.Equal(t, want, got)
+			}
+		}
+	}
+}

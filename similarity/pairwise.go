@@ -124,10 +124,11 @@ const blockRows = 64
 
 // stripRows returns the length of a strip, from b's shape alone.
 func (p *pairs) stripRows() int {
+	entries := 1 << 18
 	if p.b.Form == matrix.Sparse {
-		return 1024
+		entries *= 2
 	}
-	return kernel.RoundUp(min(1024, p.b.RowsFor(1<<18)), kernel.ColumnTile)
+	return kernel.RoundUp(min(1024, p.b.RowsFor(entries)), kernel.ColumnTile)
 }
 
 func (p *pairs) all(ctx context.Context) (*mat.Dense, error) {

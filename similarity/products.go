@@ -36,10 +36,15 @@ func (s *strip) operand(rows *matrix.Matrix, sizes, factors []float64) linalg.De
 		}
 		return linalg.Of(rows.Block(0, rows.Rows, &s.block))
 	}
-	moved := linalg.Wrap(rows.Rows, rows.Cols, parallel.Sized(&s.block, rows.Entries()))
-	for i := range rows.Rows {
-		kernel.Centre(moved.Row(i), 1, rows.Row(i, &s.bBuf).Val, s.centre)
-		factors[i] = squares(moved.Row(i))
+	moved, moves := linalg.Wrap(rows.Rows, rows.Cols, parallel.Sized(&s.block, rows.Entries()+kernel.Lanes)), parallel.Sized(&s.moves, rows.Rows)
+	for i := range moves {
+		moves[i].Factor = 1
+	}
+	kernel.CentreRows(moved.Data, rows.From(0), s.centre, moves)
+	for i := range moves {
+		if factors[i] = moves[i].Squares; rows.Cols > squaresRun/2 || !metric.Ordinary(factors[i]) {
+			factors[i] = squares(moved.Row(i))
+		}
 	}
 	return moved
 }
@@ -59,7 +64,7 @@ func squares(x []float64) (sum float64) {
 	return math.NaN()
 }
 
-func squaresRoundings(n int) int { return min(n, squaresRun)/kernel.Lanes + n/squaresRun }
+func squaresRoundings(n int) int { return min(2*n, squaresRun)/kernel.Lanes + n/squaresRun }
 
 func (s *strip) scoreByProducts(out linalg.Dense, first int) {
 	rows, own := s.a.Slice(first, first+out.Rows), parallel.Sized(&s.ownFactors, out.Rows)

@@ -43,6 +43,7 @@ type strip struct {
 
 	columnScratch
 	aBuf, bBuf, block, ownFactors []float64
+	moves                         []kernel.Centred
 	caller                        metric.Caller
 }
 

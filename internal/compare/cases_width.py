@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import io
 import os
-import pickle
 
 import numpy as np
 import scipy.io
@@ -274,8 +273,13 @@ def _(job, metric):
 
 @call("save-load")
 def _(job, metric):
-    flat = Flat(job.x, metric)
-    return flat.name, lambda: pickle.loads(pickle.dumps(flat))
+    if job.sparse:
+        x = job.x.tocsr()
+        return "SciPy .npz", lambda: round_trip(functools.partial(scipy.sparse.save_npz, compressed=False), scipy.sparse.load_npz, x)
+    import faiss
+
+    index = Flat(job.x, metric).index
+    return "FAISS", lambda: faiss.deserialize_index(faiss.serialize_index(index))
 
 
 @call("hashed", suits=lambda job: not job.sparse and job.shape != "narrow")

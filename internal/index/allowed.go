@@ -33,14 +33,14 @@ func (b *Batch) narrow(ctx context.Context, req *Request) error {
 	}
 	few := &Store{layout: *b.snap.Layout, state: state{live: len(rows), cols: b.snap.cols, reach: b.snap.reach, nextID: b.snap.nextID}}
 	if len(rows) > 0 {
-		seg, err := few.layout.build(ctx, rows)
+		seg, err := few.layout.build(ctx, runsOf(rows))
 		if err != nil {
 			return err
 		}
 		few.state.sealed = []*Segment{seg}
 	}
 	b.snap, req.Filter = few.Snapshot(), nil
-	b.stretches, _ = b.snap.stretches(nil)
+	b.stretches, b.bytes = b.snap.stretches(nil)
 	if b.stored != nil {
 		b.load = func(q *Query, i int) {
 			q.setStored(b.stored[i])

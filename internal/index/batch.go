@@ -18,6 +18,7 @@ import (
 type Batch struct {
 	snap      *Snapshot
 	stretches []stretch
+	bytes     float64 // that one query reads
 	n, width  int
 	load      func(q *Query, i int)
 	stored    []ref // the queries, if they are the snapshot's own rows
@@ -30,7 +31,7 @@ func (b *Batch) Len() int { return b.n }
 func (s *Store) batch(ctx context.Context) *Batch {
 	b := &Batch{snap: new(Snapshot)}
 	s.captureForSearch(ctx, b.snap)
-	b.stretches, _ = b.snap.stretches(nil)
+	b.stretches, b.bytes = b.snap.stretches(nil)
 	return b
 }
 
@@ -106,6 +107,9 @@ func (b *Batch) run(outer context.Context, req Request, lo, hi int, check func(h
 	if err := outer.Err(); err != nil {
 		return err
 	}
+	if float64(hi-lo)*b.bytes < sharedBatchBytes && b.snap.Kind != metric.Custom {
+		outer = parallel.WithWorkers(outer, 1)
+	}
 	ctx, stop := context.WithCancelCause(outer)
 	defer stop(nil)
 	spent := &budget{check: check, stop: stop}
@@ -133,6 +137,9 @@ func (b *Batch) run(outer context.Context, req Request, lo, hi int, check func(h
 	}
 	return err
 }
+
+// sharedBatchBytes is the work from which a batch repays waking other workers.
+const sharedBatchBytes = 1 << 18
 
 // maxBlock queries share each pass over the rows.
 const maxBlock = 1024

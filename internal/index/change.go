@@ -135,16 +135,15 @@ func (s *Store) insertOne(ctx context.Context, ids []int, x *matrix.Matrix) ([]i
 
 // buildAdmitted seals a copy of admitted rows. Without ids it keeps their order.
 func (l *Layout) buildAdmitted(ctx context.Context, in *Segment, ids []int) (*Segment, error) {
-	refs := make([]ref, in.Rows.Rows)
+	if in.IDs = ids; slices.IsSorted(ids) {
+		return l.build(ctx, []run{{seg: in, hi: in.Rows.Rows}})
+	}
+	refs := make([]ref, len(ids))
 	for i := range refs {
 		refs[i] = ref{in, i}
 	}
-	if in.IDs = ids; ids == nil {
-		in.IDs = make([]int, len(refs))
-	} else {
-		sortByID(refs)
-	}
-	return l.build(ctx, refs)
+	sortByID(refs)
+	return l.build(ctx, runsOf(refs))
 }
 
 // commit makes admitted rows part of the store in one step: as they are if they
@@ -161,7 +160,7 @@ func (s *Store) commit(ctx context.Context, ids []int, in *Segment, sealed bool)
 		if st.nextID+uint64(in.Rows.Rows-1) > math.MaxInt {
 			return nil, fmt.Errorf("%w: no IDs are left after %d", highdim.ErrTooLarge, st.nextID-1)
 		}
-		ids = make([]int, in.Rows.Rows)
+		ids = matrix.Unset[int](in.Rows.Rows)
 		for i := range ids {
 			ids[i] = int(st.nextID) + i
 		}

@@ -50,10 +50,12 @@ const (
 
 var leftOut = kernel.CodeBound{Bias: float32(math.Inf(-1))}
 
-// coder holds the buffers for rounding one vector.
+// coder holds the buffers for rounding a run of vectors.
 type coder struct {
-	centred, wide []float64
-	bytes         []byte
+	centred []float64
+	bytes   []byte
+	moves   []kernel.Centred
+	errors  []kernel.Quantized
 }
 
 var coders parallel.Pool[coder]
@@ -62,16 +64,13 @@ func buildCodes(ctx context.Context, kind metric.Kind, seg *Segment) (*codes, er
 	n, cols := len(seg.IDs), seg.Rows.Cols
 	padded := kernel.RoundUp(n, kernel.CodeRows)
 	c := &codes{stride: kernel.RoundUp(cols, 4), bounds: make([]kernel.CodeBound, padded)}
-	c.bytes = matrix.Make[byte](padded*c.stride + 64)
+	c.bytes = matrix.Unset[byte](padded*c.stride + 64) // what follows the rows has no effect
 	c.fit(kind, seg)
-	err := parallel.Blocks(ctx, n, seg.Rows.RowsFor(1<<16), func(_, lo, hi int) error {
+	err := parallel.Blocks(ctx, n, 1+(1<<16)/(cols+16), func(_, lo, hi int) error {
 		buf := coders.Get()
 		defer coders.Put(buf)
-		parallel.Sized(&buf.bytes, kernel.RoundUp(cols, 64))
-		for slot := lo; slot < hi; slot++ {
-			x := seg.point(slot, &buf.wide)
-			c.bounds[slot] = c.encode(kind, &x, buf)
-			copy(c.bytes[slot*c.stride:], buf.bytes[:c.stride])
+		for step := 1 + 2048/(cols+8); lo < hi; lo += step {
+			c.encode(kind, seg, lo, min(hi, lo+step), buf)
 		}
 		return nil
 	})
@@ -79,9 +78,10 @@ func buildCodes(ctx context.Context, kind metric.Kind, seg *Segment) (*codes, er
 		switch {
 		case slot >= n:
 			c.bounds[slot] = leftOut
-		case b == leftOut && seg.Sizes[slot] == 0:
+		case b.Bias != leftOut.Bias:
+		case seg.Sizes[slot] == 0:
 			c.zeros = append(c.zeros, int32(slot))
-		case b == leftOut:
+		default:
 			c.loose = append(c.loose, int32(slot))
 		}
 	}
@@ -93,7 +93,7 @@ func (c *codes) fit(kind metric.Kind, seg *Segment) {
 	var buf []float64
 	sample := seg.sampleSlots(0, len(seg.IDs))
 	if kind != metric.Cosine && len(sample) > 0 {
-		limit := 100 * seg.Sizes[sample[len(sample)/2]]
+		limit := 100 * seg.sizeAt(sample, 0.5)
 		sample = slices.DeleteFunc(sample, func(slot int) bool { return seg.Sizes[slot] > limit })
 	}
 	if kind == metric.Jaccard {
@@ -105,70 +105,100 @@ func (c *codes) fit(kind metric.Kind, seg *Segment) {
 	}
 	c.centre = make([]float64, seg.Rows.Cols)
 	for _, slot := range sample {
-		x := seg.point(slot, &buf)
-		kernel.Axpy(lengthFactor(kind, &x)/float64(len(sample)), x.Val, c.centre)
+		kernel.Axpy(lengthFactor(kind, seg.Sizes[slot])/float64(len(sample)), seg.Rows.Row(slot, &buf).Val, c.centre)
 	}
 	c.centreNorm = math.Sqrt(kernel.Dot(c.centre, c.centre))
 }
 
-// lengthFactor returns what x is multiplied by before it is centred.
-func lengthFactor(kind metric.Kind, x *metric.Point) float64 {
-	if kind == metric.Cosine {
-		return 1 / math.Sqrt(x.Size)
+// lengthFactor returns what a vector of this size is multiplied by before it is centred.
+func lengthFactor(kind metric.Kind, size float64) float64 {
+	switch {
+	case size == 0 || size == metric.Wild:
+		return 0
+	case kind == metric.Cosine:
+		return 1 / math.Sqrt(size)
 	}
 	return 1
 }
 
-// centred returns x, scaled and less the centre, in buf.
-func (c *codes) centred(kind metric.Kind, x *metric.Point, buf *coder) []float64 {
-	v := parallel.Sized(&buf.centred, len(x.Val))
-	kernel.Centre(v, lengthFactor(kind, x), x.Val, c.centre)
-	return v
+// centred returns rows with the given sizes, scaled and less the centre, and sets buf.moves.
+func (c *codes) centred(kind metric.Kind, rows *kernel.Rows, sizes []float64, buf *coder) []float64 {
+	moves, n := parallel.Sized(&buf.moves, len(sizes)), len(sizes)*len(c.centre)
+	for i, size := range sizes {
+		moves[i].Factor = lengthFactor(kind, size)
+	}
+	kernel.CentreRows(parallel.Sized(&buf.centred, n+kernel.Lanes), rows, c.centre, moves)
+	return buf.centred[:n]
 }
 
-// queryVector returns the vector a of a query, in its worker's memory.
+// queryVector returns the vector a of a query, in its worker's memory, and sets the
+// worker's one move.
 func (c *codes) queryVector(q *Query) []float64 {
-	if q.w.Kind == metric.Dot {
+	if buf := &q.w.coder; q.w.Kind == metric.Dot {
+		parallel.Sized(&buf.moves, 1)[0] = kernel.Centred{Squares: q.Size, Largest: kernel.MaxAbs(q.Val)}
 		return q.Val
 	}
-	return c.centred(q.w.Kind, &q.Point, &q.w.coder)
+	return c.centred(q.w.Kind, &kernel.Rows{Val: q.Val}, []float64{q.Size}, &q.w.coder)
 }
 
 // sumRounding bounds the error of any float64 sum over the columns, here or in an
 // exact score, relative to the vectors' lengths.
 func sumRounding(cols int) float64 { return float64(cols+64) * 0x1p-50 }
 
-// round writes v to dst in steps of the scale that it returns, with v's norm
-// and a bound on the norm of the error.
-func round(dst []byte, v []float64, limit, offset float64) (scale, norm, residual float64) {
-	scale = max(kernel.MaxAbs(v)/limit, tiny)
-	squares, _, _ := kernel.Quantize(dst, v, 1/scale, limit, offset)
-	norm = math.Sqrt(kernel.Dot(v, v)) + tiny
-	return scale, norm, scale*math.Sqrt(squares)*(1+slop) + slop*norm + tiny
+// round writes the vectors of buf.moves to dst, each in steps of its own scale.
+func (buf *coder) round(dst []byte, stride int, v []float64, limit, offset float64) {
+	errors := parallel.Sized(&buf.errors, len(buf.moves))
+	for i := range errors {
+		errors[i].Factor = limit / (buf.moves[i].Largest + tiny*limit)
+	}
+	kernel.QuantizeRows(dst, stride, v, len(v)/len(errors), errors, limit, offset)
 }
 
-// encode rounds a row into buf.bytes and returns the factors of its bound.
-func (c *codes) encode(kind metric.Kind, x *metric.Point, buf *coder) kernel.CodeBound {
-	if x.Size == 0 || x.Size == metric.Wild || kind == metric.Jaccard && x.Size > huge {
-		return leftOut
+// rounded returns a vector's scale, its norm and a bound on the norm of its error.
+func (buf *coder) rounded(i int) (scale, norm, residual float64) {
+	scale, norm = 1/buf.errors[i].Factor, math.Sqrt(buf.moves[i].Squares)+tiny
+	return scale, norm, scale*math.Sqrt(buf.errors[i].Squares)*(1+slop) + slop*norm + tiny
+}
+
+// roundToUnit is round for n vectors under Jaccard.
+func (c *codes) roundToUnit(dst []byte, v []float64, n int, buf *coder) {
+	for i := range parallel.Sized(&buf.errors, n) {
+		buf.errors[i].Factor = 1 / c.unit
 	}
+	kernel.QuantizeRows(dst, c.stride, v, len(v)/n, buf.errors, 255, 0)
+}
+
+// unitErrors bounds what roundToUnit took off and added to a vector of this size.
+func (c *codes) unitErrors(e *kernel.Quantized, size float64) (above, below float64) {
+	pad := slop*(size+e.Below*c.unit) + tiny
+	return e.Above*c.unit + pad, e.Below*c.unit + pad
+}
+
+// encode rounds the slots [lo, hi) and sets the factors of their bounds.
+func (c *codes) encode(kind metric.Kind, seg *Segment, lo, hi int, buf *coder) {
+	sizes, bytes := seg.Sizes[lo:hi], parallel.Sized(&buf.bytes, (hi-lo)*c.stride+kernel.Lanes)
 	if kind == metric.Jaccard {
-		_, above, below := kernel.Quantize(buf.bytes, x.Val, 1/c.unit, 255, 0)
-		pad := slop*(x.Size+below*c.unit) + tiny
-		return kernel.CodeBound{
-			Scale: float32(c.unit), Size: float32(x.Size),
-			Bias: float32(above*c.unit + pad), Error: float32(below*c.unit + pad),
+		c.roundToUnit(bytes, seg.Rows.Block(lo, hi, &buf.centred).Val[:(hi-lo)*seg.Rows.Cols], hi-lo, buf)
+	} else {
+		buf.round(bytes, c.stride, c.centred(kind, seg.Rows.From(lo), sizes, buf), 127, 128)
+	}
+	copy(c.bytes[lo*c.stride:hi*c.stride], bytes)
+	for i, size := range sizes {
+		b, norm := &c.bounds[lo+i], size
+		if kind == metric.Jaccard {
+			above, below := c.unitErrors(&buf.errors[i], size)
+			b.Scale, b.Size, b.Bias, b.Error = float32(c.unit), float32(size), float32(above), float32(below)
+		} else {
+			var scale, residual float64
+			scale, norm, residual = buf.rounded(i)
+			if b.Scale, b.Error, b.Size = float32(scale), float32(residual), float32(norm+residual); kind != metric.Dot {
+				b.Bias = float32(-norm * norm / 2 * (1 - slop))
+			}
+		}
+		if size == 0 || size == metric.Wild || !(norm <= huge) {
+			*b = leftOut
 		}
 	}
-	scale, norm, residual := round(buf.bytes, c.centred(kind, x, buf), 127, 128)
-	if norm > huge {
-		return leftOut
-	}
-	b := kernel.CodeBound{Scale: float32(scale), Error: float32(residual), Size: float32(norm + residual)}
-	if kind != metric.Dot {
-		b.Bias = float32(-norm * norm / 2 * (1 - slop))
-	}
-	return b
 }
 
 // coded is a query rounded for one segment's codes.
@@ -188,7 +218,7 @@ type coded struct {
 
 // encodeFor rounds q for c, unless that is done, and reports whether c can bound it.
 func (q *Query) encodeFor(c *codes) bool {
-	e, kind := &q.coded, q.w.Kind
+	e, kind, buf := &q.coded, q.w.Kind, &q.w.coder
 	if e.of == c {
 		return e.ok
 	}
@@ -198,13 +228,14 @@ func (q *Query) encodeFor(c *codes) bool {
 	}
 	clear(parallel.Sized(&e.bytes, kernel.RoundUp(c.stride, 64)))
 	if kind == metric.Jaccard {
-		_, above, below := kernel.Quantize(e.bytes, q.Val, 1/c.unit, 255, 0)
-		pad := slop*(q.Size+below*c.unit) + tiny
-		e.scale, e.above, e.below, e.ok = 1, above*c.unit+pad, below*c.unit+pad, q.Size <= huge
+		c.roundToUnit(e.bytes, q.Val, 1, buf)
+		e.above, e.below = c.unitErrors(&buf.errors[0], q.Size)
+		e.scale, e.ok = 1, q.Size <= huge
 		return e.ok
 	}
 	a := c.queryVector(q)
-	e.scale, e.norm, e.residual = round(e.bytes, a, kernel.QueryLimit(), 0)
+	buf.round(e.bytes, 0, a, kernel.QueryLimit(), 0)
+	e.scale, e.norm, e.residual = buf.rounded(0)
 	e.start = kernel.CodeOffset(kernel.Times, e.bytes[:len(a)])
 	rounding := sumRounding(len(a))
 	switch kind {

@@ -48,8 +48,7 @@ func (q *Query) seed(seg int) {
 	step := int(math.Sqrt(float64(len(s.IDs) / q.K)))
 	for slot := len(s.IDs) - 1; slot >= 0; slot -= step {
 		if q.Wants(seg, slot) {
-			x := s.point(slot, &w.wide)
-			w.scores = append(w.scores, w.Kind.Score(&q.Point, &x))
+			w.scores = append(w.scores, w.Kind.Score(&q.Point, s.load(new(metric.Point), slot, &w.wide)))
 		}
 	}
 	if len(w.scores) >= q.K {
@@ -59,10 +58,10 @@ func (q *Query) seed(seg int) {
 
 // productScratch is a worker's memory for crowded queries.
 type productScratch struct {
-	crowd               []*Query
-	packed              linalg.Packed
-	left, right, scores []float64
-	squares             []float64 // of each row in right; NaN for an outlier
+	crowd        []*Query
+	packed       linalg.Packed
+	left, scores []float64
+	squares      []float64 // of each row in packed; NaN for an outlier
 }
 
 const productRows = 256
@@ -81,16 +80,11 @@ func (w *Worker) scanProducts(ctx context.Context, seg, lo, hi int) error {
 			return err
 		}
 		n := min(productRows, hi-lo)
-		b := linalg.Wrap(n, w.cols, parallel.Sized(&w.right, n*w.cols))
+		b := linalg.Wrap(n, w.cols, c.centred(w.Kind, s.Rows.From(lo), s.Sizes[lo:lo+n], &w.coder))
 		for j := range parallel.Sized(&w.squares, n) {
-			if c.bounds[lo+j] == leftOut {
-				clear(b.Row(j))
+			if w.squares[j] = w.coder.moves[j].Squares; c.bounds[lo+j].Bias == leftOut.Bias {
 				w.squares[j] = math.NaN()
-				continue
 			}
-			x := s.point(lo+j, &w.wide)
-			copy(b.Row(j), c.centred(w.Kind, &x, &w.coder))
-			w.squares[j] = kernel.Dot(b.Row(j), b.Row(j))
 		}
 		products := linalg.Wrap(a.Rows, n, parallel.Sized(&w.scores, a.Rows*n))
 		w.packed.PackT(b)
@@ -116,11 +110,12 @@ func (q *Query) offerProducts(seg, first int, own float64, products []float64) {
 		shift, perSquare, margin = e.shift, 0, margin+e.margin
 	}
 	need, squares := q.neededKey()-shift-2*margin, q.w.squares[:len(products)]
-	for j, v := range products {
-		if v+(perSquare+2*rounding)*squares[j] >= need {
-			mid, reach := v+perSquare*squares[j]+shift, margin+rounding*squares[j]
-			q.offerKeys(seg, first+j, mid-reach, mid+reach)
-			need = q.neededKey() - shift - 2*margin
+	for j := 0; ; j++ {
+		if j += kernel.FirstReaching(products[j:], squares[j:], perSquare+2*rounding, need); j == len(products) {
+			return
 		}
+		mid, reach := products[j]+perSquare*squares[j]+shift, margin+rounding*squares[j]
+		q.offerKeys(seg, first+j, mid-reach, mid+reach)
+		need = q.neededKey() - shift - 2*margin
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"hash/maphash"
 	"slices"
-	"unsafe"
 
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
@@ -86,7 +85,7 @@ func (b *Batch) Duplicates(ctx context.Context, req Request) ([][]int, error) {
 		if o == i {
 			continue
 		}
-		if p := all[o].seg.point(all[o].slot, &buf); g.parent[o] != -1 || b.snap.Kind.Score(&p, &p) >= req.Floor {
+		if p := all[o].seg.load(new(metric.Point), all[o].slot, &buf); g.parent[o] != -1 || b.snap.Kind.Score(p, p) >= req.Floor {
 			g.union(o, i)
 		}
 	}
@@ -126,7 +125,7 @@ func (b *Batch) originals(ctx context.Context) ([]int, error) {
 		var buf []float64
 		for i := lo; i < hi; i++ {
 			r := b.stored[i].seg.Rows.Row(b.stored[i].slot, &buf)
-			hashes[i] = maphash.Bytes(seed, bytesOf(r.Val)) ^ maphash.Bytes(seed, bytesOf(r.Ind))<<1
+			hashes[i] = maphash.Bytes(seed, matrix.Bytes(r.Val)) ^ maphash.Bytes(seed, matrix.Bytes(r.Ind))<<1
 		}
 		return nil
 	})
@@ -144,9 +143,4 @@ func (b *Batch) originals(ctx context.Context) ([]int, error) {
 		}
 	}
 	return original, nil
-}
-
-func bytesOf[T int | float64](s []T) []byte {
-	var zero T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(zero)))
 }

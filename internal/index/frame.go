@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -21,42 +22,49 @@ var (
 	le         = binary.LittleEndian
 )
 
-// frameWriter frames what is appended to its buf. It keeps the first error.
+// frameWriter frames what it is given. It keeps the first error.
 type frameWriter struct {
-	ctx   context.Context
-	w     io.Writer
-	buf   []byte
-	frame []byte
-	crc   uint32
-	err   error
+	ctx     context.Context
+	w       io.Writer
+	waiting []byte // less than a frame
+	edge    []byte // the last frame's checksum, which goes out with the next one's length
+	crc     uint32
+	err     error
 }
 
-func (f *frameWriter) write(payload []byte) {
-	if f.err == nil {
-		f.err = f.ctx.Err()
-	}
-	if f.err == nil {
-		f.frame = append(le.AppendUint32(f.frame[:0], uint32(len(payload))), payload...)
-		f.crc = crc32.Update(f.crc, castagnoli, f.frame)
-		_, f.err = f.w.Write(le.AppendUint32(f.frame, f.crc))
-	}
-}
-
-// spill writes the whole frames in buf.
-func (f *frameWriter) spill() {
-	if rest := f.buf; len(rest) >= maxFrame {
-		for ; len(rest) >= maxFrame; rest = rest[maxFrame:] {
-			f.write(rest[:maxFrame])
+func (f *frameWriter) write(p []byte) {
+	for len(p) > 0 && f.err == nil {
+		n := min(len(p), maxFrame-len(f.waiting))
+		if n == maxFrame {
+			f.frame(p[:n])
+		} else if f.waiting = append(f.waiting, p[:n]...); len(f.waiting) == maxFrame {
+			f.frame(f.waiting)
+			f.waiting = f.waiting[:0]
 		}
-		f.buf = append(f.buf[:0], rest...)
+		p = p[n:]
+	}
+}
+
+func (f *frameWriter) frame(payload []byte) {
+	f.edge = le.AppendUint32(f.edge, uint32(len(payload)))
+	f.crc = crc32.Update(crc32.Update(f.crc, castagnoli, f.edge[len(f.edge)-4:]), castagnoli, payload)
+	f.send(f.edge)
+	f.send(payload)
+	f.edge = le.AppendUint32(f.edge[:0], f.crc)
+}
+
+func (f *frameWriter) send(p []byte) {
+	if f.err = cmp.Or(f.err, f.ctx.Err()); f.err == nil && len(p) > 0 {
+		_, f.err = f.w.Write(p)
 	}
 }
 
 func (f *frameWriter) close() error {
-	if f.spill(); len(f.buf) > 0 {
-		f.write(f.buf)
+	if len(f.waiting) > 0 {
+		f.frame(f.waiting)
 	}
-	f.write(nil)
+	f.frame(nil)
+	f.send(f.edge)
 	return f.err
 }
 
@@ -64,6 +72,7 @@ func (f *frameWriter) close() error {
 type frameReader struct {
 	ctx    context.Context
 	r      io.Reader
+	word   [4]byte
 	frame  []byte
 	unread []byte
 	crc    uint32
@@ -79,26 +88,33 @@ func readFull(r io.Reader, p []byte) error {
 	return err
 }
 
-func (f *frameReader) next() error {
+// next reads and checks a frame, into room if it fits there, and returns its bytes.
+func (f *frameReader) next(room []byte) ([]byte, error) {
+	word := f.word[:]
 	if err := f.ctx.Err(); err != nil {
-		return err
+		return nil, err
 	}
-	var head [4]byte
-	if err := readFull(f.r, head[:]); err != nil {
-		return err
+	if err := readFull(f.r, word); err != nil {
+		return nil, err
 	}
-	n := le.Uint32(head[:])
+	n := le.Uint32(word)
 	if n > maxFrame {
-		return matrix.Damagedf("a frame claims %d bytes", n)
+		return nil, matrix.Damagedf("a frame claims %d bytes", n)
 	}
-	if err := readFull(f.r, parallel.Sized(&f.frame, int(n)+4)); err != nil {
-		return err
+	if int(n) > len(room) {
+		room = parallel.Sized(&f.frame, int(n))
 	}
-	f.unread, f.ended = f.frame[:n], n == 0
-	if f.crc = crc32.Update(crc32.Update(f.crc, castagnoli, head[:]), castagnoli, f.unread); f.crc != le.Uint32(f.frame[n:]) {
-		return matrix.Damagedf("a checksum does not match")
+	if err := readFull(f.r, room[:n]); err != nil {
+		return nil, err
 	}
-	return nil
+	f.crc, f.ended = crc32.Update(crc32.Update(f.crc, castagnoli, word), castagnoli, room[:n]), n == 0
+	if err := readFull(f.r, word); err != nil {
+		return nil, err
+	}
+	if f.crc != le.Uint32(word) {
+		return nil, matrix.Damagedf("a checksum does not match")
+	}
+	return room[:n], nil
 }
 
 // Read implements io.Reader.
@@ -107,9 +123,11 @@ func (f *frameReader) Read(p []byte) (int, error) {
 		if f.ended {
 			return 0, io.EOF
 		}
-		if err := f.next(); err != nil {
-			return 0, err
+		frame, err := f.next(p)
+		if err != nil || len(frame) > 0 && len(frame) <= len(p) {
+			return len(frame), err
 		}
+		f.unread = frame
 	}
 	n := copy(p, f.unread)
 	f.unread = f.unread[n:]

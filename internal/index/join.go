@@ -47,7 +47,7 @@ func (b *Batch) waves(ctx context.Context, req Request, yield func(i int, hits A
 	ctx, meter := parallel.Track(ctx, b.n)
 	workers := parallel.Workers(ctx)
 	var answers []Answer
-	for lo, size := 0, 8*workers; lo < b.n; {
+	for lo, size := 0, 160*workers; lo < b.n; {
 		hi := min(b.n, lo+size)
 		parallel.Sized(&answers, hi-lo)
 		check := func(hits int64) error {

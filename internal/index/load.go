@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/james-bowman/sparse"
 
@@ -116,7 +115,7 @@ func readHeader(f *frameReader) (h header, settings []byte, err error) {
 
 func readRows(f *frameReader, h header) (*Segment, error) {
 	rows, cols := int(h.Rows), int(h.Cols)
-	ids, err := readArray(f, rows, 8, decodeInts)
+	ids, err := readArray[int](f, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -130,15 +129,15 @@ func readRows(f *frameReader, h header) (*Segment, error) {
 	case matrix.Sparse:
 		seg.Rows, err = readSparse(f, rows, cols)
 	case matrix.Dense32:
-		seg.Rows.Val32, err = readArray(f, rows*cols, 4, decodeFloats[float32])
+		seg.Rows.Val32, err = readArray[float32](f, rows*cols)
 	default:
-		seg.Rows.Val, err = readArray(f, rows*cols, 8, decodeFloats[float64])
+		seg.Rows.Val, err = readArray[float64](f, rows*cols)
 	}
 	return seg, err
 }
 
 func readSparse(f *frameReader, rows, cols int) (m matrix.Matrix, err error) {
-	counts, err := readArray(f, rows, 8, decodeInts)
+	counts, err := readArray[int](f, rows)
 	if err != nil {
 		return m, err
 	}
@@ -148,55 +147,13 @@ func readSparse(f *frameReader, rows, cols int) (m matrix.Matrix, err error) {
 			return m, matrix.Damagedf("row %d has %d entries", i, n)
 		}
 	}
-	ind, err := readArray(f, ptr[rows], 8, decodeInts)
+	ind, err := readArray[int](f, ptr[rows])
 	if err != nil {
 		return m, err
 	}
-	val, err := readArray(f, ptr[rows], 8, decodeFloats[float64])
+	val, err := readArray[float64](f, ptr[rows])
 	if err != nil {
 		return m, err
 	}
 	return matrix.View(f.ctx, "rows", sparse.NewCSR(rows, cols, ptr, ind, val))
-}
-
-// readArray reads n values of the given size. It allocates at most eight times
-// what it has really read, whatever n claims.
-func readArray[T int | float32 | float64](f *frameReader, n, size int, decode func([]T, []byte)) ([]T, error) {
-	const step = 1 << 12
-	var out []T
-	buf := make([]byte, min(n, step)*size)
-	for len(out) < n {
-		more := min(step, n-len(out))
-		if err := readFull(f, buf[:more*size]); err != nil {
-			return nil, err
-		}
-		if need := len(out) + more; need > cap(out) {
-			room := n
-			for room/8 >= need {
-				room /= 8
-			}
-			if err := matrix.Fits("the index", room, size); err != nil {
-				return nil, err
-			}
-			out = append(make([]T, 0, room), out...)
-		}
-		out = out[:len(out)+more]
-		decode(out[len(out)-more:], buf)
-	}
-	return slices.Clip(out), nil
-}
-
-// decodeInts gives -1 for a value that an int cannot hold.
-func decodeInts(dst []int, src []byte) {
-	for i := range dst {
-		if v := le.Uint64(src[8*i:]); v <= math.MaxInt {
-			dst[i] = int(v)
-		} else {
-			dst[i] = -1
-		}
-	}
-}
-
-func decodeFloats[T float32 | float64](dst []T, src []byte) {
-	_, _ = binary.Decode(src, le, dst) // src is long enough
 }

@@ -34,7 +34,7 @@ func (w *Worker) scanPart(ctx context.Context, queries []Query, seg int, p *part
 			return err
 		}
 		q.Settle()
-		if w.crowd = w.crowd[:copy(w.crowd, w.crowd[1:])]; q.Examined-len(q.best)-before < p.rows/crowdedShare {
+		if w.crowd = w.crowd[:copy(w.crowd, w.crowd[1:])]; q.Examined-len(q.best)-before < p.rows/(2*crowdedShare) {
 			break
 		}
 		if tried == 1 {

@@ -40,13 +40,33 @@ func (w *Worker) unspread(q *Query) {
 
 // score takes a wanted row, whatever its bounds; probe comes from spread.
 func (q *Query) score(probe *matrix.Row, seg *Segment, slot int) {
-	kind, x := q.w.Kind, seg.point(slot, &q.w.wide)
+	var overlap [1]float64
+	if m := &seg.Rows; m.Form == matrix.Sparse || probe.Sparse {
+		overlap[0] = q.w.Kind.Overlap(&seg.load(new(metric.Point), slot, &q.w.wide).Row, probe)
+	} else {
+		kernel.RowSums(q.w.Kind.Op(), overlap[:], m.From(slot), &kernel.Rows{Val: probe.Val}, m.Cols)
+	}
+	q.finish(seg, slot, overlap[0])
+}
+
+// finish takes a wanted row whose overlap is known. It reads the row only if it must.
+func (q *Query) finish(seg *Segment, slot int, overlap float64) {
+	kind, size := q.w.Kind, seg.Sizes[slot]
 	q.Examined++
-	q.keep(Hit{seg.IDs[slot], kind.Finish(kind.Overlap(&x.Row, probe), &q.Point, &x)})
+	switch total := q.Size + size; {
+	case q.Size == metric.Wild || size == metric.Wild:
+	case !kind.Cancels(overlap, q.Size, size):
+		q.keep(Hit{seg.IDs[slot], kind.FromSizes(overlap, q.Size, size)})
+		return
+	case overlap-total/2+total*sumRounding(max(seg.Rows.Cols, len(q.Val))) < q.neededKey():
+		return // the distance from the differences cannot reach the bar either
+	}
+	q.keep(Hit{seg.IDs[slot], kind.Finish(overlap, &q.Point, seg.load(new(metric.Point), slot, &q.w.wide))})
 }
 
 // prefetch starts to load a row that is about to be scored.
 func (r ref) prefetch() {
+	const fetched = 512 // values; the processor follows a longer row by itself
 	slot := r.slot
 	kernel.Prefetch(r.seg.IDs[slot:][:1])
 	kernel.Prefetch(r.seg.Sizes[slot:][:1])
@@ -55,9 +75,9 @@ func (r ref) prefetch() {
 		kernel.Prefetch(m.Ind[m.Ptr[slot]:m.Ptr[slot+1]])
 		kernel.Prefetch(m.Val[m.Ptr[slot]:m.Ptr[slot+1]])
 	case matrix.Dense32:
-		kernel.Prefetch(m.Val32[slot*m.Stride:][:m.Cols])
+		kernel.Prefetch(m.Val32[slot*m.Stride:][:min(m.Cols, 2*fetched)])
 	default:
-		kernel.Prefetch(m.Val[slot*m.Stride:][:m.Cols])
+		kernel.Prefetch(m.Val[slot*m.Stride:][:min(m.Cols, fetched)])
 	}
 }
 
@@ -67,6 +87,9 @@ func (q *Query) scanPlain(ctx context.Context, seg, lo, hi int) error {
 	if w.Kind == metric.Custom {
 		return q.scanCustom(ctx, seg, lo, hi)
 	}
+	if s.Rows.Form != matrix.Sparse && !q.Sparse {
+		return q.scanDense(ctx, seg, lo, hi)
+	}
 	probe := w.spread(q)
 	defer w.unspread(q)
 	for slot := lo; slot < hi; slot++ {
@@ -75,6 +98,24 @@ func (q *Query) scanPlain(ctx context.Context, seg, lo, hi int) error {
 		}
 		if q.Wants(seg, slot) {
 			q.score(probe, s, slot)
+		}
+	}
+	return nil
+}
+
+func (q *Query) scanDense(ctx context.Context, seg, lo, hi int) error {
+	s := q.w.Segments[seg]
+	var overlaps [32]float64
+	for ; lo < hi; lo += len(overlaps) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		run := overlaps[:min(len(overlaps), hi-lo)]
+		kernel.RowSums(q.w.Kind.Op(), run, s.Rows.From(lo), &kernel.Rows{Val: q.Val}, s.Rows.Cols)
+		for i, overlap := range run {
+			if q.Wants(seg, lo+i) {
+				q.finish(s, lo+i, overlap)
+			}
 		}
 	}
 	return nil

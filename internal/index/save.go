@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
-	"math"
 
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
@@ -43,7 +42,7 @@ func (s *Store) Save(ctx context.Context, w io.Writer) (err error) {
 		}
 	}
 	f := &frameWriter{ctx: ctx, w: w}
-	f.buf, err = binary.Append(nil, le, header{
+	f.waiting, err = binary.Append(nil, le, header{
 		formatVersion, snap.Kind, snap.Form, uint32(len(settings)),
 		uint64(snap.MinCols), uint64(snap.cols), uint64(snap.live), snap.nextID,
 	})
@@ -56,17 +55,16 @@ func (s *Store) Save(ctx context.Context, w io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	f.buf = append(f.buf, settings...)
-	rows := liveRows(snap.Segments, snap.version)
-	sections := []func([]byte, ref) []byte{appendID, appendValues}
+	f.write(settings)
+	sections := []func(*frameWriter, *run){writeIDs, writeValues}
 	if snap.Form == matrix.Sparse {
-		sections = []func([]byte, ref) []byte{appendID, appendCount, appendColumns, appendValues}
+		sections = []func(*frameWriter, *run){writeIDs, writeCounts, writeColumns, writeValues}
 	}
+	runs := liveRuns(snap.Segments, snap.version)
 	_, meter := parallel.Track(ctx, len(sections))
 	for _, section := range sections {
-		for _, r := range rows {
-			f.buf = section(f.buf, r)
-			if f.spill(); f.err != nil {
+		for i := range runs {
+			if section(f, &runs[i]); f.err != nil {
 				return f.err
 			}
 		}
@@ -75,28 +73,28 @@ func (s *Store) Save(ctx context.Context, w io.Writer) (err error) {
 	return f.close()
 }
 
-func appendID(buf []byte, r ref) []byte { return le.AppendUint64(buf, uint64(r.id())) }
+func writeIDs(f *frameWriter, r *run) { writeArray(f, r.seg.IDs[r.lo:r.hi]) }
 
-func appendCount(buf []byte, r ref) []byte {
-	return le.AppendUint64(buf, uint64(len(r.seg.Rows.Row(r.slot, nil).Ind)))
+func writeCounts(f *frameWriter, r *run) {
+	counts, ptr := make([]int, r.hi-r.lo), r.seg.Rows.Ptr[r.lo:]
+	for i := range counts {
+		counts[i] = ptr[i+1] - ptr[i]
+	}
+	writeArray(f, counts)
 }
 
-func appendColumns(buf []byte, r ref) []byte {
-	for _, j := range r.seg.Rows.Row(r.slot, nil).Ind {
-		buf = le.AppendUint64(buf, uint64(j))
-	}
-	return buf
+func writeColumns(f *frameWriter, r *run) {
+	m := &r.seg.Rows
+	writeArray(f, m.Ind[m.Ptr[r.lo]:m.Ptr[r.hi]])
 }
 
-func appendValues(buf []byte, r ref) []byte {
-	if m := &r.seg.Rows; m.Form == matrix.Dense32 {
-		for _, v := range m.Val32[r.slot*m.Stride:][:m.Cols] {
-			buf = le.AppendUint32(buf, math.Float32bits(v))
-		}
-		return buf
+func writeValues(f *frameWriter, r *run) {
+	switch m := &r.seg.Rows; m.Form {
+	case matrix.Sparse:
+		writeArray(f, m.Val[m.Ptr[r.lo]:m.Ptr[r.hi]])
+	case matrix.Dense32:
+		writeArray(f, m.Val32[r.lo*m.Cols:r.hi*m.Cols])
+	default:
+		writeArray(f, m.Val[r.lo*m.Cols:r.hi*m.Cols])
 	}
-	for _, v := range r.seg.Rows.Row(r.slot, nil).Val {
-		buf = le.AppendUint64(buf, math.Float64bits(v))
-	}
-	return buf
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // Segment is some rows of a store. A row's position in it is its slot. Only
@@ -41,12 +40,19 @@ func (seg *Segment) alive(slot int, version uint64) bool {
 	return at == 0 || at > version
 }
 
+// whole reports whether the rows are in order of ID, and none has been removed.
+func (seg *Segment) whole() bool {
+	return atomic.LoadInt32(&seg.removed) == 0 && slices.IsSorted(seg.IDs)
+}
+
 // Alive reports whether a row of one of the snapshot's segments is part of it.
 func (s *Snapshot) Alive(seg *Segment, slot int) bool { return seg.alive(slot, s.version) }
 
-// point returns a row with its size; see matrix.Matrix.Row for buf.
-func (seg *Segment) point(slot int, buf *[]float64) metric.Point {
-	return metric.Point{Row: seg.Rows.Row(slot, buf), Size: seg.Sizes[slot]}
+// load makes p a row with its size; see matrix.Matrix.Row for buf.
+func (seg *Segment) load(p *metric.Point, slot int, buf *[]float64) *metric.Point {
+	r := seg.Rows.Row(slot, buf)
+	p.Val, p.Ind, p.Sparse, p.Size = r.Val, r.Ind, r.Sparse, seg.Sizes[slot] // a copy of the whole would stall
+	return p
 }
 
 // bytes returns about the memory of the rows [lo, hi), without search structures.
@@ -119,62 +125,12 @@ func (l *Layout) fits(rows, entries int) error {
 	return matrix.FitsBytes("the index", size)
 }
 
-// allocate gives m n entries in the store's form, with room for more.
-func (l *Layout) allocate(m *matrix.Matrix, n, room int) {
-	switch l.Form {
-	case matrix.Sparse:
-		m.Val, m.Ind = matrix.Make[float64](room)[:n], matrix.Make[int](room)[:n]
-	case matrix.Dense32:
-		m.Val32 = matrix.Make[float32](room)[:n]
-	default:
-		m.Val = matrix.Make[float64](room)[:n]
-	}
-}
-
-// gather copies rows, in the given order, into a new segment.
-func (l *Layout) gather(ctx context.Context, refs []ref) (*Segment, error) {
-	n, words := len(refs), l.words()
-	rows := matrix.Matrix{Rows: n, Cols: l.MinCols, Form: l.Form, Stride: l.MinCols}
-	if l.Form == matrix.Sparse {
-		rows.Ptr = make([]int, n+1)
-		for i, r := range refs {
-			rows.Ptr[i+1] = rows.Ptr[i] + r.seg.Rows.Ptr[r.slot+1] - r.seg.Rows.Ptr[r.slot]
-			rows.Cols = max(rows.Cols, r.seg.Rows.Cols)
-		}
-	}
-	if err := l.fits(n, rows.Entries()); err != nil {
-		return nil, err
-	}
-	l.allocate(&rows, rows.Entries(), rows.Entries())
-	seg := &Segment{
-		Rows: rows, IDs: make([]int, n), Sizes: make([]float64, n),
-		Sigs: matrix.Make[uint64](n * words), removedAt: make([]uint64, n),
-	}
-	return seg, parallel.Blocks(ctx, n, rows.RowsFor(1<<17), func(_, lo, hi int) error {
-		for i := lo; i < hi; i++ {
-			from, slot := refs[i].seg, refs[i].slot
-			seg.IDs[i], seg.Sizes[i] = from.IDs[slot], from.Sizes[slot]
-			copy(seg.Sigs[i*words:], from.Sigs[slot*words:][:words])
-			switch src := &from.Rows; l.Form {
-			case matrix.Sparse:
-				copy(rows.Val[rows.Ptr[i]:], src.Val[src.Ptr[slot]:src.Ptr[slot+1]])
-				copy(rows.Ind[rows.Ptr[i]:], src.Ind[src.Ptr[slot]:src.Ptr[slot+1]])
-			case matrix.Dense32:
-				copy(rows.Val32[i*rows.Cols:], src.Val32[slot*src.Stride:][:rows.Cols])
-			default:
-				copy(rows.Val[i*rows.Cols:], src.Val[slot*src.Stride:][:rows.Cols])
-			}
-		}
-		return nil
-	})
-}
-
 // minShortlisted is the fewest rows for which search structures pay.
 const minShortlisted = 16
 
 // build returns a sealed segment of the rows, which are sorted by ID.
-func (l *Layout) build(ctx context.Context, refs []ref) (*Segment, error) {
-	seg, err := l.gather(ctx, refs)
+func (l *Layout) build(ctx context.Context, runs []run) (*Segment, error) {
+	seg, err := l.gather(ctx, runs)
 	if err != nil {
 		return nil, err
 	}
@@ -197,14 +153,22 @@ func (l *Layout) seal(ctx context.Context, seg *Segment) (err error) {
 }
 
 // sampleSlots returns up to 256 evenly spaced slots in [lo, hi) whose rows are
-// neither zero nor wild, in order of size.
+// neither zero nor wild.
 func (seg *Segment) sampleSlots(lo, hi int) []int {
-	var slots []int
+	slots := make([]int, 0, min(hi-lo, 256))
 	for slot := lo; slot < hi; slot += (hi-lo)/256 + 1 {
 		if size := seg.Sizes[slot]; size != 0 && size != metric.Wild {
 			slots = append(slots, slot)
 		}
 	}
-	slices.SortFunc(slots, func(a, b int) int { return cmp.Compare(seg.Sizes[a], seg.Sizes[b]) })
 	return slots
+}
+
+// sizeAt returns the size that about the given share of some slots are below.
+func (seg *Segment) sizeAt(slots []int, share float64) float64 {
+	var sizes [256]float64
+	for i, slot := range slots {
+		sizes[i] = seg.Sizes[slot]
+	}
+	return keepLargest(sizes[:len(slots)], len(slots)-int(share*float64(len(slots))))
 }

@@ -163,15 +163,15 @@ func (s *Store) rebuild(ctx context.Context, group []*Segment) bool {
 
 // combine returns a sealed segment of the group's live rows, or nil if it has none.
 func (l *Layout) combine(ctx context.Context, group []*Segment, version uint64) (*Segment, error) {
-	if t := group[0]; len(group) == 1 && t.removed == 0 && slices.IsSorted(t.IDs) &&
+	if t := group[0]; len(group) == 1 && t.whole() &&
 		cap(t.Rows.Val)+cap(t.Rows.Val32) <= t.Rows.Entries()+t.Rows.Entries()/16 {
 		// A tail in order, and with no room to spare, need not be copied.
 		seg := &Segment{Rows: t.Rows, removedAt: make([]uint64, len(t.IDs))}
 		seg.IDs, seg.Sizes, seg.Sigs = slices.Clone(t.IDs), slices.Clone(t.Sizes), slices.Clone(t.Sigs)
 		return seg, l.seal(ctx, seg)
 	}
-	if refs := liveRows(group, version); len(refs) > 0 {
-		return l.build(ctx, refs)
+	if runs := liveRuns(group, version); len(runs) > 0 {
+		return l.build(ctx, runs)
 	}
 	return nil, nil
 }

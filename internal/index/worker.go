@@ -79,7 +79,8 @@ func (q *Query) setVector(p metric.Point) {
 // setStored makes a stored row the query's vector, and leaves that row out.
 func (q *Query) setStored(r ref) {
 	words := q.w.words()
-	q.Point, q.self, q.Sig = r.seg.point(r.slot, &q.wide), r, r.seg.Sigs[r.slot*words:][:words]
+	r.seg.load(&q.Point, r.slot, &q.wide)
+	q.self, q.Sig = r, r.seg.Sigs[r.slot*words:][:words]
 }
 
 // hash gives the queries to the Hasher, if there is one.

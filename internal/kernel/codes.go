@@ -1,7 +1,7 @@
 package kernel
 
 import (
-	"math"
+	"encoding/binary"
 	"unsafe"
 )
 
@@ -30,28 +30,6 @@ func QueryLimit() float64 {
 		return 63
 	}
 	return 127
-}
-
-// Quantize sets dst[j] to the low byte of offset + c, where c is factor·x[j]
-// rounded to an integer and at most limit. Of the errors e = factor·x[j] − c it
-// returns Σe², Σmax(e, 0) and Σmax(−e, 0). It pads dst to a multiple of Lanes as
-// if x were zero there.
-func Quantize(dst []byte, x []float64, factor, limit, offset float64) (squares, above, below float64) {
-	return quantize(dst[:RoundUp(len(x), Lanes)], x, factor, limit, offset)
-}
-
-func quantizeGo(dst []byte, x []float64, factor, limit, offset float64) (squares, above, below float64) {
-	for j := range dst {
-		v := 0.0
-		if j < len(x) {
-			v = float64(factor * x[j])
-		}
-		code := math.RoundToEven(min(v, limit))
-		dst[j] = byte(int32(code + offset))
-		e := v - code
-		squares, above, below = squares+e*e, above+max(e, 0), below+max(-e, 0)
-	}
-	return squares, above, below
 }
 
 // CodeBound holds a row's four factors in the test that CodePanel describes.
@@ -84,10 +62,17 @@ func (p *CodePanel) Set(lane int, codes []byte, offset int32) {
 // CodeOffset returns what to add to a query's sums from ListCodes to get those
 // that CodePanel describes.
 func CodeOffset(op Op, query []byte) (offset int32) {
-	if op == Times {
-		for _, b := range query {
-			offset -= 128 * int32(int8(b))
-		}
+	if op == Least {
+		return 0
+	}
+	// Eight signed bytes at a time, as unsigned ones that are 128 greater.
+	const evens = 0x00ff00ff00ff00ff
+	for ; len(query) >= 8; query = query[8:] {
+		word := binary.LittleEndian.Uint64(query) ^ 0x8080808080808080
+		offset -= 128 * (int32((word&evens+word>>8&evens)*0x0001000100010001>>48) - 8*128)
+	}
+	for _, b := range query {
+		offset -= 128 * int32(int8(b))
 	}
 	return offset
 }

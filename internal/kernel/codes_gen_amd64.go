@@ -5,23 +5,6 @@
 package kernel
 
 //go:noescape
-func quantizeAVX512(dst []byte, x []float64, factor, limit, offset float64) (squares, above, below float64)
-
-//go:noescape
-func quantizeAVX2(dst []byte, x []float64, factor, limit, offset float64) (squares, above, below float64)
-
-func quantize(dst []byte, x []float64, factor, limit, offset float64) (squares, above, below float64) {
-	switch {
-	case active >= avx512:
-		return quantizeAVX512(dst, x, factor, limit, offset)
-	case active >= avx2:
-		return quantizeAVX2(dst, x, factor, limit, offset)
-	default:
-		return quantizeGo(dst, x, factor, limit, offset)
-	}
-}
-
-//go:noescape
 func scanCodeDotsAVX512(rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int
 
 //go:noescape

@@ -4,10 +4,6 @@
 
 package kernel
 
-func quantize(dst []byte, x []float64, factor, limit, offset float64) (squares, above, below float64) {
-	return quantizeGo(dst, x, factor, limit, offset)
-}
-
 func scanCodeDots(rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int {
 	return scanCodeDotsGo(rows, stride, bounds, queries, lanes, start, sums, hits)
 }

@@ -1,30 +1,11 @@
 package kernel
 
 import (
-	"math"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
-
-func TestQuantize(t *testing.T) {
-	eachPath(t, func(t *testing.T, rng *rand.Rand) {
-		for n := range 70 {
-			x := guarded(t, n, 1e99, rng.NormFloat64)
-			dst := guarded(t, RoundUp(n, Lanes), 7, func() byte { return 9 })
-			offset := float64(n % 2 * 128)
-			squares, above, below := Quantize(dst, x, 25, 40, offset)
-			for j, v := range append(x, make([]float64, len(dst)-n)...) {
-				code := math.Min(40, math.Round(25*v))
-				require.Equal(t, byte(int(code+offset)), dst[j])
-				e := 25*v - code
-				squares, above, below = squares-e*e, above-math.Max(e, 0), below+math.Min(e, 0)
-			}
-			require.InDeltaSlice(t, []float64{0, 0, 0}, []float64{squares, above, below}, 1e-10)
-		}
-	})
-}
 
 func randomQuery(rng *rand.Rand, op Op, n int) []byte {
 	query := make([]byte, RoundUp(n, 64))

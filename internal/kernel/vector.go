@@ -116,17 +116,6 @@ func scaleGo(dst []float64, a float64, x []float64) {
 	}
 }
 
-// Centre sets dst, which may be x, to a·x − origin.
-func Centre(dst []float64, a float64, x, origin []float64) {
-	centre(dst[:len(x)], a, x, origin[:len(x)])
-}
-
-func centreGo(dst []float64, a float64, x, origin []float64) {
-	for j, v := range x {
-		dst[j] = float64(a*v) - origin[j]
-	}
-}
-
 // Widen converts x into dst.
 func Widen(dst []float64, x []float32) { widen(dst[:len(x)], x) }
 

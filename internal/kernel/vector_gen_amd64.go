@@ -107,23 +107,6 @@ func scale(dst []float64, a float64, x []float64) {
 }
 
 //go:noescape
-func centreAVX512(dst []float64, a float64, x, origin []float64)
-
-//go:noescape
-func centreAVX2(dst []float64, a float64, x, origin []float64)
-
-func centre(dst []float64, a float64, x, origin []float64) {
-	switch {
-	case active >= avx512:
-		centreAVX512(dst, a, x, origin)
-	case active >= avx2:
-		centreAVX2(dst, a, x, origin)
-	default:
-		centreGo(dst, a, x, origin)
-	}
-}
-
-//go:noescape
 func widenAVX512(dst []float64, x []float32)
 
 //go:noescape

@@ -28,10 +28,6 @@ func scale(dst []float64, a float64, x []float64) {
 	scaleGo(dst, a, x)
 }
 
-func centre(dst []float64, a float64, x, origin []float64) {
-	centreGo(dst, a, x, origin)
-}
-
 func widen(dst []float64, x []float32) {
 	widenGo(dst, x)
 }

@@ -73,10 +73,6 @@ func TestElementwise(t *testing.T) {
 			for j := range x {
 				require.Equal(t, 0.3*x[j], y[j])
 			}
-			Centre(y, 0.3, x, before)
-			for j := range x {
-				require.Equal(t, float64(0.3*x[j])-before[j], y[j])
-			}
 			single := guarded(t, n, 1e30, rng.Float32)
 			Widen(y, single)
 			for j, v := range single {

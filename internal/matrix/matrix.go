@@ -109,11 +109,14 @@ func (m *Matrix) Block(lo, hi int, buf *[]float64) Matrix {
 }
 
 // From returns the rows of a dense matrix from i on, as the kernels take them.
-func (m *Matrix) From(i int) kernel.Rows {
+func (m *Matrix) From(i int) *kernel.Rows {
+	rows := &kernel.Rows{Stride: m.Stride} // on the caller's stack, once inlined
 	if m.Form == Dense32 {
-		return kernel.Rows{Val32: m.Val32[i*m.Stride:], Stride: m.Stride}
+		rows.Val32 = m.Val32[i*m.Stride:]
+	} else {
+		rows.Val = m.Val[i*m.Stride:]
 	}
-	return kernel.Rows{Val: m.Val[i*m.Stride:], Stride: m.Stride}
+	return rows
 }
 
 // RowAt returns the first row of a sparse matrix that has at least so many entries
@@ -148,6 +151,22 @@ func (m *Matrix) SliceCols(lo, hi int) Matrix {
 		s.Val = m.Val[lo:]
 	}
 	return s
+}
+
+// CopyFrom sets m's entries to those of a matrix of the same form and shape, whose
+// rows have the same lengths.
+func (m *Matrix) CopyFrom(src *Matrix) {
+	switch {
+	case m.Form == Sparse:
+		copy(m.Val[m.Ptr[0]:], src.Val[src.Ptr[0]:src.Ptr[src.Rows]])
+		copy(m.Ind[m.Ptr[0]:], src.Ind[src.Ptr[0]:src.Ptr[src.Rows]])
+	case m.Form == Dense32: // which is never strided
+		copy(m.Val32, src.Val32[:m.Entries()])
+	case m.Stride == m.Cols && src.Stride == m.Cols:
+		copy(m.Val, src.Val[:m.Entries()])
+	default:
+		kernel.CopyRows(m.Val, src.Val, m.Rows, m.Cols, m.Stride, src.Stride)
+	}
 }
 
 // Entries returns the number of stored values.

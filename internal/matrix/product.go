@@ -20,8 +20,7 @@ func (m *Matrix) Multiply(ctx context.Context, dst, v []float64) error {
 // Dots sets dst to the products of v with the rows from first on.
 func (m *Matrix) Dots(dst []float64, first int, v []float64) {
 	if m.Form != Sparse {
-		rows := m.From(first)
-		kernel.RowSums(kernel.Times, dst, &rows, &kernel.Rows{Val: v}, m.Cols)
+		kernel.RowSums(kernel.Times, dst, m.From(first), &kernel.Rows{Val: v}, m.Cols)
 		return
 	}
 	ptr := m.Ptr[first:][:len(dst)+1]

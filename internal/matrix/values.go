@@ -80,13 +80,13 @@ func (m *Matrix) squares(lo, hi int) (total float64) {
 	if m.Stride == m.Cols {
 		var sum [1]float64
 		rows := m.From(lo)
-		kernel.RowSums(kernel.Times, sum[:], &rows, &rows, (hi-lo)*m.Cols)
+		kernel.RowSums(kernel.Times, sum[:], rows, rows, (hi-lo)*m.Cols)
 		return sum[0]
 	}
 	var sums [64]float64
 	for ; lo < hi; lo += len(sums) {
 		part, rows := sums[:min(len(sums), hi-lo)], m.From(lo)
-		kernel.RowSums(kernel.Times, part, &rows, &rows, m.Cols)
+		kernel.RowSums(kernel.Times, part, rows, rows, m.Cols)
 		total += kernel.SumMin(part, part)
 	}
 	return total

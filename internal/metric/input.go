@@ -84,7 +84,7 @@ func (k Kind) Measure(name string, m *matrix.Matrix, first int, sizes []float64)
 	plain := m.Form != matrix.Sparse && m.Entries() > 0 && (k != Jaccard || !hasNegative(m, first, first+len(sizes)))
 	if plain {
 		rows := m.From(first)
-		kernel.RowSums(k.Op(), sizes, &rows, &rows, m.Cols)
+		kernel.RowSums(k.Op(), sizes, rows, rows, m.Cols)
 	}
 	var buf []float64
 	for i, size := range sizes {

@@ -110,15 +110,15 @@ func (k Kind) Finish(overlap float64, x, y *Point) float64 {
 	if x.Size == Wild || y.Size == Wild {
 		return k.rescaled(overlap, &x.Row, &y.Row)
 	}
-	if k.cancels(overlap, x.Size, y.Size) {
+	if k.Cancels(overlap, x.Size, y.Size) {
 		return 0 - distance(&x.Row, &y.Row)
 	}
 	return k.FromSizes(overlap, x.Size, y.Size)
 }
 
-// cancels reports whether two points are too close for their distance to come from
+// Cancels reports whether two points are too close for their distance to come from
 // the expanded square.
-func (k Kind) cancels(overlap, xSize, ySize float64) bool { return k == L2 && 4*overlap > xSize+ySize }
+func (k Kind) Cancels(overlap, xSize, ySize float64) bool { return k == L2 && 4*overlap > xSize+ySize }
 
 // FromSizes returns the score of two points that are not Wild and, for L2, not
 // close to each other. Points that share no column have overlap 0 and qualify.

@@ -26,7 +26,7 @@ func (k Kind) Pair(x, y mat.Vector) (float64, error) {
 		}
 	case *matrix.Float32Vector:
 		if y, ok := y.(*matrix.Float32Vector); ok && x != nil && y != nil && x.Len() == y.Len() {
-			if xy, xx, yy := kernel.PairSums32(k.Op(), x.RawData(), y.RawData()); usual(xy, xx, yy) && !k.cancels(xy, xx, yy) {
+			if xy, xx, yy := kernel.PairSums32(k.Op(), x.RawData(), y.RawData()); usual(xy, xx, yy) && !k.Cancels(xy, xx, yy) {
 				return k.FromSizes(xy, xx, yy), nil
 			}
 		}
@@ -60,7 +60,7 @@ func (k Kind) densePair(x, y []float64) (score float64, ok bool) {
 	if !usual(xy, xx, yy) {
 		return 0, false
 	}
-	if k.cancels(xy, xx, yy) {
+	if k.Cancels(xy, xx, yy) {
 		squared := kernel.Distance(x, y)
 		return 0 - math.Sqrt(squared), squared >= leastSquared
 	}
@@ -76,7 +76,7 @@ func (k Kind) sparsePair(x, y *sparse.Vector) (score float64, ok bool) {
 		return 0, false
 	}
 	xy := k.intersect(xInd, xVal, yInd, yVal)
-	if k.cancels(xy, xx, yy) {
+	if k.Cancels(xy, xx, yy) {
 		return 0 - distance(&matrix.Row{Val: xVal, Ind: xInd, Sparse: true}, &matrix.Row{Val: yVal, Ind: yInd, Sparse: true}), true
 	}
 	return k.FromSizes(xy, xx, yy), true

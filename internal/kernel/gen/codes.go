@@ -15,7 +15,6 @@ func init() {
 	)
 	targets := []target{avx512VNNI, avx2}
 	families["codes"] = []routine{
-		{name: "quantize", signature: "func(dst []byte, x []float64, factor, limit, offset float64) (squares, above, below float64)", targets: floatTargets, body: quantize},
 		{name: "scanCodeDots", signature: tile, targets: targets, body: func(a *asm) { scanCodes(a, byteDot) }},
 		{name: "scanCodeMins", signature: tile, targets: targets, body: func(a *asm) { scanCodes(a, byteMin) }},
 		{name: "listCodeDots", signature: list, targets: targets, body: func(a *asm) { listCodes(a, byteDot) }},
@@ -232,38 +231,4 @@ func foldFour(a *asm, s []reg.VecVirtual) reg.Register {
 	a.VEXTRACTI128(operand.U8(1), s[0].AsY(), t.AsX())
 	a.VPADDD(t.AsX(), s[0].AsX(), s[0].AsX())
 	return s[0].AsX()
-}
-
-func quantize(a *asm) {
-	x, dst := array{a.base("x"), 8}, array{a.base("dst"), 1}
-	factor, limit, offset := a.broadcast("factor"), a.broadcast("limit"), a.broadcast("offset")
-	zero, squares, above, below := a.zeros(1)[0], a.zeros(2), a.zeros(2), a.zeros(2)
-	a.stream(a.length("x"), []array{x, dst}, func(p part) {
-		v, code, i := p.load(x), a.vec(), p.index%2
-		a.VMULPD(factor, v, v)
-		a.VMINPD(limit, v, code)
-		if a.wide() {
-			a.VRNDSCALEPD(operand.U8(0), code, code)
-		} else {
-			a.VROUNDPD(operand.U8(0), code, code)
-		}
-		a.VSUBPD(code, v, v)
-		a.VADDPD(offset, code, code)
-		if a.wide() {
-			a.VCVTPD2DQ(code, code.AsY())
-			a.VPMOVDB(code.AsY(), p.addr(dst))
-		} else {
-			a.VCVTPD2DQY(code, code.AsX())
-			a.VPSHUFB(a.repeated("lowBytes", 0x0c080400), code.AsX(), code.AsX())
-			a.VMOVD(code.AsX(), p.addr(dst))
-		}
-		a.VFMADD231PD(v, v, squares[i])
-		a.VMAXPD(zero, v, code)
-		a.VADDPD(code, above[i], above[i])
-		a.VMINPD(zero, v, v)
-		a.VSUBPD(v, below[i], below[i])
-	})
-	for i, sums := range [][]reg.VecVirtual{squares, above, below} {
-		a.VMOVSD(a.foldPD(a.VADDPD, sums), a.resultAddr(i))
-	}
 }

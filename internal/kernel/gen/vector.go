@@ -13,7 +13,6 @@ func init() {
 		{name: "valueRange", signature: "func(x []float64) (lowest, highest float64)", targets: floatTargets, body: valueRange},
 		{name: "axpy", signature: "func(a float64, x, y []float64)", targets: floatTargets, neon: true, body: axpy},
 		{name: "scale", signature: "func(dst []float64, a float64, x []float64)", targets: floatTargets, body: scale},
-		{name: "centre", signature: "func(dst []float64, a float64, x, origin []float64)", targets: floatTargets, body: centre},
 		{name: "widen", signature: "func(dst []float64, x []float32)", targets: floatTargets, body: widen},
 	}
 }
@@ -57,16 +56,6 @@ func scale(a *asm) {
 	a.stream(a.length("x"), []array{x, dst}, func(p part) {
 		v := p.load(x)
 		a.VMULPD(v, factor, v)
-		p.store(v, dst)
-	})
-}
-
-func centre(a *asm) {
-	x, origin, dst, factor := array{a.base("x"), 8}, array{a.base("origin"), 8}, array{a.base("dst"), 8}, a.broadcast("a")
-	a.stream(a.length("x"), []array{x, origin, dst}, func(p part) {
-		v := p.load(x)
-		a.VMULPD(v, factor, v)
-		a.VSUBPD(p.load(origin), v, v)
 		p.store(v, dst)
 	})
 }

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	families["rounding"] = []routine{centreRows(8), centreRows(4), {
+		name:      "quantizeRows",
+		signature: "func(dst []byte, x []float64, rows [][4]float64, cols, dstStride int, limit, offset float64)",
+		targets:   floatTargets,
+		body:      quantizeRows,
+	}, {
+		name:      "firstReaching",
+		signature: "func(x, y []float64, weight, bar float64) int",
+		targets:   floatTargets,
+		body:      firstReaching,
+	}}
+}
+
+// eachNote runs body for each element of the parameter rows, with the row's factor in
+// every lane, and stores the sums that body returns after that factor.
+func (a *asm) eachNote(body func(factor reg.VecVirtual) []reg.Register) {
+	note := a.base("rows")
+	a.while(a.length("rows"), 1, func() {
+		factor := a.vec()
+		a.VBROADCASTSD(at(note, 0), factor)
+		for i, sum := range body(factor) {
+			a.VMOVSD(sum, at(note, 8+8*i))
+		}
+		a.ADDQ(imm(32), note)
+	})
+}
+
+// row returns a copy of x's pointer, and moves x on by the named parameter.
+func (a *asm) row(x array, stride string) array {
+	row := array{a.GP64(), x.size}
+	a.MOVQ(x.ptr, row.ptr)
+	a.LEAQ(at(x.ptr, 0).Idx(a.word(stride), uint8(x.size)), x.ptr)
+	return row
+}
+
+func centreRows(size int) routine {
+	return routine{
+		name:      fmt.Sprintf("centreRows%d", 8*size),
+		signature: fmt.Sprintf("func(dst []float64, x []float%d, origin []float64, rows [][4]float64, cols, stride int)", 8*size),
+		targets:   floatTargets,
+		body: func(a *asm) {
+			allDst, allX, zero := array{a.base("dst"), 8}, array{a.base("x"), size}, a.zeros(1)[0]
+			a.eachNote(func(factor reg.VecVirtual) []reg.Register {
+				dst, x, origin := a.row(allDst, "cols"), a.row(allX, "stride"), array{a.base("origin"), 8}
+				squares, largest := a.zeros(2), a.zeros(2)
+				a.stream(a.word("cols"), []array{dst, x, origin}, func(p part) {
+					v, negated, i := p.load(x), a.vec(), p.index%2
+					a.VMULPD(factor, v, v)
+					a.VSUBPD(p.load(origin), v, v)
+					a.VMOVUPD(v, p.addr(dst)) // masked stores are slow on some processors
+					a.VFMADD231PD(v, v, squares[i])
+					a.VSUBPD(v, zero, negated)
+					a.VMAXPD(negated, v, v)
+					a.VMAXPD(v, largest[i], largest[i])
+				})
+				return []reg.Register{a.foldPD(a.VADDPD, squares), a.foldPD(a.VMAXPD, largest)}
+			})
+		},
+	}
+}
+
+func quantizeRows(a *asm) {
+	allX, allDst := array{a.base("x"), 8}, array{a.base("dst"), 1}
+	limit, offset, zero := a.broadcast("limit"), a.broadcast("offset"), a.zeros(1)[0]
+	a.eachNote(func(factor reg.VecVirtual) []reg.Register {
+		x, dst := a.row(allX, "cols"), a.row(allDst, "dstStride")
+		squares, above, below := a.zeros(2), a.zeros(2), a.zeros(2)
+		a.stream(a.word("cols"), []array{x, dst}, func(p part) {
+			v, code, i := p.load(x), a.vec(), p.index%2
+			a.VMULPD(factor, v, v)
+			a.VMINPD(limit, v, code)
+			if a.wide() {
+				a.VRNDSCALEPD(operand.U8(0), code, code)
+			} else {
+				a.VROUNDPD(operand.U8(0), code, code)
+			}
+			a.VSUBPD(code, v, v)
+			a.VADDPD(offset, code, code)
+			if a.wide() {
+				a.VCVTPD2DQ(code, code.AsY())
+				a.VPMOVDB(code.AsY(), p.addr(dst))
+			} else {
+				a.VCVTPD2DQY(code, code.AsX())
+				a.VPSHUFB(a.repeated("lowBytes", 0x0c080400), code.AsX(), code.AsX())
+				a.VMOVD(code.AsX(), p.addr(dst))
+			}
+			a.VFMADD231PD(v, v, squares[i])
+			a.VMAXPD(zero, v, code)
+			a.VADDPD(code, above[i], above[i])
+			a.VMINPD(zero, v, v)
+			a.VSUBPD(v, below[i], below[i])
+		})
+		return []reg.Register{a.foldPD(a.VADDPD, squares), a.foldPD(a.VADDPD, above), a.foldPD(a.VADDPD, below)}
+	})
+}
+
+// firstReaching returns the start of the first block with a value that reaches the
+// bar, or the end of the whole blocks.
+func firstReaching(a *asm) {
+	const atLeast = operand.U8(0x1d)
+	x, y, weight, bar, done := a.base("x"), a.base("y"), a.broadcast("weight"), a.broadcast("bar"), a.GP64()
+	found := a.label("found")
+	a.XORQ(done, done)
+	a.while(a.length("x"), block, func() {
+		hits := a.GP32()
+		a.XORL(hits, hits)
+		for i := range a.parts() {
+			v, mask := a.vec(), a.GP32()
+			a.VMULPD(at(y, i*a.width).Idx(done, 8), weight, v)
+			a.VADDPD(at(x, i*a.width).Idx(done, 8), v, v)
+			if a.wide() {
+				k := a.K()
+				a.VCMPPD(atLeast, bar, v, k)
+				a.KMOVB(k, mask)
+			} else {
+				a.VCMPPD(atLeast, bar, v, v)
+				a.VMOVMSKPD(v, mask)
+			}
+			a.ORL(mask, hits)
+		}
+		a.JNZ(found)
+		a.ADDQ(imm(block), done)
+	})
+	a.mark(found)
+	a.Store(done, a.ReturnIndex(0))
+}
