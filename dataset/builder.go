@@ -2,13 +2,12 @@ package dataset
 
 import (
 	"context"
-	"errors"
 	"math"
 
 	"github.com/james-bowman/sparse"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // Empty rows cost memory but no input, so their number is limited.
@@ -27,7 +26,20 @@ type Builder struct {
 // Add adds v to the entry at row i and column j, both counted from 0. CSR
 // reports anything wrong with it.
 func (b *Builder) Add(i, j int, v float64) {
+	if len(b.is) == cap(b.is) {
+		b.grow()
+	}
 	b.is, b.js, b.vals = append(b.is, i), append(b.js, j), append(b.vals, v)
+}
+
+// grow takes fewer and larger steps than append, and leaves the new room uncleared.
+func (b *Builder) grow() {
+	room := max(64, 2*len(b.is))
+	if room < 1<<20 {
+		room *= 2
+	}
+	b.is, b.js = append(matrix.Unset[int](room)[:0], b.is...), append(matrix.Unset[int](room)[:0], b.js...)
+	b.vals = append(matrix.Unset[float64](room)[:0], b.vals...)
 }
 
 // CSR returns the matrix, with each row sorted by column and repeated entries
@@ -70,8 +82,8 @@ func (b *Builder) build(ctx context.Context, s *settings, spend bool) (*sparse.C
 	}
 	var m matrix.Matrix
 	var err error
-	if spend && inOrder && inside {
-		m, err = b.inPlace(ctx, rows, cols)
+	if inOrder && inside {
+		m, err = b.inOrder(rows, cols, spend)
 	} else {
 		m, err = matrix.FromTriplets(rows, cols, b.is, b.js, b.vals)
 	}
@@ -81,43 +93,27 @@ func (b *Builder) build(ctx context.Context, s *settings, spend bool) (*sparse.C
 	return finiteCSR(ctx, &m)
 }
 
-// inPlace turns entries whose rows never fall into a matrix without a copy.
-func (b *Builder) inPlace(ctx context.Context, rows, cols int) (matrix.Matrix, error) {
-	if err := matrix.Fits("the row offsets", rows, 8); err != nil {
-		return matrix.Matrix{}, err
+// inOrder makes the matrix from entries whose rows never fall.
+func (b *Builder) inOrder(rows, cols int, spend bool) (matrix.Matrix, error) {
+	m := matrix.Matrix{Rows: rows, Cols: cols, Form: matrix.Sparse, Ind: b.js, Val: b.vals}
+	if err := matrix.FitsBytes("the matrix", 8*float64(rows)+16*float64(len(b.is)*kernel.OneIf(!spend))); err != nil {
+		return m, err
 	}
-	ptr := make([]int, rows+1)
+	if !spend {
+		m.Ind, m.Val = matrix.Clone(b.js), matrix.Clone(b.vals)
+	}
+	m.Ptr = make([]int, rows+1)
 	for k, i := range b.is {
-		ptr[i+1] = k + 1
+		m.Ptr[i+1] = k + 1
 	}
 	for i := range rows {
-		ptr[i+1] = max(ptr[i+1], ptr[i])
+		m.Ptr[i+1] = max(m.Ptr[i+1], m.Ptr[i])
 	}
-	m := matrix.Matrix{Rows: rows, Cols: cols, Form: matrix.Sparse, Ptr: ptr, Ind: b.js, Val: b.vals}
-	if !isSorted(ctx, &m) {
+	if !m.Sorted() {
 		m.Canonicalize()
 	}
 	return m, nil
 }
-
-// isSorted reports whether each row's columns rise strictly within m's width.
-// Most files are so, and this is much cheaper than making them so.
-func isSorted(ctx context.Context, m *matrix.Matrix) bool {
-	return parallel.Blocks(ctx, m.Rows, m.RowsFor(1<<16), func(_, lo, hi int) error {
-		for i := lo; i < hi; i++ {
-			last := -1
-			for _, j := range m.Ind[m.Ptr[i]:m.Ptr[i+1]] {
-				if j <= last || j >= m.Cols {
-					return errUnsorted
-				}
-				last = j
-			}
-		}
-		return nil
-	}) == nil
-}
-
-var errUnsorted = errors.New("a row is not sorted")
 
 // finiteCSR returns m, whose repeats have been summed, unless a value is not finite.
 func finiteCSR(ctx context.Context, m *matrix.Matrix) (*sparse.CSR, error) {

@@ -68,7 +68,7 @@ func readAs[T element, S stored](ctx context.Context, a *array) ([]T, error) {
 		return nil, err
 	}
 	if file != nil {
-		out, blocks := matrix.Make[T](a.count), make([][]S, parallel.Workers(ctx))
+		out, blocks := matrix.Unset[T](a.count), make([][]S, parallel.Workers(ctx))
 		err := parallel.Blocks(ctx, a.count, step, func(worker, lo, hi int) error {
 			return readBlock(a, io.NewSectionReader(file, int64(lo)*int64(a.size), size), out[:hi], lo, &blocks[worker])
 		})
@@ -77,12 +77,12 @@ func readAs[T element, S stored](ctx context.Context, a *array) ([]T, error) {
 		}
 		return out, err
 	}
-	out := matrix.Make[T](int(min(int64(a.count), max(int64(step), a.known/int64(a.size)))))[:0]
+	out := matrix.Unset[T](int(min(int64(a.count), max(int64(step), a.known/int64(a.size)))))[:0]
 	var block []S
 	for lo := 0; lo < a.count; lo = len(out) {
 		hi := lo + min(step, a.count-lo)
 		if hi > cap(out) {
-			out = append(matrix.Make[T](int(min(int64(a.count), 8*int64(cap(out)))))[:0], out...)
+			out = append(matrix.Unset[T](int(min(int64(a.count), 8*int64(cap(out)))))[:0], out...)
 		}
 		out = out[:hi]
 		if err := firstError(ctx.Err(), readBlock(a, a.r, out, lo, &block)); err != nil {
@@ -99,7 +99,7 @@ func readBlock[T element, S stored](a *array, r io.Reader, out []T, from int, bl
 	if !same {
 		src = parallel.Sized(block, len(dst))
 	}
-	raw := bytesOf(src)
+	raw := matrix.Bytes(src)
 	if _, err := io.ReadFull(r, raw); err != nil {
 		return damaged(err)
 	}
@@ -145,11 +145,6 @@ func convert[T element, S stored](dst []T, src []S, checked bool) int {
 		}
 	}
 	return -1
-}
-
-// bytesOf returns the memory of values.
-func bytesOf[S stored](values []S) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(S(0))))
 }
 
 func reverseEach(raw []byte, size int) {

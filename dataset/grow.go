@@ -31,7 +31,7 @@ func reserve[T plain](s *[]T, n int, done float64) error {
 	for matrix.FitsBytes("", want*size) != nil {
 		want = math.Floor((want + need) / 2)
 	}
-	*s = append(matrix.Make[T](int(want))[:0], *s...)
+	*s = append(matrix.Unset[T](int(want))[:0], *s...)
 	return nil
 }
 

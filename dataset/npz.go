@@ -237,7 +237,7 @@ func (z *npz) compressedRows(ctx context.Context, cols int) (*sparse.CSR, error)
 	if len(m.Ind) != len(m.Val) {
 		return nil, z.misfit()
 	}
-	if !isSorted(ctx, &m) {
+	if !m.Sorted() {
 		if outside(m.Ind, m.Cols) {
 			return nil, z.misfit()
 		}

@@ -198,7 +198,7 @@ func (e *examples) finish(ctx context.Context, s *settings) (*SVMLight, error) {
 	for k := range m.Ind {
 		m.Ind[k] -= out.FirstID
 	}
-	if !isSorted(ctx, &m) {
+	if !m.Sorted() {
 		m.Canonicalize()
 	}
 	var err error

@@ -5,10 +5,13 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -72,6 +75,11 @@ func countsOf(ctx context.Context, x mat.Matrix) (matrix.Matrix, error) {
 	if err != nil {
 		return m, err
 	}
+	if m.Form == matrix.Sparse {
+		if out, ok, err := copyPositive(ctx, m); ok || err != nil {
+			return out, err
+		}
+	}
 	out := matrix.Matrix{Rows: m.Rows, Cols: m.Cols, Form: matrix.Sparse, Ptr: make([]int, m.Rows+1)}
 	eachRow := func(f func(i int, r matrix.Row) error) error {
 		return parallel.Blocks(ctx, m.Rows, m.RowsFor(1<<15), func(_, lo, hi int) (err error) {
@@ -114,6 +122,31 @@ func countsOf(ctx context.Context, x mat.Matrix) (matrix.Matrix, error) {
 	})
 }
 
+// copyPositive copies a sparse matrix, and reports whether every stored value was plainly
+// a count above zero.
+func copyPositive(ctx context.Context, m matrix.Matrix) (out matrix.Matrix, ok bool, err error) {
+	n := m.Entries()
+	if err := matrix.Fits("the result", n, 16); err != nil {
+		return out, false, err
+	}
+	out = m
+	out.Ptr, out.Ind, out.Val = matrix.Clone(m.Ptr), matrix.Unset[int](n), matrix.Unset[float64](n)
+	var other atomic.Bool
+	err = parallel.Blocks(ctx, n, 1<<15, func(_, lo, hi int) error {
+		copy(out.Ind[lo:hi], m.Ind[lo:])
+		values, unusual := out.Val[lo:hi], uint64(0)
+		for k, v := range m.Val[lo:][:len(values)] {
+			bits := math.Float64bits(v)
+			values[k], unusual = v, unusual|bits|(bits-1)|(bits+1<<52) // the top bit shows a sign, 0, Inf or NaN
+		}
+		if unusual>>63 != 0 {
+			other.Store(true)
+		}
+		return nil
+	})
+	return out, !other.Load(), err
+}
+
 // allocateRows turns the row lengths in m.Ptr[1:] into offsets, and makes room
 // for the entries.
 func allocateRows(m *matrix.Matrix) error {
@@ -125,7 +158,7 @@ func allocateRows(m *matrix.Matrix) error {
 	if err := matrix.FitsBytes("the result", 16*total); err != nil {
 		return err
 	}
-	m.Ind, m.Val = matrix.Make[int](m.Ptr[m.Rows]), matrix.Make[float64](m.Ptr[m.Rows])
+	m.Ind, m.Val = matrix.Unset[int](m.Ptr[m.Rows]), matrix.Unset[float64](m.Ptr[m.Rows])
 	return nil
 }
 
@@ -156,16 +189,16 @@ func frequencies(m *matrix.Matrix) (used, df []int) {
 	for _, j := range m.Ind {
 		counts[j]++
 	}
+	used, found := make([]int, min(len(counts), len(m.Ind)+1)), 0
 	for j, n := range counts {
-		if n > 0 {
-			used, df = append(used, j), append(df, n)
-		}
+		used[found], counts[found] = j, n
+		found += kernel.OneIf(n > 0)
 	}
-	return used, df
+	return slices.Clone(used[:found]), slices.Clone(counts[:found])
 }
 
 func newTFIDF(rows, cols int, used, df []int) *TFIDF {
-	var rare [16]float64 // most terms are rare, and a logarithm is slow
+	var rare [256]float64 // most terms are rare, and a logarithm is slow
 	idf := func(df int) float64 {
 		if df < len(rare) && rare[df] != 0 {
 			return rare[df]
@@ -214,23 +247,15 @@ func (w *TFIDF) weigh(ctx context.Context, m *matrix.Matrix) error {
 }
 
 func (w *TFIDF) weighRow(r matrix.Row) {
-	var largest uint64 // positive numbers order as their bits do
-	for _, v := range r.Val {
-		largest = max(largest, math.Float64bits(v))
+	if size := linalg.Dot(r.Val, r.Val); size > 0x1p800 {
+		linalg.Scale(0x1p-600, r.Val) // keeps the squares in range
+	} else if size < 0x1p-800 {
+		linalg.Scale(0x1p600, r.Val)
 	}
-	scale := 1.0 // keeps the squares in range
-	if top := math.Float64frombits(largest); top > 0x1p400 {
-		scale = 0x1p-600
-	} else if top < 0x1p-400 {
-		scale = 0x1p600
-	}
-	sum := 0.0
+	values, sum := r.Val[:len(r.Ind)], 0.0
 	for k, j := range r.Ind {
-		v := r.Val[k] * scale * w.weight(j)
-		r.Val[k], sum = v, sum+v*v
+		v := values[k] * w.weight(j)
+		values[k], sum = v, sum+v*v
 	}
-	length := math.Sqrt(sum)
-	for k := range r.Val {
-		r.Val[k] /= length
-	}
+	kernel.Divide(values, math.Sqrt(sum))
 }

@@ -15,9 +15,9 @@ import (
 )
 
 // WriteNPY writes x so that NumPy's load reads it: as float32 if it is stored
-// so, otherwise as float64, and with one dimension if it is a mat.Vector. A
-// sparse matrix is written with its zeros, if that is within the memory limit;
-// [WriteMatrixMarket] keeps it sparse.
+// so, otherwise as float64, in Fortran order if it is stored by column, and with one
+// dimension if it is a mat.Vector. A sparse matrix is written with its zeros, if that
+// is within the memory limit; [WriteMatrixMarket] keeps it sparse.
 func WriteNPY(ctx context.Context, w io.Writer, x mat.Matrix) error {
 	m, err := toWrite(ctx, w, x)
 	if err == nil && m.Form == matrix.Sparse {
@@ -26,7 +26,11 @@ func WriteNPY(ctx context.Context, w io.Writer, x mat.Matrix) error {
 	if err != nil {
 		return err
 	}
-	dtype, shape := "<f8", fmt.Sprintf("(%d, %d)", m.Rows, m.Cols)
+	rows, cols := m.Dims()
+	dtype, order, shape := "<f8", "False", fmt.Sprintf("(%d, %d)", rows, cols)
+	if m.Transposed {
+		order = "True"
+	}
 	if m.Form == matrix.Dense32 {
 		dtype = "<f4"
 	}
@@ -34,9 +38,9 @@ func WriteNPY(ctx context.Context, w io.Writer, x mat.Matrix) error {
 		dtype = ">" + dtype[1:]
 	}
 	if _, ok := x.(mat.Vector); ok {
-		shape = fmt.Sprintf("(%d,)", m.Rows*m.Cols)
+		order, shape = "False", fmt.Sprintf("(%d,)", m.Rows*m.Cols)
 	}
-	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': %s, }", dtype, shape)
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }", dtype, order, shape)
 	header += strings.Repeat(" ", 63-(len(header)+10)%64) + "\n" // aligns the values
 	start := binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header)))
 	if err := writeAll(w, append(start, header...)); err != nil || m.Cols == 0 {
@@ -45,17 +49,15 @@ func WriteNPY(ctx context.Context, w io.Writer, x mat.Matrix) error {
 	var buf []float64
 	return writeBlocks(ctx, w, m.Rows, max(1, 1<<19/m.Cols), 1, func(_, lo, hi int) []byte {
 		if m.Form == matrix.Dense32 {
-			return bytesOf(m.Val32[lo*m.Cols : hi*m.Cols])
+			return matrix.Bytes(m.Val32[lo*m.Cols : hi*m.Cols])
 		}
 		b := m.Block(lo, hi, &buf)
 		if b.Stride == b.Cols {
-			return bytesOf(b.Val[:b.Rows*b.Cols])
+			return matrix.Bytes(b.Val[:b.Rows*b.Cols])
 		}
-		buf = buf[:0]
-		for i := range b.Rows {
-			buf = append(buf, b.Row(i, nil).Val...)
-		}
-		return bytesOf(buf)
+		packed := matrix.General(b.Rows, b.Cols, parallel.Sized(&buf, b.Entries()))
+		packed.CopyFrom(&b)
+		return matrix.Bytes(buf)
 	})
 }
 
@@ -63,7 +65,11 @@ func WriteNPY(ctx context.Context, w io.Writer, x mat.Matrix) error {
 // sparse and in the array format otherwise. Each value has the fewest digits
 // that read back to the same float64.
 func WriteMatrixMarket(ctx context.Context, w io.Writer, x mat.Matrix) error {
-	m, err := toWrite(ctx, w, x)
+	stored, err := toWrite(ctx, w, x)
+	if err != nil {
+		return err
+	}
+	m, err := stored.ByRows(ctx, "x")
 	if err != nil {
 		return err
 	}
@@ -81,11 +87,15 @@ func WriteMatrixMarket(ctx context.Context, w io.Writer, x mat.Matrix) error {
 	})
 }
 
-func toWrite(ctx context.Context, w io.Writer, x mat.Matrix) (matrix.Matrix, error) {
+func toWrite(ctx context.Context, w io.Writer, x mat.Matrix) (matrix.Stored, error) {
 	if w == nil {
-		return matrix.Matrix{}, errNoWriter
+		return matrix.Stored{}, errNoWriter
 	}
-	return matrix.Of(ctx, "x", x)
+	m, err := matrix.InPlace("x", x)
+	if err == nil {
+		err = m.CheckFinite(ctx, "x")
+	}
+	return m, err
 }
 
 // writeBlocks writes what encode makes of each range of the given size in

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/lstsq"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/sketch"
 )
 
@@ -49,13 +51,19 @@ func (m *Model) Influence(ctx context.Context, x mat.Matrix, y []float64, opts .
 		return nil, err
 	}
 	d := newDeletion(m.core)
-	all := make([]Influence, rows.Rows)
-	for i := range all {
-		factor := 1.0
-		if b.Factors != nil {
-			factor = b.Factors[i]
+	all := matrix.Make[Influence](rows.Rows)
+	err = parallel.Blocks(ctx, len(all), 1<<13, func(_, lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			factor := 1.0
+			if b.Factors != nil {
+				factor = b.Factors[i]
+			}
+			d.set(&all[i], b.Leverage[i], b.Residual[i], factor)
 		}
-		all[i] = d.influence(b.Leverage[i], b.Residual[i], factor)
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return all, nil
 }
@@ -75,19 +83,21 @@ func newDeletion(core *lstsq.Model) deletion {
 	return deletion{float64(freedom), float64(core.Rank), sigma, core.LeverageError, 1e-15 + core.ResidualError/core.Residual[0]}
 }
 
-func (d deletion) influence(leverage, residual, factor float64) Influence {
+func (d *deletion) set(in *Influence, leverage, residual, factor float64) {
 	nan, rest := math.NaN(), 1-leverage
+	in.Leverage, in.Residual, in.Studentized = leverage, residual, nan
 	if rest <= d.leverageError {
-		return Influence{leverage, residual, nan, nan, nan, true}
+		in.LeaveOneOut, in.Cook, in.FullLeverage = nan, nan, true
+		return
 	}
-	standard := factor * residual / d.sigma / math.Sqrt(rest)
-	in := Influence{leverage, residual, residual / rest, nan, standard * standard * leverage / (rest * d.rank), false}
-	if d.freedom > 1 && !math.IsNaN(standard) {
-		others := 1 - standard*standard/d.freedom // the share of the squared residuals that remains
-		if others <= d.varianceError/rest {
+	scaled, perRest := factor*residual/d.sigma, 1/rest
+	squared := scaled * scaled * perRest // of the standardized residual
+	in.LeaveOneOut, in.Cook = residual*perRest, squared*leverage*perRest/d.rank
+	if d.freedom > 1 && !math.IsNaN(squared) {
+		others := d.freedom - squared // what remains of the squared residuals, over sigma²
+		if others <= d.freedom*d.varianceError*perRest {
 			others = 0
 		}
-		in.Studentized = standard / math.Sqrt(others*d.freedom/(d.freedom-1))
+		in.Studentized = scaled * math.Sqrt(perRest*(d.freedom-1)/others)
 	}
-	return in
 }

@@ -2,11 +2,9 @@ package lsh
 
 import (
 	"context"
-	"slices"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -60,15 +58,29 @@ func (g *gaussianSigns) Sign(ctx context.Context, rows *matrix.Matrix, sigs []ui
 	var buf []float64
 	step := min(stripRows, rows.RowsFor(1<<21))
 	for lo := 0; lo < rows.Rows; lo += step {
-		block.reset()
-		for i := lo; i < min(rows.Rows, lo+step); i++ {
-			block.add(rows.Row(i, &buf))
+		part := rows.Slice(lo, min(rows.Rows, lo+step))
+		if !tame(&part) {
+			block.reset()
+			for i := range part.Rows {
+				block.add(part.Row(i, &buf))
+			}
+			part = block.Matrix
 		}
-		if err := g.signBlock(ctx, &block, sigs[lo*g.Words():]); err != nil {
+		if err := g.signBlock(ctx, &part, sigs[lo*g.Words():]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// tame reports whether metric.Tame would surely leave every row as it is.
+func tame(m *matrix.Matrix) bool {
+	for i := 0; i < m.Rows && m.Form != matrix.Dense32; i++ {
+		if values := m.Row(i, nil).Val; len(values) > 0 && !metric.Ordinary(linalg.Dot(values, values)) {
+			return false
+		}
+	}
+	return true
 }
 
 func (g *gaussianSigns) signRows(ctx context.Context, rows []matrix.Row, sigs []uint64) error {
@@ -77,13 +89,13 @@ func (g *gaussianSigns) signRows(ctx context.Context, rows []matrix.Row, sigs []
 	for _, r := range rows {
 		block.add(r)
 	}
-	return g.signBlock(parallel.WithWorkers(ctx, 1), &block, sigs)
+	return g.signBlock(parallel.WithWorkers(ctx, 1), &block.Matrix, sigs)
 }
 
 func (g *gaussianSigns) cost(entries float64) float64 { return 1500 + 1.5*entries*float64(g.bits) }
 
-func (g *gaussianSigns) signBlock(ctx context.Context, block *rowBlock, sigs []uint64) error {
-	x, words, inner := block.matrix(), g.Words(), parallel.WithProgress(ctx, nil)
+func (g *gaussianSigns) signBlock(ctx context.Context, block *matrix.Matrix, sigs []uint64) error {
+	x, words, inner := block.Public(), g.Words(), parallel.WithProgress(ctx, nil)
 	if g.strips() >= parallel.Workers(ctx) {
 		inner = parallel.WithWorkers(inner, 1)
 	} else {
@@ -95,21 +107,10 @@ func (g *gaussianSigns) signBlock(ctx context.Context, block *rowBlock, sigs []u
 			return err
 		}
 		for i := range block.Rows {
-			packSigns(sigs[i*words+strip*stripBits/64:], low.RawRowView(i))
+			kernel.PackSigns(sigs[i*words+strip*stripBits/64:], low.RawRowView(i))
 		}
 		return nil
 	})
-}
-
-// packSigns sets bit j of dst if values[j] is positive, and clears it otherwise.
-func packSigns(dst []uint64, values []float64) {
-	for part := range slices.Chunk(values, 64) {
-		var word uint64
-		for j, v := range part {
-			word |= uint64(kernel.OneIf(v > 0)) << (j % 64)
-		}
-		dst[0], dst = word, dst[1:]
-	}
 }
 
 // rowBlock collects rows of one form, scaled where their projections could
@@ -126,15 +127,8 @@ func (b *rowBlock) add(r matrix.Row) {
 	if len(r.Val) > 0 {
 		b.Cols = max(b.Cols, r.Col(len(r.Val)-1)+1)
 	}
-	if r.Sparse {
+	if b.Stride = b.Cols; r.Sparse {
 		b.Form, b.Ind = matrix.Sparse, append(b.Ind, r.Ind...)
 		b.Ptr = append(b.Ptr, len(b.Ind))
 	}
-}
-
-func (b *rowBlock) matrix() mat.Matrix {
-	if b.Form == matrix.Sparse {
-		return b.CSR()
-	}
-	return matrix.AsDense(b.Rows, b.Cols, b.Val)
 }

@@ -3,8 +3,10 @@ package lsh
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
@@ -164,7 +166,7 @@ func (t *textbook) bucket(dst []place, w *index.Worker, sig []uint64, table, lim
 
 // hashes spells out the keys of checked rows.
 func (t *textbook) hashes(ctx context.Context, rows *matrix.Matrix) ([][]string, error) {
-	if err := matrix.Fits("the hashes", rows.Rows, t.tables, t.keyLength+t.keyLength/8+17); err != nil {
+	if err := matrix.Fits("the hashes", rows.Rows, 72*t.Words()+16*t.tables+24); err != nil {
 		return nil, err
 	}
 	words := t.Words()
@@ -172,16 +174,29 @@ func (t *textbook) hashes(ctx context.Context, rows *matrix.Matrix) ([][]string,
 	if err := t.Sign(ctx, rows, sigs); err != nil {
 		return nil, err
 	}
-	out, text := make([][]string, rows.Rows), make([]byte, t.keyLength*t.tables)
-	for i := range out {
-		for b := range text {
-			text[b] = '0' + byte(sigs[i*words+b/64]>>(b%64)&1)
+	out, length := make([][]string, rows.Rows), t.keyLength*t.tables
+	err := parallel.Blocks(ctx, rows.Rows, 1+(1<<16)/length, func(_, lo, hi int) error {
+		var text strings.Builder
+		text.Grow((hi - lo) * words * 64)
+		for _, word := range sigs[lo*words : hi*words] {
+			var digits [64]byte
+			for i := range 8 { // each of eight bits moves to its own byte
+				spread := (word>>(8*i)&0xff*0x0101010101010101&0x8040201008040201 + 0x7f7f7f7f7f7f7f7f) >> 7 & 0x0101010101010101
+				binary.LittleEndian.PutUint64(digits[8*i:], spread|0x3030303030303030)
+			}
+			text.Write(digits[:])
 		}
-		all := string(text)
-		out[i] = make([]string, t.tables)
-		for table := range out[i] {
-			out[i][table] = all[table*t.keyLength:][:t.keyLength]
+		keys, all := make([]string, (hi-lo)*t.tables), text.String()
+		for i := range hi - lo {
+			out[lo+i] = keys[i*t.tables:][:t.tables:t.tables]
+			for table := range t.tables {
+				out[lo+i][table] = all[i*words*64+table*t.keyLength:][:t.keyLength]
+			}
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return out, ctx.Err()
+	return out, nil
 }

@@ -39,14 +39,22 @@ func (p *Gaussian) multiplyDense(ctx context.Context, dst linalg.Dense, x matrix
 	if err != nil {
 		return err
 	}
-	if float64(x.Entries())*float64(p.dim) < taskWork {
-		ctx = parallel.WithWorkers(ctx, 1)
+	if float64(x.Entries())*float64(p.dim) >= taskWork {
+		return op.multiplyOnPool(ctx, dst, x, meter)
 	}
-	tallest := 10 * runRows
+	for strip := 0; strip*op.width < p.dim && err == nil; strip++ {
+		first, end := op.outputs(strip)
+		err = op.multiplyStrip(ctx, dst.Slice(0, x.Rows, first, end), x, strip)
+	}
+	return err
+}
+
+func (op *denseOperator) multiplyOnPool(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
+	tallest := max(10*runRows, x.RowsFor(1<<15))
 	if op.blocks == nil {
 		tallest = 64 * runRows // enough to repay making each block again
 	}
-	strips, workers := linalg.CeilDiv(p.dim, op.width), parallel.Workers(ctx)
+	strips, workers := linalg.CeilDiv(op.dim, op.width), parallel.Workers(ctx)
 	down := max(linalg.CeilDiv(x.Rows, tallest), linalg.CeilDiv(workers, strips))
 	height := linalg.CeilDiv(x.Rows, down*8) * 8
 	return parallel.For(ctx, linalg.CeilDiv(x.Rows, height)*strips, func(_, task int) error {
@@ -103,7 +111,7 @@ func (op *denseOperator) multiplyStrip(ctx context.Context, dst linalg.Dense, x 
 	defer denseScratches.Put(s)
 	run := x.Rows
 	if x.Form == matrix.Dense32 {
-		run = runRows
+		run = runRows * max(1, 32/x.Cols)
 	}
 	for j, update := 0, linalg.Set; j < x.Cols; j, update = j+blockDepth, linalg.Add {
 		if err := ctx.Err(); err != nil {

@@ -67,8 +67,8 @@ func checkDim(dim int) error {
 	return nil
 }
 
-// linearMap writes the image of each row of x to dst, which is zero, and advances
-// the meter by one for each row. NaN and Inf in x reach dst.
+// linearMap writes the image of each row of x to dst, and may advance the meter by one
+// for each row. NaN and Inf in x reach dst.
 type linearMap func(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error
 
 func (f linearMap) project(ctx context.Context, dim int, x mat.Matrix) (*mat.Dense, error) {
@@ -76,37 +76,45 @@ func (f linearMap) project(ctx context.Context, dim int, x mat.Matrix) (*mat.Den
 	if err != nil {
 		return nil, err
 	}
-	return f.apply(ctx, dim, "x", m)
+	out, err := f.apply(ctx, dim, "x", &m)
+	if err != nil {
+		return nil, err
+	}
+	return matrix.AsDense(m.Rows, dim, out), nil
 }
 
 func (f linearMap) projectVector(ctx context.Context, dim int, v mat.Vector) (*mat.VecDense, error) {
-	var buf []float64
-	r, err := matrix.Vector("v", v, &buf)
+	buf := vectors.Get()
+	defer vectors.Put(buf)
+	r, err := matrix.Vector("v", v, buf)
 	if err != nil {
 		return nil, err
 	}
-	out, err := f.apply(ctx, dim, "v", r.Matrix(v.Len()))
+	m := r.Matrix(v.Len())
+	out, err := f.apply(ctx, dim, "v", &m)
 	if err != nil {
 		return nil, err
 	}
-	return mat.NewVecDense(dim, out.RawRowView(0)), nil
+	return mat.NewVecDense(dim, out), nil
 }
 
-func (f linearMap) apply(ctx context.Context, dim int, name string, x matrix.Matrix) (*mat.Dense, error) {
+var vectors parallel.Pool[[]float64]
+
+func (f linearMap) apply(ctx context.Context, dim int, name string, x *matrix.Matrix) ([]float64, error) {
 	if dim == 0 {
 		return nil, matrix.Errorf("the projector was not made by NewGaussian or NewSparseSign")
 	}
-	out, err := matrix.NewDense("the projection", x.Rows, dim)
-	if err != nil {
+	if err := matrix.Fits("the projection", x.Rows, dim, 8); err != nil {
 		return nil, err
 	}
+	out := matrix.Unset[float64](x.Rows * dim)
 	ctx, meter := parallel.Track(ctx, x.Rows)
-	if x.Entries() > 0 {
-		if err := f(ctx, linalg.Raw(out), x, meter); err != nil {
-			return nil, err
-		}
+	if x.Entries() == 0 {
+		clear(out)
+	} else if err := f(ctx, linalg.Wrap(x.Rows, dim, out), *x, meter); err != nil {
+		return nil, err
 	}
-	if err := x.CheckImage(ctx, name, out); err != nil {
+	if err := x.CheckImage(ctx, name, out, dim); err != nil {
 		return nil, err
 	}
 	meter.Finish()

@@ -77,27 +77,22 @@ func (s *strip) transpose(rows *matrix.Matrix) error {
 	if err := s.allocate(padded, int(width), int(total)); err != nil {
 		return err
 	}
-	parallel.Sized(&s.upTo, len(numbers))
+	entries, upTo := s.entries, parallel.Sized(&s.upTo, len(numbers))
 	for j := range rows.Rows {
-		start := rows.Ptr[j] - first
-		s.store(j, numbers[start:], rows.Row(j, nil).Val, s.upTo[start:])
+		values, start := rows.Row(j, nil).Val, rows.Ptr[j]-first
+		tile := s.panel[j/kernel.ColumnTile*s.width*kernel.ColumnTile:]
+		for k, c := range numbers[start:][:len(values)] {
+			sp := spans[c]
+			if sp.from < 0 {
+				tile[int(^sp.from)*kernel.ColumnTile+j%kernel.ColumnTile] = values[k]
+			} else {
+				entries[sp.to] = entry{j, values[k]}
+				sp.to++
+			}
+			spans[c], upTo[start+k] = sp, sp
+		}
 	}
 	return nil
-}
-
-// store puts each value of row j in the panel or in a list. It writes to both, one of
-// them past the end, as a branch would be mispredicted.
-func (c *columns) store(j int, numbers []int32, values []float64, upTo []span) {
-	panel := c.panel[j/kernel.ColumnTile*c.width*kernel.ColumnTile+j%kernel.ColumnTile:]
-	entries, spans := c.entries, c.spans[1:]
-	for k, number := range numbers[:len(values)] {
-		sp := spans[number]
-		common := int(sp.from >> 31)
-		panel[int(^sp.from)*kernel.ColumnTile&common|(len(panel)-1)&^common] = values[k]
-		entries[int(sp.to)&^common|(len(entries)-1)&common] = entry{j, values[k]}
-		sp.to += int32(1 + common)
-		spans[number], upTo[k] = sp, sp
-	}
 }
 
 func (c *columns) allocate(rows, width, entries int) error {
@@ -105,7 +100,7 @@ func (c *columns) allocate(rows, width, entries int) error {
 		return err
 	}
 	c.width = width
-	clear(parallel.Sized(&c.panel, rows*width+kernel.ColumnTile))
+	clear(parallel.Sized(&c.panel, rows*width))
 	parallel.Sized(&c.entries, entries+1) // an empty span is still fetched
 	return nil
 }

@@ -78,10 +78,31 @@ func (t *panel) fold(sums, differences linalg.Dense, q, count int) {
 	cols := t.sums.Cols
 	for j := range sums.Rows {
 		sum, difference := sums.Row(j), differences.Row(j)
+		if after, before := 2*j*t.n2+q, 2*j*t.n2-1-q; cols < 8 && before-count >= -1 && after+count <= t.x.Rows && t.x.Form != matrix.Sparse {
+			if t.x.Form == matrix.Dense {
+				foldNarrow(t, sum, difference, t.x.Val[t.first:], after, before)
+			} else {
+				foldNarrow(t, sum, difference, t.x.Val32[t.first:], after, before)
+			}
+			continue
+		}
 		for k := range count {
 			after, before := 2*j*t.n2+q+k, 2*j*t.n2-1-q-k
 			kernel.Butterfly(sum[k*cols:], difference[k*cols:],
 				t.sign(after), t.row(after, &t.upper), t.sign(before), t.row(before, &t.lower), count*t.x.Stride)
+		}
+	}
+}
+
+// foldNarrow is one row of fold, from the rows after and before outwards, where they are
+// too short to repay a kernel call each.
+func foldNarrow[T float32 | float64](t *panel, sum, difference []float64, x []T, after, before int) {
+	cols, stride := t.sums.Cols, t.x.Stride
+	for at := 0; at < len(sum); after, before = after+1, before-1 {
+		a, b := t.sign(after), t.sign(before)
+		for c := range cols {
+			left, right := a*float64(x[after*stride+c]), b*float64(x[before*stride+c])
+			sum[at], difference[at], at = left+right, left-right, at+1
 		}
 	}
 }
@@ -113,13 +134,19 @@ func (t *panel) row(i int, buf *[]float64) []float64 {
 // combine is the second stage for count values of q. It advances the angles.
 func (t *panel) combine(spectra linalg.Dense, count int, angles kernel.Angles) {
 	_, width := kernel.ProductShape()
+	var weights linalg.Dense // for the outputs [first, end): whole classes, enough to fill the vectors
+	first, end := 0, 0
 	for r := range spectra.Rows {
 		lo, hi := t.classes[r], t.classes[r+1]
 		if lo == hi {
 			continue
 		}
-		weights := spaced(&t.weights, 2*count, hi-lo)
-		tabulate(weights, part(angles, lo, hi), part(t.step, lo, hi))
+		if hi > end {
+			last, _ := slices.BinarySearch(t.classes, lo+64)
+			first, end = lo, t.classes[min(last, len(t.classes)-1)]
+			weights = spaced(&t.weights, 2*count, end-first)
+			tabulate(weights, part(angles, first, end), part(t.step, first, end))
+		}
 		p := kernel.Product{
 			Rows: hi - lo, Depth: 2 * count, ARow: 1, AStep: weights.Stride,
 			BStride: t.sums.Cols, CStride: t.sums.Stride, Sign: 1, Add: true,
@@ -129,7 +156,7 @@ func (t *panel) combine(spectra linalg.Dense, count int, angles kernel.Angles) {
 		}
 		for j := 0; j < t.sums.Cols; j += width {
 			p.Cols = min(width, t.sums.Cols-j)
-			p.Run(t.sums.Data[lo*t.sums.Stride+j:], weights.Data, spectra.Data[r*spectra.Stride+j:])
+			p.Run(t.sums.Data[lo*t.sums.Stride+j:], weights.Data[lo-first:], spectra.Data[r*spectra.Stride+j:])
 		}
 	}
 }

@@ -119,9 +119,14 @@ func (w *Worker) fillPanels(queries []*Query, stride int) {
 				p.Bar[l] = math.MaxFloat32 // an unused lane has no hits
 			}
 		}
-		p.Set(lane, q.coded.bytes[:stride], q.coded.start)
 		p.Scale[lane] = float32(q.coded.scale)
 		setTest(p, lane, q)
+	}
+	const piece = 512 // bytes of each query, so that all the lanes meet a cache line while it is near
+	for from := 0; from < stride; from += piece {
+		for i, q := range queries {
+			w.panels[i/kernel.CodeQueries].Set(i%kernel.CodeQueries, from, q.coded.bytes[from:min(stride, from+piece)], q.coded.start)
+		}
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
@@ -167,32 +166,21 @@ func (p *part) fill(kind metric.Kind, seg *Segment) {
 		}
 	}
 	next := p.layOut(counts, len(numbers))
-	var rounded []int16
 	for at, slot := range p.slots {
-		if slot >= 0 {
-			values := m.Val[m.Ptr[slot]:m.Ptr[slot+1]]
-			roundRow(kind, parallel.Sized(&rounded, len(values)), values, p.factor(kind, seg.Sizes[slot], math.MaxInt16))
-			p.store(at, next, numbers[m.Ptr[slot]-first:], rounded)
+		if slot < 0 {
+			continue
 		}
-	}
-}
-
-func roundRow(kind metric.Kind, dst []int16, values []float64, factor float64) {
-	for k, v := range values[:len(dst)] {
-		dst[k] = round16(kind, v*factor)
-	}
-}
-
-// store puts each value of the row at a position in the panel or in a posting. It
-// writes to both, one of them in the padding, as a branch would be mispredicted.
-func (p *part) store(at int, next, numbers []int32, values []int16) {
-	panel, postings := p.tile(at / kernel.PanelTile)[at%kernel.PanelTile:], p.postings
-	for k, c := range numbers[:len(values)] {
-		to := int(next[c])
-		common := to >> (bits.UintSize - 1)
-		panel[^to*kernel.PanelTile&common|(len(panel)-1)&^common] = values[k]
-		postings[to&^common|(len(postings)-1)&common] = uint32(values[k])<<16 | uint32(at)
-		next[c] = int32(to + 1 + common)
+		factor := p.factor(kind, seg.Sizes[slot], math.MaxInt16)
+		tile := p.tile(at / kernel.PanelTile)
+		values := m.Val[m.Ptr[slot]:m.Ptr[slot+1]]
+		for k, c := range numbers[m.Ptr[slot]-first:][:len(values)] {
+			value := round16(kind, values[k]*factor)
+			if to := next[c]; to < 0 {
+				tile[int(^to)*kernel.PanelTile+at%kernel.PanelTile] = value
+			} else {
+				p.postings[to], next[c] = uint32(value)<<16|uint32(at), to+1
+			}
+		}
 	}
 }
 
@@ -219,7 +207,7 @@ func (p *part) layOut(counts []int32, entries int) []int32 {
 	for c, n := range counts {
 		p.starts[c+1] = p.starts[c] + n
 	}
-	p.postings, p.panel = matrix.Make[uint32](int(p.starts[len(counts)])+kernel.PostingPad+1), matrix.Make[int16](p.dense*len(p.slots)+kernel.PanelTile)
+	p.postings, p.panel = matrix.Make[uint32](int(p.starts[len(counts)])+kernel.PostingPad), matrix.Make[int16](p.dense*len(p.slots))
 	for c, to := range next {
 		if to < 0 {
 			p.postings[p.starts[c]] = uint32(^to)<<16 | inPanel

@@ -48,14 +48,14 @@ type CodePanel struct {
 	Codes                         []byte             // four bytes of each query in turn
 }
 
-// Set copies a query's bytes, as many as a row's stride, into a lane.
-// offset is their CodeOffset.
-func (p *CodePanel) Set(lane int, codes []byte, offset int32) {
+// Set copies bytes of a query, a multiple of 4 from the given place on, into a lane.
+// offset is the CodeOffset of them all.
+func (p *CodePanel) Set(lane, from int, codes []byte, offset int32) {
 	if p.start[lane] = 0; active >= avx2 {
 		p.start[lane] = offset
 	}
-	for j := 0; j < len(codes); j += 4 {
-		*(*[4]byte)(p.Codes[j*CodeQueries+4*lane:]) = [4]byte(codes[j:])
+	for to := from*CodeQueries + 4*lane; len(codes) >= 4; codes, to = codes[4:], to+4*CodeQueries {
+		*(*[4]byte)(p.Codes[to:]) = [4]byte(codes)
 	}
 }
 

@@ -58,7 +58,7 @@ func TestScanCodesReportsEveryHit(t *testing.T) {
 				var wantHits [n]uint32
 				for l := range CodeQueries {
 					query, best := randomQuery(rng, op, stride), 0
-					p.Set(l, query[:stride], CodeOffset(op, query))
+					p.Set(l, 0, query[:stride], CodeOffset(op, query))
 					p.Scale[l], p.PerError[l], p.PerSize[l] = small(), small(), -small()
 					var values [n]float32
 					for r, b := range bounds {

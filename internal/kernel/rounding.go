@@ -93,3 +93,22 @@ func firstReachingGo(x, y []float64, weight, bar float64) int {
 	}
 	return len(x)
 }
+
+// PackSigns sets bit j%64 of dst[j/64] if values[j] is positive, and clears it otherwise.
+func PackSigns(dst []uint64, values []float64) {
+	whole := len(values) &^ 63
+	packSigns(dst[:whole/64], values)
+	if whole < len(values) {
+		packSignsGo(dst[whole/64:][:1], values[whole:])
+	}
+}
+
+func packSignsGo(dst []uint64, values []float64) {
+	for i := range dst {
+		var word uint64
+		for j, v := range values[64*i : min(len(values), 64*i+64)] {
+			word |= uint64(OneIf(v > 0)) << (j % 64)
+		}
+		dst[i] = word
+	}
+}

@@ -71,3 +71,15 @@ func firstReaching(x, y []float64, weight, bar float64) int {
 		return firstReachingGo(x, y, weight, bar)
 	}
 }
+
+//go:noescape
+func packSignsAVX2(dst []uint64, values []float64)
+
+func packSigns(dst []uint64, values []float64) {
+	switch {
+	case active >= avx2:
+		packSignsAVX2(dst, values)
+	default:
+		packSignsGo(dst, values)
+	}
+}

@@ -975,3 +975,90 @@ found1:
 	MOVQ DX, ret+64(FP)
 	VZEROUPPER
 	RET
+
+// func packSignsAVX2(dst []uint64, values []float64)
+// Requires: AVX
+TEXT ·packSignsAVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   values_base+24(FP), CX
+	VXORPD Y0, Y0, Y0
+	MOVQ   dst_len+8(FP), DX
+	CMPQ   DX, $+1
+	JL     done2
+
+loop1:
+	XORQ      BX, BX
+	VCMPPD    $0x11, (CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x00, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 32(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x04, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 64(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x08, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 96(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x0c, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 128(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x10, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 160(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x14, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 192(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x18, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 224(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x1c, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 256(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x20, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 288(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x24, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 320(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x28, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 352(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x2c, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 384(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x30, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 416(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x34, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 448(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x38, SI
+	ORQ       SI, BX
+	VCMPPD    $0x11, 480(CX), Y0, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x3c, SI
+	ORQ       SI, BX
+	MOVQ      BX, (AX)
+	ADDQ      $+8, AX
+	ADDQ      $+512, CX
+	SUBQ      $+1, DX
+	CMPQ      DX, $+1
+	JGE       loop1
+
+done2:
+	VZEROUPPER
+	RET

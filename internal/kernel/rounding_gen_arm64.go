@@ -19,3 +19,7 @@ func quantizeRows(dst []byte, x []float64, rows [][4]float64, cols, dstStride in
 func firstReaching(x, y []float64, weight, bar float64) int {
 	return firstReachingGo(x, y, weight, bar)
 }
+
+func packSigns(dst []uint64, values []float64) {
+	packSignsGo(dst, values)
+}

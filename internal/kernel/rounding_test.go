@@ -68,3 +68,17 @@ func TestFirstReachingFindsEachPlace(t *testing.T) {
 		}
 	})
 }
+
+func TestPackSignsSetsABitForEachPositiveValue(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for n := range 200 {
+			values := guarded(t, n, 1e99, func() float64 { return float64(rng.IntN(3) - 1) })
+			dst, want := guarded(t, (n+63)/64, 7, rng.Uint64), make([]uint64, (n+63)/64)
+			for j, v := range values {
+				want[j/64] |= uint64(max(v, 0)) << (j % 64)
+			}
+			PackSigns(dst, values)
+			require.Equal(t, want, dst)
+		}
+	})
+}

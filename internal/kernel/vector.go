@@ -116,6 +116,15 @@ func scaleGo(dst []float64, a float64, x []float64) {
 	}
 }
 
+// Divide divides each value of x, which rounds once where Scale by the inverse would twice.
+func Divide(x []float64, by float64) { divide(x, by) }
+
+func divideGo(x []float64, by float64) {
+	for j := range x {
+		x[j] /= by
+	}
+}
+
 // Widen converts x into dst.
 func Widen(dst []float64, x []float32) { widen(dst[:len(x)], x) }
 

@@ -107,6 +107,23 @@ func scale(dst []float64, a float64, x []float64) {
 }
 
 //go:noescape
+func divideAVX512(x []float64, by float64)
+
+//go:noescape
+func divideAVX2(x []float64, by float64)
+
+func divide(x []float64, by float64) {
+	switch {
+	case active >= avx512:
+		divideAVX512(x, by)
+	case active >= avx2:
+		divideAVX2(x, by)
+	default:
+		divideGo(x, by)
+	}
+}
+
+//go:noescape
 func widenAVX512(dst []float64, x []float32)
 
 //go:noescape

@@ -832,6 +832,108 @@ done3:
 	VZEROUPPER
 	RET
 
+// func divideAVX512(x []float64, by float64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·divideAVX512(SB), NOSPLIT, $0-32
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD by+24(FP), Z0
+	MOVQ         x_len+8(FP), CX
+	CMPQ         CX, $+16
+	JL           done2
+
+loop1:
+	VMOVUPD (AX), Z1
+	VDIVPD  Z0, Z1, Z1
+	VMOVUPD Z1, (AX)
+	VMOVUPD 64(AX), Z1
+	VDIVPD  Z0, Z1, Z1
+	VMOVUPD Z1, 64(AX)
+	ADDQ    $+128, AX
+	SUBQ    $+16, CX
+	CMPQ    CX, $+16
+	JGE     loop1
+
+done2:
+	NEGQ      CX
+	JZ        done3
+	LEAQ      tailMasks<>+0(SB), DX
+	LEAQ      64(DX)(CX*4), DX
+	VMOVDQU   (DX), Y1
+	VPMOVD2M  Y1, K1
+	VMOVUPD.Z (AX), K1, Z1
+	VDIVPD    Z0, Z1, Z1
+	VMOVDQU   (DX), Y2
+	VPMOVD2M  Y2, K1
+	VMOVUPD   Z1, K1, (AX)
+	VMOVDQU   32(DX), Y1
+	VPMOVD2M  Y1, K1
+	VMOVUPD.Z 64(AX), K1, Z1
+	VDIVPD    Z0, Z1, Z1
+	VMOVDQU   32(DX), Y0
+	VPMOVD2M  Y0, K1
+	VMOVUPD   Z1, K1, 64(AX)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func divideAVX2(x []float64, by float64)
+// Requires: AVX, AVX2
+TEXT ·divideAVX2(SB), NOSPLIT, $0-32
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD by+24(FP), Y0
+	MOVQ         x_len+8(FP), CX
+	CMPQ         CX, $+16
+	JL           done2
+
+loop1:
+	VMOVUPD (AX), Y1
+	VDIVPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)
+	VMOVUPD 32(AX), Y1
+	VDIVPD  Y0, Y1, Y1
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD 64(AX), Y1
+	VDIVPD  Y0, Y1, Y1
+	VMOVUPD Y1, 64(AX)
+	VMOVUPD 96(AX), Y1
+	VDIVPD  Y0, Y1, Y1
+	VMOVUPD Y1, 96(AX)
+	ADDQ    $+128, AX
+	SUBQ    $+16, CX
+	CMPQ    CX, $+16
+	JGE     loop1
+
+done2:
+	NEGQ       CX
+	JZ         done3
+	LEAQ       tailMasks<>+0(SB), DX
+	LEAQ       64(DX)(CX*4), DX
+	VPMOVSXDQ  (DX), Y1
+	VMASKMOVPD (AX), Y1, Y1
+	VDIVPD     Y0, Y1, Y1
+	VPMOVSXDQ  (DX), Y2
+	VMASKMOVPD Y1, Y2, (AX)
+	VPMOVSXDQ  16(DX), Y1
+	VMASKMOVPD 32(AX), Y1, Y1
+	VDIVPD     Y0, Y1, Y1
+	VPMOVSXDQ  16(DX), Y2
+	VMASKMOVPD Y1, Y2, 32(AX)
+	VPMOVSXDQ  32(DX), Y1
+	VMASKMOVPD 64(AX), Y1, Y1
+	VDIVPD     Y0, Y1, Y1
+	VPMOVSXDQ  32(DX), Y2
+	VMASKMOVPD Y1, Y2, 64(AX)
+	VPMOVSXDQ  48(DX), Y1
+	VMASKMOVPD 96(AX), Y1, Y1
+	VDIVPD     Y0, Y1, Y1
+	VPMOVSXDQ  48(DX), Y0
+	VMASKMOVPD Y1, Y0, 96(AX)
+
+done3:
+	VZEROUPPER
+	RET
+
 // func widenAVX512(dst []float64, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·widenAVX512(SB), NOSPLIT, $0-48

@@ -28,6 +28,10 @@ func scale(dst []float64, a float64, x []float64) {
 	scaleGo(dst, a, x)
 }
 
+func divide(x []float64, by float64) {
+	divideGo(x, by)
+}
+
 func widen(dst []float64, x []float32) {
 	widenGo(dst, x)
 }

@@ -73,6 +73,10 @@ func TestElementwise(t *testing.T) {
 			for j := range x {
 				require.Equal(t, 0.3*x[j], y[j])
 			}
+			Divide(y, 0.7)
+			for j := range x {
+				require.Equal(t, 0.3*x[j]/0.7, y[j])
+			}
 			single := guarded(t, n, 1e30, rng.Float32)
 			Widen(y, single)
 			for j, v := range single {

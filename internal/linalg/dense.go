@@ -22,7 +22,7 @@ type Dense struct {
 }
 
 // New returns a zeroed matrix with contiguous rows.
-func New(rows, cols int) Dense { return Wrap(rows, cols, make([]float64, rows*cols)) }
+func New(rows, cols int) Dense { return Wrap(rows, cols, matrix.Make[float64](rows*cols)) }
 
 // Wrap views contiguous row-major data.
 func Wrap(rows, cols int, data []float64) Dense { return Dense{rows, cols, data, cols} }
@@ -51,14 +51,14 @@ func (d Dense) from(i, j int) []float64 { return d.Data[min(i*d.Stride+j, len(d.
 
 // Clone returns a copy with contiguous rows.
 func (d Dense) Clone() Dense {
-	c := New(d.Rows, d.Cols)
+	c := Wrap(d.Rows, d.Cols, matrix.Unset[float64](d.Rows*d.Cols))
 	Copy(c, d)
 	return c
 }
 
 // T returns a transposed copy.
 func (d Dense) T() Dense {
-	t := New(d.Cols, d.Rows)
+	t := Wrap(d.Cols, d.Rows, matrix.Unset[float64](d.Rows*d.Cols))
 	Transpose(t, d)
 	return t
 }

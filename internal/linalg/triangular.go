@@ -8,8 +8,9 @@ import (
 )
 
 // bandRows is how many rows a triangular routine does by row operations before a
-// product carries them to the other rows.
-const bandRows = 32
+// product carries them to the other rows of its group. A deeper product, which runs
+// nearer the processor's peak, then carries the group to the rest.
+const bandRows, groupRows = 16, 128
 
 var bands parallel.Pool[Block]
 
@@ -24,20 +25,20 @@ func Cholesky(ctx context.Context, g Dense, floor float64) error {
 	}
 	band := bands.Get()
 	defer bands.Put(band)
-	for lo := 0; lo < g.Rows; lo += bandRows {
-		hi := min(g.Rows, lo+bandRows)
+	return choleskyBands(ctx, g, least, band, groupRows)
+}
+
+// choleskyBands factors so many rows at a time, and carries them to the rest by a product.
+func choleskyBands(ctx context.Context, g Dense, least []float64, band *Block, step int) error {
+	for lo := 0; lo < g.Rows; lo += step {
+		hi := min(g.Rows, lo+step)
 		for i := lo; i < hi; i++ {
-			clear(g.Row(i)[:i])
-			row := g.Row(i)[i:]
-			for k := lo; k < i; k++ {
-				above := g.Row(k)[i:]
-				Axpy(-above[0], above, row)
-			}
-			if row[0] > least[i] {
-				Scale(1/math.Sqrt(row[0]), row)
-			} else {
-				clear(row)
-			}
+			clear(g.Row(i)[:lo])
+		}
+		if rows := g.Slice(lo, hi, lo, g.Cols); step == bandRows {
+			choleskyRows(rows, least[lo:])
+		} else if err := choleskyBands(ctx, rows, least[lo:], band, bandRows); err != nil {
+			return err
 		}
 		if hi < g.Rows {
 			band.Reset(hi-lo, g.Cols-hi)
@@ -48,6 +49,22 @@ func Cholesky(ctx context.Context, g Dense, floor float64) error {
 		}
 	}
 	return nil
+}
+
+func choleskyRows(g Dense, least []float64) {
+	for i := range g.Rows {
+		clear(g.Row(i)[:i])
+		row := g.Row(i)[i:]
+		for k := range i {
+			above := g.Row(k)[i:]
+			Axpy(-above[0], above, row)
+		}
+		if row[0] > least[i] {
+			Scale(1/math.Sqrt(row[0]), row)
+		} else {
+			clear(row)
+		}
+	}
 }
 
 // SolveUpper replaces b by r⁻¹·b for an upper triangular r.
@@ -66,7 +83,7 @@ func InvertUpper(ctx context.Context, inv, r Dense) error {
 func solveUpper(ctx context.Context, r, b Dense, triangular bool) error {
 	const width = 4 * panelCols
 	if b.Cols <= width {
-		return substitute(ctx, r, b)
+		return substitute(ctx, r, b, groupRows)
 	}
 	return parallel.Blocks(ctx, b.Cols, width, func(_, lo, hi int) error {
 		rows, end := b.Rows, b.Cols-lo // the tallest first
@@ -78,7 +95,7 @@ func solveUpper(ctx context.Context, r, b Dense, triangular bool) error {
 		defer compact.Put(buf)
 		near := Scratch(buf, part.Rows, part.Cols) // whose rows share pages
 		Copy(near, part)
-		err := substitute(ctx, r, near)
+		err := substitute(ctx, r, near, groupRows)
 		Copy(part, near)
 		return err
 	})
@@ -86,11 +103,16 @@ func solveUpper(ctx context.Context, r, b Dense, triangular bool) error {
 
 var compact parallel.Pool[[]float64]
 
-// substitute is SolveUpper on the calling goroutine.
-func substitute(ctx context.Context, r, b Dense) error {
-	for hi := b.Rows; hi > 0; hi -= bandRows {
-		lo := max(0, hi-bandRows)
-		for i := hi - 1; i >= lo; i-- {
+// substitute is SolveUpper on the calling goroutine, so many rows at a time.
+func substitute(ctx context.Context, r, b Dense, step int) error {
+	for hi := b.Rows; hi > 0; hi -= step {
+		lo := max(0, hi-step)
+		if step > bandRows {
+			if err := substitute(ctx, r.Slice(lo, hi, lo, hi), b.Slice(lo, hi, 0, b.Cols), bandRows); err != nil {
+				return err
+			}
+		}
+		for i := hi - 1; i >= lo && step == bandRows; i-- {
 			row, factors := b.Row(i), r.Row(i)
 			for k := i + 1; k < hi; k++ {
 				Axpy(-factors[k], b.Row(k), row)

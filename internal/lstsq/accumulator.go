@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -113,6 +114,10 @@ func (a *Accumulator) Add(ctx context.Context, x matrix.Matrix, y linalg.Dense, 
 func (d *design) checkMagnitudes(ctx context.Context) error {
 	const largest = 1e303
 	return parallel.Blocks(ctx, d.x.Rows, d.x.RowsFor(1<<16), func(_, lo, hi int) error {
+		part := d.slice(lo, hi)
+		if part.x.Squares(0, hi-lo)+kernel.Dot(part.y.Data[:hi-lo], part.y.Data) < 1e280 && kernel.MaxAbs(part.factors) < 1e140 {
+			return nil
+		}
 		w := scratches.Get()
 		defer scratches.Put(w)
 		for i := lo; i < hi; i++ {

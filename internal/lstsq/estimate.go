@@ -108,7 +108,7 @@ func (e Estimator) safeSketch(ctx context.Context, x matrix.Matrix) (matrix.Matr
 	if err := op.Sketch(ctx, linalg.Raw(out), sparsesign.Input{X: x}, nil); err != nil {
 		return matrix.Matrix{}, err
 	}
-	return linalg.Raw(out).Matrix(), x.CheckImage(ctx, "x", out)
+	return linalg.Raw(out).Matrix(), x.CheckImage(ctx, "x", out.RawMatrix().Data, x.Cols)
 }
 
 // rankKept reports whether a random vector that the sketch takes to nearly zero is

@@ -50,9 +50,13 @@ func newFactor(columns linalg.Dense, shift []float64, s settings) *factor {
 func (f *factor) setBasis(ctx context.Context, rank int, columns linalg.Dense) (nearest int, distance float64, err error) {
 	both := linalg.New(2*rank, rank)
 	f.rank, f.r, f.inverse = rank, both.Slice(0, rank, 0, rank), both.Slice(rank, 2*rank, 0, rank)
-	for k, j := range f.order[:rank] {
-		for i, v := range columns.Row(j)[:k+1] {
-			f.r.Data[i*rank+k] = v
+	const together = 8 // columns, which fill a cache line of each row
+	for first := 0; first < rank; first += together {
+		for i := range min(rank, first+together) {
+			row := f.r.Row(i)
+			for k := max(first, i); k < min(rank, first+together); k++ {
+				row[k] = columns.Data[f.order[k]*columns.Stride+i]
+			}
 		}
 	}
 	if err := linalg.InvertUpper(ctx, f.inverse, f.r); err != nil {

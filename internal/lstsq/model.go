@@ -144,17 +144,19 @@ func (m *Model) Evaluate(ctx context.Context, x matrix.Matrix, y linalg.Dense, o
 		return Block{}, err
 	}
 	ctx, d.shift = d.track(ctx), m.shift
-	b := Block{Leverage: make([]float64, x.Rows), Factors: d.factors}
+	b := Block{Leverage: matrix.Unset[float64](x.Rows), Factors: d.factors}
 	if err := d.rowNorms(ctx, m.leverage, b.Leverage); err != nil {
 		return Block{}, err
 	}
-	for i, h := range b.Leverage {
-		if math.Abs(1-h) <= m.LeverageError {
-			b.Leverage[i] = 1
+	if _, highest := kernel.Range(b.Leverage); highest > 0.5 {
+		for i, h := range b.Leverage {
+			if math.Abs(1-h) <= m.LeverageError {
+				b.Leverage[i] = 1
+			}
 		}
 	}
 	if y.Cols > 0 {
-		b.Residual, d.factors = make([]float64, x.Rows), nil
+		b.Residual, d.factors = matrix.Unset[float64](x.Rows), nil
 		if err := d.rowResiduals(ctx, m.coef, b.Residual); err != nil {
 			return Block{}, err
 		}

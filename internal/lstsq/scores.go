@@ -3,6 +3,7 @@ package lstsq
 import (
 	"context"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
 )
@@ -45,8 +46,10 @@ func Scores(ctx context.Context, x matrix.Matrix, o Options) ([]float64, error) 
 	if err != nil {
 		return nil, err
 	}
-	for i, h := range scores {
-		scores[i] = min(1, max(0, h))
+	if lowest, highest := kernel.Range(scores); lowest < 0 || highest > 1 {
+		for i, h := range scores {
+			scores[i] = min(1, max(0, h))
+		}
 	}
 	if s.ridge == 0 {
 		settle(scores, rank)
@@ -90,11 +93,9 @@ func settle(scores []float64, rank int) {
 	}
 	sum, room := 0.0, 0.0
 	for lo := 0; lo < len(scores); lo += 1024 {
-		part, partRoom := 0.0, 0.0
-		for _, h := range scores[lo:min(len(scores), lo+1024)] {
-			part, partRoom = part+h, partRoom+h*(1-h)
-		}
-		sum, room = sum+part, room+partRoom
+		part := scores[lo:min(len(scores), lo+1024)]
+		total := kernel.SumMin(part, part)
+		sum, room = sum+total, room+(total-kernel.Dot(part, part))
 	}
 	if missing := float64(rank) - sum; room > 0 && missing*missing > 1e-26*sum*sum {
 		share := min(1, max(-1, missing/room))

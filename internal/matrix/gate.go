@@ -116,14 +116,13 @@ func ViewRow(name string, v mat.Vector) (Matrix, error) {
 	return r.Matrix(v.Len()), nil
 }
 
-// Public returns a whole matrix, not a slice of one, as the type that the gate
-// reads in place.
+// Public returns m as the type that the gate reads in place.
 func (m *Matrix) Public() mat.Matrix {
 	switch m.Form {
 	case Sparse:
 		return m.CSR()
 	case Dense32:
-		return &Float32{m.Rows, m.Cols, m.Val32}
+		return &Float32{m.Rows, m.Cols, m.Val32[:m.Entries()]}
 	}
 	d := new(mat.Dense)
 	d.SetRawMatrix(blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: m.Val})

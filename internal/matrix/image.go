@@ -3,16 +3,13 @@ package matrix
 import (
 	"cmp"
 	"context"
-
-	"gonum.org/v1/gonum/mat"
 )
 
 // CheckImage checks m's values through image, the result of a linear map that
-// every one of them reaches. If the image is not finite, the error names m's
+// every one of them reaches, in rows of cols values. If the image is not finite, the error names m's
 // first NaN or Inf or, failing that, says that the result overflows.
-func (m *Matrix) CheckImage(ctx context.Context, name string, image *mat.Dense) error {
-	raw := image.RawMatrix()
-	result := General(raw.Rows, raw.Cols, raw.Data)
+func (m *Matrix) CheckImage(ctx context.Context, name string, image []float64, cols int) error {
+	result := General(len(image)/max(1, cols), cols, image)
 	if err := result.CheckFinite(ctx, name); err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}

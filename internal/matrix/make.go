@@ -16,10 +16,10 @@ type Number interface {
 // Make is make for a large buffer that is about to be filled. On Linux it asks
 // for transparent huge pages, as NumPy does: filling takes several times fewer
 // faults, and scattered reads miss the TLB far less.
-func Make[T Number](n int) []T {
+func Make[T any](n int) []T {
 	s := make([]T, n)
-	if raw := Bytes(s); len(raw) >= hugePage {
-		adviseHuge(raw)
+	if n > 0 && n*int(unsafe.Sizeof(s[0])) >= hugePage {
+		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), n*int(unsafe.Sizeof(s[0]))))
 	}
 	return s
 }
@@ -40,6 +40,9 @@ func Unset[T Number](n int) []T {
 	}
 	return poisoned(s)
 }
+
+// Clone is slices.Clone with Make's hint, and no spare room.
+func Clone[T Number](values []T) []T { return append(Unset[T](len(values))[:0], values...) }
 
 // poisoned fills s with NaN or -1 under the race detector, so that tests show an
 // element that was never set.

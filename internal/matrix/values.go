@@ -59,7 +59,7 @@ func firstNonFinite(v []float64) int {
 
 // checkRows looks at the values one by one only if their squares' sum is not finite.
 func (m *Matrix) checkRows(name string, lo, hi int) error {
-	if m.Entries() == 0 || m.squares(lo, hi) <= math.MaxFloat64 {
+	if m.Squares(lo, hi) <= math.MaxFloat64 {
 		return nil
 	}
 	var buf []float64
@@ -72,8 +72,11 @@ func (m *Matrix) checkRows(name string, lo, hi int) error {
 	return nil
 }
 
-// squares returns the sum of the squares in rows [lo, hi), in no fixed order.
-func (m *Matrix) squares(lo, hi int) (total float64) {
+// Squares returns the sum of the squares in rows [lo, hi), in no fixed order.
+func (m *Matrix) Squares(lo, hi int) (total float64) {
+	if m.Entries() == 0 {
+		return 0
+	}
 	if m.Form == Sparse {
 		return kernel.Dot(m.Val[m.Ptr[lo]:m.Ptr[hi]], m.Val[m.Ptr[lo]:])
 	}

@@ -12,34 +12,56 @@ import (
 // tileRows is how many dense rows Project transposes into the lanes of a tile.
 const tileRows = 32
 
-// Project sets dst, which is zero, to x·Sᵀ. NaN and Inf in x always reach dst. The
-// meter, which may be nil, advances by one for each row.
+// Project sets dst to x·Sᵀ. NaN and Inf in x always reach dst. The meter, which may be
+// nil, advances by one for each row.
 func (s *Operator) Project(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
-	size := linalg.CeilDiv(x.RowsFor(8*taskValues/len(s.sections)), tileRows) * tileRows
+	size := kernel.RoundUp(x.RowsFor(8*taskValues/len(s.sections)), tileRows)
+	if x.Rows <= size {
+		return s.project(ctx, dst, x)
+	}
 	return parallel.Blocks(ctx, x.Rows, size, func(_, lo, hi int) error {
 		defer meter.Add(hi - lo)
-		t := tiles.Get()
-		defer tiles.Put(t)
-		for ; x.Form != matrix.Sparse && hi-lo >= 4; lo = min(hi, lo+tileRows) {
-			end := min(hi, lo+tileRows)
-			if err := s.projectTile(ctx, t, dst.Slice(lo, end, 0, dst.Cols), x.Slice(lo, end)); err != nil {
-				return err
-			}
-		}
-		for i := lo; i < hi && ctx.Err() == nil; i++ {
-			s.projectRow(dst.Row(i), x.Row(i, &t.widened))
-		}
-		return ctx.Err()
+		return s.project(ctx, dst.Slice(lo, hi, 0, dst.Cols), x.Slice(lo, hi))
 	})
 }
 
-func (s *Operator) projectRow(dst []float64, r matrix.Row) {
-	for k, v := range r.Val {
-		if v != 0 {
-			s.Spread(dst, r.Col(k), v)
+func (s *Operator) project(ctx context.Context, dst linalg.Dense, x matrix.Matrix) error {
+	t := tiles.Get()
+	defer tiles.Put(t)
+	lo := 0
+	for ; x.Form != matrix.Sparse && x.Rows-lo >= 4; lo = min(x.Rows, lo+tileRows) {
+		end := min(x.Rows, lo+tileRows)
+		if err := s.projectTile(ctx, t, dst.Slice(lo, end, 0, dst.Cols), x.Slice(lo, end)); err != nil {
+			return err
 		}
 	}
-	kernel.Scale(dst, s.Weight(), dst)
+	for i := lo; i < x.Rows && ctx.Err() == nil; i++ {
+		out, r := dst.Row(i), x.Row(i, &t.widened)
+		if clear(out); r.Sparse {
+			for k, j := range r.Ind {
+				s.Spread(out, j, r.Val[k])
+			}
+		} else {
+			s.spreadDense(out, r.Val, parallel.Sized(&t.words, min(len(r.Val), 256)))
+		}
+		kernel.Scale(out, s.Weight(), out)
+	}
+	return ctx.Err()
+}
+
+// spreadDense is Spread for every input, with room for some of their random words.
+func (s *Operator) spreadDense(dst, values []float64, words []uint64) {
+	for first := 0; first < len(values); first += len(words) {
+		run := values[first:min(len(values), first+len(words))]
+		for _, sec := range s.sections {
+			sec.key.Fill(words[:len(run)], uint64(first))
+			sums := dst[sec.start:][:sec.height]
+			for k, word := range words[:len(run)] {
+				at, signed := kernel.Bucket(word, len(sums), run[k])
+				sums[at] += signed
+			}
+		}
+	}
 }
 
 // Spread adds input j, whose value is v, to its place in each section, without the
@@ -53,7 +75,7 @@ func (s *Operator) Spread(dst []float64, j int, v float64) {
 
 // projectTile sketches the transpose of a few dense rows.
 func (s *Operator) projectTile(ctx context.Context, t *tile, dst linalg.Dense, x matrix.Matrix) error {
-	if err := t.start(s.sections, x.Rows); err != nil {
+	if err := t.start(s.sections, x.Rows, x.Cols); err != nil {
 		return err
 	}
 	for j := 0; j < x.Cols; j += t.block.Rows {

@@ -48,7 +48,7 @@ func (s *Operator) Sketch(ctx context.Context, dst linalg.Dense, in Input, meter
 		t := tiles.Get()
 		defer tiles.Put(t)
 		cols := min(width, x.Cols-j)
-		if err := t.start(sections, cols); err != nil {
+		if err := t.start(sections, cols, x.Rows); err != nil {
 			return err
 		}
 		for lo := 0; lo < x.Rows; lo += checkRows {

@@ -24,7 +24,8 @@ type tile struct {
 	buf, widened []float64
 }
 
-func (t *tile) start(sections []section, cols int) error {
+// start readies the tile for the given number of inputs.
+func (t *tile) start(sections []section, cols, inputs int) error {
 	t.sections, t.Cols, t.Bounds = sections, linalg.Padded(cols), append(t.Bounds[:0], 0)
 	for k, sec := range sections {
 		t.Bounds = append(t.Bounds, t.Bounds[k]+sec.height)
@@ -33,9 +34,10 @@ func (t *tile) start(sections []section, cols int) error {
 	if err := matrix.Fits("the workspace of the sums", height, t.Cols, 8); err != nil {
 		return err
 	}
-	all := linalg.Scratch(&t.buf, blockRows+height, t.Cols)
+	inputs = min(inputs, blockRows)
+	all := linalg.Scratch(&t.buf, inputs+height, t.Cols)
 	clear(all.Data)
-	t.block, t.sums = all.Slice(0, blockRows, 0, t.Cols), all.Slice(blockRows, all.Rows, 0, t.Cols)
+	t.block, t.sums = all.Slice(0, inputs, 0, t.Cols), all.Slice(inputs, all.Rows, 0, t.Cols)
 	return nil
 }
 

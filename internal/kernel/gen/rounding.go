@@ -18,7 +18,7 @@ func init() {
 		signature: "func(x, y []float64, weight, bar float64) int",
 		targets:   floatTargets,
 		body:      firstReaching,
-	}}
+	}, {name: "packSigns", signature: "func(dst []uint64, values []float64)", targets: []target{avx2}, body: packSigns}}
 }
 
 // eachNote runs body for each element of the parameter rows, with the row's factor in
@@ -133,4 +133,23 @@ func firstReaching(a *asm) {
 	})
 	a.mark(found)
 	a.Store(done, a.ReturnIndex(0))
+}
+
+func packSigns(a *asm) {
+	const less = operand.U8(0x11)
+	dst, values, zero := a.base("dst"), a.base("values"), a.zeros(1)[0]
+	a.while(a.length("dst"), 1, func() {
+		word := a.GP64()
+		a.XORQ(word, word)
+		for i := range 16 {
+			v, bits := a.vec(), a.GP64()
+			a.VCMPPD(less, at(values, 32*i), zero, v)
+			a.VMOVMSKPD(v, bits.As32())
+			a.SHLQ(operand.U8(4*i), bits)
+			a.ORQ(bits, word)
+		}
+		a.MOVQ(word, at(dst, 0))
+		a.ADDQ(imm(8), dst)
+		a.ADDQ(imm(8*64), values)
+	})
 }

@@ -13,6 +13,7 @@ func init() {
 		{name: "valueRange", signature: "func(x []float64) (lowest, highest float64)", targets: floatTargets, body: valueRange},
 		{name: "axpy", signature: "func(a float64, x, y []float64)", targets: floatTargets, neon: true, body: axpy},
 		{name: "scale", signature: "func(dst []float64, a float64, x []float64)", targets: floatTargets, body: scale},
+		{name: "divide", signature: "func(x []float64, by float64)", targets: floatTargets, body: divide},
 		{name: "widen", signature: "func(dst []float64, x []float32)", targets: floatTargets, body: widen},
 	}
 }
@@ -57,6 +58,15 @@ func scale(a *asm) {
 		v := p.load(x)
 		a.VMULPD(v, factor, v)
 		p.store(v, dst)
+	})
+}
+
+func divide(a *asm) {
+	x, by := array{a.base("x"), 8}, a.broadcast("by")
+	a.stream(a.length("x"), []array{x}, func(p part) {
+		v := p.load(x)
+		a.VDIVPD(by, v, v)
+		p.store(v, x)
 	})
 }
 
