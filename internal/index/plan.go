@@ -5,6 +5,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // plan is one query's columns as one part stores them.
@@ -36,7 +37,8 @@ type plan struct {
 	barFor float64
 	inv    []float32 // the part's invLow or invHigh, as bar needs
 
-	sums []int16 // by position
+	sums    []int16 // by position
+	fetched uint32  // keeps the compiler from dropping the loads of lookUp
 }
 
 // list is a column's postings, with the query's value there.
@@ -67,13 +69,13 @@ func (pl *plan) prepare(q *Query, seg int, p *part) bool {
 	}
 	pl.perFull = 1 / pl.full
 	factor, perSize := p.factor(kind, q.Size, pl.full), 1/q.Size
-	for k, j := range q.Ind {
-		c, v := p.columns.Number(j), q.Val[k]
-		if c < 0 || p.starts[c] == p.starts[c+1] {
+	for k, l := range pl.lookUp() {
+		if l.from == l.to {
 			continue
 		}
-		l := list{from: p.starts[c], to: p.starts[c+1], weight: round16(kind, v*factor)}
+		v := q.Val[k]
 		mass := v * perSize
+		l.weight = round16(kind, v*factor)
 		if kind != metric.Jaccard {
 			mass *= v
 		}
@@ -93,6 +95,25 @@ func (pl *plan) prepare(q *Query, seg int, p *part) bool {
 	}
 	pl.setBar()
 	return true
+}
+
+// lookUp returns the postings of each of the query's columns, in the room of pl.lists. No
+// branch depends on its loads, so their cache misses overlap.
+func (pl *plan) lookUp() []list {
+	p, all := pl.p, parallel.Sized(&pl.lists, len(pl.q.Ind))
+	for k, j := range pl.q.Ind {
+		all[k].from = p.columns.Number(j)
+	}
+	for k, l := range all {
+		unused := l.from >> 31
+		c := l.from &^ unused
+		all[k].from, all[k].to = p.starts[c], p.starts[c+1+unused]
+	}
+	for _, l := range all {
+		pl.fetched += p.postings[l.from]
+	}
+	pl.lists = all[:0]
+	return all
 }
 
 // productSlack's last term covers the rows' scale of 32767/32768 and float64's
