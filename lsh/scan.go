@@ -129,14 +129,17 @@ func (s *searcher) pass(ctx context.Context, hunts []hunt, sample bool, done fun
 
 // dropChecked takes the rows out of the pool that were checked before the pass.
 func (s *searcher) dropChecked(t *hunt) {
-	farthest := -1
+	place := func(c candidate) uint32 { return uint32(s.segments[c.seg].first) + uint32(c.slot) }
 	for _, c := range t.checked {
-		farthest = max(farthest, int(c.distance))
-		s.unmet(int(c.seg), []int32{c.slot})
+		s.seen[place(c)/64] |= 1 << (place(c) % 64)
+		s.met = append(s.met, place(c))
 	}
-	t.pool = slices.DeleteFunc(t.pool, func(c candidate) bool {
-		return int(c.distance) <= farthest && len(s.unmet(int(c.seg), []int32{c.slot})) == 0
-	})
+	n := 0
+	for _, c := range t.pool {
+		t.pool[n] = c
+		n += int(^s.seen[place(c)/64] >> (place(c) % 64) & 1)
+	}
+	t.pool = t.pool[:n]
 	s.forget()
 }
 

@@ -49,7 +49,7 @@ func newTables(ctx context.Context, c *code, sigs []uint64, scanned bool) (*tabl
 	}
 	leading := max(0, bits.Len(uint(n))-3)
 	t := &tables{sigs: sigs, rows: n, restBits: keyBits - leading, slotBits: bits.Len(uint(n - 1)), buckets: 1 << leading}
-	t.starts, t.entries = make([]uint32, c.tables*(t.buckets+1)), make([]uint32, c.tables*n+1)
+	t.starts, t.entries = matrix.Make[uint32](c.tables*(t.buckets+1)), matrix.Make[uint32](c.tables*n+1)
 	if n < 4096 {
 		ctx = parallel.WithWorkers(ctx, 1)
 	}
@@ -125,7 +125,7 @@ func majority(sigs []uint64, words int) []uint64 {
 // sliced returns signatures as tiles, which are incomplete if ctx is cancelled.
 func sliced(ctx context.Context, sigs, origin []uint64) []uint64 {
 	size, step := kernel.TileWords(len(origin)), kernel.SliceRows*len(origin)
-	tiles := make([]uint64, (len(sigs)+step-1)/step*size)
+	tiles := matrix.Make[uint64]((len(sigs) + step - 1) / step * size)
 	for i := 0; i*step < len(sigs) && ctx.Err() == nil; i++ {
 		kernel.FillTile(tiles[i*size:], sigs[i*step:min(len(sigs), (i+1)*step)], origin)
 	}

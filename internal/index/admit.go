@@ -71,7 +71,7 @@ func (l *Layout) sign(ctx context.Context, seg *Segment) error {
 	if l.words() == 0 {
 		return nil
 	}
-	seg.Sigs = make([]uint64, seg.Rows.Rows*l.words())
+	seg.Sigs = matrix.Make[uint64](seg.Rows.Rows * l.words())
 	return l.Hasher.Sign(ctx, &seg.Rows, seg.Sigs)
 }
 

@@ -63,7 +63,7 @@ var coders parallel.Pool[coder]
 func buildCodes(ctx context.Context, kind metric.Kind, seg *Segment) (*codes, error) {
 	n, cols := len(seg.IDs), seg.Rows.Cols
 	padded := kernel.RoundUp(n, kernel.CodeRows)
-	c := &codes{stride: kernel.RoundUp(cols, 4), bounds: make([]kernel.CodeBound, padded)}
+	c := &codes{stride: kernel.RoundUp(cols, 4), bounds: matrix.Make[kernel.CodeBound](padded)}
 	c.bytes = matrix.Unset[byte](padded*c.stride + 64) // what follows the rows has no effect
 	c.fit(kind, seg)
 	err := parallel.Blocks(ctx, n, 1+(1<<16)/(cols+16), func(_, lo, hi int) error {

@@ -28,6 +28,7 @@ type codeScratch struct {
 	tile      kernel.CodeTile
 	list      [listRows + kernel.ListAhead]int32
 	sums      [listRows]int32
+	fetched   uint32 // keeps the compiler from dropping loads that only fetch
 }
 
 // scanCodes searches the slots [lo, hi) of a dense segment; lo is a multiple of
@@ -191,6 +192,9 @@ func (w *Worker) Check(q *Query, seg int, slots []int32) {
 	for len(slots) > 0 {
 		n := copy(w.list[:listRows], slots)
 		clear(w.list[n:min(len(w.list), n+kernel.ListAhead+4)])
+		for _, slot := range slots[:n] { // loads that depend on nothing overlap their cache misses
+			w.fetched += math.Float32bits(c.bounds[slot].Scale)
+		}
 		w.scanList(q, seg, n)
 		for _, slot := range slots[:n*kernel.OneIf(len(c.loose)+len(c.zeros) > 0)] {
 			if c.bounds[slot] == leftOut {
