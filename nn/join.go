@@ -63,7 +63,7 @@ func join(ctx context.Context, threshold float64, o Options, start func() (*inde
 // Duplicates returns the groups of rows that the pairs of [Index.Join] connect,
 // directly or through other rows. Each group has two or more IDs, ascending, and
 // the groups are ordered by their first. Under a built-in metric, identical rows
-// cost no more than one.
+// cost no more than one, and a large group of nearly identical ones little more than its size.
 func (ix *Index) Duplicates(ctx context.Context, threshold float64, opts ...Option) ([][]int, error) {
 	o := ReadOptions(opts...)
 	o.Floor = max(o.Floor, threshold)

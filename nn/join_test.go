@@ -127,3 +127,23 @@ func TestAJoinThatMeetsACrowdHoldsFewPairs(t *testing.T) {
 		break
 	}
 }
+
+func TestLargeGroupsAndTheChainsBetweenThem(t *testing.T) {
+	for seed := range uint64(2) {
+		rng := testkit.Rand(seed + *extraSeed)
+		x := mat.NewDense(1300, 2, nil)
+		for i := range 1300 { // three crowds on a line, among rows that may link them
+			if x.Set(i, 1, 1+rng.Float64()/100); rng.IntN(8) == 0 {
+				x.Set(i, 0, 40*rng.Float64())
+			} else {
+				x.Set(i, 0, float64(5+2*rng.IntN(3))+rng.Float64()/100)
+			}
+		}
+		want := components(modelOf(similarity.L2{}, x).pairs(t, -0.4))
+		for _, form := range []mat.Matrix{x, testkit.CSR(x)} {
+			got, err := newIndex(t, similarity.L2{}, form).Duplicates(t.Context(), -0.4)
+			require.NoError(t, err)
+			require.Equal(t, want, got)
+		}
+	}
+}

@@ -31,6 +31,21 @@ func (b *Batch) narrow(ctx context.Context, req *Request) error {
 	if err != nil || len(rows)*narrowShare > b.snap.live {
 		return err
 	}
+	if err := b.restrict(ctx, rows); err != nil {
+		return err
+	}
+	req.Filter = nil
+	if b.stored != nil {
+		b.load = func(q *Query, i int) {
+			q.setStored(b.stored[i])
+			q.self, _ = b.snap.find(q.self.id())
+		}
+	}
+	return nil
+}
+
+// restrict makes the batch search a new index of some rows, which are in order of ID.
+func (b *Batch) restrict(ctx context.Context, rows []ref) error {
 	few := &Store{layout: *b.snap.Layout, state: state{live: len(rows), cols: b.snap.cols, reach: b.snap.reach, nextID: b.snap.nextID}}
 	if len(rows) > 0 {
 		seg, err := few.layout.build(ctx, runsOf(rows))
@@ -39,13 +54,7 @@ func (b *Batch) narrow(ctx context.Context, req *Request) error {
 		}
 		few.state.sealed = []*Segment{seg}
 	}
-	b.snap, req.Filter = few.Snapshot(), nil
+	b.snap = few.Snapshot()
 	b.stretches, b.bytes = b.snap.stretches(nil)
-	if b.stored != nil {
-		b.load = func(q *Query, i int) {
-			q.setStored(b.stored[i])
-			q.self, _ = b.snap.find(q.self.id())
-		}
-	}
 	return nil
 }

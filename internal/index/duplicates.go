@@ -52,32 +52,17 @@ func (b *Batch) Duplicates(ctx context.Context, req Request) ([][]int, error) {
 		return nil, err
 	}
 	g := &groups{parent: slices.Repeat([]int{-1}, len(all))}
-	at := map[*Segment][]int{}
-	for _, seg := range b.snap.Segments {
-		at[seg] = slices.Repeat([]int{-1}, len(seg.IDs))
-		g.rowAt = append(g.rowAt, at[seg])
-	}
-	var searched, ids []int
+	ids, searched := make([]int, len(all)), make([]int, 0, len(all))
 	for i, r := range all {
-		if ids = append(ids, r.id()); original[i] == i {
-			at[r.seg][r.slot], searched = i, append(searched, i)
+		if ids[i] = r.id(); original[i] == i {
+			searched = append(searched, i)
 		}
 	}
-	b.n, b.groups = len(searched), g
-	b.load = func(q *Query, i int) {
-		q.setStored(all[searched[i]])
-		q.after, q.group = q.self.id(), g.root(searched[i])
-	}
-	err = b.waves(ctx, req, func(i int, a Answer) bool {
-		for _, h := range a.Hits {
-			j, _ := slices.BinarySearch(ids, h.ID)
-			g.union(searched[i], j)
-		}
-		return true
-	})
-	if err != nil {
+	ctx, meter := parallel.Track(ctx, len(searched))
+	if err := (&linker{b, req, g, all, ids, meter}).link(ctx, searched); err != nil {
 		return nil, err
 	}
+	meter.Finish()
 	// A copy has its original's pairs, and one with the original if the row is
 	// similar enough to itself.
 	var buf []float64

@@ -4,59 +4,56 @@ import (
 	"context"
 	"math"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/similarity"
 )
 
-// The slack of a 16-bit sum grows with its terms, so from longQuery entries on it may rule
-// out little. Then minLongQueries such queries repay laying the part out in float64.
-const longQuery, minLongQueries = 400, 8
+// 16-bit sums rule out little if rows are long, as the slack grows with the terms, or if one
+// column outweighs the rest. When trialQueries in a row fare so, and minCrowd more wait,
+// it pays to lay the part out in float64 for those.
+const trialQueries, minCrowd = 3, 8
 
-// scanPart searches one part of a sparse segment. The first two long queries show how the
-// others will fare.
+// scanPart searches one part of a sparse segment.
 func (w *Worker) scanPart(ctx context.Context, queries []Query, seg int, p *part) error {
-	w.crowd, w.bounded = w.crowd[:0], w.bounded[:0]
+	w.bounded = w.bounded[:0]
 	for i := range queries {
-		switch q := &queries[i]; {
-		case q.after >= w.Segments[seg].IDs[p.hi-1]:
-		case len(q.Ind) >= longQuery:
-			w.crowd = append(w.crowd, q)
-		default:
+		if q := &queries[i]; q.after < w.Segments[seg].IDs[p.hi-1] {
 			w.bounded = append(w.bounded, q)
 		}
 	}
-	for tried := 0; tried < 2 && len(w.crowd) > minLongQueries; tried++ {
-		q := w.crowd[0]
-		before := q.Examined - len(q.best)
-		if err := w.scanSums(ctx, w.crowd[:1], seg, p); err != nil {
+	for i, q := range w.bounded[:trialQueries*kernel.OneIf(len(w.bounded) >= trialQueries+minCrowd)] {
+		before := q.wasted()
+		if err := w.scanSums(ctx, w.bounded[i:i+1], seg, p); err != nil {
 			return err
 		}
-		q.Settle()
-		if w.crowd = w.crowd[:copy(w.crowd, w.crowd[1:])]; q.Examined-len(q.best)-before < p.rows/(2*crowdedShare) {
-			break
+		if q.wasted()-before < p.rows/(crowdedShare+min(crowdedShare, len(q.Ind)/32)) {
+			return w.scanSums(ctx, w.bounded[i+1:], seg, p)
 		}
-		if tried == 1 {
-			if err := w.scanPairwise(ctx, seg, p); err != nil {
-				return err
-			}
-			w.crowd = w.crowd[:0]
+		if i+1 == trialQueries {
+			return w.scanPairwise(ctx, w.bounded[i+1:], seg, p)
 		}
 	}
-	w.bounded = append(w.bounded, w.crowd...)
 	return w.scanSums(ctx, w.bounded, seg, p)
 }
 
-// scanPairwise offers a part's rows to w.crowd by the bounds that Pairwise promises.
-func (w *Worker) scanPairwise(ctx context.Context, seg int, p *part) error {
+// wasted returns how many rows have been, or are about to be, scored and not kept.
+func (q *Query) wasted() int {
+	q.prune()
+	return q.Examined + len(q.pending) - min(q.K, len(q.best)+len(q.pending))
+}
+
+// scanPairwise offers a part's rows by the bounds that Pairwise promises.
+func (w *Worker) scanPairwise(ctx context.Context, queries []*Query, seg int, p *part) error {
 	const run = 1024 // rows at a time
-	s, asked := w.Segments[seg], matrix.Matrix{Rows: len(w.crowd), Cols: w.width, Form: matrix.Sparse, Ptr: []int{0}}
-	for _, q := range w.crowd {
+	s, asked := w.Segments[seg], matrix.Matrix{Rows: len(queries), Cols: w.width, Form: matrix.Sparse, Ptr: []int{0}}
+	for _, q := range queries {
 		asked.Ptr = append(asked.Ptr, asked.Ptr[len(asked.Ptr)-1]+len(q.Ind))
 	}
 	asked.Ind, asked.Val = matrix.Unset[int](asked.Entries()), matrix.Unset[float64](asked.Entries())
-	for i, q := range w.crowd {
+	for i, q := range queries {
 		copy(asked.Ind[asked.Ptr[i]:], q.Ind)
 		copy(asked.Val[asked.Ptr[i]:], q.Val)
 	}
@@ -68,10 +65,8 @@ func (w *Worker) scanPairwise(ctx context.Context, seg int, p *part) error {
 		if err != nil {
 			return err
 		}
-		for i, q := range w.crowd {
-			for j, score := range scores.RawRowView(i) {
-				q.offerNear(seg, lo+j, score)
-			}
+		for i, q := range queries {
+			q.offerNear(seg, lo, scores.RawRowView(i))
 		}
 	}
 	return nil
@@ -81,17 +76,21 @@ var builtIn = [...]similarity.Metric{
 	metric.Cosine: similarity.Cosine{}, metric.Jaccard: similarity.Jaccard{}, metric.L2: similarity.L2{}, metric.Dot: similarity.Dot{},
 }
 
-// offerNear offers a row whose score from Pairwise is known.
-func (q *Query) offerNear(seg, slot int, score float64) {
-	reach, size := 2e-12, q.w.Segments[seg].Sizes[slot]
-	switch {
-	case size == metric.Wild || q.Size == metric.Wild:
-		q.offer(seg, slot, math.Inf(-1), math.Inf(1))
-		return
-	case q.w.Kind == metric.L2:
-		reach *= -score
-	case q.w.Kind == metric.Dot:
-		reach *= math.Sqrt(q.Size * size)
+// offerNear offers the rows from first on, given their scores from Pairwise.
+func (q *Query) offerNear(seg, first int, scores []float64) {
+	kind, sizes := q.w.Kind, q.w.Segments[seg].Sizes[first:][:len(scores)]
+	for j, score := range scores {
+		reach := 2e-12
+		switch {
+		case sizes[j] == metric.Wild || q.Size == metric.Wild:
+			score, reach = 0, math.Inf(1)
+		case kind == metric.L2:
+			reach *= -score
+		case kind == metric.Dot:
+			reach *= math.Sqrt(q.Size * sizes[j])
+		}
+		if score+reach >= q.Bar {
+			q.offer(seg, first+j, score-reach, score+reach)
+		}
 	}
-	q.offer(seg, slot, score-reach, score+reach)
 }
