@@ -262,3 +262,31 @@ func TestLongSparseRowsAreSearchedExactlyAndSparingly(t *testing.T) {
 		require.Less(t, stats[199].Candidates, 3+200/12, "%T", m)
 	}
 }
+
+func TestManyRowsOfFewColumnsAreSearchedExactlyAndSparingly(t *testing.T) {
+	for seed, kind := range testkit.HostileKinds() {
+		for i, m := range builtIn {
+			t.Run(fmt.Sprintf("%s/%T", kind, m), func(t *testing.T) {
+				rng := testkit.Rand(uint64(seed) + *extraSeed)
+				cols := 1 + (seed+i)%3
+				rows := []int{800, 2100, 13000}[cols-1]
+				all := generate(rng, kind, m, rows+4, cols, 2.5)
+				var x mat.RowViewer = all.Slice(0, rows, 0, cols).(*mat.Dense)
+				if kind == "plain" || kind == "counts" {
+					x = testkit.Float32(x.(mat.Matrix))
+				}
+				queries, ix := all.Slice(rows-4, rows+4, 0, cols).(*mat.Dense), newIndex(t, m, x.(mat.Matrix))
+				checkSearches(t, ix, queries, modelOf(m, x).rankings(t, queries))
+			})
+		}
+	}
+	x := testkit.Gaussian(testkit.Rand(1), 3000, 2)
+	ix, oracle := newIndex(t, similarity.L2{}, x), modelOf(similarity.L2{}, x)
+	var stats []nn.Stats
+	graph, err := ix.Graph(t.Context(), 4, nn.WithStats(&stats))
+	require.NoError(t, err)
+	for id := 0; id < 3000; id += 97 {
+		require.Equal(t, cut(oracle.ranking(t, x.RowView(id), id), 4), graph[id])
+		require.Less(t, stats[id].Candidates, 40)
+	}
+}

@@ -96,8 +96,15 @@ func keepLargest(v []float64, k int) float64 {
 			hi = n
 		} else if n > lo {
 			lo = n
-		} else {
-			break // the pivot is the largest, so many are equal
+		} else { // the pivot is the largest, and many may equal it
+			for i := lo; i < hi; i++ {
+				x := v[i]
+				v[i], v[lo] = v[lo], x
+				lo += kernel.OneIf(x == pivot)
+			}
+			if lo >= k {
+				return pivot
+			}
 		}
 	}
 	slices.Sort(v[lo:hi])

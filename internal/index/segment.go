@@ -24,8 +24,9 @@ type Segment struct {
 	removed   int32    // how many have a stamp; atomic
 	waste     int      // their bytes, for the holder of Store.writing
 
-	// At most one of these is set; without either, rows are scored one by one.
+	// At most one of these is set; without any, rows are scored one by one.
 	codes *codes
+	tree  *tree
 	parts []part
 }
 
@@ -143,6 +144,8 @@ func (l *Layout) seal(ctx context.Context, seg *Segment) (err error) {
 	case l.Kind == metric.Custom || len(seg.IDs) < minShortlisted:
 	case l.Form == matrix.Sparse:
 		seg.parts, err = buildParts(ctx, l.Kind, seg)
+	case l.words() == 0 && suitsTree(l.Kind, len(seg.IDs), seg.Rows.Cols):
+		seg.tree, err = buildTree(ctx, l.Kind, seg)
 	case seg.Rows.Cols <= maxCodeCols:
 		seg.codes, err = buildCodes(ctx, l.Kind, seg)
 	}

@@ -138,6 +138,9 @@ type stretch struct {
 // stretchEntries sizes the stretches of a segment without parts.
 const stretchEntries = 1 << 22
 
+// treeBytes of a scan take about as long as a search of a tree.
+const treeBytes = 1 << 15
+
 // stretches appends the snapshot's stretches to dst, and estimates how many
 // bytes one query reads.
 func (snap *Snapshot) stretches(dst []stretch) (_ []stretch, bytes float64) {
@@ -149,6 +152,10 @@ func (snap *Snapshot) stretches(dst []stretch) (_ []stretch, bytes float64) {
 		}
 		if seg.parts != nil {
 			bytes += entries + 8*float64(n)
+			continue
+		}
+		if seg.tree != nil {
+			dst, bytes = append(dst, stretch{seg: i, hi: n}), bytes+treeBytes
 			continue
 		}
 		step := kernel.RoundUp(min(seg.Rows.RowsFor(stretchEntries), 1<<15), kernel.CodeRows)
@@ -176,7 +183,13 @@ func (w *Worker) scan(ctx context.Context, queries []Query, s stretch) error {
 		return w.scanCodes(ctx, queries, s.seg, s.lo, s.hi)
 	}
 	for i := range queries {
-		if err := queries[i].scanPlain(ctx, s.seg, s.lo, s.hi); err != nil {
+		var err error
+		if seg.tree != nil {
+			err = queries[i].scanTree(ctx, s.seg)
+		} else {
+			err = queries[i].scanPlain(ctx, s.seg, s.lo, s.hi)
+		}
+		if err != nil {
 			return err
 		}
 	}
