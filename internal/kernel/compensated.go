@@ -42,6 +42,18 @@ func axpyTwiceGo(a, rest float64, x, high, low []float64) {
 	}
 }
 
+// ScatterTwice adds a·x[k] to high + low at places[k]. It keeps each low part within
+// a rounding of its high part, so a long sum's error grows no faster than its terms.
+func ScatterTwice(a float64, places []int, x, high, low []float64) {
+	x, low = x[:len(places)], low[:len(high)]
+	for k, j := range places {
+		sum, lost := addProduct(high[j], x[k], a)
+		lost += low[j]
+		high[j] = sum + lost
+		low[j] = lost - (high[j] - sum)
+	}
+}
+
 // addProduct returns s + a·b and its rounding error.
 func addProduct(s, a, b float64) (sum, lost float64) {
 	product := float64(a * b)

@@ -52,11 +52,7 @@ func (w waitingRows) design(cols int) design {
 // Dims returns the number of rows of positive weight, and of columns.
 func (a *Accumulator) Dims() (rows int64, cols int) {
 	waiting := a.waiting.design(a.cols)
-	rows = waiting.rows()
-	for l := range a.done.levels {
-		rows += a.done.levels[l].rows
-	}
-	return rows, a.cols
+	return waiting.rows() + a.done.rows(), a.cols
 }
 
 func (a *Accumulator) checkWidth(what string, cols int) error {

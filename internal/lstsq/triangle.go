@@ -105,6 +105,7 @@ func (t *triangle) finite() bool { return finite(t.r.Data) && finite(t.tail) }
 type cascade struct {
 	levels [3]triangle
 	merges [3]int
+	thin   *thinRows // rows that are in no level yet, or nil
 }
 
 const fanIn = 32
@@ -128,18 +129,69 @@ func (c *cascade) push(ctx context.Context, t *triangle) error {
 
 // pushLeaves adds the rows of the designs that leaf returns.
 func (c *cascade) pushLeaves(ctx context.Context, leaves, width int, p *progress, leaf func(i int) design) error {
-	return leafPass[triangle]{
+	type part struct {
+		triangle
+		leaf design
+		thin bool
+	}
+	return leafPass[part]{
 		leaves: leaves, values: width * width, progress: p,
-		sum: func(ctx context.Context, i int, t *triangle, w *scratch) error {
-			d := leaf(i)
-			return t.reduce(ctx, &d, w)
+		sum: func(ctx context.Context, i int, t *part, w *scratch) error {
+			t.leaf = leaf(i)
+			if t.thin = t.leaf.thin(w); t.thin {
+				t.leaf.chooseShift(w)
+				return nil
+			}
+			return t.reduce(ctx, &t.leaf, w)
 		},
-		combine: c.push,
+		combine: func(ctx context.Context, t *part) error {
+			if t.thin {
+				return c.pushThin(ctx, &t.leaf)
+			}
+			return c.push(ctx, &t.triangle)
+		},
 	}.run(ctx)
+}
+
+// pushThin adds a leaf of thin rows that has chosen its shift.
+func (c *cascade) pushThin(ctx context.Context, leaf *design) error {
+	if c.thin == nil || !c.thin.suits(leaf) {
+		if err := c.settle(ctx); err != nil {
+			return err
+		}
+		c.thin = newThinRows(leaf)
+	}
+	return c.thin.add(ctx, *leaf)
+}
+
+// settle moves the thin rows to the levels.
+func (c *cascade) settle(ctx context.Context) error {
+	if c.thin == nil {
+		return nil
+	}
+	t, err := c.thin.triangle(ctx)
+	if c.thin = nil; err != nil {
+		return err
+	}
+	return c.push(ctx, &t)
+}
+
+// rows counts the rows of positive weight.
+func (c *cascade) rows() (n int64) {
+	if c.thin != nil {
+		n = c.thin.rows
+	}
+	for l := range c.levels {
+		n += c.levels[l].rows
+	}
+	return n
 }
 
 func (c *cascade) clone() cascade {
 	copied := *c
+	if c.thin != nil {
+		copied.thin = c.thin.clone()
+	}
 	for l := range c.levels {
 		if c.levels[l].r.Data != nil {
 			copied.levels[l] = c.levels[l].clone()
@@ -151,6 +203,9 @@ func (c *cascade) clone() cascade {
 // total uses the cascade up and returns the triangle of all its rows.
 func (c *cascade) total(ctx context.Context) (triangle, error) {
 	var all triangle
+	if err := c.settle(ctx); err != nil {
+		return all, err
+	}
 	for l := len(c.levels) - 1; l >= 0; l-- {
 		if c.levels[l].r.Data != nil {
 			if err := all.merge(ctx, &c.levels[l]); err != nil {
