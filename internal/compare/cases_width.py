@@ -7,6 +7,7 @@ import os
 
 import numpy as np
 import scipy.io
+import scipy.linalg
 import scipy.sparse
 import scipy.sparse.csgraph
 from scipy.sparse import issparse
@@ -376,7 +377,22 @@ def exact(job, metric):
 call("least-squares", suits=lambda job: tall(job) or not job.sparse, gonum=("cosine",))(least_squares)
 call("accumulate", suits=tall)(least_squares)
 call("exact", suits=tall, gonum=("cosine",))(exact)
-call("influence", suits=tall)(exact)
+
+
+@call("influence", suits=tall)
+def _(job, metric):
+    def work():
+        if job.sparse:
+            h, fitted = gram_leverage(job.x.tocsr()), job.x @ pseudo_normal_equations(job.x, job.y)
+        else:
+            q = scipy.linalg.qr(job.x, mode="economic")[0]
+            h, fitted = np.einsum("ij,ij->i", q, q), q @ (job.y @ q)
+        e, freedom = job.y - fitted, job.rows - job.cols
+        left_out = e / (1 - h)
+        squared = e * left_out * (freedom / (e @ e))
+        return left_out, np.copysign(np.sqrt(squared * (freedom - 1) / (freedom - squared)), e), squared * h / ((1 - h) * job.cols)
+
+    return exact(job, metric)[0], work
 
 
 @call("solve", kinds=SKETCHERS, suits=tall)
