@@ -141,6 +141,33 @@ func TestExactFitsHaveNoStudentizedResiduals(t *testing.T) {
 	require.True(t, rows[0].FullLeverage && math.IsNaN(m.Sigma) && m.DegreesOfFreedom == 0)
 }
 
+// One column dwarfs the rest, so the rounding of its long sums is all of the residual.
+// 150 columns are too many for reflections of such short rows to pay.
+func TestExactAccumulatedFitsHaveNoStudentizedResiduals(t *testing.T) {
+	const rows = 4000
+	for seed := range 12 {
+		rng, cols := testkit.Rand(uint64(seed)), []int{12, 30, 150}[seed%3]
+		x, y, coef := mat.NewDense(rows, cols, nil), make([]float64, rows), testkit.Gaussian(rng, cols, 1).ColView(0)
+		for i := range y {
+			x.Set(i, 0, 1e6*rng.Float64())
+			x.Set(i, 1+rng.IntN(cols-1), rng.NormFloat64())
+			y[i] = mat.Dot(x.RowView(i), coef)
+		}
+		for _, exact := range []bool{true, false} {
+			var a sketch.Accumulator
+			require.NoError(t, a.Add(t.Context(), x, y))
+			m, err := leverage.FitAccumulated(t.Context(), &a)
+			require.NoError(t, err)
+			found, err := m.Influence(t.Context(), x, y)
+			require.NoError(t, err)
+			require.Equal(t, exact, math.IsNaN(found[0].Studentized), "%d columns", cols)
+			for i := range y {
+				y[i] += 1e-12 * y[i] * rng.NormFloat64()
+			}
+		}
+	}
+}
+
 func TestKEGGHasARowOfFullLeverage(t *testing.T) {
 	flagged := 0
 	for _, name := range []string{"keggdirected.csv.gz", "keggundirected.csv.gz"} {

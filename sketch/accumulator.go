@@ -11,10 +11,11 @@ import (
 )
 
 // Accumulator fits a regression to rows that it sees once, a block at a time, with
-// the accuracy of Householder QR. For d columns it takes O(d²) time a row, and
-// O(d²) memory however many rows there are. Accumulators of different rows merge,
-// in any order, and can be sent between processes. leverage.FitAccumulated gives
-// standard errors, and the influence of each row in a second pass.
+// the accuracy of Householder QR. For d columns it takes O(d²) time a row, or less
+// for rows of few entries, and O(d²) memory however many rows there are.
+// Accumulators of different rows merge, in any order, and can be sent between
+// processes. leverage.FitAccumulated gives standard errors, and the influence of
+// each row in a second pass.
 //
 // The zero value is empty, and takes its width from the first block. A call that
 // fails leaves it as it was. Calls that do not change it may run concurrently with

@@ -19,6 +19,22 @@ func exactDot(x, y []float64) float64 {
 	return rounded
 }
 
+func TestScatterTwiceKeepsLongSums(t *testing.T) {
+	rng, places := rand.New(rand.NewPCG(1, 2)), []int{3, 0}
+	high, low := make([]float64, 4), make([]float64, 4)
+	var factors []float64
+	terms := make([][]float64, len(places))
+	for range 5000 {
+		a, x := rng.Float64(), []float64{rng.Float64(), rng.NormFloat64()}
+		ScatterTwice(a, places, x, high, low)
+		factors, terms[0], terms[1] = append(factors, a), append(terms[0], x[0]), append(terms[1], x[1])
+	}
+	for k, j := range places {
+		require.InDelta(t, 0, exactDot(append(terms[k], high[j], low[j]), append(factors, -1, -1)), 1e-26)
+	}
+	require.Equal(t, []float64{0, 0}, high[1:3])
+}
+
 func TestTwiceThePrecision(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for n := range 60 {

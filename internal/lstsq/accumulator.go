@@ -220,5 +220,10 @@ func (a *Accumulator) Model(ctx context.Context, o Options) (*Model, error) {
 		return nil, err
 	}
 	rows, _ := a.Dims()
-	return f.model(ctx, rows, o.Ridge, a.weighted, false)
+	m, err := f.model(ctx, rows, o.Ridge, a.weighted, false)
+	if err != nil {
+		return nil, err
+	}
+	m.ResidualError *= 16 // nothing refines away the rounding of a leaf's long sums
+	return m, nil
 }

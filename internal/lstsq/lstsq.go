@@ -5,8 +5,8 @@
 // scaled columns, and the other columns in terms of those. The Gram matrix gives
 // it cheaply when it proves well conditioned (gram.go). Householder reflections
 // always give it (triangle.go), as does a Gram matrix in twice the precision, which
-// is cheaper for rows of few entries (thin.go). A sketch gives one that is good enough to
-// precondition with (sketched.go). A wide matrix is factored through its
+// is cheaper for rows of few entries (thin.go). A sketch gives one that is good
+// enough to precondition with (sketched.go). A wide matrix is factored through its
 // transpose (wide.go). cost.go chooses, from the data alone.
 package lstsq
 
