@@ -29,7 +29,10 @@ func (b *Builder) Add(i, j int, v float64) {
 	if len(b.is) == cap(b.is) {
 		b.grow()
 	}
-	b.is, b.js, b.vals = append(b.is, i), append(b.js, j), append(b.vals, v)
+	// One statement each, or the compiler stores the three pointers again.
+	b.is = append(b.is, i)
+	b.js = append(b.js, j)
+	b.vals = append(b.vals, v)
 }
 
 // grow takes fewer and larger steps than append, and leaves the new room uncleared.

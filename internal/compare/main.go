@@ -78,6 +78,7 @@ func (t *trial) Time(work func()) {
 // Loop is Time for work that may be too short to time alone: each run repeats it
 // for about a millisecond.
 func (t *trial) Loop(work func()) {
+	work() // a first call may fill tables, and would make the runs too short
 	calls := 0
 	for start := time.Now(); time.Since(start) < time.Millisecond; calls++ {
 		work()

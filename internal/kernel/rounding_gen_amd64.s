@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func centreRows64AVX512(dst []float64, x []float64, origin []float64, rows [][4]float64, cols int, stride int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·centreRows64AVX512(SB), NOSPLIT, $0-112
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), CX
@@ -17,6 +17,8 @@ TEXT ·centreRows64AVX512(SB), NOSPLIT, $0-112
 
 loop1:
 	VBROADCASTSD (DX), Z1
+	PREFETCHT0   2048(CX)
+	PREFETCHT0   2112(CX)
 	MOVQ         AX, SI
 	MOVQ         cols+96(FP), DI
 	LEAQ         (AX)(DI*8), AX
@@ -151,7 +153,7 @@ DATA tailMasks<>+124(SB)/4, $0x00000000
 GLOBL tailMasks<>(SB), RODATA|NOPTR, $128
 
 // func centreRows64AVX2(dst []float64, x []float64, origin []float64, rows [][4]float64, cols int, stride int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·centreRows64AVX2(SB), NOSPLIT, $0-112
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), CX
@@ -163,6 +165,8 @@ TEXT ·centreRows64AVX2(SB), NOSPLIT, $0-112
 
 loop1:
 	VBROADCASTSD (DX), Y1
+	PREFETCHT0   2048(CX)
+	PREFETCHT0   2112(CX)
 	MOVQ         AX, SI
 	MOVQ         cols+96(FP), DI
 	LEAQ         (AX)(DI*8), AX
@@ -295,7 +299,7 @@ done2:
 	RET
 
 // func centreRows32AVX512(dst []float64, x []float32, origin []float64, rows [][4]float64, cols int, stride int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·centreRows32AVX512(SB), NOSPLIT, $0-112
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), CX
@@ -307,6 +311,7 @@ TEXT ·centreRows32AVX512(SB), NOSPLIT, $0-112
 
 loop1:
 	VBROADCASTSD (DX), Z1
+	PREFETCHT0   2048(CX)
 	MOVQ         AX, SI
 	MOVQ         cols+96(FP), DI
 	LEAQ         (AX)(DI*8), AX
@@ -407,7 +412,7 @@ done2:
 	RET
 
 // func centreRows32AVX2(dst []float64, x []float32, origin []float64, rows [][4]float64, cols int, stride int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·centreRows32AVX2(SB), NOSPLIT, $0-112
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), CX
@@ -419,6 +424,7 @@ TEXT ·centreRows32AVX2(SB), NOSPLIT, $0-112
 
 loop1:
 	VBROADCASTSD (DX), Y1
+	PREFETCHT0   2048(CX)
 	MOVQ         AX, SI
 	MOVQ         cols+96(FP), DI
 	LEAQ         (AX)(DI*8), AX

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func rowDots64x64AVX512(dst []float64, x []float64, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·rowDots64x64AVX512(SB), NOSPLIT, $0-96
 	MOVQ      dst_base+0(FP), AX
 	MOVQ      dst_len+8(FP), CX
@@ -26,6 +26,8 @@ TEXT ·rowDots64x64AVX512(SB), NOSPLIT, $0-96
 	JL        done3
 
 loop2:
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
 	VMASKMOVPD   (SI), Y1, Y3
 	VMASKMOVPD   (DI), Y2, Y4
 	VMULPD       Y4, Y3, Y3
@@ -59,6 +61,8 @@ longer1:
 	JL       done6
 
 loop5:
+	PREFETCHT0    2048(SI)
+	PREFETCHT0    2112(SI)
 	VMOVUPD.Z     (SI), K1, Z1
 	VMOVUPD.Z     (DI), K2, Z2
 	VMULPD        Z2, Z1, Z1
@@ -83,13 +87,15 @@ longer4:
 	JL   done8
 
 loop7:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done10
+	PREFETCHT0 2048(SI)
+	PREFETCHT0 2112(SI)
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done10
 
 loop9:
 	VMOVUPD (R8), Z2
@@ -183,7 +189,7 @@ DATA tailMasks<>+124(SB)/4, $0x00000000
 GLOBL tailMasks<>(SB), RODATA|NOPTR, $128
 
 // func rowDots64x64AVX2(dst []float64, x []float64, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·rowDots64x64AVX2(SB), NOSPLIT, $0-96
 	MOVQ      dst_base+0(FP), AX
 	MOVQ      dst_len+8(FP), CX
@@ -204,6 +210,8 @@ TEXT ·rowDots64x64AVX2(SB), NOSPLIT, $0-96
 	JL        done3
 
 loop2:
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
 	VMASKMOVPD   (SI), Y1, Y3
 	VMASKMOVPD   (DI), Y2, Y4
 	VMULPD       Y4, Y3, Y3
@@ -226,15 +234,17 @@ longer1:
 	JL   done5
 
 loop4:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done7
+	PREFETCHT0 2048(SI)
+	PREFETCHT0 2112(SI)
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done7
 
 loop6:
 	VMOVUPD (R8), Y4
@@ -310,7 +320,7 @@ done5:
 	RET
 
 // func rowDots32x64AVX512(dst []float64, x []float32, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·rowDots32x64AVX512(SB), NOSPLIT, $0-96
 	MOVQ      dst_base+0(FP), AX
 	MOVQ      dst_len+8(FP), CX
@@ -331,6 +341,7 @@ TEXT ·rowDots32x64AVX512(SB), NOSPLIT, $0-96
 	JL        done3
 
 loop2:
+	PREFETCHT0   2048(SI)
 	VMASKMOVPS   (SI), X1, X3
 	VCVTPS2PD    X3, Y3
 	VMASKMOVPD   (DI), Y2, Y4
@@ -365,6 +376,7 @@ longer1:
 	JL       done6
 
 loop5:
+	PREFETCHT0    2048(SI)
 	VCVTPS2PD.Z   (SI), K1, Z1
 	VMOVUPD.Z     (DI), K2, Z2
 	VMULPD        Z2, Z1, Z1
@@ -389,13 +401,14 @@ longer4:
 	JL   done8
 
 loop7:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done10
+	PREFETCHT0 2048(SI)
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done10
 
 loop9:
 	VCVTPS2PD (R8), Z2
@@ -455,7 +468,7 @@ done8:
 	RET
 
 // func rowDots32x64AVX2(dst []float64, x []float32, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·rowDots32x64AVX2(SB), NOSPLIT, $0-96
 	MOVQ      dst_base+0(FP), AX
 	MOVQ      dst_len+8(FP), CX
@@ -476,6 +489,7 @@ TEXT ·rowDots32x64AVX2(SB), NOSPLIT, $0-96
 	JL        done3
 
 loop2:
+	PREFETCHT0   2048(SI)
 	VMASKMOVPS   (SI), X1, X3
 	VCVTPS2PD    X3, Y3
 	VMASKMOVPD   (DI), Y2, Y4
@@ -499,15 +513,16 @@ longer1:
 	JL   done5
 
 loop4:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done7
+	PREFETCHT0 2048(SI)
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done7
 
 loop6:
 	VCVTPS2PD (R8), Y4
@@ -587,7 +602,7 @@ done5:
 	RET
 
 // func rowDots32x32AVX512(dst []float64, x []float32, y []float32, cols int, xStride int, yStride int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·rowDots32x32AVX512(SB), NOSPLIT, $0-96
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dst_len+8(FP), CX
@@ -608,6 +623,7 @@ TEXT ·rowDots32x32AVX512(SB), NOSPLIT, $0-96
 	JL      done3
 
 loop2:
+	PREFETCHT0   2048(SI)
 	VMASKMOVPS   (SI), X1, X3
 	VCVTPS2PD    X3, Y3
 	VMASKMOVPS   (DI), X2, X4
@@ -643,6 +659,7 @@ longer1:
 	JL       done6
 
 loop5:
+	PREFETCHT0    2048(SI)
 	VCVTPS2PD.Z   (SI), K1, Z1
 	VCVTPS2PD.Z   (DI), K2, Z2
 	VMULPD        Z2, Z1, Z1
@@ -667,13 +684,14 @@ longer4:
 	JL   done8
 
 loop7:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done10
+	PREFETCHT0 2048(SI)
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done10
 
 loop9:
 	VCVTPS2PD (R8), Z2
@@ -733,7 +751,7 @@ done8:
 	RET
 
 // func rowDots32x32AVX2(dst []float64, x []float32, y []float32, cols int, xStride int, yStride int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·rowDots32x32AVX2(SB), NOSPLIT, $0-96
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dst_len+8(FP), CX
@@ -754,6 +772,7 @@ TEXT ·rowDots32x32AVX2(SB), NOSPLIT, $0-96
 	JL      done3
 
 loop2:
+	PREFETCHT0   2048(SI)
 	VMASKMOVPS   (SI), X1, X3
 	VCVTPS2PD    X3, Y3
 	VMASKMOVPS   (DI), X2, X4
@@ -778,15 +797,16 @@ longer1:
 	JL   done5
 
 loop4:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done7
+	PREFETCHT0 2048(SI)
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done7
 
 loop6:
 	VCVTPS2PD (R8), Y4
@@ -1338,7 +1358,7 @@ done3:
 	RET
 
 // func rowMins64x64AVX512(dst []float64, x []float64, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·rowMins64x64AVX512(SB), NOSPLIT, $0-96
 	MOVQ      dst_base+0(FP), AX
 	MOVQ      dst_len+8(FP), CX
@@ -1359,6 +1379,8 @@ TEXT ·rowMins64x64AVX512(SB), NOSPLIT, $0-96
 	JL        done3
 
 loop2:
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
 	VMASKMOVPD   (SI), Y1, Y3
 	VMASKMOVPD   (DI), Y2, Y4
 	VMINPD       Y4, Y3, Y3
@@ -1392,6 +1414,8 @@ longer1:
 	JL       done6
 
 loop5:
+	PREFETCHT0    2048(SI)
+	PREFETCHT0    2112(SI)
 	VMOVUPD.Z     (SI), K1, Z1
 	VMOVUPD.Z     (DI), K2, Z2
 	VMINPD        Z2, Z1, Z1
@@ -1416,13 +1440,15 @@ longer4:
 	JL   done8
 
 loop7:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done10
+	PREFETCHT0 2048(SI)
+	PREFETCHT0 2112(SI)
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done10
 
 loop9:
 	VMOVUPD (R8), Z2
@@ -1482,7 +1508,7 @@ done8:
 	RET
 
 // func rowMins64x64AVX2(dst []float64, x []float64, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·rowMins64x64AVX2(SB), NOSPLIT, $0-96
 	MOVQ      dst_base+0(FP), AX
 	MOVQ      dst_len+8(FP), CX
@@ -1503,6 +1529,8 @@ TEXT ·rowMins64x64AVX2(SB), NOSPLIT, $0-96
 	JL        done3
 
 loop2:
+	PREFETCHT0   2048(SI)
+	PREFETCHT0   2112(SI)
 	VMASKMOVPD   (SI), Y1, Y3
 	VMASKMOVPD   (DI), Y2, Y4
 	VMINPD       Y4, Y3, Y3
@@ -1525,15 +1553,17 @@ longer1:
 	JL   done5
 
 loop4:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done7
+	PREFETCHT0 2048(SI)
+	PREFETCHT0 2112(SI)
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done7
 
 loop6:
 	VMOVUPD (R8), Y4
@@ -1609,7 +1639,7 @@ done5:
 	RET
 
 // func rowMins32x64AVX512(dst []float64, x []float32, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·rowMins32x64AVX512(SB), NOSPLIT, $0-96
 	MOVQ      dst_base+0(FP), AX
 	MOVQ      dst_len+8(FP), CX
@@ -1630,6 +1660,7 @@ TEXT ·rowMins32x64AVX512(SB), NOSPLIT, $0-96
 	JL        done3
 
 loop2:
+	PREFETCHT0   2048(SI)
 	VMASKMOVPS   (SI), X1, X3
 	VCVTPS2PD    X3, Y3
 	VMASKMOVPD   (DI), Y2, Y4
@@ -1664,6 +1695,7 @@ longer1:
 	JL       done6
 
 loop5:
+	PREFETCHT0    2048(SI)
 	VCVTPS2PD.Z   (SI), K1, Z1
 	VMOVUPD.Z     (DI), K2, Z2
 	VMINPD        Z2, Z1, Z1
@@ -1688,13 +1720,14 @@ longer4:
 	JL   done8
 
 loop7:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done10
+	PREFETCHT0 2048(SI)
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done10
 
 loop9:
 	VCVTPS2PD (R8), Z2
@@ -1754,7 +1787,7 @@ done8:
 	RET
 
 // func rowMins32x64AVX2(dst []float64, x []float32, y []float64, cols int, xStride int, yStride int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·rowMins32x64AVX2(SB), NOSPLIT, $0-96
 	MOVQ      dst_base+0(FP), AX
 	MOVQ      dst_len+8(FP), CX
@@ -1775,6 +1808,7 @@ TEXT ·rowMins32x64AVX2(SB), NOSPLIT, $0-96
 	JL        done3
 
 loop2:
+	PREFETCHT0   2048(SI)
 	VMASKMOVPS   (SI), X1, X3
 	VCVTPS2PD    X3, Y3
 	VMASKMOVPD   (DI), Y2, Y4
@@ -1798,15 +1832,16 @@ longer1:
 	JL   done5
 
 loop4:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done7
+	PREFETCHT0 2048(SI)
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done7
 
 loop6:
 	VCVTPS2PD (R8), Y4
@@ -1886,7 +1921,7 @@ done5:
 	RET
 
 // func rowMins32x32AVX512(dst []float64, x []float32, y []float32, cols int, xStride int, yStride int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·rowMins32x32AVX512(SB), NOSPLIT, $0-96
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dst_len+8(FP), CX
@@ -1907,6 +1942,7 @@ TEXT ·rowMins32x32AVX512(SB), NOSPLIT, $0-96
 	JL      done3
 
 loop2:
+	PREFETCHT0   2048(SI)
 	VMASKMOVPS   (SI), X1, X3
 	VCVTPS2PD    X3, Y3
 	VMASKMOVPS   (DI), X2, X4
@@ -1942,6 +1978,7 @@ longer1:
 	JL       done6
 
 loop5:
+	PREFETCHT0    2048(SI)
 	VCVTPS2PD.Z   (SI), K1, Z1
 	VCVTPS2PD.Z   (DI), K2, Z2
 	VMINPD        Z2, Z1, Z1
@@ -1966,13 +2003,14 @@ longer4:
 	JL   done8
 
 loop7:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done10
+	PREFETCHT0 2048(SI)
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done10
 
 loop9:
 	VCVTPS2PD (R8), Z2
@@ -2032,7 +2070,7 @@ done8:
 	RET
 
 // func rowMins32x32AVX2(dst []float64, x []float32, y []float32, cols int, xStride int, yStride int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·rowMins32x32AVX2(SB), NOSPLIT, $0-96
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dst_len+8(FP), CX
@@ -2053,6 +2091,7 @@ TEXT ·rowMins32x32AVX2(SB), NOSPLIT, $0-96
 	JL      done3
 
 loop2:
+	PREFETCHT0   2048(SI)
 	VMASKMOVPS   (SI), X1, X3
 	VCVTPS2PD    X3, Y3
 	VMASKMOVPS   (DI), X2, X4
@@ -2077,15 +2116,16 @@ longer1:
 	JL   done5
 
 loop4:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   SI, R8
-	MOVQ   DI, R9
-	MOVQ   cols+72(FP), R10
-	CMPQ   R10, $+16
-	JL     done7
+	PREFETCHT0 2048(SI)
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	MOVQ       SI, R8
+	MOVQ       DI, R9
+	MOVQ       cols+72(FP), R10
+	CMPQ       R10, $+16
+	JL         done7
 
 loop6:
 	VCVTPS2PD (R8), Y4

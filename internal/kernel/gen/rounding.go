@@ -51,6 +51,7 @@ func centreRows(size int) routine {
 		body: func(a *asm) {
 			allDst, allX, zero := array{a.base("dst"), 8}, array{a.base("x"), size}, a.zeros(1)[0]
 			a.eachNote(func(factor reg.VecVirtual) []reg.Register {
+				a.fetchLaterRows(allX)
 				dst, x, origin := a.row(allDst, "cols"), a.row(allX, "stride"), array{a.base("origin"), 8}
 				squares, largest := a.zeros(2), a.zeros(2)
 				a.stream(a.word("cols"), []array{dst, x, origin}, func(p part) {

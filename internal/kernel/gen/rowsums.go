@@ -38,6 +38,7 @@ func rowSums(op overlap, xSize, ySize int) routine {
 			xRow, yRow := array{a.base("x"), xSize}, array{a.base("y"), ySize}
 			eachRow := func(sum func() reg.Register) {
 				a.while(rows, 1, func() {
+					a.fetchLaterRows(xRow)
 					a.VMOVSD(sum(), at(dst, 0))
 					a.ADDQ(imm(8), dst)
 					a.LEAQ(at(xRow.ptr, 0).Idx(xStride, uint8(xSize)), xRow.ptr)

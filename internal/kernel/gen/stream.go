@@ -48,6 +48,15 @@ func (a *asm) stream(n reg.Register, arrays []array, body func(p part)) {
 	a.mark(done)
 }
 
+// fetchLaterRows keeps a pass over short rows of x supplied. They are read by masked
+// loads alone, which some processors' own prefetchers do not follow.
+func (a *asm) fetchLaterRows(x array) {
+	const ahead = 2048
+	for offset := 0; offset < block*x.size; offset += 64 {
+		a.PREFETCHT0(at(x.ptr, ahead+offset))
+	}
+}
+
 // tailMasks returns the masks of a step with -negated elements.
 func (a *asm) tailMasks(negated reg.Register) reg.Register {
 	ones := slices.Repeat([]uint32{^uint32(0)}, block)
