@@ -24,7 +24,7 @@ from harness import case
 # Rows, columns and, if sparse, entries in a row.
 SHAPES = {
     "tiny": (14, 5, 0), "small": (310, 37, 0), "square": (1900, 420, 0), "tall": (41_000, 110, 0),
-    "narrow": (290_000, 3, 0), "wide": (170, 6100, 0),
+    "table": (230_000, 11, 0), "narrow": (290_000, 3, 0), "wide": (170, 6100, 0),
     "tiny-sparse": (14, 6, 3), "small-sparse": (310, 2300, 25), "texts": (2700, 52_000, 140),
     "tall-sparse": (83_000, 370, 9), "long-rows": (420, 150_000, 5200),
 }
@@ -283,7 +283,7 @@ def _(job, metric):
     return "FAISS", lambda: faiss.deserialize_index(faiss.serialize_index(index))
 
 
-@call("hashed", suits=lambda job: not job.sparse and job.shape != "narrow")
+@call("hashed", suits=lambda job: not job.sparse and job.rows < 100_000)
 def _(job, metric):
     return "hnswlib", lambda: build_hnsw(job.x, workers()).knn_query(job.queries, 10)
 
