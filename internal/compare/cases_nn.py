@@ -109,6 +109,17 @@ def graph_other(run):
         run.report(run.ours("graph", x=x, metric=metric, k=k), sklearn_graph(run, x, k, metric), label=label)
 
 
+@case("nn/graph-points")
+def graph_points(run):
+    """Graphs of 200,000 points in a few dimensions, against a k-d tree."""
+    from scipy.spatial import KDTree
+
+    for cols in 2, 4, 6, 8:
+        x = inputs.gaussian(200_000, cols)
+        peer = run.peer(f"SciPy KDTree {cols}", lambda x: KDTree(x).query(x, 11, workers=run.workers), setup=lambda: x.value)
+        run.report(run.ours("graph", x=x, metric="l2", k=10), peer, label=f"{cols} columns")
+
+
 @case("nn/batch-millions")
 def batch_millions(run):
     """256 exact queries against 2 million × 32 float32 rows."""
