@@ -290,3 +290,22 @@ func TestManyRowsOfFewColumnsAreSearchedExactlyAndSparingly(t *testing.T) {
 		require.Less(t, stats[id].Candidates, 40)
 	}
 }
+
+// A long batch goes through a large tree in an order of its own.
+func TestLongBatchesOfFewColumnsKeepTheirOrder(t *testing.T) {
+	const rows, asked = 9000, 200
+	for _, m := range builtIn {
+		x := generate(testkit.Rand(1+*extraSeed), "plain", m, rows, 2, 2.5)
+		x.SetRow(0, []float64{0, 0})
+		x.SetRow(50, []float64{1e200, 1})
+		ix, oracle := newIndex(t, m, x), modelOf(m, x)
+		batch, err := ix.SearchBatch(t.Context(), x.Slice(0, asked, 0, 2), 4)
+		require.NoError(t, err)
+		graph, err := ix.Graph(t.Context(), 4)
+		require.NoError(t, err)
+		for id := 0; id < asked; id += 25 {
+			require.Equal(t, cut(oracle.ranking(t, x.RowView(id), -1), 4), batch[id], "%T", m)
+			require.Equal(t, cut(oracle.ranking(t, x.RowView(id*45), id*45), 4), graph[id*45], "%T", m)
+		}
+	}
+}

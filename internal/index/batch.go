@@ -73,6 +73,15 @@ func (b *Batch) Search(ctx context.Context, req Request, emit func(i int, a Answ
 	if err := b.narrow(ctx, &req); err != nil {
 		return err
 	}
+	order, err := b.nearbyOrder(ctx)
+	if err != nil {
+		return err
+	}
+	if order != nil {
+		load, deliver := b.load, emit
+		b.load = func(q *Query, i int) { load(q, order[i]) }
+		emit = func(i int, a Answer) { deliver(order[i], a) }
+	}
 	return b.run(ctx, req, 0, b.n, hitsFit, func(first int, queries []Query) {
 		for i := range queries {
 			queries[i].w.sorter.sort(queries[i].best)

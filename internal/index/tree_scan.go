@@ -24,17 +24,27 @@ const treeSlop = 0x1p-45
 // scanTree searches a segment through its tree.
 func (q *Query) scanTree(ctx context.Context, seg int) error {
 	s := q.w.Segments[seg]
-	if q.Sparse || q.Size == metric.Wild || q.Size == 0 && q.w.Kind != metric.L2 {
+	w, ok := q.walk(seg)
+	if !ok {
 		return q.scanUnbounded(ctx, seg, 0, len(s.IDs))
 	}
 	if q.scanOutliers(seg, &s.tree.outliers); len(s.tree.slots) == 0 {
 		return ctx.Err()
 	}
+	return w.visit(ctx, 1, w.bound(1))
+}
+
+// walk starts a walk, and reports whether the tree's boxes can bound the query.
+func (q *Query) walk(seg int) (walk, bool) {
+	s := q.w.Segments[seg]
 	w := walk{Query: q, tree: s.tree, seg: seg, rows: s}
+	if q.Sparse || q.Size == metric.Wild || q.Size == 0 && q.w.Kind != metric.L2 {
+		return w, false
+	}
 	for j, v := range q.Val {
 		w.vector[j] = v * lengthFactor(q.w.Kind, q.Size)
 	}
-	return w.visit(ctx, 1, w.bound(1))
+	return w, true
 }
 
 // visit searches a node whose rows score at most high, the more promising child first.
@@ -98,11 +108,22 @@ func (w *walk) scoreLeaf(slots []int32) {
 	} else {
 		leafKeys(w, keys[:len(slots)], slots, m.Val)
 	}
-	need := w.neededKey()
-	for i, slot := range slots {
-		if keys[i] >= need && w.Wants(w.seg, int(slot)) {
-			w.score(&w.Row, w.rows, int(slot))
-			need = w.neededKey()
+	top := math.Inf(1)
+	if len(w.best) == 0 && w.K < len(slots)-1 { // the best rows first, so that they rule the others out
+		ordered := keys
+		top = keepLargest(ordered[:len(slots)], w.K+1) // one may be the query itself
+		w.scoreKeys(slots, keys[:], top, math.Inf(1))
+	}
+	w.scoreKeys(slots, keys[:], math.Inf(-1), top)
+}
+
+// scoreKeys scores the rows with keys in [from, to) that can reach the bar.
+func (w *walk) scoreKeys(slots []int32, keys []float64, from, to float64) {
+	need := max(from, w.neededKey())
+	for i, key := range keys[:len(slots)] {
+		if key >= need && key < to && w.Wants(w.seg, int(slots[i])) {
+			w.score(&w.Row, w.rows, int(slots[i]))
+			need = max(from, w.neededKey())
 		}
 	}
 }
