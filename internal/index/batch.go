@@ -67,7 +67,7 @@ func (b *Batch) Fits(req Request) error {
 	return matrix.FitsBytes("the result", float64(b.n)*(24+16*float64(hits)))
 }
 
-// Search answers every query, best first. It calls emit concurrently.
+// Search answers every query, best first. It calls emit concurrently, and uses the batch up.
 func (b *Batch) Search(ctx context.Context, req Request, emit func(i int, a Answer)) error {
 	ctx, meter := parallel.Track(ctx, b.n)
 	if err := b.narrow(ctx, &req); err != nil {
@@ -79,8 +79,8 @@ func (b *Batch) Search(ctx context.Context, req Request, emit func(i int, a Answ
 	}
 	if order != nil {
 		load, deliver := b.load, emit
-		b.load = func(q *Query, i int) { load(q, order[i]) }
-		emit = func(i int, a Answer) { deliver(order[i], a) }
+		b.load = func(q *Query, i int) { load(q, int(order[i])) }
+		emit = func(i int, a Answer) { deliver(int(order[i]), a) }
 	}
 	return b.run(ctx, req, 0, b.n, hitsFit, func(first int, queries []Query) {
 		for i := range queries {

@@ -4,12 +4,13 @@ import (
 	"context"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // nearbyOrder returns an order of the queries in which each meets much the same rows of the
 // largest tree as the one before, and so finds them in the cache. It is nil if that would not pay.
-func (b *Batch) nearbyOrder(ctx context.Context) ([]int, error) {
+func (b *Batch) nearbyOrder(ctx context.Context) ([]uint64, error) {
 	const cachedRows, rowsPerQuery, blockQueries = 1 << 13, 128, 1024
 	seg, rows := -1, cachedRows
 	for i, s := range b.snap.Segments {
@@ -21,14 +22,14 @@ func (b *Batch) nearbyOrder(ctx context.Context) ([]int, error) {
 		return nil, ctx.Err()
 	}
 	depth := max(0, b.snap.Segments[seg].tree.depth-2)
-	nodes := make([]int32, b.n)
+	nodes := make([]int, b.n)
 	err := parallel.Blocks(ctx, b.n, blockQueries, func(_, lo, hi int) error {
 		w := b.snap.worker(b.width)
 		q := &w.start(1, Request{})[0]
 		for i := lo; i < hi; i++ {
 			b.load(q, i)
 			if way, ok := q.walk(seg); ok {
-				nodes[i] = int32(way.firstNode(depth))
+				nodes[i] = way.firstNode(depth)
 			}
 		}
 		w.release()
@@ -37,18 +38,7 @@ func (b *Batch) nearbyOrder(ctx context.Context) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	starts, order := make([]int, 1<<depth+1), make([]int, b.n)
-	for _, node := range nodes {
-		starts[node+1]++
-	}
-	for node := range starts[1:] {
-		starts[node+1] += starts[node]
-	}
-	for i, node := range nodes {
-		order[starts[node]] = i
-		starts[node]++
-	}
-	return order, nil
+	return matrix.SortedOrder(nodes, 1<<depth, make([]uint64, 0, b.n), new([]uint64)), nil
 }
 
 // firstNode returns which of the nodes at a depth a search comes to first.

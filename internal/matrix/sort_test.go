@@ -20,7 +20,7 @@ func TestRowsAreSortedStablyAtEveryLengthAndWidth(t *testing.T) {
 				cols[k], want[k] = rng.IntN(width), uint64(k)
 			}
 			slices.SortStableFunc(want, func(a, b uint64) int { return cmp.Compare(cols[a], cols[b]) })
-			require.True(t, slices.Equal(want, sortedOrder(cols, width, nil, &spare)), "%d of %d columns", n, width)
+			require.True(t, slices.Equal(want, SortedOrder(cols, width, nil, &spare)), "%d of %d columns", n, width)
 		}
 	}
 }

@@ -133,7 +133,7 @@ func (m *Matrix) Canonicalize() {
 			n += copy(m.Val[n:], val)
 		} else {
 			cols, vals = append(cols[:0], ind...), append(vals[:0], val...)
-			order = sortedOrder(cols, m.Cols, order[:0], &spare)
+			order = SortedOrder(cols, m.Cols, order[:0], &spare)
 			first := n
 			for _, k := range order {
 				if n > first && m.Ind[n-1] == cols[k] {
@@ -149,9 +149,9 @@ func (m *Matrix) Canonicalize() {
 	m.Ind, m.Val = m.Ind[:n], m.Val[:n]
 }
 
-// sortedOrder appends the positions of cols, each below width, to order so that
+// SortedOrder appends the positions of cols, each below width, to order so that
 // columns rise and equal ones keep their order.
-func sortedOrder(cols []int, width int, order []uint64, spare *[]uint64) []uint64 {
+func SortedOrder(cols []int, width int, order []uint64, spare *[]uint64) []uint64 {
 	if uint64(max(width, len(cols))) > 1<<31 { // too large to share a key
 		for k := range cols {
 			order = append(order, uint64(k))
