@@ -6,8 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // maxTextBytes keeps a text's positions and counts within 32 bits.
@@ -29,7 +29,7 @@ type analyzer struct {
 	spare   []tally
 }
 
-var analyzers parallel.Pool[analyzer]
+var analyzers memory.Pool[analyzer]
 
 func newAnalyzer(r textRules) *analyzer {
 	a := analyzers.Get()
@@ -45,7 +45,7 @@ func (a *analyzer) load(i int, text string) error {
 	}
 	normal, ok := a.append(append(a.text[:0], ' '), text)
 	if !ok {
-		return matrix.Errorf("text %d is not UTF-8: %s", i, quote(text))
+		return errs.Inputf("text %d is not UTF-8: %s", i, quote(text))
 	}
 	a.text = slices.Grow(append(normal, ' '), keySize)
 	if a.has(byChars) {
@@ -53,7 +53,7 @@ func (a *analyzer) load(i int, text string) error {
 	} else {
 		a.findWords()
 	}
-	if err := matrix.Fits("the terms of one text", len(a.starts), a.longest-a.shortest+1, 40); err != nil {
+	if err := memory.Fits("the terms of one text", len(a.starts), a.longest-a.shortest+1, 40); err != nil {
 		return err
 	}
 	a.findTerms()
@@ -62,7 +62,7 @@ func (a *analyzer) load(i int, text string) error {
 
 // findChars squeezes runs of spaces in a.text, which has one at each end.
 func (a *analyzer) findChars() {
-	text, starts := a.text, parallel.Sized(&a.starts, len(a.text)+1)
+	text, starts := a.text, memory.Sized(&a.starts, len(a.text)+1)
 	n, chars, last := 0, 0, byte(0)
 	for _, c := range text {
 		if c != ' ' || last != ' ' {
@@ -87,7 +87,7 @@ func (a *analyzer) findChars() {
 // findWords moves the words of a.text together, each followed by one space.
 func (a *analyzer) findWords() {
 	// Noting every change between space and word takes no branch to mispredict.
-	text, edges := a.text, parallel.Sized(&a.starts, len(a.text)+1)
+	text, edges := a.text, memory.Sized(&a.starts, len(a.text)+1)
 	count, inWord := 0, 0
 	for i, c := range text {
 		edges[count] = int32(i)

@@ -6,8 +6,10 @@ import (
 
 	"github.com/james-bowman/sparse"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Empty rows cost memory but no input, so their number is limited.
@@ -41,8 +43,8 @@ func (b *Builder) grow() {
 	if room < 1<<20 {
 		room *= 2
 	}
-	b.is, b.js = append(matrix.Unset[int](room)[:0], b.is...), append(matrix.Unset[int](room)[:0], b.js...)
-	b.vals = append(matrix.Unset[float64](room)[:0], b.vals...)
+	b.is, b.js = append(memory.Make[int](room)[:0], b.is...), append(memory.Make[int](room)[:0], b.js...)
+	b.vals = append(memory.Make[float64](room)[:0], b.vals...)
 }
 
 // CSR returns the matrix, with each row sorted by column and repeated entries
@@ -57,7 +59,7 @@ func (b *Builder) CSR(opts ...Option) (*sparse.CSR, error) {
 }
 
 func (b *Builder) reserve(n int, done float64) error {
-	if err := matrix.Fits("the entries read so far", len(b.is)+n, 24); err != nil {
+	if err := memory.Fits("the entries read so far", len(b.is)+n, 24); err != nil {
 		return err
 	}
 	return firstError(reserve(&b.is, n, done), reserve(&b.js, n, done), reserve(&b.vals, n, done))
@@ -69,7 +71,7 @@ func (b *Builder) build(ctx context.Context, s *settings, spend bool) (*sparse.C
 	for k, i := range b.is {
 		j := b.js[k]
 		if uint(i) >= math.MaxInt || uint(j) >= math.MaxInt {
-			return nil, matrix.Errorf("row %d, column %d is outside any matrix", i, j)
+			return nil, errs.Inputf("row %d, column %d is outside any matrix", i, j)
 		}
 		inOrder = inOrder && i+1 >= rows
 		rows, cols = max(rows, i+1), max(cols, j+1)
@@ -99,11 +101,11 @@ func (b *Builder) build(ctx context.Context, s *settings, spend bool) (*sparse.C
 // inOrder makes the matrix from entries whose rows never fall.
 func (b *Builder) inOrder(rows, cols int, spend bool) (matrix.Matrix, error) {
 	m := matrix.Matrix{Rows: rows, Cols: cols, Form: matrix.Sparse, Ind: b.js, Val: b.vals}
-	if err := matrix.FitsBytes("the matrix", 8*float64(rows)+16*float64(len(b.is)*kernel.OneIf(!spend))); err != nil {
+	if err := memory.FitsBytes("the matrix", 8*float64(rows)+16*float64(len(b.is)*kernel.OneIf(!spend))); err != nil {
 		return m, err
 	}
 	if !spend {
-		m.Ind, m.Val = matrix.Clone(b.js), matrix.Clone(b.vals)
+		m.Ind, m.Val = memory.Clone(b.js), memory.Clone(b.vals)
 	}
 	m.Ptr = make([]int, rows+1)
 	for k, i := range b.is {

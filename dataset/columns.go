@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 // place names a cell of the text in a message.
@@ -55,7 +55,7 @@ func (l *layout) find(name string) (int, error) {
 	bare := strings.TrimPrefix(want, "# ") // a header that starts with "# of rooms" is read as NumPy's
 	for _, key := range []nameKey{{want, false}, {strings.ToLower(want), true}, {bare, false}} {
 		if j, ok := l.index[key]; j == severalColumns {
-			return 0, matrix.Errorf("several columns are named %s (give a position instead)", quote(name))
+			return 0, errs.Inputf("several columns are named %s (give a position instead)", quote(name))
 		} else if ok {
 			return j, nil
 		}
@@ -67,9 +67,9 @@ func (l *layout) find(name string) (int, error) {
 		return j - 1, nil
 	}
 	if l.names == nil {
-		return 0, matrix.Errorf("no column is named %s: there is no header, so the columns are 1 to %d", quote(name), l.filled)
+		return 0, errs.Inputf("no column is named %s: there is no header, so the columns are 1 to %d", quote(name), l.filled)
 	}
-	return 0, matrix.Errorf("no column is named %s: the %d columns start with %.200q", quote(name), l.filled, l.names[:min(l.filled, 20)])
+	return 0, errs.Inputf("no column is named %s: the %d columns start with %.200q", quote(name), l.filled, l.names[:min(l.filled, 20)])
 }
 
 // choose returns the columns with the given names, or all if there is no name.
@@ -82,7 +82,7 @@ func (l *layout) choose(names []string) ([]int, error) {
 			return nil, err
 		}
 		if taken[j] {
-			return nil, matrix.Errorf("column %s is chosen twice", quote(name))
+			return nil, errs.Inputf("column %s is chosen twice", quote(name))
 		}
 		columns, taken[j] = append(columns, j), true
 	}

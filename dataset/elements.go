@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"unsafe"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -48,7 +50,7 @@ func readValues[T element](ctx context.Context, a *array) ([]T, error) {
 	case "u1", "b1":
 		return readAs[T, uint8](ctx, a)
 	}
-	return nil, matrix.Errorf("the array's type, %c%d, is not a float of up to 64 bits, an integer or a boolean", a.kind, a.size)
+	return nil, errs.Inputf("the array's type, %c%d, is not a float of up to 64 bits, an integer or a boolean", a.kind, a.size)
 }
 
 // stored is a type that arrays hold.
@@ -62,13 +64,13 @@ func readAs[T element, S stored](ctx context.Context, a *array) ([]T, error) {
 	step, size := blockBytes/a.size, int64(a.count)*int64(a.size)
 	file := sectionOf(a.r)
 	if file != nil && file.Size() < size {
-		return nil, matrix.Damagedf("the array needs %d bytes and the file has %d", size, file.Size())
+		return nil, errs.Damagedf("the array needs %d bytes and the file has %d", size, file.Size())
 	}
-	if err := matrix.Fits("the array", a.count, int(unsafe.Sizeof(T(0)))); err != nil {
+	if err := memory.Fits("the array", a.count, int(unsafe.Sizeof(T(0)))); err != nil {
 		return nil, err
 	}
 	if file != nil {
-		out, blocks := matrix.Unset[T](a.count), make([][]S, parallel.Workers(ctx))
+		out, blocks := memory.Make[T](a.count), make([][]S, parallel.Workers(ctx))
 		err := parallel.Blocks(ctx, a.count, step, func(worker, lo, hi int) error {
 			return readBlock(a, io.NewSectionReader(file, int64(lo)*int64(a.size), size), out[:hi], lo, &blocks[worker])
 		})
@@ -77,12 +79,12 @@ func readAs[T element, S stored](ctx context.Context, a *array) ([]T, error) {
 		}
 		return out, err
 	}
-	out := matrix.Unset[T](int(min(int64(a.count), max(int64(step), a.known/int64(a.size)))))[:0]
+	out := memory.Make[T](int(min(int64(a.count), max(int64(step), a.known/int64(a.size)))))[:0]
 	var block []S
 	for lo := 0; lo < a.count; lo = len(out) {
 		hi := lo + min(step, a.count-lo)
 		if hi > cap(out) {
-			out = append(matrix.Unset[T](int(min(int64(a.count), 8*int64(cap(out)))))[:0], out...)
+			out = append(memory.Make[T](int(min(int64(a.count), 8*int64(cap(out)))))[:0], out...)
 		}
 		out = out[:hi]
 		if err := firstError(ctx.Err(), readBlock(a, a.r, out, lo, &block)); err != nil {
@@ -97,9 +99,9 @@ func readBlock[T element, S stored](a *array, r io.Reader, out []T, from int, bl
 	dst := out[from:]
 	src, same := any(dst).([]S)
 	if !same {
-		src = parallel.Sized(block, len(dst))
+		src = memory.Sized(block, len(dst))
 	}
-	raw := matrix.Bytes(src)
+	raw := memory.Bytes(src)
 	if _, err := io.ReadFull(r, raw); err != nil {
 		return damaged(err)
 	}
@@ -114,7 +116,7 @@ func readBlock[T element, S stored](a *array, r io.Reader, out []T, from int, bl
 		return nil
 	}
 	if k := convert(dst, src, a.size == 8 && a.kind != 'f'); k >= 0 {
-		return matrix.Errorf("element %d, %v, is too large to be held exactly", from+k, src[k])
+		return errs.Inputf("element %d, %v, is too large to be held exactly", from+k, src[k])
 	}
 	return nil
 }

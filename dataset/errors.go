@@ -12,16 +12,16 @@ import (
 	"strings"
 
 	"github.com/highdim-go/highdim"
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 var (
-	errNoReader  = matrix.Errorf("the reader is nil")
-	errNoWriter  = matrix.Errorf("the writer is nil")
-	errNoText    = matrix.Errorf("the text has neither a header nor a row")
-	errComplex   = matrix.Errorf("the values are complex; save their real part or their modulus")
-	errNotFitted = matrix.Errorf("the vectoriser has not been fitted")
-	errNoWeights = matrix.Errorf("the weights have not been fitted")
+	errNoReader  = errs.Inputf("the reader is nil")
+	errNoWriter  = errs.Inputf("the writer is nil")
+	errNoText    = errs.Inputf("the text has neither a header nor a row")
+	errComplex   = errs.Inputf("the values are complex; save their real part or their modulus")
+	errNotFitted = errs.Inputf("the vectoriser has not been fitted")
+	errNoWeights = errs.Inputf("the weights have not been fitted")
 )
 
 // isEnd reports whether a reader has ended. One that wraps io.EOF has failed, as

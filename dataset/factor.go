@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // A table is sparse if it has more dummy columns than this, and more of them
@@ -81,7 +83,7 @@ func (t *tableReader) expand(out *Table) error {
 		f := toLevels - t.places[j]
 		levels, position, err := t.factors[f].order()
 		if err != nil {
-			return matrix.Errorf("column %s: %w", quote(t.name(j)), err)
+			return errs.Inputf("column %s: %w", quote(t.name(j)), err)
 		}
 		if out.Levels == nil {
 			out.Levels = map[string][]string{}
@@ -126,7 +128,7 @@ func (t *tableReader) withDummies(out *Table, entry func(i, k int) (int, float64
 		out.X = x
 		return nil
 	}
-	if err := matrix.Fits("the table", rows, len(t.columns), 16); err != nil {
+	if err := memory.Fits("the table", rows, len(t.columns), 16); err != nil {
 		return err
 	}
 	most := rows * len(t.columns)

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 // ReadGroups reads which group each row of a matrix belongs to. labels holds a
@@ -75,7 +75,7 @@ func readNames(r io.Reader, count int) ([]string, error) {
 		line = bytes.TrimRight(line, ",;\t ") // what a spreadsheet leaves of empty columns
 		cell, _, err := d.cell(append(line, '\n'), 0)
 		if err != nil {
-			return nil, matrix.Errorf("line %d: %w", src.line-1, err)
+			return nil, errs.Inputf("line %d: %w", src.line-1, err)
 		}
 		if len(cell) > 0 {
 			names = append(names, cellText(cell))
@@ -86,13 +86,13 @@ func readNames(r io.Reader, count int) ([]string, error) {
 	}
 	extra := len(names) - count
 	if extra < 0 {
-		return nil, matrix.Errorf("%d names for %d groups", len(names), count)
+		return nil, errs.Inputf("%d names for %d groups", len(names), count)
 	}
 	if header := slices.IndexFunc(names[:extra], namesHeader.MatchString); header >= 0 {
 		return names[header+1:], nil
 	}
 	if extra > 0 {
-		return nil, matrix.Errorf("%d lines for %d groups, and %s is not plainly a header (such as \"name\")", len(names), count, quote(names[0]))
+		return nil, errs.Inputf("%d lines for %d groups, and %s is not plainly a header (such as \"name\")", len(names), count, quote(names[0]))
 	}
 	return names, nil
 }

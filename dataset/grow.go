@@ -4,7 +4,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // plain is the types of the slices that grow as input is read.
@@ -21,17 +21,17 @@ func reserve[T plain](s *[]T, n int, done float64) error {
 		return nil
 	}
 	size := float64(unsafe.Sizeof(T(0)))
-	if err := matrix.FitsBytes("the data read so far", need*size); err != nil {
+	if err := memory.FitsBytes("the data read so far", need*size); err != nil {
 		return err
 	}
 	want := max(need, 2*float64(cap(*s)))
 	if done > 0 {
 		want = max(need, math.Ceil(need/done*1.03), 1.25*float64(cap(*s)))
 	}
-	for matrix.FitsBytes("", want*size) != nil {
+	for memory.FitsBytes("", want*size) != nil {
 		want = math.Floor((want + need) / 2)
 	}
-	*s = append(matrix.Unset[T](int(want))[:0], *s...)
+	*s = append(memory.Make[T](int(want))[:0], *s...)
 	return nil
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 // The layout is judged from the records at the start of the text.
@@ -47,19 +47,19 @@ func findLayout(src *source, s *settings) (*layout, error) {
 		return nil, errTooWide
 	}
 	if marketBanner.Match(sample) { // its line of sizes would pass for a row
-		return nil, matrix.Errorf("line %d: this is a Matrix Market file (ReadMatrixMarket reads it)", src.line)
+		return nil, errs.Inputf("line %d: this is a Matrix Market file (ReadMatrixMarket reads it)", src.line)
 	}
 	header, first := r.findHeader(s)
 	if header < 0 && s.delimiter == 0 && !s.manyColumns && r.mightBeOneColumn(first, s) {
 		if s.decimal == 0 {
-			return nil, matrix.Errorf("line %d: %s can be several columns or one number (WithDelimiter says the first, WithDecimal the second)",
+			return nil, errs.Inputf("line %d: %s can be several columns or one number (WithDelimiter says the first, WithDecimal the second)",
 				src.line+countLines(sample[:r.offset(first)]), quote(r.text(first)))
 		}
 		r = cut(sample, '\n')
 		header, first = r.findHeader(s)
 	}
 	if header < 0 && s.header == unknown && r.mightBeNumbered(first) {
-		return nil, matrix.Errorf("line %d: %s can be a row or the columns' numbers (WithHeader says which)",
+		return nil, errs.Inputf("line %d: %s can be a row or the columns' numbers (WithHeader says which)",
 			src.line+countLines(sample[:r.offset(first)]), quote(r.text(first)))
 	}
 	return r.layout(src, s, header, first), nil
@@ -143,7 +143,7 @@ func takeSample(src *source) ([]byte, error) {
 			return nil, err
 		}
 		if bytes.IndexByte(sample[:min(len(sample), 512)], 0) >= 0 {
-			return nil, matrix.Errorf("the input is not text: it is binary, compressed (Open unpacks by name), or UTF-16 without a byte-order mark")
+			return nil, errs.Inputf("the input is not text: it is binary, compressed (Open unpacks by name), or UTF-16 without a byte-order mark")
 		}
 		if src.err != nil || n >= maxLine || countLines(sample) >= minRecords && (n >= maxChunk || bytes.ContainsAny(sample, "0123456789")) {
 			return sample, nil

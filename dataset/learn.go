@@ -9,7 +9,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -66,7 +66,7 @@ func checkTerms(n, bytes int) error {
 	if n > maxTerms {
 		return tooLargef("there are more than %d terms", maxTerms)
 	}
-	return matrix.Fits("the vocabulary", bytes, 2)
+	return memory.Fits("the vocabulary", bytes, 2)
 }
 
 func (l *learner) sort() {

@@ -9,7 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // ReadMatrixMarket reads a Matrix Market file of real, integer or pattern
@@ -37,7 +39,7 @@ func ReadMatrixMarket(ctx context.Context, r io.Reader, opts ...Option) (mat.Mat
 		return m.readEntries(ctx, s)
 	}
 	if s.rows >= 0 && s.rows != m.rows || s.cols >= 0 && s.cols != m.cols {
-		return nil, matrix.Errorf("the file's array is %d × %d, not the shape given", m.rows, m.cols)
+		return nil, errs.Inputf("the file's array is %d × %d, not the shape given", m.rows, m.cols)
 	}
 	return m.readArray(ctx)
 }
@@ -57,7 +59,7 @@ func (m *market) nextLine() ([]byte, error) {
 	for {
 		line, err := m.src.readLine()
 		if isEnd(err) {
-			return nil, matrix.Damagedf("the file ends before its line of sizes")
+			return nil, errs.Damagedf("the file ends before its line of sizes")
 		}
 		if line = trim(line); len(line) > 0 || err != nil {
 			return line, err
@@ -72,7 +74,7 @@ func (m *market) readBanner() error {
 	}
 	words := strings.Fields(strings.ToLower(string(line[:min(len(line), 1024)])))
 	if len(words) != 5 || strings.TrimLeft(words[0], "%") != "matrixmarket" {
-		return matrix.Errorf("line %d: %s is not a banner like \"%%%%MatrixMarket matrix coordinate real general\"", m.src.line-1, quote(line))
+		return errs.Inputf("line %d: %s is not a banner like \"%%%%MatrixMarket matrix coordinate real general\"", m.src.line-1, quote(line))
 	}
 	var known bool
 	m.coordinate, m.pattern = words[2] == "coordinate", words[3] == "pattern"
@@ -82,7 +84,7 @@ func (m *market) readBanner() error {
 		return errComplex
 	case !known || words[1] != "matrix" || !m.coordinate && (words[2] != "array" || m.pattern) ||
 		!slices.Contains([]string{"real", "double", "integer", "unsigned-integer", "pattern"}, words[3]):
-		return matrix.Errorf("line %d: %s is not a known kind of matrix", m.src.line-1, quote(strings.Join(words[1:], " ")))
+		return errs.Inputf("line %d: %s is not a known kind of matrix", m.src.line-1, quote(strings.Join(words[1:], " ")))
 	}
 	return nil
 }
@@ -108,11 +110,11 @@ func (m *market) readSizes() error {
 			return tooLargef("line %d: the size %g is past the limit of %d", m.src.line-1, v, maxID)
 		}
 		if *size = int(v); !ok || v < 0 || float64(*size) != v {
-			return matrix.Errorf("line %d: %s is not %d sizes", m.src.line-1, quote(line), len(sizes))
+			return errs.Inputf("line %d: %s is not %d sizes", m.src.line-1, quote(line), len(sizes))
 		}
 	}
 	if m.mirror != 0 && m.rows != m.cols {
-		return matrix.Errorf("line %d: a symmetric matrix cannot be %d × %d", m.src.line-1, m.rows, m.cols)
+		return errs.Inputf("line %d: a symmetric matrix cannot be %d × %d", m.src.line-1, m.rows, m.cols)
 	}
 	return nil
 }
@@ -126,7 +128,7 @@ func (m *market) each(ctx context.Context, width int, commit func(*rowParser, *r
 	}
 	err := p.each(ctx, m.src, func(part *rows, c chunk) error {
 		if room := m.entries - count; len(part.lines) > room {
-			return matrix.Errorf("line %d: there are more than the %d entries declared", part.lines[room], m.entries)
+			return errs.Inputf("line %d: there are more than the %d entries declared", part.lines[room], m.entries)
 		}
 		if count += len(part.lines); c.done > 0 && count > 0 {
 			c.done = max(c.done/2, float64(count)/float64(m.entries)) // the header is trusted only so far
@@ -134,7 +136,7 @@ func (m *market) each(ctx context.Context, width int, commit func(*rowParser, *r
 		return commit(p, part, c.done)
 	})
 	if err == nil && count < m.entries {
-		return matrix.Damagedf("the file ends after %d of its %d entries", count, m.entries)
+		return errs.Damagedf("the file ends after %d of its %d entries", count, m.entries)
 	}
 	return err
 }
@@ -179,7 +181,7 @@ func (b *Builder) addMirror(sign float64) error {
 }
 
 func (m *market) readArray(ctx context.Context) (mat.Matrix, error) {
-	if err := firstError(matrix.Fits("the array", m.rows, m.cols, 8), checkEmpty(m.rows, m.cols)); err != nil {
+	if err := firstError(memory.Fits("the array", m.rows, m.cols, 8), checkEmpty(m.rows, m.cols)); err != nil {
 		return nil, err
 	}
 	if m.entries = m.rows * m.cols; m.mirror != 0 {

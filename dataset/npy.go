@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -39,7 +40,7 @@ func ReadNPY(ctx context.Context, r io.Reader) (mat.Matrix, error) {
 		return nil, err
 	}
 	if len(a.shape) > 2 {
-		return nil, matrix.Errorf("the array has shape %v; reshape it to two dimensions", a.shape)
+		return nil, errs.Inputf("the array has shape %v; reshape it to two dimensions", a.shape)
 	}
 	ctx, a.meter = parallel.Track(ctx, a.count)
 	shape := append(slices.Clone(a.shape), 1, 1)
@@ -96,9 +97,9 @@ func openArray(r io.Reader, known int64) (*array, error) {
 	dtype, order, shape := npyType.FindStringSubmatch(header), npyOrder.FindStringSubmatch(header), npyShape.FindStringSubmatch(header)
 	switch {
 	case dtype == nil || order == nil || shape == nil:
-		return nil, matrix.Damagedf("the .npy header %s lacks a type, order or shape", quote(header))
+		return nil, errs.Damagedf("the .npy header %s lacks a type, order or shape", quote(header))
 	case dtype[2] == "":
-		return nil, matrix.Errorf("the array has named fields; save a plain array of numbers")
+		return nil, errs.Inputf("the array has named fields; save a plain array of numbers")
 	}
 	a := &array{r: r, known: known, kind: dtype[2][0], fortran: order[1] == "True"}
 	a.size, _ = strconv.Atoi(dtype[3]) // an object has no size
@@ -122,9 +123,9 @@ func readNPYHeader(r io.Reader) (string, error) {
 	n, err := io.ReadFull(r, start[:10])
 	switch {
 	case strings.HasPrefix(string(start), "PK"):
-		return "", matrix.Damagedf("this is an archive, not a .npy file (ReadNPZ reads a sparse .npz)")
+		return "", errs.Damagedf("this is an archive, not a .npy file (ReadNPZ reads a sparse .npz)")
 	case !strings.HasPrefix(npyMagic, string(start[:min(n, 6)])):
-		return "", matrix.Damagedf("this is not a .npy file")
+		return "", errs.Damagedf("this is not a .npy file")
 	case err != nil:
 		return "", damaged(err)
 	case start[6] == 2 || start[6] == 3:
@@ -132,11 +133,11 @@ func readNPYHeader(r io.Reader) (string, error) {
 			return "", damaged(err)
 		}
 	case start[6] != 1:
-		return "", matrix.Damagedf(".npy version %d is unknown", start[6])
+		return "", errs.Damagedf(".npy version %d is unknown", start[6])
 	}
 	length := binary.LittleEndian.Uint32(start[8:])
 	if length > maxNPYHeader {
-		return "", matrix.Damagedf("the .npy header claims %d bytes, past the limit of %d", length, maxNPYHeader)
+		return "", errs.Damagedf("the .npy header claims %d bytes, past the limit of %d", length, maxNPYHeader)
 	}
 	header := make([]byte, length)
 	if _, err := io.ReadFull(r, header); err != nil {

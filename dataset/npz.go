@@ -11,6 +11,7 @@ import (
 
 	"github.com/james-bowman/sparse"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -57,7 +58,7 @@ func ReadNPZ(ctx context.Context, r io.Reader, opts ...Option) (*sparse.CSR, err
 // adoptShape sets the sizes that were not given to those that a file declares.
 func (s *settings) adoptShape(rows, cols, entries int) error {
 	if s.rows >= 0 && s.rows < rows || s.cols >= 0 && s.cols < cols {
-		return matrix.Errorf("the file's shape, %d × %d, does not fit in the one given", rows, cols)
+		return errs.Inputf("the file's shape, %d × %d, does not fit in the one given", rows, cols)
 	}
 	given := s.rows >= 0
 	if s.rows, s.cols = max(s.rows, rows), max(s.cols, cols); given {
@@ -113,7 +114,7 @@ func (z *npz) find(name string) int {
 func (z *npz) member(name string, read func(*array) error) error {
 	k := z.find(name)
 	if k < 0 {
-		return matrix.Damagedf("the archive has no %s.npy, so it is not a matrix from scipy.sparse.save_npz", name)
+		return errs.Damagedf("the archive has no %s.npy, so it is not a matrix from scipy.sparse.save_npz", name)
 	}
 	f, err := z.archive.File[k].Open()
 	var a *array
@@ -128,7 +129,7 @@ func (z *npz) member(name string, read func(*array) error) error {
 			z.meter.Add(1)
 			return nil
 		} else if err == nil {
-			err = matrix.Damagedf("there are bytes after the array")
+			err = errs.Damagedf("there are bytes after the array")
 		}
 	}
 	return fmt.Errorf("%s.npy: %w", name, damaged(err))
@@ -137,12 +138,12 @@ func (z *npz) member(name string, read func(*array) error) error {
 func (z *npz) integers(ctx context.Context, name string) (values []int, err error) {
 	err = z.member(name, func(a *array) error {
 		if a.kind != 'i' && a.kind != 'u' {
-			return matrix.Damagedf("the values are not integers")
+			return errs.Damagedf("the values are not integers")
 		}
 		if values, err = readValues[int](ctx, a); err != nil || !a.fortran || len(a.shape) != 2 {
 			return err
 		}
-		return matrix.Damagedf("the indices are in Fortran order")
+		return errs.Damagedf("the indices are in Fortran order")
 	})
 	return values, err
 }
@@ -158,14 +159,14 @@ func (z *npz) load(ctx context.Context) error {
 	}
 	names, ok := npzIndexes[z.format]
 	if !ok {
-		return matrix.Damagedf("the sparse format %s is unknown", quote(z.format))
+		return errs.Damagedf("the sparse format %s is unknown", quote(z.format))
 	}
 	shape, err := z.integers(ctx, "shape")
 	if err != nil {
 		return err
 	}
 	if len(shape) != 2 || shape[0] < 0 || shape[1] < 0 {
-		return matrix.Errorf("the shape %v is not that of a matrix", shape[:min(len(shape), 8)])
+		return errs.Inputf("the shape %v is not that of a matrix", shape[:min(len(shape), 8)])
 	}
 	z.rows, z.cols = shape[0], shape[1]
 	if z.format == "coo" && z.find("coords") >= 0 {
@@ -178,7 +179,7 @@ func (z *npz) load(ctx context.Context) error {
 		}
 		return z.member("data", func(a *array) error {
 			if z.dataShape = a.shape; a.fortran && len(a.shape) > 1 {
-				return matrix.Errorf("the values are in Fortran order; convert the matrix with tocsr first")
+				return errs.Inputf("the values are in Fortran order; convert the matrix with tocsr first")
 			}
 			z.data, err = readValues[float64](ctx, a)
 			return err
@@ -221,7 +222,7 @@ func (z *npz) matrix(ctx context.Context, s *settings) (*sparse.CSR, error) {
 }
 
 func (z *npz) misfit() error {
-	return matrix.Damagedf("the indices do not fit %d values in a %d × %d matrix", len(z.data), z.rows, z.cols)
+	return errs.Damagedf("the indices do not fit %d values in a %d × %d matrix", len(z.data), z.rows, z.cols)
 }
 
 func outside(indices []int, n int) bool {
@@ -249,7 +250,7 @@ func (z *npz) compressedRows(ctx context.Context, cols int) (*sparse.CSR, error)
 
 func checkOffsets(ptr []int, n, entries int) error {
 	if len(ptr)-1 != n || ptr[0] != 0 || ptr[n] != entries || !slices.IsSorted(ptr) {
-		return matrix.Damagedf("indptr is not %d offsets that rise from 0 to %d", n+1, entries)
+		return errs.Damagedf("indptr is not %d offsets that rise from 0 to %d", n+1, entries)
 	}
 	return nil
 }

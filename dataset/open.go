@@ -14,7 +14,7 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 // Open opens a file for any of the readers. If its name ends in .gz it is
@@ -57,7 +57,7 @@ func onlyMember(f *os.File) (io.Reader, error) {
 		return m.FileInfo().IsDir() || strings.HasPrefix(m.Name, "__MACOSX/")
 	})
 	if len(files) != 1 {
-		return nil, matrix.Errorf("the archive holds %d files, not one", len(files))
+		return nil, errs.Inputf("the archive holds %d files, not one", len(files))
 	}
 	return files[0].Open()
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 // Option changes how a matrix is read or built. Each call lists the options
@@ -76,7 +76,7 @@ func newSettings(call string, allowed scope, opts []Option) (*settings, error) {
 			continue
 		}
 		if o.scope&allowed == 0 {
-			return nil, matrix.Errorf("%s does not take %s", call, o.name)
+			return nil, errs.Inputf("%s does not take %s", call, o.name)
 		}
 		if err := o.apply(s); err != nil {
 			return nil, err
@@ -108,7 +108,7 @@ func WithShape(rows, cols int) Option {
 func WithFirstID(id int) Option {
 	return Option{"WithFirstID", forIDs, func(s *settings) error {
 		if id < 0 {
-			return matrix.Errorf("the first id is %d, below 0", id)
+			return errs.Inputf("the first id is %d, below 0", id)
 		}
 		s.firstID = id
 		return nil
@@ -119,7 +119,7 @@ func WithFirstID(id int) Option {
 func WithSkipLines(n int) Option {
 	return Option{"WithSkipLines", forText, func(s *settings) error {
 		if n < 0 {
-			return matrix.Errorf("cannot skip %d lines", n)
+			return errs.Inputf("cannot skip %d lines", n)
 		}
 		s.skipLines = n
 		return nil
@@ -140,7 +140,7 @@ func WithHeader(present bool) Option {
 func WithDelimiter(c rune) Option {
 	return Option{"WithDelimiter", forText, func(s *settings) error {
 		if !strings.ContainsRune(delimiters, c) {
-			return matrix.Errorf("the delimiter %q is not one of %q", c, delimiters)
+			return errs.Inputf("the delimiter %q is not one of %q", c, delimiters)
 		}
 		s.delimiter = byte(c)
 		return nil
@@ -152,7 +152,7 @@ func WithDelimiter(c rune) Option {
 func WithDecimal(mark rune) Option {
 	return Option{"WithDecimal", forText, func(s *settings) error {
 		if mark != '.' && mark != ',' {
-			return matrix.Errorf("the decimal mark %q is neither '.' nor ','", mark)
+			return errs.Inputf("the decimal mark %q is neither '.' nor ','", mark)
 		}
 		s.decimal = byte(mark)
 		return nil
@@ -166,7 +166,7 @@ func WithColumns(names ...string) Option {
 	names = slices.Clone(names)
 	return Option{"WithColumns", forColumns, func(s *settings) error {
 		if len(names) == 0 {
-			return matrix.Errorf("WithColumns names no column")
+			return errs.Inputf("WithColumns names no column")
 		}
 		s.columns, s.manyColumns = names, len(names) > 1
 		return nil
@@ -189,7 +189,7 @@ func WithCategorical(name string, levels ...string) Option {
 	levels = append([]string(nil), levels...)
 	return Option{"WithCategorical", forTable, func(s *settings) error {
 		if len(slices.Compact(slices.Sorted(slices.Values(levels)))) < len(levels) {
-			return matrix.Errorf("column %q is given the same level twice", name)
+			return errs.Inputf("column %q is given the same level twice", name)
 		}
 		s.category(name).levels = levels
 		return nil
@@ -221,7 +221,7 @@ func WithDropBlanks() Option {
 func WithRows(first, count int) Option {
 	return Option{"WithRows", forTable, func(s *settings) error {
 		if first < 0 {
-			return matrix.Errorf("the first row is %d, below 0", first)
+			return errs.Inputf("the first row is %d, below 0", first)
 		}
 		s.firstRow, s.maxRows = first, count
 		return nil

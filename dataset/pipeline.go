@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -27,7 +28,7 @@ type slot[P any] struct {
 // does not depend on timing. A part whose parsing failed is committed, with what
 // came before the fault, and is the last.
 type pipeline[P any] struct {
-	slots  *parallel.Pool[slot[P]]
+	slots  *memory.Pool[slot[P]]
 	parse  func(*P, chunk) error
 	commit func(*P, chunk) (pause bool, err error)
 
@@ -45,7 +46,7 @@ type pipeline[P any] struct {
 	reported int
 }
 
-func newPipeline[P any](ctx context.Context, src *source, slots *parallel.Pool[slot[P]],
+func newPipeline[P any](ctx context.Context, src *source, slots *memory.Pool[slot[P]],
 	parse func(*P, chunk) error, commit func(*P, chunk) (bool, error),
 ) (context.Context, *pipeline[P]) {
 	ctx, meter := parallel.Track(ctx, progressSteps)
@@ -53,7 +54,7 @@ func newPipeline[P any](ctx context.Context, src *source, slots *parallel.Pool[s
 }
 
 // parseAll runs a pipeline to the end of src.
-func parseAll[P any](ctx context.Context, src *source, slots *parallel.Pool[slot[P]], parse, commit func(*P, chunk) error) error {
+func parseAll[P any](ctx context.Context, src *source, slots *memory.Pool[slot[P]], parse, commit func(*P, chunk) error) error {
 	ctx, p := newPipeline(ctx, src, slots, parse, func(part *P, c chunk) (bool, error) { return false, commit(part, c) })
 	return p.run(ctx)
 }

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Where a column of the text goes, if not to a position among a row's values.
@@ -44,7 +44,7 @@ type rows struct {
 	cells   [][]byte
 }
 
-var rowSlots parallel.Pool[slot[rows]]
+var rowSlots memory.Pool[slot[rows]]
 
 // newRowParser reads the given columns of src, counted from 0, as numbers.
 func newRowParser(src *source, l *layout, columns []int) *rowParser {
@@ -195,7 +195,7 @@ func (p *rowParser) anyRow(out *rows, text []byte, line int, row []float64) (n i
 	if errors.Is(err, errTooWide) {
 		return 0, false, fmt.Errorf("line %d: %w", line, err)
 	} else if err != nil {
-		return 0, false, matrix.Errorf("line %d: %w", line, err)
+		return 0, false, errs.Inputf("line %d: %w", line, err)
 	}
 	if !p.isRow(text, cells) {
 		return n, false, nil
@@ -204,7 +204,7 @@ func (p *rowParser) anyRow(out *rows, text []byte, line int, row []float64) (n i
 		cells = cells[:len(cells)-1]
 	}
 	if len(cells) != p.filled {
-		return 0, false, matrix.Errorf("line %d has %d cells where %d are expected: %s", line, len(cells), p.filled, quote(trim(text[:n])))
+		return 0, false, errs.Inputf("line %d has %d cells where %d are expected: %s", line, len(cells), p.filled, quote(trim(text[:n])))
 	}
 	keep = true
 	for j, cell := range cells {
@@ -244,5 +244,5 @@ func (p *rowParser) cellError(line, j int, cell []byte, why error) error {
 	case p.advise && errors.Is(why, errText):
 		problem += " (WithCategorical reads a column of text, and WithColumns leaves one out)"
 	}
-	return matrix.Errorf("%s: %s", p.place(line, j), problem)
+	return errs.Inputf("%s: %s", p.place(line, j), problem)
 }

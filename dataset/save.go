@@ -7,7 +7,8 @@ import (
 	"io"
 	"math"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // docs/formats.md describes these files.
@@ -42,7 +43,7 @@ func LoadVectorizer(r io.Reader) (*Vectorizer, error) {
 	}
 	v := &Vectorizer{rules: textRules{textFlags(d.number(int(allFlags))), d.number(maxGram), d.number(maxGram), d.number(openWidth)}}
 	count := d.number(min(maxTerms, len(d.body)/4))
-	if err := matrix.Fits("the vocabulary", count, 96); err != nil {
+	if err := memory.Fits("the vocabulary", count, 96); err != nil {
 		return nil, err
 	}
 	var last []byte
@@ -55,7 +56,7 @@ func LoadVectorizer(r io.Reader) (*Vectorizer, error) {
 	v.terms, v.weights = v.terms.indexed(), d.weights()
 	if d.bad || v.rules.check() != nil || v.weights.cols != v.width() ||
 		v.rules.hashed > 0 && count > 0 || v.rules.hashed == 0 && len(v.weights.used) != count {
-		return nil, matrix.Damagedf("the saved vectoriser is inconsistent")
+		return nil, errs.Damagedf("the saved vectoriser is inconsistent")
 	}
 	return v, nil
 }
@@ -77,7 +78,7 @@ func LoadTFIDF(r io.Reader) (*TFIDF, error) {
 	}
 	w := d.weights()
 	if d.bad {
-		return nil, matrix.Damagedf("the saved weights are inconsistent")
+		return nil, errs.Damagedf("the saved weights are inconsistent")
 	}
 	return w, nil
 }
@@ -120,9 +121,9 @@ func readSaved(r io.Reader, magic, what string) (*decoder, error) {
 	version, length := binary.LittleEndian.Uint32(file[8:]), binary.LittleEndian.Uint64(file[12:])
 	switch {
 	case string(file[:8]) != magic:
-		return nil, matrix.Damagedf("this is not a saved %s", what)
+		return nil, errs.Damagedf("this is not a saved %s", what)
 	case version != savedVersion:
-		return nil, matrix.Damagedf("the saved %s has version %d, and this library reads version %d", what, version, savedVersion)
+		return nil, errs.Damagedf("the saved %s has version %d, and this library reads version %d", what, version, savedVersion)
 	}
 	for left := min(length, 1<<62) + 4; left > 0; {
 		n := int(min(left, uint64(max(len(file), 1<<16))))
@@ -136,7 +137,7 @@ func readSaved(r io.Reader, magic, what string) (*decoder, error) {
 	}
 	end := len(file) - 4
 	if crc32.Checksum(file[:end], castagnoli) != binary.LittleEndian.Uint32(file[end:]) {
-		return nil, matrix.Damagedf("the saved %s fails its checksum", what)
+		return nil, errs.Damagedf("the saved %s fails its checksum", what)
 	}
 	return &decoder{body: file[savedHeader:end]}, nil
 }

@@ -10,8 +10,9 @@ import (
 
 	"github.com/james-bowman/sparse"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // SVMLight is the content of an svmlight (LIBSVM) file.
@@ -71,7 +72,7 @@ type examples struct {
 // idAt is a feature id and the first line that has it.
 type idAt struct{ id, line int }
 
-var exampleSlots parallel.Pool[slot[examples]]
+var exampleSlots memory.Pool[slot[examples]]
 
 func (e *examples) parse(c chunk) error {
 	*e = examples{
@@ -111,7 +112,7 @@ func (e *examples) parseLine(text []byte, i, line int) (int, error) {
 		for end := i + len(list); i <= end; i++ {
 			var label float64
 			if label, i = scanNumber(text, i, '.'); i < 0 || i < end && text[i] != ',' {
-				return 0, matrix.Errorf("line %d: %s is not a label or a list of labels", line, quote(list))
+				return 0, errs.Inputf("line %d: %s is not a label or a list of labels", line, quote(list))
 			}
 			e.labels = append(e.labels, label)
 		}
@@ -122,7 +123,7 @@ func (e *examples) parseLine(text []byte, i, line int) (int, error) {
 		f := field(text, i)
 		query, err := strconv.ParseInt(string(f[len("qid:"):]), 10, 64)
 		if err != nil {
-			return 0, matrix.Errorf("line %d: %s is not a whole-number qid", line, quote(f))
+			return 0, errs.Inputf("line %d: %s is not a whole-number qid", line, quote(f))
 		}
 		e.queries, i = append(e.queries, query), blanks.skipPadding(text, i+len(f))
 	} else if e.noQuery == 0 {
@@ -135,7 +136,7 @@ func (e *examples) parseLine(text []byte, i, line int) (int, error) {
 			value, end = scanNumber(text, colon+1, '.')
 		}
 		if end < 0 || !endsField(text[end]) {
-			return 0, matrix.Errorf("line %d: %s is not an id, a colon and a finite number", line, quote(field(text, i)))
+			return 0, errs.Inputf("line %d: %s is not an id, a colon and a finite number", line, quote(field(text, i)))
 		}
 		if colon-i > 18 || id > maxID {
 			return 0, tooLargef("line %d: the id %s is past the limit of %d", line, quote(text[i:colon]), maxID)
@@ -175,9 +176,9 @@ func (e *examples) finish(ctx context.Context, s *settings) (*SVMLight, error) {
 	rows, ids := len(e.features), idRange{first: out.FirstID, count: s.cols}
 	switch {
 	case len(e.queries) > 0 && e.noQuery > 0:
-		return nil, matrix.Errorf("line %d has no qid, but other lines do", e.noQuery)
+		return nil, errs.Inputf("line %d has no qid, but other lines do", e.noQuery)
 	case s.rows >= 0 && s.rows != rows:
-		return nil, matrix.Errorf("the file has %d rows, not the %d given", rows, s.rows)
+		return nil, errs.Inputf("the file has %d rows, not the %d given", rows, s.rows)
 	}
 	for _, at := range []idAt{e.lowest, e.highest} {
 		if _, ok := ids.index(float64(at.id)); !ok && at.line > 0 {

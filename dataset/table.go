@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 // Table is the rows of a text file as numbers.
@@ -67,7 +67,7 @@ func ReadTable(ctx context.Context, r io.Reader, opts ...Option) (*Table, error)
 func ReadTableBlocks(ctx context.Context, r io.Reader, blockRows int, opts ...Option) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {
 		if blockRows < 1 {
-			yield(nil, matrix.Errorf("a block must have at least 1 row, not %d", blockRows))
+			yield(nil, errs.Inputf("a block must have at least 1 row, not %d", blockRows))
 			return
 		}
 		t, err := newTableReader("ReadTableBlocks", r, opts)
@@ -136,7 +136,7 @@ func (t *tableReader) plan(l *layout, s *settings) (err error) {
 			return err
 		}
 		if j == t.target || t.factorOf(j) >= 0 {
-			return matrix.Errorf("column %s is declared categorical twice, or is the target too", quote(c.name))
+			return errs.Inputf("column %s is declared categorical twice, or is the target too", quote(c.name))
 		}
 		if !slices.Contains(t.columns, j) {
 			t.columns = append(t.columns, j)
@@ -194,7 +194,7 @@ func (t *tableReader) add(part *rows, lo, hi int, done float64) error {
 		f := t.factors[k%t.categories]
 		code, err := f.code(cell)
 		if err != nil {
-			return matrix.Errorf("%s: %w", t.place(part.lines[lo+k/t.categories], f.column), err)
+			return errs.Inputf("%s: %w", t.place(part.lines[lo+k/t.categories], f.column), err)
 		}
 		t.codes = append(t.codes, code)
 	}
@@ -229,7 +229,7 @@ func (t *tableReader) table() (*Table, error) {
 func (t *tableReader) blocks(ctx context.Context, size int, yield func(*Table) bool) error {
 	for _, f := range t.factors {
 		if !f.fixed {
-			return matrix.Errorf("reading in blocks needs the levels of column %s (WithCategorical takes them)", quote(t.name(f.column)))
+			return errs.Inputf("reading in blocks needs the levels of column %s (WithCategorical takes them)", quote(t.name(f.column)))
 		}
 	}
 	var full []*Table

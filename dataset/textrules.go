@@ -1,6 +1,6 @@
 package dataset
 
-import "github.com/highdim-go/highdim/internal/matrix"
+import "github.com/highdim-go/highdim/internal/errs"
 
 const (
 	// openWidth is the width of a learned vocabulary with its room for unseen
@@ -36,13 +36,13 @@ func (r textRules) has(f textFlags) bool { return r.flags&f != 0 }
 func (r textRules) check() error {
 	switch {
 	case r.shortest < 1 || r.longest < r.shortest || r.longest > maxGram:
-		return matrix.Errorf("n-grams of %d to %d are not a range within 1 to %d", r.shortest, r.longest, maxGram)
+		return errs.Inputf("n-grams of %d to %d are not a range within 1 to %d", r.shortest, r.longest, maxGram)
 	case r.has(padded) && !r.has(byChars):
-		return matrix.Errorf("WithPadding needs WithCharGrams")
+		return errs.Inputf("WithPadding needs WithCharGrams")
 	case r.has(singleLetters) && r.has(byChars):
-		return matrix.Errorf("WithSingleLetters is for words, not character n-grams")
+		return errs.Inputf("WithSingleLetters is for words, not character n-grams")
 	case r.has(dropUnseen) && r.hashed > 0:
-		return matrix.Errorf("WithoutUnseen needs a learned vocabulary, not a hashed one")
+		return errs.Inputf("WithoutUnseen needs a learned vocabulary, not a hashed one")
 	}
 	return nil
 }
@@ -109,7 +109,7 @@ func WithoutUnseen() Option { return flagOption("WithoutUnseen", dropUnseen) }
 func WithHashing(columns int) Option {
 	return Option{"WithHashing", forVectorizer, func(s *settings) error {
 		if columns < 1 || columns > openWidth {
-			return matrix.Errorf("%d hashed columns are not between 1 and 2³⁰", columns)
+			return errs.Inputf("%d hashed columns are not between 1 and 2³⁰", columns)
 		}
 		s.text.hashed = columns
 		return nil

@@ -10,9 +10,11 @@ import (
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -58,7 +60,7 @@ func (w *TFIDF) Transform(ctx context.Context, counts mat.Matrix) (*sparse.CSR, 
 		return nil, err
 	}
 	if m.Cols != w.cols {
-		return nil, matrix.Errorf("counts has %d columns, but the weights were fitted on %d", m.Cols, w.cols)
+		return nil, errs.Inputf("counts has %d columns, but the weights were fitted on %d", m.Cols, w.cols)
 	}
 	if err := w.weigh(ctx, &m); err != nil {
 		return nil, err
@@ -70,7 +72,7 @@ func (w *TFIDF) Transform(ctx context.Context, counts mat.Matrix) (*sparse.CSR, 
 func countsOf(ctx context.Context, x mat.Matrix) (matrix.Matrix, error) {
 	m, err := matrix.View(ctx, "counts", x)
 	if err == nil {
-		err = matrix.Fits("the row offsets", m.Rows, 8)
+		err = memory.Fits("the row offsets", m.Rows, 8)
 	}
 	if err != nil {
 		return m, err
@@ -94,7 +96,7 @@ func countsOf(ctx context.Context, x mat.Matrix) (matrix.Matrix, error) {
 		n := 0
 		for k, v := range r.Val {
 			if !(v >= 0 && v <= math.MaxFloat64) {
-				return matrix.Errorf("counts has %v at row %d, column %d; a count is finite and not negative", v, i, r.Col(k))
+				return errs.Inputf("counts has %v at row %d, column %d; a count is finite and not negative", v, i, r.Col(k))
 			}
 			if v != 0 {
 				n++
@@ -126,11 +128,11 @@ func countsOf(ctx context.Context, x mat.Matrix) (matrix.Matrix, error) {
 // a count above zero.
 func copyPositive(ctx context.Context, m matrix.Matrix) (out matrix.Matrix, ok bool, err error) {
 	n := m.Entries()
-	if err := matrix.Fits("the result", n, 16); err != nil {
+	if err := memory.Fits("the result", n, 16); err != nil {
 		return out, false, err
 	}
 	out = m
-	out.Ptr, out.Ind, out.Val = matrix.Clone(m.Ptr), matrix.Unset[int](n), matrix.Unset[float64](n)
+	out.Ptr, out.Ind, out.Val = memory.Clone(m.Ptr), memory.Make[int](n), memory.Make[float64](n)
 	var other atomic.Bool
 	err = parallel.Blocks(ctx, n, 1<<15, func(_, lo, hi int) error {
 		copy(out.Ind[lo:hi], m.Ind[lo:])
@@ -155,10 +157,10 @@ func allocateRows(m *matrix.Matrix) error {
 		total += float64(m.Ptr[i+1])
 		m.Ptr[i+1] += m.Ptr[i]
 	}
-	if err := matrix.FitsBytes("the result", 16*total); err != nil {
+	if err := memory.FitsBytes("the result", 16*total); err != nil {
 		return err
 	}
-	m.Ind, m.Val = matrix.Unset[int](m.Ptr[m.Rows]), matrix.Unset[float64](m.Ptr[m.Rows])
+	m.Ind, m.Val = memory.Make[int](m.Ptr[m.Rows]), memory.Make[float64](m.Ptr[m.Rows])
 	return nil
 }
 

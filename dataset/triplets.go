@@ -10,7 +10,7 @@ import (
 
 	"github.com/james-bowman/sparse"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 // maxID is the largest id that both a float64 and an int hold exactly.
@@ -49,7 +49,7 @@ func ReadTriplets(r io.Reader, opts ...Option) (*sparse.CSR, error) {
 		return nil, err
 	}
 	if len(b.is) == 0 && !shaped {
-		return nil, matrix.Errorf("the text has no entries (with WithShape, that is a matrix of zeros)")
+		return nil, errs.Inputf("the text has no entries (with WithShape, that is a matrix of zeros)")
 	}
 	return b.build(ctx, s, true)
 }
@@ -69,7 +69,7 @@ func checkOrder(names []string, from int) error {
 	first, second, third := names[from], names[from+1], names[from+2]
 	if (valueName.MatchString(first) || valueName.MatchString(second)) && !valueName.MatchString(third) ||
 		columnName.MatchString(first) && rowName.MatchString(second) {
-		return matrix.Errorf("the columns %s, %s and %s do not look like row, column and value (WithColumns gives their order)",
+		return errs.Inputf("the columns %s, %s and %s do not look like row, column and value (WithColumns gives their order)",
 			quote(first), quote(second), quote(third))
 	}
 	return nil
@@ -90,7 +90,7 @@ func openColumns(r io.Reader, s *settings, n int, what string) (*source, *rowPar
 		return nil, nil, err
 	}
 	if len(columns) != n {
-		return nil, nil, matrix.Errorf("line %d: there are %d columns instead of %s (WithColumns picks among them)", src.line, len(columns), what)
+		return nil, nil, errs.Inputf("line %d: there are %d columns instead of %s (WithColumns picks among them)", src.line, len(columns), what)
 	}
 	p := newRowParser(src, l, columns)
 	p.ids = n
@@ -122,13 +122,13 @@ func (r idRange) index(id float64) (int, bool) {
 func (r idRange) explain(place string, id float64) error {
 	switch {
 	case id != math.Floor(id):
-		return matrix.Errorf("%s: the id %v is not a whole number", place, id)
+		return errs.Inputf("%s: the id %v is not a whole number", place, id)
 	case id < float64(r.first) && !r.fixed:
-		return matrix.Errorf("%s: the id %.0f is below the first id, %d (WithFirstID sets it)", place, id, r.first)
+		return errs.Inputf("%s: the id %.0f is below the first id, %d (WithFirstID sets it)", place, id, r.first)
 	case id > maxID:
 		return tooLargef("%s: the id %g is past the limit of %d", place, id, maxID)
 	}
-	return matrix.Errorf("%s: the id %.0f is outside the shape, which has %d from %d on", place, id, r.count, r.first)
+	return errs.Inputf("%s: the id %.0f is outside the shape, which has %d from %d on", place, id, r.count, r.first)
 }
 
 // addRows adds rows of two ids and a value, which is 1 if they have none.

@@ -8,6 +8,7 @@ import (
 	"github.com/james-bowman/sparse"
 
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -176,7 +177,7 @@ func (b *batch) count(ctx context.Context, countText func(worker int, a *analyze
 		}
 		block.worker, block.tallies = worker, slices.Clone(a.tallies)
 		b.meter.Add(block.hi - block.lo)
-		return matrix.FitsBytes("the result", 16*float64(total.Add(int64(len(a.tallies)))))
+		return memory.FitsBytes("the result", 16*float64(total.Add(int64(len(a.tallies)))))
 	})
 }
 

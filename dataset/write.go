@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -21,7 +22,7 @@ import (
 func WriteNPY(ctx context.Context, w io.Writer, x mat.Matrix) error {
 	m, err := toWrite(ctx, w, x)
 	if err == nil && m.Form == matrix.Sparse {
-		err = matrix.Fits("the matrix with its zeros", m.Rows, m.Cols, 8)
+		err = memory.Fits("the matrix with its zeros", m.Rows, m.Cols, 8)
 	}
 	if err != nil {
 		return err
@@ -49,15 +50,15 @@ func WriteNPY(ctx context.Context, w io.Writer, x mat.Matrix) error {
 	var buf []float64
 	return writeBlocks(ctx, w, m.Rows, max(1, 1<<19/m.Cols), 1, func(_, lo, hi int) []byte {
 		if m.Form == matrix.Dense32 {
-			return matrix.Bytes(m.Val32[lo*m.Cols : hi*m.Cols])
+			return memory.Bytes(m.Val32[lo*m.Cols : hi*m.Cols])
 		}
 		b := m.Block(lo, hi, &buf)
 		if b.Stride == b.Cols {
-			return matrix.Bytes(b.Val[:b.Rows*b.Cols])
+			return memory.Bytes(b.Val[:b.Rows*b.Cols])
 		}
-		packed := matrix.General(b.Rows, b.Cols, parallel.Sized(&buf, b.Entries()))
+		packed := matrix.General(b.Rows, b.Cols, memory.Sized(&buf, b.Entries()))
 		packed.CopyFrom(&b)
-		return matrix.Bytes(buf)
+		return memory.Bytes(buf)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/lstsq"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -47,7 +48,7 @@ type Approximate struct {
 // Scores returns the estimate for each row.
 func (a Approximate) Scores(ctx context.Context, x mat.Matrix) ([]float64, error) {
 	if a.ProjectionDim < 0 {
-		return nil, matrix.Errorf("ProjectionDim %d is negative", a.ProjectionDim)
+		return nil, errs.Inputf("ProjectionDim %d is negative", a.ProjectionDim)
 	}
 	m, err := matrix.View(ctx, "x", x)
 	if err != nil {
@@ -68,7 +69,7 @@ func (a Approximate) sketch(ctx context.Context, x matrix.Matrix) (matrix.Matrix
 	}
 	small, err := matrix.Of(ctx, "the sketch", out)
 	if err == nil && (small.Rows == 0 || small.Cols != x.Cols) {
-		err = matrix.Errorf("the Sketcher turned %d columns into a %d × %d matrix", x.Cols, small.Rows, small.Cols)
+		err = errs.Inputf("the Sketcher turned %d columns into a %d × %d matrix", x.Cols, small.Rows, small.Cols)
 	}
 	return small, err
 }
@@ -84,7 +85,7 @@ func (a Approximate) sketch(ctx context.Context, x matrix.Matrix) (matrix.Matrix
 // the same length, and their values are finite and not negative.
 func Beta(exact, approx []float64) (float64, error) {
 	if len(exact) != len(approx) {
-		return 0, matrix.Errorf("%d exact scores but %d estimates", len(exact), len(approx))
+		return 0, errs.Inputf("%d exact scores but %d estimates", len(exact), len(approx))
 	}
 	least, most, plain := kernel.Ratios(approx, exact)
 	if !plain {

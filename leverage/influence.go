@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/lstsq"
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/sketch"
 )
@@ -51,7 +51,7 @@ func (m *Model) Influence(ctx context.Context, x mat.Matrix, y []float64, opts .
 		return nil, err
 	}
 	d := newDeletion(m.core)
-	all := matrix.Make[Influence](rows.Rows)
+	all := memory.Make[Influence](rows.Rows)
 	err = parallel.Blocks(ctx, len(all), 1<<13, func(_, lo, hi int) error {
 		for i := lo; i < hi; i++ {
 			factor := 1.0

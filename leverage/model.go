@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -58,7 +59,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts ...sketch.Option) 
 // Rows added later do not change the Model.
 func FitAccumulated(ctx context.Context, a *sketch.Accumulator, opts ...sketch.Option) (*Model, error) {
 	if a == nil {
-		return nil, matrix.Errorf("the accumulator is nil")
+		return nil, errs.Inputf("the accumulator is nil")
 	}
 	ctx, meter := parallel.Track(ctx, 1)
 	core, err := (*lstsq.Accumulator)(a).Model(ctx, lstsq.Collect(opts))
@@ -103,7 +104,7 @@ func (m *Model) Scores(ctx context.Context, x mat.Matrix, opts ...sketch.Option)
 
 func (m *Model) evaluate(ctx context.Context, x matrix.Matrix, y linalg.Dense, opts []sketch.Option) (lstsq.Block, error) {
 	if m == nil || m.core == nil {
-		return lstsq.Block{}, matrix.Errorf("the Model was not made by Fit or FitAccumulated")
+		return lstsq.Block{}, errs.Inputf("the Model was not made by Fit or FitAccumulated")
 	}
 	return m.core.Evaluate(ctx, x, y, lstsq.Collect(opts))
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 )
@@ -35,11 +36,11 @@ func Coherence(scores []float64) (float64, error) {
 func SampleSize(rank int, epsilon, delta float64) (int, error) {
 	switch {
 	case rank < 1:
-		return 0, matrix.Errorf("the rank %d is not positive", rank)
+		return 0, errs.Inputf("the rank %d is not positive", rank)
 	case !(epsilon > 0 && epsilon < 1):
-		return 0, matrix.Errorf("epsilon is %v, outside (0, 1)", epsilon)
+		return 0, errs.Inputf("epsilon is %v, outside (0, 1)", epsilon)
 	case !(delta > 0 && delta < 1):
-		return 0, matrix.Errorf("delta is %v, outside (0, 1)", delta)
+		return 0, errs.Inputf("delta is %v, outside (0, 1)", delta)
 	}
 	rate := (1+epsilon)*math.Log1p(epsilon) - epsilon
 	if epsilon < 1e-4 { // where that difference loses its digits

@@ -24,6 +24,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/random"
 )
@@ -53,7 +54,7 @@ type board struct {
 	wide    []float64
 }
 
-var boards parallel.Pool[board]
+var boards memory.Pool[board]
 
 // boardCells are thrown at together, so that no loop's length depends on one cell.
 const boardCells = 512
@@ -72,7 +73,7 @@ var poisson = func() (upTo [15]uint64) {
 
 // hash returns the row's hashes in b's memory. They are odd, or all 0 for a zero row.
 func (d darts) hash(b *board, r matrix.Row) []uint64 {
-	clear(parallel.Sized(&b.winners, d.hashes))
+	clear(memory.Sized(&b.winners, d.hashes))
 	largest := kernel.MaxAbs(r.Val)
 	if largest == 0 {
 		return b.winners
@@ -86,7 +87,7 @@ func (d darts) hash(b *board, r matrix.Row) []uint64 {
 	// Up to this rank, nine rows in ten have a dart for every hash.
 	k := float64(d.hashes)
 	for limit := k * (math.Log(k) + 2.3) / total; ; limit *= 1.5 {
-		for i := range parallel.Sized(&b.ranks, d.hashes) {
+		for i := range memory.Sized(&b.ranks, d.hashes) {
 			b.ranks[i] = math.Float64bits(limit)
 		}
 		for at, w := range r.Val {

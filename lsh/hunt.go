@@ -5,7 +5,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // hunt is one hashed query. Whatever it decides, it decides from counts of live
@@ -84,7 +84,7 @@ func (s *searcher) admit(t *hunt, seg int, slots []int32) {
 	if slots = slots[:n]; s.choosy(t, seg) {
 		slots = slices.DeleteFunc(slots, func(slot int32) bool { return !s.allows(t, seg, slot) })
 	}
-	distances := parallel.Sized(&s.distances, len(slots))
+	distances := memory.Sized(&s.distances, len(slots))
 	kernel.ListDistances(distances, s.segments[seg].Sigs, slots, t.sig, s.bytewise)
 	n = len(t.pool)
 	pool, radius := slices.Grow(t.pool, len(slots))[:n+len(slots)], uint16(t.radius)
@@ -116,7 +116,7 @@ func (t *hunt) levelFor(n int) int {
 
 // take checks the pool's rows up to a distance, and narrows the radius.
 func (s *searcher) take(t *hunt, level int) {
-	n, taken := 0, parallel.Sized(&s.taken, len(t.pool))
+	n, taken := 0, memory.Sized(&s.taken, len(t.pool))
 	for _, c := range t.pool {
 		taken[n] = c
 		n += kernel.OneIf(int(c.distance) <= level)

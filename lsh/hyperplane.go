@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
@@ -59,7 +60,7 @@ func NewHyperplaneIndex(ctx context.Context, x mat.Matrix, c Config) (*Hyperplan
 		case !c.explicit():
 			return fit(hyperplaneScheme, c, rows)
 		case c.Recall != 0 || c.Memory != 0:
-			return settings{}, matrix.Errorf("give either Recall and Memory, or Bits, Tables and MaxCandidates")
+			return settings{}, errs.Inputf("give either Recall and Memory, or Bits, Tables and MaxCandidates")
 		}
 		return settings{
 			Scheme: textbookScheme, Seed: c.Seed, Symbols: int64(c.Bits), TableCount: int64(c.Tables), MaxCandidates: int64(c.MaxCandidates),
@@ -88,7 +89,7 @@ func (h *HyperplaneIndex) Hashes(ctx context.Context, x mat.Matrix) ([][]string,
 	store := (*index.Store)(h.exactIndex)
 	t, ok := store.Layout().Hasher.(*textbook)
 	if !ok {
-		return nil, matrix.Errorf("only an index made with Bits and Tables has hashes to show")
+		return nil, errs.Inputf("only an index made with Bits and Tables has hashes to show")
 	}
 	rows, err := store.Checked(ctx, "x", x)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
@@ -45,13 +46,13 @@ func load(ctx context.Context, kind metric.Kind, r io.Reader) (*nn.Index, error)
 	store, err := index.Load(ctx, r, nil, func(saved []byte, layout *index.Layout, rows *matrix.Matrix) (index.Hasher, error) {
 		var s settings
 		if len(saved) == 0 {
-			return nil, matrix.Errorf("this is an exact index: load it with package nn")
+			return nil, errs.Inputf("this is an exact index: load it with package nn")
 		}
 		if n, err := binary.Decode(saved, binary.LittleEndian, &s); err != nil || n != len(saved) || !s.valid(layout) {
 			return nil, fmt.Errorf("%w: its hashing settings are not valid", highdim.ErrDamaged)
 		}
 		if layout.Kind != kind {
-			return nil, matrix.Errorf("this index hashes for %v, not %v", layout.Kind, kind)
+			return nil, errs.Inputf("this index hashes for %v, not %v", layout.Kind, kind)
 		}
 		return s.hasher(rows)
 	})

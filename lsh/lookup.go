@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // plainRows in each table are few enough not to try narrower steps first.
@@ -138,7 +138,7 @@ func (f found) in(seg, table int) []span { return f.spans[(seg*f.tables+table)*f
 
 func (s *searcher) find(t *hunt, st *step, tables int) found {
 	s.flips, s.spans = st.flips(s.flips[:0]), s.spans[:0]
-	keys := parallel.Sized(&s.keys, tables)
+	keys := memory.Sized(&s.keys, tables)
 	for table := range keys {
 		keys[table] = s.key(t.sig, table)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -21,7 +22,7 @@ import (
 // truth's scores, so those of s may be approximate.
 func MeasureRecall(ctx context.Context, s, truth nn.Searcher, queries mat.Matrix, k int, opts ...nn.Option) (float64, error) {
 	if s == nil || truth == nil {
-		return 0, matrix.Errorf("a searcher is nil")
+		return 0, errs.Inputf("a searcher is nil")
 	}
 	ctx, meter := parallel.Track(ctx, 3)
 	want, err := truth.SearchBatch(ctx, queries, k, opts...)
@@ -41,7 +42,7 @@ func MeasureRecall(ctx context.Context, s, truth nn.Searcher, queries mat.Matrix
 		return 0, err
 	}
 	if len(got) != rows.Rows || len(want) != rows.Rows {
-		return 0, matrix.Errorf("the searchers gave %d and %d lists for %d queries", len(got), len(want), rows.Rows)
+		return 0, errs.Inputf("the searchers gave %d and %d lists for %d queries", len(got), len(want), rows.Rows)
 	}
 	meter.Add(1)
 	found, total, filter := 0, 0, nn.ReadOptions(opts...).Filter

@@ -7,8 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/similarity"
@@ -35,7 +37,7 @@ type Signature []uint64
 
 func (m MinHash) darts() (darts, error) {
 	if m.Hashes < 1 || m.Hashes > maxHashes {
-		return darts{}, matrix.Errorf("Hashes is %d, outside 1 to %d", m.Hashes, maxHashes)
+		return darts{}, errs.Inputf("Hashes is %d, outside 1 to %d", m.Hashes, maxHashes)
 	}
 	return newDarts(m.Hashes, m.Seed), nil
 }
@@ -64,7 +66,7 @@ func (m MinHash) Signatures(ctx context.Context, x mat.Matrix) ([]Signature, err
 	}
 	rows, err := matrix.View(ctx, "x", x)
 	if err == nil {
-		err = matrix.Fits("the signatures", rows.Rows, m.Hashes+3, 8)
+		err = memory.Fits("the signatures", rows.Rows, m.Hashes+3, 8)
 	}
 	if err == nil {
 		_, err = metric.Jaccard.Sizes(ctx, "x", rows)
@@ -89,7 +91,7 @@ func (m MinHash) Signatures(ctx context.Context, x mat.Matrix) ([]Signature, err
 // J(1 − J)/Hashes. Like J, it is 0 for a zero vector.
 func (s Signature) Similarity(other Signature) (float64, error) {
 	if len(s) != len(other) || len(s) == 0 {
-		return 0, matrix.Errorf("the signatures have %d and %d hashes", len(s), len(other))
+		return 0, errs.Inputf("the signatures have %d and %d hashes", len(s), len(other))
 	}
 	same := 0
 	for i, h := range s {
@@ -112,7 +114,7 @@ type MinHashIndex struct{ *exactIndex }
 // As for [nn.NewIndex], x may have no rows. c must be in the form that states a recall.
 func NewMinHashIndex(ctx context.Context, x mat.Matrix, c Config) (*MinHashIndex, error) {
 	if c.explicit() {
-		return nil, matrix.Errorf("a MinHash index takes Recall, not Bits, Tables or MaxCandidates")
+		return nil, errs.Inputf("a MinHash index takes Recall, not Bits, Tables or MaxCandidates")
 	}
 	ix, err := build(ctx, similarity.Jaccard{}, x, func(rows *matrix.Matrix) (settings, error) { return fit(minHashScheme, c, rows) })
 	if err != nil {

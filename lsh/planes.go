@@ -8,6 +8,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/random"
@@ -92,7 +93,7 @@ type planeScratch struct {
 	wide   []float64
 }
 
-var planeScratches parallel.Pool[planeScratch]
+var planeScratches memory.Pool[planeScratch]
 
 // run returns how many rows are signed together.
 func (p *shortPlanes) run() int {
@@ -119,7 +120,7 @@ func (p *shortPlanes) signRows(ctx context.Context, rows []matrix.Row, sigs []ui
 func (p *shortPlanes) signRun(planes []int16, sigs []uint64, n int, row func(i int, buf *[]float64) matrix.Row) {
 	s := planeScratches.Get()
 	defer planeScratches.Put(s)
-	shorts := parallel.Sized(&s.shorts, n*p.stride)
+	shorts := memory.Sized(&s.shorts, n*p.stride)
 	for i := range n {
 		r := row(i, &s.wide)
 		size := kernel.Dot(r.Val, r.Val)

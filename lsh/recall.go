@@ -11,7 +11,7 @@ import (
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // signer makes the signatures of one family of hashes.
@@ -105,7 +105,7 @@ type segment struct {
 	first  int
 }
 
-var searchers parallel.Pool[searcher]
+var searchers memory.Pool[searcher]
 
 // huntGroup queries share one pass over the signatures.
 const huntGroup = 128
@@ -187,13 +187,13 @@ func (s *searcher) open(ctx context.Context) error {
 		s.segments, slots = append(s.segments, segment{seg, t, slots}), slots+len(seg.IDs)
 	}
 	s.someDead = slots > s.w.Len()
-	parallel.Sized(&s.seen, slots/64+1)
+	memory.Sized(&s.seen, slots/64+1)
 	return nil
 }
 
 // sign gives the hunts their signatures.
 func (s *searcher) sign(ctx context.Context, hunts []hunt) error {
-	sigs := parallel.Sized(&s.sigs, len(hunts)*s.words)
+	sigs := memory.Sized(&s.sigs, len(hunts)*s.words)
 	s.rows = s.rows[:0]
 	for i := range hunts {
 		if t := &hunts[i]; t.sig == nil {

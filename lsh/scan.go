@@ -8,7 +8,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 const (
@@ -43,7 +43,7 @@ func (s *searcher) poll(t *hunt) {
 	clear(t.within[:s.symbols()+1])
 	for _, seg := range s.segments {
 		n, _ := slices.BinarySearch(seg.tables.sampleHash, uint32(math.Ldexp(t.polled, 32)))
-		distances := parallel.Sized(&s.distances, n)
+		distances := memory.Sized(&s.distances, n)
 		kernel.ListDistances(distances, seg.Sigs, seg.tables.sample[:n], t.sig, false)
 		for i, d := range distances {
 			t.within[d] += int32(kernel.OneIf(!s.someDead || s.w.Alive(seg.Segment, int(seg.tables.sample[i]))))

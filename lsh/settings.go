@@ -7,9 +7,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 )
 
@@ -54,10 +56,10 @@ func (s settings) MarshalBinary() ([]byte, error) { return binary.Append(nil, bi
 func fit(by scheme, c Config, x *matrix.Matrix) (settings, error) {
 	s := settings{Scheme: by, Seed: c.Seed, Recall: cmp.Or(c.Recall, defaultRecall)}
 	if !(s.Recall > 0 && s.Recall <= 1) {
-		return s, matrix.Errorf("Recall is %v, outside (0, 1]", c.Recall)
+		return s, errs.Inputf("Recall is %v, outside (0, 1]", c.Recall)
 	}
 	if !(c.Memory >= 0) {
-		return s, matrix.Errorf("Memory is %v: it must not be negative", c.Memory)
+		return s, errs.Inputf("Memory is %v: it must not be negative", c.Memory)
 	}
 	// The tenth held back pays for the planes and for rounding up.
 	bytes := min(0.9*cmp.Or(c.Memory, defaultMemory)*exactRowBytes(x), 1<<12)
@@ -145,7 +147,7 @@ func (s settings) hasher(x *matrix.Matrix) (index.Hasher, error) {
 		return newRecallHasher(s, code{words: words, tables: tables, slack: 1e-6}, newGaussianSigns(int(s.Symbols), s.Seed, x)), nil
 	}
 	planes := newShortPlanes(words, x.Cols, s.Seed)
-	return newRecallHasher(s, code{words: words, tables: tables, slack: planes.slack()}, planes), matrix.Fits("the hyperplanes", 64*words, x.Cols, 2)
+	return newRecallHasher(s, code{words: words, tables: tables, slack: planes.slack()}, planes), memory.Fits("the hyperplanes", 64*words, x.Cols, 2)
 }
 
 // valid reports whether loaded settings are ones that a constructor could give.

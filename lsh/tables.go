@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -44,12 +44,12 @@ func (t *tables) Bytes() int {
 
 func newTables(ctx context.Context, c *code, sigs []uint64, scanned bool) (*tables, error) {
 	n := len(sigs) / c.words
-	if err := matrix.Fits("the hash tables", n, c.tables*tableBytes+9*c.words); err != nil {
+	if err := memory.Fits("the hash tables", n, c.tables*tableBytes+9*c.words); err != nil {
 		return nil, err
 	}
 	leading := max(0, bits.Len(uint(n))-3)
 	t := &tables{sigs: sigs, rows: n, restBits: keyBits - leading, slotBits: bits.Len(uint(n - 1)), buckets: 1 << leading}
-	t.starts, t.entries = matrix.Make[uint32](c.tables*(t.buckets+1)), matrix.Make[uint32](c.tables*n+1)
+	t.starts, t.entries = memory.Make[uint32](c.tables*(t.buckets+1)), memory.Make[uint32](c.tables*n+1)
 	if n < 4096 {
 		ctx = parallel.WithWorkers(ctx, 1)
 	}
@@ -61,7 +61,7 @@ func newTables(ctx context.Context, c *code, sigs []uint64, scanned bool) (*tabl
 			t.tiles, t.sampleTiles = sliced(ctx, sigs, t.origin), sliced(ctx, sample, t.origin)
 			return ctx.Err()
 		}
-		return t.fill(ctx, c, i, parallel.Sized(&keys[worker], n))
+		return t.fill(ctx, c, i, memory.Sized(&keys[worker], n))
 	})
 }
 
@@ -125,7 +125,7 @@ func majority(sigs []uint64, words int) []uint64 {
 // sliced returns signatures as tiles, which are incomplete if ctx is cancelled.
 func sliced(ctx context.Context, sigs, origin []uint64) []uint64 {
 	size, step := kernel.TileWords(len(origin)), kernel.SliceRows*len(origin)
-	tiles := matrix.Make[uint64]((len(sigs) + step - 1) / step * size)
+	tiles := memory.Make[uint64]((len(sigs) + step - 1) / step * size)
 	for i := 0; i*step < len(sigs) && ctx.Err() == nil; i++ {
 		kernel.FillTile(tiles[i*size:], sigs[i*step:min(len(sigs), (i+1)*step)], origin)
 	}

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -24,11 +26,11 @@ type textbook struct {
 
 func newTextbook(s settings, x *matrix.Matrix) (*textbook, error) {
 	if s.Symbols < 1 || s.TableCount < 1 {
-		return nil, matrix.Errorf("Bits is %d and Tables is %d: both must be at least 1", s.Symbols, s.TableCount)
+		return nil, errs.Inputf("Bits is %d and Tables is %d: both must be at least 1", s.Symbols, s.TableCount)
 	}
 	// A block of queries is hashed at once, however few rows there are.
 	perRow := float64(s.TableCount) * (float64(s.Symbols)/8 + 8)
-	if err := matrix.FitsBytes("hashing", perRow*float64(x.Rows+256)); err != nil {
+	if err := memory.FitsBytes("hashing", perRow*float64(x.Rows+256)); err != nil {
 		return nil, err
 	}
 	return &textbook{s, newGaussianSigns(int(s.Symbols*s.TableCount), s.Seed, x), int(s.Symbols), int(s.TableCount)}, nil
@@ -67,7 +69,7 @@ func (d digests) Bytes() int { return 8 * len(d) }
 // Tables implements index.Hasher.
 func (t *textbook) Tables(ctx context.Context, seg *index.Segment) (index.Tables, error) {
 	n, words := len(seg.IDs), t.Words()
-	if err := matrix.Fits("the hash tables", n, t.tables, 8); err != nil {
+	if err := memory.Fits("the hash tables", n, t.tables, 8); err != nil {
 		return nil, err
 	}
 	all := make(digests, n*t.tables)
@@ -166,7 +168,7 @@ func (t *textbook) bucket(dst []place, w *index.Worker, sig []uint64, table, lim
 
 // hashes spells out the keys of checked rows.
 func (t *textbook) hashes(ctx context.Context, rows *matrix.Matrix) ([][]string, error) {
-	if err := matrix.Fits("the hashes", rows.Rows, 72*t.Words()+16*t.tables+24); err != nil {
+	if err := memory.Fits("the hashes", rows.Rows, 72*t.Words()+16*t.tables+24); err != nil {
 		return nil, err
 	}
 	words := t.Words()

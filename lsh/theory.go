@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/highdim-go/highdim"
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 // CollisionProbability returns (1 − angle/π)^bits, the chance that two vectors
@@ -19,10 +19,10 @@ func CollisionProbability(angle float64, bits int) (float64, error) {
 // shares a bucket with it in at least one table.
 func FindProbability(angle float64, bits, tables int) (float64, error) {
 	if !(angle >= 0 && angle <= math.Pi) {
-		return 0, matrix.Errorf("the angle is %v, outside [0, π]", angle)
+		return 0, errs.Inputf("the angle is %v, outside [0, π]", angle)
 	}
 	if bits < 1 || tables < 1 {
-		return 0, matrix.Errorf("%d bits and %d tables: both must be at least 1", bits, tables)
+		return 0, errs.Inputf("%d bits and %d tables: both must be at least 1", bits, tables)
 	}
 	p := math.Exp(float64(bits) * logAgreement(angle))
 	return 0 - math.Expm1(float64(tables)*math.Log1p(-p)), nil
@@ -33,7 +33,7 @@ func FindProbability(angle float64, bits, tables int) (float64, error) {
 // for n rows that are at least that far away.
 func ExpectedCandidates(n int, angle float64, bits, tables int) (float64, error) {
 	if n < 0 {
-		return 0, matrix.Errorf("the number of rows is %d", n)
+		return 0, errs.Inputf("the number of rows is %d", n)
 	}
 	p, err := FindProbability(angle, bits, tables)
 	return float64(n) * p, err
@@ -57,7 +57,7 @@ func HandoutConfig(n int) (Config, error) {
 // c·angle < π.
 func Exponent(angle, c float64) (float64, error) {
 	if !(angle > 0 && c >= 1 && c*angle < math.Pi) {
-		return 0, matrix.Errorf("the angle is %v and the factor %v: they need angle > 0, c ≥ 1 and c·angle < π", angle, c)
+		return 0, errs.Inputf("the angle is %v and the factor %v: they need angle > 0, c ≥ 1 and c·angle < π", angle, c)
 	}
 	return logAgreement(angle) / logAgreement(c*angle), nil
 }
@@ -85,7 +85,7 @@ func logAgreement(angle float64) float64 { return math.Log1p(-angle / math.Pi) }
 
 func checkCount(n int) error {
 	if n < 1 {
-		return matrix.Errorf("the number of rows is %d, not positive", n)
+		return errs.Inputf("the number of rows is %d, not positive", n)
 	}
 	return nil
 }

@@ -10,7 +10,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Classifier predicts the commonest label among a vector's k nearest
@@ -28,10 +30,10 @@ type Classifier[L comparable] struct {
 // A neighbour whose ID has no label gives an error wrapping highdim.ErrUnknownID.
 func NewClassifier[L comparable](s Searcher, labels []L, k int) (*Classifier[L], error) {
 	if matrix.IsNil(s) {
-		return nil, matrix.Errorf("the searcher is nil")
+		return nil, errs.Inputf("the searcher is nil")
 	}
 	if k < 1 {
-		return nil, matrix.Errorf("k is %d: it must be at least 1", k)
+		return nil, errs.Inputf("k is %d: it must be at least 1", k)
 	}
 	c := &Classifier[L]{searcher: s, k: k, number: map[L]int{}}
 	var err error
@@ -47,14 +49,14 @@ func numberLabels[L comparable](labels []L, number map[L]int, classes []L) ([]in
 	places := make([]int, len(labels))
 	for i, label := range labels {
 		if !reflect.ValueOf(&labels[i]).Elem().Comparable() {
-			return nil, nil, matrix.Errorf("label %d is a %T, which cannot be compared", i, label)
+			return nil, nil, errs.Inputf("label %d is a %T, which cannot be compared", i, label)
 		}
 		if _, ok := number[label]; !ok {
 			number[label], classes = len(classes), append(classes, label)
 		}
 		var ok bool
 		if places[i], ok = number[label]; !ok {
-			return nil, nil, matrix.Errorf("label %d is %v, which does not equal itself", i, label)
+			return nil, nil, errs.Inputf("label %d is %v, which does not equal itself", i, label)
 		}
 	}
 	return places, classes, nil
@@ -167,11 +169,11 @@ func (c *Classifier[L]) LeaveOneOut(ctx context.Context, opts ...Option) (*Evalu
 
 func (c *Classifier[L]) compare(predictions []Prediction[L], truth []L) (*Evaluation[L], error) {
 	if len(truth) != len(predictions) {
-		return nil, matrix.Errorf("%d labels for %d rows", len(truth), len(predictions))
+		return nil, errs.Inputf("%d labels for %d rows", len(truth), len(predictions))
 	}
 	actual, classes, err := numberLabels(truth, maps.Clone(c.number), slices.Clone(c.classes))
 	if err == nil {
-		err = matrix.Fits("the confusion matrix", len(classes), len(classes), 8)
+		err = memory.Fits("the confusion matrix", len(classes), len(classes), 8)
 	}
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/similarity"
@@ -89,7 +90,7 @@ func (ix *Index) Save(ctx context.Context, w io.Writer) error { return ix.store(
 func LoadIndex(ctx context.Context, m similarity.Metric, r io.Reader) (*Index, error) {
 	s, err := index.Load(ctx, r, m, func(settings []byte, _ *index.Layout, _ *matrix.Matrix) (index.Hasher, error) {
 		if len(settings) > 0 {
-			return nil, matrix.Errorf("this is a hashing index: load it with package lsh")
+			return nil, errs.Inputf("this is a hashing index: load it with package lsh")
 		}
 		return nil, nil
 	})

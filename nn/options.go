@@ -3,9 +3,9 @@ package nn
 import (
 	"math"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/index"
-	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // All is the k that asks for every row that passes the options.
@@ -36,7 +36,7 @@ func ReadOptions(opts ...Option) Options {
 	return read
 }
 
-var optionSets parallel.Pool[Options]
+var optionSets memory.Pool[Options]
 
 // WithFloor keeps only rows whose similarity is at least floor. For L2 that is
 // minus the radius. With k = [All] it gives every such row.
@@ -93,10 +93,10 @@ func (s Strategy) String() string {
 
 func (o *Options) request(k int) (index.Request, error) {
 	if k < 1 {
-		return index.Request{}, matrix.Errorf("k is %d: it must be at least 1, or nn.All for no limit", k)
+		return index.Request{}, errs.Inputf("k is %d: it must be at least 1, or nn.All for no limit", k)
 	}
 	if math.IsNaN(o.Floor) {
-		return index.Request{}, matrix.Errorf("the similarity floor or threshold is NaN")
+		return index.Request{}, errs.Inputf("the similarity floor or threshold is NaN")
 	}
 	return index.Request{K: k, Floor: o.Floor, Filter: o.Filter}, nil
 }
@@ -106,7 +106,7 @@ func (o *Options) stats(n int) []Stats {
 	if o.Stats == nil {
 		return nil
 	}
-	return parallel.Sized(o.Stats, n)
+	return memory.Sized(o.Stats, n)
 }
 
 func statsOf(a index.Answer) Stats { return Stats{a.Examined, Strategy(a.Strategy)} }

@@ -6,6 +6,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -32,7 +33,7 @@ type denseScratch struct {
 	entries, widened []float64
 }
 
-var denseScratches parallel.Pool[denseScratch]
+var denseScratches memory.Pool[denseScratch]
 
 func (p *Gaussian) multiplyDense(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
 	op, err := p.operator(ctx, x.Cols)

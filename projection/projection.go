@@ -20,8 +20,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -48,10 +50,10 @@ type Projector interface {
 // Gupta, 2003). It does not depend on the number of columns, and may exceed it.
 func Dimension(n int, eps float64) (int64, error) {
 	if n < 1 {
-		return 0, matrix.Errorf("the number of points is %d, not positive", n)
+		return 0, errs.Inputf("the number of points is %d, not positive", n)
 	}
 	if !(eps > 0 && eps < 1) {
-		return 0, matrix.Errorf("ε is %v, outside (0, 1)", eps)
+		return 0, errs.Inputf("ε is %v, outside (0, 1)", eps)
 	}
 	dim := math.Ceil(4 * math.Log(float64(n)) / (0.5 - eps/3) / eps / eps)
 	if dim >= math.MaxInt64 {
@@ -62,7 +64,7 @@ func Dimension(n int, eps float64) (int64, error) {
 
 func checkDim(dim int) error {
 	if dim < 1 {
-		return matrix.Errorf("the dimension is %d, not positive", dim)
+		return errs.Inputf("the dimension is %d, not positive", dim)
 	}
 	return nil
 }
@@ -98,16 +100,16 @@ func (f linearMap) projectVector(ctx context.Context, dim int, v mat.Vector) (*m
 	return mat.NewVecDense(dim, out), nil
 }
 
-var vectors parallel.Pool[[]float64]
+var vectors memory.Pool[[]float64]
 
 func (f linearMap) apply(ctx context.Context, dim int, name string, x *matrix.Matrix) ([]float64, error) {
 	if dim == 0 {
-		return nil, matrix.Errorf("the projector was not made by NewGaussian or NewSparseSign")
+		return nil, errs.Inputf("the projector was not made by NewGaussian or NewSparseSign")
 	}
-	if err := matrix.Fits("the projection", x.Rows, dim, 8); err != nil {
+	if err := memory.Fits("the projection", x.Rows, dim, 8); err != nil {
 		return nil, err
 	}
-	out := matrix.Unset[float64](x.Rows * dim)
+	out := memory.Make[float64](x.Rows * dim)
 	ctx, meter := parallel.Track(ctx, x.Rows)
 	if x.Entries() == 0 {
 		clear(out)

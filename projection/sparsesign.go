@@ -9,6 +9,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/sparsesign"
@@ -34,7 +35,7 @@ func NewSparseSign(dim int, seed uint64) (*SparseSign, error) {
 		return nil, err
 	}
 	places := max(sparsesign.Nonzeros, int(math.Sqrt(float64(dim))))
-	if err := matrix.Fits("the projector", places, 24); err != nil {
+	if err := memory.Fits("the projector", places, 24); err != nil {
 		return nil, err
 	}
 	return &SparseSign{dim, sparsesign.WithSections(dim, places, random.New(seed, "sparse sign projection"))}, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -21,7 +22,7 @@ const (
 	taskColumns  = 1 << 10
 )
 
-var tables parallel.Pool[[]float32]
+var tables memory.Pool[[]float32]
 
 // tabulated is an operator to dim outputs that is given by its entries.
 type tabulated struct {
@@ -46,13 +47,13 @@ func (p tabulated) multiply(ctx context.Context, dst linalg.Dense, x matrix.Matr
 func (p tabulated) multiplyBatch(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
 	numbering, picks, counts := matrix.NumberColumns(x.Ind[x.Ptr[0]:x.Ptr[x.Rows]])
 	width := min(kernel.MaxGatherCols, max(8, tableValues/(1+len(counts))&^7), linalg.Padded(p.dim))
-	if err := matrix.Fits("the projection's workspace", len(counts), width, 4); err != nil {
+	if err := memory.Fits("the projection's workspace", len(counts), width, 4); err != nil {
 		return err
 	}
 	buf := tables.Get()
 	defer tables.Put(buf)
 	if len(*buf) < len(counts)*width {
-		*buf = matrix.Make[float32](len(counts) * width)
+		*buf = memory.Make[float32](len(counts) * width)
 	}
 	columns := numbering.List()
 	for first := 0; first < p.dim; first += width {

@@ -7,8 +7,8 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // columns is a strip stored by column: the common columns (all, if the strip is
@@ -66,7 +66,7 @@ func (s *strip) transpose(rows *matrix.Matrix) error {
 	var numbers, counts []int32
 	s.numbers, numbers, counts = matrix.NumberColumns(rows.Ind[first:rows.Ptr[rows.Rows]])
 	var width, total int32
-	spans := parallel.Sized(&s.spans, len(counts)+1)[1:]
+	spans := memory.Sized(&s.spans, len(counts)+1)[1:]
 	for c, n := range counts {
 		if int(n)*panelShare >= padded {
 			spans[c], width = span{from: ^width}, width+1
@@ -77,7 +77,7 @@ func (s *strip) transpose(rows *matrix.Matrix) error {
 	if err := s.allocate(padded, int(width), int(total)); err != nil {
 		return err
 	}
-	entries, upTo := s.entries, parallel.Sized(&s.upTo, len(numbers))
+	entries, upTo := s.entries, memory.Sized(&s.upTo, len(numbers))
 	for j := range rows.Rows {
 		values, start := rows.Row(j, nil).Val, rows.Ptr[j]-first
 		tile := s.panel[j/kernel.ColumnTile*s.width*kernel.ColumnTile:]
@@ -96,12 +96,12 @@ func (s *strip) transpose(rows *matrix.Matrix) error {
 }
 
 func (c *columns) allocate(rows, width, entries int) error {
-	if err := matrix.FitsBytes("a strip of b", 8*float64(rows)*float64(width)+16*float64(entries)); err != nil {
+	if err := memory.FitsBytes("a strip of b", 8*float64(rows)*float64(width)+16*float64(entries)); err != nil {
 		return err
 	}
 	c.width = width
-	clear(parallel.Sized(&c.panel, rows*width))
-	parallel.Sized(&c.entries, entries+1) // an empty span is still fetched
+	clear(memory.Sized(&c.panel, rows*width))
+	memory.Sized(&c.entries, entries+1) // an empty span is still fetched
 	return nil
 }
 
@@ -127,7 +127,7 @@ func (s *strip) scoreByColumns(out linalg.Dense, first int) {
 		s.setLists(op, out.Row(i), lists[:min(chain, len(lists))])
 		for rest := lists; len(rest) > chain; {
 			rest = rest[chain:]
-			s.setLists(op, parallel.Sized(&s.chainSums, out.Cols), rest[:min(chain, len(rest))])
+			s.setLists(op, memory.Sized(&s.chainSums, out.Cols), rest[:min(chain, len(rest))])
 			kernel.Axpy(1, s.chainSums, out.Row(i))
 		}
 		s.ends = append(s.ends, len(s.terms))
@@ -181,7 +181,7 @@ func (s *strip) split(i int) []listed {
 	}
 	n, m := len(s.terms), 0
 	terms, weights := slices.Grow(s.terms, len(x.Val))[:n+len(x.Val)], slices.Grow(s.weights, len(x.Val))[:n+len(x.Val)]
-	lists, spans, sparse := parallel.Sized(&s.listed, len(x.Val)), s.spans, s.b.Form == matrix.Sparse
+	lists, spans, sparse := memory.Sized(&s.listed, len(x.Val)), s.spans, s.b.Form == matrix.Sparse
 	for k, v := range x.Val {
 		var sp span
 		switch {

@@ -8,9 +8,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -49,7 +51,7 @@ func GroupMeans(ctx context.Context, m Metric, x mat.Matrix, groups []int) (*mat
 		return nil, err
 	}
 	if slices.ContainsFunc(g.out.Data, math.IsNaN) {
-		return nil, matrix.Errorf("a mean has no value, as its scores include both +Inf and -Inf")
+		return nil, errs.Inputf("a mean has no value, as its scores include both +Inf and -Inf")
 	}
 	if highest := p.kind.Highest(); highest == 1 { // rounding may have passed it
 		for i, v := range g.out.Data {
@@ -62,12 +64,12 @@ func GroupMeans(ctx context.Context, m Metric, x mat.Matrix, groups []int) (*mat
 // groupShares returns one over the size of each group.
 func groupShares(groups []int, rows int) ([]float64, error) {
 	if len(groups) != rows {
-		return nil, matrix.Errorf("%d groups for %d rows", len(groups), rows)
+		return nil, errs.Inputf("%d groups for %d rows", len(groups), rows)
 	}
 	counts, last := make([]float64, rows), -1
 	for i, g := range groups {
 		if g < 0 {
-			return nil, matrix.Errorf("row %d has group %d: groups count from 0", i, g)
+			return nil, errs.Inputf("row %d has group %d: groups count from 0", i, g)
 		}
 		if last = max(last, g); g < rows {
 			counts[g]++
@@ -75,7 +77,7 @@ func groupShares(groups []int, rows int) ([]float64, error) {
 	}
 	for g := 0; g <= last; g++ {
 		if counts[g] == 0 {
-			return nil, matrix.Errorf("group %d is empty: groups count from 0, without gaps", g)
+			return nil, errs.Inputf("group %d is empty: groups count from 0, without gaps", g)
 		}
 		counts[g] = 1 / counts[g]
 	}
@@ -102,7 +104,7 @@ func (g *grouping) fromMeanVectors(ctx context.Context) error {
 	var err error
 	if g.a.Form == matrix.Sparse {
 		err = g.fromSparseMeans(ctx)
-	} else if err = matrix.Fits("the mean vectors", len(g.shares), g.a.Cols, 8); err == nil {
+	} else if err = memory.Fits("the mean vectors", len(g.shares), g.a.Cols, 8); err == nil {
 		means := linalg.New(len(g.shares), g.a.Cols)
 		var buf []float64
 		for i, group := range g.groups {
@@ -198,7 +200,7 @@ func (g *grouping) fromPairs(ctx context.Context) error {
 	held := make([]*strip, parallel.Workers(ctx))
 	defer releaseStrips(held)
 	sums := make([]linalg.Dense, min(count, 4*len(held)))
-	if err := matrix.Fits("the sums by group", len(sums), len(g.shares), width, 8); err != nil {
+	if err := memory.Fits("the sums by group", len(sums), len(g.shares), width, 8); err != nil {
 		return err
 	}
 	for first := 0; first < count; first += len(sums) {

@@ -7,9 +7,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -54,7 +56,7 @@ type pairs struct {
 	shared   []*strip // if not empty, every strip, prepared for all workers to read
 }
 
-var pairSets parallel.Pool[pairs]
+var pairSets memory.Pool[pairs]
 
 // release pools p, with its buffers only.
 func (p *pairs) release() {
@@ -77,10 +79,10 @@ func (p *pairs) set(ctx context.Context, m Metric, aName string, a mat.Matrix, b
 		return err
 	}
 	if p.a.Cols != p.b.Cols {
-		return matrix.Errorf("%s has %d columns and %s has %d", aName, p.a.Cols, bName, p.b.Cols)
+		return errs.Inputf("%s has %d columns and %s has %d", aName, p.a.Cols, bName, p.b.Cols)
 	}
 	if whole {
-		err = matrix.Fits("the result", p.a.Rows, p.b.Rows, 8)
+		err = memory.Fits("the result", p.a.Rows, p.b.Rows, 8)
 	}
 	if err == nil {
 		err = p.measure(ctx, aName, bName)
@@ -102,10 +104,10 @@ func identical(a, b mat.Matrix) bool {
 
 func (p *pairs) measure(ctx context.Context, aName, bName string) error {
 	own := p.b.Rows * kernel.OneIf(!p.same)
-	if err := matrix.FitsBytes("the row sizes", 8*(float64(p.a.Rows)+float64(own))); err != nil {
+	if err := memory.FitsBytes("the row sizes", 8*(float64(p.a.Rows)+float64(own))); err != nil {
 		return err
 	}
-	all := parallel.Sized(&p.allSizes, p.a.Rows+own)
+	all := memory.Sized(&p.allSizes, p.a.Rows+own)
 	p.a.sizes, p.b.sizes = all[:p.a.Rows], all[len(all)-p.b.Rows:]
 	err := p.kind.MeasureAll(ctx, aName, &p.a.Matrix, p.a.sizes)
 	if err == nil && !p.same {
@@ -141,7 +143,7 @@ func (p *pairs) all(ctx context.Context) (*mat.Dense, error) {
 	// that chose different panels, or from sums in chains. Where it has, it is copied.
 	p.mirror = p.same && p.kind != metric.Custom && p.a.Cols >= 32 && (p.dense() || count == 1 && p.b.Longest() <= maxTerms)
 	ctx, meter := parallel.Track(ctx, blocks*count)
-	result := matrix.AsDense(p.a.Rows, p.b.Rows, matrix.Unset[float64](p.a.Rows*p.b.Rows))
+	result := matrix.AsDense(p.a.Rows, p.b.Rows, memory.Make[float64](p.a.Rows*p.b.Rows))
 	g := grid{p, linalg.Raw(result), height, width, blocks, meter}
 	var err error
 	if float64(p.a.Rows)*float64(p.b.Entries()+p.b.Rows) < 1<<18 {

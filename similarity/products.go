@@ -6,15 +6,15 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // findCentre sets the centre to the mean of a sample of b. For L2, dense rows are
 // moved by it before they are multiplied, so that an offset common to the data
 // does not send every pair to the careful path.
 func (p *pairs) findCentre() {
-	clear(parallel.Sized(&p.centre, p.b.Cols))
+	clear(memory.Sized(&p.centre, p.b.Cols))
 	var buf []float64
 	step := p.b.Rows/64 + 1
 	for j := 0; j < p.b.Rows; j += step {
@@ -36,7 +36,7 @@ func (s *strip) operand(rows *matrix.Matrix, sizes, factors []float64) linalg.De
 		}
 		return linalg.Of(rows.Block(0, rows.Rows, &s.block))
 	}
-	moved, moves := linalg.Wrap(rows.Rows, rows.Cols, parallel.Sized(&s.block, rows.Entries()+kernel.Lanes)), parallel.Sized(&s.moves, rows.Rows)
+	moved, moves := linalg.Wrap(rows.Rows, rows.Cols, memory.Sized(&s.block, rows.Entries()+kernel.Lanes)), memory.Sized(&s.moves, rows.Rows)
 	for i := range moves {
 		moves[i].Factor = 1
 	}
@@ -67,7 +67,7 @@ func squares(x []float64) (sum float64) {
 func squaresRoundings(n int) int { return min(2*n, squaresRun)/kernel.Lanes + n/squaresRun }
 
 func (s *strip) scoreByProducts(out linalg.Dense, first int) {
-	rows, own := s.a.Slice(first, first+out.Rows), parallel.Sized(&s.ownFactors, out.Rows)
+	rows, own := s.a.Slice(first, first+out.Rows), memory.Sized(&s.ownFactors, out.Rows)
 	s.packed.Mul(out, s.operand(&rows, s.a.sizes[first:first+out.Rows], own))
 	if s.kind == metric.Dot && s.tame {
 		return

@@ -8,8 +8,8 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // To round by no more than Pairwise allows, a sum of more than maxTerms terms is cut
@@ -55,7 +55,7 @@ const (
 	byColumns
 )
 
-var strips parallel.Pool[strip]
+var strips memory.Pool[strip]
 
 func releaseStrips(held []*strip) {
 	for _, s := range held {
@@ -82,7 +82,7 @@ func (p *pairs) strip(held **strip, lo, hi int) (*strip, error) {
 	s.pairs, s.layout = p, &s.own
 	rows, dense := p.b.Slice(lo, hi), p.dense()
 	s.lo, s.hi, s.longest = lo, hi, rows.Longest()
-	parallel.Sized(&s.factors, hi-lo)
+	memory.Sized(&s.factors, hi-lo)
 	switch {
 	case p.kind == metric.Custom || p.b.Rows < 4 && (p.a.Form != matrix.Sparse || p.b.Form != matrix.Sparse) || p.b.Cols == 0 || rows.Entries() > math.MaxInt32,
 		dense && (p.b.Cols > p.longestRow() || p.kind == metric.Jaccard && p.b.Cols > maxTerms):

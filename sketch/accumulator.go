@@ -5,8 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/lstsq"
-	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -40,7 +40,7 @@ func (a *Accumulator) Add(ctx context.Context, x mat.Matrix, y []float64, opts .
 // Different orders of merging agree to rounding.
 func (a *Accumulator) Merge(ctx context.Context, other *Accumulator) error {
 	if other == nil {
-		return matrix.Errorf("the other accumulator is nil")
+		return errs.Inputf("the other accumulator is nil")
 	}
 	return a.core().Merge(ctx, other.core())
 }

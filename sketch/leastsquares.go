@@ -8,6 +8,7 @@ import (
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // LeastSquares returns the coefficients that minimize ‖y − x·Coef‖, as accurately
@@ -42,7 +43,7 @@ func LeastSquaresMulti(ctx context.Context, x, y mat.Matrix, opts ...Option) ([]
 		return nil, err
 	}
 	if targets.Form != matrix.Dense {
-		if err := matrix.Fits("a dense copy of y", targets.Rows, targets.Cols, 8); err != nil {
+		if err := memory.Fits("a dense copy of y", targets.Rows, targets.Cols, 8); err != nil {
 			return nil, err
 		}
 	}

@@ -8,9 +8,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/random"
 )
@@ -36,12 +38,12 @@ func NewRowSampler(weights []float64, rows int, seed uint64) (*RowSampler, error
 	}
 	largest := kernel.MaxAbs(weights)
 	if largest == 0 {
-		return nil, matrix.Errorf("none of the %d weights is positive", len(weights))
+		return nil, errs.Inputf("none of the %d weights is positive", len(weights))
 	}
-	if err := matrix.FitsBytes("the sample", 16*float64(rows)+8*float64(len(weights))); err != nil {
+	if err := memory.FitsBytes("the sample", 16*float64(rows)+8*float64(len(weights))); err != nil {
 		return nil, err
 	}
-	upTo, total := matrix.Unset[float64](len(weights)), 0.0
+	upTo, total := memory.Make[float64](len(weights)), 0.0
 	for i, w := range weights {
 		total += w / largest // the plain sum could overflow
 		upTo[i] = total
@@ -67,7 +69,7 @@ func (s *RowSampler) Draws() (rows []int, scales []float64) {
 // every call, it refuses NaN and Inf anywhere in x, so it reads all of it once.
 func (s *RowSampler) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	if s == nil || s.from == 0 {
-		return nil, matrix.Errorf("the RowSampler was not made by NewRowSampler")
+		return nil, errs.Inputf("the RowSampler was not made by NewRowSampler")
 	}
 	m, err := matrix.InPlace("x", x)
 	if err != nil {
@@ -75,9 +77,9 @@ func (s *RowSampler) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense, erro
 	}
 	rows, cols := m.Dims()
 	if rows != s.from {
-		return nil, matrix.Errorf("x has %d rows, but the sampler has %d weights", rows, s.from)
+		return nil, errs.Inputf("x has %d rows, but the sampler has %d weights", rows, s.from)
 	}
-	out, err := matrix.UnsetDense("the sketch", len(s.rows), cols)
+	out, err := matrix.NewDense("the sketch", len(s.rows), cols)
 	if err != nil {
 		return nil, err
 	}

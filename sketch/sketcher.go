@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -35,7 +36,7 @@ func newSketch(ctx context.Context, x mat.Matrix, rows int) (matrix.Matrix, *mat
 
 func checkSketchRows(rows int) error {
 	if rows < 1 {
-		return matrix.Errorf("a sketch needs at least one row, not %d", rows)
+		return errs.Inputf("a sketch needs at least one row, not %d", rows)
 	}
 	return nil
 }

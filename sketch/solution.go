@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/lstsq"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -56,14 +57,14 @@ func solution(r lstsq.Result, l int) *Solution {
 // Predict returns x·Coef + Intercept.
 func (s *Solution) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {
 	if s == nil {
-		return nil, matrix.Errorf("the solution is nil")
+		return nil, errs.Inputf("the solution is nil")
 	}
 	m, err := matrix.InPlace("x", x)
 	if err != nil {
 		return nil, err
 	}
 	if _, cols := m.Dims(); cols != len(s.Coef) {
-		return nil, matrix.Errorf("x has %d columns but the solution has %d coefficients", cols, len(s.Coef))
+		return nil, errs.Inputf("x has %d columns but the solution has %d coefficients", cols, len(s.Coef))
 	}
 	ctx, meter := parallel.Track(ctx, 1)
 	fitted, err := m.Affine(ctx, "x", s.Coef, s.Intercept)

@@ -6,10 +6,12 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -22,7 +24,7 @@ import (
 // least norm. Weights are applied before sketching, to a copy of x.
 func Solve(ctx context.Context, s Sketcher, x mat.Matrix, y []float64, opts ...Option) (*Solution, error) {
 	if s == nil {
-		return nil, matrix.Errorf("the sketcher is nil")
+		return nil, errs.Inputf("the sketcher is nil")
 	}
 	m, _, err := lstsq.Problem(ctx, x, y)
 	if err != nil {
@@ -50,7 +52,7 @@ func Solve(ctx context.Context, s Sketcher, x mat.Matrix, y []float64, opts ...O
 		return nil, err
 	}
 	if side.Rows != predictors.Rows {
-		return nil, matrix.Errorf("the sketcher gave %d rows for x but %d for y", predictors.Rows, side.Rows)
+		return nil, errs.Inputf("the sketcher gave %d rows for x but %d for y", predictors.Rows, side.Rows)
 	}
 	meter.Add(1)
 	if o.Intercept {
@@ -76,7 +78,7 @@ func sketchOf(ctx context.Context, s Sketcher, x mat.Matrix, cols int) (linalg.D
 	}
 	m, err := matrix.Of(ctx, "the sketch", out)
 	if err == nil && m.Cols != cols {
-		err = matrix.Errorf("the sketcher turned %d columns into %d", cols, m.Cols)
+		err = errs.Inputf("the sketcher turned %d columns into %d", cols, m.Cols)
 	}
 	return linalg.Of(m), err
 }
@@ -105,7 +107,7 @@ func weighted(ctx context.Context, m matrix.Matrix, factors []float64) (mat.Matr
 	if err := m.CheckFinite(ctx, "x"); err != nil {
 		return nil, err
 	}
-	if err := matrix.Fits("a weighted copy", m.Entries(), 8); err != nil {
+	if err := memory.Fits("a weighted copy", m.Entries(), 8); err != nil {
 		return nil, err
 	}
 	values, at := make([]float64, m.Entries()), 0

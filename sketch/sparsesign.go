@@ -5,8 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/linalg"
-	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/sparsesign"
@@ -32,7 +32,7 @@ type SparseSign struct {
 // Sketch returns S·x.
 func (s SparseSign) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	if s.Offset < 0 {
-		return nil, matrix.Errorf("the row offset %d is negative", s.Offset)
+		return nil, errs.Inputf("the row offset %d is negative", s.Offset)
 	}
 	m, out, err := newSketch(ctx, x, s.Rows)
 	if err != nil {

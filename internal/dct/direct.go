@@ -6,6 +6,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -19,7 +20,7 @@ func directCost(x *matrix.Matrix, m int) float64 {
 func (p *plan) direct(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
 	const frequencies = 64
 	m := len(p.outputs)
-	if err := matrix.Fits("the transform's workspace", min(m, frequencies*parallel.Workers(ctx)), x.Cols, 8); err != nil {
+	if err := memory.Fits("the transform's workspace", min(m, frequencies*parallel.Workers(ctx)), x.Cols, 8); err != nil {
 		return err
 	}
 	return parallel.Blocks(ctx, m, frequencies, func(_, lo, hi int) error {

@@ -7,7 +7,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // foldValues is about how many values of each row the first stage takes at once.
@@ -16,7 +16,7 @@ const foldValues = 192
 // workspace is what a panel keeps between calls.
 type workspace struct{ folded, spectra, weights, current, upper, lower []float64 }
 
-var workspaces parallel.Pool[workspace]
+var workspaces memory.Pool[workspace]
 
 // panel runs both stages on some columns of x.
 type panel struct {
@@ -115,7 +115,7 @@ func (t *panel) row(i int, buf *[]float64) []float64 {
 	if inside && x.Form == matrix.Dense {
 		return x.Val[i*x.Stride+t.first:][:cols]
 	}
-	out := parallel.Sized(buf, cols)
+	out := memory.Sized(buf, cols)
 	if inside && x.Form == matrix.Dense32 {
 		kernel.Widen(out, x.Val32[i*x.Stride+t.first:][:cols])
 		return out

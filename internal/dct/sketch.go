@@ -7,6 +7,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/random"
 )
@@ -28,7 +29,7 @@ func Sketch(ctx context.Context, dst linalg.Dense, x matrix.Matrix, key random.K
 		return ctx.Err()
 	}
 	m := dst.Rows
-	if err := matrix.Fits("the transform's workspace", m, 32, 8); err != nil {
+	if err := memory.Fits("the transform's workspace", m, 32, 8); err != nil {
 		return err
 	}
 	n := length(x.Rows, m)
@@ -43,7 +44,7 @@ func Sketch(ctx context.Context, dst linalg.Dense, x matrix.Matrix, key random.K
 	return newPlan(n, n1, m, key).twoStages(ctx, dst, x, meter)
 }
 
-var partialSums parallel.Pool[[]float64]
+var partialSums memory.Pool[[]float64]
 
 // twoStages cuts the columns into panels, which changes no bits, and the range of
 // q into chunks by the shape alone. Each chunk has its own sums, and together they
@@ -55,7 +56,7 @@ func (p *plan) twoStages(ctx context.Context, dst linalg.Dense, x matrix.Matrix,
 	}
 	width := p.panelWidth(x.Cols, linalg.CeilDiv(parallel.Workers(ctx), chunks))
 	panels, span := linalg.CeilDiv(x.Cols, width), linalg.CeilDiv(p.n2, chunks)
-	if err := matrix.Fits("the transform's workspace", chunks, panels, m, width, 8); err != nil {
+	if err := memory.Fits("the transform's workspace", chunks, panels, m, width, 8); err != nil {
 		return err
 	}
 	buf := partialSums.Get()

@@ -6,8 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // view passes x through the gate. A vector counts as one row, except in a dense
@@ -25,7 +26,7 @@ func (l *Layout) checkWidth(name string, width int, sparse bool, cols int) error
 	if width == cols || sparse && l.Form == matrix.Sparse && width >= l.MinCols {
 		return nil
 	}
-	return matrix.Errorf("%s has %d columns and the index has %d", name, width, cols)
+	return errs.Inputf("%s has %d columns and the index has %d", name, width, cols)
 }
 
 // checkQueries returns x, checked for a store of the given width, with its rows' sizes.
@@ -46,7 +47,7 @@ func (l *Layout) checkQueries(ctx context.Context, name string, x mat.Matrix, co
 func (l *Layout) admit(ctx context.Context, x matrix.Matrix) (*Segment, error) {
 	entries := x.Entries()
 	if l.Form != matrix.Sparse {
-		if err := matrix.Fits("the index", x.Rows, x.Cols, l.Form.ValueSize()); err != nil {
+		if err := memory.Fits("the index", x.Rows, x.Cols, l.Form.ValueSize()); err != nil {
 			return nil, err
 		}
 		entries = x.Rows * x.Cols
@@ -71,7 +72,7 @@ func (l *Layout) sign(ctx context.Context, seg *Segment) error {
 	if l.words() == 0 {
 		return nil
 	}
-	seg.Sigs = matrix.Make[uint64](seg.Rows.Rows * l.words())
+	seg.Sigs = memory.Make[uint64](seg.Rows.Rows * l.words())
 	return l.Hasher.Sign(ctx, &seg.Rows, seg.Sigs)
 }
 
@@ -96,7 +97,7 @@ func (l *Layout) convert(x *matrix.Matrix) (matrix.Matrix, error) {
 		row := x.Row(i, &buf)
 		for k, v := range row.Val {
 			if float64(float32(v)) != v {
-				return out, fmt.Errorf("x: %w", matrix.Errorf("%v at row %d, column %d would be rounded by a float32 index", v, i, row.Col(k)))
+				return out, fmt.Errorf("x: %w", errs.Inputf("%v at row %d, column %d would be rounded by a float32 index", v, i, row.Col(k)))
 			}
 			out.Val32[i*x.Cols+row.Col(k)] = float32(v)
 		}
@@ -126,6 +127,6 @@ func (s *Snapshot) reform(r matrix.Row, q *Query) matrix.Row {
 		q.ind, q.val = appendNonZero(q.ind[:0], q.val[:0], r.Val)
 		return matrix.Row{Val: q.val, Ind: q.ind, Sparse: true}
 	}
-	r.Scatter(parallel.Sized(&q.val, s.cols))
+	r.Scatter(memory.Sized(&q.val, s.cols))
 	return matrix.Row{Val: q.val}
 }

@@ -7,8 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // word is a type of which a saved index holds arrays. An int is saved as 64 bits.
@@ -25,7 +24,7 @@ func savedSize[T word]() (size int, same bool) {
 
 func writeArray[T word](f *frameWriter, values []T) {
 	if _, same := savedSize[T](); same {
-		f.write(matrix.Bytes(values))
+		f.write(memory.Bytes(values))
 		return
 	}
 	var buf []byte
@@ -52,13 +51,13 @@ func readArray[T word](f *frameReader, n int) ([]T, error) {
 		for room > max(16*len(out), 1<<20/size) {
 			room = (room-1)/16 + 1
 		}
-		if err := matrix.Fits("the index", room, size); err != nil {
+		if err := memory.Fits("the index", room, size); err != nil {
 			return nil, err
 		}
 		done := len(out)
-		out = append(matrix.Unset[T](room)[:0], out...)[:room]
+		out = append(memory.Make[T](room)[:0], out...)[:room]
 		if same {
-			if err := readFull(f, matrix.Bytes(out[done:])); err != nil {
+			if err := readFull(f, memory.Bytes(out[done:])); err != nil {
 				return nil, err
 			}
 		} else if err := decodeArray(f, out[done:], size); err != nil {
@@ -71,7 +70,7 @@ func readArray[T word](f *frameReader, n int) ([]T, error) {
 func decodeArray[T word](f *frameReader, values []T, size int) error {
 	var buf []byte
 	for part := range slices.Chunk(values, 1<<12) {
-		if err := readFull(f, parallel.Sized(&buf, len(part)*size)); err != nil {
+		if err := readFull(f, memory.Sized(&buf, len(part)*size)); err != nil {
 			return err
 		}
 		ints, ok := any(part).([]int)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -64,7 +65,7 @@ func (b *Batch) Fits(req Request) error {
 	if req.Filter != nil || !math.IsInf(req.Floor, -1) {
 		hits = 0
 	}
-	return matrix.FitsBytes("the result", float64(b.n)*(24+16*float64(hits)))
+	return memory.FitsBytes("the result", float64(b.n)*(24+16*float64(hits)))
 }
 
 // Search answers every query, best first. It calls emit concurrently, and uses the batch up.
@@ -91,7 +92,7 @@ func (b *Batch) Search(ctx context.Context, req Request, emit func(i int, a Answ
 	})
 }
 
-func hitsFit(hits int64) error { return matrix.FitsBytes("the result", 16*float64(hits)) }
+func hitsFit(hits int64) error { return memory.FitsBytes("the result", 16*float64(hits)) }
 
 // budget stops a run once it has found more hits than check allows.
 type budget struct {

@@ -10,7 +10,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -30,15 +32,15 @@ func (s *Store) Upsert(ctx context.Context, ids []int, x mat.Matrix) error {
 		return err
 	}
 	if len(ids) != m.Rows {
-		return matrix.Errorf("%d IDs for %d rows", len(ids), m.Rows)
+		return errs.Inputf("%d IDs for %d rows", len(ids), m.Rows)
 	}
 	sorted := slices.Sorted(slices.Values(ids))
 	for i, id := range sorted {
 		if id < 0 {
-			return matrix.Errorf("ID %d is negative", id)
+			return errs.Inputf("ID %d is negative", id)
 		}
 		if i > 0 && id == sorted[i-1] {
-			return matrix.Errorf("ID %d is given twice", id)
+			return errs.Inputf("ID %d is given twice", id)
 		}
 	}
 	_, err = s.insert(ctx, ids, m, false)
@@ -124,7 +126,7 @@ func (s *Store) insertOne(ctx context.Context, ids []int, x *matrix.Matrix) ([]i
 		return nil, err
 	}
 	defer s.writing.release()
-	size := parallel.Sized(&s.oneSize, 1)
+	size := memory.Sized(&s.oneSize, 1)
 	if err := s.layout.Kind.Measure("x", x, 0, size); err != nil {
 		return nil, err
 	}
@@ -160,7 +162,7 @@ func (s *Store) commit(ctx context.Context, ids []int, in *Segment, sealed bool)
 		if st.nextID+uint64(in.Rows.Rows-1) > math.MaxInt {
 			return nil, fmt.Errorf("%w: no IDs are left after %d", highdim.ErrTooLarge, st.nextID-1)
 		}
-		ids = matrix.Unset[int](in.Rows.Rows)
+		ids = memory.Make[int](in.Rows.Rows)
 		for i := range ids {
 			ids[i] = int(st.nextID) + i
 		}

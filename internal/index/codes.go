@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -58,13 +58,13 @@ type coder struct {
 	errors  []kernel.Quantized
 }
 
-var coders parallel.Pool[coder]
+var coders memory.Pool[coder]
 
 func buildCodes(ctx context.Context, kind metric.Kind, seg *Segment) (*codes, error) {
 	n, cols := len(seg.IDs), seg.Rows.Cols
 	padded := kernel.RoundUp(n, kernel.CodeRows)
-	c := &codes{stride: kernel.RoundUp(cols, 4), bounds: matrix.Make[kernel.CodeBound](padded)}
-	c.bytes = matrix.Unset[byte](padded*c.stride + 64) // what follows the rows has no effect
+	c := &codes{stride: kernel.RoundUp(cols, 4), bounds: memory.Make[kernel.CodeBound](padded)}
+	c.bytes = memory.Make[byte](padded*c.stride + 64) // what follows the rows has no effect
 	c.fit(kind, seg)
 	err := parallel.Blocks(ctx, n, 1+(1<<16)/(cols+16), func(_, lo, hi int) error {
 		buf := coders.Get()
@@ -123,11 +123,11 @@ func lengthFactor(kind metric.Kind, size float64) float64 {
 
 // centred returns rows with the given sizes, scaled and less the centre, and sets buf.moves.
 func (c *codes) centred(kind metric.Kind, rows *kernel.Rows, sizes []float64, buf *coder) []float64 {
-	moves, n := parallel.Sized(&buf.moves, len(sizes)), len(sizes)*len(c.centre)
+	moves, n := memory.Sized(&buf.moves, len(sizes)), len(sizes)*len(c.centre)
 	for i, size := range sizes {
 		moves[i].Factor = lengthFactor(kind, size)
 	}
-	kernel.CentreRows(parallel.Sized(&buf.centred, n+kernel.Lanes), rows, c.centre, moves)
+	kernel.CentreRows(memory.Sized(&buf.centred, n+kernel.Lanes), rows, c.centre, moves)
 	return buf.centred[:n]
 }
 
@@ -135,7 +135,7 @@ func (c *codes) centred(kind metric.Kind, rows *kernel.Rows, sizes []float64, bu
 // worker's one move.
 func (c *codes) queryVector(q *Query) []float64 {
 	if buf := &q.w.coder; q.w.Kind == metric.Dot {
-		parallel.Sized(&buf.moves, 1)[0] = kernel.Centred{Squares: q.Size, Largest: kernel.MaxAbs(q.Val)}
+		memory.Sized(&buf.moves, 1)[0] = kernel.Centred{Squares: q.Size, Largest: kernel.MaxAbs(q.Val)}
 		return q.Val
 	}
 	return c.centred(q.w.Kind, &kernel.Rows{Val: q.Val}, []float64{q.Size}, &q.w.coder)
@@ -147,7 +147,7 @@ func sumRounding(cols int) float64 { return float64(cols+64) * 0x1p-50 }
 
 // round writes the vectors of buf.moves to dst, each in steps of its own scale.
 func (buf *coder) round(dst []byte, stride int, v []float64, limit, offset float64) {
-	errors := parallel.Sized(&buf.errors, len(buf.moves))
+	errors := memory.Sized(&buf.errors, len(buf.moves))
 	for i := range errors {
 		errors[i].Factor = limit / (buf.moves[i].Largest + tiny*limit)
 	}
@@ -162,7 +162,7 @@ func (buf *coder) rounded(i int) (scale, norm, residual float64) {
 
 // roundToUnit is round for n vectors under Jaccard.
 func (c *codes) roundToUnit(dst []byte, v []float64, n int, buf *coder) {
-	for i := range parallel.Sized(&buf.errors, n) {
+	for i := range memory.Sized(&buf.errors, n) {
 		buf.errors[i].Factor = 1 / c.unit
 	}
 	kernel.QuantizeRows(dst, c.stride, v, len(v)/n, buf.errors, 255, 0)
@@ -176,7 +176,7 @@ func (c *codes) unitErrors(e *kernel.Quantized, size float64) (above, below floa
 
 // encode rounds the slots [lo, hi) and sets the factors of their bounds.
 func (c *codes) encode(kind metric.Kind, seg *Segment, lo, hi int, buf *coder) {
-	sizes, bytes := seg.Sizes[lo:hi], parallel.Sized(&buf.bytes, (hi-lo)*c.stride+kernel.Lanes)
+	sizes, bytes := seg.Sizes[lo:hi], memory.Sized(&buf.bytes, (hi-lo)*c.stride+kernel.Lanes)
 	if kind == metric.Jaccard {
 		c.roundToUnit(bytes, seg.Rows.Block(lo, hi, &buf.centred).Val[:(hi-lo)*seg.Rows.Cols], hi-lo, buf)
 	} else {
@@ -226,7 +226,7 @@ func (q *Query) encodeFor(c *codes) bool {
 	if q.Sparse || q.Size == metric.Wild || q.Size == 0 && kind != metric.L2 {
 		return false
 	}
-	clear(parallel.Sized(&e.bytes, kernel.RoundUp(c.stride, 64)))
+	clear(memory.Sized(&e.bytes, kernel.RoundUp(c.stride, 64)))
 	if kind == metric.Jaccard {
 		c.roundToUnit(e.bytes, q.Val, 1, buf)
 		e.above, e.below = c.unitErrors(&buf.errors[0], q.Size)

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 const (
@@ -115,7 +115,7 @@ func (w *Worker) fillPanels(queries []*Query, stride int) {
 		}
 		p := &w.panels[n]
 		if lane == 0 {
-			*p = kernel.CodePanel{Codes: parallel.Sized(&p.Codes, stride*kernel.CodeQueries)}
+			*p = kernel.CodePanel{Codes: memory.Sized(&p.Codes, stride*kernel.CodeQueries)}
 			for l := range p.Bar {
 				p.Bar[l] = math.MaxFloat32 // an unused lane has no hits
 			}

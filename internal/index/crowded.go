@@ -6,8 +6,8 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // crowding says how a query fares with a segment's codes. Bytes rule out too
@@ -71,7 +71,7 @@ const productRows = 256
 // only error.
 func (w *Worker) scanProducts(ctx context.Context, seg, lo, hi int) error {
 	s, c := w.Segments[seg], w.Segments[seg].codes
-	a := linalg.Wrap(len(w.crowd), w.cols, parallel.Sized(&w.left, len(w.crowd)*w.cols))
+	a := linalg.Wrap(len(w.crowd), w.cols, memory.Sized(&w.left, len(w.crowd)*w.cols))
 	for i, q := range w.crowd {
 		copy(a.Row(i), c.queryVector(q))
 	}
@@ -81,12 +81,12 @@ func (w *Worker) scanProducts(ctx context.Context, seg, lo, hi int) error {
 		}
 		n := min(productRows, hi-lo)
 		b := linalg.Wrap(n, w.cols, c.centred(w.Kind, s.Rows.From(lo), s.Sizes[lo:lo+n], &w.coder))
-		for j := range parallel.Sized(&w.squares, n) {
+		for j := range memory.Sized(&w.squares, n) {
 			if w.squares[j] = w.coder.moves[j].Squares; c.bounds[lo+j].Bias == leftOut.Bias {
 				w.squares[j] = math.NaN()
 			}
 		}
-		products := linalg.Wrap(a.Rows, n, parallel.Sized(&w.scores, a.Rows*n))
+		products := linalg.Wrap(a.Rows, n, memory.Sized(&w.scores, a.Rows*n))
 		w.packed.PackT(b)
 		w.packed.Mul(products, a)
 		for i, q := range w.crowd {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -110,7 +111,7 @@ func (b *Batch) originals(ctx context.Context) ([]int, error) {
 		var buf []float64
 		for i := lo; i < hi; i++ {
 			r := b.stored[i].seg.Rows.Row(b.stored[i].slot, &buf)
-			hashes[i] = maphash.Bytes(seed, matrix.Bytes(r.Val)) ^ maphash.Bytes(seed, matrix.Bytes(r.Ind))<<1
+			hashes[i] = maphash.Bytes(seed, memory.Bytes(r.Val)) ^ maphash.Bytes(seed, memory.Bytes(r.Ind))<<1
 		}
 		return nil
 	})

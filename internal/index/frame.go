@@ -8,8 +8,8 @@ import (
 	"hash/crc32"
 	"io"
 
-	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // A saved index is a stream of bytes cut into frames: a length, that many bytes,
@@ -83,7 +83,7 @@ type frameReader struct {
 func readFull(r io.Reader, p []byte) error {
 	_, err := io.ReadFull(r, p)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return matrix.Damagedf("it is cut short")
+		return errs.Damagedf("it is cut short")
 	}
 	return err
 }
@@ -99,10 +99,10 @@ func (f *frameReader) next(room []byte) ([]byte, error) {
 	}
 	n := le.Uint32(word)
 	if n > maxFrame {
-		return nil, matrix.Damagedf("a frame claims %d bytes", n)
+		return nil, errs.Damagedf("a frame claims %d bytes", n)
 	}
 	if int(n) > len(room) {
-		room = parallel.Sized(&f.frame, int(n))
+		room = memory.Sized(&f.frame, int(n))
 	}
 	if err := readFull(f.r, room[:n]); err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func (f *frameReader) next(room []byte) ([]byte, error) {
 		return nil, err
 	}
 	if f.crc != le.Uint32(word) {
-		return nil, matrix.Damagedf("a checksum does not match")
+		return nil, errs.Damagedf("a checksum does not match")
 	}
 	return room[:n], nil
 }
@@ -138,7 +138,7 @@ func (f *frameReader) Read(p []byte) (int, error) {
 func (f *frameReader) close() error {
 	_, err := f.Read(make([]byte, 1))
 	if err == nil {
-		return matrix.Damagedf("it goes on past its last row")
+		return errs.Damagedf("it goes on past its last row")
 	}
 	if errors.Is(err, io.EOF) {
 		return nil

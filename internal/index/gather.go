@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -40,11 +41,11 @@ func liveRuns(segments []*Segment, version uint64) []run {
 func (l *Layout) allocate(m *matrix.Matrix, n, room int) {
 	switch l.Form {
 	case matrix.Sparse:
-		m.Val, m.Ind = matrix.Unset[float64](room)[:n], matrix.Unset[int](room)[:n]
+		m.Val, m.Ind = memory.Make[float64](room)[:n], memory.Make[int](room)[:n]
 	case matrix.Dense32:
-		m.Val32 = matrix.Unset[float32](room)[:n]
+		m.Val32 = memory.Make[float32](room)[:n]
 	default:
-		m.Val = matrix.Unset[float64](room)[:n]
+		m.Val = memory.Make[float64](room)[:n]
 	}
 }
 
@@ -68,8 +69,8 @@ func (l *Layout) gather(ctx context.Context, runs []run) (*Segment, error) {
 	}
 	l.allocate(&rows, rows.Entries(), rows.Entries())
 	seg := &Segment{
-		Rows: rows, IDs: matrix.Unset[int](n), Sizes: matrix.Unset[float64](n),
-		Sigs: matrix.Unset[uint64](n * l.words()), removedAt: make([]uint64, n),
+		Rows: rows, IDs: memory.Make[int](n), Sizes: memory.Make[float64](n),
+		Sigs: memory.Make[uint64](n * l.words()), removedAt: make([]uint64, n),
 	}
 	return seg, parallel.Blocks(ctx, n, rows.RowsFor(1<<17), func(_, lo, hi int) error {
 		for _, r := range runs[sort.Search(len(runs), func(i int) bool { return runs[i].end() > lo }):] {

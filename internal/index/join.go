@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -49,7 +50,7 @@ func (b *Batch) waves(ctx context.Context, req Request, yield func(i int, hits A
 	var answers []Answer
 	for lo, size := 0, 160*workers; lo < b.n; {
 		hi := min(b.n, lo+size)
-		parallel.Sized(&answers, hi-lo)
+		memory.Sized(&answers, hi-lo)
 		check := func(hits int64) error {
 			if hits > 4*waveHits && hi-lo > workers {
 				return errWaveTooLong

@@ -11,6 +11,7 @@ import (
 	"github.com/james-bowman/sparse"
 
 	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -27,7 +28,7 @@ const maxSettings = 1 << 16
 // saved with a user's metric.
 func Load(ctx context.Context, r io.Reader, m similarity.Metric, revive Reviver) (*Store, error) {
 	if r == nil {
-		return nil, matrix.Errorf("the reader is nil")
+		return nil, errs.Inputf("the reader is nil")
 	}
 	ctx, meter := parallel.Track(ctx, 2)
 	f := &frameReader{ctx: ctx, r: r}
@@ -42,9 +43,9 @@ func Load(ctx context.Context, r io.Reader, m similarity.Metric, revive Reviver)
 	}
 	switch {
 	case m == nil && h.Kind == metric.Custom:
-		return nil, matrix.Errorf("the index was saved with a user's metric: pass that metric")
+		return nil, errs.Inputf("the index was saved with a user's metric: pass that metric")
 	case m != nil && kindOf(m) != h.Kind:
-		return nil, matrix.Errorf("the index was saved with %v, not %v", h.Kind, kindOf(m))
+		return nil, errs.Inputf("the index was saved with %v, not %v", h.Kind, kindOf(m))
 	}
 	seg, err := readRows(f, h)
 	if err == nil {
@@ -55,7 +56,7 @@ func Load(ctx context.Context, r io.Reader, m similarity.Metric, revive Reviver)
 		seg.Sizes, err = h.Kind.Sizes(ctx, "rows", seg.Rows)
 	}
 	if errors.Is(err, highdim.ErrInput) { // the checksums hold, but the rows are not valid
-		err = matrix.Damagedf("%v", err)
+		err = errs.Damagedf("%v", err)
 	}
 	if err == nil {
 		s.layout.Hasher, err = revive(settings, &s.layout, &seg.Rows)
@@ -89,7 +90,7 @@ func readHeader(f *frameReader) (h header, settings []byte, err error) {
 		return h, nil, err
 	}
 	if string(buf) != magic {
-		return h, nil, matrix.Damagedf("it is not a saved index")
+		return h, nil, errs.Damagedf("it is not a saved index")
 	}
 	buf = make([]byte, binary.Size(h))
 	if err := readFull(f, buf); err != nil {
@@ -100,10 +101,10 @@ func readHeader(f *frameReader) (h header, settings []byte, err error) {
 	}
 	switch dense := h.Form != matrix.Sparse; {
 	case h.Version != formatVersion:
-		return h, nil, matrix.Damagedf("it has format version %d, and this release reads version %d", h.Version, formatVersion)
+		return h, nil, errs.Damagedf("it has format version %d, and this release reads version %d", h.Version, formatVersion)
 	case h.Kind > metric.Dot || h.Form > matrix.Sparse || h.SettingsSize > maxSettings || h.Rows > h.NextID ||
 		h.NextID > 1<<63 || h.Cols > math.MaxInt64 || h.MinCols > h.Cols || dense && (h.Cols != h.MinCols || h.Cols == 0):
-		return h, nil, matrix.Damagedf("its header contradicts itself")
+		return h, nil, errs.Damagedf("its header contradicts itself")
 	case h.Cols > math.MaxInt || h.NextID > math.MaxInt+1 || h.Rows > maxSegmentRows ||
 		dense && float64(h.Rows)*float64(h.Cols) >= math.MaxInt:
 		return h, nil, fmt.Errorf("%w: %d rows of %d columns with IDs below %d are past this platform's limits",
@@ -121,7 +122,7 @@ func readRows(f *frameReader, h header) (*Segment, error) {
 	}
 	for i, id := range ids {
 		if id < 0 || uint64(id) >= h.NextID || i > 0 && id <= ids[i-1] {
-			return nil, matrix.Damagedf("ID %d is out of order", id)
+			return nil, errs.Damagedf("ID %d is out of order", id)
 		}
 	}
 	seg := &Segment{IDs: ids, Rows: matrix.Matrix{Rows: rows, Cols: cols, Form: h.Form, Stride: cols}}
@@ -144,7 +145,7 @@ func readSparse(f *frameReader, rows, cols int) (m matrix.Matrix, err error) {
 	ptr := make([]int, rows+1)
 	for i, n := range counts {
 		if ptr[i+1] = ptr[i] + n; n < 0 || n > cols || ptr[i+1] < 0 {
-			return m, matrix.Damagedf("row %d has %d entries", i, n)
+			return m, errs.Damagedf("row %d has %d entries", i, n)
 		}
 	}
 	ind, err := readArray[int](f, ptr[rows])

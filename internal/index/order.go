@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Hit is a row with its exact score.
@@ -45,7 +45,7 @@ func (s *sorter) sort(hits []Hit) {
 		sortByComparing(hits)
 		return
 	}
-	ends := parallel.Sized(&s.ends, 2*len(hits)+1)
+	ends := memory.Sized(&s.ends, 2*len(hits)+1)
 	clear(ends)
 	s.copied = append(s.copied[:0], hits...)
 	for _, h := range hits {

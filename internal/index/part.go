@@ -8,6 +8,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -207,7 +208,7 @@ func (p *part) layOut(counts []int32, entries int) []int32 {
 	for c, n := range counts {
 		p.starts[c+1] = p.starts[c] + n
 	}
-	p.postings, p.panel = matrix.Make[uint32](int(p.starts[len(counts)])+kernel.PostingPad), matrix.Make[int16](p.dense*len(p.slots))
+	p.postings, p.panel = memory.Make[uint32](int(p.starts[len(counts)])+kernel.PostingPad), memory.Make[int16](p.dense*len(p.slots))
 	for c, to := range next {
 		if to < 0 {
 			p.postings[p.starts[c]] = uint32(^to)<<16 | inPanel

@@ -6,6 +6,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/similarity"
@@ -52,7 +53,7 @@ func (w *Worker) scanPairwise(ctx context.Context, queries []*Query, seg int, p 
 	for _, q := range queries {
 		asked.Ptr = append(asked.Ptr, asked.Ptr[len(asked.Ptr)-1]+len(q.Ind))
 	}
-	asked.Ind, asked.Val = matrix.Unset[int](asked.Entries()), matrix.Unset[float64](asked.Entries())
+	asked.Ind, asked.Val = memory.Make[int](asked.Entries()), memory.Make[float64](asked.Entries())
 	for i, q := range queries {
 		copy(asked.Ind[asked.Ptr[i]:], q.Ind)
 		copy(asked.Val[asked.Ptr[i]:], q.Val)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // maxSpread is the greatest reach of a store for which a worker keeps a dense copy of a
@@ -21,7 +21,7 @@ func (w *Worker) spread(q *Query) *matrix.Row {
 	if w.Form != matrix.Sparse || w.reach > maxSpread {
 		return &q.Row
 	}
-	dense := parallel.Sized(&w.dense.Val, w.reach)
+	dense := memory.Sized(&w.dense.Val, w.reach)
 	for k, j := range q.Ind {
 		if j < len(dense) {
 			dense[j] = q.Val[k]

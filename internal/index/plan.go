@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // plan is one query's columns as one part stores them.
@@ -100,7 +100,7 @@ func (pl *plan) prepare(q *Query, seg int, p *part) bool {
 // lookUp returns the postings of each of the query's columns, in the room of pl.lists. No
 // branch depends on its loads, so their cache misses overlap.
 func (pl *plan) lookUp() []list {
-	p, all := pl.p, parallel.Sized(&pl.lists, len(pl.q.Ind))
+	p, all := pl.p, memory.Sized(&pl.lists, len(pl.q.Ind))
 	for k, j := range pl.q.Ind {
 		all[k].from = p.columns.Number(j)
 	}

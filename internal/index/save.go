@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -32,7 +33,7 @@ type header struct {
 // the format does not depend on them.
 func (s *Store) Save(ctx context.Context, w io.Writer) (err error) {
 	if w == nil {
-		return matrix.Errorf("the writer is nil")
+		return errs.Inputf("the writer is nil")
 	}
 	snap := s.Snapshot()
 	var settings []byte

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 )
 
@@ -123,7 +124,7 @@ func (l *Layout) fits(rows, entries int) error {
 	if rows > maxSegmentRows {
 		size = math.MaxInt64
 	}
-	return matrix.FitsBytes("the index", size)
+	return memory.FitsBytes("the index", size)
 }
 
 // minShortlisted is the fewest rows for which search structures pay.

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -32,7 +33,7 @@ type single struct {
 	vector    Query                     // what the others copy
 }
 
-var singles parallel.Pool[single]
+var singles memory.Pool[single]
 
 // Search answers one query, best first.
 func (s *Store) Search(ctx context.Context, v mat.Vector, req Request, emit func(Answer)) error {
@@ -95,7 +96,7 @@ func (s *single) scanAll(ctx context.Context, lead *Worker) error {
 	}
 	q := &lead.queries[0]
 	s.ctx, s.vector = ctx, Query{Point: q.Point, Request: q.Request, w: lead}
-	parallel.Sized(&s.workers, parallel.Workers(ctx))[0] = lead
+	memory.Sized(&s.workers, parallel.Workers(ctx))[0] = lead
 	if err := parallel.For(ctx, len(s.stretches), s.task); err != nil {
 		return err
 	}

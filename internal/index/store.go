@@ -21,6 +21,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
@@ -62,7 +63,7 @@ func (l lock) take(ctx context.Context) error {
 		return nil
 	}
 	if l == nil {
-		return matrix.Errorf("the index was not made by its constructor")
+		return errs.Inputf("the index was not made by its constructor")
 	}
 	select {
 	case l <- struct{}{}:
@@ -126,7 +127,7 @@ func LayoutFor(m similarity.Metric, x *matrix.Matrix) (Layout, error) {
 		return Layout{}, err
 	}
 	if x.Cols == 0 && x.Form != matrix.Sparse {
-		return Layout{}, matrix.Errorf("a dense index needs at least one column")
+		return Layout{}, errs.Inputf("a dense index needs at least one column")
 	}
 	return Layout{Kind: kindOf(m), Custom: m, Form: x.Form, MinCols: x.Cols}, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -58,10 +59,10 @@ type planter struct {
 }
 
 func buildTree(ctx context.Context, kind metric.Kind, seg *Segment) (*tree, error) {
-	t := &tree{cols: seg.Rows.Cols, slots: matrix.Unset[int32](len(seg.IDs))[:0]}
+	t := &tree{cols: seg.Rows.Cols, slots: memory.Make[int32](len(seg.IDs))[:0]}
 	p := &planter{tree: t, rows: &seg.Rows}
 	if kind == metric.Cosine {
-		p.factors = matrix.Unset[float64](len(seg.IDs))
+		p.factors = memory.Make[float64](len(seg.IDs))
 	}
 	for slot, size := range seg.Sizes {
 		switch size {
@@ -80,8 +81,8 @@ func buildTree(ctx context.Context, kind metric.Kind, seg *Segment) (*tree, erro
 		return t, ctx.Err()
 	}
 	t.depth = bits.Len(uint((n - 1) / leafRows))
-	t.boxes, t.firsts = matrix.Unset[float64](2*t.cols<<(t.depth+1)), matrix.Unset[int32](2<<t.depth)
-	p.keys, p.ordered, p.moved = matrix.Unset[float64](n), matrix.Unset[float64](n), matrix.Unset[int32](n)
+	t.boxes, t.firsts = memory.Make[float64](2*t.cols<<(t.depth+1)), memory.Make[int32](2<<t.depth)
+	p.keys, p.ordered, p.moved = memory.Make[float64](n), memory.Make[float64](n), memory.Make[int32](n)
 	top := max(0, t.depth-8) // the level at which a subtree is one task, and fits the cache
 	for level := 0; level <= top; level++ {
 		err := parallel.For(ctx, 1<<level, func(_, i int) error {

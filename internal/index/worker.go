@@ -6,8 +6,8 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // Worker is one goroutine's memory for searching a snapshot. Parts of it must be
@@ -28,7 +28,7 @@ type Worker struct {
 	partScratch
 }
 
-var workers parallel.Pool[Worker]
+var workers memory.Pool[Worker]
 
 func (snap *Snapshot) worker(width int) *Worker {
 	w := workers.Get()

@@ -10,7 +10,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Dense is a row-major view: row i is Data[i*Stride:][:Cols]. It converts to and
@@ -22,7 +22,7 @@ type Dense struct {
 }
 
 // New returns a zeroed matrix with contiguous rows.
-func New(rows, cols int) Dense { return Wrap(rows, cols, matrix.Make[float64](rows*cols)) }
+func New(rows, cols int) Dense { return Wrap(rows, cols, memory.Make[float64](rows*cols)) }
 
 // Wrap views contiguous row-major data.
 func Wrap(rows, cols int, data []float64) Dense { return Dense{rows, cols, data, cols} }
@@ -51,14 +51,14 @@ func (d Dense) from(i, j int) []float64 { return d.Data[min(i*d.Stride+j, len(d.
 
 // Clone returns a copy with contiguous rows.
 func (d Dense) Clone() Dense {
-	c := Wrap(d.Rows, d.Cols, matrix.Unset[float64](d.Rows*d.Cols))
+	c := Wrap(d.Rows, d.Cols, memory.Make[float64](d.Rows*d.Cols))
 	Copy(c, d)
 	return c
 }
 
 // T returns a transposed copy.
 func (d Dense) T() Dense {
-	t := Wrap(d.Cols, d.Rows, matrix.Unset[float64](d.Rows*d.Cols))
+	t := Wrap(d.Cols, d.Rows, memory.Make[float64](d.Rows*d.Cols))
 	Transpose(t, d)
 	return t
 }
@@ -88,7 +88,7 @@ func CeilDiv(n, unit int) int { return (n + unit - 1) / unit }
 // Aligned returns n values of *buf that start on a cache line, as a vector that
 // straddles two costs two loads. The contents are unspecified.
 func Aligned(buf *[]float64, n int) []float64 {
-	all := parallel.Sized(buf, n+7)
+	all := memory.Sized(buf, n+7)
 	skip := int(-uintptr(unsafe.Pointer(&all[0])) % 64 / 8)
 	return all[skip : skip+n]
 }

@@ -14,6 +14,7 @@ import (
 	"math"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -30,8 +31,8 @@ type reflectorWork struct {
 }
 
 var (
-	reflectorPool parallel.Pool[reflectors]
-	workPool      parallel.Pool[reflectorWork]
+	reflectorPool memory.Pool[reflectors]
+	workPool      memory.Pool[reflectorWork]
 )
 
 // Absorb rotates the block into r, which has the block's width and is upper

@@ -13,6 +13,7 @@ import (
 	"context"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -55,7 +56,7 @@ func Mul(ctx context.Context, c, a, b Dense) error { return mul(ctx, c, a, opera
 // MulT sets c = a·bᵀ on the pool. c must not overlap a or b.
 func MulT(ctx context.Context, c, a, b Dense) error { return mul(ctx, c, a, operand{b, true}) }
 
-var packs parallel.Pool[Packed]
+var packs memory.Pool[Packed]
 
 func mul(ctx context.Context, c, a Dense, b operand) error {
 	inner, cols := b.dims()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -12,7 +13,7 @@ import (
 // nearer the processor's peak, then carries the group to the rest.
 const bandRows, groupRows = 16, 128
 
-var bands parallel.Pool[Block]
+var bands memory.Pool[Block]
 
 // Cholesky replaces g, the upper trapezoid of the first rows of a Gram matrix,
 // by the r for which rᵀ·r has those rows. A column whose squared distance from
@@ -101,7 +102,7 @@ func solveUpper(ctx context.Context, r, b Dense, triangular bool) error {
 	})
 }
 
-var compact parallel.Pool[[]float64]
+var compact memory.Pool[[]float64]
 
 // substitute is SolveUpper on the calling goroutine, so many rows at a time.
 func substitute(ctx context.Context, r, b Dense, step int) error {

@@ -5,9 +5,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -57,10 +59,10 @@ func (a *Accumulator) Dims() (rows int64, cols int) {
 
 func (a *Accumulator) checkWidth(what string, cols int) error {
 	if a.started && cols != a.cols {
-		return matrix.Errorf("%s has %d columns but the accumulator has %d", what, cols, a.cols)
+		return errs.Inputf("%s has %d columns but the accumulator has %d", what, cols, a.cols)
 	}
 	// Three levels, their copies during a call, and a leaf of waiting rows.
-	return matrix.FitsBytes("the accumulator", 8*(float64(cols)+2)*(16*float64(cols)+2048))
+	return memory.FitsBytes("the accumulator", 8*(float64(cols)+2)*(16*float64(cols)+2048))
 }
 
 // Add takes rows. Of the options it takes only weights.
@@ -176,7 +178,7 @@ func (a *Accumulator) fit(ctx context.Context, o Options) (*fit, error) {
 		return nil, err
 	}
 	if o.Weights != nil {
-		return nil, matrix.Errorf("an accumulator takes weights with their rows, not when solving")
+		return nil, errs.Inputf("an accumulator takes weights with their rows, not when solving")
 	}
 	t, err := a.total(ctx)
 	if err != nil {

@@ -6,10 +6,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // design stands for diag(factors)·([1 x y] − shift), which is only ever formed a
@@ -44,7 +45,7 @@ func Factors(weights []float64, rows int) ([]float64, error) {
 		return nil, nil
 	}
 	if len(weights) != rows {
-		return nil, matrix.Errorf("x has %d rows but there are %d weights", rows, len(weights))
+		return nil, errs.Inputf("x has %d rows but there are %d weights", rows, len(weights))
 	}
 	if err := matrix.CheckWeights("weights", weights); err != nil {
 		return nil, err
@@ -70,7 +71,7 @@ func Problem(ctx context.Context, x mat.Matrix, y []float64) (matrix.Matrix, lin
 
 func checkRows(x, y int) error {
 	if x != y {
-		return matrix.Errorf("x has %d rows but y has %d", x, y)
+		return errs.Inputf("x has %d rows but y has %d", x, y)
 	}
 	return nil
 }
@@ -124,7 +125,7 @@ type scratch struct {
 	block                        linalg.Block
 }
 
-var scratches parallel.Pool[scratch]
+var scratches memory.Pool[scratch]
 
 // chooseShift shifts each column that a sample shows to be far from zero for its
 // spread, by the heaviest row's value, which is exact for the rows sampled. Other
@@ -142,7 +143,7 @@ func (d *design) chooseShift(w *scratch) {
 		}
 	}
 	width := d.width()
-	shift, row := make([]float64, width+d.y.Cols), parallel.Sized(&w.values, width+d.y.Cols)
+	shift, row := make([]float64, width+d.y.Cols), memory.Sized(&w.values, width+d.y.Cols)
 	load := func(dst []float64, i int) {
 		d.x.Row(i, &w.raw).Scatter(dst[1:width])
 		copy(dst[width:], d.y.Row(i))
@@ -227,7 +228,7 @@ func (d *design) predictors(lo, hi int, w *scratch) matrix.Matrix {
 	room := d.x.Ptr[hi] - d.x.Ptr[lo] + (hi-lo)*(1+len(w.shifted))
 	out := matrix.Matrix{
 		Rows: hi - lo, Cols: d.width(), Form: matrix.Sparse,
-		Ptr: parallel.Sized(&w.ptr, hi-lo+1), Ind: parallel.Sized(&w.ind, room), Val: parallel.Sized(&w.values, room),
+		Ptr: memory.Sized(&w.ptr, hi-lo+1), Ind: memory.Sized(&w.ind, room), Val: memory.Sized(&w.values, room),
 	}
 	out.Ptr[0] = 0
 	for i := range out.Rows {
@@ -285,7 +286,7 @@ func (d *design) eachBlock(ctx context.Context, w *scratch, rows int, norms []fl
 		if b.Next = nil; err != nil { // the pool must not keep the caller's data alive
 			return err
 		}
-		column := parallel.Sized(&w.column, hi-lo)
+		column := memory.Sized(&w.column, hi-lo)
 		for l := range norms {
 			b.Column(column, width+l)
 			norms[l] = math.Hypot(norms[l], linalg.Norm(column))

@@ -8,7 +8,7 @@ import (
 	"hash/crc32"
 	"math"
 
-	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 const (
@@ -64,7 +64,7 @@ func (a *Accumulator) Marshal() ([]byte, error) {
 }
 
 func damaged(format string, args ...any) error {
-	return matrix.Damagedf("accumulator: "+format, args...)
+	return errs.Damagedf("accumulator: "+format, args...)
 }
 
 // Unmarshal replaces a by a saved accumulator.

@@ -16,9 +16,11 @@ import (
 	"context"
 	"math"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/sparsesign"
 )
@@ -42,7 +44,7 @@ func (e Estimator) Scores(ctx context.Context, x matrix.Matrix) ([]float64, erro
 	if x.Entries() == 0 || free && !d.estimatePays() {
 		return Scores(ctx, x, exact)
 	}
-	if err := matrix.Fits("the scores", x.Rows, 8); err != nil {
+	if err := memory.Fits("the scores", x.Rows, 8); err != nil {
 		return nil, err
 	}
 	ctx = d.track(ctx)
@@ -95,7 +97,7 @@ func (e Estimator) whitener(ctx context.Context, d *design) (linalg.Dense, error
 	case e.Sketch == nil:
 		return Whiten(ctx, d.x, e.Tolerance)
 	}
-	return w, matrix.Errorf("the sketch of %d rows has rank %d, less than x's; use more rows", small.Rows, w.Cols)
+	return w, errs.Inputf("the sketch of %d rows has rank %d, less than x's; use more rows", small.Rows, w.Cols)
 }
 
 func (e Estimator) safeSketch(ctx context.Context, x matrix.Matrix) (matrix.Matrix, error) {
@@ -145,7 +147,7 @@ func (e Estimator) project(ctx context.Context, d *design, w linalg.Dense) (lina
 			return w, nil
 		}
 	}
-	if err := matrix.Fits("the projection", 3*w.Rows+256, dim, 8); err != nil {
+	if err := memory.Fits("the projection", 3*w.Rows+256, dim, 8); err != nil {
 		return w, err
 	}
 	g, out := linalg.New(w.Cols, dim), linalg.New(w.Rows, dim)

@@ -15,9 +15,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // DefaultTolerance is the distance from the span of the other columns, relative
@@ -77,10 +79,10 @@ type settings struct {
 func (o Options) settings() (settings, error) {
 	s := settings{ridge: o.Ridge, tolerance: o.Tolerance}
 	if !(o.Ridge >= 0 && o.Ridge <= math.MaxFloat64) {
-		return s, matrix.Errorf("the ridge penalty %v is not a finite number of 0 or more", o.Ridge)
+		return s, errs.Inputf("the ridge penalty %v is not a finite number of 0 or more", o.Ridge)
 	}
 	if !(o.Tolerance >= 0 && o.Tolerance < 1) {
-		return s, matrix.Errorf("the rank tolerance %v is outside [0, 1)", o.Tolerance)
+		return s, errs.Inputf("the rank tolerance %v is outside [0, 1)", o.Tolerance)
 	}
 	if s.tolerance == 0 {
 		s.tolerance = DefaultTolerance
@@ -141,7 +143,7 @@ func solve(ctx context.Context, x matrix.Matrix, y linalg.Dense, o Options, ones
 	if err := needRows(d.rows()); err != nil {
 		return Result{}, err
 	}
-	if err := matrix.Fits("the coefficients", x.Cols, y.Cols, 8); err != nil {
+	if err := memory.Fits("the coefficients", x.Cols, y.Cols, 8); err != nil {
 		return Result{}, err
 	}
 	ctx = d.track(ctx)
@@ -169,7 +171,7 @@ func solve(ctx context.Context, x matrix.Matrix, y linalg.Dense, o Options, ones
 
 func needRows(rows int64) error {
 	if rows == 0 {
-		return matrix.Errorf("there is nothing to fit: no rows, or none of positive weight")
+		return errs.Inputf("there is nothing to fit: no rows, or none of positive weight")
 	}
 	return nil
 }
@@ -205,7 +207,7 @@ func (d *design) fitsFactor(s settings) error {
 	if s.exactFactor {
 		copies = 8
 	}
-	return matrix.FitsBytes("the factorization", 8*(copies*width+linalg.AbsorbRows)*(width+float64(d.y.Cols)))
+	return memory.FitsBytes("the factorization", 8*(copies*width+linalg.AbsorbRows)*(width+float64(d.y.Cols)))
 }
 
 // result picks the minimizer of least norm and takes the shift out of it.
@@ -238,5 +240,5 @@ func (f *fit) result(ctx context.Context) (Result, error) {
 func finite(v []float64) bool { return matrix.CheckValues("", v) == nil }
 
 func outOfRange(what string) error {
-	return matrix.Errorf("%s is beyond the range of float64; rescale the data", what)
+	return errs.Inputf("%s is beyond the range of float64; rescale the data", what)
 }

@@ -5,9 +5,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Model is a fit of one target that keeps an accurate factor, to say how much
@@ -128,23 +130,23 @@ func (m *Model) Evaluate(ctx context.Context, x matrix.Matrix, y linalg.Dense, o
 		return Block{}, err
 	}
 	if x.Cols != m.Coef.Cols {
-		return Block{}, matrix.Errorf("x has %d columns but the fit has %d", x.Cols, m.Coef.Cols)
+		return Block{}, errs.Inputf("x has %d columns but the fit has %d", x.Cols, m.Coef.Cols)
 	}
 	if m.weighted && o.Weights == nil && x.Rows > 0 {
-		return Block{}, matrix.Errorf("the fit is weighted, so these rows need their weights too")
+		return Block{}, errs.Inputf("the fit is weighted, so these rows need their weights too")
 	}
 	d, err := newDesign(x, y, o.Weights, m.ones)
 	if err != nil {
 		return Block{}, err
 	}
-	if err := matrix.Fits("the results", x.Rows, 64); err != nil {
+	if err := memory.Fits("the results", x.Rows, 64); err != nil {
 		return Block{}, err
 	}
 	if err := x.CheckFinite(ctx, "x"); err != nil {
 		return Block{}, err
 	}
 	ctx, d.shift = d.track(ctx), m.shift
-	b := Block{Leverage: matrix.Unset[float64](x.Rows), Factors: d.factors}
+	b := Block{Leverage: memory.Make[float64](x.Rows), Factors: d.factors}
 	if err := d.rowNorms(ctx, m.leverage, b.Leverage); err != nil {
 		return Block{}, err
 	}
@@ -156,7 +158,7 @@ func (m *Model) Evaluate(ctx context.Context, x matrix.Matrix, y linalg.Dense, o
 		}
 	}
 	if y.Cols > 0 {
-		b.Residual, d.factors = matrix.Unset[float64](x.Rows), nil
+		b.Residual, d.factors = memory.Make[float64](x.Rows), nil
 		if err := d.rowResiduals(ctx, m.coef, b.Residual); err != nil {
 			return Block{}, err
 		}
@@ -171,7 +173,7 @@ func (m *Model) Evaluate(ctx context.Context, x matrix.Matrix, y linalg.Dense, o
 // onlyWeights refuses the other options, which belong elsewhere.
 func (o Options) onlyWeights(where string) error {
 	if o.Intercept || o.Ridge != 0 || o.Tolerance != 0 {
-		return matrix.Errorf("only weights go with rows: the intercept, ridge and tolerance %s", where)
+		return errs.Inputf("only weights go with rows: the intercept, ridge and tolerance %s", where)
 	}
 	return nil
 }

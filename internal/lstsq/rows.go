@@ -6,6 +6,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -70,7 +71,7 @@ func (d *design) rowNorms(ctx context.Context, m *rowMap, dst []float64) error {
 
 func (m *rowMap) norms(dst []float64, x matrix.Matrix, w *scratch) {
 	if x.Form == matrix.Sparse && x.Entries() < x.Rows*x.Cols/8 {
-		image := parallel.Sized(&w.column, m.w.Cols)
+		image := memory.Sized(&w.column, m.w.Cols)
 		for i := range dst {
 			dst[i] = m.sparseNorm(x.Row(i, nil), image)
 		}

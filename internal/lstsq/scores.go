@@ -6,6 +6,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Whiten returns a matrix W for which x·W is an orthonormal basis of x's column
@@ -32,7 +33,7 @@ func Scores(ctx context.Context, x matrix.Matrix, o Options) ([]float64, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := matrix.Fits("the scores", x.Rows, 8); err != nil {
+	if err := memory.Fits("the scores", x.Rows, 8); err != nil {
 		return nil, err
 	}
 	d, scores, rank := unlabelled(x), make([]float64, x.Rows), 0

@@ -13,6 +13,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/sparsesign"
 )
@@ -27,7 +28,7 @@ var sketchKey = random.New(0, "least-squares preconditioner")
 // fitSketched returns nil unless the data confirm the sketch's rank, and the
 // backward error of each answer is measured to be that of rounding.
 func (d *design) fitSketched(ctx context.Context, s settings, rows int) (*fit, error) {
-	if matrix.Fits("the sketch", rows, d.width()+d.y.Cols, 8) != nil {
+	if memory.Fits("the sketch", rows, d.width()+d.y.Cols, 8) != nil {
 		return nil, nil //nolint:nilerr // QR needs less
 	}
 	sketch, err := d.sketch(ctx, rows)

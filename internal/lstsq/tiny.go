@@ -6,6 +6,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -22,7 +23,7 @@ type tiny struct {
 	sums    [2 * tinyCols]float64
 }
 
-var tinies parallel.Pool[tiny]
+var tinies memory.Pool[tiny]
 
 // solveTiny is Solve by QR for a tiny problem without options. It reports false
 // for any other, and unless the rank is plainly full and every value ordinary.

@@ -6,8 +6,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/linalg"
-	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // triangle is what Householder reflections reduce some rows of a design to. It
@@ -287,7 +286,7 @@ func damped(ctx context.Context, r linalg.Dense, from int, damping float64) (lin
 // its triangle would be larger.
 func (d *design) fitTrapezoid(ctx context.Context, s settings) (*fit, error) {
 	rows, width := d.x.Rows, d.width()
-	if err := matrix.FitsBytes("the factorization", 4*8*float64(rows)*(float64(width)+float64(d.y.Cols))); err != nil {
+	if err := memory.FitsBytes("the factorization", 4*8*float64(rows)*(float64(width)+float64(d.y.Cols))); err != nil {
 		return nil, err
 	}
 	w := scratches.Get()
@@ -303,7 +302,7 @@ func (d *design) fitTrapezoid(ctx context.Context, s settings) (*fit, error) {
 	}
 	f, err := reveal(ctx, reduced{a, width, int(d.rows()), d.shift, false}, s)
 	if err == nil {
-		tail := parallel.Sized(&w.column, d.y.Cols)
+		tail := memory.Sized(&w.column, d.y.Cols)
 		clear(tail)
 		f.measure(a, tail)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // dual is a design with fewer rows than predictors, seen through its transpose:
@@ -42,7 +43,7 @@ func (d *design) dual(ctx context.Context, s settings) (*dual, error) {
 	if err := d.x.CheckFinite(ctx, "x"); err != nil {
 		return nil, err
 	}
-	if err := matrix.Fits("a transposed copy", d.x.Entries()+d.x.Rows, 32); err != nil {
+	if err := memory.Fits("a transposed copy", d.x.Entries()+d.x.Rows, 32); err != nil {
 		return nil, err
 	}
 	w := &dual{a: d.predictors(0, d.x.Rows, new(scratch)), lengths: make([]float64, d.width()), progress: d.progress, condLimit: 1e6}

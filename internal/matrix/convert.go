@@ -3,6 +3,9 @@ package matrix
 import (
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // convert copies a matrix of any other type: through DoNonZero if it has that,
@@ -15,7 +18,7 @@ func convert(x mat.Matrix) (Matrix, error) {
 	if err := checkShape(rows, cols); err != nil {
 		return Matrix{}, err
 	}
-	if err := Fits("a dense copy", rows, cols, 8); err != nil {
+	if err := memory.Fits("a dense copy", rows, cols, 8); err != nil {
 		return Matrix{}, err
 	}
 	m := General(rows, cols, make([]float64, rows*cols))
@@ -31,7 +34,7 @@ func listed(x mat.NonZeroDoer, rows, cols int) (_ Matrix, err error) {
 	if _, ok := x.(*sparse.COO); ok { // it shows its slices' lengths in no other way
 		defer func() {
 			if recover() != nil {
-				err = Errorf("the COO has fewer indices than values")
+				err = errs.Inputf("the COO has fewer indices than values")
 			}
 		}()
 	}

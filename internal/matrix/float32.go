@@ -1,6 +1,10 @@
 package matrix
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/errs"
+)
 
 // Float32 is a mat.Matrix over row-major float32 values.
 type Float32 struct {
@@ -14,7 +18,7 @@ func NewFloat32(rows, cols int, data []float32) (*Float32, error) {
 		return nil, err
 	}
 	if float64(rows)*float64(cols) != float64(len(data)) {
-		return nil, Errorf("%d values for a %d × %d matrix", len(data), rows, cols)
+		return nil, errs.Inputf("%d values for a %d × %d matrix", len(data), rows, cols)
 	}
 	return &Float32{rows, cols, data}, nil
 }

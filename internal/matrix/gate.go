@@ -9,8 +9,9 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Of checks x's structure and values. name is the argument's name in errors.
@@ -40,7 +41,7 @@ func IsNil[T any](x T) bool {
 
 func checkShape(rows, cols int) error {
 	if rows < 0 || cols < 0 {
-		return Errorf("the shape %d × %d is negative", rows, cols)
+		return errs.Inputf("the shape %d × %d is negative", rows, cols)
 	}
 	return nil
 }
@@ -54,7 +55,7 @@ func Vector(name string, v mat.Vector, buf *[]float64) (Row, error) {
 		return Row{}, err
 	}
 	if k := firstNonFinite(r.Val); k >= 0 {
-		return Row{}, named(name, Errorf("%v at column %d", r.Val[k], r.Col(k)))
+		return Row{}, named(name, errs.Inputf("%v at column %d", r.Val[k], r.Col(k)))
 	}
 	return r, nil
 }
@@ -72,18 +73,18 @@ func (r *Row) set(v mat.Vector, buf *[]float64) (err error) {
 			r.Val = raw.Data[:max(0, min(raw.N, len(raw.Data)))]
 			return err
 		}
-		r.Val = parallel.Sized(buf, raw.N)
+		r.Val = memory.Sized(buf, raw.N)
 		for j, values, data := 0, r.Val, raw.Data; j < len(values); j++ {
 			values[j] = data[j*raw.Inc]
 		}
 		return nil
 	}
 	if IsNil(v) {
-		return Errorf("the vector is nil")
+		return errs.Inputf("the vector is nil")
 	}
 	switch v := v.(type) {
 	case *Float32Vector:
-		r.Val = parallel.Sized(buf, len(v.data))
+		r.Val = memory.Sized(buf, len(v.data))
 		kernel.Widen(r.Val, v.data)
 		return nil
 	case *sparse.Vector:
@@ -92,10 +93,10 @@ func (r *Row) set(v mat.Vector, buf *[]float64) (err error) {
 	case mat.TransposeVec:
 		return r.set(v.Vector, buf)
 	}
-	if err := cmp.Or(checkShape(v.Len(), 1), Fits("a dense copy", v.Len(), 8)); err != nil {
+	if err := cmp.Or(checkShape(v.Len(), 1), memory.Fits("a dense copy", v.Len(), 8)); err != nil {
 		return err
 	}
-	r.Val = parallel.Sized(buf, v.Len())
+	r.Val = memory.Sized(buf, v.Len())
 	for j := range r.Val {
 		r.Val[j] = v.AtVec(j)
 	}

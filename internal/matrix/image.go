@@ -3,6 +3,8 @@ package matrix
 import (
 	"cmp"
 	"context"
+
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 // CheckImage checks m's values through image, the result of a linear map that
@@ -25,5 +27,5 @@ func (m *Matrix) ExplainNonFinite(ctx context.Context, name string) error {
 // Overflow returns the error for a result that is not finite although the named
 // argument is.
 func Overflow(name string) error {
-	return Errorf("%s has values so large that the result overflows float64", name)
+	return errs.Inputf("%s has values so large that the result overflows float64", name)
 }

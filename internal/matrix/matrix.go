@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Form is a storage layout.
@@ -79,7 +79,7 @@ func (m *Matrix) Row(i int, buf *[]float64) Row {
 		lo, hi := m.Ptr[i], m.Ptr[i+1]
 		return Row{Val: m.Val[lo:hi], Ind: m.Ind[lo:hi], Sparse: true}
 	case Dense32:
-		kernel.Widen(parallel.Sized(buf, m.Cols), m.Val32[i*m.Stride:][:m.Cols])
+		kernel.Widen(memory.Sized(buf, m.Cols), m.Val32[i*m.Stride:][:m.Cols])
 		return Row{Val: *buf}
 	default:
 		return Row{Val: m.Val[i*m.Stride:][:m.Cols]}
@@ -92,7 +92,7 @@ func (m *Matrix) Block(lo, hi int, buf *[]float64) Matrix {
 	if m.Form == Dense {
 		return m.Slice(lo, hi)
 	}
-	out := parallel.Sized(buf, (hi-lo)*m.Cols)
+	out := memory.Sized(buf, (hi-lo)*m.Cols)
 	if m.Form == Dense32 && m.Stride == m.Cols {
 		kernel.Widen(out, m.Val32[lo*m.Stride:][:len(out)])
 		return General(hi-lo, m.Cols, out)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/testkit"
 )
 
@@ -72,7 +73,7 @@ func TestRepeatsAddUpInACopy(t *testing.T) {
 
 func TestLimitFollowsGOMEMLIMIT(t *testing.T) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
-	require.NoError(t, matrix.Fits("a test", 1<<20, 1<<10))
-	require.ErrorIs(t, matrix.Fits("a test", 1<<20, 1<<10+1), highdim.ErrTooLarge)
-	require.ErrorIs(t, matrix.Fits("a test", math.MaxInt, math.MaxInt), highdim.ErrTooLarge)
+	require.NoError(t, memory.Fits("a test", 1<<20, 1<<10))
+	require.ErrorIs(t, memory.Fits("a test", 1<<20, 1<<10+1), highdim.ErrTooLarge)
+	require.ErrorIs(t, memory.Fits("a test", math.MaxInt, math.MaxInt), highdim.ErrTooLarge)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -44,10 +45,10 @@ var errNotFinite = errors.New("a result is not finite")
 // is the argument's.
 func (s *Stored) Affine(ctx context.Context, name string, v []float64, constant float64) ([]float64, error) {
 	rows, cols := s.Dims()
-	if err := Fits("the result", rows, 8); err != nil {
+	if err := memory.Fits("the result", rows, 8); err != nil {
 		return nil, err
 	}
-	out := Unset[float64](rows)
+	out := memory.Make[float64](rows)
 	var err error
 	if s.Entries() <= PassEntries || s.Transposed && s.Form == Sparse {
 		if err = ctx.Err(); err == nil {

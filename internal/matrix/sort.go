@@ -3,7 +3,7 @@ package matrix
 import (
 	"math/bits"
 
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // SortKeys orders a row's keys by their high 32 bits, a column, keeping equal
@@ -14,7 +14,7 @@ func SortKeys(row []uint64, spare *[]uint64) {
 	if len(row) < 2 {
 		return
 	}
-	other := parallel.Sized(spare, len(row))
+	other := memory.Sized(spare, len(row))
 	if len(row) <= mostRanked {
 		for k, c := range row {
 			other[k] = c&^(1<<32-1) | uint64(k) // distinct, so that ranks are too

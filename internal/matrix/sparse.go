@@ -8,7 +8,9 @@ import (
 	"github.com/james-bowman/sparse"
 	"github.com/james-bowman/sparse/blas"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // sort replaces rows that are out of order by a sorted copy.
@@ -16,7 +18,7 @@ func (s *Stored) sort() error {
 	if !s.unsorted {
 		return nil
 	}
-	if err := Fits("a sorted copy", s.Entries()+s.Rows, 16); err != nil {
+	if err := memory.Fits("a sorted copy", s.Entries()+s.Rows, 16); err != nil {
 		return err
 	}
 	s.Ptr, s.Ind, s.Val, s.unsorted = slices.Clone(s.Ptr), slices.Clone(s.Ind), slices.Clone(s.Val), false
@@ -37,11 +39,11 @@ func (s *Stored) setCompressed(raw *blas.SparseMatrix, major, minor string) erro
 	}
 	switch {
 	case len(m.Ptr)-1 != m.Rows:
-		return Errorf("%d %s offsets for %d %ss", len(m.Ptr), major, m.Rows, major)
+		return errs.Inputf("%d %s offsets for %d %ss", len(m.Ptr), major, m.Rows, major)
 	case len(m.Ind) != len(m.Val):
-		return Errorf("%d %s indices for %d values", len(m.Ind), minor, len(m.Val))
+		return errs.Inputf("%d %s indices for %d values", len(m.Ind), minor, len(m.Val))
 	case m.Ptr[0] != 0:
-		return Errorf("%s 0 starts at offset %d, not 0", major, m.Ptr[0])
+		return errs.Inputf("%s 0 starts at offset %d, not 0", major, m.Ptr[0])
 	}
 	if s.unsorted = !m.Sorted(); !s.unsorted {
 		return nil
@@ -49,10 +51,10 @@ func (s *Stored) setCompressed(raw *blas.SparseMatrix, major, minor string) erro
 	for i := range m.Rows {
 		lo, hi := m.Ptr[i], m.Ptr[i+1]
 		if hi < lo || hi > len(m.Ind) {
-			return Errorf("%s %d has offsets %d to %d among %d values", major, i, lo, hi, len(m.Ind))
+			return errs.Inputf("%s %d has offsets %d to %d among %d values", major, i, lo, hi, len(m.Ind))
 		}
 		if k := outside(m.Ind[lo:hi], m.Cols); k >= 0 {
-			return Errorf("%s %d has %s %d, outside [0, %d)", major, i, minor, m.Ind[lo+k], m.Cols)
+			return errs.Inputf("%s %d has %s %d, outside [0, %d)", major, i, minor, m.Ind[lo+k], m.Cols)
 		}
 	}
 	return nil
@@ -85,7 +87,7 @@ func (m *Matrix) Sorted() bool {
 func sparseVector(v *sparse.Vector) (Row, error) {
 	val, ind := v.RawVector()
 	if len(val) != len(ind) {
-		return Row{}, Errorf("%d indices for %d values", len(ind), len(val))
+		return Row{}, errs.Inputf("%d indices for %d values", len(ind), len(val))
 	}
 	if Ascending(ind, v.Len()) {
 		return Row{Val: val, Ind: ind, Sparse: true}, nil
@@ -94,7 +96,7 @@ func sparseVector(v *sparse.Vector) (Row, error) {
 		return Row{}, err
 	}
 	if k := outside(ind, v.Len()); k >= 0 {
-		return Row{}, Errorf("index %d is outside [0, %d)", ind[k], v.Len())
+		return Row{}, errs.Inputf("index %d is outside [0, %d)", ind[k], v.Len())
 	}
 	m := Row{Val: slices.Clone(val), Ind: slices.Clone(ind), Sparse: true}.Matrix(v.Len())
 	m.Canonicalize()
@@ -177,7 +179,7 @@ func FromTriplets(rows, cols int, is, js []int, vals []float64) (Matrix, error) 
 	}
 	for k, i := range is {
 		if j := js[k]; i < 0 || i >= rows || j < 0 || j >= cols {
-			return Matrix{}, Errorf("row %d, column %d is outside %d × %d", i, j, rows, cols)
+			return Matrix{}, errs.Inputf("row %d, column %d is outside %d × %d", i, j, rows, cols)
 		}
 	}
 	m, err := bucketed(rows, cols, is)
@@ -196,7 +198,7 @@ func FromTriplets(rows, cols int, is, js []int, vals []float64) (Matrix, error) 
 // bucketed allocates a sparse matrix with one entry for each element of rowOf.
 // Ptr[i+1] starts at row i's beginning, and place moves it to the row's end.
 func bucketed(rows, cols int, rowOf []int) (Matrix, error) {
-	if err := FitsBytes("a sparse copy", 8*float64(rows)+16*float64(len(rowOf))); err != nil {
+	if err := memory.FitsBytes("a sparse copy", 8*float64(rows)+16*float64(len(rowOf))); err != nil {
 		return Matrix{}, err
 	}
 	ptr := make([]int, rows+2)
@@ -208,7 +210,7 @@ func bucketed(rows, cols int, rowOf []int) (Matrix, error) {
 	}
 	return Matrix{
 		Rows: rows, Cols: cols, Form: Sparse,
-		Ptr: ptr[:rows+1], Ind: Unset[int](len(rowOf)), Val: Unset[float64](len(rowOf)),
+		Ptr: ptr[:rows+1], Ind: memory.Make[int](len(rowOf)), Val: memory.Make[float64](len(rowOf)),
 	}, nil
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/errs"
 )
 
 // Stored is a checked matrix as it lies in memory. It is for the calls whose work
@@ -96,7 +98,7 @@ func (s *Stored) set(x mat.Matrix) (err error) {
 		return s.setStrided(r.Rows, r.Cols, r.Stride, r.Data)
 	}
 	if IsNil(x) {
-		return Errorf("the matrix is nil")
+		return errs.Inputf("the matrix is nil")
 	}
 	switch x := x.(type) {
 	case *mat.VecDense:
@@ -136,7 +138,7 @@ func checkStrided(rows, cols, stride, values int) error {
 		return checkShape(rows, cols)
 	}
 	if rows < 0 || cols < 0 || stride < cols || values < cols || !productWithin(stride, rows-1, values-cols) {
-		return Errorf("%d values cannot hold %d × %d with stride %d", values, rows, cols, stride)
+		return errs.Inputf("%d values cannot hold %d × %d with stride %d", values, rows, cols, stride)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -16,13 +17,13 @@ func (m *Matrix) Transpose(ctx context.Context) (Matrix, error) {
 		return m.transposeSparse(ctx)
 	}
 	t := Matrix{Rows: m.Cols, Cols: m.Rows, Form: m.Form, Stride: m.Rows}
-	if err := Fits("a transposed copy", m.Rows, m.Cols, m.Form.ValueSize()); err != nil || m.Entries() == 0 {
+	if err := memory.Fits("a transposed copy", m.Rows, m.Cols, m.Form.ValueSize()); err != nil || m.Entries() == 0 {
 		return t, err
 	}
 	if m.Form == Dense32 {
-		t.Val32 = Unset[float32](m.Entries())
+		t.Val32 = memory.Make[float32](m.Entries())
 	} else {
-		t.Val = Unset[float64](m.Entries())
+		t.Val = memory.Make[float64](m.Entries())
 	}
 	if m.Entries() <= transposeEntries {
 		m.transposeInto(&t)
@@ -55,10 +56,10 @@ func (m *Matrix) transposeInto(t *Matrix) {
 // the result.
 func (m *Matrix) transposeSparse(ctx context.Context) (Matrix, error) {
 	n := m.Entries()
-	if err := FitsBytes("a sparse copy", 16*float64(m.Cols)+16*float64(n)); err != nil {
+	if err := memory.FitsBytes("a sparse copy", 16*float64(m.Cols)+16*float64(n)); err != nil {
 		return Matrix{}, err
 	}
-	src, t := *m, Matrix{Rows: m.Cols, Cols: m.Rows, Form: Sparse, Ptr: make([]int, m.Cols+1), Ind: Unset[int](n), Val: Unset[float64](n)}
+	src, t := *m, Matrix{Rows: m.Cols, Cols: m.Rows, Form: Sparse, Ptr: make([]int, m.Cols+1), Ind: memory.Make[int](n), Val: memory.Make[float64](n)}
 	runs := max(1, min(parallel.Workers(ctx), n/transposeEntries, n/(4*m.Cols+1)))
 	next := make([]int, runs*m.Cols) // for each run, where its next entry of each column goes
 	eachRun := func(work func(next []int, lo, hi int)) error {

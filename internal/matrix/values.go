@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -26,7 +27,7 @@ func (m *Matrix) CheckFinite(ctx context.Context, name string) error {
 // CheckValues returns an error that names the first NaN or Inf in v, if any.
 func CheckValues(name string, v []float64) error {
 	if i := firstNonFinite(v); i >= 0 {
-		return named(name, Errorf("%v at row %d", v[i], i))
+		return named(name, errs.Inputf("%v at row %d", v[i], i))
 	}
 	return nil
 }
@@ -37,7 +38,7 @@ func CheckWeights(name string, v []float64) error {
 		return err
 	}
 	if i := FirstNegative(v); i >= 0 {
-		return named(name, Errorf("%v at row %d is negative", v[i], i))
+		return named(name, errs.Inputf("%v at row %d is negative", v[i], i))
 	}
 	return nil
 }
@@ -66,7 +67,7 @@ func (m *Matrix) checkRows(name string, lo, hi int) error {
 	for i := lo; i < hi; i++ {
 		r := m.Row(i, &buf)
 		if k := firstNonFinite(r.Val); k >= 0 {
-			return named(name, Errorf("%v at row %d, column %d", r.Val[k], i, r.Col(k)))
+			return named(name, errs.Inputf("%v at row %d, column %d", r.Val[k], i, r.Col(k)))
 		}
 	}
 	return nil

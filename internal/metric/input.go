@@ -9,15 +9,17 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // Check refuses a nil metric.
 func Check(m Metric) error {
 	if matrix.IsNil(m) {
-		return matrix.Errorf("the metric is nil")
+		return errs.Inputf("the metric is nil")
 	}
 	return nil
 }
@@ -34,7 +36,7 @@ func (k Kind) Vector(p *Point, name string, v mat.Vector, buf *[]float64) error 
 func (k Kind) check(p *Point, name string) error {
 	p.Size = k.Size(&p.Row)
 	if at, why := k.firstBad(p); at >= 0 {
-		return fmt.Errorf("%s: %w", name, matrix.Errorf("%v at column %d%s", p.Val[at], p.Col(at), why))
+		return fmt.Errorf("%s: %w", name, errs.Inputf("%v at column %d%s", p.Val[at], p.Col(at), why))
 	}
 	return nil
 }
@@ -59,10 +61,10 @@ func (k Kind) firstBad(p *Point) (at int, why string) {
 // Sizes checks the values of m, which may come from matrix.View, for this metric
 // and returns the Size of each row.
 func (k Kind) Sizes(ctx context.Context, name string, m matrix.Matrix) ([]float64, error) {
-	if err := matrix.Fits("the row sizes", m.Rows, 8); err != nil {
+	if err := memory.Fits("the row sizes", m.Rows, 8); err != nil {
 		return nil, err
 	}
-	sizes := matrix.Unset[float64](m.Rows)
+	sizes := memory.Make[float64](m.Rows)
 	return sizes, k.MeasureAll(ctx, name, &m, sizes)
 }
 
@@ -77,7 +79,7 @@ func (k Kind) MeasureAll(ctx context.Context, name string, m *matrix.Matrix, siz
 	})
 }
 
-var widened parallel.Pool[[]float64]
+var widened memory.Pool[[]float64]
 
 // Measure is Sizes for the rows from first on, on the caller's goroutine.
 func (k Kind) Measure(name string, m *matrix.Matrix, first int, sizes []float64) error {
@@ -93,7 +95,7 @@ func (k Kind) Measure(name string, m *matrix.Matrix, first int, sizes []float64)
 		}
 		p := k.Point(m.Row(first+i, &buf))
 		if at, why := k.firstBad(&p); at >= 0 {
-			return fmt.Errorf("%s: %w", name, matrix.Errorf("%v at row %d, column %d%s", p.Val[at], first+i, p.Col(at), why))
+			return fmt.Errorf("%s: %w", name, errs.Inputf("%v at row %d, column %d%s", p.Val[at], first+i, p.Col(at), why))
 		}
 		sizes[i] = p.Size
 	}
@@ -128,7 +130,7 @@ type Caller struct {
 func (c *Caller) Score(m Metric, x, y *matrix.Row, cols int) (float64, error) {
 	s, err := m.Similarity(c.vector(0, x, cols), c.vector(1, y, cols))
 	if err == nil && math.IsNaN(s) {
-		err = matrix.Errorf("the metric returned NaN")
+		err = errs.Inputf("the metric returned NaN")
 	}
 	return s, err
 }

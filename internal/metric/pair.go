@@ -7,10 +7,11 @@ import (
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Pair checks two vectors and returns their similarity.
@@ -43,7 +44,7 @@ func (k Kind) Pair(x, y mat.Vector) (float64, error) {
 	return score, err
 }
 
-var pairBuffers parallel.Pool[[2][]float64]
+var pairBuffers memory.Pool[[2][]float64]
 
 // usual reports whether a pair with these sums plainly needs no checks.
 func usual(overlap, xSize, ySize float64) bool {
@@ -105,7 +106,7 @@ func (k Kind) anyPair(x, y mat.Vector, bufs *[2][]float64) (float64, error) {
 		return 0, err
 	}
 	if x.Len() != y.Len() {
-		return 0, matrix.Errorf("x has %d columns and y has %d", x.Len(), y.Len())
+		return 0, errs.Inputf("x has %d columns and y has %d", x.Len(), y.Len())
 	}
 	if !a.Sparse && !b.Sparse {
 		if score, ok := k.densePair(a.Val, b.Val); ok {

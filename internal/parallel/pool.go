@@ -16,7 +16,16 @@ func WithWorkers(ctx context.Context, n int) context.Context {
 	return context.WithValue(ctx, workersKey{}, n)
 }
 
-// Workers returns the most goroutines that For uses under ctx.
+// Pin returns the most goroutines that For uses under the returned context. A
+// table with an entry for each worker must be sized by Pin, since the runtime
+// changes GOMAXPROCS by itself when a container's quota or affinity changes.
+func Pin(ctx context.Context) (context.Context, int) {
+	workers := Workers(ctx)
+	return WithWorkers(ctx, workers), workers
+}
+
+// Workers returns how many goroutines For would use now. It may guide the size
+// of tasks, but a later For may use more; see Pin.
 func Workers(ctx context.Context) int {
 	if n, ok := ctx.Value(workersKey{}).(int); ok && n > 0 {
 		return min(n, maxWorkers)
@@ -47,7 +56,7 @@ func For(ctx context.Context, n int, task func(worker, i int) error) error {
 		}
 		return err
 	}
-	j := jobs.Get()
+	j := jobs.Get().(*job)
 	if j.spawn == nil {
 		j.spawn = j.helper
 	}
@@ -74,7 +83,7 @@ func Blocks(ctx context.Context, n, size int, task func(worker, lo, hi int) erro
 	})
 }
 
-var jobs Pool[job]
+var jobs = sync.Pool{New: func() any { return new(job) }}
 
 // job is the shared state of one call of For.
 type job struct {

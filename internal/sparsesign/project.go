@@ -6,6 +6,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -42,7 +43,7 @@ func (s *Operator) project(ctx context.Context, dst linalg.Dense, x matrix.Matri
 				s.Spread(out, j, r.Val[k])
 			}
 		} else {
-			s.spreadDense(out, r.Val, parallel.Sized(&t.words, min(len(r.Val), 256)))
+			s.spreadDense(out, r.Val, memory.Sized(&t.words, min(len(r.Val), 256)))
 		}
 		kernel.Scale(out, s.Weight(), out)
 	}

@@ -4,7 +4,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 const (
@@ -12,7 +12,7 @@ const (
 	fetchRows = 16 // how far ahead the input is brought into the cache
 )
 
-var tiles parallel.Pool[tile]
+var tiles memory.Pool[tile]
 
 // tile holds the sums of some consecutive sections over a few columns, and room
 // for a block of input on its way to them. Both have padded rows.
@@ -31,7 +31,7 @@ func (t *tile) start(sections []section, cols, inputs int) error {
 		t.Bounds = append(t.Bounds, t.Bounds[k]+sec.height)
 	}
 	height := t.Bounds[len(sections)]
-	if err := matrix.Fits("the workspace of the sums", height, t.Cols, 8); err != nil {
+	if err := memory.Fits("the workspace of the sums", height, t.Cols, 8); err != nil {
 		return err
 	}
 	inputs = min(inputs, blockRows)
@@ -66,7 +66,7 @@ func (t *tile) addRows(in *Input, lo, hi, j, cols int) {
 
 // add adds n rows, which are inputs first, first+1, ...
 func (t *tile) add(rows []float64, n, stride int, first uint64) {
-	words := parallel.Sized(&t.words, n*len(t.sections)+1)
+	words := memory.Sized(&t.words, n*len(t.sections)+1)
 	for k, sec := range t.sections {
 		sec.key.Fill(words[k*n:][:n], first)
 	}

@@ -1,5 +1,5 @@
 //go:build !linux
 
-package matrix
+package memory
 
 func adviseHuge([]byte) {}
