@@ -16,12 +16,10 @@ import (
 )
 
 var (
-	errNoReader  = errs.Inputf("the reader is nil")
-	errNoWriter  = errs.Inputf("the writer is nil")
-	errNoText    = errs.Inputf("the text has neither a header nor a row")
-	errComplex   = errs.Inputf("the values are complex; save their real part or their modulus")
-	errNotFitted = errs.Inputf("the vectoriser has not been fitted")
-	errNoWeights = errs.Inputf("the weights have not been fitted")
+	errNoReader = errs.Inputf("the reader is nil")
+	errNoWriter = errs.Inputf("the writer is nil")
+	errNoText   = errs.Inputf("the text has neither a header nor a row")
+	errComplex  = errs.Inputf("the values are complex; save their real part or their modulus")
 )
 
 // isEnd reports whether a reader has ended. One that wraps io.EOF has failed, as

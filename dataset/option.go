@@ -59,7 +59,7 @@ type settings struct {
 	rows, cols int // negative if not given
 	firstID    int // negative if not given
 
-	text textRules
+	text textSettings
 }
 
 // category is a column declared categorical.
@@ -70,7 +70,7 @@ type category struct {
 }
 
 func newSettings(call string, allowed scope, opts []Option) (*settings, error) {
-	s := &settings{maxRows: -1, rows: -1, cols: -1, firstID: -1, text: textRules{shortest: 1, longest: 1}}
+	s := &settings{maxRows: -1, rows: -1, cols: -1, firstID: -1, text: defaultTextSettings()}
 	for _, o := range opts {
 		if o.apply == nil {
 			continue

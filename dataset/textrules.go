@@ -31,6 +31,16 @@ type textRules struct {
 	hashed            int // columns, or 0 for a learned vocabulary
 }
 
+// textSettings is the outcome of the options of a vectoriser.
+type textSettings = textRules
+
+func defaultTextSettings() textSettings { return textRules{shortest: 1, longest: 1} }
+
+var (
+	errNotFitted = errs.Inputf("the vectoriser has not been fitted")
+	errNoWeights = errs.Inputf("the weights have not been fitted")
+)
+
 func (r textRules) has(f textFlags) bool { return r.flags&f != 0 }
 
 func (r textRules) check() error {
