@@ -38,6 +38,10 @@ type Exact struct {
 
 	// Tolerance is the rank tolerance of sketch.WithTolerance; 0 means 1e-13.
 	Tolerance float64
+
+	// QR takes the scores from a QR factorization, as sketch.WithQR does, even where
+	// the Gram matrix of a well-conditioned x would give them faster.
+	QR bool
 }
 
 // Scores returns the score of each row. Their relative error is about 1e-11 at
@@ -52,5 +56,5 @@ func (e Exact) Scores(ctx context.Context, x mat.Matrix) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lstsq.Scores(ctx, m, lstsq.Options{Ridge: e.Ridge, Tolerance: e.Tolerance})
+	return lstsq.Scores(ctx, m, lstsq.Options{Ridge: e.Ridge, Tolerance: e.Tolerance, QR: e.QR})
 }

@@ -25,3 +25,7 @@ func WithRidge(penalty float64) Option { return func(o *lstsq.Options) { o.Ridge
 func WithTolerance(tolerance float64) Option {
 	return func(o *lstsq.Options) { o.Tolerance = tolerance }
 }
+
+// WithQR factors x by QR even where another [Method] would be as accurate and faster.
+// It is for teaching and for comparisons. Of a wide x it factors the transpose.
+func WithQR() Option { return func(o *lstsq.Options) { o.QR = true } }

@@ -42,6 +42,7 @@ type Options struct {
 	Weights   []float64 // nil for none
 	Ridge     float64
 	Tolerance float64 // 0 for DefaultTolerance
+	QR        bool    // try no cheaper factorization
 }
 
 // Collect applies a list of options, of which any may be nil.
@@ -73,11 +74,12 @@ type settings struct {
 	ridge, tolerance float64
 	fixed            int     // 1 if column 0 is the intercept's: always kept, and outside the ridge and the minimum norm
 	leastScale       float64 // columns shorter than this are not scaled up any further
-	exactFactor      bool    // the factor itself must be accurate, not only the coefficients
+	onlyQR           bool
+	exactFactor      bool // the factor itself must be accurate, not only the coefficients
 }
 
 func (o Options) settings() (settings, error) {
-	s := settings{ridge: o.Ridge, tolerance: o.Tolerance}
+	s := settings{ridge: o.Ridge, tolerance: o.Tolerance, onlyQR: o.QR}
 	if !(o.Ridge >= 0 && o.Ridge <= math.MaxFloat64) {
 		return s, errs.Inputf("the ridge penalty %v is not a finite number of 0 or more", o.Ridge)
 	}
@@ -185,7 +187,7 @@ func (d *design) fit(ctx context.Context, s settings) (*fit, error) {
 	if err := d.fitsFactor(s); err != nil {
 		return nil, err
 	}
-	if !d.small() {
+	if !d.small() && !s.onlyQR {
 		c := d.costs()
 		if c.gramPays() {
 			if f, err := d.fitGram(ctx, s, c); f != nil || err != nil {

@@ -172,7 +172,7 @@ func (m *Model) Evaluate(ctx context.Context, x matrix.Matrix, y linalg.Dense, o
 
 // onlyWeights refuses the other options, which belong elsewhere.
 func (o Options) onlyWeights(where string) error {
-	if o.Intercept || o.Ridge != 0 || o.Tolerance != 0 {
+	if o.Intercept || o.Ridge != 0 || o.Tolerance != 0 || o.QR {
 		return errs.Inputf("only weights go with rows: the intercept, ridge and tolerance %s", where)
 	}
 	return nil
