@@ -10,6 +10,7 @@ import (
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/radix"
 )
 
 // Vectorizer turns texts into rows of [TFIDF] weights, one column for each
@@ -63,7 +64,7 @@ func FitVectorizer(ctx context.Context, texts []string, opts ...Option) (*Vector
 	}
 	x, err := b.assemble(ctx, v.weights, func(worker int, a *analyzer, row []tally) {
 		learners[worker].renumber(row)
-		matrix.SortKeys(row, &a.spare)
+		radix.SortKeys(row, &a.spare)
 	})
 	if err != nil {
 		return nil, nil, err
@@ -118,7 +119,7 @@ func (v *Vectorizer) count(_ int, a *analyzer, tallies []tally) ([]tally, error)
 		}
 	}
 	row, n := tallies[start:], 0
-	matrix.SortKeys(row, &a.spare)
+	radix.SortKeys(row, &a.spare)
 	for _, c := range row {
 		if n > 0 && c>>32 == row[n-1]>>32 {
 			row[n-1]++

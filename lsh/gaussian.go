@@ -73,7 +73,7 @@ func (g *gaussianSigns) Sign(ctx context.Context, rows *matrix.Matrix, sigs []ui
 	return nil
 }
 
-// tame reports whether metric.Tame would surely leave every row as it is.
+// tame reports whether metric.IntoRange would surely leave every row as it is.
 func tame(m *matrix.Matrix) bool {
 	for i := 0; i < m.Rows && m.Form != matrix.Dense32; i++ {
 		if values := m.Row(i, nil).Val; len(values) > 0 && !metric.Ordinary(linalg.Dot(values, values)) {
@@ -122,7 +122,7 @@ func (b *rowBlock) reset() {
 }
 
 func (b *rowBlock) add(r matrix.Row) {
-	r = metric.Tame(r)
+	r = metric.IntoRange(r)
 	b.Rows, b.Val = b.Rows+1, append(b.Val, r.Val...)
 	if len(r.Val) > 0 {
 		b.Cols = max(b.Cols, r.Col(len(r.Val)-1)+1)

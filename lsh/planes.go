@@ -125,7 +125,7 @@ func (p *shortPlanes) signRun(planes []int16, sigs []uint64, n int, row func(i i
 		r := row(i, &s.wide)
 		size := kernel.Dot(r.Val, r.Val)
 		if !(size > 1e-200 && size < 1e200) {
-			r = metric.Tame(r)
+			r = metric.IntoRange(r)
 			size = max(kernel.Dot(r.Val, r.Val), 1e-300)
 		}
 		kernel.RoundShorts(shorts[i*p.stride:], r.Val, rowScale/math.Sqrt(size))

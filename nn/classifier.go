@@ -11,7 +11,6 @@ import (
 
 	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
 )
 
@@ -29,7 +28,7 @@ type Classifier[L comparable] struct {
 // NewClassifier returns a classifier in which the row with ID i has labels[i].
 // A neighbour whose ID has no label gives an error wrapping highdim.ErrUnknownID.
 func NewClassifier[L comparable](s Searcher, labels []L, k int) (*Classifier[L], error) {
-	if matrix.IsNil(s) {
+	if errs.IsNil(s) {
 		return nil, errs.Inputf("the searcher is nil")
 	}
 	if k < 1 {

@@ -8,6 +8,7 @@ import (
 	"context"
 	"sort"
 
+	"github.com/highdim-go/highdim/internal/distinct"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -45,7 +46,7 @@ func (p tabulated) multiply(ctx context.Context, dst linalg.Dense, x matrix.Matr
 }
 
 func (p tabulated) multiplyBatch(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
-	numbering, picks, counts := matrix.NumberColumns(x.Ind[x.Ptr[0]:x.Ptr[x.Rows]])
+	numbering, picks, counts := distinct.Number(x.Ind[x.Ptr[0]:x.Ptr[x.Rows]])
 	width := min(kernel.MaxGatherCols, max(8, tableValues/(1+len(counts))&^7), linalg.Padded(p.dim))
 	if err := memory.Fits("the projection's workspace", len(counts), width, 4); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/distinct"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -14,7 +15,7 @@ import (
 // columns is a strip stored by column: the common columns (all, if the strip is
 // dense) in a panel for vector code, the others as lists of their entries.
 type columns struct {
-	numbers matrix.Columns
+	numbers distinct.Numbering
 	spans   []span // by number plus one; the first is empty, for an unused column
 	upTo    []span // with mirror, for each value of the strip: its column's span as far as its own row
 	entries []entry
@@ -64,7 +65,7 @@ func (s *strip) transpose(rows *matrix.Matrix) error {
 	}
 	first := rows.Ptr[0]
 	var numbers, counts []int32
-	s.numbers, numbers, counts = matrix.NumberColumns(rows.Ind[first:rows.Ptr[rows.Rows]])
+	s.numbers, numbers, counts = distinct.Number(rows.Ind[first:rows.Ptr[rows.Rows]])
 	var width, total int32
 	spans := memory.Sized(&s.spans, len(counts)+1)[1:]
 	for c, n := range counts {
@@ -110,7 +111,7 @@ func (s *strip) columnFactor(x metric.Point) float64 {
 	switch {
 	case len(x.Val) > s.longestRow():
 		return math.NaN()
-	case s.kind == metric.L2 && x.Size != metric.Wild:
+	case s.kind == metric.L2 && x.Size != metric.OutOfRange:
 		return squares(x.Val)
 	}
 	return s.factor(x.Size)

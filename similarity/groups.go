@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/distinct"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
@@ -39,7 +40,7 @@ func GroupMeans(ctx context.Context, m Metric, x mat.Matrix, groups []int) (*mat
 		return nil, err
 	}
 	g := grouping{p, groups, shares, linalg.Raw(out)}
-	// Wild rows could overflow the product of two means, or lose it to underflow.
+	// OutOfRange rows could overflow the product of two means, or lose it to underflow.
 	if (p.kind == metric.Cosine || p.kind == metric.Dot) && p.tame && p.a.Entries() <= math.MaxInt32 {
 		err = g.fromMeanVectors(ctx)
 	} else if p.a.Rows <= fewRows {
@@ -121,7 +122,7 @@ func (g *grouping) fromMeanVectors(ctx context.Context) error {
 // fromSparseMeans adds up, column by column, the outer products of the groups'
 // mean values there.
 func (g *grouping) fromSparseMeans(ctx context.Context) error {
-	_, numbers, counts := matrix.NumberColumns(g.a.Ind[:g.a.Entries()])
+	_, numbers, counts := distinct.Number(g.a.Ind[:g.a.Entries()])
 	spans, entries := make([]span, len(counts)), make([]entry, len(numbers))
 	for c := 1; c < len(counts); c++ {
 		from := spans[c-1].from + counts[c-1]

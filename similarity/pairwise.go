@@ -49,7 +49,7 @@ type pairs struct {
 	a, b   side
 	mirror bool      // only scores on and below the diagonal are needed
 	same   bool      // a is b
-	tame   bool      // no row is Wild
+	tame   bool      // no row is OutOfRange
 	centre []float64 // see findCentre
 
 	allSizes []float64
@@ -114,7 +114,7 @@ func (p *pairs) measure(ctx context.Context, aName, bName string) error {
 		err = p.kind.MeasureAll(ctx, bName, &p.b.Matrix, p.b.sizes)
 	}
 	_, largest := kernel.Range(all)
-	p.tame = largest < metric.Wild
+	p.tame = largest < metric.OutOfRange
 	return err
 }
 

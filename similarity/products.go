@@ -18,7 +18,7 @@ func (p *pairs) findCentre() {
 	var buf []float64
 	step := p.b.Rows/64 + 1
 	for j := 0; j < p.b.Rows; j += step {
-		if p.b.sizes[j] != metric.Wild {
+		if p.b.sizes[j] != metric.OutOfRange {
 			kernel.Axpy(1/float64((p.b.Rows+step-1)/step), p.b.Row(j, &buf).Val, p.centre)
 		}
 	}

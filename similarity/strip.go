@@ -103,7 +103,7 @@ func (p *pairs) strip(held **strip, lo, hi int) (*strip, error) {
 // factor returns what the kernel needs of a row with this size.
 func (p *pairs) factor(size float64) float64 {
 	switch {
-	case size == metric.Wild:
+	case size == metric.OutOfRange:
 		return math.NaN()
 	case p.kind == metric.Cosine && size > 0:
 		return 1 / math.Sqrt(size)
@@ -170,7 +170,7 @@ func (s *strip) finish(row []float64, i int, own float64, roundings int) {
 
 // withCare returns the score of row i of a and row j of b as Similarity does.
 func (s *strip) withCare(i, j int) float64 {
-	if size := s.a.sizes[i]; s.same && i == j && size != metric.Wild {
+	if size := s.a.sizes[i]; s.same && i == j && size != metric.OutOfRange {
 		return s.kind.FromSizes(size, size, size)
 	}
 	x, y := s.a.point(i, &s.aBuf), s.b.point(j, &s.bBuf)

@@ -3,6 +3,7 @@ package errs
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/highdim-go/highdim"
 )
@@ -20,4 +21,25 @@ func Damagedf(format string, args ...any) error {
 // TooLargef returns an error that wraps highdim.ErrTooLarge.
 func TooLargef(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", highdim.ErrTooLarge, fmt.Errorf(format, args...))
+}
+
+// NotNil returns an error that wraps highdim.ErrInput if an argument of an interface type is
+// nil, or holds a nil pointer or function. what names it, as in "the reader".
+func NotNil[T any](what string, arg T) error {
+	if IsNil(arg) {
+		return Inputf("%s is nil", what)
+	}
+	return nil
+}
+
+// IsNil reports whether an interface value is nil, or holds a nil pointer or function.
+func IsNil[T any](arg T) bool {
+	v := reflect.ValueOf(arg)
+	switch v.Kind() {
+	case reflect.Invalid:
+		return true
+	case reflect.Pointer, reflect.Func:
+		return v.IsNil()
+	}
+	return false
 }

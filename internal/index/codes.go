@@ -113,7 +113,7 @@ func (c *codes) fit(kind metric.Kind, seg *Segment) {
 // lengthFactor returns what a vector of this size is multiplied by before it is centred.
 func lengthFactor(kind metric.Kind, size float64) float64 {
 	switch {
-	case size == 0 || size == metric.Wild:
+	case size == 0 || size == metric.OutOfRange:
 		return 0
 	case kind == metric.Cosine:
 		return 1 / math.Sqrt(size)
@@ -195,7 +195,7 @@ func (c *codes) encode(kind metric.Kind, seg *Segment, lo, hi int, buf *coder) {
 				b.Bias = float32(-norm * norm / 2 * (1 - slop))
 			}
 		}
-		if size == 0 || size == metric.Wild || !(norm <= huge) {
+		if size == 0 || size == metric.OutOfRange || !(norm <= huge) {
 			*b = leftOut
 		}
 	}
@@ -223,7 +223,7 @@ func (q *Query) encodeFor(c *codes) bool {
 		return e.ok
 	}
 	*e = coded{of: c, bytes: e.bytes, wasted: q.offered - len(q.best)}
-	if q.Sparse || q.Size == metric.Wild || q.Size == 0 && kind != metric.L2 {
+	if q.Sparse || q.Size == metric.OutOfRange || q.Size == 0 && kind != metric.L2 {
 		return false
 	}
 	clear(memory.Sized(&e.bytes, kernel.RoundUp(c.stride, 64)))

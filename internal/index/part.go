@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/distinct"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
@@ -39,7 +40,7 @@ type part struct {
 	unit                   float64
 	shortest, longest      float64 // over all lanes
 
-	columns  matrix.Columns
+	columns  distinct.Numbering
 	starts   []int32  // each column's postings are [starts[c]:starts[c+1]]
 	postings []uint32 // a value in the high half, a position in the low half
 	panel    []int16
@@ -125,7 +126,7 @@ func (p *part) place(kind metric.Kind, seg *Segment) {
 		switch l := length(kind, size) / p.unit; {
 		case size == 0:
 			p.zeros = append(p.zeros, int32(slot))
-		case size == metric.Wild || kind != metric.Cosine && (l > lengthRange || l < 1.0/lengthRange):
+		case size == metric.OutOfRange || kind != metric.Cosine && (l > lengthRange || l < 1.0/lengthRange):
 			p.loose = append(p.loose, int32(slot))
 		default:
 			ranked = append(ranked, int32(slot))
@@ -160,7 +161,7 @@ func (p *part) fill(kind metric.Kind, seg *Segment) {
 	first := m.Ptr[p.lo]
 	p.signed = matrix.FirstNegative(m.Val[first:m.Ptr[p.hi]]) >= 0
 	var numbers, counts []int32
-	p.columns, numbers, counts = matrix.NumberColumns(m.Ind[first:m.Ptr[p.hi]])
+	p.columns, numbers, counts = distinct.Number(m.Ind[first:m.Ptr[p.hi]])
 	for _, slot := range slices.Concat(p.loose, p.zeros) {
 		for _, c := range numbers[m.Ptr[slot]-first : m.Ptr[slot+1]-first] {
 			counts[c]--

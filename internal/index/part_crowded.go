@@ -83,7 +83,7 @@ func (q *Query) offerNear(seg, first int, scores []float64) {
 	for j, score := range scores {
 		reach := 2e-12
 		switch {
-		case sizes[j] == metric.Wild || q.Size == metric.Wild:
+		case sizes[j] == metric.OutOfRange || q.Size == metric.OutOfRange:
 			score, reach = 0, math.Inf(1)
 		case kind == metric.L2:
 			reach *= -score

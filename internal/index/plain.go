@@ -54,7 +54,7 @@ func (q *Query) finish(seg *Segment, slot int, overlap float64) {
 	kind, size := q.w.Kind, seg.Sizes[slot]
 	q.Examined++
 	switch total := q.Size + size; {
-	case q.Size == metric.Wild || size == metric.Wild:
+	case q.Size == metric.OutOfRange || size == metric.OutOfRange:
 	case !kind.Cancels(overlap, q.Size, size):
 		q.keep(Hit{seg.IDs[slot], kind.FromSizes(overlap, q.Size, size)})
 		return

@@ -57,7 +57,7 @@ func (pl *plan) prepare(q *Query, seg int, p *part) bool {
 	kind := q.w.Kind
 	pl.q, pl.p, pl.seg, pl.pruned, pl.discount, pl.missing = q, p, seg, false, 0, 0
 	pl.terms, pl.lists, pl.termMass, pl.postings, pl.signed = pl.terms[:0], pl.lists[:0], 0, 0, false
-	if q.Size == metric.Wild {
+	if q.Size == metric.OutOfRange {
 		return false
 	}
 	if pl.length = length(kind, q.Size) / p.unit; q.Size == 0 {

@@ -161,7 +161,7 @@ func (l *Layout) seal(ctx context.Context, seg *Segment) (err error) {
 func (seg *Segment) sampleSlots(lo, hi int) []int {
 	slots := make([]int, 0, min(hi-lo, 256))
 	for slot := lo; slot < hi; slot += (hi-lo)/256 + 1 {
-		if size := seg.Sizes[slot]; size != 0 && size != metric.Wild {
+		if size := seg.Sizes[slot]; size != 0 && size != metric.OutOfRange {
 			slots = append(slots, slot)
 		}
 	}

@@ -68,7 +68,7 @@ func buildTree(ctx context.Context, kind metric.Kind, seg *Segment) (*tree, erro
 		switch size {
 		case 0:
 			t.zeros = append(t.zeros, int32(slot))
-		case metric.Wild:
+		case metric.OutOfRange:
 			t.loose = append(t.loose, int32(slot))
 		default:
 			if t.slots = append(t.slots, int32(slot)); p.factors != nil {

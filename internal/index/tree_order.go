@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/radix"
 )
 
 // nearbyOrder returns an order of the queries in which each meets much the same rows of the
@@ -38,7 +38,7 @@ func (b *Batch) nearbyOrder(ctx context.Context) ([]uint64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return matrix.SortedOrder(nodes, 1<<depth, make([]uint64, 0, b.n), new([]uint64)), nil
+	return radix.Order(nodes, 1<<depth, make([]uint64, 0, b.n), new([]uint64)), nil
 }
 
 // firstNode returns which of the nodes at a depth a search comes to first.

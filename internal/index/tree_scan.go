@@ -38,7 +38,7 @@ func (q *Query) scanTree(ctx context.Context, seg int) error {
 func (q *Query) walk(seg int) (walk, bool) {
 	s := q.w.Segments[seg]
 	w := walk{Query: q, tree: s.tree, seg: seg, rows: s}
-	if q.Sparse || q.Size == metric.Wild || q.Size == 0 && q.w.Kind != metric.L2 {
+	if q.Sparse || q.Size == metric.OutOfRange || q.Size == 0 && q.w.Kind != metric.L2 {
 		return w, false
 	}
 	for j, v := range q.Val {

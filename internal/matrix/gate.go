@@ -3,7 +3,6 @@ package matrix
 import (
 	"cmp"
 	"context"
-	"reflect"
 
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -31,12 +30,6 @@ func View(ctx context.Context, name string, x mat.Matrix) (Matrix, error) {
 		return Matrix{}, named(name, err)
 	}
 	return s.ByRows(ctx, name)
-}
-
-// IsNil reports whether an interface value is nil or holds a nil pointer.
-func IsNil[T any](x T) bool {
-	v := reflect.ValueOf(x)
-	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
 }
 
 func checkShape(rows, cols int) error {
@@ -79,7 +72,7 @@ func (r *Row) set(v mat.Vector, buf *[]float64) (err error) {
 		}
 		return nil
 	}
-	if IsNil(v) {
+	if errs.IsNil(v) {
 		return errs.Inputf("the vector is nil")
 	}
 	switch v := v.(type) {

@@ -1,7 +1,6 @@
 package matrix
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/radix"
 )
 
 // sort replaces rows that are out of order by a sorted copy.
@@ -135,7 +135,7 @@ func (m *Matrix) Canonicalize() {
 			n += copy(m.Val[n:], val)
 		} else {
 			cols, vals = append(cols[:0], ind...), append(vals[:0], val...)
-			order = SortedOrder(cols, m.Cols, order[:0], &spare)
+			order = radix.Order(cols, m.Cols, order[:0], &spare)
 			first := n
 			for _, k := range order {
 				if n > first && m.Ind[n-1] == cols[k] {
@@ -149,26 +149,6 @@ func (m *Matrix) Canonicalize() {
 		lo, m.Ptr[i+1] = m.Ptr[i+1], n
 	}
 	m.Ind, m.Val = m.Ind[:n], m.Val[:n]
-}
-
-// SortedOrder appends the positions of cols, each below width, to order so that
-// columns rise and equal ones keep their order.
-func SortedOrder(cols []int, width int, order []uint64, spare *[]uint64) []uint64 {
-	if uint64(max(width, len(cols))) > 1<<31 { // too large to share a key
-		for k := range cols {
-			order = append(order, uint64(k))
-		}
-		slices.SortStableFunc(order, func(a, b uint64) int { return cmp.Compare(cols[a], cols[b]) })
-		return order
-	}
-	for k, j := range cols {
-		order = append(order, uint64(j)<<32|uint64(k))
-	}
-	SortKeys(order, spare)
-	for k := range order {
-		order[k] &= 1<<32 - 1
-	}
-	return order
 }
 
 // FromTriplets returns the Sparse matrix with the given entries, adding up

@@ -97,7 +97,7 @@ func (s *Stored) set(x mat.Matrix) (err error) {
 		r := d.RawMatrix()
 		return s.setStrided(r.Rows, r.Cols, r.Stride, r.Data)
 	}
-	if IsNil(x) {
+	if errs.IsNil(x) {
 		return errs.Inputf("the matrix is nil")
 	}
 	switch x := x.(type) {

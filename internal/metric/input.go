@@ -18,7 +18,7 @@ import (
 
 // Check refuses a nil metric.
 func Check(m Metric) error {
-	if matrix.IsNil(m) {
+	if errs.IsNil(m) {
 		return errs.Inputf("the metric is nil")
 	}
 	return nil
@@ -44,7 +44,7 @@ func (k Kind) check(p *Point, name string) error {
 // firstBad returns the position of the first value that the metric refuses, or
 // -1, and a reason unless that is plain.
 func (k Kind) firstBad(p *Point) (at int, why string) {
-	if p.Size != Wild && (k != Jaccard || matrix.FirstNegative(p.Val) < 0) {
+	if p.Size != OutOfRange && (k != Jaccard || matrix.FirstNegative(p.Val) < 0) {
 		return -1, ""
 	}
 	for at, v := range p.Val {

@@ -70,18 +70,18 @@ type Point struct {
 	Size float64
 }
 
-// Wild is the Size of a non-zero row so large or small that products of sizes
+// OutOfRange is the Size of a non-zero row so large or small that products of sizes
 // could leave float64's range. Scores with such a row are rescaled.
-const Wild = math.MaxFloat64
+const OutOfRange = math.MaxFloat64
 
-// Size returns Σx for Jaccard and Σx² otherwise, or Wild. It is 0 only for the
-// zero vector, and Wild for a row with NaN or Inf.
+// Size returns Σx for Jaccard and Σx² otherwise, or OutOfRange. It is 0 only for the
+// zero vector, and OutOfRange for a row with NaN or Inf.
 func (k Kind) Size(r *matrix.Row) float64 {
 	s := k.Overlap(r, r)
 	if Ordinary(s) || s == 0 && kernel.MaxAbs(r.Val) == 0 {
 		return s
 	}
-	return Wild
+	return OutOfRange
 }
 
 // Point returns r with its size.
@@ -102,12 +102,12 @@ func (k Kind) Highest() float64 {
 // Score returns the similarity of two points of a built-in kind.
 func (k Kind) Score(x, y *Point) float64 { return k.Finish(k.Overlap(&x.Row, &y.Row), x, y) }
 
-// Ordinary reports whether a sum can be a Size other than 0 and Wild.
+// Ordinary reports whether a sum can be a Size other than 0 and OutOfRange.
 func Ordinary(size float64) bool { return size >= 1e-120 && size <= 1e120 }
 
 // Finish is Score for a caller that has the Overlap already.
 func (k Kind) Finish(overlap float64, x, y *Point) float64 {
-	if x.Size == Wild || y.Size == Wild {
+	if x.Size == OutOfRange || y.Size == OutOfRange {
 		return k.rescaled(overlap, &x.Row, &y.Row)
 	}
 	if k.Cancels(overlap, x.Size, y.Size) {
@@ -120,7 +120,7 @@ func (k Kind) Finish(overlap float64, x, y *Point) float64 {
 // the expanded square.
 func (k Kind) Cancels(overlap, xSize, ySize float64) bool { return k == L2 && 4*overlap > xSize+ySize }
 
-// FromSizes returns the score of two points that are not Wild and, for L2, not
+// FromSizes returns the score of two points that are not OutOfRange and, for L2, not
 // close to each other. Points that share no column have overlap 0 and qualify.
 func (k Kind) FromSizes(overlap, xSize, ySize float64) float64 {
 	switch {

@@ -87,7 +87,7 @@ func (k Kind) sparsePair(x, y *sparse.Vector) (score float64, ok bool) {
 // is not ordinary if anything is amiss.
 func (k Kind) sparseSize(ind []int, val []float64, n int) float64 {
 	if len(ind) != len(val) || !matrix.Ascending(ind, n) || k == Jaccard && matrix.FirstNegative(val) >= 0 {
-		return Wild
+		return OutOfRange
 	}
 	if k == Dot {
 		return linalg.Dot(val, val)

@@ -158,7 +158,7 @@ func onlyIf(one int, v float64) float64 {
 	return math.Float64frombits(math.Float64bits(v) & -uint64(one))
 }
 
-// rescaled scores a pair with a Wild row by moving the values into range by
+// rescaled scores a pair with a OutOfRange row by moving the values into range by
 // powers of two. A score that is itself past float64's range is ±Inf.
 func (k Kind) rescaled(overlap float64, x, y *matrix.Row) float64 {
 	if k == L2 {
