@@ -49,3 +49,11 @@ type Dot struct{}
 
 // Similarity returns the inner product of x and y.
 func (Dot) Similarity(x, y mat.Vector) (float64, error) { return metric.Dot.Pair(x, y) }
+
+// The internal packages cannot import these types, and need to know them for the fast paths.
+func init() {
+	metric.Register[Cosine](metric.Cosine)
+	metric.Register[Jaccard](metric.Jaccard)
+	metric.Register[L2](metric.L2)
+	metric.Register[Dot](metric.Dot)
+}

@@ -132,7 +132,7 @@ func LayoutFor(m similarity.Metric, x *matrix.Matrix) (Layout, error) {
 	return Layout{Kind: kindOf(m), Custom: m, Form: x.Form, MinCols: x.Cols}, nil
 }
 
-var kindOf = metric.KindOf[similarity.Cosine, similarity.Jaccard, similarity.L2, similarity.Dot]
+var kindOf = metric.KindOf
 
 // New returns a store that holds a copy of x, which may come from matrix.View,
 // under the IDs 0, 1, ...

@@ -95,3 +95,6 @@ func (m *Matrix) Squares(lo, hi int) (total float64) {
 	}
 	return total
 }
+
+// IsFinite reports whether v is neither NaN nor Inf.
+func IsFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -1,103 +1,26 @@
 package metric
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/james-bowman/sparse"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
 )
 
-// Pair checks two vectors and returns their similarity.
-func (k Kind) Pair(x, y mat.Vector) (float64, error) {
-	switch x := x.(type) {
-	case *mat.VecDense:
-		if y, ok := y.(*mat.VecDense); ok && x != nil && y != nil {
-			if a, b := x.RawVector(), y.RawVector(); a.Inc == 1 && b.Inc == 1 && a.N == b.N && a.N <= min(len(a.Data), len(b.Data)) && a.N > 0 {
-				if score, ok := k.densePair(a.Data[:a.N], b.Data); ok {
-					return score, nil
-				}
-			}
-		}
-	case *matrix.Float32Vector:
-		if y, ok := y.(*matrix.Float32Vector); ok && x != nil && y != nil && x.Len() == y.Len() {
-			if xy, xx, yy := kernel.PairSums32(k.Op(), x.RawData(), y.RawData()); usual(xy, xx, yy) && !k.Cancels(xy, xx, yy) {
-				return k.FromSizes(xy, xx, yy), nil
-			}
-		}
-	case *sparse.Vector:
-		if y, ok := y.(*sparse.Vector); ok && x != nil && y != nil && x.Len() == y.Len() {
-			if score, ok := k.sparsePair(x, y); ok {
-				return score, nil
-			}
-		}
-	}
-	bufs := pairBuffers.Get()
-	score, err := k.anyPair(x, y, bufs)
-	pairBuffers.Put(bufs)
-	return score, err
-}
-
+// pairBuffers holds copies of vectors that are strided or float32, so that a caller's loop
+// over pairs does not allocate.
 var pairBuffers memory.Pool[[2][]float64]
 
-// usual reports whether a pair with these sums plainly needs no checks.
-func usual(overlap, xSize, ySize float64) bool {
-	return overlap-overlap == 0 && Ordinary(xSize) && Ordinary(ySize)
-}
-
-// densePair scores unchecked values in one pass, if they are usual.
-func (k Kind) densePair(x, y []float64) (score float64, ok bool) {
-	if k == Dot {
-		score = kernel.Dot(x, y)
-		return score, score-score == 0 // NaN or Inf in either would show
-	}
-	xy, xx, yy := kernel.PairSums(k.Op(), x, y)
-	if !usual(xy, xx, yy) {
-		return 0, false
-	}
-	if k.Cancels(xy, xx, yy) {
-		squared := kernel.Distance(x, y)
-		return 0 - math.Sqrt(squared), squared >= leastSquared
-	}
-	return k.FromSizes(xy, xx, yy), true
-}
-
-// sparsePair is densePair for sparse vectors, which must also be in order.
-func (k Kind) sparsePair(x, y *sparse.Vector) (score float64, ok bool) {
-	xVal, xInd := x.RawVector()
-	yVal, yInd := y.RawVector()
-	xx, yy := k.sparseSize(xInd, xVal, x.Len()), k.sparseSize(yInd, yVal, y.Len())
-	if !Ordinary(xx) || !Ordinary(yy) {
-		return 0, false
-	}
-	xy := k.intersect(xInd, xVal, yInd, yVal)
-	if k.Cancels(xy, xx, yy) {
-		return 0 - distance(&matrix.Row{Val: xVal, Ind: xInd, Sparse: true}, &matrix.Row{Val: yVal, Ind: yInd, Sparse: true}), true
-	}
-	return k.FromSizes(xy, xx, yy), true
-}
-
-// sparseSize returns the Size of an unchecked sparse vector, or for Dot about that. It
-// is not ordinary if anything is amiss.
-func (k Kind) sparseSize(ind []int, val []float64, n int) float64 {
-	if len(ind) != len(val) || !matrix.Ascending(ind, n) || k == Jaccard && matrix.FirstNegative(val) >= 0 {
-		return OutOfRange
-	}
-	if k == Dot {
-		return linalg.Dot(val, val)
-	}
-	var s kernel.Sums
-	k.addTerms(&s, ind, val, val)
-	return s.Fold()
-}
-
-func (k Kind) anyPair(x, y mat.Vector, bufs *[2][]float64) (float64, error) {
+// Pair checks two vectors and returns their similarity.
+func (k Kind) Pair(x, y mat.Vector) (float64, error) {
+	bufs := pairBuffers.Get()
+	defer pairBuffers.Put(bufs)
 	var a, b Point
 	if err := a.View("x", x, &bufs[0]); err != nil {
 		return 0, err
@@ -109,12 +32,46 @@ func (k Kind) anyPair(x, y mat.Vector, bufs *[2][]float64) (float64, error) {
 		return 0, errs.Inputf("x has %d columns and y has %d", x.Len(), y.Len())
 	}
 	if !a.Sparse && !b.Sparse {
-		if score, ok := k.densePair(a.Val, b.Val); ok {
-			return score, nil
+		// One pass gives all three sums. If they are ordinary, so is every value.
+		var overlap float64
+		overlap, a.Size, b.Size = kernel.PairSums(k.Op(), a.Val, b.Val)
+		if matrix.IsFinite(overlap) && Ordinary(a.Size) && Ordinary(b.Size) {
+			return k.Finish(overlap, &a, &b), nil
 		}
 	}
-	if err := cmp.Or(k.check(&a, "x"), k.check(&b, "y")); err != nil {
+	if err := k.measureVector(&a, "x"); err != nil {
+		return 0, err
+	}
+	if err := k.measureVector(&b, "y"); err != nil {
 		return 0, err
 	}
 	return k.Score(&a, &b), nil
+}
+
+// Caller hands rows to a user's metric as vectors, without allocating.
+type Caller struct {
+	dense  [2]mat.VecDense
+	sparse [2]sparse.Vector
+}
+
+// Score returns m's similarity of two rows of the given width. NaN, which has no rank, is
+// an error.
+func (c *Caller) Score(m Metric, x, y *matrix.Row, cols int) (float64, error) {
+	score, err := m.Similarity(c.vector(0, x, cols), c.vector(1, y, cols))
+	if err == nil && math.IsNaN(score) {
+		err = errs.Inputf("the metric returned NaN")
+	}
+	return score, err
+}
+
+// vector wraps r as the first or second argument. Its slices have no spare room, so that an
+// append by the metric cannot reach the next row.
+func (c *Caller) vector(side int, r *matrix.Row, cols int) mat.Vector {
+	n := len(r.Val)
+	if r.Sparse {
+		c.sparse[side] = *sparse.NewVector(cols, r.Ind[:n:n], r.Val[:n:n])
+		return &c.sparse[side]
+	}
+	c.dense[side].SetRawVector(blas64.Vector{N: n, Inc: 1, Data: r.Val[:n:n]})
+	return &c.dense[side]
 }

@@ -1,0 +1,110 @@
+package pairwise
+
+import (
+	"github.com/highdim-go/highdim/internal/distinct"
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
+)
+
+// A column goes in the panel if one row in this many has it. The case
+// similarity/pairwise-news of internal/compare sets it.
+const panelShare = 12
+
+// columns is a strip stored by column. The common columns, or all if the strip is dense,
+// form a panel for vector code. Each of the others is a list of postings.
+type columns struct {
+	// panel holds tiles of kernel.ColumnTile rows. Within a tile a column's values are
+	// together, zeros included.
+	panel      []float64
+	panelWidth int
+
+	numbering distinct.Numbering
+	spans     []span // by a column's number plus one; the first is empty, for an unused column
+	postings  []posting
+
+	// prefixes has, for each value of the strip, its column's span as far as its own row.
+	// Under a mirror that is all that the row needs.
+	prefixes []span
+}
+
+// span is a column's postings [from, to) or, if from is negative, its place ^from in the panel.
+type span struct{ from, to int32 }
+
+// posting is one value of a column.
+type posting struct {
+	row int
+	val float64
+}
+
+// set stores the rows, which have fewer than 2³¹ values. *buf is workspace.
+func (c *columns) set(rows *matrix.Matrix, buf *[]float64) error {
+	paddedRows := kernel.RoundUp(rows.Rows, kernel.ColumnTile)
+	if rows.Form == matrix.Sparse {
+		return c.setSparse(rows, paddedRows)
+	}
+	if err := c.allocate(paddedRows, rows.Cols, 0); err != nil {
+		return err
+	}
+	for lo := 0; lo < rows.Rows; lo += kernel.ColumnTile {
+		block := rows.Block(lo, min(rows.Rows, lo+kernel.ColumnTile), buf)
+		tile := linalg.Wrap(c.panelWidth, kernel.ColumnTile, c.panel[lo*c.panelWidth:])
+		linalg.Transpose(tile, linalg.Of(block))
+	}
+	return nil
+}
+
+func (c *columns) setSparse(rows *matrix.Matrix, paddedRows int) error {
+	first := rows.Ptr[0]
+	numbering, numbers, counts := distinct.Number(rows.Ind[first:rows.Ptr[rows.Rows]])
+	c.numbering = numbering
+
+	// Give each column its place. A list starts empty, and grows as the rows are read.
+	spans := memory.Sized(&c.spans, len(counts)+1)[1:]
+	var inPanel, inLists int32
+	for number, count := range counts {
+		if int(count)*panelShare >= paddedRows {
+			spans[number] = span{from: ^inPanel}
+			inPanel++
+		} else {
+			spans[number] = span{inLists, inLists}
+			inLists += count
+		}
+	}
+	if err := c.allocate(paddedRows, int(inPanel), int(inLists)); err != nil {
+		return err
+	}
+
+	postings := c.postings
+	prefixes := memory.Sized(&c.prefixes, len(numbers))
+	for row := range rows.Rows {
+		values := rows.Row(row, nil).Val
+		start := rows.Ptr[row] - first
+		tile := c.panel[row/kernel.ColumnTile*c.panelWidth*kernel.ColumnTile:]
+		for k, number := range numbers[start:][:len(values)] {
+			sp := spans[number]
+			if sp.from < 0 {
+				tile[int(^sp.from)*kernel.ColumnTile+row%kernel.ColumnTile] = values[k]
+			} else {
+				postings[sp.to] = posting{row, values[k]}
+				sp.to++
+			}
+			spans[number] = sp
+			prefixes[start+k] = sp
+		}
+	}
+	return nil
+}
+
+// allocate makes room for a zeroed panel and for so many postings.
+func (c *columns) allocate(rows, panelWidth, postings int) error {
+	size := 8*float64(rows)*float64(panelWidth) + 16*float64(postings)
+	if err := memory.FitsBytes("a strip of b", size); err != nil {
+		return err
+	}
+	c.panelWidth = panelWidth
+	clear(memory.Sized(&c.panel, rows*panelWidth))
+	memory.Sized(&c.postings, postings+1) // the start of an empty span is fetched too
+	return nil
+}

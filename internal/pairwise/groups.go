@@ -1,0 +1,190 @@
+package pairwise
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// GroupMeans returns the mean score under m of each pair of groups of x's rows. groups
+// gives each row's group, and is checked here.
+func GroupMeans(ctx context.Context, m metric.Metric, x Rows, groups []int) (*mat.Dense, error) {
+	shares, err := groupShares(groups, x.Rows)
+	if err != nil {
+		return nil, err
+	}
+	out, err := matrix.NewDense("the result", len(shares), len(shares))
+	if err != nil {
+		return nil, err
+	}
+	j := newJob(metric.KindOf(m), x, x)
+	j.custom = m
+	j.same = true
+	g := grouping{j, groups, shares, linalg.Raw(out)}
+	// Rows out of range could overflow the product of two means, or lose it to underflow.
+	if j.kind.Bilinear() && j.inRange && x.Entries() <= math.MaxInt32 {
+		err = g.fromMeanVectors(ctx)
+	} else {
+		err = g.fromPairs(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(g.out.Data, math.IsNaN) {
+		return nil, errs.Inputf("a mean has no value, as its scores include both +Inf and -Inf")
+	}
+	if j.kind.Highest() == 1 { // rounding may have passed it
+		for i, mean := range g.out.Data {
+			g.out.Data[i] = max(-1, min(1, mean))
+		}
+	}
+	return out, nil
+}
+
+// groupShares returns one over the size of each group.
+func groupShares(groups []int, rows int) ([]float64, error) {
+	if len(groups) != rows {
+		return nil, errs.Inputf("%d groups for %d rows", len(groups), rows)
+	}
+	counts := make([]float64, rows)
+	last := -1
+	for i, group := range groups {
+		if group < 0 {
+			return nil, errs.Inputf("row %d has group %d: groups count from 0", i, group)
+		}
+		last = max(last, group)
+		if group < rows { // otherwise a lower group is empty
+			counts[group]++
+		}
+	}
+	var shares []float64
+	for group := 0; group <= last; group++ {
+		if counts[group] == 0 {
+			return nil, errs.Inputf("group %d is empty: groups count from 0, without gaps", group)
+		}
+		shares = append(shares, 1/counts[group])
+	}
+	return shares, nil
+}
+
+// grouping is one call of GroupMeans.
+type grouping struct {
+	*job
+	groups []int
+	shares []float64 // one over each group's size
+	out    linalg.Dense
+}
+
+const (
+	// fromPairs makes about this many strips, if the rows allow, to share among workers.
+	groupStrips = 16
+
+	// A user's metric needs no layout, and narrow strips share its slow calls evenly.
+	customStripRows = 16
+
+	// Each worker may be this many strips ahead of the one that is added next.
+	stripsAhead = 4
+)
+
+// fromPairs sums each strip's scores by group, and adds the strips up in order.
+func (g *grouping) fromPairs(ctx context.Context) error {
+	rows := g.a.Rows
+	width := min(g.stripRows(), kernel.RoundUp(rows/groupStrips+1, 2*kernel.ColumnTile))
+	if g.kind == metric.Custom {
+		width = customStripRows
+	}
+	strips := linalg.CeilDiv(rows, width)
+	ctx, meter := parallel.Track(ctx, strips)
+	ctx, count := parallel.Pin(ctx)
+	workers := make(team, count)
+	defer workers.release()
+
+	parts := max(1, min(strips, stripsAhead*count))
+	if err := memory.Fits("the sums by group", parts, len(g.shares), width, 8); err != nil {
+		return err
+	}
+	err := parallel.Pipeline[linalg.Dense]{
+		Parts: make([]linalg.Dense, parts),
+		Items: strips,
+		Work: func(worker, i int, sums *linalg.Dense) (err error) {
+			w := workers.member(worker, g.job)
+			*sums, err = g.sumStrip(ctx, w, i*width, min(rows, (i+1)*width))
+			return err
+		},
+		Commit: func(i int, sums *linalg.Dense) error {
+			g.addSums(*sums, i*width)
+			meter.Add(1)
+			return nil
+		},
+	}.Run(ctx)
+	if err != nil {
+		return err
+	}
+	if g.symmetric() {
+		addTranspose(g.out)
+	}
+	return ctx.Err()
+}
+
+// symmetric reports whether a pair has one score in both orders, as under the built-in
+// metrics. Then each pair is scored once, and the result is added to its transpose.
+func (g *grouping) symmetric() bool { return g.kind != metric.Custom }
+
+// sumStrip returns each group's mean score with each of the rows [lo, hi).
+func (g *grouping) sumStrip(ctx context.Context, w *worker, lo, hi int) (linalg.Dense, error) {
+	sums := linalg.New(len(g.shares), hi-lo)
+	if err := w.layOut(lo, hi); err != nil {
+		return sums, err
+	}
+	scores := linalg.New(blockRows, hi-lo)
+	first := 0
+	if g.symmetric() {
+		first = lo
+	}
+	for ; first < g.a.Rows; first += blockRows {
+		block := scores.Slice(0, min(blockRows, g.a.Rows-first), 0, scores.Cols)
+		if err := w.score(ctx, block, first); err != nil {
+			return sums, err
+		}
+		for i := range block.Rows {
+			group := g.groups[first+i]
+			share := g.shares[group]
+			if g.symmetric() && first+i < hi {
+				share /= 2 // the strip's own pairs come in both orders
+			}
+			kernel.Axpy(share, block.Row(i), sums.Row(group))
+		}
+	}
+	return sums, nil
+}
+
+// addSums adds what sumStrip returned for the rows from first on.
+func (g *grouping) addSums(sums linalg.Dense, first int) {
+	for group := range sums.Rows {
+		for j, mean := range sums.Row(group) {
+			other := g.groups[first+j]
+			g.out.Row(group)[other] += mean * g.shares[other]
+		}
+	}
+}
+
+// addTranspose sets a square matrix m to m + mᵀ.
+func addTranspose(m linalg.Dense) {
+	for i := range m.Rows {
+		for j := range i + 1 {
+			sum := m.Row(i)[j] + m.Row(j)[i]
+			m.Row(i)[j] = sum
+			m.Row(j)[i] = sum
+		}
+	}
+}
