@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/dataset"
@@ -31,7 +30,8 @@ func (t *trial) Float(name string) float64 { return must(strconv.ParseFloat(t.Te
 
 // Lines reads a .txt input.
 func (t *trial) Lines(name string) []string {
-	return strings.Split(strings.TrimSuffix(string(must(os.ReadFile(t.Text(name)))), "\n"), "\n")
+	text := string(must(os.ReadFile(t.Text(name))))
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }
 
 // Values reads a one-dimensional float64 input.
@@ -47,20 +47,3 @@ func (t *trial) Matrix(name string) mat.Matrix {
 	return must(dataset.ReadNPY(context.Background(), f))
 }
 
-// Form is Matrix, stored as the optional argument "form" says: "strided" or
-// "transposed" for float64 input, "csc" for sparse input.
-func (t *trial) Form(name string) mat.Matrix {
-	x := t.Matrix(name)
-	rows, cols := x.Dims()
-	switch t.args["form"] {
-	case "strided":
-		part := mat.NewDense(rows, cols+5, nil).Slice(0, rows, 1, cols+1).(*mat.Dense)
-		part.Copy(x)
-		return part
-	case "transposed":
-		return mat.DenseCopyOf(x.T()).T()
-	case "csc":
-		return x.(*sparse.CSR).ToCSC()
-	}
-	return x
-}

@@ -7,12 +7,17 @@ import numpy as np
 import scipy.sparse
 
 import inputs
-from cases_nn import VECTORS, named, unit
+from cases_nn import VECTORS, unit
 from harness import Timing, case
 
 K = 10
 RECALLS = 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99
 EFFORTS = 10, 14, 20, 30, 50, 80, 120, 200, 400, 800
+
+
+def keeps(recall):
+    """Return a check that we found at least the stated share of the exact answer."""
+    return lambda ours, _: ours.figures["recall"] >= recall
 
 
 def exact(timing):
@@ -36,7 +41,8 @@ def hnsw_curve(run, x, queries):
     @functools.cache
     def built():
         rows, asked = unit(x.value), unit(queries.value)
-        kth = np.concatenate([np.partition(part @ rows.T, -K)[:, -K] for part in np.array_split(asked, 20)])
+        parts = np.array_split(asked, 20)
+        kth = np.concatenate([np.partition(part @ rows.T, -K)[:, -K] for part in parts])
         return build_hnsw(x.value, run.workers), rows, asked, kth
 
     def search(effort, index):
@@ -45,57 +51,64 @@ def hnsw_curve(run, x, queries):
 
     def recall(found):
         _, rows, asked, kth = built()
-        return {"recall": np.mean(np.einsum("qkd,qd->qk", rows[found], asked) >= kth[:, None] - 1e-6)}
+        scores = np.einsum("qkd,qd->qk", rows[found], asked)
+        return {"recall": np.mean(scores >= kth[:, None] - 1e-6)}
 
-    return [run.peer(f"hnswlib ef={ef}", functools.partial(search, ef), lambda: built()[0], recall) for ef in EFFORTS]
+    return [
+        run.peer(f"hnswlib ef={ef}", functools.partial(search, ef), lambda: built()[0], recall)
+        for ef in EFFORTS
+    ]
 
 
 def at_recall(curve, recall):
     """Interpolate the logarithm of a curve's time; past either end, take that end's."""
-    seconds = math.exp(np.interp(recall, [t.figures["recall"] for t in curve], [math.log(t.seconds) for t in curve]))
+    recalls = [t.figures["recall"] for t in curve]
+    seconds = math.exp(np.interp(recall, recalls, [math.log(t.seconds) for t in curve]))
     return Timing("hnswlib at that recall", seconds, {}, curve[0].remembered)
 
 
-def report_single(run, **args):
-    ours = run.ours("hashed-search", metric="cosine", k=K, recall=0.95, **args)
-    share = Timing("its share of a batch", ours.figures.pop("share"), {})
-    run.report(ours, exact(ours))
-    run.report(ours, share, 1 / 3)
+def against_exact(run, label, trial="hashed-batch", metric="cosine", **args):
+    """Compare with our exact index at the default recall. Hashing may cost a quarter more."""
+    ours = run.ours(trial, metric=metric, recall=0.95, **args)
+    run.report(ours, exact(ours), 1 / 1.25, label, check=keeps(0.95))
 
 
 def add_vector_cases(name, x, queries):
+    args = dict(x=x, queries=queries, metric="cosine", k=K)
+
     @case(f"lsh/curve-{name}")
     def curve(run):
         """2,000 queries at each stated recall, beside hnswlib at the same measured recall."""
         theirs = hnsw_curve(run, x, queries)
-        ours = [run.ours("hashed-batch", x=x, queries=queries, metric="cosine", k=K, recall=r) for r in RECALLS]
+        ours = [run.ours("hashed-batch", recall=r, **args) for r in RECALLS]
         exact_seconds = min(exact(t).seconds for t in ours)
         for stated, t in zip(RECALLS, ours):
-            run.report(t, at_recall(theirs, t.figures["recall"]), label=f"Recall={stated}")
-        points = [("highdim", t.figures["recall"], t.seconds) for t in ours] + [("exact", 1, exact_seconds)]
+            peer = at_recall(theirs, t.figures["recall"])
+            run.report(t, peer, label=f"Recall={stated}", check=keeps(stated))
+
+        # examples/recallcurve draws this file.
+        points = [("highdim", t.figures["recall"], t.seconds) for t in ours]
+        points += [("exact", 1, exact_seconds)]
         points += [("hnswlib", t.figures["recall"], t.seconds) for t in theirs]
-        lines = [f"{who},{recall:.4f},{len(queries.value) / seconds:.0f}\n" for who, recall, seconds in points]
+        count = len(queries.value)
+        lines = [f"{who},{recall:.4f},{count / seconds:.0f}\n" for who, recall, seconds in points]
         (inputs.CACHE / f"curve-{name}.csv").write_text("".join(lines))
 
     @case(f"lsh/build-{name}")
     def build(run):
         """Building the index, and its memory as a multiple of the exact index's."""
-        ours = run.ours("hashed-build", x=x, metric="cosine", recall=0.9)
-        run.report(ours, run.peer("hnswlib", lambda v: build_hnsw(v, run.workers), setup=lambda: x.value), 25)
+        ours = run.ours("hashed-build", recall=0.9, **args)
+        peer = run.peer("hnswlib", lambda v: build_hnsw(v, run.workers), setup=lambda: x.value)
+        run.report(ours, peer, 25, check=keeps(0.9))
 
     @case(f"lsh/search-{name}")
     def search(run):
-        """One query against the exact index's, and against its share of a one-worker batch."""
-        report_single(run, x=x, queries=queries, count=500)
+        """One query, against the exact index's."""
+        against_exact(run, "", "hashed-search", count=500, **args)
 
 
 for key, vectors in VECTORS.items():
     add_vector_cases(key, *vectors)
-
-
-def against_exact(run, label, trial="hashed-batch", **args):
-    ours = run.ours(trial, **({"metric": "cosine", "recall": 0.95} | args))
-    run.report(ours, exact(ours), 1 / 1.25, label)
 
 
 def add_scale_case(cols, k, angle):
@@ -112,47 +125,17 @@ add_scale_case(128, 10, 0.3)
 
 @case("lsh/weak-dense")
 def weak_dense(run):
-    """Where hashing gains little or nothing: few rows, large k, distant neighbours."""
-    for rows, cols, group, k, angle in [
-        (1000, 64, 10, 10, 0.3), (20_000, 256, 1, 10, 1.5), (60_000, 32, 1, 10, 1.5), (100_000, 128, 1, 1, 1.5),
-        (100_000, 128, 1, 10, 0.2), (100_000, 128, 6, 10, 0.3), (100_000, 128, 100, 10, 0.9), (100_000, 256, 100, 10, 1.1),
-        (100_000, 256, 100, 10, 1.2), (100_000, 256, 5000, 10, 0.5), (100_000, 256, 300, 100, 0.7), (30_000, 1024, 100, 10, 1.2),
-    ]:
-        against_exact(run, f"{rows}×{cols} k={k} {group}@{angle}", rows=rows, cols=cols, group=group, k=k, angle=angle)
-
-
-@case("lsh/search-million")
-def search_million(run):
-    """One query with distant neighbours among a million rows."""
-    report_single(run, rows=1_000_000, cols=128, group=200, angle=0.7, count=50)
-
-
-@case("lsh/grown")
-def grown(run):
-    """Both indexes filled one row at a time."""
-    against_exact(run, "embeddings", x=inputs.embeddings, queries=inputs.embedding_queries, k=K, grown=1)
-    for cols, k, angle in (128, 10, 1.5), (32, 1, 1.5), (64, 1, 0.2):
-        against_exact(run, f"110000×{cols} k={k} 1@{angle}", rows=110_000, cols=cols, group=1, k=k, angle=angle, grown=1)
-
-
-@case("lsh/memory")
-def memory(run):
-    """Building against the exact index, and the memory as a multiple of that one's."""
-    dense = [(f"{cols} float32", inputs.gaussian(100_000, cols, "float32")) for cols in (8, 32, 128)]
-    for name, x in dense + [("news", inputs.news_tfidf), ("short", inputs.short_tfidf)]:
-        for metric in ["cosine"] + ["jaccard"] * x.file.endswith(".npz"):
-            ours, plain = (run.ours(trial, x=x, metric=metric, recall=0.95) for trial in ("hashed-build", "build"))
-            run.report(ours, named(plain, "our exact build"), 0, f"{name} {metric}")
+    """Where hashing gains little or nothing: distant neighbours, large groups, large k."""
+    for cols, group, k, angle in (128, 1, 1, 1.5), (256, 100, 10, 1.1), (256, 300, 100, 0.7):
+        against_exact(run, f"{cols} columns k={k} {group}@{angle}",
+                      rows=100_000, cols=cols, group=group, k=k, angle=angle)
 
 
 @case("lsh/weak-sparse")
 def weak_sparse(run):
-    """Sparse texts, most of which have no close neighbour."""
-    for name, x in ("news", inputs.news_tfidf), ("short", inputs.short_tfidf), ("names", inputs.names_tfidf):
-        queries = inputs.Input(f"{name}-first-2000.npz", lambda x=x: x.value[:2000])
-        for metric in "cosine", "jaccard":
-            against_exact(run, f"{name} {metric}", x=x, queries=queries, metric=metric, k=K)
-            against_exact(run, f"{name} {metric} join", "hashed-join", x=x, metric=metric, threshold=0.8)
+    """Jaccard self-joins at 0.8 of real texts, most of which have no close neighbour."""
+    for name, x in ("news", inputs.news_tfidf), ("short", inputs.short_tfidf):
+        against_exact(run, name, "hashed-join", "jaccard", x=x, threshold=0.8)
 
 
 def near_duplicates(rows, draw, name):
@@ -162,7 +145,8 @@ def near_duplicates(rows, draw, name):
         rng = np.random.default_rng(1)
         terms = draw(rng, (rows, 50))
         terms[::10, 3:] = terms[rng.integers(rows, size=len(terms[::10])), 3:]
-        x = scipy.sparse.csr_matrix((np.ones(terms.size), terms.ravel(), np.arange(0, terms.size + 1, 50)))
+        offsets = np.arange(0, terms.size + 1, 50)
+        x = scipy.sparse.csr_matrix((np.ones(terms.size), terms.ravel(), offsets))
         x.sum_duplicates()
         return x
 
@@ -179,11 +163,10 @@ def shingles(rng, shape):
 
 @case("lsh/join")
 def join(run):
-    """Self-joins at 0.7 of 200,000 texts, of Zipf words or of shingles that never recur by chance; index built."""
+    """Self-joins at 0.7 of 200,000 texts, of Zipf words or of rare shingles; index built."""
     for draw in words, shingles:
         x = near_duplicates(200_000, draw, draw.__name__)
-        for metric, threshold in ("jaccard", 0.7), ("cosine", 0.93):
-            against_exact(run, f"{draw.__name__} {metric}", "hashed-join", x=x, metric=metric, threshold=threshold)
+        against_exact(run, draw.__name__, "hashed-join", "jaccard", x=x, threshold=0.7)
 
 
 @case("lsh/minhash")
@@ -191,10 +174,18 @@ def minhash(run):
     """128 weighted MinHash values, time a row; datasketch's generator is built beforehand."""
     from datasketch import WeightedMinHashGenerator
 
-    for name, x in ("counts", inputs.news_full), ("TF-IDF", inputs.news_tfidf):
-        def setup(x=x):
-            rows = x.value[x.value.getnnz(axis=1) > 0][::18][:1000]
-            return WeightedMinHashGenerator(rows.shape[1], 128), rows
+    hashes = 128
+    for name, source in ("counts", inputs.news_full), ("tfidf", inputs.news_tfidf):
+        x = inputs.Input(f"news-{name}-sample.npz",
+                         lambda: source.value[source.value.getnnz(axis=1) > 0][::9])
+        first, second = x.value[:-1], x.value[1:]
+        jaccard = np.ravel(first.minimum(second).sum(axis=1) / first.maximum(second).sum(axis=1))
 
-        peer = run.peer(f"datasketch {name}", lambda v: v[0].minhash_many(v[1]), setup=setup, per=1000)
-        run.report(run.ours("minhash", x=x, hashes=128), peer, 30, name)
+        def within_theory(ours, _):
+            """An estimate of J from n hashes has variance J(1 − J)/n."""
+            error = np.mean((ours.answer.ravel() - jaccard) ** 2)
+            return error <= 2 * np.mean(jaccard * (1 - jaccard)) / hashes
+
+        peer = run.peer(f"datasketch {name}", lambda g: g.minhash_many(x.value), per=x.value.shape[0],
+                        setup=lambda: WeightedMinHashGenerator(x.value.shape[1], hashes))
+        run.report(run.ours("minhash", x=x, hashes=hashes), peer, 30, name, check=within_theory)

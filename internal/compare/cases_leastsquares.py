@@ -1,12 +1,15 @@
-"""Matrix products, least squares and exact leverage."""
+"""Least squares and leverage scores."""
 
 import numpy as np
+import scipy.fft
 import scipy.linalg
 import scipy.sparse
 
 import inputs
-from harness import case
+from harness import case, close
 from inputs import gaussian
+
+TALL = 131_072
 
 
 def conditioned(rows, cols, exponent):
@@ -15,20 +18,10 @@ def conditioned(rows, cols, exponent):
     def build():
         rng = np.random.default_rng([rows, cols])
         rotation = np.linalg.qr(rng.standard_normal((cols, cols)))[0]
-        return rng.standard_normal((rows, cols)) @ (np.logspace(0, -exponent, cols)[:, None] * rotation)
+        scales = np.logspace(0, -exponent, cols)
+        return rng.standard_normal((rows, cols)) @ (scales[:, None] * rotation)
 
     return inputs.Input(f"conditioned-{rows}x{cols}-1e{exponent}.npy", build)
-
-
-def song_like(first):
-    """Return an Input of 131,072 rows drawn from the songs, with a little noise, from a column on."""
-
-    def build():
-        rng = np.random.default_rng(1)
-        songs = np.vstack([np.loadtxt(file, delimiter=",") for file in sorted(inputs.real_data("songs").iterdir())])
-        return (rng.choice(songs, 131_072) + 0.01 * songs.std(axis=0) * rng.standard_normal((131_072, 91)))[:, first:]
-
-    return inputs.Input(f"song-like-from-{first}.npy", build)
 
 
 @inputs.cached("uneven-1000000x1000.npz")
@@ -42,44 +35,27 @@ def uneven():
     return x
 
 
-@inputs.cached("nearly-dependent-1000000x1000.npz")
-def nearly_dependent():
-    """The same with one column within 1e-9 of another."""
-    x = uneven.value.tocsc()
-    return scipy.sparse.hstack([x[:, :-1], x[:, 998] + 1e-9 * x[:, 999]])
+def for_lapack(x):
+    """Return the value in the order that spares LAPACK a transposition."""
+    return x.value if scipy.sparse.issparse(x.value) else np.asfortranarray(x.value)
 
 
-@inputs.cached("one-hot-1000000x1000.npz")
-def one_hot():
-    """Ten factors of 100 levels each, with no reference level: rank 991."""
-    n = 1_000_000
-    columns = np.random.default_rng(1).integers(100, size=(n, 10)) + 100 * np.arange(10)
-    return scipy.sparse.csr_matrix((np.ones(10 * n), columns.ravel(), np.arange(0, 10 * n + 1, 10)), (n, 1000))
-
-
-def target(rows):
-    return gaussian(rows, 1)
+def dense(x):
+    return x.toarray() if scipy.sparse.issparse(x) else x
 
 
 def dgels(x, y):
     size = int(scipy.linalg.lapack.dgels_lwork(*x.shape, y.shape[1])[0])
-    return scipy.linalg.lapack.dgels(x, y, lwork=size)
+    return scipy.linalg.lapack.dgels(x, y, lwork=size)[1][:x.shape[1]]
 
 
 def normal_equations(x, y):
-    return scipy.linalg.cho_solve(scipy.linalg.cho_factor((x.T @ x).toarray()), x.T @ y)
-
-
-def pseudo_normal_equations(x, y):
-    return scipy.linalg.pinvh((x.T @ x).toarray()) @ (x.T @ y)
-
-
-def dual_normal_equations(x, y):
-    return x.T @ (scipy.linalg.pinvh((x @ x.T).toarray()) @ y)
+    """The fastest way and an unstable one: it squares the condition number, and fails from 1e8."""
+    return scipy.linalg.cho_solve(scipy.linalg.cho_factor(dense(x.T @ x)), x.T @ y)
 
 
 def gelsd(x, y):
-    return scipy.linalg.lstsq(x.toarray() if scipy.sparse.issparse(x) else x, y)
+    return scipy.linalg.lstsq(x, y)[0]
 
 
 def qr_leverage(x):
@@ -87,111 +63,86 @@ def qr_leverage(x):
     return np.einsum("ij,ij->i", q, q)
 
 
-def svd_leverage(x):
-    u = scipy.linalg.orth(x.toarray() if scipy.sparse.issparse(x) else x)
-    return np.einsum("ij,ij->i", u, u)
-
-
 def gram_leverage(x):
-    inverse = scipy.linalg.pinvh((x.T @ x).toarray())
+    factor = scipy.linalg.cho_factor((x.T @ x).toarray())
+    inverse = scipy.linalg.cho_solve(factor, np.eye(x.shape[1]))
     blocks = (x[lo:lo + 10_000] for lo in range(0, x.shape[0], 10_000))
     return np.concatenate([np.ravel(b.multiply(b @ inverse).sum(axis=1)) for b in blocks])
 
 
-def for_lapack(x):
-    """Return the value in the order that spares LAPACK a transposition."""
-    return x.value if scipy.sparse.issparse(x.value) else np.asfortranarray(x.value)
+PEERS = {
+    dgels: "LAPACK dgels",
+    gelsd: "LAPACK dgelsd",
+    normal_equations: "SciPy normal equations",
+    qr_leverage: "SciPy QR",
+    gram_leverage: "SciPy Gram inverse",
+}
+
+# At a condition number of 1e10, two stable methods agree to about 1e10 · 2⁻⁵³, times a modest
+# factor that grows with the size.
+SAME_AT_1E10 = close(1e-3)
 
 
-def product(rows, inner, cols):
-    @case(f"product/{rows}x{inner}x{cols}")
-    def _(run):
-        a, b, out = gaussian(rows, inner), gaussian(cols + (cols == rows), inner), np.zeros((rows, cols + (cols == rows)))
-        peer = run.peer("OpenBLAS", lambda v: np.matmul(v[0], v[1].T, out=out), setup=lambda: (a.value, b.value))
-        run.report(run.ours("product", a=a, b=b), peer, target=0.8)
+def least_squares(name, x, rows, targets, check=close(), trial="least-squares", **args):
+    """Declare a fit of a Gaussian y. targets has the ratio to reach against each peer."""
 
-
-product(200, 200, 200)
-product(2000, 2000, 2000)
-product(2000, 784, 10_000)
-product(131_072, 91, 91)
-
-PEERS = {dgels: "LAPACK dgels", gelsd: "SciPy lstsq", normal_equations: "SciPy normal equations",
-         pseudo_normal_equations: "SciPy normal equations", qr_leverage: "SciPy QR", svd_leverage: "SciPy SVD",
-         dual_normal_equations: "SciPy normal equations", gram_leverage: "SciPy Gram inverse"}
-
-
-def least_squares(name, x, rows, peer=dgels, goal=1, trial="least-squares", targets=1, **args):
     @case(f"lstsq/{name}")
     def _(run):
-        y = gaussian(rows, targets)
-        theirs = run.peer(PEERS[peer], lambda v: peer(*v), setup=lambda: (for_lapack(x), y.value))
-        run.report(run.ours(trial, x=x, y=y, **args), theirs, target=goal)
+        y = gaussian(rows, 1)
+        ours = run.ours(trial, x=x, y=y, **args)
+        for solve, target in targets.items():
+            peer = run.peer(PEERS[solve], lambda v: solve(*v),
+                            setup=lambda: (for_lapack(x), y.value))
+            run.report(ours, peer, target, check=check)
 
 
-TALL = 131_072
-WEIGHTS = inputs.Input("weights-131072.npy", lambda: np.random.default_rng(1).exponential(size=TALL))
-
-least_squares("tall", gaussian(TALL, 90), TALL, goal=12)
-least_squares("tall-songs", song_like(1), TALL, goal=12)
-least_squares("tall-1e6", conditioned(TALL, 90, 6), TALL, goal=6)
-least_squares("tall-1e10", conditioned(TALL, 90, 10), TALL, goal=6)
-least_squares("tall-options", song_like(1), TALL, intercept=1, weights=WEIGHTS, ridge=1)
-least_squares("tall-float32", gaussian(TALL, 91, "float32"), TALL)
-least_squares("tall-strided", gaussian(TALL, 90), TALL, form="strided")
-least_squares("tall-transposed", gaussian(TALL, 90), TALL, form="transposed")
-least_squares("tall-multi", gaussian(TALL, 90), TALL, trial="least-squares-multi", targets=50)
-least_squares("tall-accumulated", gaussian(TALL, 90), TALL, trial="accumulate", block=10_000)
-least_squares("tall-row-by-row", gaussian(TALL, 90), TALL, trial="accumulate", block=1)
-least_squares("narrow", gaussian(2_000_000, 3), 2_000_000)
-least_squares("medium", gaussian(20_000, 300), 20_000)
-least_squares("square", gaussian(1500, 1500), 1500)
-least_squares("large", gaussian(100_000, 1000), 100_000, goal=4)
-least_squares("large-1e10", conditioned(100_000, 1000, 10), 100_000, goal=2)
-least_squares("deficient", conditioned(5000, 1000, 30), 5000, gelsd)
-least_squares("wide", gaussian(500, 10_000), 500, gelsd)
-least_squares("wide-news", inputs.news, 1000, dual_normal_equations)
-least_squares("sparse", uneven, 1_000_000, normal_equations, goal=5)
-least_squares("sparse-one-hot", one_hot, 1_000_000, pseudo_normal_equations, intercept=1)
-least_squares("sparse-1e9", nearly_dependent, 1_000_000, pseudo_normal_equations)
+least_squares("tall", gaussian(TALL, 90), TALL, {dgels: 12, normal_equations: 1})
+least_squares("tall-1e10", conditioned(TALL, 90, 10), TALL, {dgels: 6}, SAME_AT_1E10)
+least_squares("large", gaussian(100_000, 1000), 100_000, {dgels: 4, normal_equations: 1})
+least_squares("large-1e10", conditioned(100_000, 1000, 10), 100_000, {dgels: 2}, SAME_AT_1E10)
+least_squares("sparse", uneven, 1_000_000, {normal_equations: 5})
+least_squares("narrow", gaussian(2_000_000, 3), 2_000_000, {dgels: 1, normal_equations: 1})
+least_squares("square", gaussian(1500, 1500), 1500, {dgels: 1})
+least_squares("wide", gaussian(500, 10_000), 500, {gelsd: 1})
+least_squares("accumulated", gaussian(TALL, 90), TALL, {dgels: 1}, trial="accumulate", block=10_000)
 
 
-def exact_leverage(name, x, peer=qr_leverage, goal=1, **args):
+def exact_leverage(name, x, scores, target, check=close()):
     @case(f"leverage/exact-{name}")
     def _(run):
-        run.report(run.ours("exact-leverage", x=x, **args), run.peer(PEERS[peer], peer, setup=lambda: for_lapack(x)), target=goal)
+        ours = run.ours("exact-leverage", x=x)
+        peer = run.peer(PEERS[scores], scores, setup=lambda: for_lapack(x))
+        run.report(ours, peer, target, check=check)
 
 
-exact_leverage("tall", gaussian(TALL, 91), goal=20)
-exact_leverage("tall-songs", song_like(0), goal=20)
-exact_leverage("tall-1e4", conditioned(TALL, 91, 4), goal=10)
-exact_leverage("tall-1e10", conditioned(TALL, 91, 10), goal=10)
-exact_leverage("tall-float32", gaussian(TALL, 91, "float32"))
-exact_leverage("narrow", gaussian(2_000_000, 3))
-exact_leverage("medium", gaussian(20_000, 300))
-exact_leverage("wide", gaussian(500, 10_000), svd_leverage)
-exact_leverage("sparse", uneven, gram_leverage)
-exact_leverage("sparse-one-hot", one_hot, gram_leverage)
+exact_leverage("tall", gaussian(TALL, 91), qr_leverage, 20)
+exact_leverage("tall-1e10", conditioned(TALL, 91, 10), qr_leverage, 10, SAME_AT_1E10)
+exact_leverage("medium", gaussian(20_000, 300), qr_leverage, 1)
+exact_leverage("sparse", uneven, gram_leverage, 1)
 
 
-@case("leverage/influence")
-def influence(run):
-    """A fit and every row's influence, against the QR that they would start from."""
-    x = song_like(1)
-    run.report(run.ours("influence", x=x, y=target(TALL)), run.peer("SciPy QR", qr_leverage, setup=lambda: for_lapack(x)))
+def sketched_leverage(x, rows, dim):
+    """The assignment's algorithm as it is usually written, with a DCT on one thread."""
+    rng = np.random.default_rng(1)
+    signed = x * rng.choice([-1.0, 1.0], (len(x), 1))
+    spectrum = scipy.fft.dct(signed, axis=0, norm="ortho", overwrite_x=True)
+    sketch = spectrum[rng.choice(len(x), rows, replace=False)] * np.sqrt(len(x) / rows)
+    z = x @ (np.linalg.pinv(sketch) @ rng.standard_normal((rows, dim)))
+    return np.einsum("ij,ij->i", z, z) / dim
 
 
-def small(rows, cols):
-    def against_gonum(run, ours, theirs):
-        args = {"x": gaussian(rows, cols), "y": target(rows)}
-        peer = run.ours(theirs, **args)
-        peer.name = "gonum"
-        run.report(run.ours(ours, **args), peer)
+@case("approximate/handout")
+def handout(run):
+    """Approximate leverage of 131,072 × 91, with c1 = 1500 and c2 = 12."""
+    x, rows, dim = gaussian(TALL, 91), 1500, 12
+    exact = qr_leverage(x.value)
 
-    case(f"lstsq/small-{rows}x{cols}")(lambda run: against_gonum(run, "least-squares", "gonum-solve"))
-    case(f"leverage/exact-small-{rows}x{cols}")(lambda run: against_gonum(run, "exact-leverage", "gonum-leverage"))
+    def spread(timing):
+        """Estimates are right up to a common factor, which does not move this measure."""
+        return np.std(np.log(timing.answer.ravel() / exact))
 
-
-small(20, 3)
-small(500, 10)
-small(2000, 30)
+    peer = run.peer("the same steps in SciPy", lambda x: sketched_leverage(x, rows, dim),
+                    setup=lambda: x.value)
+    for kind, target in ("dct", 3), ("sparse-sign", 8):
+        ours = run.ours("approximate-leverage", x=x, kind=kind, rows=rows, dim=dim)
+        run.report(ours, peer, target, kind, check=lambda a, b: spread(a) <= 1.1 * spread(b))

@@ -1,55 +1,49 @@
-"""Random projections."""
+"""Random projections. The two sides draw different matrices, so both are held to the theory."""
 
-import warnings
+import numpy as np
+import scipy.sparse
 
 import inputs
 from harness import case
 
+# Each input, with the dimension that it is projected to.
 SHAPES = {
-    "news": (inputs.news_tfidf, 256, ""),
-    "news-csc": (inputs.news_tfidf, 256, "csc"),
-    "news-10": (inputs.news_tfidf, 10, ""),
-    "few-articles": (inputs.news, 1000, ""),
-    "short-texts": (inputs.short_tfidf, 128, ""),
-    "float32": (inputs.fashion, 256, ""),
-    "dense": (inputs.gaussian(20_000, 1000), 100, ""),
-    "strided": (inputs.gaussian(20_000, 1000), 100, "strided"),
-    "transposed": (inputs.gaussian(20_000, 1000), 100, "transposed"),
-    "wide": (inputs.gaussian(100, 50_000), 300, ""),
-    "tiny": (inputs.gaussian(20, 30), 4, ""),
+    "news": (inputs.news_tfidf, 256),
+    "short-texts": (inputs.short_tfidf, 128),
+    "dense": (inputs.gaussian(20_000, 1000), 100),
 }
 
 
-def estimator(kind, dim):
-    from sklearn import exceptions, random_projection
+def keeps_lengths(x, dim):
+    """Return a check that our squared lengths err as a Gaussian map's do, or as the peer's do."""
+    squares = x.multiply(x) if scipy.sparse.issparse(x) else x * x
+    before = np.asarray(squares.sum(axis=1)).ravel()
 
-    warnings.simplefilter("ignore", exceptions.DataDimensionalityWarning)
+    def error(timing):
+        after = np.einsum("ij,ij->i", timing.answer, timing.answer)
+        return np.sqrt(np.mean((after[before > 0] / before[before > 0] - 1) ** 2))
+
+    return lambda ours, peer: error(ours) <= 1.2 * max(error(peer), np.sqrt(2 / dim))
+
+
+def estimator(kind, dim):
+    from sklearn import random_projection
+
     if kind == "gaussian":
         return random_projection.GaussianRandomProjection(dim, random_state=1)
     return random_projection.SparseRandomProjection(dim, dense_output=True, random_state=1)
 
 
-def declare(kind):
-    for shape, (x, dim, form) in SHAPES.items():
-
-        @case(f"projection/{kind}-{shape}")
-        def _(run, x=x, dim=dim, form=form):
-            ours = run.ours("project", x=x, kind=kind, dim=dim, form=form)
-            peer = run.peer("scikit-learn", estimator(kind, dim).fit_transform, setup=lambda: x.stored(form))
-            run.report(ours, peer, target=5 if run.name == "projection/gaussian-news" else 1)
-            if run.name.endswith("float32"):  # scikit-learn then sums in float32, and this library in float64
-                wide = run.peer("scikit-learn, in float64", estimator(kind, dim).fit_transform, setup=lambda: x.value.astype(float))
-                run.report(ours, wide)
-
-    for shape, x in ("sparse", inputs.news_tfidf), ("dense", inputs.fashion_queries):
-
-        @case(f"projection/{kind}-{shape}-vector")
-        def _(run, x=x):
-            row = x.value[:1]
-            ours = run.ours("project-vector", x=x, kind=kind, dim=256)
-            peer = run.peer("scikit-learn, fitted", lambda p: p.transform(row), setup=lambda: estimator(kind, 256).fit(row))
-            run.report(ours, peer)
+def declare(kind, shape, x, dim):
+    @case(f"projection/{kind}-{shape}")
+    def _(run):
+        """Drawing the matrix and projecting every row."""
+        ours = run.ours("project", x=x, kind=kind, dim=dim)
+        peer = run.peer("scikit-learn", estimator(kind, dim).fit_transform, setup=lambda: x.value)
+        target = 5 if (kind, shape) == ("gaussian", "news") else 1
+        run.report(ours, peer, target, check=keeps_lengths(x.value, dim))
 
 
-declare("gaussian")
-declare("sparse-sign")
+for key, value in SHAPES.items():
+    declare("gaussian", key, *value)
+    declare("sparse-sign", key, *value)

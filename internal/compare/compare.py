@@ -13,15 +13,15 @@ import sys
 
 def parse_flags():
     p = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    p.add_argument("cases", nargs="*", help="case names, areas or patterns such as 'nn/graph-*' (default: all)")
-    p.add_argument("--list", action="store_true", help="list the cases and stop")
-    p.add_argument("--inputs", default="*", help="in width and growth, a pattern such as 'tiny *' or '* csc'")
-    p.add_argument("--workers", type=int, default=os.cpu_count(), help="threads on both sides (default: all)")
-    p.add_argument("--repeat", type=int, default=7, help="keep the best of this many runs (default: 7)")
-    p.add_argument("--seconds", type=float, default=2, help="start no further run after this long (default: 2)")
-    p.add_argument("--avx2", action="store_true", help="hold both sides to AVX2")
-    p.add_argument("--ours", action="store_true", help="reuse each peer's last time, marked *, if there is one")
-    p.add_argument("--profile", metavar="FILE", help="write a CPU profile of the last Go timing")
+    add = p.add_argument
+    add("cases", nargs="*", help="names, areas or patterns such as 'nn/graph-*' (default: all)")
+    add("--list", action="store_true", help="list the cases and stop")
+    add("--workers", type=int, default=os.cpu_count(), help="threads on both sides (default: all)")
+    add("--repeat", type=int, default=7, help="keep the best of this many runs (default: 7)")
+    add("--seconds", type=float, default=2, help="start no run after this long (default: 2)")
+    add("--avx2", action="store_true", help="hold both sides to AVX2")
+    add("--ours", action="store_true", help="reuse each peer's last time and answer, marked *")
+    add("--profile", metavar="FILE", help="write a CPU profile of the last Go timing")
     return p.parse_args()
 
 
@@ -34,7 +34,7 @@ def configure(flags):
         env[name] = str(flags.workers)
     if flags.avx2:
         env["OPENBLAS_CORETYPE"] = "Haswell"
-        env["OPENBLAS_L2_SIZE"] = "512"  # without it, these kernels crash on some newer processors
+        env["OPENBLAS_L2_SIZE"] = "512"  # without it, these kernels crash on newer processors
         env["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
         env["FAISS_OPT_LEVEL"] = "avx2"
         env["GODEBUG"] = "cpu.avx512f=off"

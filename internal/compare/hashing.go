@@ -9,81 +9,99 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/dataset"
 	"github.com/highdim-go/highdim/lsh"
 	"github.com/highdim-go/highdim/nn"
 )
 
 func init() {
-	trials["hashed-build"] = func(ctx context.Context, t *trial) {
-		x := t.Form("x")
-		t.Time(func() { t.hashed(ctx, x) })
-		exact := held(func() nn.Searcher { return must(nn.NewIndex(ctx, t.Metric(), x)) })
-		t.Figures["memory/exact"] = held(func() nn.Searcher { return t.hashed(ctx, x) }) / exact
-		runtime.KeepAlive(x)
-	}
-	trials["hashed-batch"] = func(ctx context.Context, t *trial) {
-		x, queries := t.searchInput()
-		first, later := x, []mat.Vector(nil)
-		if t.args["grown"] != "" {
-			first, later = emptyLike(x), rowViews(x, nn.All)
+	trials["hashed-build"] = hashedBuild
+	trials["hashed-batch"] = hashedBatch
+	trials["hashed-search"] = hashedSearch
+	trials["hashed-join"] = hashedJoin
+	trials["minhash"] = minHash
+}
+
+// hashedBuild times a build, and gives the recall and memory of what it built.
+func hashedBuild(ctx context.Context, t *trial) {
+	x, queries := t.searchInput()
+	t.Time(func() { t.hashed(ctx, x) })
+	var exact, hashed nn.Searcher
+	exactBytes := heapGrowth(func() { exact = must(nn.NewIndex(ctx, t.Metric(), x)) })
+	t.Figures["memory/exact"] = heapGrowth(func() { hashed = t.hashed(ctx, x) }) / exactBytes
+	t.Figures["recall"] = must(lsh.MeasureRecall(ctx, hashed, exact, queries, t.Int("k")))
+	runtime.KeepAlive(x)
+}
+
+func hashedBatch(ctx context.Context, t *trial) {
+	x, queries := t.searchInput()
+	t.compareSearches(ctx, x, queries, func(s nn.Searcher) {
+		must(s.SearchBatch(ctx, queries, t.Int("k")))
+	})
+}
+
+func hashedSearch(ctx context.Context, t *trial) {
+	x, queries := t.searchInput()
+	rows, k := rowViews(queries, t.Int("count")), t.Int("k")
+	t.compareSearches(ctx, x, queries, func(s nn.Searcher) {
+		for _, q := range rows {
+			must(s.Search(ctx, q, k))
 		}
-		h, exact, k := t.hashed(ctx, first), must(nn.NewIndex(ctx, t.Metric(), first)), t.Int("k")
-		for _, row := range later {
-			must(h.Add(ctx, row))
-			must(exact.Add(ctx, row))
+	})
+	t.Seconds /= float64(len(rows))
+	t.Figures["exact"] /= float64(len(rows))
+}
+
+// compareSearches times search on a hashing index of x and on an exact one, and measures
+// the recall of the queries.
+func (t *trial) compareSearches(
+	ctx context.Context, x, queries mat.Matrix, search func(nn.Searcher),
+) {
+	hashed := t.hashed(ctx, x)
+	exact := must(nn.NewIndex(ctx, t.Metric(), x))
+	var stats []nn.Stats
+	recall := must(lsh.MeasureRecall(ctx, hashed, exact, queries, t.Int("k"), nn.WithStats(&stats)))
+	t.Figures["recall"] = recall
+	t.noteStrategies(stats)
+	t.timeBoth(func() { search(exact) }, func() { search(hashed) })
+}
+
+func hashedJoin(ctx context.Context, t *trial) {
+	x := t.Matrix("x")
+	var stats []nn.Stats
+	countPairs := func(ix hashedIndex) (pairs float64) {
+		for _, err := range ix.Join(ctx, t.Float("threshold"), nn.WithStats(&stats)) {
+			check(err)
+			pairs++
 		}
-		var stats []nn.Stats
-		t.Figures["recall"] = must(lsh.MeasureRecall(ctx, h, exact, queries, k, nn.WithStats(&stats)))
-		t.noteStrategies(stats)
-		t.timeBoth(func() { must(exact.SearchBatch(ctx, queries, k)) }, func() { must(h.SearchBatch(ctx, queries, k)) })
+		return pairs
 	}
-	trials["hashed-search"] = func(ctx context.Context, t *trial) {
-		x, queries := t.searchInput()
-		rows, k := rowViews(queries, t.Int("count")), t.Int("k")
-		each := func(s nn.Searcher) func() {
-			return func() {
-				for _, q := range rows {
-					must(s.Search(ctx, q, k))
-				}
-			}
-		}
-		h, total := t.hashed(ctx, x), len(rowViews(queries, nn.All))
-		t.Time(func() { must(h.SearchBatch(highdim.WithWorkers(ctx, 1), queries, k)) })
-		t.Figures["share"], t.Seconds = t.Seconds/float64(total), math.Inf(1)
-		t.timeBoth(each(must(nn.NewIndex(ctx, t.Metric(), x))), each(h))
-		t.Seconds, t.Figures["exact"] = t.Seconds/float64(len(rows)), t.Figures["exact"]/float64(len(rows))
+	hashed := t.hashed(ctx, x)
+	exact := must(nn.NewIndex(ctx, t.Metric(), x))
+	var all, found float64
+	t.timeBoth(func() { all = countPairs(exact) }, func() { found = countPairs(hashed) })
+	t.Figures["pairs"] = all
+	t.Figures["recall"] = found / max(1, all) // every pair is verified, so none is false
+	t.noteStrategies(stats)
+}
+
+// minHash answers with the estimated similarity of each row and the next.
+func minHash(ctx context.Context, t *trial) {
+	x := t.Matrix("x")
+	hasher := lsh.MinHash{Hashes: t.Int("hashes"), Seed: 1}
+	var signatures []lsh.Signature
+	t.Time(func() { signatures = must(hasher.Signatures(ctx, x)) })
+	t.Seconds /= float64(len(signatures))
+	estimates := make([]float64, len(signatures)-1)
+	for i := range estimates {
+		estimates[i] = must(signatures[i].Similarity(signatures[i+1]))
 	}
-	trials["hashed-join"] = func(ctx context.Context, t *trial) {
-		x := t.Matrix("x")
-		var stats []nn.Stats
-		join := func(ix hashedIndex, pairs *float64) func() {
-			return func() {
-				*pairs = 0
-				for _, err := range ix.Join(ctx, t.Float("threshold"), nn.WithStats(&stats)) {
-					check(err)
-					*pairs++
-				}
-			}
-		}
-		var all, found float64
-		t.timeBoth(join(must(nn.NewIndex(ctx, t.Metric(), x)), &all), join(t.hashed(ctx, x), &found))
-		t.Figures["pairs"], t.Figures["recall"] = all, found/max(1, all)
-		t.noteStrategies(stats)
-	}
-	trials["minhash"] = func(ctx context.Context, t *trial) {
-		x := t.Form("x")
-		t.Time(func() { must(lsh.MinHash{Hashes: t.Int("hashes"), Seed: 1}.Signatures(ctx, x)) })
-		rows, _ := x.Dims()
-		t.Seconds /= float64(rows)
-	}
+	t.AnswerValues(estimates)
 }
 
 // hashedIndex is what the trials use of the three kinds of index.
 type hashedIndex interface {
 	nn.Searcher
-	Add(ctx context.Context, x mat.Matrix) ([]int, error)
 	Join(ctx context.Context, threshold float64, opts ...nn.Option) iter.Seq2[nn.Pair, error]
 }
 
@@ -106,6 +124,7 @@ func (t *trial) timeBoth(exact, hashed func()) {
 	t.Figures["exact"] = other.Seconds
 }
 
+// noteStrategies records the share of the queries that each strategy answered.
 func (t *trial) noteStrategies(stats []nn.Stats) {
 	t.noteScored(stats)
 	for _, s := range stats {
@@ -113,8 +132,8 @@ func (t *trial) noteStrategies(stats []nn.Stats) {
 	}
 }
 
-// held returns the bytes that an index keeps.
-func held(build func() nn.Searcher) float64 {
+// heapGrowth returns the bytes that build leaves in use.
+func heapGrowth(build func()) float64 {
 	heap := func() float64 {
 		var m runtime.MemStats
 		runtime.GC()
@@ -122,8 +141,8 @@ func held(build func() nn.Searcher) float64 {
 		runtime.ReadMemStats(&m)
 		return float64(m.HeapAlloc)
 	}
-	before, ix := heap(), build()
-	defer runtime.KeepAlive(ix)
+	before := heap()
+	build()
 	return heap() - before
 }
 
@@ -134,18 +153,22 @@ func (t *trial) searchInput() (x, queries mat.Matrix) {
 	if _, ok := t.args["x"]; ok {
 		return t.Matrix("x"), t.Matrix("queries")
 	}
-	rows, cols, groups := t.Int("rows"), t.Int("cols"), t.Int("rows")/t.Int("group")
-	rng, noise := rand.New(rand.NewPCG(1, 2)), math.Sqrt(1/math.Cos(t.Float("angle"))-1)
+	rows, cols := t.Int("rows"), t.Int("cols")
+	groups := rows / t.Int("group")
+	rng := rand.New(rand.NewPCG(1, 2))
+	noise := math.Sqrt(1/math.Cos(t.Float("angle")) - 1) // as cos(angle) = 1 / (1 + noise²)
 	members := func(n int, group func(i int) int) mat.Matrix {
-		data, seed := make([]float32, 0, n*cols), rand.NewPCG(0, 0)
+		data := make([]float32, 0, n*cols)
+		seed := rand.NewPCG(0, 0)
 		centre := rand.New(seed)
 		for i := range n {
-			seed.Seed(uint64(group(i)), 3)
+			seed.Seed(uint64(group(i)), 3) // draws the group's centre again, which saves storing it
 			for range cols {
 				data = append(data, float32(centre.NormFloat64()+noise*rng.NormFloat64()))
 			}
 		}
 		return must(dataset.Float32(n, cols, data))
 	}
-	return members(rows, func(i int) int { return i % groups }), members(1000, func(int) int { return rng.IntN(groups) })
+	x = members(rows, func(i int) int { return i % groups })
+	return x, members(1000, func(int) int { return rng.IntN(groups) })
 }

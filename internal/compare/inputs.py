@@ -52,14 +52,6 @@ class Input:
             return np.load(self.path)
         return self.path.read_text(encoding="utf-8").splitlines()
 
-    def stored(self, form):
-        """Return the value laid out as trial.Form lays it out in Go."""
-        if form == "strided":
-            return np.pad(self.value, ((0, 0), (1, 4)))[:, 1:-4]
-        if form == "transposed":
-            return np.asfortranarray(self.value)
-        return self.value.tocsc() if form == "csc" else self.value
-
 
 def cached(file):
     """Turn a builder into an Input. Rename the file when the builder changes."""

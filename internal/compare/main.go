@@ -1,6 +1,6 @@
 // Command compare is the Go half of compare.py, which runs it once for each
-// timing. It runs one trial and prints the best time and any extra figures as
-// JSON.
+// timing. It runs one trial, prints the best time and any extra figures as JSON,
+// and writes the trial's answer to a file for comparison with the peer's.
 //
 // Usage:
 //
@@ -23,7 +23,8 @@ import (
 var (
 	repeat  = flag.Int("repeat", 7, "keep the best of this many runs")
 	seconds = flag.Float64("seconds", 2, "start no further run after this long")
-	profile = flag.String("profile", "", "write a CPU profile of the timed runs, which then fill -seconds")
+	profile = flag.String("profile", "", "write a CPU profile of runs that fill -seconds")
+	answer  = flag.String("answer", "", "write the answer to this .npy file")
 )
 
 // trials is filled by the init function of each area's file.
@@ -65,30 +66,15 @@ func (t *trial) Time(work func()) {
 		}()
 	}
 	start := time.Now()
-	for i := 0; i == 0 || (i < *repeat || *profile != "") && time.Since(start).Seconds() < *seconds; i++ {
-		if *profile == "" || t.Seconds > 2e-3 { // it would swamp the profile of a short call
-			runtime.GC() // as Python frees the previous result
-		}
+	for runs := 1; ; runs++ {
+		runtime.GC() // as Python frees the previous result
 		begin := time.Now()
 		work()
 		t.Seconds = min(t.Seconds, time.Since(begin).Seconds())
-	}
-}
-
-// Loop is Time for work that may be too short to time alone: each run repeats it
-// for about a millisecond.
-func (t *trial) Loop(work func()) {
-	work() // a first call may fill tables, and would make the runs too short
-	calls := 0
-	for start := time.Now(); time.Since(start) < time.Millisecond; calls++ {
-		work()
-	}
-	t.Time(func() {
-		for range calls {
-			work()
+		if time.Since(start).Seconds() >= *seconds || runs >= *repeat && *profile == "" {
+			return
 		}
-	})
-	t.Seconds /= float64(calls)
+	}
 }
 
 // check ends the program if err is not nil.

@@ -10,15 +10,14 @@ import (
 
 func init() {
 	trials["project"] = func(ctx context.Context, t *trial) {
-		x := t.Form("x")
-		t.Loop(func() { must(projector(t).Project(ctx, x)) })
-	}
-	trials["project-vector"] = func(ctx context.Context, t *trial) {
-		p, v := projector(t), t.Matrix("x").(interface{ RowView(int) mat.Vector }).RowView(0)
-		t.Loop(func() { must(p.ProjectVector(ctx, v)) })
+		x := t.Matrix("x")
+		var image *mat.Dense
+		t.Time(func() { image = must(projector(t).Project(ctx, x)) })
+		t.Answer(image)
 	}
 }
 
+// projector returns the one that the arguments kind and dim describe.
 func projector(t *trial) projection.Projector {
 	if t.Text("kind") == "gaussian" {
 		return must(projection.NewGaussian(t.Int("dim"), 1))

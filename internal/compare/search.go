@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 
-	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/highdim-go/highdim/dataset"
 	"github.com/highdim-go/highdim/nn"
 	"github.com/highdim-go/highdim/similarity"
 )
@@ -15,7 +13,10 @@ import (
 func (t *trial) Metric() similarity.Metric { return metrics[t.Text("metric")] }
 
 var metrics = map[string]similarity.Metric{
-	"cosine": similarity.Cosine{}, "jaccard": similarity.Jaccard{}, "l2": similarity.L2{}, "dot": similarity.Dot{},
+	"cosine":  similarity.Cosine{},
+	"jaccard": similarity.Jaccard{},
+	"l2":      similarity.L2{},
+	"dot":     similarity.Dot{},
 }
 
 // rowViews returns up to n rows of x, evenly spaced.
@@ -37,83 +38,51 @@ func (t *trial) noteScored(stats []nn.Stats) {
 
 func init() {
 	trials["pairwise"] = func(ctx context.Context, t *trial) {
-		x := t.Form("x")
-		t.Time(func() { must(similarity.Pairwise(ctx, t.Metric(), x, x)) })
+		x := t.Matrix("x")
+		var scores *mat.Dense
+		t.Time(func() { scores = must(similarity.Pairwise(ctx, t.Metric(), x, x)) })
+		t.Answer(scores)
 	}
 	trials["group-means"] = func(ctx context.Context, t *trial) {
-		x := t.Form("x")
-		n, _ := x.Dims()
-		groups := make([]int, n)
+		x := t.Matrix("x")
+		rows, _ := x.Dims()
+		groups := make([]int, rows)
 		for i := range groups {
-			groups[i] = i % 20
+			groups[i] = i % t.Int("groups")
 		}
-		t.Time(func() { must(similarity.GroupMeans(ctx, t.Metric(), x, groups)) })
+		var means *mat.Dense
+		t.Time(func() { means = must(similarity.GroupMeans(ctx, t.Metric(), x, groups)) })
+		t.Answer(means)
 	}
 	trials["graph"] = func(ctx context.Context, t *trial) {
-		x := t.Form("x")
+		x, k := t.Matrix("x"), t.Int("k")
+		var graph [][]nn.Neighbor
 		var stats []nn.Stats
-		t.Time(func() { must(must(nn.NewIndex(ctx, t.Metric(), x)).Graph(ctx, t.Int("k"), nn.WithStats(&stats))) })
+		t.Time(func() {
+			graph = must(must(nn.NewIndex(ctx, t.Metric(), x)).Graph(ctx, k, nn.WithStats(&stats)))
+		})
 		t.noteScored(stats)
+		t.AnswerScores(graph, k)
 	}
 	trials["search-batch"] = func(ctx context.Context, t *trial) {
-		ix, queries := must(nn.NewIndex(ctx, t.Metric(), t.Matrix("x"))), t.Matrix("queries")
+		ix := must(nn.NewIndex(ctx, t.Metric(), t.Matrix("x")))
+		queries, k := t.Matrix("queries"), t.Int("k")
+		var hits [][]nn.Neighbor
 		var stats []nn.Stats
-		t.Time(func() { must(ix.SearchBatch(ctx, queries, t.Int("k"), nn.WithStats(&stats))) })
+		t.Time(func() { hits = must(ix.SearchBatch(ctx, queries, k, nn.WithStats(&stats))) })
 		t.noteScored(stats)
+		t.AnswerScores(hits, k)
 	}
 	trials["search"] = func(ctx context.Context, t *trial) {
-		t.timeSearches(ctx, must(nn.NewIndex(ctx, t.Metric(), t.Matrix("x"))))
-	}
-	trials["search-grown"] = func(ctx context.Context, t *trial) {
-		x := t.Matrix("x")
-		t.timeSearches(ctx, grow(ctx, t.Metric(), x, rowViews(x, nn.All)))
-	}
-	trials["build"] = func(ctx context.Context, t *trial) {
-		x := t.Form("x")
-		t.Time(func() { must(nn.NewIndex(ctx, t.Metric(), x)) })
-	}
-	trials["grow"] = func(ctx context.Context, t *trial) {
-		x := t.Matrix("x")
-		rows := rowViews(x, nn.All)
-		t.Time(func() { grow(ctx, t.Metric(), x, rows) })
-	}
-	trials["join"] = func(ctx context.Context, t *trial) {
 		ix := must(nn.NewIndex(ctx, t.Metric(), t.Matrix("x")))
+		queries, k := rowViews(t.Matrix("queries"), t.Int("count")), t.Int("k")
+		hits := make([][]nn.Neighbor, len(queries))
 		t.Time(func() {
-			pairs := 0.0
-			for _, err := range ix.Join(ctx, t.Float("threshold")) {
-				check(err)
-				pairs++
+			for i, q := range queries {
+				hits[i] = must(ix.Search(ctx, q, k))
 			}
-			t.Figures["pairs"] = pairs
 		})
+		t.Seconds /= float64(len(queries))
+		t.AnswerScores(hits, k)
 	}
-}
-
-func (t *trial) timeSearches(ctx context.Context, ix *nn.Index) {
-	queries := rowViews(t.Matrix("queries"), t.Int("count"))
-	t.Time(func() {
-		for _, q := range queries {
-			must(ix.Search(ctx, q, 10))
-		}
-	})
-	t.Seconds /= float64(len(queries))
-}
-
-// grow adds the rows of x one at a time to an empty index of x's form.
-func grow(ctx context.Context, m similarity.Metric, x mat.Matrix, rows []mat.Vector) *nn.Index {
-	ix := must(nn.NewIndex(ctx, m, emptyLike(x)))
-	for _, row := range rows {
-		must(ix.Add(ctx, row))
-	}
-	return ix
-}
-
-// emptyLike returns a sparse or float32 matrix of x's form and width, without rows.
-func emptyLike(x mat.Matrix) mat.Matrix {
-	_, cols := x.Dims()
-	if _, ok := x.(*dataset.Float32Matrix); ok {
-		return must(dataset.Float32(0, cols, nil))
-	}
-	return sparse.NewCSR(0, cols, nil, nil, nil)
 }
