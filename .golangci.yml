@@ -5,12 +5,17 @@ linters:
     - copyloopvar
     - errorlint
     - intrange
+    - lll
     - misspell
+    - nilnil
     - nolintlint
     - revive
     - unconvert
     - unparam
   settings:
+    lll:
+      line-length: 100
+      tab-width: 1
     revive:
       rules:
         - name: exported
@@ -18,6 +23,8 @@ linters:
         - name: package-comments
         - name: error-return
         - name: error-strings
+        - name: file-length-limit
+          arguments: [{max: 450}]
         - name: indent-error-flow
         - name: receiver-naming
         - name: var-naming

@@ -15,10 +15,10 @@ type level int
 const (
 	portable level = iota
 	neon
-	neonDot // and the byte dot products
-	avx2
+	neonDot    // and the byte dot products
+	avx2       // with FMA and POPCNT
 	avx512     // F, DQ, BW and VL
-	avx512VNNI // and VNNI and VPOPCNTDQ
+	avx512VNNI // and VNNI
 )
 
 var levelNames = [...]string{"portable", "neon", "neondot", "avx2", "avx512", "avx512vnni"}
