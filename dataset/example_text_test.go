@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -13,14 +14,17 @@ import (
 	"github.com/highdim-go/highdim/similarity"
 )
 
-// From a slice of names to the closest match of each query. must is a helper
-// that ends the program on an error.
+// From a slice of names to the closest match of each query. must is a helper that ends the
+// program on an error.
 func Example() {
 	ctx := context.Background()
-	names := []string{"Acme Trading Ltd", "Müller & Söhne GmbH", "Northwind Traders", "Globex Corporation"}
-	queries := []string{"ACME Tradng Ltd.", "Muller und Sohne", "Globex Corp"}
+	names := []string{
+		"Acme Trading Ltd", "Müller & Söhne GmbH", "Apple, Inc.", "Globex Corporation",
+	}
+	queries := []string{"ACME Tradng Ltd.", "Muller und Sohne", "Apple Inc", "Globex Corp"}
 
-	v, x, err := dataset.FitVectorizer(ctx, names, dataset.WithCharGrams(3, 3), dataset.WithPadding(), dataset.WithoutAccents())
+	v, x, err := dataset.FitVectorizer(ctx, names, dataset.WithCharGrams(3, 3),
+		dataset.WithPadding(), dataset.WithoutAccents(), dataset.WithBinary())
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -29,25 +33,52 @@ func Example() {
 		fmt.Printf("%-16s  %.2f  %s\n", queries[i], hits[0].Similarity, names[hits[0].ID])
 	}
 	// Output:
-	// ACME Tradng Ltd.  0.66  Acme Trading Ltd
-	// Muller und Sohne  0.57  Müller & Söhne GmbH
-	// Globex Corp       0.68  Globex Corporation
+	// ACME Tradng Ltd.  0.82  Acme Trading Ltd
+	// Muller und Sohne  0.52  Müller & Söhne GmbH
+	// Apple Inc         1.00  Apple, Inc.
+	// Globex Corp       0.70  Globex Corporation
 }
 
 func ExampleFitVectorizer() {
-	v, x, err := dataset.FitVectorizer(context.Background(), []string{"The cat sat.", "The dog, the CAT!", "?"}, dataset.WithCounts(), dataset.WithoutUnseen())
+	texts := []string{"The cat sat.", "The dog, the CAT!", "A dog and a cat"}
+	v, x, err := dataset.FitVectorizer(context.Background(), texts,
+		dataset.WithCounts(), dataset.WithStopWords("the", "and"), dataset.WithMinDocuments(2))
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(v.Terms())
 	fmt.Println(mat.Formatted(x))
-	fmt.Println("text 2 has no terms:", x.RowNNZ(2) == 0)
 	// Output:
-	// [cat dog sat the]
-	// ⎡1  0  1  1⎤
-	// ⎢1  1  0  2⎥
-	// ⎣0  0  0  0⎦
-	// text 2 has no terms: true
+	// [cat dog]
+	// ⎡1  0⎤
+	// ⎢1  1⎥
+	// ⎣1  1⎦
+}
+
+func ExampleWithTokenizer() {
+	v, _, err := dataset.FitVectorizer(context.Background(), []string{"C++ or C#"},
+		dataset.WithTokenizer(strings.Fields))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(v.Terms())
+	// Output: [c# c++ or]
+}
+
+// The rare word counts for more than the common one.
+func ExampleVectorizer_SharedTerms() {
+	ctx := context.Background()
+	names := []string{"Northwind Trading Ltd", "Northwind Ltd", "Acme Ltd", "Globex Ltd"}
+	v, _, err := dataset.FitVectorizer(ctx, names)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, shared := range must(v.SharedTerms(ctx, names[0], names[1])) {
+		fmt.Printf("%.2f %s\n", shared.Contribution, shared.Term)
+	}
+	// Output:
+	// 0.48 northwind
+	// 0.21 ltd
 }
 
 // A word that fitting never saw lowers the cosine, as it should.
@@ -59,7 +90,8 @@ func ExampleVectorizer_Transform() {
 	}
 	x := must(v.Transform(ctx, []string{"acme", "Acme Quarry"}))
 	for i := range 2 {
-		fmt.Printf("%.2f\n", must(similarity.Cosine{}.Similarity(x.RowView(i), known.RowView(0))))
+		cosine := must(similarity.Cosine{}.Similarity(x.RowView(i), known.RowView(0)))
+		fmt.Printf("%.2f\n", cosine)
 	}
 	// Output:
 	// 1.00
@@ -67,7 +99,8 @@ func ExampleVectorizer_Transform() {
 }
 
 func ExampleLoadVectorizer() {
-	v, _, err := dataset.FitVectorizer(context.Background(), []string{"Café Zoë"}, dataset.WithoutAccents())
+	ctx := context.Background()
+	v, _, err := dataset.FitVectorizer(ctx, []string{"Café Zoë"}, dataset.WithoutAccents())
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -80,7 +113,8 @@ func ExampleLoadVectorizer() {
 }
 
 func ExampleFitTFIDF() {
-	_, x, err := dataset.FitTFIDF(context.Background(), mat.NewDense(2, 2, []float64{1, 1, 3, 0}))
+	counts := mat.NewDense(2, 2, []float64{1, 1, 3, 0})
+	_, x, err := dataset.FitTFIDF(context.Background(), counts)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -5,7 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"maps"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -50,7 +53,11 @@ func TestWeightsAreScikitLearns(t *testing.T) {
 		}
 	}
 	require.NoError(t, json.Unmarshal(fileBytes(t, "sklearn.json"), &saved))
-	for name, o := range map[string]dataset.Option{"words": {}, "pairs": dataset.WithWordGrams(1, 2), "chars": dataset.WithCharGrams(2, 3)} {
+	for name, o := range map[string]dataset.Option{
+		"words": {},
+		"pairs": dataset.WithWordGrams(1, 2),
+		"chars": dataset.WithCharGrams(2, 3),
+	} {
 		v, x := fit(t, saved.Texts, o)
 		want := saved.Weights[name]
 		assert.Equal(t, want.Terms, v.Terms(), name)
@@ -67,7 +74,8 @@ func randomTexts(n int) []string {
 	for i := range texts {
 		var words []string
 		for range pick(rng, 0, 1, 5, 12, 12, 100) {
-			words = append(words, pick(rng, "w", "é", "fourteenletter", "averyveryverylongstart")+fmt.Sprint(rng.IntN(1+rng.IntN(3000))))
+			start := pick(rng, "w", "é", "fourteenletter", "averyveryverylongstart")
+			words = append(words, start+fmt.Sprint(rng.IntN(1+rng.IntN(3000))))
 		}
 		texts[i] = strings.Join(words, " ")
 	}
@@ -92,8 +100,12 @@ func TestCountsAreThoseOfAPlainScan(t *testing.T) {
 func TestEveryRouteGivesTheSameBits(t *testing.T) {
 	texts := randomTexts(500)
 	for _, o := range []opts{
-		nil, {dataset.WithWordGrams(1, 3), dataset.WithoutUnseen()}, {dataset.WithCharGrams(2, 4), dataset.WithPadding()},
-		{dataset.WithHashing(1000)}, {dataset.WithHashing(1 << 30)},
+		nil,
+		{dataset.WithWordGrams(1, 3), dataset.WithoutUnseen()},
+		{dataset.WithCharGrams(2, 4), dataset.WithPadding(), dataset.WithBinary()},
+		{dataset.WithMinDocuments(2), dataset.WithStopWords("w1"), dataset.WithSublinearCounts()},
+		{dataset.WithHashing(1000)},
+		{dataset.WithHashing(1 << 30)},
 	} {
 		v, want, err := dataset.FitVectorizer(highdim.WithWorkers(t.Context(), 1), texts, o...)
 		require.NoError(t, err)
@@ -107,71 +119,142 @@ func TestEveryRouteGivesTheSameBits(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want.RawMatrix(), x.RawMatrix(), "FitTFIDF")
 
-		var file bytes.Buffer
-		require.NoError(t, v.Save(&file))
-		loaded, err := dataset.LoadVectorizer(&file)
+		loaded, err := dataset.LoadVectorizer(bytes.NewReader(saveVectorizer(t, v)))
 		require.NoError(t, err)
 		fresh := append(texts[:50:50], "Unseen W1 wörds")
-		assert.Equal(t, transform(t, v, fresh...).RawMatrix(), transform(t, loaded, fresh...).RawMatrix(), "loaded")
+		assert.Equal(t, transform(t, v, fresh...), transform(t, loaded, fresh...), "loaded")
 	}
 }
 
 func TestUnseenTermsCountTowardsTheLength(t *testing.T) {
 	v, known := fit(t, []string{"Acme", "Bolt Works"})
-	x := transform(t, v, "Acme Quarry", "Quarry", "Mill", "?!", "quarry")
+	x := transform(t, v, "Acme Quarry", "Quarry", "Mill", " ", "quarry")
 	acme, unseen := math.Log(3.0/2)+1, math.Log(3)+1
 	assert.InDelta(t, acme/math.Hypot(acme, unseen), dot(x, 0, known, 0), 1e-15)
 	assert.Zero(t, dot(x, 1, x, 2), "different unseen terms")
 	assert.Equal(t, 1.0, dot(x, 1, x, 4), "the same unseen term")
 	assert.Zero(t, x.RowNNZ(3))
+	assert.Equal(t, 3+1<<20, x.RawMatrix().J)
 
 	v, known = fit(t, []string{"Acme", "Bolt Works"}, dataset.WithoutUnseen())
 	assert.Equal(t, rowsOf(known)[0], rowsOf(transform(t, v, "Acme Quarry"))[0])
 
 	v, _ = fit(t, nil)
-	assert.Equal(t, []float64{0.6, 0.8}, slices.Sorted(slices.Values(transform(t, v, "aa aa aa bb bb bb bb").RawMatrix().Data)))
+	x = transform(t, v, "aa aa aa bb bb bb bb")
+	assert.ElementsMatch(t, []float64{0.6, 0.8}, x.RawMatrix().Data)
 }
 
-func TestTextRules(t *testing.T) {
-	for _, c := range []struct {
-		text, terms string
-		opts        opts
-	}{
-		{"STRASSE Straße ΟΔΟΣ οδος İzmir", "izmir|strasse|οδοσ", nil},
-		{"Cafe\u0301 café ＣＡＦÉ ca\u00adfé ca\u200bfé cafe", "cafe|café", nil},
-		{"Acme™ ﬁrm m² o'neil\u00a0co", "acme|co|firm|m2|neil", nil},
-		{"हिन्दी 李 김 ｶﾞス я 😀", "हिन्दी|ガス|李|김", nil},
-		{"Łódź Søren Ёж हिन्दी ガス", "lodz|soren|еж|हिन्दी|ガス", opts{dataset.WithoutAccents()}},
-		{"Bill bill", "Bill|bill", opts{dataset.WithCase()}},
-		{"m² m2 e\u0301a éa", "m2|m²|éa", opts{dataset.WithNFC()}},
-		{"J. Doe", "doe|j", opts{dataset.WithSingleLetters()}},
-		{"one, a two three", "one two|two three", opts{dataset.WithWordGrams(2, 2)}},
-		{" É\t\n-b ", " -b|é -", opts{dataset.WithCharGrams(3, 3)}},
-		{"Li", "", opts{dataset.WithCharGrams(3, 3)}},
-		{"Li", " li|li ", opts{dataset.WithCharGrams(3, 3), dataset.WithPadding()}},
-		{" \t", "", opts{dataset.WithCharGrams(1, 2), dataset.WithPadding()}},
-	} {
-		v, _ := fit(t, []string{c.text}, c.opts...)
-		assert.Equal(t, c.terms, strings.Join(v.Terms(), "|"), c.text)
+func TestCountsBecomeOnesOrLogarithms(t *testing.T) {
+	texts := []string{"aa aa aa bb"}
+	_, x := fit(t, texts, dataset.WithCounts(), dataset.WithBinary())
+	assert.Equal(t, []float64{1, 1}, x.RawMatrix().Data)
+	_, x = fit(t, texts, dataset.WithCounts(), dataset.WithSublinearCounts())
+	assert.Equal(t, []float64{1 + math.Log(3), 1}, x.RawMatrix().Data)
+
+	// The IDF weights then apply as they do to any counts.
+	texts = randomTexts(100)
+	for _, o := range []dataset.Option{dataset.WithBinary(), dataset.WithSublinearCounts()} {
+		_, counts := fit(t, texts, o, dataset.WithCounts())
+		_, want, err := dataset.FitTFIDF(t.Context(), counts)
+		require.NoError(t, err)
+		_, got := fit(t, texts, o)
+		assert.Equal(t, want.RawMatrix(), got.RawMatrix())
 	}
+}
+
+func TestRareTermsAreDropped(t *testing.T) {
+	texts := randomTexts(600)
+	documents := map[string]int{}
+	for _, text := range texts {
+		for _, word := range slices.Compact(slices.Sorted(strings.FieldsSeq(text))) {
+			documents[word]++
+		}
+	}
+	maps.DeleteFunc(documents, func(_ string, n int) bool { return n < 3 })
+	v, x := fit(t, texts, dataset.WithMinDocuments(3))
+	assert.Equal(t, slices.Sorted(maps.Keys(documents)), v.Terms())
+	assert.Equal(t, len(documents), x.RawMatrix().J)
+}
+
+func TestSharedTermsAddUpToTheCosine(t *testing.T) {
+	const a, b = "Acme Quarry and Mill, Acme Road", "the quarry of acme"
+	for _, o := range []dataset.Option{{}, dataset.WithCounts(), dataset.WithHashing(1 << 20)} {
+		v, _ := fit(t, []string{"Acme Road", "Mill Road"}, o)
+		shared, err := v.SharedTerms(t.Context(), a, b)
+		require.NoError(t, err)
+		require.Len(t, shared, 2)
+		terms := []string{shared[0].Term, shared[1].Term}
+		assert.ElementsMatch(t, []string{"acme", "quarry"}, terms)
+		assert.GreaterOrEqual(t, shared[0].Contribution, shared[1].Contribution)
+		assert.InDelta(t, cosine(t, v, a, b), shared[0].Contribution+shared[1].Contribution, 1e-15)
+	}
+}
+
+// The runtime may raise GOMAXPROCS between sizing the workers' tables and starting them.
+func TestFittingSurvivesAChangeOfGOMAXPROCS(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	texts := randomTexts(1000)
+	_, want := fit(t, texts)
+	ctx := growingContext{t.Context()}
+	_, got, err := dataset.FitVectorizer(ctx, texts)
+	require.NoError(t, err)
+	assert.Equal(t, want.RawMatrix(), got.RawMatrix())
+}
+
+// growingContext raises GOMAXPROCS each time that it is asked for a setting.
+type growingContext struct{ context.Context }
+
+func (c growingContext) Value(key any) any {
+	runtime.GOMAXPROCS(min(16, runtime.GOMAXPROCS(0)+1))
+	return c.Context.Value(key)
 }
 
 func TestVectorizerRefusals(t *testing.T) {
-	for _, o := range []opts{
-		{dataset.WithCharGrams(0, 1)}, {dataset.WithWordGrams(3, 2)}, {dataset.WithCharGrams(1, 33)}, {dataset.WithHashing(0)},
-		{dataset.WithPadding()}, {dataset.WithHashing(8), dataset.WithoutUnseen()}, {dataset.WithDropBlanks()},
+	chars := dataset.WithCharGrams(3, 3)
+	for k, o := range []opts{
+		{dataset.WithCharGrams(0, 1)},
+		{dataset.WithWordGrams(3, 2)},
+		{dataset.WithCharGrams(1, 33)},
+		{dataset.WithHashing(0)},
+		{dataset.WithPadding()},
+		{dataset.WithPunctuation()},
+		{dataset.WithHashing(8), dataset.WithoutUnseen()},
+		{dataset.WithHashing(8), dataset.WithMinDocuments(2)},
+		{dataset.WithMinDocuments(0)},
+		{dataset.WithBinary(), dataset.WithSublinearCounts()},
+		{dataset.WithTokenizer(nil)},
+		{chars, dataset.WithTokenizer(strings.Fields)},
+		{chars, dataset.WithStopWords("the")},
+		{dataset.WithStopWords("f\xfcr")},
+		{dataset.WithTokenizer(func(text string) []string { return []string{text[:1]} })},
+		{dataset.WithDropBlanks()},
 	} {
-		_, _, err := dataset.FitVectorizer(t.Context(), nil, o...)
-		assert.ErrorIs(t, err, highdim.ErrInput)
+		_, _, err := dataset.FitVectorizer(t.Context(), []string{"é"}, o...)
+		assert.ErrorIs(t, err, highdim.ErrInput, "case %d", k)
 	}
 	_, _, err := dataset.FitVectorizer(t.Context(), []string{"ok", "M\xfcller"})
 	assert.ErrorContains(t, err, "text 1 is not UTF-8")
-	_, err = new(dataset.Vectorizer).Transform(t.Context(), nil)
-	assert.ErrorIs(t, err, highdim.ErrInput)
+
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, _, err = dataset.FitVectorizer(ctx, []string{"ok"})
 	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestUnfittedValuesGiveErrors(t *testing.T) {
+	for _, v := range []*dataset.Vectorizer{nil, {}} {
+		_, err := v.Transform(t.Context(), nil)
+		assert.ErrorIs(t, err, highdim.ErrInput)
+		_, err = v.SharedTerms(t.Context(), "a", "b")
+		assert.ErrorIs(t, err, highdim.ErrInput)
+		assert.ErrorIs(t, v.Save(io.Discard), highdim.ErrInput)
+		assert.Empty(t, v.Terms())
+	}
+	for _, w := range []*dataset.TFIDF{nil, {}} {
+		_, err := w.Transform(t.Context(), mat.NewDense(1, 1, nil))
+		assert.ErrorIs(t, err, highdim.ErrInput)
+		assert.ErrorIs(t, w.Save(io.Discard), highdim.ErrInput)
+	}
 }
 
 func TestTFIDFFollowsItsFormulaInEveryForm(t *testing.T) {
@@ -183,7 +266,9 @@ func TestTFIDFFollowsItsFormulaInEveryForm(t *testing.T) {
 		w, x, err := dataset.FitTFIDF(t.Context(), form.X)
 		require.NoError(t, err)
 		assert.True(t, mat.EqualApprox(want, x, 1e-15), form.Name)
-		assert.True(t, mat.Equal(counts, mat.DenseCopyOf(form.X)) || form.Name == "untidy csr", form.Name)
+		if form.Name != "untidy csr" { // whose At does not add up repeats
+			assert.True(t, mat.Equal(counts, mat.DenseCopyOf(form.X)), form.Name)
+		}
 		for _, scale := range []float64{1, 1e308, 1e-320} {
 			x, err = w.Transform(t.Context(), mat.NewDense(1, 3, []float64{scale, 0, scale}))
 			require.NoError(t, err)

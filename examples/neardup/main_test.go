@@ -40,7 +40,7 @@ func TestMatchesListEveryLine(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "1: acme ltd\n    1.00  2: Acme Ltd.\n2: ???\n    no match\n3: Initech\n    no match\n\n"+
 		"Lines matched at cosine 0.3 or more: 1 of 3.\n", out)
-	assert.Contains(t, warnings, "nothing to compare: 1, starting with [2]")
+	assert.Empty(t, warnings)
 }
 
 func TestTextStaysText(t *testing.T) {

@@ -1,0 +1,134 @@
+package text
+
+import (
+	"bytes"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/memory"
+)
+
+// findWords makes the words of text the units. It moves them together, each followed by one
+// space, so that an n-gram of words is one piece of a.text.
+func (a *Analyzer) findWords(text string) error {
+	rules := &a.scheme.rules
+	a.gap = 1
+	if rules.Tokenizer != nil {
+		return a.tokenize(text)
+	}
+	edges, err := a.findEdges(text)
+	if err != nil {
+		return err
+	}
+	keepLetters := rules.has(SingleLetters | ByChars)
+	normal := a.text
+	packed := slices.Grow(a.spareText[:0], len(normal)+keyBytes)
+	starts := edges[:0] // overwrites only edges that have been read
+	for k := 0; k < len(edges); k += 2 {
+		word := normal[edges[k]:edges[k+1]]
+		if !keepLetters && isLoneLetter(word) {
+			continue
+		}
+		starts = append(starts, int32(len(packed)))
+		packed = appendShort(packed, word[:len(word)+1])
+	}
+	a.starts = append(starts, int32(len(packed)))
+	a.text, a.spareText = packed, a.text
+	return nil
+}
+
+// appendShort is append for slices that both have keyBytes of spare capacity. A copy of fixed
+// size takes two instructions, where one of a word's size mispredicts a branch.
+func appendShort(dst, word []byte) []byte {
+	if len(word) > keyBytes {
+		return append(dst, word...)
+	}
+	*(*[keyBytes]byte)(dst[len(dst):][:keyBytes]) = [keyBytes]byte(word[:keyBytes])
+	return dst[:len(dst)+len(word)]
+}
+
+// findEdges sets a.text to the normal form of text, and returns the start and the end of each
+// word there, in the memory of a.starts.
+func (a *Analyzer) findEdges(text string) ([]int32, error) {
+	if err := a.normalize(text); err != nil {
+		return nil, err
+	}
+	rules := &a.scheme.rules
+	if a.normalizer.metUnspaced && rules.Version >= 2 && !rules.has(ByChars) {
+		if err := a.pairUnspaced(text); err != nil {
+			return nil, err
+		}
+	}
+	// Every position is written down, and kept only if it lies between a space and a word.
+	// That leaves no branch to mispredict at each word.
+	edges := memory.Sized(&a.starts, len(a.text)+1)
+	count := 0
+	wasWord := 0
+	for i, c := range a.text {
+		isWord := int(uint32(' '-int32(c)) >> 31) // 1 if c > ' '
+		edges[count] = int32(i)
+		count += isWord ^ wasWord
+		wasWord = isWord
+	}
+	return edges[:count], nil
+}
+
+// isLoneLetter reports whether word is one character that, unlike a Chinese character or a
+// Korean syllable, is not a word in itself.
+func isLoneLetter(word []byte) bool {
+	if word[0] < utf8.RuneSelf {
+		return len(word) == 1
+	}
+	return isLoneWideLetter(word) // apart, so that the common case is inlined
+}
+
+func isLoneWideLetter(word []byte) bool {
+	c, size := utf8.DecodeRune(word)
+	return size == len(word) && !unicode.In(c, unicode.Han, unicode.Hangul)
+}
+
+// tokenize is findWords by the caller's tokenizer, which sees the text as it was given.
+func (a *Analyzer) tokenize(text string) error {
+	if err := checkLength(text); err != nil {
+		return err
+	}
+	if !utf8.ValidString(text) {
+		return notUTF8(text)
+	}
+	a.text = a.text[:0]
+	a.starts = append(a.starts[:0], 0)
+	size := 0
+	for _, token := range a.scheme.rules.Tokenizer(text) {
+		size += len(token)
+		if size > maxTextBytes {
+			return errs.TooLargef("its tokens are longer than %d MiB", maxTextBytes>>20)
+		}
+		var ok bool
+		a.spareText, ok = a.normalizer.append(a.spareText[:0], token)
+		if !ok {
+			return errs.Inputf("the tokenizer returned %.60q, which is not UTF-8", token)
+		}
+		if word := bytes.Trim(a.spareText, " "); len(word) > 0 {
+			a.text = append(append(a.text, word...), ' ')
+			a.starts = append(a.starts, int32(len(a.text)))
+		}
+	}
+	a.text = slices.Grow(a.text, keyBytes)
+	return nil
+}
+
+// dropStopWords removes the stop words and closes the gaps, so n-grams reach across them.
+func (a *Analyzer) dropStopWords() {
+	a.listGrams(1, 1)
+	next := int(a.starts[0])
+	a.starts = a.starts[:1]
+	for k, id := range a.Find(&a.scheme.stopWords) {
+		if id < 0 {
+			word := a.spans[k]
+			next += copy(a.text[next:], a.text[word.start:word.end+1])
+			a.starts = append(a.starts, int32(next))
+		}
+	}
+}
