@@ -7,18 +7,41 @@ import (
 )
 
 // Float32Matrix is a mat.Matrix over row-major float32 values, which the
-// library reads in place. Besides Dims, At and T it has two methods, neither of
-// which copies:
-//
-//	RowView(i int) mat.Vector
-//	RawData() []float32
-type Float32Matrix = matrix.Float32
+// library reads in place. The zero value has no rows and no columns.
+type Float32Matrix struct{ values matrix.Float32 }
+
+// The input gate cannot import this type, and needs to know it to read it in place.
+func init() {
+	matrix.RegisterFloat32(
+		func(values matrix.Float32) *Float32Matrix { return &Float32Matrix{values} },
+		func(m *Float32Matrix) *matrix.Float32 { return &m.values },
+	)
+}
 
 // Float32 returns a matrix over data, which holds rows × cols values one row
 // after another and is not copied.
 func Float32(rows, cols int, data []float32) (*Float32Matrix, error) {
-	return matrix.NewFloat32(rows, cols, data)
+	values, err := matrix.NewFloat32(rows, cols, data)
+	if err != nil {
+		return nil, err
+	}
+	return &Float32Matrix{*values}, nil
 }
+
+// Dims returns the numbers of rows and columns.
+func (m *Float32Matrix) Dims() (rows, cols int) { return m.values.Dims() }
+
+// At returns one value. Like gonum's matrices, it panics outside the matrix.
+func (m *Float32Matrix) At(i, j int) float64 { return m.values.At(i, j) }
+
+// T returns the transpose, without copying.
+func (m *Float32Matrix) T() mat.Matrix { return mat.Transpose{Matrix: m} }
+
+// RowView returns row i, without copying. It panics outside the matrix.
+func (m *Float32Matrix) RowView(i int) mat.Vector { return m.values.RowView(i) }
+
+// RawData returns the row-major values, without copying.
+func (m *Float32Matrix) RawData() []float32 { return m.values.RawData() }
 
 // Float32Vector returns a vector over data, which is not copied.
 func Float32Vector(data []float32) mat.Vector { return matrix.NewFloat32Vector(data) }

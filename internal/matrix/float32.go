@@ -12,6 +12,26 @@ type Float32 struct {
 	data       []float32
 }
 
+// Users know a Float32 inside a dataset.Float32Matrix, a type that this package cannot import.
+// These two convert between them. They change only while package dataset is initialised, and
+// a program without that package has no use for its type.
+var (
+	wrapFloat32   = func(m Float32) mat.Matrix { return &m }
+	unwrapFloat32 = func(x mat.Matrix) mat.Matrix { return x }
+)
+
+// RegisterFloat32 makes P the public type of float32 matrices. The gate goes by concrete
+// type, so one that embeds P is read through its own At.
+func RegisterFloat32[P mat.Matrix](wrap func(Float32) P, unwrap func(P) *Float32) {
+	wrapFloat32 = func(m Float32) mat.Matrix { return wrap(m) }
+	unwrapFloat32 = func(x mat.Matrix) mat.Matrix {
+		if public, ok := x.(P); ok {
+			return unwrap(public)
+		}
+		return x
+	}
+}
+
 // NewFloat32 wraps data, which must hold exactly rows × cols values.
 func NewFloat32(rows, cols int, data []float32) (*Float32, error) {
 	if err := checkShape(rows, cols); err != nil {

@@ -1,25 +1,23 @@
 package matrix
 
 import (
-	"cmp"
 	"context"
+	"fmt"
+	"math/bits"
 
 	"github.com/james-bowman/sparse"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Of checks x's structure and values. name is the argument's name in errors.
 func Of(ctx context.Context, name string, x mat.Matrix) (Matrix, error) {
 	m, err := View(ctx, name, x)
-	if err == nil {
-		err = m.CheckFinite(ctx, name)
+	if err != nil {
+		return m, err
 	}
-	return m, err
+	return m, m.CheckFinite(ctx, name)
 }
 
 // View is Of without the pass over the values. It is for callers whose own
@@ -32,6 +30,51 @@ func View(ctx context.Context, name string, x mat.Matrix) (Matrix, error) {
 	return s.ByRows(ctx, name)
 }
 
+// set checks x's structure, and reads it in place if it has one of the three forms.
+func (s *Stored) set(x mat.Matrix) (err error) {
+	if errs.IsNil(x) {
+		return errs.Inputf("the matrix is nil")
+	}
+	switch x := unwrapFloat32(x).(type) {
+	case *mat.Dense:
+		raw := x.RawMatrix()
+		return s.setStrided(raw.Rows, raw.Cols, raw.Stride, raw.Data)
+	case *mat.VecDense:
+		raw := x.RawVector()
+		return s.setStrided(raw.N, 1, raw.Inc, raw.Data)
+	case *Float32:
+		s.Matrix = general32(x.rows, x.cols, x.data)
+	case *Float32Vector:
+		s.Matrix = general32(len(x.data), 1, x.data)
+	case *sparse.CSR:
+		return s.setCompressed(x.RawMatrix(), "row", "column")
+	case *sparse.CSC:
+		s.Transposed = true
+		return s.setCompressed(x.RawMatrix(), "column", "row")
+	case *sparse.Vector: // a column, and so the transpose of one sparse row
+		var r Row
+		r, err = sparseVector(x)
+		s.Matrix = r.Matrix(x.Len())
+		s.Transposed = true
+	case mat.Untransposer:
+		err = s.set(x.Untranspose())
+		s.Transposed = !s.Transposed
+	default:
+		s.Matrix, err = convert(x)
+	}
+	return err
+}
+
+// setStrided checks row-major storage, and takes it.
+func (s *Stored) setStrided(rows, cols, stride int, data []float64) error {
+	s.Matrix = General(rows, cols, nil)
+	if rows != 0 && cols != 0 { // an empty matrix may have any stride
+		s.Stride = stride
+		s.Val = data
+	}
+	return checkStrided(rows, cols, stride, len(data))
+}
+
 func checkShape(rows, cols int) error {
 	if rows < 0 || cols < 0 {
 		return errs.Inputf("the shape %d × %d is negative", rows, cols)
@@ -39,86 +82,22 @@ func checkShape(rows, cols int) error {
 	return nil
 }
 
-// Vector checks v's structure and values and returns it as a Row. A dense
-// vector that is not contiguous float64 is copied to *buf, which grows as
-// needed. Only a sparse vector with unsorted indices allocates otherwise.
-func Vector(name string, v mat.Vector, buf *[]float64) (Row, error) {
-	var r Row
-	if err := r.View(name, v, buf); err != nil {
-		return Row{}, err
+// checkStrided checks that stride·(rows − 1) + cols ≤ values, without overflow.
+func checkStrided(rows, cols, stride, values int) error {
+	if rows <= 0 || cols <= 0 {
+		return checkShape(rows, cols)
 	}
-	if k := firstNonFinite(r.Val); k >= 0 {
-		return Row{}, named(name, errs.Inputf("%v at column %d", r.Val[k], r.Col(k)))
-	}
-	return r, nil
-}
-
-// View makes r the vector v, like Vector without the pass over the values.
-func (r *Row) View(name string, v mat.Vector, buf *[]float64) error {
-	r.Val, r.Ind, r.Sparse = nil, nil, false
-	return named(name, r.set(v, buf))
-}
-
-func (r *Row) set(v mat.Vector, buf *[]float64) (err error) {
-	if d, ok := v.(*mat.VecDense); ok && d != nil {
-		raw := d.RawVector()
-		if err := checkStrided(raw.N, 1, raw.Inc, len(raw.Data)); err != nil || raw.Inc == 1 {
-			r.Val = raw.Data[:max(0, min(raw.N, len(raw.Data)))]
-			return err
-		}
-		r.Val = memory.Sized(buf, raw.N)
-		for j, values, data := 0, r.Val, raw.Data; j < len(values); j++ {
-			values[j] = data[j*raw.Inc]
-		}
-		return nil
-	}
-	if errs.IsNil(v) {
-		return errs.Inputf("the vector is nil")
-	}
-	switch v := v.(type) {
-	case *Float32Vector:
-		r.Val = memory.Sized(buf, len(v.data))
-		kernel.Widen(r.Val, v.data)
-		return nil
-	case *sparse.Vector:
-		*r, err = sparseVector(v)
-		return err
-	case mat.TransposeVec:
-		return r.set(v.Vector, buf)
-	}
-	if err := cmp.Or(checkShape(v.Len(), 1), memory.Fits("a dense copy", v.Len(), 8)); err != nil {
-		return err
-	}
-	r.Val = memory.Sized(buf, v.Len())
-	for j := range r.Val {
-		r.Val[j] = v.AtVec(j)
+	overflow, lastRow := bits.Mul(uint(stride), uint(rows-1))
+	if stride < cols || values < cols || overflow != 0 || lastRow > uint(values-cols) {
+		return errs.Inputf("%d values cannot hold %d × %d with stride %d", values, rows, cols, stride)
 	}
 	return nil
 }
 
-// ViewRow is View of a vector as a matrix of one row.
-func ViewRow(name string, v mat.Vector) (Matrix, error) {
-	if single, ok := v.(*Float32Vector); ok && single != nil {
-		n := len(single.data)
-		return Matrix{Rows: 1, Cols: n, Form: Dense32, Stride: n, Val32: single.data}, nil
+// named puts an argument's name before an error, if there is one.
+func named(name string, err error) error {
+	if err == nil {
+		return nil
 	}
-	var buf []float64
-	var r Row
-	if err := r.View(name, v, &buf); err != nil {
-		return Matrix{}, err
-	}
-	return r.Matrix(v.Len()), nil
-}
-
-// Public returns m as the type that the gate reads in place.
-func (m *Matrix) Public() mat.Matrix {
-	switch m.Form {
-	case Sparse:
-		return m.CSR()
-	case Dense32:
-		return &Float32{m.Rows, m.Cols, m.Val32[:m.Entries()]}
-	}
-	d := new(mat.Dense)
-	d.SetRawMatrix(blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: m.Val})
-	return d
+	return fmt.Errorf("%s: %w", name, err)
 }

@@ -20,6 +20,9 @@ const (
 	Sparse              // CSR with strictly ascending columns; zeros may be stored
 )
 
+// ValueSize returns the bytes that one stored value takes, with its index.
+func (f Form) ValueSize() int { return [...]int{Dense: 8, Dense32: 4, Sparse: 16}[f] }
+
 // Matrix is a matrix whose structure has been checked.
 type Matrix struct {
 	Rows, Cols int
@@ -30,45 +33,14 @@ type Matrix struct {
 	Ptr, Ind   []int     // Sparse: row i is Ind and Val [Ptr[i]:Ptr[i+1]]; Ptr[0] need not be 0
 }
 
-// Row is one vector in float64: all its values or, if Sparse, those of the
-// strictly ascending columns Ind.
-type Row struct {
-	Val    []float64
-	Ind    []int
-	Sparse bool
-}
-
-// Col returns the column of r.Val[k].
-func (r Row) Col(k int) int {
-	if r.Sparse {
-		return r.Ind[k]
-	}
-	return k
-}
-
-// Scatter writes the row to dst, zeros included.
-func (r Row) Scatter(dst []float64) {
-	if !r.Sparse {
-		copy(dst, r.Val)
-		return
-	}
-	clear(dst)
-	for k, j := range r.Ind {
-		dst[j] = r.Val[k]
-	}
-}
-
-// Matrix returns the row as a one-row matrix of the given width.
-func (r Row) Matrix(cols int) Matrix {
-	if r.Sparse {
-		return Matrix{Rows: 1, Cols: cols, Form: Sparse, Val: r.Val, Ind: r.Ind, Ptr: []int{0, len(r.Ind)}}
-	}
-	return General(1, cols, r.Val)
-}
-
 // General wraps contiguous row-major data.
 func General(rows, cols int, data []float64) Matrix {
 	return Matrix{Rows: rows, Cols: cols, Stride: cols, Val: data}
+}
+
+// general32 is General for float32.
+func general32(rows, cols int, data []float32) Matrix {
+	return Matrix{Rows: rows, Cols: cols, Form: Dense32, Stride: cols, Val32: data}
 }
 
 // Row returns row i. A float32 row is widened into *buf, which grows as needed;
@@ -130,6 +102,7 @@ func (m *Matrix) RowAt(entries int) int {
 func (m *Matrix) Slice(lo, hi int) Matrix {
 	s := *m
 	s.Rows = hi - lo
+	// The last row may be shorter than the stride, so an empty slice after it needs the min.
 	switch m.Form {
 	case Sparse:
 		s.Ptr = m.Ptr[lo : hi+1]

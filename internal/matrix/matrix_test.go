@@ -2,7 +2,7 @@ package matrix_test
 
 import (
 	"math"
-	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/james-bowman/sparse"
@@ -11,7 +11,6 @@ import (
 
 	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/testkit"
 )
 
@@ -53,7 +52,7 @@ func TestBrokenStructureIsRefused(t *testing.T) {
 		"2 column indices for 1": sparse.NewCSR(1, 2, []int{0, 1}, []int{0, 1}, one),
 		"column 0 has row 5":     sparse.NewCSC(2, 1, []int{0, 1}, []int{5}, one),
 		"row 4, column 0":        sparse.NewCOO(2, 2, []int{4}, []int{0}, one),
-		"fewer indices":          sparse.NewCOO(2, 2, []int{0}, []int{0}, []float64{1, 2}),
+		"is unset or incons":     sparse.NewCOO(2, 2, []int{0}, []int{0}, []float64{1, 2}),
 		"index 9 is outside":     sparse.NewVector(3, []int{9}, one),
 	} {
 		_, err := matrix.Of(t.Context(), "x", x)
@@ -71,9 +70,32 @@ func TestRepeatsAddUpInACopy(t *testing.T) {
 	require.Equal(t, []float64{100, 5, -100, 1}, val)
 }
 
-func TestLimitFollowsGOMEMLIMIT(t *testing.T) {
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
-	require.NoError(t, memory.Fits("a test", 1<<20, 1<<10))
-	require.ErrorIs(t, memory.Fits("a test", 1<<20, 1<<10+1), highdim.ErrTooLarge)
-	require.ErrorIs(t, memory.Fits("a test", math.MaxInt, math.MaxInt), highdim.ErrTooLarge)
+func TestBandsStaySparse(t *testing.T) {
+	const n = 200_000 // 320 GB if it were made dense
+	values := make([]float64, 3*n)
+	for i := range values {
+		values[i] = float64(i + 1)
+	}
+	diagonal := mat.NewDiagDense(n, values[:n])
+	for _, x := range []mat.Matrix{
+		diagonal,
+		diagonal.T(),
+		mat.NewBandDense(n, n, 1, 1, values),
+		mat.NewSymBandDense(n, 2, values),
+		mat.NewTriBandDense(n, 2, mat.Lower, values),
+		mat.NewTridiag(n, values[:n-1], values[:n], values[1:n]),
+		sparse.NewDIA(n, n, values[:n]),
+	} {
+		m, err := matrix.Of(t.Context(), "x", x)
+		require.NoError(t, err, "%T", x)
+		require.Equal(t, matrix.Sparse, m.Form, "%T", x)
+		got, want := make([]float64, n), make([]float64, n)
+		for _, i := range []int{0, 77, n - 1} {
+			m.Row(i, nil).Scatter(got)
+			for j := range want {
+				want[j] = x.At(i, j)
+			}
+			require.True(t, slices.Equal(want, got), "%T", x)
+		}
+	}
 }

@@ -1,6 +1,9 @@
 package matrix
 
+// The way out: checked matrices and results as the public types.
+
 import (
+	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
@@ -21,4 +24,31 @@ func AsDense(rows, cols int, data []float64) *mat.Dense {
 	d := new(mat.Dense)
 	d.SetRawMatrix(blas64.General{Rows: rows, Cols: cols, Stride: cols, Data: data})
 	return d
+}
+
+// Public returns m as the type that the gate reads in place.
+func (m *Matrix) Public() mat.Matrix {
+	switch m.Form {
+	case Sparse:
+		return m.CSR()
+	case Dense32:
+		return wrapFloat32(Float32{m.Rows, m.Cols, m.Val32[:m.Entries()]})
+	}
+	d := new(mat.Dense)
+	d.SetRawMatrix(blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: m.Val})
+	return d
+}
+
+// CSR wraps a Sparse matrix as the public type, whose offsets start at 0. Those of a slice
+// are therefore copied.
+func (m *Matrix) CSR() *sparse.CSR {
+	first, end := m.Ptr[0], m.Ptr[m.Rows]
+	ptr := m.Ptr
+	if first != 0 {
+		ptr = make([]int, len(m.Ptr))
+		for i, at := range m.Ptr {
+			ptr[i] = at - first
+		}
+	}
+	return sparse.NewCSR(m.Rows, m.Cols, ptr, m.Ind[first:end], m.Val[first:end])
 }

@@ -2,9 +2,7 @@ package matrix
 
 import (
 	"math"
-	"slices"
 
-	"github.com/james-bowman/sparse"
 	"github.com/james-bowman/sparse/blas"
 
 	"github.com/highdim-go/highdim/internal/errs"
@@ -13,17 +11,12 @@ import (
 	"github.com/highdim-go/highdim/internal/radix"
 )
 
-// sort replaces rows that are out of order by a sorted copy.
-func (s *Stored) sort() error {
-	if !s.unsorted {
-		return nil
+// newSparse returns a sparse matrix with the given offsets and room for its entries.
+func newSparse(rows, cols int, ptr []int, entries int) Matrix {
+	return Matrix{
+		Rows: rows, Cols: cols, Form: Sparse,
+		Ptr: ptr, Ind: memory.Make[int](entries), Val: memory.Make[float64](entries),
 	}
-	if err := memory.Fits("a sorted copy", s.Entries()+s.Rows, 16); err != nil {
-		return err
-	}
-	s.Ptr, s.Ind, s.Val, s.unsorted = slices.Clone(s.Ptr), slices.Clone(s.Ind), slices.Clone(s.Val), false
-	s.Canonicalize()
-	return nil
 }
 
 // setCompressed checks CSR storage, or CSC storage read as its transpose; major
@@ -44,63 +37,53 @@ func (s *Stored) setCompressed(raw *blas.SparseMatrix, major, minor string) erro
 		return errs.Inputf("%d %s indices for %d values", len(m.Ind), minor, len(m.Val))
 	case m.Ptr[0] != 0:
 		return errs.Inputf("%s 0 starts at offset %d, not 0", major, m.Ptr[0])
-	}
-	if s.unsorted = !m.Sorted(); !s.unsorted {
+	case m.Sorted():
 		return nil
 	}
+	// The rows are out of order or broken. Only a slower pass tells which, and where.
+	s.unsorted = true
 	for i := range m.Rows {
 		lo, hi := m.Ptr[i], m.Ptr[i+1]
 		if hi < lo || hi > len(m.Ind) {
-			return errs.Inputf("%s %d has offsets %d to %d among %d values", major, i, lo, hi, len(m.Ind))
+			return errs.Inputf("%s %d has offsets %d to %d among %d values",
+				major, i, lo, hi, len(m.Ind))
 		}
-		if k := outside(m.Ind[lo:hi], m.Cols); k >= 0 {
+		if k := firstOutside(m.Ind[lo:hi], m.Cols); k >= 0 {
 			return errs.Inputf("%s %d has %s %d, outside [0, %d)", major, i, minor, m.Ind[lo+k], m.Cols)
 		}
 	}
 	return nil
 }
 
-// Sorted reports whether a sparse matrix has offsets that never fall, and rows that
-// rise strictly within its width. It counts the rises in runs of rows, as a loop
-// over each row would mispredict its end.
+// Sorted reports whether a sparse matrix has offsets that never fall, and rows that rise
+// strictly within its width.
+//
+// A loop over each row would mispredict the row's end. So vector code counts the rises in a
+// run of rows at once, and the count must be that of every step within a row, plus the steps
+// from one row to the next that happen to rise.
 func (m *Matrix) Sorted() bool {
+	const runEntries = 2048 // still in the first-level cache when they are counted
 	ind, cols := m.Ind, uint(m.Cols)
 	for ptr := m.Ptr; len(ptr) > 1; {
-		first, lo, wanted, last := ptr[0], ptr[0], 0, math.MaxInt
-		for ; len(ptr) > 1 && lo-first < 2048; lo, ptr = ptr[1], ptr[1:] {
-			hi := ptr[1]
+		first := ptr[0]
+		wanted := 0
+		previous := math.MaxInt // the last index before this row
+		for ; len(ptr) > 1 && ptr[0]-first < runEntries; ptr = ptr[1:] {
+			lo, hi := ptr[0], ptr[1]
 			if hi == lo {
 				continue
 			}
 			if hi < lo || hi > len(ind) || uint(ind[lo]) >= cols || uint(ind[hi-1]) >= cols {
 				return false
 			}
-			wanted, last = wanted+hi-lo-1+kernel.OneIf(ind[lo] > last), ind[hi-1]
+			wanted += hi - lo - 1 + kernel.OneIf(ind[lo] > previous)
+			previous = ind[hi-1]
 		}
-		if kernel.Rises(ind[first:lo]) != wanted {
+		if kernel.Rises(ind[first:ptr[0]]) != wanted {
 			return false
 		}
 	}
 	return true
-}
-
-func sparseVector(v *sparse.Vector) (Row, error) {
-	val, ind := v.RawVector()
-	if len(val) != len(ind) {
-		return Row{}, errs.Inputf("%d indices for %d values", len(ind), len(val))
-	}
-	if Ascending(ind, v.Len()) {
-		return Row{Val: val, Ind: ind, Sparse: true}, nil
-	}
-	if err := checkShape(v.Len(), 1); err != nil {
-		return Row{}, err
-	}
-	if k := outside(ind, v.Len()); k >= 0 {
-		return Row{}, errs.Inputf("index %d is outside [0, %d)", ind[k], v.Len())
-	}
-	m := Row{Val: slices.Clone(val), Ind: slices.Clone(ind), Sparse: true}.Matrix(v.Len())
-	m.Canonicalize()
-	return m.Row(0, nil), nil
 }
 
 // Ascending reports whether ind rises strictly within [0, n).
@@ -111,7 +94,8 @@ func Ascending(ind []int, n int) bool {
 	return ind[0] >= 0 && ind[len(ind)-1] < n && kernel.Rises(ind) == len(ind)-1
 }
 
-func outside(ind []int, n int) int {
+// firstOutside returns the position of the first index outside [0, n), or -1.
+func firstOutside(ind []int, n int) int {
 	for k, j := range ind {
 		if uint(j) >= uint(n) {
 			return k
@@ -124,89 +108,41 @@ func outside(ind []int, n int) int {
 // in their stored order. It works in place, so m must own its storage.
 func (m *Matrix) Canonicalize() {
 	var order, spare []uint64
-	var cols []int
+	var cols []int // a copy of one row, as the result may overwrite it
 	var vals []float64
-	n, lo := 0, m.Ptr[0]
+	kept := 0
+	lo := m.Ptr[0]
 	m.Ptr[0] = 0
 	for i := range m.Rows {
-		ind, val := m.Ind[lo:m.Ptr[i+1]], m.Val[lo:m.Ptr[i+1]]
-		if Ascending(ind, m.Cols) {
-			copy(m.Ind[n:], ind)
-			n += copy(m.Val[n:], val)
+		hi := m.Ptr[i+1]
+		if Ascending(m.Ind[lo:hi], m.Cols) {
+			copy(m.Ind[kept:], m.Ind[lo:hi])
+			copy(m.Val[kept:], m.Val[lo:hi])
+			kept += hi - lo
 		} else {
-			cols, vals = append(cols[:0], ind...), append(vals[:0], val...)
+			cols = append(cols[:0], m.Ind[lo:hi]...)
+			vals = append(vals[:0], m.Val[lo:hi]...)
 			order = radix.Order(cols, m.Cols, order[:0], &spare)
-			first := n
-			for _, k := range order {
-				if n > first && m.Ind[n-1] == cols[k] {
-					m.Val[n-1] += vals[k]
-				} else {
-					m.Ind[n], m.Val[n] = cols[k], vals[k]
-					n++
-				}
-			}
+			kept += mergeRepeats(m.Ind[kept:], m.Val[kept:], cols, vals, order)
 		}
-		lo, m.Ptr[i+1] = m.Ptr[i+1], n
+		m.Ptr[i+1] = kept
+		lo = hi
 	}
-	m.Ind, m.Val = m.Ind[:n], m.Val[:n]
+	m.Ind = m.Ind[:kept]
+	m.Val = m.Val[:kept]
 }
 
-// FromTriplets returns the Sparse matrix with the given entries, adding up
-// repeats. The three slices have one length and are not kept.
-func FromTriplets(rows, cols int, is, js []int, vals []float64) (Matrix, error) {
-	if err := checkShape(rows, cols); err != nil {
-		return Matrix{}, err
-	}
-	for k, i := range is {
-		if j := js[k]; i < 0 || i >= rows || j < 0 || j >= cols {
-			return Matrix{}, errs.Inputf("row %d, column %d is outside %d × %d", i, j, rows, cols)
+// mergeRepeats writes a row's entries to ind and val in the given order, with one for each
+// column, and returns how many that makes.
+func mergeRepeats(ind []int, val []float64, cols []int, vals []float64, order []uint64) (n int) {
+	for _, k := range order {
+		if n > 0 && ind[n-1] == cols[k] {
+			val[n-1] += vals[k]
+			continue
 		}
+		ind[n] = cols[k]
+		val[n] = vals[k]
+		n++
 	}
-	m, err := bucketed(rows, cols, is)
-	if err != nil {
-		return m, err
-	}
-	for k, i := range is {
-		m.place(i, js[k], vals[k])
-	}
-	if !m.Sorted() {
-		m.Canonicalize()
-	}
-	return m, nil
-}
-
-// bucketed allocates a sparse matrix with one entry for each element of rowOf.
-// Ptr[i+1] starts at row i's beginning, and place moves it to the row's end.
-func bucketed(rows, cols int, rowOf []int) (Matrix, error) {
-	if err := memory.FitsBytes("a sparse copy", 8*float64(rows)+16*float64(len(rowOf))); err != nil {
-		return Matrix{}, err
-	}
-	ptr := make([]int, rows+2)
-	for _, i := range rowOf {
-		ptr[i+2]++
-	}
-	for i := range rows {
-		ptr[i+2] += ptr[i+1]
-	}
-	return Matrix{
-		Rows: rows, Cols: cols, Form: Sparse,
-		Ptr: ptr[:rows+1], Ind: memory.Make[int](len(rowOf)), Val: memory.Make[float64](len(rowOf)),
-	}, nil
-}
-
-func (m *Matrix) place(i, j int, v float64) {
-	at := m.Ptr[i+1]
-	m.Ind[at], m.Val[at], m.Ptr[i+1] = j, v, at+1
-}
-
-// CSR wraps a Sparse matrix as the public type. The offsets of a slice are copied.
-func (m *Matrix) CSR() *sparse.CSR {
-	ptr, first, end := m.Ptr, m.Ptr[0], m.Ptr[m.Rows]
-	if first != 0 {
-		ptr = make([]int, len(ptr))
-		for i, at := range m.Ptr {
-			ptr[i] = at - first
-		}
-	}
-	return sparse.NewCSR(m.Rows, m.Cols, ptr, m.Ind[first:end], m.Val[first:end])
+	return n
 }

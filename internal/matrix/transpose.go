@@ -8,16 +8,24 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// transposeEntries make one task of a transposition.
-const transposeEntries = 1 << 16
+// transposeAlign is the multiple of rows or columns at which tasks part, so that no two
+// write to one cache line.
+const transposeAlign = 64
 
 // Transpose returns a transposed copy in the same form.
 func (m *Matrix) Transpose(ctx context.Context) (Matrix, error) {
+	// Tasks work on a copy of the header, which keeps the callers' off the heap.
 	if m.Form == Sparse {
-		return m.transposeSparse(ctx)
+		return transposeSparse(ctx, *m)
 	}
+	return transposeDense(ctx, *m)
+}
+
+// transposeDense cuts the work along the longer side.
+func transposeDense(ctx context.Context, m Matrix) (Matrix, error) {
 	t := Matrix{Rows: m.Cols, Cols: m.Rows, Form: m.Form, Stride: m.Rows}
-	if err := memory.Fits("a transposed copy", m.Rows, m.Cols, m.Form.ValueSize()); err != nil || m.Entries() == 0 {
+	err := memory.Fits("a transposed copy", m.Rows, m.Cols, m.Form.ValueSize())
+	if err != nil || m.Entries() == 0 {
 		return t, err
 	}
 	if m.Form == Dense32 {
@@ -25,71 +33,75 @@ func (m *Matrix) Transpose(ctx context.Context) (Matrix, error) {
 	} else {
 		t.Val = memory.Make[float64](m.Entries())
 	}
-	if m.Entries() <= transposeEntries {
-		m.transposeInto(&t)
-		return t, nil
-	}
-	src, dst := *m, t
-	if m.Rows > m.Cols {
-		return t, parallel.Blocks(ctx, m.Rows, kernel.RoundUp(m.RowsFor(transposeEntries), 64), func(_, lo, hi int) error {
-			from, to := src.Slice(lo, hi), dst.SliceCols(lo, hi)
-			from.transposeInto(&to)
-			return nil
-		})
-	}
-	return t, parallel.Blocks(ctx, t.Rows, kernel.RoundUp(t.RowsFor(transposeEntries), 64), func(_, lo, hi int) error {
-		from, to := src.SliceCols(lo, hi), dst.Slice(lo, hi)
-		from.transposeInto(&to)
+	long, short := max(m.Rows, m.Cols), min(m.Rows, m.Cols)
+	step := kernel.RoundUp(max(1, PassEntries/short), transposeAlign)
+	return t, parallel.Blocks(ctx, long, step, func(_, lo, hi int) error {
+		if m.Rows > m.Cols {
+			transposeInto(t.SliceCols(lo, hi), m.Slice(lo, hi))
+		} else {
+			transposeInto(t.Slice(lo, hi), m.SliceCols(lo, hi))
+		}
 		return nil
 	})
 }
 
-func (m *Matrix) transposeInto(t *Matrix) {
-	if m.Form == Dense32 {
-		kernel.TransposeAny(t.Val32, m.Val32, m.Rows, m.Cols, t.Stride, m.Stride)
+func transposeInto(dst, src Matrix) {
+	if src.Form == Dense32 {
+		kernel.TransposeAny(dst.Val32, src.Val32, src.Rows, src.Cols, dst.Stride, src.Stride)
 	} else {
-		kernel.Transpose(t.Val, m.Val, m.Rows, m.Cols, t.Stride, m.Stride)
+		kernel.Transpose(dst.Val, src.Val, src.Rows, src.Cols, dst.Stride, src.Stride)
 	}
 }
 
-// transposeSparse gives each worker a run of rows, and its own share of each row of
-// the result.
-func (m *Matrix) transposeSparse(ctx context.Context) (Matrix, error) {
-	n := m.Entries()
-	if err := memory.FitsBytes("a sparse copy", 16*float64(m.Cols)+16*float64(n)); err != nil {
+// transposeSparse is a counting sort by column. Each worker has a run of rows, and its own
+// share of each row of the result, so the result does not depend on how many there are.
+func transposeSparse(ctx context.Context, m Matrix) (Matrix, error) {
+	entries := m.Entries()
+	if err := memory.FitsBytes("a sparse copy", 16*(float64(m.Cols)+float64(entries))); err != nil {
 		return Matrix{}, err
 	}
-	src, t := *m, Matrix{Rows: m.Cols, Cols: m.Rows, Form: Sparse, Ptr: make([]int, m.Cols+1), Ind: memory.Make[int](n), Val: memory.Make[float64](n)}
-	runs := max(1, min(parallel.Workers(ctx), n/transposeEntries, n/(4*m.Cols+1)))
-	next := make([]int, runs*m.Cols) // for each run, where its next entry of each column goes
-	eachRun := func(work func(next []int, lo, hi int)) error {
-		return parallel.For(ctx, runs, func(_, r int) error {
-			work(next[r*src.Cols:][:src.Cols], src.RowAt(n/runs*r), src.RowAt(n/runs*(r+1)+(r+1)/runs*n))
+	// A run needs a table by column, and the tables may take a quarter of the entries' room.
+	runs := max(1, min(parallel.Workers(ctx), entries/PassEntries, entries/(4*m.Cols+1)))
+	tables := make([]int, runs*m.Cols)
+	eachRun := func(work func(table []int, lo, hi int)) error {
+		return parallel.For(ctx, runs, func(_, run int) error {
+			lo, hi := m.RowAt(entries/runs*run), m.Rows
+			if run < runs-1 {
+				hi = m.RowAt(entries / runs * (run + 1))
+			}
+			work(tables[run*m.Cols:][:m.Cols], lo, hi)
 			return nil
 		})
 	}
 	err := eachRun(func(counts []int, lo, hi int) {
-		for _, j := range src.Ind[src.Ptr[lo]:src.Ptr[hi]] {
+		for _, j := range m.Ind[m.Ptr[lo]:m.Ptr[hi]] {
 			counts[j]++
 		}
 	})
 	if err != nil {
-		return t, err
+		return Matrix{}, err
 	}
+
+	// Each count becomes the place of that run's next entry of that column.
+	t := newSparse(m.Cols, m.Rows, make([]int, m.Cols+1), entries)
+	at := 0
 	for j := range m.Cols {
-		at := t.Ptr[j]
-		for r := range runs {
-			next[r*m.Cols+j], at = at, at+next[r*m.Cols+j]
+		for run := range runs {
+			count := tables[run*m.Cols+j]
+			tables[run*m.Cols+j] = at
+			at += count
 		}
 		t.Ptr[j+1] = at
 	}
 	return t, eachRun(func(next []int, lo, hi int) {
 		ind, val := t.Ind, t.Val[:len(t.Ind)]
 		for i := lo; i < hi; i++ {
-			values := src.Val[src.Ptr[i]:src.Ptr[i+1]]
-			for k, j := range src.Ind[src.Ptr[i]:][:len(values)] {
+			values := m.Val[m.Ptr[i]:m.Ptr[i+1]]
+			for k, j := range m.Ind[m.Ptr[i]:][:len(values)] {
 				at := next[j]
-				ind[at], val[at], next[j] = i, values[k], at+1
+				ind[at] = i
+				val[at] = values[k]
+				next[j] = at + 1
 			}
 		}
 	})

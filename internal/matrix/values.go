@@ -10,11 +10,13 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// PassEntries make one task of a pass that only reads a matrix.
+// PassEntries make one task of a pass over a matrix: some tens of microseconds of work, against
+// about one to start it.
 const PassEntries = 1 << 16
 
 // CheckFinite returns an error that names the first NaN or Inf in m, if any.
 func (m *Matrix) CheckFinite(ctx context.Context, name string) error {
+	// One task needs no closure, so checking a single row allocates nothing.
 	if m.Entries() <= PassEntries && ctx.Err() == nil {
 		return m.checkRows(name, 0, m.Rows)
 	}
@@ -51,16 +53,17 @@ func FirstNegative(v []float64) int {
 	return slices.IndexFunc(v, func(x float64) bool { return x < 0 })
 }
 
+// firstNonFinite returns the position of the first NaN or Inf, or -1.
 func firstNonFinite(v []float64) int {
-	if kernel.Dot(v, v) <= math.MaxFloat64 {
+	if IsFinite(kernel.Dot(v, v)) { // the quick way to see that all are finite
 		return -1
 	}
-	return slices.IndexFunc(v, func(x float64) bool { return x-x != 0 })
+	return slices.IndexFunc(v, func(x float64) bool { return !IsFinite(x) })
 }
 
 // checkRows looks at the values one by one only if their squares' sum is not finite.
 func (m *Matrix) checkRows(name string, lo, hi int) error {
-	if m.Squares(lo, hi) <= math.MaxFloat64 {
+	if IsFinite(m.Squares(lo, hi)) {
 		return nil
 	}
 	var buf []float64
@@ -81,7 +84,7 @@ func (m *Matrix) Squares(lo, hi int) (total float64) {
 	if m.Form == Sparse {
 		return kernel.Dot(m.Val[m.Ptr[lo]:m.Ptr[hi]], m.Val[m.Ptr[lo]:])
 	}
-	if m.Stride == m.Cols {
+	if m.Stride == m.Cols { // the rows are one long one
 		var sum [1]float64
 		rows := m.From(lo)
 		kernel.RowSums(kernel.Times, sum[:], rows, rows, (hi-lo)*m.Cols)
@@ -89,12 +92,38 @@ func (m *Matrix) Squares(lo, hi int) (total float64) {
 	}
 	var sums [64]float64
 	for ; lo < hi; lo += len(sums) {
-		part, rows := sums[:min(len(sums), hi-lo)], m.From(lo)
+		part := sums[:min(len(sums), hi-lo)]
+		rows := m.From(lo)
 		kernel.RowSums(kernel.Times, part, rows, rows, m.Cols)
-		total += kernel.SumMin(part, part)
+		total += kernel.SumMin(part, part) // Σ min(x, x) is the plain sum
 	}
 	return total
 }
 
 // IsFinite reports whether v is neither NaN nor Inf.
 func IsFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// CheckImage checks m's values through image, the result of a linear map that every one of
+// them reaches, in rows of cols values. That spares a pass over m.
+func (m *Matrix) CheckImage(ctx context.Context, name string, image []float64, cols int) error {
+	result := General(len(image)/max(1, cols), cols, image)
+	if err := result.CheckFinite(ctx, name); err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return m.ExplainNonFinite(ctx, name)
+}
+
+// ExplainNonFinite returns the error for a result computed from m that is not
+// finite: m's first NaN or Inf or, failing that, an overflow.
+func (m *Matrix) ExplainNonFinite(ctx context.Context, name string) error {
+	if err := m.CheckFinite(ctx, name); err != nil {
+		return err
+	}
+	return Overflow(name)
+}
+
+// Overflow returns the error for a result that is not finite although the named
+// argument is.
+func Overflow(name string) error {
+	return errs.Inputf("%s has values so large that the result overflows float64", name)
+}

@@ -76,7 +76,7 @@ func newJob(kind metric.Kind, a, b Rows) *job {
 // dense reports whether both matrices are dense.
 func (j *job) dense() bool { return j.a.Form != matrix.Sparse && j.b.Form != matrix.Sparse }
 
-// The shape of the work. BenchmarkPairwise in the root package and the case
+// The shape of the work. BenchmarkSimilarity in the root package and the case
 // similarity/pairwise-dense of internal/compare set these.
 const (
 	// blockRows rows of a are scored against a strip in one step. It divides a strip's

@@ -2,4 +2,4 @@
 
 package memory
 
-func adviseHuge([]byte) {}
+func useHugePages([]byte) {}

@@ -1,7 +1,0 @@
-package memory
-
-import "syscall"
-
-func adviseHuge(b []byte) {
-	_ = syscall.Madvise(b, syscall.MADV_HUGEPAGE) // only a hint
-}
