@@ -95,6 +95,8 @@ func (r *Row) set(v mat.Vector, buf *[]float64) (err error) {
 		*r, err = sparseVector(v)
 	case mat.TransposeVec:
 		return r.set(v.Vector, buf)
+	case *mat.TransposeVec:
+		return r.set(v.Vector, buf)
 	default:
 		r.Val, err = copyVector(v, buf)
 	}
