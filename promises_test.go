@@ -216,6 +216,6 @@ func TestPublicPackagesImportLittle(t *testing.T) {
 		".", "./similarity", "./nn", "./projection", "./lsh", "./sketch", "./leverage").Output()
 	require.NoError(t, err)
 	for module := range strings.FieldsSeq(string(out)) {
-		require.Regexp(t, `^(github.com/highdim-go/highdim|gonum.org/v1/gonum|github.com/james-bowman/sparse|golang.org/x/\w+)$`, module)
+		require.Regexp(t, `^(github.com/highdim-go/highdim|gonum.org/v1/gonum|github.com/james-bowman/sparse|github.com/edsrzf/mmap-go|github.com/natefinch/atomic|golang.org/x/\w+)$`, module)
 	}
 }

@@ -3,9 +3,10 @@ package lsh
 import (
 	"math"
 
-	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/store"
+	"github.com/highdim-go/highdim/internal/topk"
 )
 
 // Shares of the exact search's cost that a query may stake before it knows whether
@@ -42,15 +43,15 @@ func denseRowCost(cols int) float64 { return 0.08 + 0.003*float64(cols) }
 
 func scanRowCost(words int) float64 { return 0.035 * float64(words) }
 
-func (h *recallHasher) costsOf(w *index.Worker, q *index.Query) costs {
-	n, entries := float64(w.Len()), float64(len(q.Val))
+func (h *recallHasher) costsOf(w *worker, q *topk.Collector) costs {
+	n, entries := float64(w.Rows.Live), float64(len(q.Val))
 	// Random reads slow down as the index outgrows the caches.
 	far := 1 + min(n, 3e6)/3e6
 	c := costs{scan: math.Inf(1), probe: 30 * far, row: (10 + float64(h.words)) * far, hit: 7}
 	if h.Scanned {
 		c.scan = n * scanRowCost(h.words)
 	}
-	if w.Form == matrix.Sparse {
+	if w.Rows.Form == matrix.Sparse {
 		for _, v := range q.Val { // a stored zero must not change the choice
 			entries -= float64(kernel.OneIf(v == 0))
 		}
@@ -65,10 +66,10 @@ func (h *recallHasher) costsOf(w *index.Worker, q *index.Query) costs {
 		c.exact = n * denseRowCost(len(q.Val))
 		c.check, c.score = 22*far+0.035*entries, 100*far+0.4*entries
 	}
-	if q.Sig == nil {
+	if q.Self == store.Nowhere {
 		c.sign = h.cost(entries)
 	}
-	if q.After() >= 0 { // a self-join wants half of the rows on average
+	if q.After >= 0 { // a self-join wants half of the rows on average
 		c.exact, c.row = c.exact/2, c.row*0.6
 	}
 	c.exact *= h.bias
@@ -95,7 +96,7 @@ func (c *costs) ofExploring() float64 { return min(c.stake(blindShare), c.scan/3
 func (c *costs) ofLeap() float64 { return min(0.6*c.exact, 1.5*c.scan) }
 
 // worthSigning reports whether a query has a chance to gain from hashing.
-func (c *costs) worthSigning(q *index.Query, tables, n int) bool {
+func (c *costs) worthSigning(q *topk.Collector, tables, n int) bool {
 	if q.Size == 0 || c.sign > signShare*c.exact {
 		return false
 	}

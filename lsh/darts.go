@@ -171,7 +171,7 @@ func (d darts) each(ctx context.Context, rows *matrix.Matrix, use func(i int, ha
 	})
 }
 
-// Sign implements index.Hasher.
+// Sign implements hasher.
 func (d darts) Sign(ctx context.Context, rows *matrix.Matrix, sigs []uint64) error {
 	return d.each(ctx, rows, func(i int, hashes []uint64) { packBytes(sigs[i*(d.hashes/8):], hashes) })
 }

@@ -39,7 +39,7 @@ func newGaussianSigns(bits int, seed uint64, x *matrix.Matrix) *gaussianSigns {
 	return g
 }
 
-// Words implements index.Hasher.
+// Words implements hasher.
 func (g *gaussianSigns) Words() int { return (g.bits + 63) / 64 }
 
 func (g *gaussianSigns) strips() int { return (g.bits + stripBits - 1) / stripBits }
@@ -52,7 +52,7 @@ func (g *gaussianSigns) projector(strip int) *projection.Gaussian {
 	return p
 }
 
-// Sign implements index.Hasher.
+// Sign implements hasher.
 func (g *gaussianSigns) Sign(ctx context.Context, rows *matrix.Matrix, sigs []uint64) error {
 	var block rowBlock
 	var buf []float64

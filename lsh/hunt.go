@@ -3,16 +3,17 @@ package lsh
 import (
 	"slices"
 
-	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/store"
+	"github.com/highdim-go/highdim/internal/topk"
 )
 
 // hunt is one hashed query. Whatever it decides, it decides from counts of live
 // rows and from exact scores, and it checks whole levels of distance at a time. So
 // its answer does not depend on the order in which rows are stored.
 type hunt struct {
-	*index.Query
+	*topk.Collector
 	costs
 	sig     []uint64
 	radius  int         // the law's cutoff for the score of the K-th best so far
@@ -35,13 +36,13 @@ type candidate struct {
 	seg, distance uint16
 }
 
-func (t *hunt) start(q *index.Query, c costs) {
-	t.Query, t.costs, t.sig, t.scanning = q, c, q.Sig, false
+func (t *hunt) start(q *topk.Collector, sig []uint64, c costs) {
+	t.Collector, t.costs, t.sig, t.scanning = q, c, sig, false
 	t.pool, t.checked = t.pool[:0], t.checked[:0]
 }
 
 // needed is how many rows, checked or not, can give a bar. A stored query is among them.
-func (t *hunt) needed() int { return t.K + kernel.OneIf(t.Sig != nil) }
+func (t *hunt) needed() int { return t.K + kernel.OneIf(t.Self != store.Nowhere) }
 
 // kthLevel returns the distance of the K-th nearest signature met, if there are so many.
 // Checked rows count as the nearest.
@@ -55,22 +56,22 @@ func (t *hunt) firstRows() int { return t.K + t.K/2 + 2 }
 
 // firstWanted returns a slot before which a self-join wants no row of a segment.
 func (s *searcher) firstWanted(t *hunt, seg int) int32 {
-	if t.After() < 0 || s.segments[seg].Tables == nil {
+	if t.After < 0 {
 		return 0
 	}
-	first, _ := slices.BinarySearch(s.segments[seg].IDs, t.After())
+	first, _ := slices.BinarySearch(s.segments[seg].IDs, t.After)
 	return int32(first)
 }
 
 // choosy reports whether allows can refuse a row of the segment from firstWanted on.
 func (s *searcher) choosy(t *hunt, seg int) bool {
-	return s.someDead || t.Filter != nil || t.After() >= 0 && s.segments[seg].Tables == nil
+	return s.someDead || t.Filter != nil || t.Subset != nil
 }
 
 // allows reports whether a row counts for the hunt. A stored query's own row does, as
 // it would take a test of every row to leave it out.
 func (s *searcher) allows(t *hunt, seg int, slot int32) bool {
-	return s.segments[seg].IDs[slot] >= t.After() && t.Allows(seg, int(slot)) || t.IsRow(seg, int(slot))
+	return s.segments[seg].IDs[slot] >= t.After && t.Allows(seg, int(slot)) || t.Self == store.PlaceOf(seg, int(slot))
 }
 
 // admit puts those rows of a segment in the pool that are allowed and within the
@@ -131,11 +132,11 @@ func (s *searcher) take(t *hunt, level int) {
 				rest = append(rest, c)
 			}
 		}
-		s.w.Check(t.Query, int(seg), slots)
+		s.w.Check(t.Collector, int(seg), slots)
 		taken, s.slots = rest, slots
 	}
 	t.Settle()
-	t.radius, n = s.cutoff(t.Bar), 0
+	t.radius, n = s.cutoff(t.Threshold), 0
 	for _, c := range t.pool {
 		t.pool[n] = c
 		n += kernel.OneIf(int(c.distance) > level) & kernel.OneIf(int(c.distance) <= t.radius)
@@ -152,8 +153,8 @@ func (s *searcher) seed(t *hunt, rows, widest int) {
 }
 
 // finish checks the pool, nearest first, until no row is left within the radius.
-func (s *searcher) finish(t *hunt, by index.Strategy) {
-	if t.K < s.w.Len() {
+func (s *searcher) finish(t *hunt, by topk.Strategy) {
+	if t.K < s.w.Rows.Live {
 		for rows := t.firstRows(); len(t.pool) > 3*rows; rows *= 6 {
 			s.take(t, t.levelFor(rows))
 		}

@@ -7,9 +7,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/search"
+	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/similarity"
 )
 
@@ -50,12 +52,15 @@ func (c *Config) explicit() bool { return c.Bits != 0 || c.Tables != 0 || c.MaxC
 // It has every method of [nn.Index], with the same options and the same rules for
 // IDs, widths and concurrency. The scores that it returns are exact, but searches,
 // graphs, joins and groups of duplicates may lack a row, as its [Config] says.
-type HyperplaneIndex struct{ *exactIndex }
+type HyperplaneIndex struct {
+	*exactIndex
+	hasher hasher
+}
 
 // NewHyperplaneIndex returns an index of a copy of the rows of x, with the IDs 0,
 // 1, ... As for [nn.NewIndex], x may have no rows.
 func NewHyperplaneIndex(ctx context.Context, x mat.Matrix, c Config) (*HyperplaneIndex, error) {
-	ix, err := build(ctx, similarity.Cosine{}, x, func(rows *matrix.Matrix) (settings, error) {
+	ix, h, err := build(ctx, similarity.Cosine{}, x, func(rows *matrix.Matrix) (settings, error) {
 		switch {
 		case !c.explicit():
 			return fit(hyperplaneScheme, c, rows)
@@ -69,29 +74,30 @@ func NewHyperplaneIndex(ctx context.Context, x mat.Matrix, c Config) (*Hyperplan
 	if err != nil {
 		return nil, err
 	}
-	return &HyperplaneIndex{ix}, nil
+	return &HyperplaneIndex{ix, h}, nil
 }
 
 // LoadHyperplaneIndex reads what the Save method of a [HyperplaneIndex] wrote, as
 // [nn.LoadIndex] does. The index gives the answers that the saved one gave.
 func LoadHyperplaneIndex(ctx context.Context, r io.Reader) (*HyperplaneIndex, error) {
-	ix, err := load(ctx, metric.Cosine, r)
+	ix, h, err := load(ctx, metric.Cosine, r)
 	if err != nil {
 		return nil, err
 	}
-	return &HyperplaneIndex{ix}, nil
+	return &HyperplaneIndex{ix, h}, nil
 }
 
 // Hashes returns the bucket of each row of x in each table of the textbook scheme,
 // as Bits characters: '1' for a positive projection and '0' otherwise. Two vectors
 // collide in a table if their strings there are equal. The rows need not be stored.
 func (h *HyperplaneIndex) Hashes(ctx context.Context, x mat.Matrix) ([][]string, error) {
-	store := (*index.Store)(h.exactIndex)
-	t, ok := store.Layout().Hasher.(*textbook)
+	t, ok := h.hasher.(*textbook)
 	if !ok {
 		return nil, errs.Inputf("only an index made with Bits and Tables has hashes to show")
 	}
-	rows, err := store.Checked(ctx, "x", x)
+	_, cols := h.Dims()
+	empty := search.Snapshot{View: scan.View{Rows: &store.Snapshot{Layout: t.layout, Cols: cols}}}
+	rows, _, err := empty.Check(ctx, "x", x)
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,7 @@ func TestTablesFindWhatAScanOfKeysFinds(t *testing.T) {
 					}
 				}
 			}
-			got := tab.slots(nil, tab.find(nil, keys, st.flips(nil), st.prefix, new([]search))...)
+			got := tab.slots(nil, tab.find(nil, keys, st.flips(nil), st.prefix, new([]bisection))...)
 			slices.Sort(got)
 			slices.Sort(want)
 			require.Equal(t, want, got)

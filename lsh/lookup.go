@@ -15,12 +15,12 @@ const plainRows = 24
 // reaches the hunt's bar. Otherwise it leaves what it found in the pool.
 func (s *searcher) lookUp(t *hunt) bool {
 	defer s.forget()
-	t.radius = s.cutoff(t.Bar)
+	t.radius = s.cutoff(t.Threshold)
 	taken := 0
-	if t.K < s.w.Len() { // otherwise the bar is the floor for good
+	if t.K < s.w.Rows.Live { // otherwise the bar is the floor for good
 		taken = s.explore(t)
 	}
-	next := slices.IndexFunc(s.ladder, func(st step) bool { return st.reach <= t.Bar })
+	next := slices.IndexFunc(s.ladder, func(st step) bool { return st.reach <= t.Threshold })
 	if next < taken {
 		return next >= 0
 	}
@@ -54,7 +54,7 @@ func (s *searcher) explore(t *hunt) (taken int) {
 		}
 	}
 	for _, st := range slices.Backward(s.ladder) {
-		if probes, rows := t.ofStep(&st, s.tables, s.w.Len()); probes+rows <= t.ofLeap() {
+		if probes, rows := t.ofStep(&st, s.tables, s.w.Rows.Live); probes+rows <= t.ofLeap() {
 			near := s.cutoff(st.reach)
 			s.seed(t, t.firstRows(), near+int(s.deviation(near)))
 			break
@@ -67,10 +67,10 @@ func (s *searcher) explore(t *hunt) (taken int) {
 // for a better bar only if the K-th signature is near enough to give one.
 func (s *searcher) reaches(t *hunt, st *step) bool {
 	near := s.cutoff(st.reach)
-	if level, ok := t.kthLevel(); ok && t.Bar < st.reach && level <= near && t.levelFor(1) <= near {
+	if level, ok := t.kthLevel(); ok && t.Threshold < st.reach && level <= near && t.levelFor(1) <= near {
 		s.take(t, min(t.levelFor(t.firstRows()), near))
 	}
-	return t.Bar >= st.reach
+	return t.Threshold >= st.reach
 }
 
 // halfFound reports whether half of the K rows stand out from the rest of the pool,
@@ -86,7 +86,7 @@ func (t *hunt) halfFound() bool {
 // tryStep takes the step in each table whose rows fit the budget, and reports
 // whether all did.
 func (s *searcher) tryStep(t *hunt, st *step, budget *float64) (whole bool) {
-	probes, rows := t.ofStep(st, s.tables, s.w.Len())
+	probes, rows := t.ofStep(st, s.tables, s.w.Rows.Live)
 	if probes+rows/4 > *budget {
 		return false
 	}
@@ -110,7 +110,7 @@ func (s *searcher) tryStep(t *hunt, st *step, budget *float64) (whole bool) {
 
 // leap takes a step in all the tables or, if that is past the budget, in none.
 func (s *searcher) leap(t *hunt, st *step, budget float64) (cost float64, ok bool) {
-	cost, rows := t.ofStep(st, s.tables, s.w.Len())
+	cost, rows := t.ofStep(st, s.tables, s.w.Rows.Live)
 	if cost+rows > budget {
 		return 0, false
 	}
@@ -162,7 +162,7 @@ func (s *searcher) count(f found, table int, limit float64) float64 {
 				part := span{sp.lo, min(sp.hi, sp.lo+64), table}
 				sp.lo, s.slots = part.hi, seg.tables.slots(s.slots[:0], part)
 				for _, slot := range s.slots {
-					rows += kernel.OneIf(s.w.Alive(seg.Segment, int(slot)))
+					rows += kernel.OneIf(s.w.Rows.Alive(seg.position, int(slot)))
 				}
 			}
 		}

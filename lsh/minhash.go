@@ -108,7 +108,10 @@ func (s Signature) Similarity(other Signature) (float64, error) {
 // IDs, widths and concurrency. Every candidate is verified, so scores are exact and
 // no pair below a threshold is returned; each true neighbour or pair is found with
 // probability Config.Recall at least.
-type MinHashIndex struct{ *exactIndex }
+type MinHashIndex struct {
+	*exactIndex
+	hasher hasher
+}
 
 // NewMinHashIndex returns an index of a copy of the rows of x, with the IDs 0, 1, ...
 // As for [nn.NewIndex], x may have no rows. c must be in the form that states a recall.
@@ -116,19 +119,19 @@ func NewMinHashIndex(ctx context.Context, x mat.Matrix, c Config) (*MinHashIndex
 	if c.explicit() {
 		return nil, errs.Inputf("a MinHash index takes Recall, not Bits, Tables or MaxCandidates")
 	}
-	ix, err := build(ctx, similarity.Jaccard{}, x, func(rows *matrix.Matrix) (settings, error) { return fit(minHashScheme, c, rows) })
+	ix, h, err := build(ctx, similarity.Jaccard{}, x, func(rows *matrix.Matrix) (settings, error) { return fit(minHashScheme, c, rows) })
 	if err != nil {
 		return nil, err
 	}
-	return &MinHashIndex{ix}, nil
+	return &MinHashIndex{ix, h}, nil
 }
 
 // LoadMinHashIndex reads what the Save method of a [MinHashIndex] wrote, as
 // [nn.LoadIndex] does. The index gives the answers that the saved one gave.
 func LoadMinHashIndex(ctx context.Context, r io.Reader) (*MinHashIndex, error) {
-	ix, err := load(ctx, metric.Jaccard, r)
+	ix, h, err := load(ctx, metric.Jaccard, r)
 	if err != nil {
 		return nil, err
 	}
-	return &MinHashIndex{ix}, nil
+	return &MinHashIndex{ix, h}, nil
 }

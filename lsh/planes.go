@@ -100,7 +100,7 @@ func (p *shortPlanes) run() int {
 	return kernel.RoundUp(min(signedShorts/p.stride+1, 512), kernel.SignRows)
 }
 
-// Sign implements index.Hasher.
+// Sign implements hasher.
 func (p *shortPlanes) Sign(ctx context.Context, rows *matrix.Matrix, sigs []uint64) error {
 	planes := p.planes(rows.Rows >= 1024*p.words)
 	return parallel.Blocks(ctx, rows.Rows, p.run(), func(_, lo, hi int) error {

@@ -6,17 +6,16 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
-	"sync/atomic"
 
-	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/topk"
 )
 
 // signer makes the signatures of one family of hashes.
 type signer interface {
-	// Sign is that of index.Hasher.
+	// Sign is that of hasher.
 	Sign(ctx context.Context, rows *matrix.Matrix, sigs []uint64) error
 
 	// signRows is Sign on the calling goroutine, with the same bits.
@@ -26,7 +25,7 @@ type signer interface {
 	cost(entries float64) float64
 }
 
-// recallHasher is the index.Hasher that keeps a stated recall, for either family.
+// recallHasher is the hasher that keeps a stated recall, for either family.
 // The package's comment has the argument.
 type recallHasher struct {
 	settings
@@ -37,9 +36,6 @@ type recallHasher struct {
 	// bias multiplies the exact search's cost. It is 1, except that tests raise it
 	// to make small indexes hash.
 	bias float64
-
-	// tail holds the tables of the newest tail that a search has met.
-	tail atomic.Pointer[tables]
 }
 
 func newRecallHasher(s settings, c code, by signer) *recallHasher {
@@ -48,28 +44,12 @@ func newRecallHasher(s settings, c code, by signer) *recallHasher {
 	return h
 }
 
-// Words implements index.Hasher.
+// Words implements hasher.
 func (h *recallHasher) Words() int { return h.words }
 
-// Tables implements index.Hasher.
-func (h *recallHasher) Tables(ctx context.Context, seg *index.Segment) (index.Tables, error) {
+// Tables implements hasher.
+func (h *recallHasher) Tables(ctx context.Context, seg *signedSegment) (segmentTables, error) {
 	return newTables(ctx, &h.code, seg.Sigs, h.Scanned)
-}
-
-// tablesOf returns a segment's tables. The tail gets them here, so that no answer
-// depends on which rows are in it.
-func (h *recallHasher) tablesOf(ctx context.Context, seg *index.Segment) (*tables, error) {
-	if seg.Tables != nil {
-		return seg.Tables.(*tables), nil
-	}
-	if t := h.tail.Load(); t != nil && len(t.sigs) == len(seg.Sigs) && &t.sigs[0] == &seg.Sigs[0] {
-		return t, nil
-	}
-	t, err := newTables(ctx, &h.code, seg.Sigs, h.Scanned)
-	if err == nil {
-		h.tail.Store(t)
-	}
-	return t, err
 }
 
 // searcher is one goroutine's memory for hashed searches of a snapshot. Like an
@@ -77,7 +57,7 @@ func (h *recallHasher) tablesOf(ctx context.Context, seg *index.Segment) (*table
 type searcher struct {
 	*recallHasher
 	*law
-	w        *index.Worker
+	w        *worker
 	ladder   []step
 	segments []segment
 	someDead bool
@@ -89,7 +69,7 @@ type searcher struct {
 	rows        []matrix.Row
 	sigs        []uint64
 	keys, flips []uint32
-	searches    []search
+	searches    []bisection
 	spans       []span
 	slots       []int32
 	distances   []uint16
@@ -100,9 +80,10 @@ type searcher struct {
 
 // segment is an index.Segment with its tables, and where its rows start in seen.
 type segment struct {
-	*index.Segment
-	tables *tables
-	first  int
+	*signedSegment
+	tables   *tables
+	first    int
+	position int
 }
 
 var searchers memory.Pool[searcher]
@@ -110,9 +91,9 @@ var searchers memory.Pool[searcher]
 // huntGroup queries share one pass over the signatures.
 const huntGroup = 128
 
-// Search implements index.Hasher.
-func (h *recallHasher) Search(ctx context.Context, w *index.Worker, queries []index.Query) error {
-	if w.Len() > math.MaxInt32/2 {
+// Search implements hasher.
+func (h *recallHasher) Search(ctx context.Context, w *worker, queries []*topk.Collector) error {
+	if w.Rows.Live > math.MaxInt32/2 {
 		return nil
 	}
 	s := searchers.Get()
@@ -123,7 +104,7 @@ func (h *recallHasher) Search(ctx context.Context, w *index.Worker, queries []in
 				return err
 			}
 			for i := range hunts {
-				hunts[i].Query = nil
+				hunts[i].Collector = nil
 			}
 		}
 	}
@@ -134,15 +115,15 @@ func (h *recallHasher) Search(ctx context.Context, w *index.Worker, queries []in
 }
 
 // choose starts a hunt for each query that is worth hashing.
-func (s *searcher) choose(queries []index.Query) []hunt {
+func (s *searcher) choose(queries []*topk.Collector) []hunt {
 	n := 0
 	for i := range queries {
-		q := &queries[i]
-		if c := s.costsOf(s.w, q); c.worthSigning(q, s.tables, s.w.Len()) {
+		q := queries[i]
+		if c := s.costsOf(s.w, q); c.worthSigning(q, s.tables, s.w.Rows.Live) {
 			if n == len(s.hunts) {
 				s.hunts = append(s.hunts, hunt{})
 			}
-			s.hunts[n].start(q, c)
+			s.hunts[n].start(q, s.w.storedSignature(q), c)
 			n++
 		}
 	}
@@ -162,7 +143,7 @@ func (s *searcher) answer(ctx context.Context, hunts []hunt) error {
 		}
 		t := &hunts[i]
 		if s.lookUp(t) {
-			s.finish(t, index.HashTables)
+			s.finish(t, topk.HashTables)
 		}
 	}
 	if !s.Scanned {
@@ -177,16 +158,12 @@ func (s *searcher) open(ctx context.Context) error {
 		return nil
 	}
 	s.law = s.recallHasher.law()
-	s.ladder = s.ladders[bits.Len(uint(s.w.Len()))]
+	s.ladder = s.ladders[bits.Len(uint(s.w.Rows.Live))]
 	slots := 0
-	for _, seg := range s.w.Segments {
-		t, err := s.tablesOf(ctx, seg)
-		if err != nil {
-			return err
-		}
-		s.segments, slots = append(s.segments, segment{seg, t, slots}), slots+len(seg.IDs)
+	for i, seg := range s.w.Segments {
+		s.segments, slots = append(s.segments, segment{seg, seg.Tables.(*tables), slots, i}), slots+len(seg.IDs)
 	}
-	s.someDead = slots > s.w.Len()
+	s.someDead = slots > s.w.Rows.Live
 	memory.Sized(&s.seen, slots/64+1)
 	return nil
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/topk"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 // pass over the sample first gives a better bar to those whose radius is wide.
 func (s *searcher) scan(ctx context.Context, hunts []hunt) error {
 	for i := range hunts {
-		if hunts[i].Strategy == index.Exact {
+		if hunts[i].Strategy == topk.Exact {
 			s.planSeeding(&hunts[i])
 		}
 	}
@@ -30,23 +30,23 @@ func (s *searcher) scan(ctx context.Context, hunts []hunt) error {
 		return err
 	}
 	for i := range hunts {
-		if t := &hunts[i]; t.Strategy == index.Exact && t.radius <= t.widest {
+		if t := &hunts[i]; t.Strategy == topk.Exact && t.radius <= t.widest {
 			t.aim(t.radius, max(t.hitsWithin(t.widest), 1/t.polled))
 		}
 	}
-	return s.pass(ctx, hunts, false, func(t *hunt) { s.finish(t, index.SignatureScan) })
+	return s.pass(ctx, hunts, false, func(t *hunt) { s.finish(t, topk.SignatureScan) })
 }
 
 // poll counts the live rows of a small sample by their distance from the query.
 func (s *searcher) poll(t *hunt) {
-	t.polled = min(1.0/sampleShare, min(pollRows, pollShare*t.exact/pollRowCost)/float64(s.w.Len()))
+	t.polled = min(1.0/sampleShare, min(pollRows, pollShare*t.exact/pollRowCost)/float64(s.w.Rows.Live))
 	clear(t.within[:s.symbols()+1])
 	for _, seg := range s.segments {
 		n, _ := slices.BinarySearch(seg.tables.sampleHash, uint32(math.Ldexp(t.polled, 32)))
 		distances := memory.Sized(&s.distances, n)
 		kernel.ListDistances(distances, seg.Sigs, seg.tables.sample[:n], t.sig, false)
 		for i, d := range distances {
-			t.within[d] += int32(kernel.OneIf(!s.someDead || s.w.Alive(seg.Segment, int(seg.tables.sample[i]))))
+			t.within[d] += int32(kernel.OneIf(!s.someDead || s.w.Rows.Alive(seg.position, int(seg.tables.sample[i]))))
 		}
 	}
 	for d := range s.symbols() {
@@ -62,11 +62,11 @@ func (s *searcher) widestScan(t *hunt) int {
 	return sort.Search(s.symbols()/2, func(radius int) bool {
 		hits := t.hitsWithin(radius)
 		checks := hits
-		if t.K < s.w.Len() { // the bar will rise
+		if t.K < s.w.Rows.Live { // the bar will rise
 			checks = max(hits/7, t.hitsWithin(radius-int(1.25*s.deviation(radius))))
 		}
 		cost := t.scan + hits*t.hit + checks*t.check
-		if t.After() >= 0 { // a self-join wants half of the rows on average
+		if t.After >= 0 { // a self-join wants half of the rows on average
 			cost /= 2
 		}
 		return cost > t.exact || hits > maxHits
@@ -77,7 +77,7 @@ func (s *searcher) widestScan(t *hunt) int {
 // sample if the hits that a better one may save cost more.
 func (s *searcher) planSeeding(t *hunt) {
 	s.poll(t)
-	if t.widest = s.widestScan(t); t.K >= s.w.Len() {
+	if t.widest = s.widestScan(t); t.K >= s.w.Rows.Live {
 		return
 	}
 	if len(t.checked) < t.needed() {

@@ -8,11 +8,12 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/store"
+	"github.com/highdim-go/highdim/internal/topk"
 )
 
 // scheme is a way to hash. Saved indexes hold these numbers.
@@ -49,7 +50,7 @@ type settings struct {
 	Overlap float64 // the share of a sparse row's columns that another has too
 }
 
-// MarshalBinary implements index.Hasher.
+// MarshalBinary implements hasher.
 func (s settings) MarshalBinary() ([]byte, error) { return binary.Append(nil, binary.LittleEndian, s) }
 
 // fit chooses the settings of a scheme with a stated recall for the rows of x.
@@ -133,7 +134,7 @@ func overlap(x *matrix.Matrix) float64 {
 }
 
 // hasher returns the Hasher that the settings describe for rows like x.
-func (s settings) hasher(x *matrix.Matrix) (index.Hasher, error) {
+func (s settings) hasher(x *matrix.Matrix) (hasher, error) {
 	words, tables := int(s.Symbols/64), int(s.TableCount)
 	switch {
 	case s.Scheme == textbookScheme:
@@ -151,7 +152,7 @@ func (s settings) hasher(x *matrix.Matrix) (index.Hasher, error) {
 }
 
 // valid reports whether loaded settings are ones that a constructor could give.
-func (s *settings) valid(layout *index.Layout) bool {
+func (s *settings) valid(layout *store.Layout) bool {
 	kind, unit, perKey := metric.Cosine, int64(128), int64(bitsPerKey)
 	switch s.Scheme {
 	case textbookScheme:
@@ -173,14 +174,14 @@ func (s *settings) valid(layout *index.Layout) bool {
 // handOver is the Hasher of an index that has no signatures.
 type handOver struct{ settings }
 
-// Words implements index.Hasher.
+// Words implements hasher.
 func (handOver) Words() int { return 0 }
 
-// Sign implements index.Hasher.
+// Sign implements hasher.
 func (handOver) Sign(context.Context, *matrix.Matrix, []uint64) error { return nil }
 
-// Tables implements index.Hasher.
-func (handOver) Tables(context.Context, *index.Segment) (index.Tables, error) { return nil, nil }
+// Tables implements hasher.
+func (handOver) Tables(context.Context, *signedSegment) (segmentTables, error) { return nil, nil }
 
-// Search implements index.Hasher.
-func (handOver) Search(context.Context, *index.Worker, []index.Query) error { return nil }
+// Search implements hasher.
+func (handOver) Search(context.Context, *worker, []*topk.Collector) error { return nil }

@@ -37,11 +37,6 @@ type tables struct {
 
 const sampleShare = 8
 
-// Bytes implements index.Tables.
-func (t *tables) Bytes() int {
-	return 4*(len(t.starts)+len(t.entries)) + 8*(len(t.tiles)+len(t.sampleTiles)+len(t.sample))
-}
-
 func newTables(ctx context.Context, c *code, sigs []uint64, scanned bool) (*tables, error) {
 	n := len(sigs) / c.words
 	if err := memory.Fits("the hash tables", n, c.tables*tableBytes+9*c.words); err != nil {
@@ -156,8 +151,8 @@ type span struct {
 	table  int
 }
 
-// search is the state of two binary searches, for a span's two ends.
-type search struct {
+// bisection is the state of two binary searches, for a span's two ends.
+type bisection struct {
 	least    uint64 // the first entry wanted
 	lo, hi   int    // each end lies within n of these, among all the tables' entries
 	n, table int
@@ -166,7 +161,7 @@ type search struct {
 // find appends, table by table and for each flip of the table's key, the span of
 // the entries with its prefix. It does one stage for all of them at a time, so that
 // their cache misses overlap.
-func (t *tables) find(dst []span, keys, flips []uint32, prefix int, scratch *[]search) []span {
+func (t *tables) find(dst []span, keys, flips []uint32, prefix int, scratch *[]bisection) []span {
 	free, rest := uint32(1)<<(keyBits-prefix)-1, uint(t.restBits)%32
 	searches, entries, longest := (*scratch)[:0], t.entries, 0
 	for table, key := range keys {
@@ -174,7 +169,7 @@ func (t *tables) find(dst []span, keys, flips []uint32, prefix int, scratch *[]s
 		for _, flip := range flips {
 			k := (key ^ flip) &^ free
 			lo, hi := int(starts[k>>rest]), int(starts[(k|free)>>rest+1])
-			searches = append(searches, search{uint64(k&(1<<rest-1)) << t.slotBits, first + lo, first + lo, hi - lo, table})
+			searches = append(searches, bisection{uint64(k&(1<<rest-1)) << t.slotBits, first + lo, first + lo, hi - lo, table})
 			longest = max(longest, hi-lo)
 		}
 	}

@@ -9,11 +9,13 @@ import (
 	"strings"
 
 	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/store"
+	"github.com/highdim-go/highdim/internal/topk"
 )
 
 // textbook is the scheme of Config.Bits and Config.Tables. A signature is the
@@ -22,6 +24,7 @@ type textbook struct {
 	settings
 	*gaussianSigns
 	keyLength, tables int
+	layout            store.Layout
 }
 
 func newTextbook(s settings, x *matrix.Matrix) (*textbook, error) {
@@ -33,7 +36,8 @@ func newTextbook(s settings, x *matrix.Matrix) (*textbook, error) {
 	if err := memory.FitsBytes("hashing", perRow*float64(x.Rows+256)); err != nil {
 		return nil, err
 	}
-	return &textbook{s, newGaussianSigns(int(s.Symbols*s.TableCount), s.Seed, x), int(s.Symbols), int(s.TableCount)}, nil
+	return &textbook{s, newGaussianSigns(int(s.Symbols*s.TableCount), s.Seed, x), int(s.Symbols), int(s.TableCount),
+		store.Layout{Kind: metric.Cosine, Form: x.Form, MinCols: x.Cols}}, nil
 }
 
 // keyPart returns up to 64 bits of a table's key, from its bit at on.
@@ -63,11 +67,8 @@ func (t *textbook) digest(sig []uint64, table int) uint64 {
 // word for each row: its digest and its slot.
 type digests []uint64
 
-// Bytes implements index.Tables.
-func (d digests) Bytes() int { return 8 * len(d) }
-
-// Tables implements index.Hasher.
-func (t *textbook) Tables(ctx context.Context, seg *index.Segment) (index.Tables, error) {
+// Tables implements hasher.
+func (t *textbook) Tables(ctx context.Context, seg *signedSegment) (segmentTables, error) {
 	n, words := len(seg.IDs), t.Words()
 	if err := memory.Fits("the hash tables", n, t.tables, 8); err != nil {
 		return nil, err
@@ -83,14 +84,15 @@ func (t *textbook) Tables(ctx context.Context, seg *index.Segment) (index.Tables
 	})
 }
 
-// Search implements index.Hasher.
-func (t *textbook) Search(ctx context.Context, w *index.Worker, queries []index.Query) error {
-	if err := t.signQueries(ctx, queries); err != nil {
+// Search implements hasher.
+func (t *textbook) Search(ctx context.Context, w *worker, queries []*topk.Collector) error {
+	sigs, err := t.signQueries(ctx, w, queries)
+	if err != nil {
 		return err
 	}
 	limit := int(t.MaxCandidates)
 	if limit == 0 {
-		limit = int(10 * math.Sqrt(float64(w.Len())))
+		limit = int(10 * math.Sqrt(float64(w.Rows.Live)))
 	} else if limit < 0 {
 		limit = math.MaxInt
 	}
@@ -100,9 +102,9 @@ func (t *textbook) Search(ctx context.Context, w *index.Worker, queries []index.
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		q, taken := &queries[i], 0
+		q, taken := queries[i], 0
 		for table := 0; table < t.tables && taken < limit; table++ {
-			bucket = t.bucket(bucket[:0], w, q.Sig, table, limit-taken, func(p place) bool {
+			bucket = t.bucket(bucket[:0], w, sigs[i*t.Words():][:t.Words()], table, limit-taken, func(p place) bool {
 				return !seen[p] && q.Allows(int(p.seg), int(p.slot))
 			})
 			for _, p := range bucket {
@@ -115,23 +117,25 @@ func (t *textbook) Search(ctx context.Context, w *index.Worker, queries []index.
 			slots[seg] = slots[seg][:0]
 		}
 		q.Settle()
-		q.Strategy, q.Examined = index.HashTables, taken
+		q.Strategy, q.Examined = topk.HashTables, taken
 		clear(seen)
 	}
 	return nil
 }
 
-// signQueries gives the queries their Sig, unless they are stored rows.
-func (t *textbook) signQueries(ctx context.Context, queries []index.Query) error {
-	if len(queries) == 0 || queries[0].Sig != nil {
-		return nil
+// signQueries returns the queries' signatures.
+func (t *textbook) signQueries(ctx context.Context, w *worker, queries []*topk.Collector) ([]uint64, error) {
+	var stored []uint64
+	rows := make([]matrix.Row, len(queries))
+	for i, q := range queries {
+		rows[i] = q.Row
+		stored = append(stored, w.storedSignature(q)...)
 	}
-	words := t.Words()
-	rows, sigs := make([]matrix.Row, len(queries)), make([]uint64, len(queries)*words)
-	for i := range queries {
-		rows[i], queries[i].Sig = queries[i].Row, sigs[i*words:][:words]
+	sigs := make([]uint64, len(queries)*t.Words())
+	if len(stored) == len(sigs) {
+		return stored, nil
 	}
-	return t.signRows(ctx, rows, sigs)
+	return sigs, t.signRows(ctx, rows, sigs)
 }
 
 // place is where a row lies: a position in Snapshot.Segments, and a slot.
@@ -139,7 +143,7 @@ type place struct{ seg, slot int32 }
 
 // bucket appends the first rows, by ID, that collide with sig in a table and are
 // wanted: at most limit of them.
-func (t *textbook) bucket(dst []place, w *index.Worker, sig []uint64, table, limit int, wanted func(place) bool) []place {
+func (t *textbook) bucket(dst []place, w *worker, sig []uint64, table, limit int, wanted func(place) bool) []place {
 	words, digest := t.Words(), t.digest(sig, table)
 	for s, seg := range w.Segments {
 		n, before := len(seg.IDs), len(dst)
@@ -147,12 +151,6 @@ func (t *textbook) bucket(dst []place, w *index.Worker, sig []uint64, table, lim
 			if p := (place{int32(s), int32(slot)}); t.collide(sig, seg.Sigs[slot*words:][:words], table) && wanted(p) {
 				dst = append(dst, p)
 			}
-		}
-		if seg.Tables == nil {
-			for slot := range n {
-				try(slot)
-			}
-			continue
 		}
 		entries := seg.Tables.(digests)[table*n:][:n]
 		at, _ := slices.BinarySearch(entries, digest)

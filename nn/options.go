@@ -2,10 +2,12 @@ package nn
 
 import (
 	"math"
+	"slices"
 
 	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/search"
+	"github.com/highdim-go/highdim/internal/topk"
 )
 
 // All is the k that asks for every row that passes the options.
@@ -19,6 +21,15 @@ type Options struct {
 	Floor  float64           // see WithFloor; -Inf by default
 	Filter func(id int) bool // see WithFilter; nil by default
 	Stats  *[]Stats          // see WithStats; nil by default
+
+	// IDs is nil by default. Otherwise only these rows may be found, even if it is empty; see WithIDs.
+	IDs []int
+
+	// IDLists is nil by default. Otherwise it has such a list for each query, and IDs is nil: each
+	// list has been cut down to it. See WithIDLists.
+	IDLists [][]int
+
+	invalid error // from an option that was given a bad argument
 }
 
 // ReadOptions applies the options to the defaults.
@@ -31,6 +42,14 @@ func ReadOptions(opts ...Option) Options {
 		}
 	}
 	read := *o
+	if read.IDs != nil && read.IDLists != nil {
+		allowed := setOf(read.IDs)
+		read.IDs = nil
+		read.IDLists = slices.Clone(read.IDLists)
+		for i, ids := range read.IDLists {
+			read.IDLists[i] = allowed.among(ids)
+		}
+	}
 	*o = Options{}
 	optionSets.Put(o)
 	return read
@@ -55,6 +74,56 @@ func WithFilter(allow func(id int) bool) Option {
 	}
 }
 
+// WithIDs keeps only the rows with the given IDs, such as one tenant's. Unlike a filter, which must
+// be asked about the other rows too, it costs in proportion to the list. IDs may come in any order
+// and may repeat, and unknown ones are passed over. An empty or nil list allows no row. Several
+// lists all apply. The list must not change during the call.
+func WithIDs(ids []int) Option {
+	return func(o *Options) {
+		switch {
+		case o.IDs != nil:
+			o.IDs = setOf(o.IDs).among(ids)
+		case ids == nil:
+			o.IDs = []int{}
+		default:
+			o.IDs = ids
+		}
+	}
+}
+
+// WithIDLists is [WithIDs] with a list for each query, in order. Join and Duplicates refuse it.
+func WithIDLists(lists [][]int) Option {
+	return func(o *Options) {
+		earlier := o.IDLists
+		o.IDLists = append([][]int{}, lists...)
+		if earlier == nil {
+			return
+		}
+		if len(earlier) != len(lists) {
+			o.invalid = errs.Inputf("%d and %d lists of IDs are given", len(earlier), len(lists))
+			return
+		}
+		for i, ids := range lists {
+			o.IDLists[i] = setOf(earlier[i]).among(ids)
+		}
+	}
+}
+
+type idSet map[int]bool
+
+func setOf(ids []int) idSet {
+	set := make(idSet, len(ids))
+	for _, id := range ids {
+		set[id] = true
+	}
+	return set
+}
+
+// among returns those of the IDs that are in the set. The result is not nil.
+func (set idSet) among(ids []int) []int {
+	return slices.DeleteFunc(append([]int{}, ids...), func(id int) bool { return !set[id] })
+}
+
 // WithStats sets *dst to one [Stats] for each query, in order, reusing its room.
 // Duplicates reports none.
 func WithStats(dst *[]Stats) Option { return func(o *Options) { o.Stats = dst } }
@@ -73,9 +142,9 @@ type Strategy int
 
 // The strategies. Only the indexes of package lsh use more than the first.
 const (
-	Exact         = Strategy(index.Exact)         // every row was scored or ruled out by a bound
-	SignatureScan = Strategy(index.SignatureScan) // candidates came from comparing all signatures
-	HashTables    = Strategy(index.HashTables)    // candidates came from hash buckets
+	Exact         = Strategy(topk.Exact)         // every row was scored or ruled out by a bound
+	SignatureScan = Strategy(topk.SignatureScan) // candidates came from comparing all signatures
+	HashTables    = Strategy(topk.HashTables)    // candidates came from hash buckets
 )
 
 // String returns the strategy's name.
@@ -91,14 +160,15 @@ func (s Strategy) String() string {
 	return "unknown"
 }
 
-func (o *Options) request(k int) (index.Request, error) {
+func (o *Options) request(k int) (search.Request, error) {
 	if k < 1 {
-		return index.Request{}, errs.Inputf("k is %d: it must be at least 1, or nn.All for no limit", k)
+		return search.Request{}, errs.Inputf("k is %d: it must be at least 1, or nn.All for no limit", k)
 	}
 	if math.IsNaN(o.Floor) {
-		return index.Request{}, errs.Inputf("the similarity floor or threshold is NaN")
+		return search.Request{}, errs.Inputf("the similarity floor or threshold is NaN")
 	}
-	return index.Request{K: k, Floor: o.Floor, Filter: o.Filter}, nil
+	req := search.Request{K: k, Floor: o.Floor, Filter: o.Filter, IDs: o.IDs, IDLists: o.IDLists}
+	return req, o.invalid
 }
 
 // stats returns room for n queries' statistics, or nil if nobody asked.
@@ -109,4 +179,4 @@ func (o *Options) stats(n int) []Stats {
 	return memory.Sized(o.Stats, n)
 }
 
-func statsOf(a index.Answer) Stats { return Stats{a.Examined, Strategy(a.Strategy)} }
+func statsOf(a search.Answer) Stats { return Stats{a.Examined, Strategy(a.Strategy)} }

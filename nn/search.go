@@ -6,7 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/highdim-go/highdim/internal/index"
+	"github.com/highdim-go/highdim/internal/search"
+	"github.com/highdim-go/highdim/internal/topk"
 )
 
 // Neighbor is a stored row and its similarity to a query.
@@ -15,8 +16,8 @@ type Neighbor struct {
 	Similarity float64
 }
 
-// Searcher finds neighbours. [Index] and the indexes of package lsh are
-// Searchers; another implementation reads its options with [ReadOptions].
+// Searcher finds neighbours. [Index] and the indexes of package lsh are Searchers; another
+// implementation reads its options with [ReadOptions].
 type Searcher interface {
 	// Search returns up to k neighbours of q, best first.
 	Search(ctx context.Context, q mat.Vector, k int, opts ...Option) ([]Neighbor, error)
@@ -26,54 +27,77 @@ type Searcher interface {
 	Graph(ctx context.Context, k int, opts ...Option) ([][]Neighbor, error)
 }
 
-// Search returns the k rows most similar to q, best first, ties to the lower
-// ID. k may exceed the number of rows. It allocates only its result, except that
-// the first search after a run of additions first indexes those rows.
-func (ix *Index) Search(ctx context.Context, q mat.Vector, k int, opts ...Option) ([]Neighbor, error) {
+// Search returns the k rows most similar to q, best first, ties to the lower ID. k may exceed the
+// number of rows. It allocates only its result. A long search uses several workers, unless other
+// long searches are running.
+func (ix *Index) Search(
+	ctx context.Context, q mat.Vector, k int, opts ...Option,
+) ([]Neighbor, error) {
 	o := ReadOptions(opts...)
 	req, err := o.request(k)
 	if err != nil {
 		return nil, err
 	}
 	var hits []Neighbor
-	err = ix.store().Search(ctx, q, req, func(a index.Answer) {
-		if hits = neighbors(a.Hits); o.Stats != nil {
-			o.stats(1)[0] = statsOf(a)
-		}
+	err = ix.inner().Read(func(s *search.Snapshot) error {
+		return s.Search(ctx, q, req, func(a search.Answer) {
+			hits = neighbors(a.Hits)
+			if o.Stats != nil {
+				o.stats(1)[0] = statsOf(a)
+			}
+		})
 	})
-	return hits, err
-}
-
-// SearchBatch is [Index.Search] for each row of queries, and much faster than a
-// loop over it.
-func (ix *Index) SearchBatch(ctx context.Context, queries mat.Matrix, k int, opts ...Option) ([][]Neighbor, error) {
-	b, err := ix.store().Queries(ctx, queries)
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, b, k, ReadOptions(opts...))
+	return hits, nil
 }
 
-// Graph returns the k nearest neighbours of each stored row, in the order of
-// [Index.IDs]. A row is left out of its own list by its ID, so its duplicates
-// stay in. A filter limits the neighbours, not the rows that get a list.
+// SearchBatch is [Index.Search] for each row of queries, and much faster than a loop over it.
+func (ix *Index) SearchBatch(
+	ctx context.Context, queries mat.Matrix, k int, opts ...Option,
+) ([][]Neighbor, error) {
+	return ix.collect(ctx, k, opts, func(s *search.Snapshot, req search.Request) (*search.Batch, error) {
+		return s.Queries(ctx, queries, req)
+	})
+}
+
+// Graph returns the k nearest neighbours of each stored row, in the order of [Index.IDs]. A row is
+// left out of its own list by its ID, so its duplicates stay in. A filter or a list of IDs limits
+// the neighbours, not the rows that get a list.
 func (ix *Index) Graph(ctx context.Context, k int, opts ...Option) ([][]Neighbor, error) {
-	return collect(ctx, ix.store().Stored(ctx), k, ReadOptions(opts...))
+	return ix.collect(ctx, k, opts, (*search.Snapshot).Stored)
 }
 
-func collect(ctx context.Context, b *index.Batch, k int, o Options) ([][]Neighbor, error) {
+// batcher makes the batch of a call.
+type batcher func(*search.Snapshot, search.Request) (*search.Batch, error)
+
+// collect returns the answer to each query of a batch.
+func (ix *Index) collect(
+	ctx context.Context, k int, opts []Option, start batcher,
+) ([][]Neighbor, error) {
+	o := ReadOptions(opts...)
 	req, err := o.request(k)
-	if err == nil {
-		err = b.Fits(req)
-	}
 	if err != nil {
 		return nil, err
 	}
-	lists, stats := make([][]Neighbor, b.Len()), o.stats(b.Len())
-	err = b.Search(ctx, req, func(i int, a index.Answer) {
-		if lists[i] = neighbors(a.Hits); stats != nil {
-			stats[i] = statsOf(a)
+	var lists [][]Neighbor
+	err = ix.inner().Read(func(s *search.Snapshot) error {
+		batch, err := start(s, req)
+		if err != nil {
+			return err
 		}
+		if err := batch.Fits(); err != nil {
+			return err
+		}
+		lists = make([][]Neighbor, batch.Len())
+		stats := o.stats(batch.Len())
+		return batch.Search(ctx, func(i int, a search.Answer) {
+			lists[i] = neighbors(a.Hits)
+			if stats != nil {
+				stats[i] = statsOf(a)
+			}
+		})
 	})
 	if err != nil {
 		return nil, err
@@ -81,26 +105,31 @@ func collect(ctx context.Context, b *index.Batch, k int, o Options) ([][]Neighbo
 	return lists, nil
 }
 
-func neighbors(hits []index.Hit) []Neighbor {
+func neighbors(hits []topk.Hit) []Neighbor {
 	out := make([]Neighbor, len(hits))
 	for i, h := range hits {
-		out[i] = Neighbor(h)
+		out[i] = Neighbor{ID: h.Key, Similarity: h.Score}
 	}
 	return out
 }
 
-// Merge returns the k best of the neighbours that several shards found for one
-// query, as one index of all their rows would. The shards must use one set of
-// IDs, which [Index.Upsert] arranges; an ID in several lists counts once, with
-// its best score.
+// byRank orders neighbours best first, ties to the lower ID.
+func byRank(a, b Neighbor) int {
+	return topk.Rank(topk.Hit{Key: a.ID, Score: a.Similarity}, topk.Hit{Key: b.ID, Score: b.Similarity})
+}
+
+// Merge returns the k best of the neighbours that several shards found for one query, as one index
+// of all their rows would. The shards must use one set of IDs, which [Index.Upsert] arranges; an ID
+// in several lists counts once, with its best score.
 func Merge(k int, lists ...[]Neighbor) []Neighbor {
 	all := slices.Concat(lists...)
-	slices.SortFunc(all, func(a, b Neighbor) int { return index.Rank(index.Hit(a), index.Hit(b)) })
+	slices.SortFunc(all, byRank)
 	seen := make(map[int]bool, max(0, min(k, len(all))))
 	best := all[:0]
 	for _, n := range all {
 		if len(best) < k && !seen[n.ID] {
-			best, seen[n.ID] = append(best, n), true
+			best = append(best, n)
+			seen[n.ID] = true
 		}
 	}
 	return slices.Clip(best)

@@ -31,7 +31,7 @@ func ReadFixed[T any](r *Reader) (T, error) {
 
 // Word is a type of which a stream holds arrays. An int is saved as 64 bits.
 type Word interface {
-	byte | int32 | uint32 | int | int64 | uint64 | float32 | float64
+	byte | int8 | int16 | uint16 | int32 | uint32 | int | int64 | uint64 | float32 | float64
 }
 
 // convertedRun is how many values are converted at a time where memory and file differ.

@@ -5,6 +5,7 @@ package parallel
 import (
 	"context"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
@@ -43,11 +44,17 @@ const maxWorkers = 1024
 // panic in a task is raised again on the caller's goroutine. For itself does
 // not allocate.
 func For(ctx context.Context, n int, task func(worker, i int) error) error {
-	workers := 1
-	if n > 1 {
-		workers = min(n, Workers(ctx))
+	if n <= 1 {
+		return ForOn(ctx, 1, n, task)
 	}
-	if workers == 1 {
+	return ForOn(ctx, Workers(ctx), n, task)
+}
+
+// ForOn is For on at most the given number of workers. It spares a call that must not allocate
+// the context that Pin makes.
+func ForOn(ctx context.Context, workers, n int, task func(worker, i int) error) error {
+	workers = min(workers, n)
+	if workers <= 1 {
 		err := ctx.Err()
 		for i := 0; i < n && err == nil; i++ {
 			if err = task(0, i); err == nil && i+1 < n {
@@ -111,6 +118,8 @@ func (j *job) lead() {
 }
 
 func (j *job) helper() {
+	// A mapped file that has been cut short faults. As a panic, that reaches the caller.
+	debug.SetPanicOnFault(true)
 	returned := false
 	defer func() {
 		if !returned {

@@ -1,0 +1,107 @@
+// Package diskfile reads a file in place and replaces one atomically.
+package diskfile
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"os"
+	"runtime/debug"
+	"sync"
+	"unsafe"
+
+	"github.com/highdim-go/highdim/internal/errs"
+)
+
+// Mapping is a file's bytes: mapped read-only where that is possible, and otherwise read.
+type Mapping struct {
+	path string
+	data []byte
+	tail []byte // a copy of the last bytes, to notice that the file has changed
+
+	// Close releases the bytes. Later calls do nothing.
+	Close func() error
+}
+
+// tailBytes cover the mark that ends a file of sections, which holds the file's length.
+const tailBytes = 32
+
+// Map opens the file at path.
+func Map(path string) (*Mapping, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // nothing was written, and a mapping outlives its file
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errs.Inputf("%s is not a regular file", path)
+	}
+	size := info.Size()
+	if size > math.MaxInt {
+		return nil, errs.TooLargef("%s has %d bytes, which is past this platform's limit", path, size)
+	}
+	m := &Mapping{path: path, tail: make([]byte, min(size, tailBytes))}
+	if _, err := f.ReadAt(m.tail, size-int64(len(m.tail))); err != nil {
+		return nil, err
+	}
+	release := func() error { return nil }
+	if size > 0 {
+		if m.data, release, err = contents(f, int(size)); err != nil {
+			return nil, err
+		}
+	}
+	m.Close = sync.OnceValue(release)
+	return m, nil
+}
+
+// Bytes returns the file's content, which only work under Guard may touch.
+func (m *Mapping) Bytes() []byte { return m.data }
+
+// Guard calls work, and turns the effects of a file that has been cut short or cannot be read into
+// an error. Touching a page that is gone is a fault, which would otherwise end the program. Package
+// parallel brings the faults of its workers here too.
+func (m *Mapping) Guard(work func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	if !m.intact() {
+		return m.damaged()
+	}
+	defer func() {
+		// The rest of a last, partial page reads as zeros without any fault, so neither a result
+		// nor a panic can be trusted unless the file is still whole.
+		raised := recover()
+		if !m.intact() || m.faultedIn(raised) {
+			err = m.damaged()
+		} else if raised != nil {
+			panic(raised)
+		}
+	}()
+	return work()
+}
+
+func (m *Mapping) damaged() error {
+	return errs.Damagedf("%s was cut short or overwritten, or could not be read, while open", m.path)
+}
+
+// intact reports whether the file still ends as it did.
+func (m *Mapping) intact() (same bool) {
+	defer func() { _ = recover() }() // a fault leaves the answer false
+	return bytes.HasSuffix(m.data, m.tail)
+}
+
+// fault is what the runtime panics with under debug.SetPanicOnFault.
+type fault interface {
+	error
+	Addr() uintptr
+}
+
+// faultedIn reports whether the value of a panic is a fault within the mapping.
+func (m *Mapping) faultedIn(raised any) bool {
+	err, _ := raised.(error)
+	f, ok := errors.AsType[fault](err)
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(m.data)))
+	return ok && f.Addr()-start < uintptr(len(m.data))
+}

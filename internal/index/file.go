@@ -1,0 +1,229 @@
+package index
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"runtime"
+
+	"github.com/highdim-go/highdim/internal/diskfile"
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/format"
+	"github.com/highdim-go/highdim/internal/format/version1"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/search"
+	"github.com/highdim-go/highdim/internal/store"
+)
+
+// magic starts a file of format version 2, which docs/formats.md describes. Its sections are those
+// of the rows, of each segment's structure, the scheme's ID, and those of the selector.
+const magic = "highdim index 2\n"
+
+// Save writes the current snapshot.
+func (ix *Index) Save(ctx context.Context, w io.Writer) error {
+	ctx, meter := parallel.Track(ctx, 2)
+	return ix.Read(func(s *search.Snapshot) error {
+		out := format.NewSectionWriter(ctx, w, magic)
+		s.Rows.Save(out)
+		meter.Add(1)
+		s.SaveStructures(out)
+		format.PutFixed(out, ix.scheme)
+		if s.Selector != nil {
+			s.Selector.Save(out)
+		}
+		if err := out.Close(); err != nil {
+			return err
+		}
+		meter.Finish()
+		return nil
+	})
+}
+
+// SaveFile is Save in place of the file at path, atomically and durably.
+func (ix *Index) SaveFile(ctx context.Context, path string) error {
+	return diskfile.Replace(path, func(w io.Writer) error { return ix.Save(ctx, w) })
+}
+
+// Opener says what a file may hold, and how to read it.
+type Opener struct {
+	Metric metric.Metric // may be nil unless the index was saved with a user's metric
+
+	// Scheme is the one kind of selector that the file may have. If it is scan.Hashing, the file
+	// must have it.
+	Scheme *scan.Scheme
+
+	// SkipVerification makes Open leave out checksums and the checks of the rows' values.
+	SkipVerification bool
+}
+
+// Load reads what Save wrote in any format version, and no byte more.
+func (o Opener) Load(ctx context.Context, r io.Reader) (*Index, error) {
+	ctx, meter := parallel.Track(ctx, 1)
+	ix, err := o.load(ctx, r)
+	if err == nil {
+		meter.Finish()
+	}
+	return ix, err
+}
+
+func (o Opener) load(ctx context.Context, r io.Reader) (*Index, error) {
+	in, err := format.NewReader(ctx, r, "index")
+	if err != nil {
+		return nil, err
+	}
+	start := make([]byte, len(magic))
+	if err := in.Bytes(start); err != nil {
+		return nil, err
+	}
+	if bytes.HasPrefix(start, []byte(version1.Magic)) {
+		return o.loadVersion1(ctx, io.MultiReader(bytes.NewReader(start), r))
+	}
+	if err := checkMagic(start); err != nil {
+		return nil, err
+	}
+	return o.read(ctx, format.ReadSections(ctx, r, "index", len(magic)))
+}
+
+func checkMagic(start []byte) error {
+	const unversioned = "highdim index "
+	switch {
+	case string(start) == magic:
+		return nil
+	case bytes.HasPrefix(start, []byte(unversioned)):
+		version := bytes.TrimSpace(start[len(unversioned):])
+		return errs.Damagedf("the saved index has version %q, and this library reads up to 2", version)
+	}
+	return errs.Damagedf("this is not a saved index")
+}
+
+// Open returns an index that lies in the file at path. A file of version 1 is loaded instead.
+func (o Opener) Open(ctx context.Context, path string) (*Index, error) {
+	ctx, meter := parallel.Track(ctx, 1)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	file, err := diskfile.Map(path)
+	if err != nil {
+		return nil, err
+	}
+	var ix *Index
+	inPlace := false
+	err = file.Guard(func() (err error) {
+		data := file.Bytes()
+		if inPlace = bytes.HasPrefix(data, []byte(magic)); inPlace {
+			ix, err = o.read(ctx, format.SectionsOf(ctx, data, "index", len(magic), !o.SkipVerification))
+		} else {
+			ix, err = o.load(ctx, bytes.NewReader(data))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	meter.Finish()
+	if !inPlace {
+		return ix, file.Close()
+	}
+	ix.file = file
+	// An index that is dropped without Close must not keep its mapping for ever.
+	runtime.AddCleanup(ix, func(file *diskfile.Mapping) { _ = file.Close() }, file)
+	return ix, nil
+}
+
+// read makes an index of the sections of a file of version 2.
+func (o Opener) read(ctx context.Context, r *format.SectionReader) (*Index, error) {
+	rows, err := store.Open(r)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.checkMetric(rows.Kind); err != nil {
+		return nil, err
+	}
+	if !o.SkipVerification {
+		if err := rows.Verify(ctx); err != nil {
+			return nil, err
+		}
+	}
+	opened := newSnapshot(rows, o.Metric, nil)
+	if err := opened.OpenStructures(r); err != nil {
+		return nil, err
+	}
+	id := format.GetFixed[scan.SchemeID](r)
+	if !r.Require(id <= scan.Partitioning, "its kind of index") {
+		return nil, r.Err()
+	}
+	scheme, err := o.schemeFor(id)
+	if err != nil {
+		return nil, err
+	}
+	snap := newSnapshot(rows, o.Metric, scheme)
+	snap.Structures = opened.Structures
+	if scheme != nil {
+		if snap.Selector, err = scheme.Open(ctx, r, &opened.View); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.Close(); err != nil {
+		return nil, err
+	}
+	return newIndex(snap, scheme), nil
+}
+
+func (o Opener) checkMetric(saved metric.Kind) error {
+	if errs.IsNil(o.Metric) {
+		if saved == metric.Custom {
+			return errs.Inputf("the index was saved with a user's metric: pass that metric")
+		}
+		return nil
+	}
+	if given := metric.KindOf(o.Metric); given != saved {
+		return errs.Inputf("the index was saved with %v, not %v", saved, given)
+	}
+	return nil
+}
+
+// schemeFor returns the scheme that a file names, which is nil for scan.NoScheme.
+func (o Opener) schemeFor(id scan.SchemeID) (scheme *scan.Scheme, err error) {
+	switch {
+	case o.Scheme != nil && o.Scheme.ID == id:
+		scheme = o.Scheme
+	case o.Scheme != nil && o.Scheme.ID == scan.Hashing:
+		err = errs.Inputf("this is not a hashing index: load it with package nn")
+	case id != scan.NoScheme:
+		err = errs.Inputf("this is a hashing index: load it with package lsh")
+	}
+	return scheme, err
+}
+
+// loadVersion1 reads the rows of a file of version 1, and builds the rest from them.
+func (o Opener) loadVersion1(ctx context.Context, r io.Reader) (*Index, error) {
+	file, err := version1.Read(ctx, r, SegmentBytes)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.checkMetric(file.Empty.Kind); err != nil {
+		return nil, err
+	}
+	id := scan.NoScheme
+	if len(file.Settings) > 0 {
+		id = scan.Hashing
+	}
+	scheme, err := o.schemeFor(id)
+	if err != nil {
+		return nil, err
+	}
+	snap := newSnapshot(file.Empty, o.Metric, scheme)
+	if scheme != nil {
+		snap.Selector, err = scheme.FromVersion1(file.Empty.Layout, file.Settings, file.Filled.Rows.Live)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if snap, err = snap.Apply(ctx, file.Filled); err != nil {
+		return nil, err
+	}
+	return newIndex(snap, scheme), nil
+}

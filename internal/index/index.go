@@ -1,0 +1,152 @@
+// Package index is the living index behind packages nn and lsh: it publishes one snapshot after
+// another as rows change, saves and opens them, and closes once nothing reads them.
+package index
+
+import (
+	"context"
+	"io/fs"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/diskfile"
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/scan/kdtree"
+	"github.com/highdim-go/highdim/internal/search"
+	"github.com/highdim-go/highdim/internal/store"
+)
+
+// Index is a changing set of rows. Its methods are safe for concurrent use, and give an error on
+// a nil Index.
+type Index struct {
+	scheme scan.SchemeID
+	file   *diskfile.Mapping // that snapshots may lie in; nil for none
+
+	mu      sync.RWMutex // held only to read or set the next two fields
+	current *search.Snapshot
+	closed  bool
+	calls   sync.WaitGroup // those that Close waits for
+
+	writing chan struct{} // a mutex whose waiters can be cancelled, held for a whole change
+	overdue bool          // the last compaction was cancelled; guarded by writing
+}
+
+// New returns an index of a copy of x under the IDs 0, 1, ... scheme may be nil.
+func New(ctx context.Context, m metric.Metric, x mat.Matrix, scheme *scan.Scheme) (*Index, error) {
+	rows, err := matrix.View(ctx, "x", x)
+	if err != nil {
+		return nil, err
+	}
+	if err := metric.Check(m); err != nil {
+		return nil, err
+	}
+	empty, err := store.New(store.Layout{Kind: metric.KindOf(m), Form: rows.Form, MinCols: rows.Cols})
+	if err != nil {
+		return nil, err
+	}
+	snap := newSnapshot(empty, m, scheme)
+	if scheme != nil {
+		if snap.Selector, err = scheme.New(empty.Layout, &rows); err != nil {
+			return nil, err
+		}
+	}
+	ctx, meter := parallel.Track(ctx, 1)
+	ids, err := empty.NewIDs(rows.Rows)
+	if err != nil {
+		return nil, err
+	}
+	change, err := empty.Upsert(ctx, snap.Policy, ids, &rows)
+	if err != nil {
+		return nil, err
+	}
+	if snap, err = snap.Apply(ctx, change); err != nil {
+		return nil, err
+	}
+	meter.Finish()
+	return newIndex(snap, scheme), ctx.Err()
+}
+
+func newIndex(snap *search.Snapshot, scheme *scan.Scheme) *Index {
+	ix := &Index{current: snap, writing: make(chan struct{}, 1)}
+	if scheme != nil {
+		ix.scheme = scheme.ID
+	}
+	return ix
+}
+
+// SegmentBytes bounds a segment, and so the delay of a change and the memory that it needs for a
+// moment. nn's BenchmarkChanges shows both. Only tests change it.
+var SegmentBytes = 64 << 20
+
+// newSnapshot returns a snapshot of rows, which has no structures or selector yet.
+func newSnapshot(rows *store.Snapshot, m metric.Metric, scheme *scan.Scheme) *search.Snapshot {
+	// Removed rows may hold as much memory as the promise of nn.Index leaves room for.
+	policy := store.Policy{SegmentBytes: SegmentBytes, FanIn: 4, WasteShare: 10}
+	switch {
+	case rows.Form == matrix.Sparse:
+		policy.WasteShare = 25
+	case rows.Cols <= kdtree.MaxCols: // a search pays nearly as much for a small tree as for a large
+		policy.FanIn = 2
+	}
+	if scheme != nil && scheme.FanIn != 0 {
+		policy.FanIn = scheme.FanIn
+	}
+	return &search.Snapshot{View: scan.View{Rows: rows}, Custom: m, Policy: policy}
+}
+
+// Read calls use with the current snapshot, which stays valid until use returns. Nothing that
+// outlives the call may point into it.
+func (ix *Index) Read(use func(*search.Snapshot) error) error {
+	return ix.call(func() error { return use(ix.snapshot()) })
+}
+
+// call runs work as one of the calls that Close waits for.
+func (ix *Index) call(work func() error) error {
+	if ix == nil {
+		return errs.Inputf("the index was not made by its constructor")
+	}
+	ix.mu.RLock()
+	if ix.closed {
+		ix.mu.RUnlock()
+		return errs.Inputf("the index: %w", fs.ErrClosed)
+	}
+	ix.calls.Add(1)
+	ix.mu.RUnlock()
+	defer ix.calls.Done()
+	if ix.file != nil {
+		return ix.file.Guard(work)
+	}
+	return work()
+}
+
+func (ix *Index) snapshot() *search.Snapshot {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	return ix.current
+}
+
+func (ix *Index) publish(snap *search.Snapshot) {
+	ix.mu.Lock()
+	defer ix.mu.Unlock()
+	ix.current = snap
+}
+
+// Close refuses further calls, waits for those under way, and releases the rows and the file.
+func (ix *Index) Close() error {
+	if ix == nil {
+		return errs.Inputf("the index was not made by its constructor")
+	}
+	ix.mu.Lock()
+	ix.closed = true
+	ix.mu.Unlock()
+	ix.calls.Wait()
+	ix.publish(nil)
+	if ix.file == nil {
+		return nil
+	}
+	return ix.file.Close()
+}

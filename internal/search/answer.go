@@ -1,0 +1,101 @@
+package search
+
+import (
+	"context"
+	"math"
+
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/topk"
+)
+
+// Request is what a call asks of its queries.
+type Request struct {
+	K      int
+	Floor  float64           // the least score wanted
+	Filter func(id int) bool // nil allows all rows
+	Recall float64           // 0 if the caller stated none
+
+	IDs     []int   // unless nil, the only rows that any query may find
+	IDLists [][]int // unless nil, the same for each query
+}
+
+// collecting returns what each collector is told, but for its subset.
+func (r *Request) collecting() topk.Request {
+	return topk.Request{K: r.K, Floor: r.Floor, Filter: r.Filter, Recall: r.Recall}
+}
+
+// checkLists refuses lists that are not one for each of n queries.
+func (r *Request) checkLists(n int) error {
+	if r.IDLists != nil && len(r.IDLists) != n {
+		return errs.Inputf("%d lists of IDs for %d queries", len(r.IDLists), n)
+	}
+	return nil
+}
+
+// selective reports whether the request may leave fewer than K hits among K rows or more.
+func (r *Request) selective() bool {
+	return r.Filter != nil || r.IDs != nil || r.IDLists != nil || !math.IsInf(r.Floor, -1)
+}
+
+// Answer is the result of one query. Hits is valid only during the call that receives it.
+type Answer struct {
+	Hits     []topk.Hit
+	Examined int
+	Strategy topk.Strategy
+}
+
+func answerOf(q *topk.Collector, hits []topk.Hit) Answer {
+	return Answer{Hits: hits, Examined: q.Examined, Strategy: q.Strategy}
+}
+
+// A subset of at most one row in exactShare is searched exactly, even where a selector serves.
+// That costs in proportion to the subset, while a selector would mostly meet rows outside it.
+const exactShare = 64
+
+var collectorLists memory.Pool[[]*topk.Collector]
+
+// answer finds the hits of a block's queries, on the calling goroutine.
+func (s *Snapshot) answer(ctx context.Context, block *topk.Block) error {
+	list := collectorLists.Get()
+	defer collectorLists.Put(list)
+	exact, err := s.trySelector(ctx, block, list)
+	if err != nil || len(exact) == 0 {
+		return err
+	}
+	for segment, structure := range s.Structures {
+		if err := structure.Scan(ctx, exact, segment, 0, structure.Parts()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// trySelector gives a block's queries to the selector, if it serves them, and returns those that
+// are left for the exact search. It may use *list for them.
+func (s *Snapshot) trySelector(
+	ctx context.Context, block *topk.Block, list *[]*topk.Collector,
+) ([]*topk.Collector, error) {
+	if !s.selects(block.Queries[0].Recall) {
+		return block.Queries, nil
+	}
+	*list = (*list)[:0]
+	for _, q := range block.Queries {
+		if q.Subset == nil || q.Subset.Len() > s.Rows.Live/exactShare {
+			*list = append(*list, q)
+		}
+	}
+	if len(*list) > 0 {
+		if err := s.Selector.Search(ctx, &s.View, *list); err != nil {
+			return nil, err
+		}
+	}
+	*list = (*list)[:0]
+	for _, q := range block.Queries {
+		if q.Strategy == topk.Exact {
+			q.Restart()
+			*list = append(*list, q)
+		}
+	}
+	return *list, nil
+}

@@ -1,0 +1,78 @@
+package search
+
+import (
+	"context"
+
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/store"
+)
+
+// A filter or a list keeps the threshold low, so that a search meets many rows only to refuse
+// them. From extractQueries queries on, it is cheaper to ask a filter about every row once and,
+// if at most one row in extractShare is allowed, to index just those. nn's BenchmarkSubset sets
+// both.
+const extractQueries, extractShare = 16, 6
+
+// restrict applies the request's shared list and filter once for the whole batch, where that pays.
+func (b *Batch) restrict(ctx context.Context) error {
+	rows := b.target.Rows
+	if b.req.IDs != nil {
+		b.subset = new(store.Subset)
+		b.subset.Select(rows, b.req.IDs)
+	}
+	unrestricted := b.subset == nil && b.req.Filter == nil
+	if unrestricted || b.req.IDLists != nil || b.Len() < extractQueries || rows.Kind == metric.Custom {
+		return nil
+	}
+	// A selector's answers depend on the rows around, and must not depend on the batch.
+	if b.target.selects(b.req.Recall) && (b.subset == nil || b.subset.Len() > rows.Live/exactShare) {
+		return nil
+	}
+
+	allowed := b.subset
+	if b.req.Filter != nil {
+		var err error
+		if allowed, err = rows.Where(ctx, b.subset, b.req.Filter); err != nil {
+			return err
+		}
+	}
+	if allowed.Len() > rows.Live/extractShare {
+		return nil
+	}
+	const exactly = 1
+	extract, err := b.target.extract(ctx, allowed.Places(rows), exactly)
+	if err != nil {
+		return err
+	}
+	b.target = extract
+	b.subset = nil
+	b.req.Filter = nil
+	return nil
+}
+
+// Among returns a batch of those of the snapshot's rows that the request's list and filter allow,
+// to be paired with each other.
+func (s *Snapshot) Among(ctx context.Context, req Request) (*Batch, error) {
+	if req.IDLists != nil {
+		return nil, errs.Inputf("pairs of stored rows take one list of IDs, not one for each query")
+	}
+	b := &Batch{req: req, target: s, index: s, selfJoin: true}
+	var allowed *store.Subset
+	if req.IDs != nil {
+		allowed = new(store.Subset)
+		allowed.Select(s.Rows, req.IDs)
+	}
+	if req.Filter != nil {
+		var err error
+		if allowed, err = s.Rows.Where(ctx, allowed, req.Filter); err != nil {
+			return nil, err
+		}
+	}
+	if allowed == nil {
+		b.stored = s.Rows.Places()
+	} else {
+		b.stored = allowed.Places(s.Rows)
+	}
+	return b, nil
+}

@@ -1,0 +1,136 @@
+package search
+
+import (
+	"context"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/topk"
+)
+
+// Search answers one query, best first. It does not allocate.
+func (s *Snapshot) Search(ctx context.Context, v mat.Vector, req Request, emit func(Answer)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := req.checkLists(1); err != nil {
+		return err
+	}
+	block := topk.NewBlock(s.Rows, 1, req.collecting())
+	q := block.Queries[0]
+	var point metric.Point
+	if err := s.Rows.Kind.Vector(&point, "query", v, q.Buffer()); err != nil {
+		return err
+	}
+	if err := s.Rows.CheckWidth("the query", v.Len(), point.Sparse); err != nil {
+		return err
+	}
+	block.Width = max(block.Width, v.Len())
+	q.SetVector(point)
+	if req.IDLists != nil {
+		q.RestrictTo(req.IDLists[0])
+	} else if req.IDs != nil {
+		q.RestrictTo(req.IDs)
+	}
+
+	one := singles.Get()
+	exact, err := s.trySelector(ctx, block, &one.list)
+	if err == nil && len(exact) > 0 {
+		err = one.scan(ctx, s, q)
+	}
+	if err != nil {
+		return err
+	}
+	singles.Put(one)
+	emit(answerOf(q, q.Ranked()))
+	block.Release()
+	return nil
+}
+
+// single is the memory of one Search.
+type single struct {
+	list []*topk.Collector
+
+	// For a search that is shared among workers:
+	ctx    context.Context
+	snap   *Snapshot
+	parts  []partOf
+	blocks []*topk.Block             // one for each worker; the first is the caller's
+	task   func(worker, i int) error // scanPart, bound once so that the call does not allocate
+}
+
+// partOf names a part of a segment's structure.
+type partOf struct{ segment, part int }
+
+var singles memory.Pool[single]
+
+// sharedCost is the cost from which one query repays waking other workers. The case
+// nn/search-news of internal/compare lies below it, and nn/search-fashion above.
+const sharedCost = 4 << 20
+
+// longSearches counts the single searches past sharedCost that are running, on any index.
+var longSearches atomic.Int32
+
+// scan searches exactly. A long search takes its share of the workers: all of them if it runs
+// alone, and none but its own under load, where sharing would only add work.
+func (one *single) scan(ctx context.Context, s *Snapshot, q *topk.Collector) error {
+	cost := s.cost()
+	if q.Subset != nil {
+		cost *= float64(q.Subset.Len()) / float64(max(1, s.Rows.Live))
+	}
+	if cost >= sharedCost {
+		running := longSearches.Add(1)
+		defer longSearches.Add(-1)
+		if workers := parallel.Workers(ctx) / int(running); workers > 1 {
+			return one.scanShared(ctx, s, q, workers)
+		}
+	}
+	for segment, structure := range s.Structures {
+		if err := structure.Scan(ctx, q.Queries, segment, 0, structure.Parts()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scanShared deals the parts of all the structures to workers, and gathers their hits in q.
+func (one *single) scanShared(ctx context.Context, s *Snapshot, q *topk.Collector, workers int) error {
+	one.parts = one.parts[:0]
+	for segment, structure := range s.Structures {
+		for part := range structure.Parts() {
+			one.parts = append(one.parts, partOf{segment, part})
+		}
+	}
+	one.blocks = append(one.blocks[:0], q.Block)
+	for len(one.blocks) < min(workers, len(one.parts)) {
+		block := topk.NewBlock(s.Rows, 1, q.Request)
+		block.Width = q.Width
+		block.Queries[0].Point = q.Point
+		block.Queries[0].Threshold = q.Threshold
+		one.blocks = append(one.blocks, block)
+	}
+	if one.task == nil {
+		one.task = one.scanPart
+	}
+	one.ctx, one.snap = ctx, s
+	if err := parallel.ForOn(ctx, workers, len(one.parts), one.task); err != nil {
+		return err
+	}
+	for _, block := range one.blocks[1:] {
+		q.Absorb(block.Queries[0])
+		block.Release()
+	}
+	one.ctx, one.snap = nil, nil
+	clear(one.blocks)
+	return nil
+}
+
+func (one *single) scanPart(worker, i int) error {
+	p := one.parts[i]
+	structure := one.snap.Structures[p.segment]
+	return structure.Scan(one.ctx, one.blocks[worker].Queries, p.segment, p.part, p.part+1)
+}

@@ -1,0 +1,174 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/matrix"
+)
+
+// Change is a new snapshot and how it came about. Segments that were there before keep
+// their order.
+type Change struct {
+	Rows  *Snapshot
+	Built []Built // the segments that are new in Rows, in their order there
+	Bytes int64   // of the rows that were added, removed or copied
+}
+
+// NewIDs returns the IDs for n rows that come without any.
+func (s *Snapshot) NewIDs(n int) ([]int, error) {
+	if s.nextID+uint64(n) > math.MaxInt+1 {
+		return nil, errs.TooLargef("no IDs are left after %d", s.nextID-1)
+	}
+	if err := s.Fits(n, 0); err != nil {
+		return nil, err
+	}
+	ids := make([]int, n)
+	for i := range ids {
+		ids[i] = int(s.nextID) + i
+	}
+	return ids, nil
+}
+
+// Upsert stores a copy of the rows of x, which it checks, under the given IDs. Rows that have
+// those IDs already are removed.
+func (s *Snapshot) Upsert(ctx context.Context, p Policy, ids []int, x *matrix.Matrix) (Change, error) {
+	if len(ids) != x.Rows {
+		return Change{}, errs.Inputf("%d IDs for %d rows", len(ids), x.Rows)
+	}
+	if err := s.CheckWidth("x", x.Cols, x.Form == matrix.Sparse); err != nil {
+		return Change{}, err
+	}
+	if x.Rows == 0 {
+		return Change{Rows: s}, nil
+	}
+	admitted, err := s.admit(ctx, x)
+	if err != nil {
+		return Change{}, err
+	}
+	admitted.IDs = ids
+	runs, err := runsByID(admitted)
+	if err != nil {
+		return Change{}, err
+	}
+	built, err := s.gatherAll(ctx, runs, p.SegmentBytes)
+	if err != nil {
+		return Change{}, err
+	}
+
+	change := s.without(s.placesOf(ids))
+	change.Built = built
+	change.Rows.Cols = max(s.Cols, x.Cols)
+	for i := range built {
+		seg := built[i].Segment
+		built[i].Sources = nil // they lie in the caller's memory
+		change.Rows.appendSegment(seg)
+		change.Bytes += int64(seg.Bytes(0, seg.Len()))
+	}
+	return change, nil
+}
+
+// runsByID lists admitted rows in order of ID, and refuses IDs that are negative or repeat.
+func runsByID(admitted *Segment) ([]Run, error) {
+	ids := admitted.IDs
+	runs := []Run{{From: admitted, Hi: len(ids)}}
+	if !slices.IsSorted(ids) {
+		alone := Snapshot{Segments: []*Segment{admitted}}
+		places := make([]Place, len(ids))
+		for slot := range places {
+			places[slot] = PlaceOf(0, slot)
+		}
+		alone.SortByID(places)
+		runs = runsOf(alone.Segments, places)
+	}
+	last := -1
+	for _, r := range runs {
+		for _, id := range ids[r.Lo:r.Hi] {
+			if id < 0 {
+				return nil, errs.Inputf("ID %d is negative", id)
+			}
+			if id == last {
+				return nil, errs.Inputf("ID %d is given twice", id)
+			}
+			last = id
+		}
+	}
+	return runs, nil
+}
+
+// placesOf returns the places of those IDs that the store holds.
+func (s *Snapshot) placesOf(ids []int) []Place {
+	var places []Place
+	for _, id := range ids {
+		if uint64(id) >= s.nextID {
+			continue
+		}
+		if p := s.Find(id); p != Nowhere {
+			places = append(places, p)
+		}
+	}
+	return places
+}
+
+// Remove deletes the rows with the given IDs, all of which the store must hold.
+func (s *Snapshot) Remove(ids []int) (Change, error) {
+	places := make([]Place, len(ids))
+	for i, id := range ids {
+		places[i] = s.Find(id)
+		if places[i] == Nowhere {
+			return Change{}, UnknownID(id)
+		}
+	}
+	return s.without(places), nil
+}
+
+// UnknownID returns the error for an ID that a store does not hold.
+func UnknownID(id int) error { return fmt.Errorf("%w: %d", highdim.ErrUnknownID, id) }
+
+// without returns a snapshot that lacks some rows. Segments may be appended to it until it
+// is shared.
+func (s *Snapshot) without(places []Place) Change {
+	next := *s
+	next.Segments = slices.Clip(s.Segments)
+	next.removed = append(make([]removals, 0, len(s.removed)+1), s.removed...)
+	for _, p := range places {
+		i := p.Segment()
+		next.removed[i].add(s.Segments[i], p.Slot(), &s.removed[i])
+	}
+	change := Change{Rows: &next}
+	for i := range s.removed {
+		next.Live -= next.removed[i].rows - s.removed[i].rows
+		change.Bytes += int64(next.removed[i].bytes - s.removed[i].bytes)
+	}
+	return change
+}
+
+// appendSegment adds a segment to a snapshot that is not yet shared.
+func (s *Snapshot) appendSegment(seg *Segment) {
+	s.Segments = append(s.Segments, seg)
+	s.removed = append(s.removed, removals{})
+	s.Live += seg.Len()
+	s.nextID = max(s.nextID, uint64(seg.last)+1)
+}
+
+// emptied returns a snapshot like s, with no segments, that is not yet shared.
+func (s *Snapshot) emptied() *Snapshot {
+	return &Snapshot{Layout: s.Layout, Cols: s.Cols, nextID: s.nextID}
+}
+
+// Extract returns a store of copies of some rows, which are in order of ID.
+func (s *Snapshot) Extract(ctx context.Context, p Policy, places []Place) (Change, error) {
+	built, err := s.gatherAll(ctx, runsOf(s.Segments, places), p.SegmentBytes)
+	if err != nil {
+		return Change{}, err
+	}
+	change := Change{Rows: s.emptied(), Built: built}
+	for _, b := range built {
+		change.Rows.appendSegment(b.Segment)
+	}
+	return change, nil
+}

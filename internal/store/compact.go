@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+)
+
+// Policy says when segments are compacted.
+type Policy struct {
+	// SegmentBytes bounds a segment, give or take one row. So it also bounds the time and the
+	// extra memory of one compaction. A segment of half this size is full, and merges no more.
+	SegmentBytes int
+
+	// FanIn, a power of two, is how many segments of about the same number of rows merge. A
+	// row is copied about log(rows)/log(FanIn) times, and a search meets up to FanIn − 1
+	// segments for each such copy.
+	FanIn int
+
+	// A segment is rewritten once more than one in WasteShare of its rows or bytes is removed.
+	WasteShare int
+}
+
+// tier returns the logarithm of a number of rows to the base FanIn.
+func (p Policy) tier(rows int) int {
+	return (bits.Len(uint(rows)) - 1) / bits.TrailingZeros(uint(p.FanIn))
+}
+
+// Due returns the positions of segments that should be compacted into one, or nil.
+func (s *Snapshot) Due(p Policy) []int {
+	for i, seg := range s.Segments {
+		removed := &s.removed[i]
+		if removed.rows > seg.Len()/p.WasteShare ||
+			removed.bytes > seg.Bytes(0, seg.Len())/p.WasteShare {
+			return []int{i}
+		}
+	}
+	var count, bytes [bits.UintSize]int
+	for i := range s.Segments {
+		if s.full(p, i) {
+			continue
+		}
+		tier := p.tier(s.liveRows(i))
+		count[tier]++
+		bytes[tier] += s.liveBytes(i)
+		if count[tier] == p.FanIn || bytes[tier] >= p.SegmentBytes/2 {
+			return s.cascade(p, s.inTier(p, tier)[:count[tier]])
+		}
+	}
+	return nil
+}
+
+func (s *Snapshot) full(p Policy, segment int) bool {
+	return s.liveBytes(segment) >= p.SegmentBytes/2
+}
+
+// inTier returns the segments of a tier that are not full.
+func (s *Snapshot) inTier(p Policy, tier int) []int {
+	var members []int
+	for i := range s.Segments {
+		if !s.full(p, i) && p.tier(s.liveRows(i)) == tier {
+			members = append(members, i)
+		}
+	}
+	return members
+}
+
+// cascade adds to a group the segments that its result would at once be merged with, which
+// saves copying the group's rows twice.
+func (s *Snapshot) cascade(p Policy, group []int) []int {
+	for {
+		rows, bytes := s.total(group)
+		next := s.inTier(p, p.tier(rows))
+		if len(next)+1 < p.FanIn || slices.Contains(group, next[0]) {
+			return group
+		}
+		if _, more := s.total(next); bytes+more >= p.SegmentBytes {
+			return group
+		}
+		group = append(group, next...)
+	}
+}
+
+// total returns the live rows and bytes of some segments.
+func (s *Snapshot) total(group []int) (rows, bytes int) {
+	for _, i := range group {
+		rows += s.liveRows(i)
+		bytes += s.liveBytes(i)
+	}
+	return rows, bytes
+}
+
+// Compact replaces the segments that Due named by one that holds their live rows, if they have
+// any. It takes the position of the first, so older and larger segments stay in front, where
+// they give a search a high threshold early.
+func (s *Snapshot) Compact(ctx context.Context, group []int) (Change, error) {
+	change := Change{Rows: s.emptied()}
+	runs := runsOf(s.Segments, s.placesIn(group))
+	if len(runs) > 0 {
+		seg, err := s.gather(ctx, runs)
+		if err != nil {
+			return Change{}, err
+		}
+		change.Built = []Built{{seg, runs}}
+		change.Bytes = int64(seg.Bytes(0, seg.Len()))
+	}
+	next, first := change.Rows, slices.Min(group)
+	for i, seg := range s.Segments {
+		switch {
+		case !slices.Contains(group, i):
+			next.Segments = append(next.Segments, seg)
+			next.removed = append(next.removed, s.removed[i])
+		case i == first && len(runs) > 0:
+			next.appendSegment(change.Built[0].Segment)
+		}
+	}
+	next.Live = s.Live
+	return change, nil
+}

@@ -1,0 +1,49 @@
+package store
+
+import "slices"
+
+// removals is the set of a segment's slots whose rows are gone. It is a bitmap in pages, so
+// that a change copies only the pages that it touches. The zero value is empty.
+type removals struct {
+	pages []*removalPage // nil for a page with no bit set
+	rows  int
+	bytes int // by Segment.Bytes
+}
+
+const pageSlots = 1 << 12
+
+type removalPage [pageSlots / 64]uint64
+
+func (r *removals) has(slot int) bool {
+	if r.rows == 0 {
+		return false
+	}
+	at := uint(slot)
+	page := r.pages[at/pageSlots]
+	return page != nil && page[at%pageSlots/64]>>(at%64)&1 != 0
+}
+
+// add puts a slot of seg in the set. r began as a copy of shared, which must not change.
+func (r *removals) add(seg *Segment, slot int, shared *removals) {
+	if r.has(slot) {
+		return
+	}
+	switch {
+	case r.rows == 0:
+		r.pages = make([]*removalPage, (seg.Len()+pageSlots-1)/pageSlots)
+	case r.rows == shared.rows:
+		r.pages = slices.Clone(r.pages)
+	}
+	number := slot / pageSlots
+	page := r.pages[number]
+	switch {
+	case page == nil:
+		page = new(removalPage)
+	case shared.rows > 0 && page == shared.pages[number]:
+		page = new(*page)
+	}
+	page[slot%pageSlots/64] |= 1 << (slot % 64)
+	r.pages[number] = page
+	r.rows++
+	r.bytes += seg.Bytes(slot, slot+1)
+}
