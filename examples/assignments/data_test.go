@@ -35,7 +35,8 @@ func tinyNewsgroups(namesFile, names string) map[string]string {
 
 func TestEitherNameOfTheGroupsFileIsRead(t *testing.T) {
 	for _, file := range []string{"group.csv", "groups.csv"} {
-		s := newTestStudy(t, config{sizes: quickSizes, newsgroups: writeFiles(t, tinyNewsgroups(file, "one\ntwo\n"))})
+		dir := writeFiles(t, tinyNewsgroups(file, "one\ntwo\n"))
+		s := newTestStudy(t, config{sizes: quickSizes, newsgroups: dir})
 		assert.Equal(t, []string{"one", "two"}, s.News.Names)
 		assert.NotContains(t, s.News.note(), "SYNTHETIC")
 
@@ -48,7 +49,9 @@ func TestEitherNameOfTheGroupsFileIsRead(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	dir := writeFiles(t, tinyNewsgroups("group.csv", "![a](b)`<i>\nred\x1b[31m|$x$\n"))
-	stdout, report := runProgram(t, config{out: t.TempDir(), sizes: quickSizes, newsgroups: dir, parts: []string{"similarity", "lsh"}})
+	stdout, report := runProgram(t, config{
+		out: t.TempDir(), sizes: quickSizes, newsgroups: dir, parts: []string{"similarity", "lsh"},
+	})
 	assert.Contains(t, report, "| `![a](b)'<i>` | `red\uFFFD[31m¦$x$` |")
 	assert.NotContains(t, stdout+report, "\x1b")
 }
@@ -64,7 +67,8 @@ func TestBadNewsgroupsNameTheCause(t *testing.T) {
 	} {
 		files := tinyNewsgroups("groups.csv", "one\ntwo\n")
 		files[c.file] = c.text
-		err := run(t.Context(), config{out: t.TempDir(), sizes: quickSizes, newsgroups: writeFiles(t, files)}, io.Discard)
+		settings := config{out: t.TempDir(), sizes: quickSizes, newsgroups: writeFiles(t, files)}
+		err := run(t.Context(), settings, io.Discard)
 		assert.ErrorContains(t, err, c.want, "%s: %q", c.file, c.text)
 	}
 	_, err := readNewsgroups(t.Context(), t.TempDir())
@@ -93,7 +97,8 @@ func zipped(t *testing.T, text string) string {
 }
 
 func TestSongsAreSplit(t *testing.T) {
-	layout, want := fileLayout{rows: 100, trainRows: 90}, sizes{trainRows: 40, testRows: 5}
+	layout := fileLayout{rows: 100, trainRows: 90}
+	want := sizes{trainRows: 40, testRows: 5}
 	for _, c := range []struct{ rows, short, train, testFirst, test int }{
 		{100, 0, 40, 90, 5},
 		{95, 0, 40, 90, 5},
@@ -106,24 +111,33 @@ func TestSongsAreSplit(t *testing.T) {
 		for _, file := range []string{"songs.txt", "songs.zip"} {
 			s, err := readSongs(t.Context(), filepath.Join(dir, file), layout, want, progress{})
 			require.NoError(t, err)
-			assert.Equal(t, []int{c.short, c.train, c.testFirst, c.test}, []int{s.ShortRows, s.Train.Rows(), int(s.Test.y[0]), s.Test.Rows()})
+			assert.Equal(t, []int{c.short, c.train, c.testFirst, c.test},
+				[]int{s.ShortRows, s.Train.Rows(), int(s.Test.y[0]), s.Test.Rows()})
 			assert.Equal(t, c.testFirst+1, s.TestFrom)
 			assert.Equal(t, []float64{2.5, 4, 2}, s.Train.xy.RawRowView(2), "the year moves to the end")
 		}
 	}
 }
 
+// leverageOf returns the settings that run the leverage part on a file with the given text.
+func leverageOf(t *testing.T, text string) config {
+	t.Helper()
+	path := filepath.Join(writeFiles(t, map[string]string{"songs.txt": text}), "songs.txt")
+	return config{out: t.TempDir(), sizes: quickSizes, songs: path, parts: []string{"leverage"}}
+}
+
 func TestReportSaysThatAShortFileWasSplitInProportion(t *testing.T) {
-	dir := writeFiles(t, map[string]string{"songs.txt": numberedSongs(200)})
-	c := config{out: t.TempDir(), sizes: quickSizes, songs: filepath.Join(dir, "songs.txt"), parts: []string{"leverage"}}
-	_, report := runProgram(t, c)
+	_, report := runProgram(t, leverageOf(t, numberedSongs(200)))
 	assert.Contains(t, report, "179 training rows and 21 test rows")
 	assert.Contains(t, report, "proportional split")
 	assert.NotContains(t, report, "Synthetic")
 }
 
 func TestBadSongsNameTheFile(t *testing.T) {
-	for _, text := range []string{"", numberedSongs(2), "2001\n2002\n2003\n", numberedSongs(20) + "2001,3\n", numberedSongs(20) + "2001,x,1\n"} {
+	for _, text := range []string{
+		"", numberedSongs(2), "2001\n2002\n2003\n",
+		numberedSongs(20) + "2001,3\n", numberedSongs(20) + "2001,x,1\n",
+	} {
 		path := filepath.Join(writeFiles(t, map[string]string{"songs.txt": text}), "songs.txt")
 		_, err := readSongs(t.Context(), path, uciLayout, handoutSizes, progress{})
 		assert.ErrorContains(t, err, "songs.txt", "%q", text)
@@ -131,7 +145,6 @@ func TestBadSongsNameTheFile(t *testing.T) {
 }
 
 func TestAnExactFitHasNoRelativeError(t *testing.T) {
-	dir := writeFiles(t, map[string]string{"songs.txt": "0.3,0.1,0.2\n0.8,0.7,0.1\n1.2,0.3,0.9\n0.5,0.4,0.1\n1.3,0.6,0.7\n"})
-	c := config{out: t.TempDir(), sizes: quickSizes, songs: filepath.Join(dir, "songs.txt"), parts: []string{"leverage"}}
+	c := leverageOf(t, "0.3,0.1,0.2\n0.8,0.7,0.1\n1.2,0.3,0.9\n0.5,0.4,0.1\n1.3,0.6,0.7\n")
 	assert.ErrorContains(t, run(t.Context(), c, io.Discard), "predicts the test rows exactly")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
@@ -33,25 +34,36 @@ type leverageResult struct {
 	FormulaExample, FormulaHere float64
 }
 
+// approximateLeverage works through the leverage handout.
 func (s *study) approximateLeverage(ctx context.Context) (*leverageResult, error) {
 	train := s.Songs.Train
-	exact, err := leverage.Exact{}.Scores(ctx, train.xy)
+	exact, err := leverage.Exact{QR: true}.Scores(ctx, train.xy)
 	if err != nil {
 		return nil, err
 	}
-	r := &leverageResult{
-		Songs: s.Songs, Trials: s.trials,
-		Sum: floats.Sum(exact), Median: sample(exact).Median(), Largest: floats.Max(exact),
-		FormulaExample: speedUpFormula(100_000, 90),
-		FormulaHere:    speedUpFormula(float64(train.Rows()), float64(train.Features())),
-	}
-	if r.Beta, err = s.measureBeta(ctx, train.xy, exact); err != nil {
+	beta, err := s.measureBeta(ctx, train.xy, exact)
+	if err != nil {
 		return nil, err
 	}
-	r.Sampling, err = s.sampleRows(ctx)
-	return r, err
+	sampled, err := s.sampleRows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &leverageResult{
+		Songs:          s.Songs,
+		Trials:         s.trials,
+		Sum:            floats.Sum(exact),
+		Median:         sample(exact).Median(),
+		Largest:        floats.Max(exact),
+		Beta:           beta,
+		Sampling:       sampled,
+		FormulaExample: speedUpFormula(100_000, 90),
+		FormulaHere:    speedUpFormula(float64(train.Rows()), float64(train.Features())),
+	}, nil
 }
 
+// speedUpFormula is the handout's estimate of the time of exact scores over that of
+// approximate ones: nd² / ((dn + d³) ln n).
 func speedUpFormula(n, d float64) float64 { return n * d * d / ((d*n + d*d*d) * math.Log(n)) }
 
 // rememberedSketch is a Sketcher for one matrix, which it sketches only once. The
@@ -62,7 +74,8 @@ type rememberedSketch struct {
 }
 
 // Sketch implements sketch.Sketcher.
-func (r *rememberedSketch) Sketch(ctx context.Context, x mat.Matrix) (_ *mat.Dense, err error) {
+func (r *rememberedSketch) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	var err error
 	if r.result == nil {
 		r.result, err = r.Sketcher.Sketch(ctx, x)
 	}
@@ -80,50 +93,69 @@ type betaGrid struct {
 	AlongC1, AlongC2 float64
 }
 
-func (s *study) measureBeta(ctx context.Context, xy mat.Matrix, exact []float64) (*betaGrid, error) {
+// measureBeta compares the handout's estimates with the exact scores of xy.
+func (s *study) measureBeta(
+	ctx context.Context, xy mat.Matrix, exact []float64,
+) (*betaGrid, error) {
 	rows, cols := len(sketchSizes), len(projectionSizes)
-	g := &betaGrid{C1: sketchSizes, C2: projectionSizes, ByC1: make([]float64, rows), ByC2: make([]float64, cols)}
-	for range rows {
-		g.Means = append(g.Means, make([]float64, cols))
+	means := mat.NewDense(rows, cols, nil)
+	for step := range s.progress.steps("approximate scores", s.trials*rows) {
+		i := step % rows
+		firstSeed := uint64(step*cols + 1) // each cell of each trial has its own
+		sketcher := &rememberedSketch{Sketcher: sketch.DCT{Rows: sketchSizes[i], Seed: firstSeed}}
+		for j, c2 := range projectionSizes {
+			estimator := leverage.Approximate{
+				Sketcher: sketcher, ProjectionDim: c2, Seed: firstSeed + uint64(j),
+			}
+			approx, err := estimator.Scores(ctx, xy)
+			if err != nil {
+				return nil, err
+			}
+			beta, err := leverage.Beta(exact, approx)
+			if err != nil {
+				return nil, err
+			}
+			means.RawRowView(i)[j] += beta / float64(s.trials)
+		}
 	}
-	var sketcher *rememberedSketch
-	for step := range s.progress.steps("approximate scores", s.trials*rows*cols) {
-		i, j, seed := step/cols%rows, step%cols, uint64(step+1)
-		if j == 0 {
-			sketcher = &rememberedSketch{Sketcher: sketch.DCT{Rows: g.C1[i], Seed: seed}}
-		}
-		approx, err := leverage.Approximate{Sketcher: sketcher, ProjectionDim: g.C2[j], Seed: seed}.Scores(ctx, xy)
-		if err != nil {
-			return nil, err
-		}
-		beta, err := leverage.Beta(exact, approx)
-		if err != nil {
-			return nil, err
-		}
-		share := beta / float64(s.trials)
-		g.Means[i][j] += share
-		g.ByC1[i] += share / float64(cols)
-		g.ByC2[j] += share / float64(rows)
+	return newBetaGrid(means), nil
+}
+
+// newBetaGrid adds the margins, which show whether c1 or c2 matters more.
+func newBetaGrid(means *mat.Dense) *betaGrid {
+	g := &betaGrid{C1: sketchSizes, C2: projectionSizes}
+	for i := range g.C1 {
+		g.Means = append(g.Means, means.RawRowView(i))
+		g.ByC1 = append(g.ByC1, sample(means.RawRowView(i)).Mean())
 	}
-	g.AlongC1, g.AlongC2 = floats.Max(g.ByC1)/floats.Min(g.ByC1), floats.Max(g.ByC2)/floats.Min(g.ByC2)
-	return g, nil
+	for j := range g.C2 {
+		g.ByC2 = append(g.ByC2, sample(mat.Col(nil, j, means)).Mean())
+	}
+	g.AlongC1 = floats.Max(g.ByC1) / floats.Min(g.ByC1)
+	g.AlongC2 = floats.Max(g.ByC2) / floats.Min(g.ByC2)
+	return g
 }
 
 func (r *leverageResult) figures() []figure {
-	means := mat.NewDense(len(r.Beta.C1), len(r.Beta.C2), nil)
-	for i, row := range r.Beta.Means {
-		means.SetRow(i, row)
-	}
-	return []figure{{"leverage-beta.png", chart.Figure{
+	return []figure{r.betaFigure(), r.Sampling.figure(r.Songs, r.Trials)}
+}
+
+func (r *leverageResult) betaFigure() figure {
+	return figure{"leverage-beta.png", chart.Figure{
 		Title: fmt.Sprintf("Mean β of approximate leverage scores over %d trials", r.Trials),
 		Note:  r.Songs.note(),
 		Body: chart.HeatMap{
-			Values: means, Rows: numerals(r.Beta.C1), Cols: numerals(r.Beta.C2),
-			RowLabel: "c1, rows of the DCT sketch", ColLabel: "c2, size of the Gaussian projection",
-			Scale: chart.Axis{Label: "mean β (log scale; 1 is exact)", Log: true, Include: []float64{1}},
-			Cell:  significant,
+			Values:   mat.NewDense(len(r.Beta.C1), len(r.Beta.C2), slices.Concat(r.Beta.Means...)),
+			Rows:     numerals(r.Beta.C1),
+			Cols:     numerals(r.Beta.C2),
+			RowLabel: "c1, rows of the DCT sketch",
+			ColLabel: "c2, size of the Gaussian projection",
+			Scale: chart.Axis{
+				Label: "mean β (log scale; 1 is exact)", Log: true, Include: []float64{1},
+			},
+			Cell: significant,
 		},
-	}}, r.Sampling.figure(r.Songs, r.Trials)}
+	}}
 }
 
 func numerals(numbers []int) (text []string) {

@@ -3,102 +3,163 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"image/color"
 	"math"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/highdim-go/highdim/examples/internal/chart"
 	"github.com/highdim-go/highdim/leverage"
 	"github.com/highdim-go/highdim/sketch"
 )
 
 // sampling compares fits to rows drawn by their leverage with the fit to all rows.
+// All its times are in milliseconds.
 type sampling struct {
-	Exact, Approximate sampler
+	// Exact and Approximate are the handout's two algorithms. Gram is an extra: the
+	// same exact scores by the library's default route.
+	Exact, Approximate, Gram sampler
 
-	Rank     int     // of X
-	TestRMS  float64 // the full fit's root mean squared test error
-	FullTime sample  // milliseconds for the full fit
-	Fastest  float64 // the least mean time of a sampled fit
-	SpeedUp  float64 // the time of the exact scores over that of the approximate ones
+	FullQR, FullDefault sample // the times of the fit to all rows, by QR and by default
+	Rank                int    // of X
+
+	// Root mean squared test errors.
+	TestRMS      float64 // of the fit to all rows, to which the others are relative
+	MeanRMS      float64 // of predicting the training rows' mean for every row
+	InterceptRMS float64 // of the fit to all rows with an intercept
 }
 
 // sampler is one way to get the scores, and its results at c = d, ⌈d ln d⌉ and 10d.
 type sampler struct {
 	Name      string
-	ScoreTime sample // milliseconds
+	ScoreTime sample
 	Sizes     [3]sampledFits
 
-	colour    color.Color
 	estimator func(seed uint64) leverage.LeverageEstimator
 }
 
 // sampledFits is the trials with samples of one size.
 type sampledFits struct {
 	Rows      int
-	Time      sample // milliseconds, with the scores
+	Time      sample // of scoring, sampling and solving
 	Error     sample // the test residual over the full fit's
 	Deficient int    // samples of lower rank than X
 }
 
-func exactScores(uint64) leverage.LeverageEstimator { return leverage.Exact{} }
+func scoresByQR(uint64) leverage.LeverageEstimator { return leverage.Exact{QR: true} }
+
+// scoresByDefault factors XᵀX where that is accurate, which takes half of QR's arithmetic.
+func scoresByDefault(uint64) leverage.LeverageEstimator { return leverage.Exact{} }
 
 // approximateScores is the handout's equation (2) with c1 = 1500 and c2 = 12.
 func approximateScores(seed uint64) leverage.LeverageEstimator {
-	return leverage.Approximate{Sketcher: sketch.DCT{Rows: 1500, Seed: seed}, ProjectionDim: 12, Seed: seed}
+	return leverage.Approximate{
+		Sketcher: sketch.DCT{Rows: 1500, Seed: seed}, ProjectionDim: 12, Seed: seed,
+	}
 }
 
+// sampleRows runs the handout's trials of sampled least squares.
 func (s *study) sampleRows(ctx context.Context) (*sampling, error) {
 	d := s.Songs.Train.Features()
-	sizes := [3]sampledFits{{Rows: d}, {Rows: int(math.Ceil(float64(d) * math.Log(float64(d))))}, {Rows: 10 * d}}
+	dLogD := int(math.Ceil(float64(d) * math.Log(float64(d))))
+	sizes := [3]sampledFits{{Rows: d}, {Rows: dLogD}, {Rows: 10 * d}}
 	r := &sampling{
-		Exact:       sampler{Name: "exact", Sizes: sizes, estimator: exactScores, colour: chart.Blue},
-		Approximate: sampler{Name: "approximate", Sizes: sizes, estimator: approximateScores, colour: chart.Orange},
-		Fastest:     math.Inf(1),
+		Exact:       sampler{Name: "exact, by QR", Sizes: sizes, estimator: scoresByQR},
+		Approximate: sampler{Name: "approximate", Sizes: sizes, estimator: approximateScores},
+		Gram:        sampler{Name: "exact, by default", Sizes: sizes, estimator: scoresByDefault},
+	}
+	if err := r.measureBaselines(ctx, s.Songs); err != nil {
+		return nil, err
 	}
 	// The methods take turns, so that a busy moment slows all alike.
-	var seed uint64
-	for range s.progress.steps("sampled fits", s.trials) {
-		if err := r.fitAll(ctx, s.Songs); err != nil {
+	for trial := range s.progress.steps("sampled fits", s.trials) {
+		if err := r.timeFullFits(ctx, s.Songs.Train); err != nil {
 			return nil, err
 		}
 		for size := range sizes {
-			for _, method := range r.Methods() {
-				seed++
-				if err := r.fitSample(ctx, s.Songs, method, size, seed); err != nil {
-					return nil, err
-				}
+			// The two exact methods share a seed, so they draw the same rows and differ
+			// only in time.
+			seed := uint64(2*(trial*len(sizes)+size) + 1)
+			err := errors.Join(
+				r.fitSample(ctx, s.Songs, &r.Exact, size, seed),
+				r.fitSample(ctx, s.Songs, &r.Approximate, size, seed+1),
+				r.fitSample(ctx, s.Songs, &r.Gram, size, seed),
+			)
+			if err != nil {
+				return nil, err
 			}
 		}
 	}
-	for size := range sizes {
-		r.Fastest = min(r.Fastest, r.Exact.Sizes[size].Time.Mean(), r.Approximate.Sizes[size].Time.Mean())
-	}
-	r.SpeedUp = r.Exact.ScoreTime.Mean() / r.Approximate.ScoreTime.Mean()
 	return r, nil
 }
 
-// Methods returns both samplers.
-func (r *sampling) Methods() []*sampler { return []*sampler{&r.Exact, &r.Approximate} }
+// Methods returns the samplers in the report's order.
+func (r *sampling) Methods() []*sampler { return []*sampler{&r.Exact, &r.Approximate, &r.Gram} }
 
-func (r *sampling) fitAll(ctx context.Context, data *songs) error {
-	start := time.Now()
-	fit, err := sketch.LeastSquares(ctx, data.Train.x, data.Train.y)
+// SpeedUp returns how many times as fast the approximate scores are as those by QR.
+func (r *sampling) SpeedUp() float64 {
+	return r.Exact.ScoreTime.Median() / r.Approximate.ScoreTime.Median()
+}
+
+// SpeedUpOverGram is SpeedUp against the default route.
+func (r *sampling) SpeedUpOverGram() float64 {
+	return r.Gram.ScoreTime.Median() / r.Approximate.ScoreTime.Median()
+}
+
+// measureBaselines finds the test errors that put the sampled fits' in proportion.
+func (r *sampling) measureBaselines(ctx context.Context, data *songs) error {
+	full, err := sketch.LeastSquares(ctx, data.Train.x, data.Train.y, sketch.WithQR())
 	if err != nil {
 		return err
 	}
-	r.FullTime, r.Rank = append(r.FullTime, millisecondsSince(start)), fit.Rank
-	rounding := 1e-12 * floats.Norm(data.Test.y, math.Inf(1))
-	if r.TestRMS, err = rmsError(ctx, fit, data.Test); err == nil && r.TestRMS <= rounding {
-		return errors.New("the fit to all rows predicts the test rows exactly, so errors relative to it have no meaning")
+	r.Rank = full.Rank
+	r.TestRMS, err = testError(ctx, full, data.Test)
+	if err != nil {
+		return err
 	}
+	rounding := 1e-12 * floats.Norm(data.Test.y, math.Inf(1))
+	if r.TestRMS <= rounding {
+		return errors.New("the fit to all rows predicts the test rows exactly, " +
+			"so errors relative to it have no meaning")
+	}
+
+	meanOnly := &sketch.Solution{
+		Coef:      make([]float64, data.Train.Features()),
+		Intercept: sample(data.Train.y).Mean(),
+	}
+	r.MeanRMS, err = testError(ctx, meanOnly, data.Test)
+	if err != nil {
+		return err
+	}
+
+	centred, err := sketch.LeastSquares(ctx, data.Train.x, data.Train.y, sketch.WithIntercept())
+	if err != nil {
+		return err
+	}
+	r.InterceptRMS, err = testError(ctx, centred, data.Test)
 	return err
 }
 
-func (r *sampling) fitSample(ctx context.Context, data *songs, method *sampler, size int, seed uint64) error {
+// timeFullFits adds one time of each way to fit all the rows.
+func (r *sampling) timeFullFits(ctx context.Context, train examples) error {
+	start := time.Now()
+	if _, err := sketch.LeastSquares(ctx, train.x, train.y, sketch.WithQR()); err != nil {
+		return err
+	}
+	r.FullQR = append(r.FullQR, millisecondsSince(start))
+
+	start = time.Now()
+	if _, err := sketch.LeastSquares(ctx, train.x, train.y); err != nil {
+		return err
+	}
+	r.FullDefault = append(r.FullDefault, millisecondsSince(start))
+	return nil
+}
+
+// fitSample adds one trial: it scores the rows of [X y], draws rows in proportion, rescales
+// them and solves by QR.
+func (r *sampling) fitSample(
+	ctx context.Context, data *songs, method *sampler, size int, seed uint64,
+) error {
 	fits := &method.Sizes[size]
 	start := time.Now()
 	scores, err := method.estimator(seed).Scores(ctx, data.Train.xy)
@@ -110,7 +171,7 @@ func (r *sampling) fitSample(ctx context.Context, data *songs, method *sampler, 
 	if err != nil {
 		return err
 	}
-	fit, err := sketch.Solve(ctx, rows, data.Train.x, data.Train.y)
+	fit, err := sketch.Solve(ctx, rows, data.Train.x, data.Train.y, sketch.WithQR())
 	if err != nil {
 		return err
 	}
@@ -119,12 +180,16 @@ func (r *sampling) fitSample(ctx context.Context, data *songs, method *sampler, 
 	if fit.Rank < r.Rank {
 		fits.Deficient++
 	}
-	rms, err := rmsError(ctx, fit, data.Test)
+	rms, err := testError(ctx, fit, data.Test)
+	if err != nil {
+		return err
+	}
 	fits.Error = append(fits.Error, rms/r.TestRMS)
-	return err
+	return nil
 }
 
-func rmsError(ctx context.Context, fit *sketch.Solution, test examples) (float64, error) {
+// testError returns the root mean squared error of the fit's predictions.
+func testError(ctx context.Context, fit *sketch.Solution, test examples) (float64, error) {
 	predicted, err := fit.Predict(ctx, test.x)
 	if err != nil {
 		return 0, err
@@ -133,33 +198,3 @@ func rmsError(ctx context.Context, fit *sketch.Solution, test examples) (float64
 }
 
 func millisecondsSince(start time.Time) float64 { return 1000 * time.Since(start).Seconds() }
-
-// figure has a second panel without c = d, whose error flattens the rest.
-func (r *sampling) figure(data *songs, trials int) figure {
-	runTime := chart.Axis{Label: "mean run time with the scores (ms)", Include: []float64{0}}
-	all := chart.Panel{X: runTime, Y: chart.Axis{Label: "mean relative test error (log scale)", Log: true}}
-	closeUp := chart.Panel{X: runTime, Y: chart.Axis{Label: "mean relative test error, without c = d"}}
-	for _, method := range r.Methods() {
-		for size, fits := range method.Sizes {
-			point := chart.Series{Color: method.colour, Mark: []chart.Mark{chart.Triangle, chart.Square, chart.Circle}[size]}
-			point.Add(fits.Time.Mean(), fits.Error.Mean())
-			point.Points[0].Label = fmt.Sprintf("c = %d", fits.Rows)
-			point.Name = fmt.Sprintf("%s scores, c = %s = %d", method.Name, []string{"d", "d ln d", "10d"}[size], fits.Rows)
-			if size > 0 {
-				closeUp.Series = append(closeUp.Series, point)
-				point.Name, point.Points = "", []chart.Point{{X: fits.Time.Mean(), Y: fits.Error.Mean()}}
-			}
-			all.Series = append(all.Series, point)
-		}
-	}
-	full := chart.Series{Name: "least squares on all rows", Color: chart.Green, Mark: chart.Circle}
-	full.Add(r.FullTime.Mean(), 1)
-	all.Series = append(all.Series, full)
-	full.Name = ""
-	closeUp.Series = append(closeUp.Series, full)
-	return figure{"leverage-time-error.png", chart.Figure{
-		Title: fmt.Sprintf("Fits to c sampled rows: run time against test error, %d trials (c1 = 1500, c2 = 12)", trials),
-		Note:  data.note(),
-		Body:  chart.Panels{all, closeUp},
-	}}
-}

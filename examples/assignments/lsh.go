@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -23,19 +24,25 @@ type lshResult struct {
 	Sweep      *bitSweep
 }
 
-func (s *study) hash(ctx context.Context) (r *lshResult, err error) {
-	r = &lshResult{}
-	if r.Theory, err = workTheory(); err != nil {
+// hash works through part 3.
+func (s *study) hash(ctx context.Context) (*lshResult, error) {
+	numbers, err := workTheory()
+	if err != nil {
 		return nil, err
 	}
-	if r.Collisions, err = measureCollisions(ctx, 400*s.trials); err != nil {
+	rates, err := measureCollisions(ctx, 400*s.trials)
+	if err != nil {
 		return nil, err
 	}
-	if r.Planted, err = s.plantNeighbours(ctx); err != nil {
+	neighbours, err := s.plantNeighbours(ctx)
+	if err != nil {
 		return nil, err
 	}
-	r.Sweep, err = s.sweepBits(ctx)
-	return r, err
+	sweep, err := s.sweepBits(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &lshResult{Theory: numbers, Collisions: rates, Planted: neighbours, Sweep: sweep}, nil
 }
 
 func (r *lshResult) figures() []figure {
@@ -49,14 +56,15 @@ type bitSweep struct {
 	Config     lsh.Config
 	Cap        int
 	Runs       []hashedRun
-	Best, Last hashedRun
-	Exact      float64 // the accuracy of the exact search
+	Best, Last hashedRun // the most accurate, and the handout's
+	Exact      float64   // the accuracy of the exact search
 
 	MedianAngle  float64 // from an article to its nearest neighbour
 	FindAtMedian float64 // the chance that Config finds a neighbour at that angle
 	Near         int     // articles with a neighbour within nearAngle
 }
 
+// hashedRun is the classifier with keys of one length.
 type hashedRun struct {
 	classification
 	Bits       int
@@ -69,21 +77,30 @@ func (s *study) sweepBits(ctx context.Context) (*bitSweep, error) {
 		return nil, err
 	}
 	config.Seed = 1
-	r := &bitSweep{News: s.News, Config: config, Cap: int(10 * math.Sqrt(float64(s.News.Articles())))}
+	r := &bitSweep{
+		News:   s.News,
+		Config: config,
+		Cap:    int(10 * math.Sqrt(float64(s.News.Articles()))),
+	}
 	if err := r.searchExactly(ctx); err != nil {
 		return nil, err
 	}
-	bits := slices.DeleteFunc([]int{4, 8, 12, 16, 24, 32, 48}, func(b int) bool { return b >= config.Bits })
-	bits = append(bits, config.Bits)
-	for i := range s.progress.steps("hashing articles", len(bits)) {
-		config.Bits = bits[i]
-		if r.Last, err = s.News.classifyHashed(ctx, config); err != nil {
+
+	lengths := []int{4, 8, 12, 16, 24, 32, 48}
+	shorter, _ := slices.BinarySearch(lengths, config.Bits)
+	lengths = append(lengths[:shorter], config.Bits)
+	for i := range s.progress.steps("hashing articles", len(lengths)) {
+		config.Bits = lengths[i]
+		run, err := s.News.classifyHashed(ctx, config)
+		if err != nil {
 			return nil, err
 		}
-		if r.Runs = append(r.Runs, r.Last); i == 0 || r.Last.Accuracy > r.Best.Accuracy {
-			r.Best = r.Last
-		}
+		r.Runs = append(r.Runs, run)
 	}
+	r.Last = r.Runs[len(r.Runs)-1]
+	r.Best = slices.MaxFunc(r.Runs, func(a, b hashedRun) int {
+		return cmp.Compare(a.Accuracy, b.Accuracy)
+	})
 	return r, nil
 }
 
@@ -103,11 +120,13 @@ func (r *bitSweep) searchExactly(ctx context.Context) error {
 	}
 	angles := make(sample, len(nearest))
 	for i, hits := range nearest {
-		if angles[i] = math.Acos(hits[0].Similarity); angles[i] <= nearAngle {
+		angles[i] = math.Acos(hits[0].Similarity)
+		if angles[i] <= nearAngle {
 			r.Near++
 		}
 	}
-	r.Exact, r.MedianAngle = exact.Accuracy, angles.Median()
+	r.Exact = exact.Accuracy
+	r.MedianAngle = angles.Median()
 	r.FindAtMedian, err = lsh.FindProbability(r.MedianAngle, r.Config.Bits, r.Config.Tables)
 	return err
 }
@@ -119,15 +138,20 @@ func (n *newsgroups) classifyHashed(ctx context.Context, config lsh.Config) (has
 	}
 	var stats []nn.Stats
 	c, err := n.classify(ctx, index, nn.WithStats(&stats))
+	if err != nil {
+		return hashedRun{}, err
+	}
 	candidates := 0
 	for _, query := range stats {
 		candidates += query.Candidates
 	}
-	return hashedRun{c, config.Bits, float64(candidates) / float64(n.Articles())}, err
+	return hashedRun{c, config.Bits, float64(candidates) / float64(n.Articles())}, nil
 }
 
 func (r *bitSweep) figure() figure {
-	accuracy := chart.Series{Name: "hashed search", Color: chart.Blue, Line: chart.Solid, Mark: chart.Circle}
+	accuracy := chart.Series{
+		Name: "hashed search", Color: chart.Blue, Line: chart.Solid, Mark: chart.Circle,
+	}
 	candidates := accuracy
 	var ticks []float64
 	for _, run := range r.Runs {
@@ -136,16 +160,25 @@ func (r *bitSweep) figure() figure {
 		ticks = append(ticks, float64(run.Bits))
 	}
 	first, last := ticks[0], ticks[len(ticks)-1]
-	bits := chart.Axis{Label: fmt.Sprintf("bits d (log scale; the handout's is %d)", r.Config.Bits), Log: true, Ticks: ticks}
+	exact := chart.Level(fmt.Sprintf("exact search: %.3f", r.Exact), r.Exact, first, last)
+	limit := chart.Level(fmt.Sprintf("the cap, 10√n = %d", r.Cap), float64(r.Cap), first, last)
+	bits := chart.Axis{
+		Label: fmt.Sprintf("bits d (log scale; the handout's is %d)", r.Config.Bits),
+		Log:   true,
+		Ticks: ticks,
+	}
 	return figure{"lsh-by-bits.png", chart.Figure{
-		Title: fmt.Sprintf("Hyperplane hashing with %d tables: accuracy and candidates against bits", r.Config.Tables),
-		Note:  r.News.note(),
+		Title: fmt.Sprintf("Hyperplane hashing with %d tables: accuracy and candidates against bits",
+			r.Config.Tables),
+		Note: r.News.note(),
 		Body: chart.Panels{{
-			X: bits, Y: chart.Axis{Label: "leave-one-out accuracy", Include: []float64{0}},
-			Series: []chart.Series{chart.Level(fmt.Sprintf("exact search: %.3f", r.Exact), r.Exact, first, last), accuracy},
+			X:      bits,
+			Y:      chart.Axis{Label: "leave-one-out accuracy", Include: []float64{0}},
+			Series: []chart.Series{exact, accuracy},
 		}, {
-			X: bits, Y: chart.Axis{Label: "mean candidates scored for a query", Include: []float64{0}},
-			Series: []chart.Series{chart.Level(fmt.Sprintf("the cap, 10√n = %d", r.Cap), float64(r.Cap), first, last), candidates},
+			X:      bits,
+			Y:      chart.Axis{Label: "mean candidates scored for a query", Include: []float64{0}},
+			Series: []chart.Series{limit, candidates},
 		}},
 	}}
 }

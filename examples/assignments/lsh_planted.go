@@ -21,6 +21,7 @@ const plantedDim = 16
 // planted checks the two claims of part 3(d), each in its worst case.
 type planted struct{ Runs []plantedRun }
 
+// plantedRun is the trials with one number of points.
 type plantedRun struct {
 	prediction
 	Found      sample // the share of near points found, for each seed
@@ -36,7 +37,8 @@ func (s *study) plantNeighbours(ctx context.Context) (*planted, error) {
 			return nil, err
 		}
 		// A small set is quicker and noisier, so it gets more trials.
-		schedule = append(schedule, slices.Repeat([]int{len(p.Runs)}, s.trials*s.plantedPoints/n)...)
+		trials := s.trials * s.plantedPoints / n
+		schedule = append(schedule, slices.Repeat([]int{len(p.Runs)}, trials)...)
 		p.Runs = append(p.Runs, plantedRun{prediction: expected})
 	}
 	rng := seeded(4)
@@ -52,7 +54,8 @@ func (s *study) plantNeighbours(ctx context.Context) (*planted, error) {
 		if err != nil {
 			return nil, err
 		}
-		run.Found, run.Candidates = append(run.Found, found), append(run.Candidates, candidates)
+		run.Found = append(run.Found, found)
+		run.Candidates = append(run.Candidates, candidates)
 	}
 	return p, nil
 }
@@ -60,7 +63,8 @@ func (s *study) plantNeighbours(ctx context.Context) (*planted, error) {
 // findNear plants a query at nearAngle from each of n random points, and returns
 // the share of the queries that find theirs.
 func findNear(ctx context.Context, rng *rand.Rand, n int, config lsh.Config) (float64, error) {
-	points, queries := randomDirections(rng, n), mat.NewDense(n, plantedDim, nil)
+	points := randomDirections(rng, n)
+	queries := mat.NewDense(n, plantedDim, nil)
 	for i := range n {
 		turn(rng, queries.RawRowView(i), points.RawRowView(i), nearAngle)
 	}
@@ -69,23 +73,27 @@ func findNear(ctx context.Context, rng *rand.Rand, n int, config lsh.Config) (fl
 		return 0, err
 	}
 	nearest, err := index.SearchBatch(ctx, queries, 1)
+	if err != nil {
+		return 0, err
+	}
 	found := 0
 	for i, hits := range nearest {
 		if len(hits) > 0 && hits[0].ID == i {
 			found++
 		}
 	}
-	return float64(found) / float64(n), err
+	return float64(found) / float64(n), nil
 }
 
 // meetFar puts all n points at farAngle from one query, and returns how many share
 // a bucket with it.
 func meetFar(ctx context.Context, rng *rand.Rand, n int, config lsh.Config) (float64, error) {
-	query, points := randomDirections(rng, 1), mat.NewDense(n, plantedDim, nil)
+	query := randomDirections(rng, 1)
+	points := mat.NewDense(n, plantedDim, nil)
 	for i := range n {
 		turn(rng, points.RawRowView(i), query.RawRowView(0), farAngle)
 	}
-	config.MaxCandidates = -1
+	config.MaxCandidates = -1 // the claim is about the buckets, before any cap
 	index, err := lsh.NewHyperplaneIndex(ctx, points, config)
 	if err != nil {
 		return 0, err
@@ -104,7 +112,8 @@ func randomDirections(rng *rand.Rand, n int) *mat.Dense {
 	return x
 }
 
-// turn sets dst to a random unit vector at the given angle from the unit vector u.
+// turn sets dst to a random unit vector at the given angle from the unit vector u:
+// cos(angle)·u + sin(angle)·w, for a random unit vector w perpendicular to u.
 func turn(rng *rand.Rand, dst, u []float64, angle float64) {
 	fillNormal(rng, dst)
 	floats.AddScaled(dst, -floats.Dot(dst, u), u)
@@ -119,30 +128,42 @@ func fillNormal(rng *rand.Rand, dst []float64) {
 }
 
 func (p *planted) figure() figure {
-	found := chart.Series{Name: "measured: mean over seeds ± 2 standard errors", Color: chart.Blue, Mark: chart.Circle}
-	findLaw := chart.Series{Name: "the collision law", Color: chart.Orange, Line: chart.Solid}
-	met, farLaw := found, findLaw
-	claim := chart.Series{Name: "the handout's claim: at most 5√n", Color: chart.Grey, Line: chart.Dashed}
+	found := chart.Series{
+		Name: "measured: mean over seeds ± 2 standard errors", Color: chart.Blue, Mark: chart.Circle,
+	}
+	met := found
+	foundInTheory := chart.Series{Name: "the collision law", Color: chart.Orange, Line: chart.Solid}
+	metInTheory := foundInTheory
+	metClaim := chart.Series{
+		Name: "the handout's claim: at most 5√n", Color: chart.Grey, Line: chart.Dashed,
+	}
 	size := chart.Axis{Label: "points n (log scale)", Log: true}
 	for _, run := range p.Runs {
 		n := float64(run.N)
 		size.Ticks = append(size.Ticks, n)
-		found.Points = append(found.Points, chart.Point{X: n, Y: run.Found.Mean(), Error: 2 * run.Found.StdErr()})
-		met.Points = append(met.Points, chart.Point{X: n, Y: run.Candidates.Mean(), Error: 2 * run.Candidates.StdErr()})
-		findLaw.Add(n, run.Find)
-		farLaw.Add(n, run.Far)
-		claim.Add(n, run.Claim)
+		found.Points = append(found.Points, run.Found.meanPoint(n, 2*run.Found.StdErr()))
+		met.Points = append(met.Points, run.Candidates.meanPoint(n, 2*run.Candidates.StdErr()))
+		foundInTheory.Add(n, run.Find)
+		metInTheory.Add(n, run.Far)
+		metClaim.Add(n, run.Claim)
 	}
-	promise := chart.Level("the handout's claim: over 0.99", 0.99, size.Ticks[0], size.Ticks[len(size.Ticks)-1])
+	first, last := size.Ticks[0], size.Ticks[len(size.Ticks)-1]
+	foundClaim := chart.Level("the handout's claim: over 0.99", 0.99, first, last)
 	return figure{"lsh-planted.png", chart.Figure{
 		Title: "Part 3(d) on planted neighbours, with 15 ln n bits and 5√n tables",
-		Note:  fmt.Sprintf("SYNTHETIC data: unit vectors in %d dimensions, planted at set angles from the queries", plantedDim),
+		Note: fmt.Sprintf(
+			"SYNTHETIC data: unit vectors in %d dimensions, planted at set angles from the queries",
+			plantedDim),
 		Body: chart.Panels{{
-			X: size, Y: chart.Axis{Label: "share of neighbours at 0.1 rad that are found", Include: []float64{1}},
-			Series: []chart.Series{promise, findLaw, found},
+			X: size,
+			Y: chart.Axis{
+				Label: "share of neighbours at 0.1 rad that are found", Include: []float64{1},
+			},
+			Series: []chart.Series{foundClaim, foundInTheory, found},
 		}, {
-			X: size, Y: chart.Axis{Label: "candidates among n points at 0.2 rad", Include: []float64{0}},
-			Series: []chart.Series{claim, farLaw, met},
+			X:      size,
+			Y:      chart.Axis{Label: "candidates among n points at 0.2 rad", Include: []float64{0}},
+			Series: []chart.Series{metClaim, metInTheory, met},
 		}},
 	}}
 }

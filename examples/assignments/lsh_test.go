@@ -11,7 +11,8 @@ import (
 
 func TestTurnKeepsLengthAndSetsTheAngle(t *testing.T) {
 	rng := seeded(1)
-	u, v := randomDirections(rng, 1).RawRowView(0), make([]float64, plantedDim)
+	u := randomDirections(rng, 1).RawRowView(0)
+	v := make([]float64, plantedDim)
 	for _, angle := range []float64{0, 0.1, 2} {
 		turn(rng, v, u, angle)
 		assert.InDelta(t, 1, floats.Norm(v, 2), 1e-14)
@@ -33,7 +34,8 @@ func TestPlantedNeighboursFollowTheLaw(t *testing.T) {
 	require.Len(t, p.Runs, 4)
 	for _, run := range p.Runs {
 		assert.Greater(t, run.Find, 0.99)
-		assert.InDelta(t, run.Find, run.Found.Mean(), 4*math.Sqrt((1-run.Find)/float64(len(run.Found)*run.N)))
+		stdErr := math.Sqrt((1 - run.Find) / float64(len(run.Found)*run.N))
+		assert.InDelta(t, run.Find, run.Found.Mean(), 4*stdErr)
 		assert.InDelta(t, run.Far, run.Candidates.Mean(), 4*run.Candidates.StdErr())
 	}
 }

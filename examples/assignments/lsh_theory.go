@@ -31,42 +31,83 @@ type prediction struct {
 // factorSetting is the scheme that finds a point within C·nearAngle.
 type factorSetting struct {
 	C, Exponent float64
-	Config      lsh.Config
+
+	// RealBits and RealTables are the analysis's d = ln n / ln(1/p₂) and ℓ = 5n^ρ.
+	RealBits, RealTables float64
+	// Config has d rounded up, and the tables that make up for the longer key.
+	Config lsh.Config
 }
 
-func workTheory() (t *theory, err error) {
-	t = &theory{BitsFactor: -1 / math.Log(0.937), NearPower: math.Log(0.968) / math.Log(0.937), FindBound: -math.Expm1(-5)}
-	if t.NearBit, err = lsh.CollisionProbability(nearAngle, 1); err != nil {
+func workTheory() (*theory, error) {
+	nearBit, err := lsh.CollisionProbability(nearAngle, 1)
+	if err != nil {
 		return nil, err
 	}
-	if t.Large, err = predict(1_000_000); err != nil {
+	large, err := predict(1_000_000)
+	if err != nil {
 		return nil, err
 	}
-	t.BreakEven = sort.Search(1<<30, func(points int) bool {
-		n := float64(points)
-		return points > 1 && 15*math.Log(n)*5*math.Sqrt(n)+10*math.Sqrt(n) < n
-	})
+	t := &theory{
+		NearBit:    nearBit,
+		BitsFactor: -1 / math.Log(0.937),
+		NearPower:  math.Log(0.968) / math.Log(0.937),
+		FindBound:  -math.Expm1(-5),
+		Large:      large,
+		BreakEven:  sort.Search(1<<30, beatsScan),
+	}
 	for _, c := range []float64{1.5, 2, 3, 5} {
-		f := factorSetting{C: c}
-		if f.Exponent, err = lsh.Exponent(nearAngle, c); err != nil {
+		setting, err := settingFor(large.N, c)
+		if err != nil {
 			return nil, err
 		}
-		if f.Config, err = lsh.ConfigFor(t.Large.N, nearAngle, c); err != nil {
-			return nil, err
-		}
-		t.Factors = append(t.Factors, f)
+		t.Factors = append(t.Factors, setting)
 	}
 	return t, nil
 }
 
-func predict(n int) (p prediction, err error) {
-	p = prediction{N: n, Claim: 5 * math.Sqrt(float64(n))}
-	if p.Config, err = lsh.HandoutConfig(n); err != nil {
-		return p, err
+// beatsScan reports whether hashing a query (dℓ inner products) and scoring its candidates
+// (10√n more) takes fewer inner products than a scan.
+func beatsScan(points int) bool {
+	n := float64(points)
+	return points > 1 && 15*math.Log(n)*5*math.Sqrt(n)+10*math.Sqrt(n) < n
+}
+
+// settingFor works out part 3(g) for n points and the factor c.
+func settingFor(n int, c float64) (factorSetting, error) {
+	exponent, err := lsh.Exponent(nearAngle, c)
+	if err != nil {
+		return factorSetting{}, err
 	}
-	if p.Find, err = lsh.FindProbability(nearAngle, p.Config.Bits, p.Config.Tables); err != nil {
-		return p, err
+	farBit, err := lsh.CollisionProbability(c*nearAngle, 1)
+	if err != nil {
+		return factorSetting{}, err
 	}
-	p.Far, err = lsh.ExpectedCandidates(n, farAngle, p.Config.Bits, p.Config.Tables)
-	return p, err
+	config, err := lsh.ConfigFor(n, nearAngle, c)
+	if err != nil {
+		return factorSetting{}, err
+	}
+	return factorSetting{
+		C:          c,
+		Exponent:   exponent,
+		RealBits:   math.Log(float64(n)) / -math.Log(farBit),
+		RealTables: 5 * math.Pow(float64(n), exponent),
+		Config:     config,
+	}, nil
+}
+
+func predict(n int) (prediction, error) {
+	config, err := lsh.HandoutConfig(n)
+	if err != nil {
+		return prediction{}, err
+	}
+	find, err := lsh.FindProbability(nearAngle, config.Bits, config.Tables)
+	if err != nil {
+		return prediction{}, err
+	}
+	far, err := lsh.ExpectedCandidates(n, farAngle, config.Bits, config.Tables)
+	if err != nil {
+		return prediction{}, err
+	}
+	claim := 5 * math.Sqrt(float64(n))
+	return prediction{N: n, Config: config, Find: find, Far: far, Claim: claim}, nil
 }

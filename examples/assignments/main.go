@@ -15,7 +15,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -38,13 +37,15 @@ replaced by a synthetic stand-in.
 
 // config is what a run is asked to do.
 type config struct {
-	out, newsgroups, songs string
-	parts                  []string
+	out        string   // the folder to write into
+	newsgroups string   // the folder of articles, or "" for the stand-in
+	songs      string   // the file of songs, or "" for the stand-in
+	parts      []string // the names of the parts to run; none means all
 	sizes
 	progress progress
 }
 
-// sizes says how much work a run does.
+// sizes says how much work a run does. Tests use smaller ones than the handouts.
 type sizes struct {
 	articles, words     int // of the synthetic newsgroups
 	trainRows, testRows int // of the songs, at most
@@ -62,8 +63,10 @@ var handoutSizes = sizes{
 func main() {
 	c := config{sizes: handoutSizes}
 	flag.StringVar(&c.out, "out", "out", "write into `DIR`")
-	flag.StringVar(&c.newsgroups, "newsgroups", "", "read data50.csv, label.csv and groups.csv (or group.csv) from `DIR`")
-	flag.StringVar(&c.songs, "songs", "", "read YearPredictionMSD from `FILE`, the UCI zip or its text")
+	flag.StringVar(&c.newsgroups, "newsgroups", "",
+		"read data50.csv, label.csv and groups.csv (or group.csv) from `DIR`")
+	flag.StringVar(&c.songs, "songs", "",
+		"read YearPredictionMSD from `FILE`, the UCI zip or its text")
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage)
 		flag.PrintDefaults()
@@ -74,6 +77,7 @@ func main() {
 		c.progress.terminal = os.Stderr
 	}
 	if err := run(context.Background(), c, os.Stdout); err != nil {
+		// The message may quote a file's contents.
 		fmt.Fprintln(os.Stderr, "assignments:", printable.Line(err.Error()))
 		os.Exit(1)
 	}
@@ -81,15 +85,24 @@ func main() {
 
 // part is a section of the report, with the template of the same name.
 type part struct {
-	name string
-	run  func(context.Context, *study) (result, error)
+	name      string
+	run       func(*study, context.Context) (result, error)
+	usesSongs bool // and not the articles
 }
 
+// parts is in the handouts' order.
 var parts = []part{
-	{"similarity", func(ctx context.Context, s *study) (result, error) { return s.compareMetrics(ctx) }},
-	{"projection", func(ctx context.Context, s *study) (result, error) { return s.reduceDimension(ctx) }},
-	{"lsh", func(ctx context.Context, s *study) (result, error) { return s.hash(ctx) }},
-	{"leverage", func(ctx context.Context, s *study) (result, error) { return s.approximateLeverage(ctx) }},
+	{name: "similarity", run: asPart((*study).compareMetrics)},
+	{name: "projection", run: asPart((*study).reduceDimension)},
+	{name: "lsh", run: asPart((*study).hash)},
+	{name: "leverage", run: asPart((*study).approximateLeverage), usesSongs: true},
+}
+
+// asPart hides the type of a part's result, which only its template needs to know.
+func asPart[R result](
+	run func(*study, context.Context) (R, error),
+) func(*study, context.Context) (result, error) {
+	return func(s *study, ctx context.Context) (result, error) { return run(s, ctx) }
 }
 
 // study is the data and settings that the parts work on.
@@ -99,6 +112,7 @@ type study struct {
 	Songs *songs      // likewise
 }
 
+// run does the chosen parts, prints their summaries and writes the report.
 func run(ctx context.Context, c config, stdout io.Writer) error {
 	chosen, err := choose(c.parts)
 	if err != nil {
@@ -116,11 +130,11 @@ func run(ctx context.Context, c config, stdout io.Writer) error {
 		return err
 	}
 	for _, p := range chosen {
-		res, err := p.run(ctx, s)
-		if err == nil {
-			err = r.add(p.name, res)
-		}
+		res, err := p.run(s, ctx)
 		if err != nil {
+			return fmt.Errorf("%s: %w", p.name, err)
+		}
+		if err := r.add(p.name, res); err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
 	}
@@ -136,31 +150,47 @@ func run(ctx context.Context, c config, stdout io.Writer) error {
 func choose(names []string) ([]part, error) {
 	for _, name := range names {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return nil, fmt.Errorf("%q is not a part: they are similarity, projection, lsh and leverage, and flags come before them", name)
+			return nil, fmt.Errorf("%q is not a part: they are similarity, projection, lsh "+
+				"and leverage, and flags come before them", name)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(parts), func(p part) bool {
-		return len(names) > 0 && !slices.Contains(names, p.name)
-	}), nil
+	var chosen []part
+	for _, p := range parts {
+		if len(names) == 0 || slices.Contains(names, p.name) {
+			chosen = append(chosen, p)
+		}
+	}
+	return chosen, nil
 }
 
 // newStudy reads all the data first, so that a bad file is reported at once.
 func newStudy(ctx context.Context, c config, chosen []part) (*study, error) {
 	s := &study{config: c}
-	var newsErr, songsErr error
-	if chosen[0].name != "leverage" {
-		if c.newsgroups == "" {
-			s.News, newsErr = syntheticNewsgroups(c.sizes)
-		} else {
-			s.News, newsErr = readNewsgroups(ctx, c.newsgroups)
+	for _, p := range chosen {
+		var err error
+		switch {
+		case p.usesSongs && s.Songs == nil:
+			s.Songs, err = c.loadSongs(ctx)
+		case !p.usesSongs && s.News == nil:
+			s.News, err = c.loadNewsgroups(ctx)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	if newsErr == nil && chosen[len(chosen)-1].name == "leverage" {
-		if c.songs == "" {
-			s.Songs = syntheticSongs(c.sizes)
-		} else {
-			s.Songs, songsErr = readSongs(ctx, c.songs, uciLayout, c.sizes, c.progress)
-		}
+	return s, nil
+}
+
+func (c config) loadNewsgroups(ctx context.Context) (*newsgroups, error) {
+	if c.newsgroups == "" {
+		return syntheticNewsgroups(c.sizes)
 	}
-	return s, errors.Join(newsErr, songsErr)
+	return readNewsgroups(ctx, c.newsgroups)
+}
+
+func (c config) loadSongs(ctx context.Context) (*songs, error) {
+	if c.songs == "" {
+		return syntheticSongs(c.sizes), nil
+	}
+	return readSongs(ctx, c.songs, uciLayout, c.sizes, c.progress)
 }

@@ -16,7 +16,11 @@ import (
 	"github.com/highdim-go/highdim/examples/internal/chart"
 )
 
-var quickSizes = sizes{articles: 60, words: 1000, trainRows: 2500, testRows: 200, features: 6, trials: 2, plantedPoints: 64}
+var quickSizes = sizes{
+	articles: 60, words: 1000,
+	trainRows: 2500, testRows: 200, features: 6,
+	trials: 2, plantedPoints: 64,
+}
 
 func newTestStudy(t *testing.T, c config) *study {
 	t.Helper()
@@ -42,7 +46,8 @@ func TestRunWritesEveryFigureAndAnswer(t *testing.T) {
 	stdout, report := runProgram(t, config{out: out, sizes: quickSizes})
 
 	var linked []string
-	for _, link := range regexp.MustCompile(`!\[.+\]\((.+\.png)\)`).FindAllStringSubmatch(report, -1) {
+	images := regexp.MustCompile(`!\[.+\]\((.+\.png)\)`)
+	for _, link := range images.FindAllStringSubmatch(report, -1) {
 		path := filepath.Join(out, link[1])
 		linked = append(linked, path)
 		assert.NoError(t, readFile(path, func(r io.Reader) error {
@@ -55,11 +60,20 @@ func TestRunWritesEveryFigureAndAnswer(t *testing.T) {
 	assert.Len(t, written, 17)
 	assert.ElementsMatch(t, written, linked)
 
-	for question := range strings.FieldsSeq("1(a) 1(b) 1(c) 2(a) 2(b) 2(c) 2(d) 2(e) 3(a) 3(b) 3(c) 3(d) 3(e) 3(f) 3(g)") {
+	assert.Equal(t, len(parts), strings.Count(report, "\nCode: "))
+	sources := regexp.MustCompile("`([a-z/_]+(\\.go|/))`")
+	for _, source := range sources.FindAllStringSubmatch(report, -1) {
+		_, err := os.Stat(filepath.Join("..", "..", source[1]))
+		assert.NoError(t, err)
+	}
+
+	const questions = "1(a) 1(b) 1(c) 2(a) 2(b) 2(c) 2(d) 2(e) 3(a) 3(b) 3(c) 3(d) 3(e) 3(f) 3(g)"
+	for question := range strings.FieldsSeq(questions) {
 		assert.Contains(t, report, "### "+question)
 	}
 	assert.Equal(t, 2, strings.Count(report, "**Synthetic**"))
 	assert.Contains(t, report, "give 5,698 far candidates on average, against 5√n = 5,000")
+	assert.Contains(t, report, "| 2 | 0.492 | 210.03 | 4,463 | 211 | 4,606 |")
 	assert.Contains(t, report, "gives\n7.2 there")
 	assert.NotRegexp(t, `NaN|Inf\b|%!|<no value>`, report+stdout)
 	assert.NotRegexp(t, "[\r\x1b]", stdout)
@@ -68,7 +82,7 @@ func TestRunWritesEveryFigureAndAnswer(t *testing.T) {
 func TestSyntheticFiguresSaySo(t *testing.T) {
 	s := newTestStudy(t, config{sizes: quickSizes})
 	for _, p := range parts {
-		res, err := p.run(t.Context(), s)
+		res, err := p.run(s, t.Context())
 		require.NoError(t, err)
 		require.NotEmpty(t, res.figures())
 		for _, f := range res.figures() {
@@ -93,7 +107,8 @@ func TestSyntheticDataIsSeededAndOfTheHandoutsSize(t *testing.T) {
 
 func TestPartsAreChosenByName(t *testing.T) {
 	// Only the leverage part reads the songs.
-	c := config{out: t.TempDir(), sizes: quickSizes, parts: []string{"similarity", "similarity"}, songs: "missing.txt"}
+	c := config{out: t.TempDir(), sizes: quickSizes, songs: "missing.txt"}
+	c.parts = []string{"similarity", "similarity"}
 	stdout, report := runProgram(t, c)
 	assert.Contains(t, stdout, "and 3 figures")
 	assert.Equal(t, 1, strings.Count(report, "## Part"))

@@ -40,22 +40,25 @@ func (n *newsgroups) Entries() int { return n.counts.NNZ() }
 
 // note is the line under a figure's title.
 func (n *newsgroups) note() string {
-	return origin(n.Source) + fmt.Sprintf("%s articles in %d groups", count(n.Articles()), len(n.Names))
+	return fmt.Sprintf("%s: %s articles in %d groups",
+		origin(n.Source), count(n.Articles()), len(n.Names))
 }
 
+// origin says where data came from, so that no figure passes off a stand-in as real.
 func origin(source string) string {
 	if source == "" {
-		return "SYNTHETIC data, a seeded stand-in: "
+		return "SYNTHETIC data, a seeded stand-in"
 	}
-	return "Data from " + source + ": "
+	return "Data from " + source
 }
 
+// readNewsgroups reads the handout's three files from a folder.
 func readNewsgroups(ctx context.Context, dir string) (*newsgroups, error) {
-	whole, err := filepath.Abs(dir)
+	absolute, err := filepath.Abs(dir) // so that "." has a name
 	if err != nil {
 		return nil, err
 	}
-	n := &newsgroups{Source: filepath.Base(whole)}
+	n := &newsgroups{Source: filepath.Base(absolute)}
 
 	// The course's site has groups.csv, which the handout calls group.csv.
 	namesPath := filepath.Join(dir, "group.csv")
@@ -64,12 +67,14 @@ func readNewsgroups(ctx context.Context, dir string) (*newsgroups, error) {
 	}
 	names, err := os.Open(namesPath)
 	if err != nil {
-		return nil, fmt.Errorf("-newsgroups needs a folder with data50.csv, label.csv and groups.csv or group.csv: %w", err)
+		return nil, fmt.Errorf("-newsgroups needs a folder with data50.csv, label.csv "+
+			"and groups.csv or group.csv: %w", err)
 	}
 	defer names.Close() //nolint:errcheck // only read
 
 	err = readFile(filepath.Join(dir, "label.csv"), func(labels io.Reader) (err error) {
-		if n.groups, n.Names, err = dataset.ReadGroups(ctx, labels, names); err != nil {
+		n.groups, n.Names, err = dataset.ReadGroups(ctx, labels, names)
+		if err != nil {
 			return fmt.Errorf("read with the names in %s: %w", filepath.Base(namesPath), err)
 		}
 		return nil
@@ -78,12 +83,15 @@ func readNewsgroups(ctx context.Context, dir string) (*newsgroups, error) {
 		return nil, err
 	}
 	if len(n.Names) < 2 || len(n.Names) > maxGroups {
-		return nil, fmt.Errorf("%s: it takes 2 to %d groups, not %d", namesPath, maxGroups, len(n.Names))
+		return nil, fmt.Errorf("%s: it takes 2 to %d groups, not %d",
+			namesPath, maxGroups, len(n.Names))
 	}
-	return n, readFile(filepath.Join(dir, "data50.csv"), func(r io.Reader) (err error) {
+	// The shape keeps a row for a last article that has no words.
+	err = readFile(filepath.Join(dir, "data50.csv"), func(r io.Reader) (err error) {
 		n.counts, err = dataset.ReadTriplets(r, dataset.WithShape(n.Articles(), -1))
 		return err
 	})
+	return n, err
 }
 
 // readFile opens a file, which may be compressed, for read, and names it in any error.

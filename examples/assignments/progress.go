@@ -14,18 +14,28 @@ type progress struct{ terminal io.Writer }
 // steps counts from 0 to n under a bar, which is wiped when the loop ends.
 func (p progress) steps(title string, n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		advance := func() {}
-		if p.terminal != nil {
-			bar := progressbar.NewOptions(n,
-				progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetDescription(title),
-				progressbar.OptionSetWidth(24), progressbar.OptionSetRenderBlankState(true),
-				progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish())
-			// A bar that cannot be drawn is no reason to stop.
-			advance = func() { _ = bar.Add(1) }
-			defer func() { _ = bar.Finish() }()
+		if p.terminal == nil {
+			for i := range n {
+				if !yield(i) {
+					return
+				}
+			}
+			return
 		}
-		for i := 0; i < n && yield(i); i++ {
-			advance()
+		bar := progressbar.NewOptions(n,
+			progressbar.OptionSetWriter(p.terminal),
+			progressbar.OptionSetDescription(title),
+			progressbar.OptionSetWidth(24),
+			progressbar.OptionSetRenderBlankState(true),
+			progressbar.OptionThrottle(50*time.Millisecond),
+			progressbar.OptionClearOnFinish())
+		// A bar that cannot be drawn is no reason to stop.
+		defer func() { _ = bar.Finish() }()
+		for i := range n {
+			if !yield(i) {
+				return
+			}
+			_ = bar.Add(1)
 		}
 	}
 }

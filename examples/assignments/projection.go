@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"math"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,6 +14,7 @@ import (
 	"github.com/highdim-go/highdim/similarity"
 )
 
+// dimensions is the handout's values of d.
 var dimensions = []int{10, 25, 50, 100, 200, 500, 1000}
 
 // projectionResult is part 2 of the similarity handout.
@@ -44,6 +45,7 @@ type lopsided struct {
 	There, Back int
 }
 
+// reduceDimension works through part 2.
 func (s *study) reduceDimension(ctx context.Context) (*projectionResult, error) {
 	baseline, err := s.News.classifyExactly(ctx, similarity.Cosine{}, s.News.counts)
 	if err != nil {
@@ -53,28 +55,41 @@ func (s *study) reduceDimension(ctx context.Context) (*projectionResult, error) 
 	if err != nil {
 		return nil, err
 	}
-	r := &projectionResult{
-		News: s.News, Trials: s.trials, Baseline: baseline, Guaranteed: int(guaranteed),
-		Lopsided: mostLopsided(baseline.confusion, s.News.Names), Reduced: make([]reduction, len(dimensions)),
+	reduced, err := s.projectRandomly(ctx)
+	if err != nil {
+		return nil, err
 	}
+	return &projectionResult{
+		News:       s.News,
+		Trials:     s.trials,
+		Baseline:   baseline,
+		Lopsided:   mostLopsided(baseline.confusion, s.News.Names),
+		Reduced:    reduced,
+		Comparable: comparableFrom(reduced, baseline.Accuracy),
+		Guaranteed: int(guaranteed),
+	}, nil
+}
+
+// projectRandomly classifies the articles in each dimension, with a new seed for each trial.
+func (s *study) projectRandomly(ctx context.Context) ([]reduction, error) {
+	reduced := make([]reduction, len(dimensions))
 	for step := range s.progress.steps("projections", s.trials*len(dimensions)) {
 		i := step % len(dimensions)
 		c, err := s.News.classifyProjected(ctx, dimensions[i], uint64(step+1))
 		if err != nil {
 			return nil, err
 		}
-		if step == i {
-			r.Reduced[i] = reduction{Dim: dimensions[i], First: c}
+		if len(reduced[i].Accuracies) == 0 {
+			reduced[i] = reduction{Dim: dimensions[i], First: c}
 		}
-		r.Reduced[i].Accuracies = append(r.Reduced[i].Accuracies, c.Accuracy)
+		reduced[i].Accuracies = append(reduced[i].Accuracies, c.Accuracy)
 	}
-	for i := len(dimensions) - 1; i >= 0 && r.Reduced[i].Accuracies.Mean() >= 0.9*baseline.Accuracy; i-- {
-		r.Comparable = dimensions[i]
-	}
-	return r, nil
+	return reduced, nil
 }
 
-func (n *newsgroups) classifyProjected(ctx context.Context, dim int, seed uint64) (classification, error) {
+func (n *newsgroups) classifyProjected(
+	ctx context.Context, dim int, seed uint64,
+) (classification, error) {
 	p, err := projection.NewGaussian(dim, seed)
 	if err != nil {
 		return classification{}, err
@@ -86,34 +101,59 @@ func (n *newsgroups) classifyProjected(ctx context.Context, dim int, seed uint64
 	return n.classifyExactly(ctx, similarity.Cosine{}, low)
 }
 
+// comparableFrom returns projectionResult.Comparable.
+func comparableFrom(reduced []reduction, baseline float64) (dim int) {
+	for _, r := range slices.Backward(reduced) {
+		if r.Accuracies.Mean() < 0.9*baseline {
+			break
+		}
+		dim = r.Dim
+	}
+	return dim
+}
+
+// mostLopsided finds the largest entry of confusion − confusionᵀ.
 func mostLopsided(confusion *mat.Dense, names []string) lopsided {
 	var excess mat.Dense
 	excess.Sub(confusion, confusion.T())
 	at := floats.MaxIdx(excess.RawMatrix().Data)
 	a, b := at/len(names), at%len(names)
-	return lopsided{names[a], names[b], int(confusion.At(a, b)), int(confusion.At(b, a))}
+	return lopsided{
+		From: names[a], To: names[b],
+		There: int(confusion.At(a, b)), Back: int(confusion.At(b, a)),
+	}
 }
 
 func (r *projectionResult) figures() []figure {
 	// One colour scale for all the confusion matrices lets them be compared.
 	most := mat.Max(r.Baseline.confusion)
 	for _, d := range r.Reduced {
-		most = math.Max(most, mat.Max(d.First.confusion))
+		most = max(most, mat.Max(d.First.confusion))
 	}
-	figures := []figure{r.accuracyFigure(), r.confusionFigure("confusion-cosine.png", "all words", r.Baseline, most)}
+	figures := []figure{
+		{"accuracy-by-dimension.png", r.accuracyChart()},
+		{"confusion-cosine.png", r.confusionChart("all words", r.Baseline, most)},
+	}
 	for _, d := range r.Reduced {
-		figures = append(figures, r.confusionFigure(fmt.Sprintf("confusion-d%d.png", d.Dim), fmt.Sprintf("d = %d", d.Dim), d.First, most))
+		file := fmt.Sprintf("confusion-d%d.png", d.Dim)
+		space := fmt.Sprintf("d = %d", d.Dim)
+		figures = append(figures, figure{file, r.confusionChart(space, d.First, most)})
 	}
 	return figures
 }
 
-func (r *projectionResult) confusionFigure(file, space string, c classification, most float64) figure {
-	return figure{file, chart.Figure{
-		Title: fmt.Sprintf("Cosine nearest neighbours, %s: accuracy %.3f, error %.3f", space, c.Accuracy, 1-c.Accuracy),
-		Note:  r.News.note(),
+// confusionChart draws a confusion matrix on a scale from 0 to most articles.
+func (r *projectionResult) confusionChart(
+	space string, c classification, most float64,
+) chart.Figure {
+	return chart.Figure{
+		Title: fmt.Sprintf("Cosine nearest neighbours, %s: accuracy %.3f, error %.3f",
+			space, c.Accuracy, 1-c.Accuracy),
+		Note: r.News.note(),
 		Body: chart.HeatMap{
-			Values: c.confusion, Rows: r.News.Names, Cols: r.News.Names,
-			RowLabel: "the article's group", ColLabel: "its nearest neighbour's group",
+			Values: c.confusion,
+			Rows:   r.News.Names, RowLabel: "the article's group",
+			Cols: r.News.Names, ColLabel: "its nearest neighbour's group",
 			Scale: chart.Axis{Label: "articles", Include: []float64{0, most}},
 			Cell: func(articles float64) string {
 				if articles == 0 {
@@ -122,27 +162,30 @@ func (r *projectionResult) confusionFigure(file, space string, c classification,
 				return strconv.Itoa(int(articles))
 			},
 		},
-	}}
+	}
 }
 
-func (r *projectionResult) accuracyFigure() figure {
-	curve := chart.Series{
-		Name:  fmt.Sprintf("after a Gaussian projection: mean and standard deviation of %d seeds", r.Trials),
+func (r *projectionResult) accuracyChart() chart.Figure {
+	gaussian := chart.Series{
+		Name: fmt.Sprintf("after a Gaussian projection: mean and standard deviation of %d seeds",
+			r.Trials),
 		Color: chart.Blue, Line: chart.Solid, Mark: chart.Circle,
 	}
 	var ticks []float64
 	for _, d := range r.Reduced {
-		ticks = append(ticks, float64(d.Dim))
-		curve.Points = append(curve.Points, chart.Point{X: float64(d.Dim), Y: d.Accuracies.Mean(), Error: d.Accuracies.StdDev()})
+		dim := float64(d.Dim)
+		ticks = append(ticks, dim)
+		gaussian.Points = append(gaussian.Points, d.Accuracies.meanPoint(dim, d.Accuracies.StdDev()))
 	}
-	baseline := fmt.Sprintf("all %s words: %.3f", count(r.News.Words()), r.Baseline.Accuracy)
-	return figure{"accuracy-by-dimension.png", chart.Figure{
+	name := fmt.Sprintf("all %s words: %.3f", count(r.News.Words()), r.Baseline.Accuracy)
+	baseline := chart.Level(name, r.Baseline.Accuracy, ticks[0], ticks[len(ticks)-1])
+	return chart.Figure{
 		Title: "Cosine nearest-neighbour accuracy against dimension",
 		Note:  r.News.note(),
 		Body: chart.Panels{{
 			X:      chart.Axis{Label: "dimension d (log scale)", Log: true, Ticks: ticks},
 			Y:      chart.Axis{Label: "leave-one-out accuracy", Include: []float64{0}},
-			Series: []chart.Series{chart.Level(baseline, r.Baseline.Accuracy, ticks[0], ticks[len(ticks)-1]), curve},
+			Series: []chart.Series{baseline, gaussian},
 		}},
-	}}
+	}
 }

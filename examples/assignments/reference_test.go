@@ -28,29 +28,35 @@ func readTable(t *testing.T, path string, opts ...dataset.Option) (table *datase
 
 func expected(t *testing.T, file string) []float64 {
 	t.Helper()
-	return mat.DenseCopyOf(readTable(t, testkit.DataPath(t, "expected", file)).X).RawMatrix().Data
+	table := readTable(t, testkit.DataPath(t, "expected", file))
+	return mat.DenseCopyOf(table.X).RawMatrix().Data
 }
 
 func realNewsgroups(t *testing.T, folder string) *study {
 	t.Helper()
-	return newTestStudy(t, config{sizes: handoutSizes, newsgroups: testkit.DataPath(t, folder), parts: []string{"similarity"}})
+	dir := testkit.DataPath(t, folder)
+	return newTestStudy(t, config{sizes: handoutSizes, newsgroups: dir, parts: []string{"lsh"}})
 }
 
 func TestRealGroupMeansAndAccuracies(t *testing.T) {
 	for _, folder := range []string{"newsgroups", "newsgroups-windows"} {
 		s := realNewsgroups(t, folder)
-		assert.Equal(t, []int{1000, 61_067, 20}, []int{s.News.Articles(), s.News.Words(), len(s.News.Names)})
+		assert.Equal(t, []int{1000, 61_067, 20},
+			[]int{s.News.Articles(), s.News.Words(), len(s.News.Names)})
 		r, err := s.compareMetrics(t.Context())
 		require.NoError(t, err)
 		accuracies := map[string]float64{}
 		for _, m := range r.Metrics {
 			accuracies[m.Name] = m.Accuracy
-			assert.InEpsilonSlice(t, expected(t, strings.TrimSuffix(m.File, ".png")+".csv"), m.means.RawMatrix().Data, 1e-12, m.Name)
+			want := expected(t, strings.TrimSuffix(m.File, ".png")+".csv")
+			assert.InEpsilonSlice(t, want, m.means.RawMatrix().Data, 1e-12, m.Name)
 		}
 		assert.Equal(t, map[string]float64{"cosine": 0.456, "Jaccard": 0.569, "L2": 0.345}, accuracies)
 		assert.Equal(t, "Jaccard", r.Best.Name)
 		first := r.Best.Pairs[0]
-		assert.Equal(t, groupPair{"alt.atheism", "soc.religion.christian", first.Mean, true}, first)
+		assert.Equal(t, groupPair{"alt.atheism", "soc.religion.christian", first.Mean, "religion"}, first)
+		assert.Equal(t, 20, r.Best.OwnFirst)
+		assert.Equal(t, 14, r.Best.OwnFirstStrict)
 	}
 }
 
@@ -61,7 +67,9 @@ func TestRealConfusionAndProjections(t *testing.T) {
 
 	// The reference is a mean of 30 seeds, which differ with a standard deviation of
 	// about 0.01. Its gap from a mean of 10 then has a standard error of 0.004.
-	want := map[int]float64{10: 0.132, 25: 0.238, 50: 0.312, 100: 0.364, 200: 0.401, 500: 0.431, 1000: 0.441}
+	want := map[int]float64{
+		10: 0.132, 25: 0.238, 50: 0.312, 100: 0.364, 200: 0.401, 500: 0.431, 1000: 0.441,
+	}
 	require.Len(t, r.Reduced, len(want))
 	for _, d := range r.Reduced {
 		assert.InDelta(t, want[d.Dim], d.Accuracies.Mean(), 0.012, "d = %d", d.Dim)
@@ -81,12 +89,13 @@ func TestRealArticlesAreTooFarApartForTheHandoutsHashing(t *testing.T) {
 
 func realSongs(t *testing.T) *dataset.Table {
 	t.Helper()
-	return readTable(t, testkit.DataPath(t, "songs", "year-prediction-8162.csv"), dataset.WithTarget("1"))
+	path := testkit.DataPath(t, "songs", "year-prediction-8162.csv")
+	return readTable(t, path, dataset.WithTarget("1"))
 }
 
 func TestRealLeverageAndBeta(t *testing.T) {
 	all := takeRows(realSongs(t), 0, 8162)
-	exact, err := leverage.Exact{}.Scores(t.Context(), all.xy)
+	exact, err := leverage.Exact{QR: true}.Scores(t.Context(), all.xy)
 	require.NoError(t, err)
 	assert.InEpsilonSlice(t, expected(t, "leverage-songs.csv"), exact, 1e-10)
 
@@ -102,7 +111,10 @@ func TestRealLeverageAndBeta(t *testing.T) {
 
 func TestRealSampledErrors(t *testing.T) {
 	table := realSongs(t)
-	s := study{config: config{sizes: sizes{trials: 30}}, Songs: &songs{Train: takeRows(table, 0, 6162), Test: takeRows(table, 6162, 2000)}}
+	s := study{
+		config: config{sizes: sizes{trials: 30}},
+		Songs:  &songs{Train: takeRows(table, 0, 6162), Test: takeRows(table, 6162, 2000)},
+	}
 	r, err := s.sampleRows(t.Context())
 	require.NoError(t, err)
 	square, middle, large := r.Exact.Sizes[0], r.Exact.Sizes[1], r.Exact.Sizes[2]
@@ -112,4 +124,9 @@ func TestRealSampledErrors(t *testing.T) {
 	assert.InDelta(t, 1.13, middle.Error.Median(), 0.025)
 	assert.InDelta(t, 1.06, large.Error.Median(), 0.015)
 	assert.InDelta(t, large.Error.Median(), r.Approximate.Sizes[2].Error.Median(), 0.025)
+	assert.InEpsilonSlice(t, large.Error, r.Gram.Sizes[2].Error, 1e-6, "the same rows are drawn")
+
+	// Without an intercept the fit is far worse than the mean year, and with one better.
+	assert.Greater(t, r.TestRMS, 10*r.MeanRMS)
+	assert.Less(t, r.InterceptRMS, r.MeanRMS)
 }

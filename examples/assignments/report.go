@@ -52,6 +52,7 @@ type report struct {
 	figures int
 }
 
+// add saves a part's figures and writes its section.
 func (r *report) add(name string, res result) error {
 	figures := res.figures()
 	for i := range r.progress.steps("drawing", len(figures)) {
@@ -63,6 +64,7 @@ func (r *report) add(name string, res result) error {
 	return r.write(name, res)
 }
 
+// write fills the named section and its summary from data.
 func (r *report) write(name string, data any) error {
 	if err := templates.ExecuteTemplate(&r.text, name, data); err != nil {
 		return err

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -10,8 +11,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/examples/internal/chart"
+	"github.com/highdim-go/highdim/examples/internal/printable"
 	"github.com/highdim-go/highdim/similarity"
 )
+
+// topPairs is how many pairs of groups the report lists for each metric.
+const topPairs = 5
 
 // similarityResult is part 1 of the similarity handout.
 type similarityResult struct {
@@ -19,27 +24,34 @@ type similarityResult struct {
 	Metrics []metricResult
 	Best    metricResult // the first with the best accuracy
 
-	// RelatedShare is the share of all pairs of groups that are on one subject.
+	// RelatedShare is the share of all pairs of groups that have a topic in common.
 	RelatedShare float64
 }
 
+// metricResult is what one metric says of the groups.
 type metricResult struct {
 	Name, File string
-	Accuracy   float64
-	OwnFirst   int         // groups that are more like themselves than like any other
-	Pairs      []groupPair // the most similar
-	Related    int         // how many of those are on one subject
+	Accuracy   float64 // of the nearest-neighbour classifier
+
+	// OwnFirst counts the groups that are more like themselves than like any other, as
+	// the heat map shows them. OwnFirstStrict does not pair an article with itself.
+	OwnFirst, OwnFirstStrict int
+
+	Pairs   []groupPair // the most similar
+	Related int         // how many of those have a topic in common
 
 	metric similarity.Metric
 	means  *mat.Dense
 }
 
+// groupPair is two different groups and the mean similarity of their articles.
 type groupPair struct {
-	A, B    string
-	Mean    float64
-	Related bool
+	A, B  string
+	Mean  float64
+	Topic string // what they have in common, as Markdown, or ""
 }
 
+// compareMetrics works through part 1.
 func (s *study) compareMetrics(ctx context.Context) (*similarityResult, error) {
 	r := &similarityResult{News: s.News, Metrics: []metricResult{
 		{Name: "Jaccard", File: "group-means-jaccard.png", metric: similarity.Jaccard{}},
@@ -47,23 +59,70 @@ func (s *study) compareMetrics(ctx context.Context) (*similarityResult, error) {
 		{Name: "cosine", File: "group-means-cosine.png", metric: similarity.Cosine{}},
 	}}
 	for i := range s.progress.steps("group means", len(r.Metrics)) {
-		m := &r.Metrics[i]
-		var err error
-		if m.means, err = similarity.GroupMeans(ctx, m.metric, s.News.counts, s.News.groups); err != nil {
+		if err := r.Metrics[i].measure(ctx, s.News); err != nil {
 			return nil, err
 		}
-		c, err := s.News.classifyExactly(ctx, m.metric, s.News.counts)
-		if err != nil {
-			return nil, err
-		}
-		pairs := rankPairs(m.means, s.News.Names)
-		m.Accuracy, m.OwnFirst, m.Pairs = c.Accuracy, ownFirst(m.means), pairs[:min(5, len(pairs))]
-		m.Related, r.RelatedShare = countRelated(m.Pairs), float64(countRelated(pairs))/float64(len(pairs))
 	}
-	r.Best = slices.MaxFunc(r.Metrics, func(a, b metricResult) int { return cmp.Compare(a.Accuracy, b.Accuracy) })
+	r.Best = slices.MaxFunc(r.Metrics, func(a, b metricResult) int {
+		return cmp.Compare(a.Accuracy, b.Accuracy)
+	})
+	all := rankPairs(r.Best.means, s.News.Names)
+	r.RelatedShare = float64(countRelated(all)) / float64(len(all))
 	return r, nil
 }
 
+// measure fills in the results of m's metric.
+func (m *metricResult) measure(ctx context.Context, news *newsgroups) error {
+	means, err := similarity.GroupMeans(ctx, m.metric, news.counts, news.groups)
+	if err != nil {
+		return err
+	}
+	strict, err := withoutSelfPairs(means, m.metric, news)
+	if err != nil {
+		return err
+	}
+	classified, err := news.classifyExactly(ctx, m.metric, news.counts)
+	if err != nil {
+		return err
+	}
+	pairs := rankPairs(means, news.Names)
+
+	m.means = means
+	m.Accuracy = classified.Accuracy
+	m.OwnFirst = ownFirst(means)
+	m.OwnFirstStrict = ownFirst(strict)
+	m.Pairs = pairs[:min(topPairs, len(pairs))]
+	m.Related = countRelated(m.Pairs)
+	return nil
+}
+
+// withoutSelfPairs returns the means with a diagonal that pairs only different articles.
+// For a group of n articles that is (n²·mean − Σ similarity(x, x)) / (n² − n). A group of
+// one has no such pair, and gets −Inf.
+func withoutSelfPairs(means *mat.Dense, m similarity.Metric, news *newsgroups) (*mat.Dense, error) {
+	sizes := make([]float64, len(news.Names))
+	selfSums := make([]float64, len(news.Names))
+	for article, group := range news.groups {
+		row := news.counts.RowView(article)
+		self, err := m.Similarity(row, row)
+		if err != nil {
+			return nil, err
+		}
+		sizes[group]++
+		selfSums[group] += self
+	}
+	strict := mat.DenseCopyOf(means)
+	for group, n := range sizes {
+		mean := math.Inf(-1)
+		if n > 1 {
+			mean = (n*n*means.At(group, group) - selfSums[group]) / (n*n - n)
+		}
+		strict.Set(group, group, mean)
+	}
+	return strict, nil
+}
+
+// ownFirst counts the rows whose largest entry is on the diagonal alone.
 func ownFirst(means *mat.Dense) (groups int) {
 	for a := range means.RawMatrix().Rows {
 		others := slices.Delete(mat.Row(nil, a, means), a, a+1)
@@ -78,26 +137,50 @@ func ownFirst(means *mat.Dense) (groups int) {
 func rankPairs(means *mat.Dense, names []string) (pairs []groupPair) {
 	for a := range names {
 		for b := a + 1; b < len(names); b++ {
-			pairs = append(pairs, groupPair{names[a], names[b], means.At(a, b), subject(names[a]) == subject(names[b])})
+			topic := sharedTopic(names[a], names[b])
+			pairs = append(pairs, groupPair{names[a], names[b], means.At(a, b), topic})
 		}
 	}
 	slices.SortStableFunc(pairs, func(p, q groupPair) int { return cmp.Compare(q.Mean, p.Mean) })
 	return pairs
 }
 
-// subject is the first part of a group's name, except that Usenet spreads religion
-// over three hierarchies.
-func subject(name string) string {
-	if strings.Contains(name, "religion") || strings.Contains(name, "atheism") {
-		return "religion"
+// topics says which words in a group's name show which topic, the narrowest first. The
+// articles come as word numbers without a vocabulary, so the names are all there is to read.
+var topics = []struct {
+	name  string
+	words []string
+}{
+	{"religion", []string{"religion", "atheism"}},
+	{"politics", []string{"politics"}},
+	{"sport", []string{"sport"}},
+	{"motor vehicles", []string{"autos", "motorcycles"}},
+	{"computer hardware", []string{"hardware"}},
+	{"window systems", []string{"windows", "ms-windows"}},
+	{"computers", []string{"comp"}},
+	{"science", []string{"sci"}},
+	{"public debate", []string{"talk", "religion", "atheism"}},
+}
+
+// sharedTopic returns the topic that two groups' names both show. Failing that it names
+// their common hierarchy, the first word of both, or returns "".
+func sharedTopic(a, b string) string {
+	wordsA, wordsB := strings.Split(a, "."), strings.Split(b, ".")
+	for _, topic := range topics {
+		shows := func(word string) bool { return slices.Contains(topic.words, word) }
+		if slices.ContainsFunc(wordsA, shows) && slices.ContainsFunc(wordsB, shows) {
+			return topic.name
+		}
 	}
-	first, _, _ := strings.Cut(name, ".")
-	return first
+	if wordsA[0] == wordsB[0] {
+		return "the hierarchy " + printable.Markdown(wordsA[0])
+	}
+	return ""
 }
 
 func countRelated(pairs []groupPair) (related int) {
 	for _, p := range pairs {
-		if p.Related {
+		if p.Topic != "" {
 			related++
 		}
 	}
@@ -110,7 +193,9 @@ func (r *similarityResult) figures() (figures []figure) {
 			Title: "Mean " + m.Name + " similarity between the articles of two groups",
 			Note:  r.News.note(),
 			Body: chart.HeatMap{
-				Values: m.means, Rows: r.News.Names, Cols: r.News.Names, RowLabel: "group A", ColLabel: "group B",
+				Values: m.means,
+				Rows:   r.News.Names, RowLabel: "group A",
+				Cols: r.News.Names, ColLabel: "group B",
 				Scale: chart.Axis{Label: "mean " + m.Name + " similarity"},
 			},
 		}})

@@ -38,7 +38,7 @@ type examples struct {
 
 func newExamples(xy *mat.Dense) examples {
 	rows, cols := xy.Dims()
-	return examples{xy, xy.Slice(0, rows, 0, cols-1), mat.Col(nil, cols-1, xy)}
+	return examples{xy: xy, x: xy.Slice(0, rows, 0, cols-1), y: mat.Col(nil, cols-1, xy)}
 }
 
 // Rows returns n.
@@ -49,49 +49,87 @@ func (e examples) Features() int { return e.xy.RawMatrix().Cols - 1 }
 
 // note is the line under a figure's title.
 func (s *songs) note() string {
-	return origin(s.Source) + fmt.Sprintf("%s training rows of %d features", count(s.Train.Rows()), s.Train.Features())
+	return fmt.Sprintf("%s: %s training rows of %d features",
+		origin(s.Source), count(s.Train.Rows()), s.Train.Features())
 }
 
 // readSongs takes the first rows of the layout's training and test parts. If the
 // file ends before the last of them, it is divided in the layout's proportion.
-func readSongs(ctx context.Context, path string, layout fileLayout, want sizes, p progress) (*songs, error) {
-	var train, test *dataset.Table
-	read := func(title string, table **dataset.Table, first, rows int) (err error) {
-		for range p.steps(title, 1) {
-			err = readFile(path, func(r io.Reader) (err error) {
-				*table, err = dataset.ReadTable(ctx, r, dataset.WithTarget("1"), dataset.WithRows(first, rows))
-				return err
-			})
-		}
-		return err
-	}
-	if err := read("reading test rows", &test, layout.trainRows, want.testRows); err != nil {
+func readSongs(
+	ctx context.Context, path string, layout fileLayout, want sizes, p progress,
+) (*songs, error) {
+	// The test rows come first, as they show whether the file is whole.
+	test, err := readSongRows(ctx, path, layout.trainRows, want.testRows, p)
+	if err != nil {
 		return nil, err
 	}
-	short := len(test.Y) < want.testRows
-	trainRows := want.trainRows
-	if short {
-		trainRows = -1 // all of the file
+	if len(test.Y) < want.testRows {
+		return readShortSongs(ctx, path, layout, want, p)
 	}
-	if err := read("reading training rows", &train, 0, trainRows); err != nil {
+	train, err := readSongRows(ctx, path, 0, want.trainRows, p)
+	if err != nil {
 		return nil, err
 	}
-
-	s := &songs{Source: filepath.Base(path), TestFrom: layout.trainRows + 1}
-	testFirst, testRows := 0, want.testRows
-	if short {
-		s.ShortRows, test = len(train.Y), train
-		testFirst = int(int64(s.ShortRows) * int64(layout.trainRows) / int64(layout.rows))
-		s.TestFrom, trainRows, testRows = testFirst+1, min(testFirst, want.trainRows), min(s.ShortRows-testFirst, want.testRows)
+	if err := checkTraining(path, len(train.Y), len(train.Names)); err != nil {
+		return nil, err
 	}
-	if features := len(train.Names); features < 2 || trainRows <= features {
-		return nil, fmt.Errorf("%s has %d training rows of %d features: it needs the year and then 2 or more features in each row, "+
-			"and more training rows than features", path, trainRows, features)
-	}
-	s.Train, s.Test = takeRows(train, 0, trainRows), takeRows(test, testFirst, testRows)
-	return s, nil
+	return &songs{
+		Source:   filepath.Base(path),
+		Train:    takeRows(train, 0, len(train.Y)),
+		Test:     takeRows(test, 0, len(test.Y)),
+		TestFrom: layout.trainRows + 1,
+	}, nil
 }
 
+// readShortSongs divides a file in the layout's proportion.
+func readShortSongs(
+	ctx context.Context, path string, layout fileLayout, want sizes, p progress,
+) (*songs, error) {
+	const allRows = -1
+	table, err := readSongRows(ctx, path, 0, allRows, p)
+	if err != nil {
+		return nil, err
+	}
+	rows := len(table.Y)
+	// The product can pass the range of a 32-bit int.
+	testFirst := int(int64(rows) * int64(layout.trainRows) / int64(layout.rows))
+	trainRows := min(testFirst, want.trainRows)
+	if err := checkTraining(path, trainRows, len(table.Names)); err != nil {
+		return nil, err
+	}
+	return &songs{
+		Source:    filepath.Base(path),
+		Train:     takeRows(table, 0, trainRows),
+		Test:      takeRows(table, testFirst, min(rows-testFirst, want.testRows)),
+		ShortRows: rows,
+		TestFrom:  testFirst + 1,
+	}, nil
+}
+
+// readSongRows reads some rows of a file whose first column is the year.
+func readSongRows(
+	ctx context.Context, path string, first, rows int, p progress,
+) (table *dataset.Table, err error) {
+	for range p.steps("reading songs", 1) {
+		err = readFile(path, func(r io.Reader) (err error) {
+			table, err = dataset.ReadTable(ctx, r, dataset.WithTarget("1"), dataset.WithRows(first, rows))
+			return err
+		})
+	}
+	return table, err
+}
+
+// checkTraining refuses a problem that is not overdetermined, or whose ⌈d ln d⌉ is 0.
+func checkTraining(path string, rows, features int) error {
+	if features < 2 || rows <= features {
+		return fmt.Errorf("%s has %d training rows of %d features: it needs the year and then "+
+			"2 or more features in each row, and more training rows than features",
+			path, rows, features)
+	}
+	return nil
+}
+
+// takeRows copies rows of a table into [X y].
 func takeRows(t *dataset.Table, first, rows int) examples {
 	features := len(t.Names)
 	xy := mat.NewDense(rows, features+1, nil)

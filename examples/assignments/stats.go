@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/highdim-go/highdim/examples/internal/chart"
 )
 
 // sample is the outcomes of repeated trials.
@@ -19,7 +21,26 @@ func (s sample) StdDev() float64 { return stat.StdDev(s, nil) }
 func (s sample) StdErr() float64 { return stat.StdErr(s.StdDev(), float64(len(s))) }
 
 // Median returns the middle one, or the mean of the middle two.
-func (s sample) Median() float64 {
+func (s sample) Median() float64 { return s.Quantile(0.5) }
+
+// Quantile returns the value at position p·(n − 1) of the sorted outcomes, between two of
+// them if need be. gonum's two kinds of quantile do not give the usual median.
+func (s sample) Quantile(p float64) float64 {
 	sorted := slices.Sorted(slices.Values(s))
-	return (sorted[(len(s)-1)/2] + sorted[len(s)/2]) / 2
+	position := p * float64(len(s)-1)
+	below := int(position)
+	above := min(below+1, len(s)-1)
+	return sorted[below] + (position-float64(below))*(sorted[above]-sorted[below])
+}
+
+// quartiles returns the range of the middle half.
+func (s sample) quartiles() chart.Interval {
+	return chart.Interval{Low: s.Quantile(0.25), High: s.Quantile(0.75)}
+}
+
+// meanPoint returns the point (x, mean), with a bar that reaches margin to either side.
+func (s sample) meanPoint(x, margin float64) chart.Point {
+	mean := s.Mean()
+	spread := chart.Interval{Low: mean - margin, High: mean + margin}
+	return chart.Point{X: x, Y: mean, YSpread: spread}
 }

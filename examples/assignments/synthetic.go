@@ -12,38 +12,67 @@ import (
 
 func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
 
-// syntheticNewsgroups returns 20 groups, four on each of five subjects. An article
-// mixes words that all use, by Zipf's law, with those of its subject, its group and
-// its own, and the groups differ in their articles' length.
+// Words are numbered by falling frequency. A topic's vocabulary is a run of them that
+// starts past the commonest.
+const commonWords, topicWords = 200, 300
+
+// writer makes up articles. An article mixes words that all use with those of its
+// subject, its group and its own, each kind by Zipf's law.
+type writer struct {
+	rng             *rand.Rand
+	words           int
+	common, topical *rand.Zipf
+}
+
+// vocabulary returns the first word of a new topic.
+func (w writer) vocabulary() int {
+	return commonWords + w.rng.IntN(w.words-commonWords-topicWords)
+}
+
+// article returns the words of an article, given the vocabularies of its subject and its
+// group. Lengths are log-normal around the typical one.
+func (w writer) article(subject, group int, typical float64) []int {
+	own := w.vocabulary()
+	focus := 0.16 * w.rng.Float64() // the share of words from the group's vocabulary
+	words := make([]int, 10+int(typical*math.Exp(0.8*w.rng.NormFloat64())))
+	for i := range words {
+		rank := int(w.topical.Uint64())
+		switch u := w.rng.Float64(); {
+		case u < focus:
+			words[i] = group + rank
+		case u < focus+0.07:
+			words[i] = subject + rank
+		case u < focus+0.2:
+			words[i] = own + rank
+		default:
+			words[i] = int(w.common.Uint64())
+		}
+	}
+	return words
+}
+
+// syntheticNewsgroups returns 20 groups, four on each of five subjects. As in the real
+// data, the groups differ in their articles' length, which is what misleads L2.
 func syntheticNewsgroups(size sizes) (*newsgroups, error) {
 	const subjects, perSubject = 5, 4
 	rng := seeded(1)
-	common := rand.NewZipf(rng, 1.15, 1.5, uint64(size.words-1))
-	special := rand.NewZipf(rng, 1.3, 2, 299)
-	// A vocabulary is a run of words that starts outside the commonest ones.
-	vocabulary := func() int { return 200 + rng.IntN(size.words-500) }
-
+	w := writer{
+		rng:     rng,
+		words:   size.words,
+		common:  rand.NewZipf(rng, 1.15, 1.5, uint64(size.words-1)),
+		topical: rand.NewZipf(rng, 1.3, 2, topicWords-1),
+	}
 	n := &newsgroups{}
 	var counts dataset.Builder
 	for subject := range subjects {
-		subjectWords := vocabulary()
+		subjectWords := w.vocabulary()
 		for member := range perSubject {
-			group, groupWords, typical := len(n.Names), vocabulary(), 150+120*rng.Float64()
+			group := len(n.Names)
 			n.Names = append(n.Names, fmt.Sprintf("subject-%c.group-%d", 'a'+subject, member+1))
+			groupWords := w.vocabulary()
+			typicalLength := 150 + 120*rng.Float64()
 			for range size.articles / (subjects * perSubject) {
-				ownWords, focus := vocabulary(), 0.16*rng.Float64()
-				for range 10 + int(typical*math.Exp(0.8*rng.NormFloat64())) {
-					word := int(special.Uint64())
-					switch u := rng.Float64(); {
-					case u < focus:
-						word += groupWords
-					case u < focus+0.07:
-						word += subjectWords
-					case u < focus+0.2:
-						word += ownWords
-					default:
-						word = int(common.Uint64())
-					}
+				for _, word := range w.article(subjectWords, groupWords, typicalLength) {
 					counts.Add(len(n.groups), word, 1)
 				}
 				n.groups = append(n.groups, group)
@@ -62,16 +91,20 @@ func syntheticNewsgroups(size sizes) (*newsgroups, error) {
 func syntheticSongs(size sizes) *songs {
 	rng := seeded(2)
 	d := size.features
-	scales, effects := make([]float64, d), make([]float64, d)
+	scales := make([]float64, d)
+	effects := make([]float64, d) // on the year, of one standard deviation
 	for j := range d {
-		scales[j], effects[j] = 5*math.Pow(300, rng.Float64()), 0.5*rng.NormFloat64()
+		scales[j] = 5 * math.Pow(300, rng.Float64())
+		effects[j] = 0.5 * rng.NormFloat64()
 	}
 	generate := func(rows int) examples {
 		xy := mat.NewDense(rows, d+1, nil)
 		for i := range rows {
-			row, length := xy.RawRowView(i), math.Exp(0.45*rng.NormFloat64())
-			row[0], row[d] = 43+3*rng.NormFloat64(), 1998+9*rng.NormFloat64()
-			var z float64
+			row := xy.RawRowView(i)
+			length := math.Exp(0.45 * rng.NormFloat64())
+			row[0] = 43 + 3*rng.NormFloat64()
+			row[d] = 1998 + 9*rng.NormFloat64()
+			var z float64 // each feature has a correlation of 0.6 with the one before
 			for j := 1; j < d; j++ {
 				z = 0.6*z + 0.8*length*rng.NormFloat64()
 				row[j] = scales[j] * z

@@ -24,7 +24,7 @@ type span struct {
 
 // over returns the least range, of positive length, that holds the values.
 func (a Axis) over(values []float64) (span, error) {
-	s := span{a, math.Inf(1), math.Inf(-1)}
+	s := span{Axis: a, lo: math.Inf(1), hi: math.Inf(-1)}
 	for _, list := range [][]float64{values, a.Include} {
 		for _, v := range list {
 			if math.IsNaN(v) || math.IsInf(v, 0) || a.Log && v <= 0 {
@@ -33,12 +33,13 @@ func (a Axis) over(values []float64) (span, error) {
 			s.lo, s.hi = min(s.lo, v), max(s.hi, v)
 		}
 	}
-	switch size := max(-s.lo, s.hi); {
+	size := max(-s.lo, s.hi)
+	switch {
 	case s.lo > s.hi:
 		return s, fmt.Errorf("the axis %q has no values", a.Label)
 	case size == 0:
 		s.hi = 1
-	case s.hi-s.lo < 1e-5*size:
+	case s.hi-s.lo < 1e-5*size: // the ticks' labels could not tell such values apart
 		s.lo, s.hi = s.lo-size/10, s.hi+size/10
 	}
 	return s, nil
@@ -71,7 +72,7 @@ func (s span) position(v float64) float64 { return s.scale().Normalize(s.lo, s.h
 func (s span) ticks() plot.ConstantTicks {
 	values := s.Ticks
 	switch {
-	case values != nil:
+	case values != nil: // the caller chose them
 	case s.Log && s.hi > 5*s.lo:
 		values = logSteps(s.lo, s.hi)
 	default:
@@ -80,7 +81,8 @@ func (s span) ticks() plot.ConstantTicks {
 	var ticks plot.ConstantTicks
 	for _, v := range values {
 		if v >= s.lo && v <= s.hi {
-			ticks = append(ticks, plot.Tick{Value: v, Label: strconv.FormatFloat(v, 'g', 7, 64)})
+			label := strconv.FormatFloat(v, 'g', 7, 64)
+			ticks = append(ticks, plot.Tick{Value: v, Label: label})
 		}
 	}
 	return ticks
@@ -105,7 +107,8 @@ func linearSteps(lo, hi float64) (values []float64) {
 // logSteps covers [lo, hi] by powers of 10, with their doubles and halves if they are few.
 func logSteps(lo, hi float64) (values []float64) {
 	first, last := int(math.Floor(math.Log10(lo))), int(math.Ceil(math.Log10(hi)))
-	for e := first; e <= last; e += 1 + (last-first)/10 {
+	step := 1 + (last-first)/10 // at most about ten ticks
+	for e := first; e <= last; e += step {
 		v := math.Pow10(e)
 		values = append(values, v)
 		if last-first <= 4 {

@@ -34,7 +34,8 @@ func middle(t *testing.T, picture image.Image, c color.Color) image.Point {
 	for y := range picture.Bounds().Dy() {
 		for x := range picture.Bounds().Dx() {
 			if color.RGBAModel.Convert(picture.At(x, y)) == c {
-				sum, pixels = sum.Add(image.Pt(x, y)), pixels+1
+				sum = sum.Add(image.Pt(x, y))
+				pixels++
 			}
 		}
 	}
@@ -44,7 +45,8 @@ func middle(t *testing.T, picture image.Image, c color.Color) image.Point {
 
 func TestHeatMapIsLaidOutAsItsMatrix(t *testing.T) {
 	names := []string{"a", "b"}
-	picture := render(t, HeatMap{Values: mat.NewDense(2, 2, []float64{0, 4, 2, 0}), Rows: names, Cols: names})
+	values := mat.NewDense(2, 2, []float64{0, 4, 2, 0})
+	picture := render(t, HeatMap{Values: values, Rows: names, Cols: names})
 	topRight, bottomLeft := middle(t, picture, shade(1)), middle(t, picture, shade(0.5))
 	assert.Greater(t, topRight.X, bottomLeft.X+200)
 	assert.Less(t, topRight.Y, bottomLeft.Y-200)
@@ -55,15 +57,31 @@ func TestPointsLieWhereTheAxesSay(t *testing.T) {
 	point := func(c color.Color, v float64) Series {
 		return Series{Color: c, Mark: Square, Points: []Point{{X: v, Y: v}}}
 	}
-	picture := render(t, Panels{{Y: Axis{Log: true}, Series: []Series{point(Blue, 1), point(Orange, 10), point(Green, 100)}}})
+	series := []Series{point(Blue, 1), point(Orange, 10), point(Green, 100)}
+	picture := render(t, Panels{{Y: Axis{Log: true}, Series: series}})
 	a, b, c := middle(t, picture, Blue), middle(t, picture, Orange), middle(t, picture, Green)
 	assert.Less(t, c.Y, a.Y)
 	assert.InDelta(t, 0.5, float64(b.Y-a.Y)/float64(c.Y-a.Y), 0.01)
 	assert.InDelta(t, 9.0/99, float64(b.X-a.X)/float64(c.X-a.X), 0.01)
 }
 
+func TestASharedLegendLiesBelowThePanels(t *testing.T) {
+	low := Series{Color: Blue, Mark: Square, Points: []Point{{Y: 1, YSpread: Interval{1, 9}}}}
+	picture := render(t, SharedLegend{
+		Panels:  Panels{{Series: []Series{low}}},
+		Columns: [][]Series{{{Color: Orange, Mark: Square}}, {{Color: Green, Mark: Square}}},
+	})
+	first, second := middle(t, picture, Orange), middle(t, picture, Green)
+	assert.Greater(t, first.Y, middle(t, picture, Blue).Y)
+	assert.Equal(t, first.Y, second.Y)
+	assert.Greater(t, second.X, first.X+200)
+}
+
 func TestEveryRangeGetsDistinctTicks(t *testing.T) {
-	for _, values := range [][]float64{{0}, {3}, {-3}, {0.99, 1}, {1, 1 + 1e-15}, {1, 1.0001}, {1.1, 5.6}, {3, 70}, {1e-30, 1}, {-1e200, 1e200}} {
+	for _, values := range [][]float64{
+		{0}, {3}, {-3}, {0.99, 1}, {1, 1 + 1e-15}, {1, 1.0001},
+		{1.1, 5.6}, {3, 70}, {1e-30, 1}, {-1e200, 1e200},
+	} {
 		for _, log := range []bool{false, values[0] > 0} {
 			s, err := Axis{Log: log}.over(values)
 			require.NoError(t, err)
@@ -81,9 +99,10 @@ func TestValuesWithoutAPlaceAreErrors(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "figure.png")
 	for _, v := range []float64{math.NaN(), math.Inf(1), 0} {
 		axis := Axis{Label: "size", Log: true}
+		names := []string{"a"}
 		for _, body := range []Body{
 			Panels{{Y: axis, Series: []Series{{Points: []Point{{Y: v}}}}}},
-			HeatMap{Values: mat.NewDense(1, 1, []float64{v}), Rows: []string{"a"}, Cols: []string{"a"}, Scale: axis},
+			HeatMap{Values: mat.NewDense(1, 1, []float64{v}), Rows: names, Cols: names, Scale: axis},
 		} {
 			assert.ErrorContains(t, Figure{Body: body}.Save(path), `no place on the axis "size"`)
 		}

@@ -46,7 +46,7 @@ type Figure struct {
 	Body        Body
 }
 
-// Body is a [HeatMap] or [Panels].
+// Body is a [HeatMap], [Panels] or a [SharedLegend].
 type Body interface {
 	size() vg.Point
 	draw(c draw.Canvas) error
@@ -54,13 +54,17 @@ type Body interface {
 
 // Save writes the figure as a PNG file.
 func (f Figure) Save(path string) error {
-	title, note := printable.Short(f.Title, 120), printable.Short(f.Note, 160)
+	// Either may hold a user's text, of any length.
+	title := printable.Short(f.Title, 120)
+	note := printable.Short(f.Note, 160)
 	titleStyle := style(titleSize, color.Black, text.XLeft, text.YTop)
 	noteStyle := style(fontSize, Grey, text.XLeft, text.YTop)
 
 	size := f.Body.size()
 	width := max(size.X, titleStyle.Width(title), noteStyle.Width(note))
-	image := vgimg.NewWith(vgimg.UseDPI(dpi), vgimg.UseWH(ceil(width)+2*margin, ceil(size.Y)+heading+2*margin))
+	image := vgimg.NewWith(
+		vgimg.UseDPI(dpi),
+		vgimg.UseWH(ceil(width)+2*margin, ceil(size.Y)+heading+2*margin))
 	c := draw.Crop(draw.New(image), margin, -margin, margin, -margin)
 	c.FillText(titleStyle, vg.Point{X: c.Min.X, Y: c.Max.Y}, title)
 	c.FillText(noteStyle, vg.Point{X: c.Min.X, Y: c.Max.Y - titleSize - 6}, note)
@@ -68,6 +72,7 @@ func (f Figure) Save(path string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 
+	// Encoding first leaves no broken file behind a failure.
 	var png bytes.Buffer
 	if _, err := (vgimg.PngCanvas{Canvas: image}).WriteTo(&png); err != nil {
 		return err

@@ -26,13 +26,14 @@ type HeatMap struct {
 const (
 	barWidth  = 14
 	barRoom   = 3*gap + barWidth + 44 + labelRoom
-	nameLimit = 30
+	nameLimit = 30 // characters
 )
 
 // heatLayout places the grid of cells.
 type heatLayout struct {
-	cell, left, below vg.Length
-	slanted           bool // the columns' names are too long to lie flat
+	cell        vg.Length // the side of a cell
+	left, below vg.Length // the room for names and labels
+	slanted     bool      // the columns' names are too long to lie flat
 }
 
 func (h HeatMap) layout() heatLayout {
@@ -41,8 +42,10 @@ func (h HeatMap) layout() heatLayout {
 		left:  labelRoom + widest(h.Rows) + gap,
 		below: labelRoom + fontSize + 2*gap,
 	}
-	if w := widest(h.Cols); w > l.cell-gap {
-		l.slanted, l.below = true, l.below+ceil(w/math.Sqrt2)-gap
+	width := widest(h.Cols)
+	if width > l.cell-gap {
+		l.slanted = true
+		l.below += ceil(width/math.Sqrt2) - gap // a name at 45° is that tall
 	}
 	return l
 }
@@ -68,11 +71,12 @@ func (h HeatMap) draw(c draw.Canvas) error {
 		return err
 	}
 	l := h.layout()
-	grid := box(c.Min.X+l.left, c.Min.Y+l.below, l.cell*vg.Length(len(h.Cols)), l.cell*vg.Length(len(h.Rows)))
+	width, height := l.cell*vg.Length(len(h.Cols)), l.cell*vg.Length(len(h.Rows))
+	grid := box(c.Min.X+l.left, c.Min.Y+l.below, width, height)
 	for i := range h.Rows {
 		for j := range h.Cols {
-			cell := box(grid.Min.X+l.cell*vg.Length(j), grid.Max.Y-l.cell*vg.Length(i+1), l.cell, l.cell)
-			h.drawCell(c, cell, h.Values.At(i, j), scale)
+			x, y := grid.Min.X+l.cell*vg.Length(j), grid.Max.Y-l.cell*vg.Length(i+1)
+			h.drawCell(c, box(x, y, l.cell, l.cell), h.Values.At(i, j), scale)
 		}
 	}
 	outline(c, grid)
@@ -89,10 +93,11 @@ func (h HeatMap) drawCell(c draw.Canvas, cell vg.Rectangle, v float64, scale spa
 		return
 	}
 	ink := color.Black
-	if depth > 0.65 {
+	if depth > 0.65 { // black would not show on so dark a cell
 		ink = color.White
 	}
-	c.FillText(style(min(titleSize, cell.Size().X/2), ink, text.XCenter, text.YCenter), centre(cell), h.Cell(v))
+	size := min(titleSize, cell.Size().X/2)
+	c.FillText(style(size, ink, text.XCenter, text.YCenter), centre(cell), h.Cell(v))
 }
 
 func (h HeatMap) drawNames(c draw.Canvas, grid vg.Rectangle, l heatLayout) {
@@ -109,10 +114,12 @@ func (h HeatMap) drawNames(c draw.Canvas, grid vg.Rectangle, l heatLayout) {
 		at := vg.Point{X: grid.Min.X + l.cell*(vg.Length(j)+0.5), Y: grid.Min.Y - gap}
 		c.FillText(colStyle, at, printable.Short(name, nameLimit))
 	}
-	c.FillText(black(text.XCenter, text.YBottom), vg.Point{X: centre(grid).X, Y: c.Min.Y}, h.ColLabel)
+	below := vg.Point{X: centre(grid).X, Y: c.Min.Y}
+	c.FillText(black(text.XCenter, text.YBottom), below, h.ColLabel)
 	upright(c, vg.Point{X: c.Min.X, Y: centre(grid).Y}, h.RowLabel)
 }
 
+// drawBar draws the colour scale in strips of one point, with its ticks and label.
 func drawBar(c draw.Canvas, bar vg.Rectangle, scale span) {
 	height := bar.Size().Y
 	for y := vg.Length(0); y < height; y++ {
@@ -133,7 +140,7 @@ func drawBar(c draw.Canvas, bar vg.Rectangle, scale span) {
 // shade runs from white at 0 through a clear blue to navy at 1.
 func shade(depth float64) color.Color {
 	stops := [][3]float64{{255, 255, 255}, {100, 165, 215}, {5, 45, 110}}
-	k := min(int(2*depth), 1)
+	k := min(int(2*depth), 1) // depth lies between stops k and k+1
 	mix := func(channel int) uint8 {
 		from, to := stops[k][channel], stops[k+1][channel]
 		return uint8(math.Round(from + (to-from)*(2*depth-float64(k))))

@@ -19,11 +19,10 @@ type Panel struct {
 	Series []Series
 }
 
-const legendRow = 16
-
+// legendHeight is that of the longest legend, so that the panels line up.
 func (ps Panels) legendHeight() (height vg.Length) {
 	for _, p := range ps {
-		height = max(height, gap+legendRow*vg.Length(len(p.named())))
+		height = max(height, legendHeight(p.named()))
 	}
 	return height
 }
@@ -44,13 +43,15 @@ func (ps Panels) draw(c draw.Canvas) error {
 		axes := draw.Crop(tile, labelRoom, 0, labelRoom, -2*gap)
 		p.Draw(axes)
 		data := p.DataCanvas(axes)
-		c.FillText(black(text.XCenter, text.YBottom), vg.Point{X: data.Center().X, Y: tile.Min.Y + gap}, panel.X.Label)
+		below := vg.Point{X: data.Center().X, Y: tile.Min.Y + gap}
+		c.FillText(black(text.XCenter, text.YBottom), below, panel.X.Label)
 		upright(c, vg.Point{X: tile.Min.X, Y: data.Center().Y}, panel.Y.Label)
-		panel.drawLegend(c, vg.Point{X: data.Min.X, Y: tile.Min.Y - gap})
+		drawLegend(c, vg.Point{X: data.Min.X, Y: tile.Min.Y - gap}, panel.named())
 	}
 	return nil
 }
 
+// plot returns the grid, the series and the ticks, without the axes' labels.
 func (p Panel) plot() (*plot.Plot, error) {
 	out := plot.New()
 	faint := draw.LineStyle{Color: color.Gray{Y: 228}, Width: 0.5}
@@ -59,7 +60,8 @@ func (p Panel) plot() (*plot.Plot, error) {
 	for _, s := range p.Series {
 		out.Add(s)
 		for _, pt := range s.Points {
-			xs, ys = append(xs, pt.X), append(ys, pt.Y-pt.Error, pt.Y+pt.Error)
+			xs = append(xs, pt.XSpread.with(pt.X)...)
+			ys = append(ys, pt.YSpread.with(pt.Y)...)
 		}
 	}
 	out.Add(labels(p.Series))
@@ -69,14 +71,19 @@ func (p Panel) plot() (*plot.Plot, error) {
 	return out, p.Y.set(&out.Y, ys)
 }
 
+// set makes one of gonum's axes cover the values.
 func (a Axis) set(to *plot.Axis, values []float64) error {
 	s, err := a.over(values)
 	if err != nil {
 		return err
 	}
 	s = s.padded()
-	to.Min, to.Max, to.Scale, to.Tick.Marker = s.lo, s.hi, s.scale(), s.ticks()
-	to.Padding, to.Tick.Length, to.Tick.Label.Font = 0, 4, black(text.XLeft, text.YTop).Font
+	to.Min, to.Max = s.lo, s.hi
+	to.Scale = s.scale()
+	to.Padding = 0 // the range has its own
+	to.Tick.Marker = s.ticks()
+	to.Tick.Length = 4
+	to.Tick.Label.Font = black(text.XLeft, text.YTop).Font
 	return nil
 }
 
@@ -88,16 +95,4 @@ func (p Panel) named() (named []Series) {
 		}
 	}
 	return named
-}
-
-func (p Panel) drawLegend(c draw.Canvas, topLeft vg.Point) {
-	const sample = 24
-	for i, s := range p.named() {
-		x, y := topLeft.X, topLeft.Y-legendRow*(vg.Length(i)+0.5)
-		if s.Line != NoLine {
-			c.StrokeLine2(s.lineStyle(), x, y, x+sample, y)
-		}
-		s.drawMark(c, vg.Point{X: x + sample/2, Y: y})
-		c.FillText(black(text.XLeft, text.YCenter), vg.Point{X: x + sample + gap, Y: y}, s.Name)
-	}
 }

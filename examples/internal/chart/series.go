@@ -3,10 +3,8 @@ package chart
 import (
 	"image"
 	"image/color"
-	"slices"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -22,9 +20,22 @@ type Series struct {
 
 // Point is a place in a panel.
 type Point struct {
-	X, Y  float64
-	Error float64 // half the length of a vertical bar
-	Label string  // written beside it if there is room
+	X, Y             float64
+	XSpread, YSpread Interval // drawn as bars through the point, unless empty
+	Label            string   // written beside it if there is room
+}
+
+// Interval is a range of values along one axis.
+type Interval struct{ Low, High float64 }
+
+func (i Interval) empty() bool { return i.Low == i.High }
+
+// with returns v and the ends of its interval, which an axis must all cover.
+func (i Interval) with(v float64) []float64 {
+	if i.empty() {
+		return []float64{v}
+	}
+	return []float64{v, i.Low, i.High}
 }
 
 // Line is a way to join points.
@@ -47,6 +58,8 @@ const (
 	Circle
 	Square
 	Triangle
+	Ring
+	Cross
 )
 
 var glyphs = map[Mark]draw.GlyphStyle{
@@ -54,11 +67,14 @@ var glyphs = map[Mark]draw.GlyphStyle{
 	Circle:   {Shape: draw.CircleGlyph{}, Radius: 3.5},
 	Square:   {Shape: draw.BoxGlyph{}, Radius: 4},
 	Triangle: {Shape: draw.PyramidGlyph{}, Radius: 5},
+	Ring:     {Shape: draw.RingGlyph{}, Radius: 4.5},
+	Cross:    {Shape: draw.CrossGlyph{}, Radius: 4},
 }
 
 // Level returns a dashed horizontal line to compare with.
 func Level(name string, y, fromX, toX float64) Series {
-	return Series{Name: name, Color: Grey, Line: Dashed, Points: []Point{{X: fromX, Y: y}, {X: toX, Y: y}}}
+	ends := []Point{{X: fromX, Y: y}, {X: toX, Y: y}}
+	return Series{Name: name, Color: Grey, Line: Dashed, Points: ends}
 }
 
 // Add appends a point.
@@ -67,17 +83,23 @@ func (s *Series) Add(x, y float64) { s.Points = append(s.Points, Point{X: x, Y: 
 // Plot implements plot.Plotter.
 func (s Series) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
+	bar := draw.LineStyle{Color: s.Color, Width: 1}
 	// A crowd is thinned to one mark in each square point, which looks the same
 	// and bounds the time for any number of rows.
 	taken := map[image.Point]bool{}
 	var places []vg.Point
 	for _, pt := range s.Points {
 		at := vg.Point{X: x(pt.X), Y: y(pt.Y)}
-		if spot := image.Pt(int(at.X), int(at.Y)); !taken[spot] {
-			taken[spot], places = true, append(places, at)
+		spot := image.Pt(int(at.X), int(at.Y))
+		if !taken[spot] {
+			taken[spot] = true
+			places = append(places, at)
 		}
-		if pt.Error > 0 {
-			c.StrokeLine2(draw.LineStyle{Color: s.Color, Width: 1}, at.X, y(pt.Y-pt.Error), at.X, y(pt.Y+pt.Error))
+		if !pt.XSpread.empty() {
+			c.StrokeLine2(bar, x(pt.XSpread.Low), at.Y, x(pt.XSpread.High), at.Y)
+		}
+		if !pt.YSpread.empty() {
+			c.StrokeLine2(bar, at.X, y(pt.YSpread.Low), at.X, y(pt.YSpread.High))
 		}
 	}
 	if s.Line != NoLine && len(places) > 1 {
@@ -99,43 +121,4 @@ func (s Series) drawMark(c draw.Canvas, at vg.Point) {
 	glyph := glyphs[s.Mark]
 	glyph.Color = s.Color
 	c.DrawGlyphNoClip(glyph, at)
-}
-
-// labels writes each point's label at the first place around it that is clear of
-// the axes, the labelled points and the labels before it.
-type labels []Series
-
-// Plot implements plot.Plotter.
-func (l labels) Plot(c draw.Canvas, p *plot.Plot) {
-	const reach, leader = 4, 10 // from a point to the edge of its mark, and of its label
-	x, y := p.Transforms(&c)
-	var labelled []Point
-	var taken []vg.Rectangle
-	for _, s := range l {
-		for _, pt := range s.Points {
-			if pt.Label != "" {
-				labelled, taken = append(labelled, pt), append(taken, box(x(pt.X)-reach, y(pt.Y)-reach, 2*reach, 2*reach))
-			}
-		}
-	}
-	ink := style(fontSize-1, color.Black, text.XCenter, text.YCenter)
-	for _, pt := range labelled {
-		at, w, h := vg.Point{X: x(pt.X), Y: y(pt.Y)}, ink.Width(pt.Label)+2, ink.Font.Size+2
-		for _, side := range []vg.Point{{Y: 1}, {X: 1}, {X: -1}, {Y: -1}, {X: 1, Y: -1}, {X: -1, Y: 1}, {X: 1, Y: 1}, {X: -1, Y: -1}} {
-			edge := at.Add(side.Scale(leader))
-			room := box(edge.X+(side.X-1)*w/2, edge.Y+(side.Y-1)*h/2, w, h)
-			if c.Contains(room.Min) && c.ContainsX(room.Max.X) && !overlaps(room, taken) {
-				c.StrokeLines(hairline, []vg.Point{at.Add(side.Scale(reach - 1)), edge})
-				c.FillText(ink, centre(room), pt.Label)
-				taken = append(taken, room)
-				break
-			}
-		}
-	}
-}
-
-func overlaps(a vg.Rectangle, others []vg.Rectangle) bool {
-	return slices.ContainsFunc(others, func(b vg.Rectangle) bool {
-		return a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y
-	})
 }
