@@ -38,15 +38,15 @@ func BenchmarkMemory(b *testing.B) {
 				size *= 2
 			}
 			for b.Loop() {
-				before := heapInUse()
+				before := testkit.LiveHeap()
 				ix := newIndex(b, similarity.Cosine{}, x)
-				b.ReportMetric((heapInUse()-before-64*float64(rows))/float64(size), "new/input")
+				b.ReportMetric((testkit.LiveHeap()-before-64*float64(rows))/float64(size), "new/input")
 				for id := range rows {
 					if id%10 > 0 {
 						require.NoError(b, ix.Remove(b.Context(), id))
 					}
 				}
-				b.ReportMetric((heapInUse()-before-6.4*float64(rows))/float64(size/10), "shrunk/input")
+				b.ReportMetric((testkit.LiveHeap()-before-6.4*float64(rows))/float64(size/10), "shrunk/input")
 				runtime.KeepAlive(ix)
 			}
 		})

@@ -147,21 +147,13 @@ func TestAFilterMayChangeTheIndex(t *testing.T) {
 	require.Empty(t, ix.IDs())
 }
 
-func heapInUse() float64 {
-	var m runtime.MemStats
-	runtime.GC()
-	runtime.GC() // the first only retires pooled workspace
-	runtime.ReadMemStats(&m)
-	return float64(m.HeapAlloc)
-}
-
 // Each upsert gives two IDs the same new row, so a reader that sees them differ,
 // or sees a wrong count, has seen half a change.
 func TestReadersSeeWholeChangesAndMemoryStaysLevel(t *testing.T) {
 	const n, cols = 400, 64
 	ctx := t.Context()
 	for _, x := range []mat.Matrix{mat.NewDense(n, cols, nil), testkit.CSR(mat.NewDense(n, cols, nil))} {
-		ix, before := newIndex(t, similarity.Dot{}, x), heapInUse()
+		ix, before := newIndex(t, similarity.Dot{}, x), testkit.LiveHeap()
 		q := testkit.Gaussian(testkit.Rand(1), 1, cols).RowView(0)
 		check := func(ix *nn.Index) {
 			hits, err := ix.Search(ctx, q, nn.All, nn.WithFilter(func(id int) bool { return id < n }))
@@ -204,7 +196,7 @@ func TestReadersSeeWholeChangesAndMemoryStaysLevel(t *testing.T) {
 		}
 		close(stop)
 		readers.Wait()
-		require.Less(t, heapInUse()-before, 3e6, "the rows written come to 12 MB or more")
+		require.Less(t, testkit.LiveHeap()-before, 3e6, "the rows written come to 12 MB or more")
 		runtime.KeepAlive(ix)
 	}
 }
@@ -223,7 +215,7 @@ func TestOneEntryAmongABillionColumnsTakesLittleMemory(t *testing.T) {
 }
 
 func TestRemovingTheFewLongRowsGivesTheirMemoryBack(t *testing.T) {
-	before := heapInUse()
+	before := testkit.LiveHeap()
 	ix := func() *nn.Index {
 		x := mat.NewDense(2000, 4000, nil)
 		for i := range 150 {
@@ -232,7 +224,7 @@ func TestRemovingTheFewLongRowsGivesTheirMemoryBack(t *testing.T) {
 		return newIndex(t, similarity.Cosine{}, testkit.CSR(x))
 	}()
 	require.NoError(t, ix.Remove(t.Context(), ix.IDs()[:150]...))
-	require.Less(t, heapInUse()-before, 2e6, "those rows took 10 MB")
+	require.Less(t, testkit.LiveHeap()-before, 2e6, "those rows took 10 MB")
 	runtime.KeepAlive(ix)
 }
 

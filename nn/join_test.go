@@ -119,11 +119,11 @@ func TestAJoinThatMeetsACrowdHoldsFewPairs(t *testing.T) {
 	for i := range distinct {
 		x.Set(i, 0, float64(i+1))
 	}
-	ctx, ix, before := highdim.WithWorkers(t.Context(), 2), newIndex(t, similarity.L2{}, x), heapInUse()
+	ctx, ix, before := highdim.WithWorkers(t.Context(), 2), newIndex(t, similarity.L2{}, x), testkit.LiveHeap()
 	for p, err := range ix.Join(ctx, 0) {
 		require.NoError(t, err)
 		require.Equal(t, nn.Pair{A: distinct, B: distinct + 1}, p)
-		require.Less(t, heapInUse()-before, 30e6, "all the pairs take 200 MB")
+		require.Less(t, testkit.LiveHeap()-before, 30e6, "all the pairs take 200 MB")
 		break
 	}
 }
