@@ -36,6 +36,9 @@ func (d *Decoder) Require(ok bool) {
 // Left returns the number of bytes not yet read. It bounds any count that the body claims.
 func (d *Decoder) Left() int { return len(d.body) }
 
+// Failed reports whether there has been a fault.
+func (d *Decoder) Failed() bool { return d.failed }
+
 // Done reports whether the whole body was read without a fault.
 func (d *Decoder) Done() bool { return !d.failed && len(d.body) == 0 }
 

@@ -90,18 +90,23 @@ func (a *Analyzer) Release() {
 
 // Load finds the terms of text.
 func (a *Analyzer) Load(text string) error {
+	return a.load(text, a.scheme.rules.Shortest, a.scheme.rules.Longest)
+}
+
+// load is Load for terms of shortest to longest units.
+func (a *Analyzer) load(text string, shortest, longest int) error {
 	rules := &a.scheme.rules
 	if err := a.findUnits(text); err != nil {
 		return err
 	}
 	const bytesPerTerm = 40 // its span, ID and tallies
-	sizes := rules.Longest - rules.Shortest + 1
+	sizes := longest - shortest + 1
 	if err := memory.Fits("the terms of one text", len(a.starts), sizes, bytesPerTerm); err != nil {
 		return err
 	}
-	a.listGrams(rules.Shortest, rules.Longest)
+	a.listGrams(shortest, longest)
 	if rules.has(ByChars) && rules.findsWords() {
-		a.listBoundaryGrams(rules.Shortest, rules.Longest)
+		a.listBoundaryGrams(shortest, longest)
 	}
 	if len(a.spans) == 0 && rules.Version >= 2 {
 		a.listWhole(text)

@@ -1,0 +1,93 @@
+package text
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/memory"
+)
+
+// A shingle is an n-gram that is known by its hash alone. That needs no vocabulary, and is
+// several times faster than making a row. Users store what they compute from these hashes,
+// so they must not change.
+
+// shingleScheme returns the rules of shingles: those of version 2, ignoring accents.
+func shingleScheme(flags Flags) *Scheme {
+	rules := Rules{Version: 2, Flags: flags | StripAccents}
+	return &Scheme{rules: rules, form: rules.form()}
+}
+
+var (
+	wordShingles = shingleScheme(SingleLetters)
+	charShingles = shingleScheme(ByChars | Padded)
+)
+
+// AppendCharShingles appends the hash of each n-gram of characters in text.
+func AppendCharShingles(dst []uint32, text string, n int) ([]uint32, error) {
+	a := charShingles.Analyzer()
+	defer a.Release()
+	return a.appendTermHashes(dst, text, n)
+}
+
+func (a *Analyzer) appendTermHashes(dst []uint32, text string, n int) ([]uint32, error) {
+	if err := a.load(text, n, n); err != nil {
+		return dst, err
+	}
+	for k := range a.spans {
+		dst = append(dst, uint32(kernel.Mix(hashTerm(a.Term(k)))>>32))
+	}
+	return dst, nil
+}
+
+// AppendWordShingles appends the hash of each n-gram of words in text.
+//
+// It hashes each word once, where it lies. An n-gram's hash comes from the polynomial
+// Σ word[k]·base^(n−1−k) mod 2⁶⁴, which moves on by one word in constant time.
+func AppendWordShingles(dst []uint32, text string, n int) ([]uint32, error) {
+	a := wordShingles.Analyzer()
+	defer a.Release()
+	edges, err := a.findEdges(text)
+	if err != nil {
+		return dst, err
+	}
+	if len(edges)/2 < n {
+		return a.appendTermHashes(dst, text, n) // the whole text is one term
+	}
+	words := memory.Sized(&a.wordHashes, len(edges)/2)
+	for k := range words {
+		words[k] = hashTerm(a.text[edges[2*k]:edges[2*k+1]])
+	}
+
+	const base = kernel.Gamma
+	window := uint64(0)
+	leading := uint64(1) // the weight of a window's first word
+	for _, word := range words[:n-1] {
+		window = window*base + word
+		leading *= base
+	}
+	dst = slices.Grow(dst, len(words))
+	for k, word := range words[n-1:] {
+		window = window*base + word
+		dst = append(dst, uint32(kernel.Mix(window)>>32))
+		window -= words[k] * leading
+	}
+	return dst, nil
+}
+
+// hashTerm hashes a term that has keyBytes of spare capacity, by folding the 128-bit product
+// of the two halves of each 16 bytes.
+func hashTerm(term []byte) uint64 {
+	// The byte 0xff is not in UTF-8, so no text makes the first piece's factors zero.
+	const loSalt, hiSalt = 0xff51afd7ed558ccd, 0xffceb9fe1a85ec53
+	hash := uint64(0)
+	for {
+		piece := prefix(term, len(term))
+		hi, lo := bits.Mul64(piece.lo^loSalt^hash, piece.hi^hiSalt)
+		hash = hi ^ lo
+		if len(term) <= keyBytes {
+			return hash
+		}
+		term = term[keyBytes:]
+	}
+}
