@@ -1,14 +1,12 @@
 package leverage
 
 import (
-	"cmp"
 	"context"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/lstsq"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/sketch"
@@ -87,13 +85,23 @@ func Beta(exact, approx []float64) (float64, error) {
 	if len(exact) != len(approx) {
 		return 0, errs.Inputf("%d exact scores but %d estimates", len(exact), len(approx))
 	}
-	least, most, plain := kernel.Ratios(approx, exact)
-	if !plain {
-		if err := cmp.Or(matrix.CheckWeights("exact", exact), matrix.CheckWeights("approx", approx)); err != nil {
-			return 0, err
-		}
+	if err := matrix.CheckWeights("exact", exact); err != nil {
+		return 0, err
 	}
-	if least == 0 || most > math.MaxFloat64 {
+	if err := matrix.CheckWeights("approx", approx); err != nil {
+		return 0, err
+	}
+	least := math.Inf(1)
+	most := 0.0
+	for i, score := range exact {
+		if score == 0 && approx[i] == 0 {
+			continue
+		}
+		ratio := math.Abs(approx[i] / score) // a score may be −0
+		least = min(least, ratio)
+		most = max(most, ratio)
+	}
+	if least == 0 || math.IsInf(most, 1) {
 		return math.Inf(1), nil
 	}
 	return max(1, most/least), nil

@@ -6,7 +6,8 @@ import (
 )
 
 // This file multiplies rows and queries that are rounded to bytes. Rows are
-// unsigned and row-major, with a stride that is a multiple of 4.
+// unsigned and row-major, with a stride that is a multiple of 4, as the processors'
+// byte products add four neighbouring terms into one 32-bit sum.
 
 // A tile of ScanCodes is CodeRows rows by CodeQueries queries.
 const (
@@ -51,16 +52,21 @@ type CodePanel struct {
 // Set copies bytes of a query, a multiple of 4 from the given place on, into a lane.
 // offset is the CodeOffset of them all.
 func (p *CodePanel) Set(lane, from int, codes []byte, offset int32) {
-	if p.start[lane] = 0; active >= avx2 {
+	// x86 multiplies the rows' bytes as they are, and starts from the offset. The other paths
+	// take 128 from each byte themselves.
+	p.start[lane] = 0
+	if active >= avx2 {
 		p.start[lane] = offset
 	}
-	for to := from*CodeQueries + 4*lane; len(codes) >= 4; codes, to = codes[4:], to+4*CodeQueries {
+	to := from*CodeQueries + 4*lane
+	for ; len(codes) >= 4; codes = codes[4:] {
 		*(*[4]byte)(p.Codes[to:]) = [4]byte(codes)
+		to += 4 * CodeQueries
 	}
 }
 
 // CodeOffset returns what to add to a query's sums from ListCodes to get those
-// that CodePanel describes.
+// that CodePanel describes: −128·Σ query byte under Times.
 func CodeOffset(op Op, query []byte) (offset int32) {
 	if op == Least {
 		return 0
@@ -69,7 +75,9 @@ func CodeOffset(op Op, query []byte) (offset int32) {
 	const evens = 0x00ff00ff00ff00ff
 	for ; len(query) >= 8; query = query[8:] {
 		word := binary.LittleEndian.Uint64(query) ^ 0x8080808080808080
-		offset -= 128 * (int32((word&evens+word>>8&evens)*0x0001000100010001>>48) - 8*128)
+		pairs := word&evens + word>>8&evens
+		sum := int32(pairs * 0x0001000100010001 >> 48) // the product's top field adds all four
+		offset -= 128 * (sum - 8*128)
 	}
 	for _, b := range query {
 		offset -= 128 * int32(int8(b))
@@ -86,11 +94,15 @@ type CodeTile struct {
 // ScanCodes computes tiles of rows until one has a hit, leaves that one in out
 // and returns its first row. If none has, it returns len(bounds), which must be
 // a multiple of CodeRows.
-func ScanCodes(op Op, rows []byte, stride int, bounds []CodeBound, p *CodePanel, out *CodeTile) int {
+func ScanCodes(
+	op Op, rows []byte, stride int, bounds []CodeBound, p *CodePanel, out *CodeTile,
+) int {
 	if len(bounds) == 0 {
 		return 0
 	}
-	rows, queries := rows[:RoundUp(len(bounds), CodeRows)*stride], p.Codes[:stride*CodeQueries]
+	rows = rows[:RoundUp(len(bounds), CodeRows)*stride]
+	queries := p.Codes[:stride*CodeQueries]
+	// The generator takes built-in types only, so the structs go as the arrays that they are.
 	flat := unsafe.Slice(&bounds[0].Scale, 4*len(bounds))
 	lanes := (*[4][CodeQueries]float32)(unsafe.Pointer(p))
 	if op == Least {
@@ -99,34 +111,41 @@ func ScanCodes(op Op, rows []byte, stride int, bounds []CodeBound, p *CodePanel,
 	return scanCodeDots(rows, stride, flat, queries, lanes, &p.start, &out.Sums, &out.Hits)
 }
 
-func scanCodeDotsGo(rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int {
+func scanCodeDotsGo(
+	rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32,
+	start *[32]int32, sums *[12][32]int32, hits *[12]uint32,
+) int {
 	return scanCodesGo(Times, rows, stride, bounds, queries, lanes, start, sums, hits)
 }
 
-func scanCodeMinsGo(rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int {
+func scanCodeMinsGo(
+	rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32,
+	start *[32]int32, sums *[12][32]int32, hits *[12]uint32,
+) int {
 	return scanCodesGo(Least, rows, stride, bounds, queries, lanes, start, sums, hits)
 }
 
-func scanCodesGo(op Op, rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int {
+// scanCodesGo works in quarters of a tile, the most that Arm's registers hold.
+func scanCodesGo(
+	op Op, rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32,
+	start *[32]int32, sums *[12][32]int32, hits *[12]uint32,
+) int {
 	for top := 0; top < len(bounds)/4; top += CodeRows {
 		for r := range sums {
-			sums[r], hits[r] = *start, 0
+			sums[r] = *start
 		}
 		for quarter := range 4 {
-			r, lane := quarter/2*CodeRows/2, quarter%2*CodeQueries/2
+			first := quarter / 2 * CodeRows / 2
+			lane := quarter % 2 * CodeQueries / 2
+			half := sums[first : first+CodeRows/2]
 			if op == Least {
-				addTileMins(sums[r:r+CodeRows/2], lane, rows[(top+r)*stride:], stride, queries)
+				addTileMins(half, lane, rows[(top+first)*stride:], stride, queries)
 			} else {
-				addTileDots(sums[r:r+CodeRows/2], lane, rows[(top+r)*stride:], stride, queries)
+				addTileDots(half, lane, rows[(top+first)*stride:], stride, queries)
 			}
 		}
 		for r := range sums {
-			b := [4]float32(bounds[4*(top+r):])
-			for l, s := range &sums[r] {
-				if !(float32(s)*b[0]*lanes[0][l]+b[3]+b[1]*lanes[1][l]+b[2]*lanes[2][l] < lanes[3][l]) {
-					hits[r] |= 1 << l
-				}
-			}
+			hits[r] = rowHits(&sums[r], [4]float32(bounds[4*(top+r):]), lanes)
 		}
 		if *hits != [CodeRows]uint32{} {
 			return top
@@ -135,28 +154,45 @@ func scanCodesGo(op Op, rows []byte, stride int, bounds []float32, queries []byt
 	return len(bounds) / 4
 }
 
+// rowHits applies the test of CodePanel to one row, whose factors are those of a CodeBound.
+func rowHits(sums *[32]int32, row [4]float32, lanes *[4][32]float32) (hits uint32) {
+	scale, perError, perSize, threshold := &lanes[0], &lanes[1], &lanes[2], &lanes[3]
+	for l, sum := range sums {
+		upper := float32(sum)*row[0]*scale[l] + row[3] + row[1]*perError[l] + row[2]*perSize[l]
+		if !(upper < threshold[l]) { // so NaN is a hit
+			hits |= 1 << l
+		}
+	}
+	return hits
+}
+
 // addTileDotsGo adds to half the lanes, from lane on, of half a tile's rows.
 func addTileDotsGo(sums [][32]int32, lane int, rows []byte, stride int, queries []byte) {
 	for r := range sums {
 		sum := (*[16]int32)(sums[r][lane:])
 		for j := 0; j < stride; j += 4 {
-			x, q := rows[r*stride+j:][:4], (*[64]byte)(queries[j*CodeQueries+4*lane:])
+			x := rows[r*stride+j:][:4]
+			q := (*[64]byte)(queries[j*CodeQueries+4*lane:])
 			a, b, c, d := int32(x[0])-128, int32(x[1])-128, int32(x[2])-128, int32(x[3])-128
 			for l := range sum {
-				sum[l] += a*int32(int8(q[4*l])) + b*int32(int8(q[4*l+1])) + c*int32(int8(q[4*l+2])) + d*int32(int8(q[4*l+3]))
+				sum[l] += a*int32(int8(q[4*l])) + b*int32(int8(q[4*l+1])) +
+					c*int32(int8(q[4*l+2])) + d*int32(int8(q[4*l+3]))
 			}
 		}
 	}
 }
 
+// addTileMinsGo is addTileDotsGo under Least.
 func addTileMinsGo(sums [][32]int32, lane int, rows []byte, stride int, queries []byte) {
 	for r := range sums {
 		sum := (*[16]int32)(sums[r][lane:])
 		for j := 0; j < stride; j += 4 {
-			x, q := rows[r*stride+j:][:4], (*[64]byte)(queries[j*CodeQueries+4*lane:])
+			x := rows[r*stride+j:][:4]
+			q := (*[64]byte)(queries[j*CodeQueries+4*lane:])
 			a, b, c, d := int32(x[0]), int32(x[1]), int32(x[2]), int32(x[3])
 			for l := range sum {
-				sum[l] += min(a, int32(q[4*l])) + min(b, int32(q[4*l+1])) + min(c, int32(q[4*l+2])) + min(d, int32(q[4*l+3]))
+				sum[l] += min(a, int32(q[4*l])) + min(b, int32(q[4*l+1])) +
+					min(c, int32(q[4*l+2])) + min(d, int32(q[4*l+3]))
 			}
 		}
 	}
@@ -191,9 +227,13 @@ func listCodeMinsGo(rows []byte, stride int, list []int32, query []byte, sums []
 	listCodesGo(Least, rows, stride, list, query, sums)
 }
 
+// listCodesGo takes four rows at a time, which share each load of the query on Arm.
 func listCodesGo(op Op, rows []byte, stride int, list []int32, query []byte, sums []int32) {
 	for i := 0; i < len(sums); i += 4 {
-		starts := [4]int{int(list[i]) * stride, int(list[i+1]) * stride, int(list[i+2]) * stride, int(list[i+3]) * stride}
+		var starts [4]int
+		for k := range starts {
+			starts[k] = int(list[i+k]) * stride
+		}
 		if op == Least {
 			fourMins((*[4]int32)(sums[i:]), rows, &starts, query[:RoundUp(stride, 16)])
 		} else {

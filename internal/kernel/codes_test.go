@@ -11,7 +11,8 @@ func randomQuery(rng *rand.Rand, op Op, n int) []byte {
 	query := make([]byte, RoundUp(n, 64))
 	limit := int(QueryLimit())
 	for j := range n {
-		if query[j] = byte(rng.Uint32()); op == Times {
+		query[j] = byte(rng.Uint32())
+		if op == Times {
 			query[j] = byte(max(-limit, min(limit, int(int8(query[j])))))
 		}
 	}
@@ -35,7 +36,8 @@ func TestListCodes(t *testing.T) {
 			for _, stride := range []int{4, 60, 64, 68, 260} {
 				rows := guarded(t, 50*stride+64, 255, func() byte { return byte(rng.Uint32()) })
 				list := guarded(t, 20+ListAhead, -1, func() int32 { return rng.Int32N(50) })
-				query, sums := randomQuery(rng, op, stride), guarded(t, 20, -1, rng.Int32)
+				query := randomQuery(rng, op, stride)
+				sums := guarded(t, 20, -1, rng.Int32)
 				ListCodes(op, rows, stride, list, query, sums)
 				for i, s := range sums {
 					require.Equal(t, plainCodeSum(op, rows[int(list[i])*stride:][:stride], query), s)
@@ -52,18 +54,27 @@ func TestScanCodesReportsEveryHit(t *testing.T) {
 				const n = 40 * CodeRows
 				small := func() float32 { return float32(1 + rng.IntN(2)) } // keeps float32 exact
 				rows := guarded(t, n*stride, 255, func() byte { return byte(rng.Uint32()) })
-				bounds := guarded(t, n, CodeBound{}, func() CodeBound { return CodeBound{small(), small(), small(), small()} })
+				bounds := guarded(
+					t,
+					n,
+					CodeBound{},
+					func() CodeBound { return CodeBound{small(), small(), small(), small()} },
+				)
 				p := CodePanel{Codes: make([]byte, stride*CodeQueries)}
 				var wantSums [n][CodeQueries]int32
 				var wantHits [n]uint32
 				for l := range CodeQueries {
-					query, best := randomQuery(rng, op, stride), 0
+					query := randomQuery(rng, op, stride)
+					best := 0
 					p.Set(l, 0, query[:stride], CodeOffset(op, query))
-					p.Scale[l], p.PerError[l], p.PerSize[l] = small(), small(), -small()
+					p.Scale[l], p.PerError[l] = small(), small()
+					p.PerSize[l] = -small()
 					var values [n]float32
 					for r, b := range bounds {
 						wantSums[r][l] = CodeOffset(op, query) + plainCodeSum(op, rows[r*stride:][:stride], query)
-						values[r] = float32(wantSums[r][l])*b.Scale*p.Scale[l] + b.Bias + b.Error*p.PerError[l] + b.Size*p.PerSize[l]
+						values[r] = float32(
+							wantSums[r][l],
+						)*b.Scale*p.Scale[l] + b.Bias + b.Error*p.PerError[l] + b.Size*p.PerSize[l]
 						if values[r] > values[best] {
 							best = r
 						}
@@ -78,7 +89,8 @@ func TestScanCodesReportsEveryHit(t *testing.T) {
 				var gotHits [n]uint32
 				out := &guarded(t, 1, CodeTile{}, func() CodeTile { return CodeTile{} })[0]
 				for r := 0; r < n; r += CodeRows {
-					if r += ScanCodes(op, rows[r*stride:], stride, bounds[r:], &p, out); r < n {
+					r += ScanCodes(op, rows[r*stride:], stride, bounds[r:], &p, out)
+					if r < n {
 						require.Equal(t, wantSums[r:r+CodeRows], out.Sums[:])
 						copy(gotHits[r:], out.Hits[:])
 					}

@@ -5,7 +5,8 @@ package kernel
 
 import "math"
 
-// shortTwice is the length below which the portable code is the faster.
+// Below shortTwice values, folding the vectors' lanes costs more than the portable loop. Tune
+// it on the case lstsq/narrow of internal/compare.
 const shortTwice = 8
 
 // DotTwice returns Σ x[j]·y[j] as high + low.
@@ -50,7 +51,7 @@ func ScatterTwice(a float64, places []int, x, high, low []float64) {
 		sum, lost := addProduct(high[j], x[k], a)
 		lost += low[j]
 		high[j] = sum + lost
-		low[j] = lost - (high[j] - sum)
+		low[j] = lost - (high[j] - sum) // what the line above rounded away
 	}
 }
 
@@ -58,12 +59,13 @@ func ScatterTwice(a float64, places []int, x, high, low []float64) {
 func addProduct(s, a, b float64) (sum, lost float64) {
 	product := float64(a * b)
 	sum, lost = TwoSum(s, product)
-	return sum, lost + math.FMA(a, b, -product)
+	return sum, lost + math.FMA(a, b, -product) // the product's own error, exactly
 }
 
-// TwoSum returns a + b and its rounding error.
+// TwoSum returns a + b and its rounding error, exactly and whichever is larger (Knuth).
 func TwoSum(a, b float64) (sum, lost float64) {
 	sum = a + b
-	part := sum - a
-	return sum, (a - (sum - part)) + (b - part)
+	fromB := sum - a
+	fromA := sum - fromB
+	return sum, (a - fromA) + (b - fromB)
 }

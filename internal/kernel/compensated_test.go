@@ -20,12 +20,14 @@ func exactDot(x, y []float64) float64 {
 }
 
 func TestScatterTwiceKeepsLongSums(t *testing.T) {
-	rng, places := rand.New(rand.NewPCG(1, 2)), []int{3, 0}
+	rng := rand.New(rand.NewPCG(1, 2))
+	places := []int{3, 0}
 	high, low := make([]float64, 4), make([]float64, 4)
 	var factors []float64
 	terms := make([][]float64, len(places))
 	for range 5000 {
-		a, x := rng.Float64(), []float64{rng.Float64(), rng.NormFloat64()}
+		a := rng.Float64()
+		x := []float64{rng.Float64(), rng.NormFloat64()}
 		ScatterTwice(a, places, x, high, low)
 		factors, terms[0], terms[1] = append(factors, a), append(terms[0], x[0]), append(terms[1], x[1])
 	}
@@ -42,10 +44,19 @@ func TestTwiceThePrecision(t *testing.T) {
 			high, low := DotTwice(x, y)
 			require.InDelta(t, 0, exactDot(append(x, high, low), append(y, -1, -1)), 1e-28)
 
-			before, lows := slices.Clone(y), guarded(t, n, 3e99, func() float64 { return 1e-17 })
+			before := slices.Clone(y)
+			lows := guarded(t, n, 3e99, func() float64 { return 1e-17 })
 			AxpyTwice(0.3, 1e-18, x, y, lows)
 			for j, v := range x {
-				require.InDelta(t, 0, exactDot([]float64{before[j], 1e-17, v, v, y[j], lows[j]}, []float64{1, 1, 0.3, 1e-18, -1, -1}), 1e-30)
+				require.InDelta(
+					t,
+					0,
+					exactDot(
+						[]float64{before[j], 1e-17, v, v, y[j], lows[j]},
+						[]float64{1, 1, 0.3, 1e-18, -1, -1},
+					),
+					1e-30,
+				)
 			}
 		}
 	})

@@ -7,8 +7,10 @@ const MaxGatherCols = 32
 // of float64 multiply-adds in the order of k. The table holds contiguous rows of cols
 // values, a multiple of 8, and the caller makes sure that the picks lie within it.
 // The picks that follow the last weight are brought into the cache.
-func GatherRows(dst *[MaxGatherCols]float64, table []float32, cols int, picks []int32, weights []float64) {
-	const ahead = 24
+func GatherRows(
+	dst *[MaxGatherCols]float64, table []float32, cols int, picks []int32, weights []float64,
+) {
+	const ahead = 24 // picks; tune it on BenchmarkProject in the root package
 	if cols%8 != 0 || cols > MaxGatherCols {
 		panic("kernel: bad width for a gather")
 	}
@@ -16,7 +18,9 @@ func GatherRows(dst *[MaxGatherCols]float64, table []float32, cols int, picks []
 	gatherRows(dst, table, picks[:n], picks[min(ahead, len(picks)-n):], weights, cols)
 }
 
-func gatherRowsGo(dst *[MaxGatherCols]float64, table []float32, picks, _ []int32, weights []float64, cols int) {
+func gatherRowsGo(
+	dst *[MaxGatherCols]float64, table []float32, picks, _ []int32, weights []float64, cols int,
+) {
 	sums := dst[:cols]
 	clear(sums)
 	for k, w := range weights {

@@ -12,9 +12,11 @@ func TestGatherRowsSumsThePickedRows(t *testing.T) {
 		const rows = 11
 		for cols := 8; cols <= MaxGatherCols; cols += 8 {
 			for _, n := range []int{0, 1, 37} {
-				table, weights := guarded(t, rows*cols, 1e30, rng.Float32), guarded(t, n, 1e99, rng.NormFloat64)
+				table := guarded(t, rows*cols, 1e30, rng.Float32)
+				weights := guarded(t, n, 1e99, rng.NormFloat64)
 				picks := guarded(t, n+cols-8, -1, func() int32 { return rng.Int32N(rows) })
-				got, want := guarded(t, MaxGatherCols, 1e99, rng.NormFloat64), make([]float64, cols)
+				got := guarded(t, MaxGatherCols, 1e99, rng.NormFloat64)
+				want := make([]float64, cols)
 				for k, w := range weights {
 					for j := range want {
 						want[j] += w * float64(table[int(picks[k])*cols+j])

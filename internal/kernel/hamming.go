@@ -28,7 +28,9 @@ const (
 	// A tile starts with the binary digits of zeros(x), then one empty slice.
 	counterSlices = 11
 	firstBitSlice = counterSlices + 1
-	pickGroup     = 16
+
+	// The assembly adds this many slices in one step. The empty slice fills the last.
+	pickGroup = 16
 )
 
 // TileWords returns the size of a tile of signatures with that many words.
@@ -46,21 +48,24 @@ func FillTile(tile, sigs, origin []uint64) {
 				square[r] = sigs[r*words+w] ^ origin[w]
 				zeros[r] += uint64(bits.OnesCount64(^square[r]))
 			}
-			turn(tile[(firstBitSlice+64*w)*SliceWords+group:], &square, 64)
+			transposeBits(tile[(firstBitSlice+64*w)*SliceWords+group:], &square, 64)
 		}
-		turn(tile[group:], &zeros, counterSlices)
+		transposeBits(tile[group:], &zeros, counterSlices)
 		sigs = sigs[rows*words:]
 	}
 }
 
-// turn transposes a square of bits, and writes its first n words to slices.
-func turn(dst []uint64, square *[64]uint64, n int) {
-	for half, mask := 32, uint64(1<<32-1); half > 0; half, mask = half/2, mask^mask<<(half/2) {
-		for i := 0; i < 64; i = (i + half + 1) &^ half {
-			t := (square[i]>>half ^ square[(i+half)%64]) & mask
-			square[i] ^= t << half
-			square[(i+half)%64] ^= t
+// transposeBits transposes a square of bits, and writes its first n words to slices. It swaps
+// the two off-diagonal blocks of the square, then those of its quarters, and so on.
+func transposeBits(dst []uint64, square *[64]uint64, n int) {
+	mask := uint64(1<<32 - 1) // the low half of each block's columns
+	for half := 32; half > 0; half /= 2 {
+		for i := 0; i < 64; i = (i + half + 1) &^ half { // the upper half of each block's rows
+			differ := (square[i]>>half ^ square[(i+half)%64]) & mask
+			square[i] ^= differ << half
+			square[(i+half)%64] ^= differ
 		}
+		mask ^= mask << (half / 2)
 	}
 	for b, word := range square[:n] {
 		dst[b*SliceWords] = word
@@ -69,25 +74,30 @@ func turn(dst []uint64, square *[64]uint64, n int) {
 
 // HammingBall is the signatures within some distance of a query.
 type HammingBall struct {
-	picks  []int32               // the byte offsets of the slices to add
-	bar    [counterSlices]uint64 // the digits of 2^counterSlices less the count that a row needs
-	stride int
-	most   uint16 // a distance plus its count
+	picks  []int32 // the byte offsets of the slices to add
+	stride int     // words in a tile
+	most   uint16  // a distance plus its count
+
+	// The binary digits of 2^counterSlices less the count that a row needs, each in all 64
+	// bits. Adding it to a count carries out just if the row is in the ball.
+	complement [counterSlices]uint64
 }
 
 // Set makes b the ball around a signature of at most MaxSliceBits bits. The
 // radius is less than the number of bits.
 func (b *HammingBall) Set(query, origin []uint64, radius int) {
-	b.picks, b.stride = b.picks[:0], TileWords(len(query))
+	b.picks = b.picks[:0]
+	b.stride = TileWords(len(query))
 	for w, word := range query {
 		for word ^= origin[w]; word != 0; word &= word - 1 {
-			b.picks = append(b.picks, int32(firstBitSlice+64*w+bits.TrailingZeros64(word))*SliceRows/8)
+			slice := firstBitSlice + 64*w + bits.TrailingZeros64(word)
+			b.picks = append(b.picks, int32(slice)*SliceRows/8)
 		}
 	}
 	b.most = uint16(64*len(query) + len(b.picks))
 	complement := 1<<counterSlices - (int(b.most) - radius)
-	for i := range b.bar {
-		b.bar[i] = -uint64(complement >> i & 1)
+	for i := range b.complement {
+		b.complement[i] = -uint64(complement >> i & 1)
 	}
 	for len(b.picks)%pickGroup != 0 {
 		b.picks = append(b.picks, counterSlices*SliceRows/8)
@@ -107,44 +117,63 @@ type HammingHits struct {
 // Scan sets out to the rows in the ball among up to MaxScanTiles tiles.
 func (b *HammingBall) Scan(out *HammingHits, tiles []uint64) {
 	masks := out.masks[:len(tiles)/b.stride*SliceWords]
-	scanSlices(masks, tiles, 8*b.stride, b.picks, &b.bar, out.counts[:])
+	scanSlices(masks, tiles, 8*b.stride, b.picks, &b.complement, out.counts[:])
 	out.list(masks)
 	out.Distances = slices.Grow(out.Distances[:0], len(out.Rows))[:len(out.Rows)]
 	for i, row := range out.Rows {
-		r := uint(row)
-		d, bit := (*[(counterSlices-1)*SliceWords + 1]uint64)(out.counts[r/SliceRows*counterSlices*SliceWords+r/64%SliceWords:]), uint64(1)<<(r%64)
-		// Each digit is put one place above the last, in a word turned by the row's place.
-		count := d[0]&bit | bits.RotateLeft64(d[8]&bit, 1) | bits.RotateLeft64(d[16]&bit, 2) | bits.RotateLeft64(d[24]&bit, 3) |
-			bits.RotateLeft64(d[32]&bit, 4) | bits.RotateLeft64(d[40]&bit, 5) | bits.RotateLeft64(d[48]&bit, 6) | bits.RotateLeft64(d[56]&bit, 7) |
-			bits.RotateLeft64(d[64]&bit, 8) | bits.RotateLeft64(d[72]&bit, 9) | bits.RotateLeft64(d[80]&bit, 10)
-		out.Distances[i] = b.most - uint16(bits.RotateLeft64(count, -int(r%64)))
+		out.Distances[i] = b.most - out.count(uint(row))
 	}
+}
+
+// count gathers a row's count from its bit in each digit's slice.
+func (h *HammingHits) count(row uint) uint16 {
+	first := row/SliceRows*counterSlices*SliceWords + row/64%SliceWords
+	d := (*[(counterSlices-1)*SliceWords + 1]uint64)(h.counts[first:])
+	bit := uint64(1) << (row % 64)
+	// Each digit is put one place above the last, in a word rotated by the row's place.
+	// Written out, every rotation is by a constant.
+	count := d[0]&bit |
+		bits.RotateLeft64(d[8]&bit, 1) | bits.RotateLeft64(d[16]&bit, 2) |
+		bits.RotateLeft64(d[24]&bit, 3) | bits.RotateLeft64(d[32]&bit, 4) |
+		bits.RotateLeft64(d[40]&bit, 5) | bits.RotateLeft64(d[48]&bit, 6) |
+		bits.RotateLeft64(d[56]&bit, 7) | bits.RotateLeft64(d[64]&bit, 8) |
+		bits.RotateLeft64(d[72]&bit, 9) | bits.RotateLeft64(d[80]&bit, 10)
+	return uint16(bits.RotateLeft64(count, -int(row%64)))
 }
 
 // list sets h.Rows to the bits of masks, which it overwrites. Each round takes one
 // bit from every word that has any left, as a loop over each word's bits would
 // mispredict at nearly every hit.
 func (h *HammingHits) list(masks []uint64) {
-	n, firsts := 0, h.words[:len(masks)]
+	n := 0
+	firsts := h.words[:len(masks)]
 	for i, mask := range masks {
-		masks[n], firsts[n] = mask, int32(64*i)
-		n += int((mask | -mask) >> 63)
+		masks[n] = mask
+		firsts[n] = int32(64 * i)
+		n += OneIf(mask != 0)
 	}
 	h.Rows = slices.Grow(h.Rows[:0], 64*n)
 	for n > 0 {
 		h.Rows = h.Rows[:len(h.Rows)+n]
-		rows, left := h.Rows[len(h.Rows)-n:], 0
+		rows := h.Rows[len(h.Rows)-n:]
+		left := 0
 		for i, mask := range masks[:n] {
 			first := firsts[i]
-			rows[i], mask = first+int32(bits.TrailingZeros64(mask)), mask&(mask-1)
+			rows[i] = first + int32(bits.TrailingZeros64(mask))
+			mask &= mask - 1
 			masks[left], firsts[left] = mask, first
-			left += int((mask | -mask) >> 63)
+			left += OneIf(mask != 0)
 		}
 		n = left
 	}
 }
 
-func scanSlicesGo(hits, tiles []uint64, stride int, picks []int32, bar *[counterSlices]uint64, counts []uint64) {
+// scanSlicesGo counts for 64 rows at a time. A picked slice counts twice, so it is added at
+// digit 1. Carry-save adders reduce eight slices to one carry into digit 4 (Harley and Seal).
+func scanSlicesGo(
+	hits, tiles []uint64, stride int, picks []int32, complement *[counterSlices]uint64,
+	counts []uint64,
+) {
 	for i := range hits[:len(hits)&^(SliceWords-1)] {
 		words := tiles[i/SliceWords*(stride/8)+i%SliceWords:]
 		var digits [counterSlices]uint64
@@ -165,12 +194,14 @@ func scanSlicesGo(hits, tiles []uint64, stride int, picks []int32, bar *[counter
 				digits[d], x = digits[d]^x, digits[d]&x
 			}
 		}
-		digits[1], digits[2], digits[3], hits[i] = ones, twos, fours, 0
+		digits[1], digits[2], digits[3] = ones, twos, fours
+		hits[i] = 0 // the carry of count + complement
 		for d, digit := range &digits {
 			counts[(i/SliceWords*counterSlices+d)*SliceWords+i%SliceWords] = digit
-			_, hits[i] = fullAdd(hits[i], digit, bar[d])
+			_, hits[i] = fullAdd(hits[i], digit, complement[d])
 		}
 	}
 }
 
+// fullAdd adds three bits in each of 64 places.
 func fullAdd(a, b, c uint64) (sum, carry uint64) { return a ^ b ^ c, a&b | (a^b)&c }

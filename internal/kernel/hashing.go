@@ -27,7 +27,8 @@ const SignRows = 6
 func Signs(dst []uint64, step int, rows []int16, stride int, planes []int16) {
 	var out [SignRows]uint64
 	planes = planes[:64*stride]
-	for i, n := 0, len(rows)/stride; i < n; {
+	n := len(rows) / stride
+	for i := 0; i < n; {
 		height := 1
 		if n-i >= SignRows {
 			height = SignRows
@@ -42,6 +43,7 @@ func Signs(dst []uint64, step int, rows []int16, stride int, planes []int16) {
 	}
 }
 
+// signTileGo goes backwards, as each row's result arrives in out[0].
 func signTileGo(out *[SignRows]uint64, rows []int16, stride int, planes []int16) {
 	for r := SignRows - 1; r >= 0; r-- {
 		signRowGo(out, rows[r*stride:], stride, planes)
@@ -52,7 +54,8 @@ func signTileGo(out *[SignRows]uint64, rows []int16, stride int, planes []int16)
 func signRowGo(out *[SignRows]uint64, row []int16, stride int, planes []int16) {
 	var sums [64]int32
 	for j := 0; j < stride; j += 2 {
-		a, b, pairs := int32(row[j]), int32(row[j+1]), (*[128]int16)(planes[64*j:])
+		a, b := int32(row[j]), int32(row[j+1])
+		pairs := (*[128]int16)(planes[64*j:])
 		for p := range sums {
 			sums[p] += a*int32(pairs[2*p]) + b*int32(pairs[2*p+1])
 		}
@@ -67,7 +70,8 @@ func signRowGo(out *[SignRows]uint64, row []int16, stride int, planes []int16) {
 // differs from signature slots[i] of sigs. The caller makes sure that the slots lie
 // within sigs.
 func ListDistances(dst []uint16, sigs []uint64, slots []int32, query []uint64, bytewise bool) {
-	if dst = dst[:len(slots)]; bytewise {
+	dst = dst[:len(slots)]
+	if bytewise {
 		byteDistances(dst, sigs, slots, query)
 	} else {
 		bitDistances(dst, sigs, slots, query)
@@ -88,6 +92,7 @@ func countSymbols(dst []uint16, sigs []uint64, slots []int32, query []uint64, lo
 		d := 0
 		for w, word := range sigs[int(slot)*len(query):][:len(query)] {
 			word ^= query[w]
+			// Adding low carries into a symbol's top bit if any of its other bits is set.
 			d += bits.OnesCount64((word&low + low | word) &^ low)
 		}
 		dst[i] = uint16(d)

@@ -133,7 +133,7 @@ pair:
 	VLD1R.P 8(R10), [V17.D2]; \
 	FULL(digit, V16, V17)
 
-// func scanSlicesNEON(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)
+// func scanSlicesNEON(hits, tiles []uint64, stride int, picks []int32, complement *[11]uint64, counts []uint64)
 // V0 to V10 hold the digits of the counters of 128 rows.
 TEXT ·scanSlicesNEON(SB), NOSPLIT, $0-112
 	MOVD hits_base+0(FP), R0
@@ -142,7 +142,7 @@ TEXT ·scanSlicesNEON(SB), NOSPLIT, $0-112
 	MOVD stride+48(FP), R3
 	MOVD picks_base+56(FP), R4
 	MOVD picks_len+64(FP), R5
-	MOVD bar+80(FP), R6
+	MOVD complement+80(FP), R6
 	MOVD counts_base+88(FP), R12
 	LSR  $3, R1
 	CBZ  R1, done

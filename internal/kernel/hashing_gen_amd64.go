@@ -56,19 +56,19 @@ func signRow(out *[6]uint64, rows []int16, stride int, planes []int16) {
 }
 
 //go:noescape
-func scanSlicesAVX512(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)
+func scanSlicesAVX512(hits, tiles []uint64, stride int, picks []int32, complement *[11]uint64, counts []uint64)
 
 //go:noescape
-func scanSlicesAVX2(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)
+func scanSlicesAVX2(hits, tiles []uint64, stride int, picks []int32, complement *[11]uint64, counts []uint64)
 
-func scanSlices(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64) {
+func scanSlices(hits, tiles []uint64, stride int, picks []int32, complement *[11]uint64, counts []uint64) {
 	switch {
 	case active >= avx512:
-		scanSlicesAVX512(hits, tiles, stride, picks, bar, counts)
+		scanSlicesAVX512(hits, tiles, stride, picks, complement, counts)
 	case active >= avx2:
-		scanSlicesAVX2(hits, tiles, stride, picks, bar, counts)
+		scanSlicesAVX2(hits, tiles, stride, picks, complement, counts)
 	default:
-		scanSlicesGo(hits, tiles, stride, picks, bar, counts)
+		scanSlicesGo(hits, tiles, stride, picks, complement, counts)
 	}
 }
 

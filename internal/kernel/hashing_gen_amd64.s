@@ -739,13 +739,13 @@ done2:
 	VZEROUPPER
 	RET
 
-// func scanSlicesAVX512(hits []uint64, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)
+// func scanSlicesAVX512(hits []uint64, tiles []uint64, stride int, picks []int32, complement *[11]uint64, counts []uint64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·scanSlicesAVX512(SB), NOSPLIT, $0-112
 	MOVQ hits_base+0(FP), AX
 	MOVQ tiles_base+24(FP), CX
 	MOVQ hits_len+8(FP), DX
-	MOVQ bar+80(FP), BX
+	MOVQ complement+80(FP), BX
 	MOVQ counts_base+88(FP), SI
 	CMPQ DX, $+8
 	JL   done2
@@ -893,13 +893,13 @@ done2:
 	VZEROUPPER
 	RET
 
-// func scanSlicesAVX2(hits []uint64, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)
+// func scanSlicesAVX2(hits []uint64, tiles []uint64, stride int, picks []int32, complement *[11]uint64, counts []uint64)
 // Requires: AVX, AVX2
 TEXT ·scanSlicesAVX2(SB), NOSPLIT, $0-112
 	MOVQ hits_base+0(FP), AX
 	MOVQ tiles_base+24(FP), CX
 	MOVQ hits_len+8(FP), DX
-	MOVQ bar+80(FP), BX
+	MOVQ complement+80(FP), BX
 	MOVQ counts_base+88(FP), SI
 	CMPQ DX, $+8
 	JL   done2

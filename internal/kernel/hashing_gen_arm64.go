@@ -33,14 +33,14 @@ func signRow(out *[6]uint64, rows []int16, stride int, planes []int16) {
 }
 
 //go:noescape
-func scanSlicesNEON(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)
+func scanSlicesNEON(hits, tiles []uint64, stride int, picks []int32, complement *[11]uint64, counts []uint64)
 
-func scanSlices(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64) {
+func scanSlices(hits, tiles []uint64, stride int, picks []int32, complement *[11]uint64, counts []uint64) {
 	switch {
 	case active >= neon:
-		scanSlicesNEON(hits, tiles, stride, picks, bar, counts)
+		scanSlicesNEON(hits, tiles, stride, picks, complement, counts)
 	default:
-		scanSlicesGo(hits, tiles, stride, picks, bar, counts)
+		scanSlicesGo(hits, tiles, stride, picks, complement, counts)
 	}
 }
 

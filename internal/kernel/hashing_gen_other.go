@@ -16,8 +16,8 @@ func signRow(out *[6]uint64, rows []int16, stride int, planes []int16) {
 	signRowGo(out, rows, stride, planes)
 }
 
-func scanSlices(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64) {
-	scanSlicesGo(hits, tiles, stride, picks, bar, counts)
+func scanSlices(hits, tiles []uint64, stride int, picks []int32, complement *[11]uint64, counts []uint64) {
+	scanSlicesGo(hits, tiles, stride, picks, complement, counts)
 }
 
 func bitDistances(dst []uint16, sigs []uint64, slots []int32, query []uint64) {

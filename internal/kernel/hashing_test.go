@@ -12,8 +12,14 @@ import (
 func TestRoundShorts(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for n := range 50 {
-			x := guarded(t, n, 1e99, func() float64 { return float64(rng.IntN(4*math.MaxInt16+1)-2*math.MaxInt16) / 4 })
-			got, want := guarded(t, RoundUp(n, Lanes), 7, func() int16 { return 1 }), make([]int16, RoundUp(n, Lanes))
+			x := guarded(
+				t,
+				n,
+				1e99,
+				func() float64 { return float64(rng.IntN(4*math.MaxInt16+1)-2*math.MaxInt16) / 4 },
+			)
+			got := guarded(t, RoundUp(n, Lanes), 7, func() int16 { return 1 })
+			want := make([]int16, RoundUp(n, Lanes))
 			for j, v := range x {
 				want[j] = int16(math.RoundToEven(2 * v))
 			}
@@ -29,7 +35,8 @@ func TestSigns(t *testing.T) {
 		for _, stride := range []int{2, 6, 34} {
 			for n := range 15 {
 				rows, planes := guarded(t, n*stride, 9, short), guarded(t, 64*stride, 9, short)
-				got, want := guarded(t, 2*n, 5, func() uint64 { return 0 }), make([]uint64, 2*n)
+				got := guarded(t, 2*n, 5, func() uint64 { return 0 })
+				want := make([]uint64, 2*n)
 				for i := range n {
 					for p := range 64 {
 						var sum int32
@@ -56,7 +63,8 @@ func TestHammingScanAndDistances(t *testing.T) {
 		for _, words := range []int{1, 4, 15} {
 			sigs := guarded(t, n*words, 3, rng.Uint64)
 			for w := range words {
-				sigs[w], sigs[words+w] = 0, math.MaxUint64
+				sigs[w] = 0
+				sigs[words+w] = math.MaxUint64
 			}
 			origin := make([]uint64, words)
 			if words == 4 {
@@ -67,7 +75,8 @@ func TestHammingScanAndDistances(t *testing.T) {
 			FillTile(tiles[TileWords(words):], sigs[SliceRows*words:], origin)
 			slots := guarded(t, 41, math.MaxInt32, func() int32 { return rng.Int32N(n) })
 			for q := range 5 {
-				query, distances := sigs[q*words:][:words], make([]int, n)
+				query := sigs[q*words:][:words]
+				distances := make([]int, n)
 				for i, word := range sigs {
 					distances[i/words] += bits.OnesCount64(word ^ query[i%words])
 				}
@@ -106,10 +115,15 @@ func TestHammingScanAndDistances(t *testing.T) {
 
 func BenchmarkHammingScan(b *testing.B) {
 	const words, tiles = 4, 8
-	rng, hits := rand.New(rand.NewPCG(1, 2)), new(HammingHits)
+	rng := rand.New(rand.NewPCG(1, 2))
+	hits := new(HammingHits)
 	sliced := make([]uint64, tiles*TileWords(words))
 	var ball HammingBall
-	ball.Set([]uint64{rng.Uint64(), rng.Uint64(), rng.Uint64(), rng.Uint64()}, make([]uint64, words), 90)
+	ball.Set(
+		[]uint64{rng.Uint64(), rng.Uint64(), rng.Uint64(), rng.Uint64()},
+		make([]uint64, words),
+		90,
+	)
 	for name := range Paths() {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(tiles * SliceRows * words * 8)

@@ -5,7 +5,7 @@ func Rises(ind []int) int {
 	if len(ind) <= 8 {
 		return countRisesGo(ind)
 	}
-	whole := (len(ind) - 1) &^ 7
+	whole := (len(ind) - 1) &^ 7 // the assembly makes eight comparisons a step
 	return countRises(ind[:whole+1]) + countRisesGo(ind[whole:])
 }
 
@@ -20,7 +20,7 @@ func countRisesGo(ind []int) (rises int) {
 // is xInd[a], if there is one. Both lists of indices rise strictly.
 func Partners(dst []float64, xInd, yInd []int, yVal []float64) {
 	dst, yVal = dst[:len(xInd)], yVal[:len(yInd)]
-	if min(len(xInd), len(yInd)) < 8 {
+	if min(len(xInd), len(yInd)) < 8 { // the assembly needs a whole vector of each
 		partnersGo(dst, xInd, yInd, yVal)
 	} else {
 		partners(dst, xInd, yInd, yVal)
@@ -33,6 +33,8 @@ func partnersGo(dst []float64, xInd, yInd []int, yVal []float64) {
 		if i == j {
 			dst[a] = yVal[b]
 		}
-		a, b = a+OneIf(i <= j), b+OneIf(j <= i)
+		// Which list is ahead cannot be predicted, so this step has no branch.
+		a += OneIf(i <= j)
+		b += OneIf(j <= i)
 	}
 }

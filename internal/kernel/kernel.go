@@ -3,6 +3,9 @@
 // at run time. The amd64 assembly and all the dispatch code are written by the
 // avo program in gen; the arm64 assembly is written by hand, as avo has no Arm
 // back end. The purego build tag leaves all assembly out.
+//
+// The assembly checks no bounds. So a wrapper cuts each slice to the length that the
+// routine will touch, or indexes its last element, and a short one panics there.
 package kernel
 
 //go:generate go run -C gen . ..
@@ -26,6 +29,7 @@ var levelNames = [...]string{"portable", "neon", "neondot", "avx2", "avx512", "a
 // supported lists the levels of this processor, best last.
 var supported = detect()
 
+// active is the level that the dispatch code compares with.
 var active = supported[len(supported)-1]
 
 // Paths makes each instruction set of this processor the active one in turn and
@@ -33,8 +37,9 @@ var active = supported[len(supported)-1]
 func Paths() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		defer func(was level) { active = was }(active)
-		for _, active = range supported {
-			if !yield(levelNames[active]) {
+		for _, l := range supported {
+			active = l
+			if !yield(levelNames[l]) {
 				return
 			}
 		}

@@ -13,7 +13,8 @@ const (
 	PanelTile  = PanelDepth * PanelLanes
 )
 
-// PanelTerm packs a column of a 16-bit panel and its weight for ScanPanel.
+// PanelTerm packs a column of a 16-bit panel and its weight for ScanPanel. The low half is the
+// column's byte offset in a tile. The high half is the weight twice, ready to be broadcast.
 func PanelTerm(column int, weight int16) uint64 {
 	return uint64(column*2*PanelTile) | uint64(uint16(weight))*0x10001<<32
 }
@@ -35,52 +36,67 @@ func (op Op) add16(sum, x, weight int16) int16 {
 	return sum + int16((int32(x)*int32(weight)+1<<14)>>15)
 }
 
-// PanelBar gives each lane of each tile the sum it must reach.
+// PanelBar gives each lane of each tile its threshold, the sum that it must reach:
+// b[0] + b[1]·u + b[2]·v, for the lane's factors u and v.
 type PanelBar [3]float32
 
-// At returns the bar of a lane whose factors are u and v. The assembly fuses
+// At returns the threshold of a lane whose factors are u and v. The assembly fuses
 // the multiplications, and may differ by their rounding.
 func (b *PanelBar) At(u, v float32) int16 {
-	bar := b[0] + b[1]*u + b[2]*v
-	if bar < math.MinInt16 {
+	threshold := b[0] + b[1]*u + b[2]*v
+	if threshold < math.MinInt16 {
 		return math.MinInt16
 	}
-	if bar > math.MaxInt16 {
+	if threshold > math.MaxInt16 {
 		return math.MaxInt16
 	}
-	return int16(bar)
+	return int16(threshold)
 }
 
 // PanelHits has a bit for each lane of each line of a tile.
 type PanelHits [PanelDepth]uint32
 
 // ScanPanel adds the terms to sums, tile by tile, until some sum of a tile
-// reaches its lane's bar. It returns that tile, with its sums stored and those
+// reaches its lane's threshold. It returns that tile, with its sums stored and those
 // that reach marked in hits, or else the number of tiles. The sums of tiles
 // passed over are left unspecified. The panel has the given number of columns,
 // which the terms stay below; u and v have a value for each lane of each tile.
-func ScanPanel(op Op, panel []int16, columns int, terms []uint64, sums []int16, u, v []float32, bar *PanelBar, hits *PanelHits) int {
+func ScanPanel(
+	op Op, panel []int16, columns int, terms []uint64, sums []int16, u, v []float32,
+	limits *PanelBar, hits *PanelHits,
+) int {
 	tiles := len(u) / PanelLanes
 	if tiles == 0 {
 		return 0
 	}
 	panel, sums = panel[:tiles*columns*PanelTile], sums[:tiles*PanelTile]
 	u, v = u[:tiles*PanelLanes], v[:tiles*PanelLanes]
+	stride := 2 * columns * PanelTile // bytes from one tile to the next
+	factors, lines := (*[3]float32)(limits), (*[16]uint32)(hits)
 	if op == Least {
-		return scanPanelMins(panel, 2*columns*PanelTile, terms, sums, u, v, (*[3]float32)(bar), (*[16]uint32)(hits))
+		return scanPanelMins(panel, stride, terms, sums, u, v, factors, lines)
 	}
-	return scanPanelProducts(panel, 2*columns*PanelTile, terms, sums, u, v, (*[3]float32)(bar), (*[16]uint32)(hits))
+	return scanPanelProducts(panel, stride, terms, sums, u, v, factors, lines)
 }
 
-func scanPanelProductsGo(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
-	return scanPanelGo(Times, panel, stride, terms, sums, u, v, (*PanelBar)(bar), hits)
+func scanPanelProductsGo(
+	panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32,
+	hits *[16]uint32,
+) int {
+	return scanPanelGo(Times, panel, stride, terms, sums, u, v, (*PanelBar)(limits), hits)
 }
 
-func scanPanelMinsGo(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
-	return scanPanelGo(Least, panel, stride, terms, sums, u, v, (*PanelBar)(bar), hits)
+func scanPanelMinsGo(
+	panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32,
+	hits *[16]uint32,
+) int {
+	return scanPanelGo(Least, panel, stride, terms, sums, u, v, (*PanelBar)(limits), hits)
 }
 
-func scanPanelGo(op Op, panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *PanelBar, hits *[16]uint32) (tile int) {
+func scanPanelGo(
+	op Op, panel []int16, stride int, terms []uint64, sums []int16, u, v []float32,
+	limits *PanelBar, hits *[16]uint32,
+) (tile int) {
 	for ; tile < len(u)/PanelLanes; tile++ {
 		sum := (*[PanelTile]int16)(sums[tile*PanelTile:])
 		var best [PanelLanes]int16
@@ -89,11 +105,15 @@ func scanPanelGo(op Op, panel []int16, stride int, terms []uint64, sums []int16,
 		} else {
 			addTermProducts(sum, panel[tile*stride/2:], terms, &best)
 		}
+		// Most lanes are ruled out by their greatest sum alone.
 		*hits = PanelHits{}
 		for l, highest := range best {
-			need := bar.At(u[tile*PanelLanes+l], v[tile*PanelLanes+l])
-			for line := 0; line < PanelDepth && highest >= need; line++ {
-				if sum[line*PanelLanes+l] >= need {
+			threshold := limits.At(u[tile*PanelLanes+l], v[tile*PanelLanes+l])
+			if highest < threshold {
+				continue
+			}
+			for line := range PanelDepth {
+				if sum[line*PanelLanes+l] >= threshold {
 					hits[line] |= 1 << l
 				}
 			}
@@ -105,7 +125,9 @@ func scanPanelGo(op Op, panel []int16, stride int, terms []uint64, sums []int16,
 	return tile
 }
 
-func addTermProductsGo(sums *[PanelTile]int16, tile []int16, terms []uint64, best *[PanelLanes]int16) {
+func addTermProductsGo(
+	sums *[PanelTile]int16, tile []int16, terms []uint64, best *[PanelLanes]int16,
+) {
 	addTermsGo(Times, sums, tile, terms, best)
 }
 
@@ -114,7 +136,9 @@ func addTermMinsGo(sums *[PanelTile]int16, tile []int16, terms []uint64, best *[
 }
 
 // addTermsGo adds the terms to one tile, and finds each lane's greatest sum.
-func addTermsGo(op Op, sums *[PanelTile]int16, tile []int16, terms []uint64, best *[PanelLanes]int16) {
+func addTermsGo(
+	op Op, sums *[PanelTile]int16, tile []int16, terms []uint64, best *[PanelLanes]int16,
+) {
 	for _, t := range terms {
 		weight := int16(t >> 32)
 		for i, x := range (*[PanelTile]int16)(tile[uint32(t)/2:]) {
@@ -161,7 +185,9 @@ const ColumnTile = 128
 
 // CombineColumns sets dst to Σ op(weights[k], the tile's column columns[k]),
 // adding in the order of k. The columns lie within the tile.
-func CombineColumns(op Op, dst *[ColumnTile]float64, tile []float64, columns []int32, weights []float64) {
+func CombineColumns(
+	op Op, dst *[ColumnTile]float64, tile []float64, columns []int32, weights []float64,
+) {
 	if op == Least {
 		combineMins(dst, tile, columns, weights[:len(columns)])
 	} else {
@@ -169,7 +195,9 @@ func CombineColumns(op Op, dst *[ColumnTile]float64, tile []float64, columns []i
 	}
 }
 
-func combineProductsGo(dst *[ColumnTile]float64, panel []float64, columns []int32, weights []float64) {
+func combineProductsGo(
+	dst *[ColumnTile]float64, panel []float64, columns []int32, weights []float64,
+) {
 	clear(dst[:])
 	for k, c := range columns {
 		Axpy(weights[k], panel[int(c)*ColumnTile:][:ColumnTile], dst[:])

@@ -5,36 +5,36 @@
 package kernel
 
 //go:noescape
-func scanPanelProductsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int
+func scanPanelProductsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32, hits *[16]uint32) int
 
 //go:noescape
-func scanPanelProductsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int
+func scanPanelProductsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32, hits *[16]uint32) int
 
-func scanPanelProducts(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
+func scanPanelProducts(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32, hits *[16]uint32) int {
 	switch {
 	case active >= avx512:
-		return scanPanelProductsAVX512(panel, stride, terms, sums, u, v, bar, hits)
+		return scanPanelProductsAVX512(panel, stride, terms, sums, u, v, limits, hits)
 	case active >= avx2:
-		return scanPanelProductsAVX2(panel, stride, terms, sums, u, v, bar, hits)
+		return scanPanelProductsAVX2(panel, stride, terms, sums, u, v, limits, hits)
 	default:
-		return scanPanelProductsGo(panel, stride, terms, sums, u, v, bar, hits)
+		return scanPanelProductsGo(panel, stride, terms, sums, u, v, limits, hits)
 	}
 }
 
 //go:noescape
-func scanPanelMinsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int
+func scanPanelMinsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32, hits *[16]uint32) int
 
 //go:noescape
-func scanPanelMinsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int
+func scanPanelMinsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32, hits *[16]uint32) int
 
-func scanPanelMins(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
+func scanPanelMins(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32, hits *[16]uint32) int {
 	switch {
 	case active >= avx512:
-		return scanPanelMinsAVX512(panel, stride, terms, sums, u, v, bar, hits)
+		return scanPanelMinsAVX512(panel, stride, terms, sums, u, v, limits, hits)
 	case active >= avx2:
-		return scanPanelMinsAVX2(panel, stride, terms, sums, u, v, bar, hits)
+		return scanPanelMinsAVX2(panel, stride, terms, sums, u, v, limits, hits)
 	default:
-		return scanPanelMinsGo(panel, stride, terms, sums, u, v, bar, hits)
+		return scanPanelMinsGo(panel, stride, terms, sums, u, v, limits, hits)
 	}
 }
 

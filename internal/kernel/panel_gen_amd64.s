@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-// func scanPanelProductsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32, hits *[16]uint32) int
+// func scanPanelProductsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, limits *[3]float32, hits *[16]uint32) int
 // Requires: AVX, AVX512BW, AVX512F
 TEXT ·scanPanelProductsAVX512(SB), NOSPLIT, $0-152
 	MOVQ panel_base+0(FP), AX
@@ -93,7 +93,7 @@ done5:
 	VPMAXSW      Z18, Z19, Z18
 	VPMAXSW      Z17, Z18, Z17
 	VPMAXSW      Z16, Z17, Z16
-	MOVQ         bar+128(FP), R8
+	MOVQ         limits+128(FP), R8
 	VBROADCASTSS (R8), Z17
 	VBROADCASTSS 4(R8), Z18
 	VBROADCASTSS 8(R8), Z19
@@ -233,7 +233,7 @@ DATA unpackOrder<>+56(SB)/4, $0x00000007
 DATA unpackOrder<>+60(SB)/4, $0x00000000
 GLOBL unpackOrder<>(SB), RODATA|NOPTR, $64
 
-// func scanPanelProductsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32, hits *[16]uint32) int
+// func scanPanelProductsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, limits *[3]float32, hits *[16]uint32) int
 // Requires: AVX, AVX2, FMA3
 TEXT ·scanPanelProductsAVX2(SB), NOSPLIT, $0-152
 	MOVQ panel_base+0(FP), AX
@@ -353,7 +353,7 @@ done7:
 	VPMAXSW      Y2, Y3, Y2
 	VPMAXSW      Y1, Y2, Y1
 	VPMAXSW      Y1, Y0, Y0
-	MOVQ         bar+128(FP), R8
+	MOVQ         limits+128(FP), R8
 	VBROADCASTSS (R8), Y1
 	VBROADCASTSS 4(R8), Y2
 	VBROADCASTSS 8(R8), Y3
@@ -482,7 +482,7 @@ done11:
 	VPMAXSW      Y2, Y3, Y2
 	VPMAXSW      Y1, Y2, Y1
 	VPMAXSW      Y1, Y0, Y0
-	MOVQ         bar+128(FP), R8
+	MOVQ         limits+128(FP), R8
 	VBROADCASTSS (R8), Y1
 	VBROADCASTSS 4(R8), Y2
 	VBROADCASTSS 8(R8), Y3
@@ -634,7 +634,7 @@ out3:
 	VZEROUPPER
 	RET
 
-// func scanPanelMinsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32, hits *[16]uint32) int
+// func scanPanelMinsAVX512(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, limits *[3]float32, hits *[16]uint32) int
 // Requires: AVX, AVX512BW, AVX512F
 TEXT ·scanPanelMinsAVX512(SB), NOSPLIT, $0-152
 	MOVQ panel_base+0(FP), AX
@@ -723,7 +723,7 @@ done5:
 	VPMAXSW      Z18, Z19, Z18
 	VPMAXSW      Z17, Z18, Z17
 	VPMAXSW      Z16, Z17, Z16
-	MOVQ         bar+128(FP), R8
+	MOVQ         limits+128(FP), R8
 	VBROADCASTSS (R8), Z17
 	VBROADCASTSS 4(R8), Z18
 	VBROADCASTSS 8(R8), Z19
@@ -827,7 +827,7 @@ out3:
 	VZEROUPPER
 	RET
 
-// func scanPanelMinsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, bar *[3]float32, hits *[16]uint32) int
+// func scanPanelMinsAVX2(panel []int16, stride int, terms []uint64, sums []int16, u []float32, v []float32, limits *[3]float32, hits *[16]uint32) int
 // Requires: AVX, AVX2, FMA3
 TEXT ·scanPanelMinsAVX2(SB), NOSPLIT, $0-152
 	MOVQ panel_base+0(FP), AX
@@ -947,7 +947,7 @@ done7:
 	VPMAXSW      Y2, Y3, Y2
 	VPMAXSW      Y1, Y2, Y1
 	VPMAXSW      Y1, Y0, Y0
-	MOVQ         bar+128(FP), R8
+	MOVQ         limits+128(FP), R8
 	VBROADCASTSS (R8), Y1
 	VBROADCASTSS 4(R8), Y2
 	VBROADCASTSS 8(R8), Y3
@@ -1076,7 +1076,7 @@ done11:
 	VPMAXSW      Y2, Y3, Y2
 	VPMAXSW      Y1, Y2, Y1
 	VPMAXSW      Y1, Y0, Y0
-	MOVQ         bar+128(FP), R8
+	MOVQ         limits+128(FP), R8
 	VBROADCASTSS (R8), Y1
 	VBROADCASTSS 4(R8), Y2
 	VBROADCASTSS 8(R8), Y3

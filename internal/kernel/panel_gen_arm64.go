@@ -4,12 +4,12 @@
 
 package kernel
 
-func scanPanelProducts(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
-	return scanPanelProductsGo(panel, stride, terms, sums, u, v, bar, hits)
+func scanPanelProducts(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32, hits *[16]uint32) int {
+	return scanPanelProductsGo(panel, stride, terms, sums, u, v, limits, hits)
 }
 
-func scanPanelMins(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int {
-	return scanPanelMinsGo(panel, stride, terms, sums, u, v, bar, hits)
+func scanPanelMins(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32, hits *[16]uint32) int {
+	return scanPanelMinsGo(panel, stride, terms, sums, u, v, limits, hits)
 }
 
 func addPostingProducts(sums *[16384]int16, postings []uint32, weight int) {

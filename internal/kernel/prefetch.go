@@ -4,8 +4,9 @@ import "unsafe"
 
 // Prefetch starts to load the first 16 KiB of s into the cache.
 func Prefetch[T int | int16 | uint32 | float32 | float64](s []T) {
-	var zero T
-	prefetch(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), min(16<<10, len(s)*int(unsafe.Sizeof(zero)))))
+	const most = 16 << 10 // more would push the start out of the first-level cache
+	start := (*byte)(unsafe.Pointer(unsafe.SliceData(s)))
+	prefetch(unsafe.Slice(start, min(most, len(s)*int(unsafe.Sizeof(T(0))))))
 }
 
 func prefetchGo([]byte) {}

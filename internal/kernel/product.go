@@ -39,10 +39,12 @@ func (p *Product) Run(c, a, b []float64) {
 	_ = a[(p.Rows-1)*p.ARow+(p.Depth-1)*p.AStep]
 	_ = b[(p.Depth-1)*p.BStride+((p.Cols-1)|(ProductPad-1))]
 	fetch, fetchStep := p.Fetch, p.FetchStep
-	if len(fetch) == 0 {
-		fetch, fetchStep = a, 0
+	if len(fetch) == 0 { // the assembly always fetches something
+		fetch = a
+		fetchStep = 0
 	}
 	for i := 0; i < p.Rows; i += height {
+		// The assembly has tiles of the full height, of 4 rows and of 1.
 		if left := p.Rows - i; left < 4 {
 			height = 1
 		} else if left < height {
@@ -56,7 +58,10 @@ func (p *Product) Run(c, a, b []float64) {
 
 // productTileGo works on 2 × 4 sums, which fit the scalar registers. An odd last
 // row is computed twice and stored once.
-func productTileGo(c, a, b, _ []float64, rows, cols, depth, cStride, aRow, aStep, bStride, _ int, sign float64, add bool) {
+func productTileGo(
+	c, a, b, _ []float64, rows, cols, depth, cStride, aRow, aStep, bStride, _ int, sign float64,
+	add bool,
+) {
 	for i := 0; i < rows; i += 2 {
 		last := min(i+1, rows-1)
 		for j := 0; j < cols; j += 4 {
@@ -75,10 +80,13 @@ func productTileGo(c, a, b, _ []float64, rows, cols, depth, cStride, aRow, aStep
 	}
 }
 
+// productSums multiplies two rows of a by four columns of b. The sums are variables of their
+// own, as the compiler keeps no array in registers.
 func productSums(upper, lower, b []float64, depth, aStep, bStride int) [2][4]float64 {
 	var u0, u1, u2, u3, l0, l1, l2, l3 float64
 	for k := range depth {
-		u, l, r := upper[k*aStep], lower[k*aStep], (*[4]float64)(b[k*bStride:])
+		u, l := upper[k*aStep], lower[k*aStep]
+		r := (*[4]float64)(b[k*bStride:])
 		u0, u1, u2, u3 = u0+u*r[0], u1+u*r[1], u2+u*r[2], u3+u*r[3]
 		l0, l1, l2, l3 = l0+l*r[0], l1+l*r[1], l2+l*r[2], l3+l*r[3]
 	}

@@ -14,10 +14,13 @@ func TestProductMatchesTheDefinition(t *testing.T) {
 		whole := func() float64 { return float64(rng.IntN(199) - 99) } // so that sums are exact
 		for shape := range 15 * width {
 			p := Product{Rows: 1 + shape/width, Cols: 1 + shape%width, Depth: 1 + rng.IntN(9)}
-			p.Sign, p.Add = float64(1-2*rng.IntN(2)), rng.IntN(2) == 0
-			p.CStride, p.BStride, p.ARow, p.AStep = p.Cols+rng.IntN(3), width+rng.IntN(3), p.Depth+1, 1
+			p.Sign = float64(1 - 2*rng.IntN(2))
+			p.Add = rng.IntN(2) == 0
+			p.CStride, p.BStride, p.ARow = p.Cols+rng.IntN(3), width+rng.IntN(3), p.Depth+1
+			p.AStep = 1
 			if rng.IntN(2) == 0 {
-				p.ARow, p.AStep = 1, p.Rows+2
+				p.ARow = 1
+				p.AStep = p.Rows + 2
 			}
 			a := guarded(t, (p.Rows-1)*p.ARow+(p.Depth-1)*p.AStep+1, 1e99, whole)
 			b := guarded(t, p.Depth*p.BStride, 2e99, whole)

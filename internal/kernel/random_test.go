@@ -10,7 +10,8 @@ import (
 func TestSplitMixMatchesMix(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for n := range 70 {
-			state, got := rng.Uint64(), guarded(t, n, 7, rng.Uint64)
+			state := rng.Uint64()
+			got := guarded(t, n, 7, rng.Uint64)
 			SplitMix(got, state)
 			for i, u := range got {
 				require.Equal(t, Mix(state+uint64(i)*Gamma), u)

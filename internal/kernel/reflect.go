@@ -14,6 +14,7 @@ func Reflect(strip []float64, rows, stride, col, next int, keep, gain, dots *Str
 	reflectStrip(strip, rows, stride, col, next, keep, gain, dots)
 }
 
+// reflectStripGo is written out, as the compiler keeps no array in registers.
 func reflectStripGo(strip []float64, rows, stride, col, next int, keep, gain, dots *Strip) {
 	var d0, d1, d2, d3, d4, d5, d6, d7 float64
 	for i := range rows {

@@ -56,19 +56,19 @@ func quantizeRows(dst []byte, x []float64, rows [][4]float64, cols, dstStride in
 }
 
 //go:noescape
-func firstReachingAVX512(x, y []float64, weight, bar float64) int
+func firstReachingAVX512(x, y []float64, weight, threshold float64) int
 
 //go:noescape
-func firstReachingAVX2(x, y []float64, weight, bar float64) int
+func firstReachingAVX2(x, y []float64, weight, threshold float64) int
 
-func firstReaching(x, y []float64, weight, bar float64) int {
+func firstReaching(x, y []float64, weight, threshold float64) int {
 	switch {
 	case active >= avx512:
-		return firstReachingAVX512(x, y, weight, bar)
+		return firstReachingAVX512(x, y, weight, threshold)
 	case active >= avx2:
-		return firstReachingAVX2(x, y, weight, bar)
+		return firstReachingAVX2(x, y, weight, threshold)
 	default:
-		return firstReachingGo(x, y, weight, bar)
+		return firstReachingGo(x, y, weight, threshold)
 	}
 }
 

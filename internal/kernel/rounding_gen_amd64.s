@@ -900,13 +900,13 @@ DATA lowBytes<>+56(SB)/4, $0x0c080400
 DATA lowBytes<>+60(SB)/4, $0x0c080400
 GLOBL lowBytes<>(SB), RODATA|NOPTR, $64
 
-// func firstReachingAVX512(x []float64, y []float64, weight float64, bar float64) int
+// func firstReachingAVX512(x []float64, y []float64, weight float64, threshold float64) int
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·firstReachingAVX512(SB), NOSPLIT, $0-72
 	MOVQ         x_base+0(FP), AX
 	MOVQ         y_base+24(FP), CX
 	VBROADCASTSD weight+48(FP), Z0
-	VBROADCASTSD bar+56(FP), Z1
+	VBROADCASTSD threshold+56(FP), Z1
 	XORQ         DX, DX
 	MOVQ         x_len+8(FP), BX
 	CMPQ         BX, $+16
@@ -936,13 +936,13 @@ found1:
 	VZEROUPPER
 	RET
 
-// func firstReachingAVX2(x []float64, y []float64, weight float64, bar float64) int
+// func firstReachingAVX2(x []float64, y []float64, weight float64, threshold float64) int
 // Requires: AVX
 TEXT ·firstReachingAVX2(SB), NOSPLIT, $0-72
 	MOVQ         x_base+0(FP), AX
 	MOVQ         y_base+24(FP), CX
 	VBROADCASTSD weight+48(FP), Y0
-	VBROADCASTSD bar+56(FP), Y1
+	VBROADCASTSD threshold+56(FP), Y1
 	XORQ         DX, DX
 	MOVQ         x_len+8(FP), BX
 	CMPQ         BX, $+16

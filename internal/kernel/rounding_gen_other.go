@@ -16,8 +16,8 @@ func quantizeRows(dst []byte, x []float64, rows [][4]float64, cols, dstStride in
 	quantizeRowsGo(dst, x, rows, cols, dstStride, limit, offset)
 }
 
-func firstReaching(x, y []float64, weight, bar float64) int {
-	return firstReachingGo(x, y, weight, bar)
+func firstReaching(x, y []float64, weight, threshold float64) int {
+	return firstReachingGo(x, y, weight, threshold)
 }
 
 func packSigns(dst []uint64, values []float64) {

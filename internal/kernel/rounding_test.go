@@ -16,14 +16,20 @@ func TestCentreRowsMatchesTheDefinition(t *testing.T) {
 			origin := guarded(t, cols, 1e99, rng.NormFloat64)
 			for _, rows := range []Rows{{Val: x, Stride: stride}, {Val32: x32, Stride: stride}} {
 				dst := guarded(t, n*cols+Lanes, 2e99, rng.Float64)
-				notes := guarded(t, n, Centred{Factor: 7}, func() Centred { return Centred{Factor: rng.NormFloat64()} })
+				notes := guarded(
+					t,
+					n,
+					Centred{Factor: 7},
+					func() Centred { return Centred{Factor: rng.NormFloat64()} },
+				)
 				CentreRows(dst, &rows, origin, notes)
 				for i, note := range notes {
 					var squares, largest float64
 					for j, o := range origin {
 						v := float64(note.Factor*x[i*stride+j]) - o
 						require.Equal(t, v, dst[i*cols+j])
-						squares, largest = squares+v*v, max(largest, math.Abs(v))
+						squares = squares + v*v
+						largest = max(largest, math.Abs(v))
 					}
 					require.InEpsilon(t, squares, note.Squares, 1e-14)
 					require.Equal(t, largest, note.Largest)
@@ -36,10 +42,17 @@ func TestCentreRowsMatchesTheDefinition(t *testing.T) {
 func TestQuantizeRowsMatchesTheDefinition(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for cols := 1; cols < 70; cols++ {
-			n, stride, offset := 1+cols%3, RoundUp(cols, 4), float64(cols%2*128)
+			n := 1 + cols%3
+			stride := RoundUp(cols, 4)
+			offset := float64(cols % 2 * 128)
 			x := guarded(t, n*cols, 1e99, rng.NormFloat64)
 			dst := guarded(t, (n-1)*stride+RoundUp(cols, Lanes), 7, func() byte { return 9 })
-			notes := guarded(t, n, Quantized{Factor: 7}, func() Quantized { return Quantized{Factor: 20 + 5*rng.Float64()} })
+			notes := guarded(
+				t,
+				n,
+				Quantized{Factor: 7},
+				func() Quantized { return Quantized{Factor: 20 + 5*rng.Float64()} },
+			)
 			QuantizeRows(dst, stride, x, cols, notes, 40, offset)
 			for i, note := range notes {
 				row := make([]float64, stride)
@@ -48,9 +61,15 @@ func TestQuantizeRowsMatchesTheDefinition(t *testing.T) {
 					code := math.Min(40, math.Round(note.Factor*v))
 					require.Equal(t, byte(int(code+offset)), dst[i*stride+j])
 					e := note.Factor*v - code
-					note.Squares, note.Above, note.Below = note.Squares-e*e, note.Above-math.Max(e, 0), note.Below+math.Min(e, 0)
+					note.Squares, note.Above = note.Squares-e*e, note.Above-math.Max(e, 0)
+					note.Below = note.Below + math.Min(e, 0)
 				}
-				require.InDeltaSlice(t, []float64{0, 0, 0}, []float64{note.Squares, note.Above, note.Below}, 1e-10)
+				require.InDeltaSlice(
+					t,
+					[]float64{0, 0, 0},
+					[]float64{note.Squares, note.Above, note.Below},
+					1e-10,
+				)
 			}
 		}
 	})
@@ -73,7 +92,8 @@ func TestPackSignsSetsABitForEachPositiveValue(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for n := range 200 {
 			values := guarded(t, n, 1e99, func() float64 { return float64(rng.IntN(3) - 1) })
-			dst, want := guarded(t, (n+63)/64, 7, rng.Uint64), make([]uint64, (n+63)/64)
+			dst := guarded(t, (n+63)/64, 7, rng.Uint64)
+			want := make([]uint64, (n+63)/64)
 			for j, v := range values {
 				want[j/64] |= uint64(max(v, 0)) << (j % 64)
 			}

@@ -38,29 +38,24 @@ func RowSums(op Op, dst []float64, x, y *Rows, cols int) {
 // and of y with itself. Under Least, a negative value makes xy NaN, and -0 may.
 func PairSums(op Op, x, y []float64) (xy, xx, yy float64) {
 	if op == Times {
-		return pairDots64(x, y[:len(x)])
+		return pairDots(x, y[:len(x)])
 	}
-	return pairMins64(x, y[:len(x)])
-}
-
-// PairSums32 is PairSums for float32.
-func PairSums32(op Op, x, y []float32) (xy, xx, yy float64) {
-	if op == Times {
-		return pairDots32(x, y[:len(x)])
-	}
-	return pairMins32(x, y[:len(x)])
+	return pairMins(x, y[:len(x)])
 }
 
 // float is a type of stored value.
 type float interface{ float32 | float64 }
 
+// rowSumsGo widens runs of a multiple of Lanes values, so that each term keeps its lane.
 func rowSumsGo[X, Y float](op Op, dst []float64, x []X, y []Y, cols, xStride, yStride int) {
 	var bufs [2][4 * Lanes]float64
 	for i := range dst {
 		var s [Lanes]float64
 		for j := 0; j < cols; j += len(bufs[0]) {
 			n := min(len(bufs[0]), cols-j)
-			addTerms(op, &s, widened(bufs[0][:n], x[i*xStride+j:]), widened(bufs[1][:n], y[i*yStride+j:]))
+			xRun := widened(bufs[0][:n], x[i*xStride+j:])
+			yRun := widened(bufs[1][:n], y[i*yStride+j:])
+			addTerms(op, &s, xRun, yRun)
 		}
 		dst[i] = (*Sums)(&s).Fold()
 	}
@@ -77,17 +72,18 @@ func widened[T float](buf []float64, x []T) []float64 {
 	return buf
 }
 
-func pairSumsGo[T float](op Op, x, y []T) (xy, xx, yy float64) {
-	var sums [3]float64
-	for i, pair := range [][2][]T{{x, y}, {x, x}, {y, y}} {
-		rowSumsGo(op, sums[i:i+1], pair[0], pair[1], len(x), 0, 0)
-	}
-	for j := 0; op == Least && j < len(x); j++ {
+func pairDotsGo(x, y []float64) (xy, xx, yy float64) {
+	return dotGo(x, y), dotGo(x, x), dotGo(y, y)
+}
+
+func pairMinsGo(x, y []float64) (xy, xx, yy float64) {
+	xy = sumMinGo(x, y)
+	for j := range x {
 		if x[j] < 0 || y[j] < 0 {
-			sums[0] = math.NaN()
+			xy = math.NaN()
 		}
 	}
-	return sums[0], sums[1], sums[2]
+	return xy, sumMinGo(x, x), sumMinGo(y, y)
 }
 
 func rowDots64x64Go(dst, x, y []float64, cols, xStride, yStride int) {
@@ -113,8 +109,3 @@ func rowDots32x32Go(dst []float64, x, y []float32, cols, xStride, yStride int) {
 func rowMins32x32Go(dst []float64, x, y []float32, cols, xStride, yStride int) {
 	rowSumsGo(Least, dst, x, y, cols, xStride, yStride)
 }
-
-func pairDots64Go(x, y []float64) (xy, xx, yy float64) { return pairSumsGo(Times, x, y) }
-func pairMins64Go(x, y []float64) (xy, xx, yy float64) { return pairSumsGo(Least, x, y) }
-func pairDots32Go(x, y []float32) (xy, xx, yy float64) { return pairSumsGo(Times, x, y) }
-func pairMins32Go(x, y []float32) (xy, xx, yy float64) { return pairSumsGo(Least, x, y) }

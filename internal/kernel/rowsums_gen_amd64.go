@@ -56,36 +56,19 @@ func rowDots32x32(dst []float64, x []float32, y []float32, cols, xStride, yStrid
 }
 
 //go:noescape
-func pairDots64AVX512(x, y []float64) (xy, xx, yy float64)
+func pairDotsAVX512(x, y []float64) (xy, xx, yy float64)
 
 //go:noescape
-func pairDots64AVX2(x, y []float64) (xy, xx, yy float64)
+func pairDotsAVX2(x, y []float64) (xy, xx, yy float64)
 
-func pairDots64(x, y []float64) (xy, xx, yy float64) {
+func pairDots(x, y []float64) (xy, xx, yy float64) {
 	switch {
 	case active >= avx512:
-		return pairDots64AVX512(x, y)
+		return pairDotsAVX512(x, y)
 	case active >= avx2:
-		return pairDots64AVX2(x, y)
+		return pairDotsAVX2(x, y)
 	default:
-		return pairDots64Go(x, y)
-	}
-}
-
-//go:noescape
-func pairDots32AVX512(x, y []float32) (xy, xx, yy float64)
-
-//go:noescape
-func pairDots32AVX2(x, y []float32) (xy, xx, yy float64)
-
-func pairDots32(x, y []float32) (xy, xx, yy float64) {
-	switch {
-	case active >= avx512:
-		return pairDots32AVX512(x, y)
-	case active >= avx2:
-		return pairDots32AVX2(x, y)
-	default:
-		return pairDots32Go(x, y)
+		return pairDotsGo(x, y)
 	}
 }
 
@@ -141,35 +124,18 @@ func rowMins32x32(dst []float64, x []float32, y []float32, cols, xStride, yStrid
 }
 
 //go:noescape
-func pairMins64AVX512(x, y []float64) (xy, xx, yy float64)
+func pairMinsAVX512(x, y []float64) (xy, xx, yy float64)
 
 //go:noescape
-func pairMins64AVX2(x, y []float64) (xy, xx, yy float64)
+func pairMinsAVX2(x, y []float64) (xy, xx, yy float64)
 
-func pairMins64(x, y []float64) (xy, xx, yy float64) {
+func pairMins(x, y []float64) (xy, xx, yy float64) {
 	switch {
 	case active >= avx512:
-		return pairMins64AVX512(x, y)
+		return pairMinsAVX512(x, y)
 	case active >= avx2:
-		return pairMins64AVX2(x, y)
+		return pairMinsAVX2(x, y)
 	default:
-		return pairMins64Go(x, y)
-	}
-}
-
-//go:noescape
-func pairMins32AVX512(x, y []float32) (xy, xx, yy float64)
-
-//go:noescape
-func pairMins32AVX2(x, y []float32) (xy, xx, yy float64)
-
-func pairMins32(x, y []float32) (xy, xx, yy float64) {
-	switch {
-	case active >= avx512:
-		return pairMins32AVX512(x, y)
-	case active >= avx2:
-		return pairMins32AVX2(x, y)
-	default:
-		return pairMins32Go(x, y)
+		return pairMinsGo(x, y)
 	}
 }

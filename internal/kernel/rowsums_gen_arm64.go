@@ -16,12 +16,8 @@ func rowDots32x32(dst []float64, x []float32, y []float32, cols, xStride, yStrid
 	rowDots32x32Go(dst, x, y, cols, xStride, yStride)
 }
 
-func pairDots64(x, y []float64) (xy, xx, yy float64) {
-	return pairDots64Go(x, y)
-}
-
-func pairDots32(x, y []float32) (xy, xx, yy float64) {
-	return pairDots32Go(x, y)
+func pairDots(x, y []float64) (xy, xx, yy float64) {
+	return pairDotsGo(x, y)
 }
 
 func rowMins64x64(dst []float64, x []float64, y []float64, cols, xStride, yStride int) {
@@ -36,10 +32,6 @@ func rowMins32x32(dst []float64, x []float32, y []float32, cols, xStride, yStrid
 	rowMins32x32Go(dst, x, y, cols, xStride, yStride)
 }
 
-func pairMins64(x, y []float64) (xy, xx, yy float64) {
-	return pairMins64Go(x, y)
-}
-
-func pairMins32(x, y []float32) (xy, xx, yy float64) {
-	return pairMins32Go(x, y)
+func pairMins(x, y []float64) (xy, xx, yy float64) {
+	return pairMinsGo(x, y)
 }

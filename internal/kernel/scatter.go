@@ -5,7 +5,8 @@ import "math"
 // Bucket returns the row below height that a random word chooses, from its top
 // half, and v with the sign that its lowest bit chooses.
 func Bucket(word uint64, height int, v float64) (row int, signed float64) {
-	return int(word >> 32 * uint64(height) >> 32), math.Float64frombits(math.Float64bits(v) ^ word<<63)
+	row = int(word >> 32 * uint64(height) >> 32)
+	return row, math.Float64frombits(math.Float64bits(v) ^ word<<63)
 }
 
 // MaxScatterCols is the width of the widest rows that a Scatter takes.
@@ -32,8 +33,9 @@ func (s *Scatter) Run(sums, rows []float64, n, stride int, words []uint64) {
 	sections := len(s.Bounds) - 1
 	_, _, _ = sums[s.Bounds[sections]*s.Cols-1], rows[(n-1)*stride+s.Cols-1], words[sections*n]
 	fetch, fetchStride := s.Fetch, s.FetchStride
-	if len(fetch) == 0 {
-		fetch, fetchStride = rows, 0
+	if len(fetch) == 0 { // the assembly always fetches something
+		fetch = rows
+		fetchStride = 0
 	}
 	for k, start := range s.Bounds[:sections] {
 		scatterPlaces(words[k*n:][:n], start, s.Bounds[k+1]-start, s.Cols)
@@ -50,10 +52,13 @@ func scatterPlacesGo(words []uint64, start, height, cols int) {
 	}
 }
 
-func scatterSignedGo(sums, rows []float64, places []uint64, _ []float64, n, sections, cols, stride, _ int) {
+func scatterSignedGo(
+	sums, rows []float64, places []uint64, _ []float64, n, sections, cols, stride, _ int,
+) {
 	for k := range sections {
 		for i, place := range places[k*n:][:n] {
-			axpy(float64(1-2*int(place&1)), rows[i*stride:][:cols], sums[place&^1:][:cols])
+			sign := float64(1 - 2*int(place&1))
+			axpy(sign, rows[i*stride:][:cols], sums[place&^1:][:cols])
 		}
 	}
 }

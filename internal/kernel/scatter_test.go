@@ -14,8 +14,10 @@ func TestScatterMatchesBucket(t *testing.T) {
 		for cols := 8; cols <= MaxScatterCols; cols += 8 {
 			for _, n := range []int{1, 37} {
 				stride := cols + 3
-				sums, rows := guarded(t, 11*cols, 1e99, rng.NormFloat64), guarded(t, n*stride-3, 1e99, rng.NormFloat64)
-				words, want := guarded(t, 3*n+1, 7, rng.Uint64), slices.Clone(sums)
+				sums := guarded(t, 11*cols, 1e99, rng.NormFloat64)
+				rows := guarded(t, n*stride-3, 1e99, rng.NormFloat64)
+				words := guarded(t, 3*n+1, 7, rng.Uint64)
+				want := slices.Clone(sums)
 				copy(words[n:], []uint64{1<<64 - 1, 0})
 				for at, word := range words[:3*n] {
 					k, i := at/n, at%n

@@ -13,7 +13,8 @@ func Cosines(dst []float64, own float64, others []float64, limit float64) {
 
 func cosinesGo(dst []float64, own float64, others []float64, limit float64) {
 	for j, v := range dst {
-		if dst[j] = v * (own * others[j]); dst[j]*dst[j] > limit {
+		dst[j] = v * (own * others[j])
+		if dst[j]*dst[j] > limit {
 			dst[j] = math.NaN()
 		}
 	}
@@ -27,7 +28,8 @@ func Jaccards(dst []float64, own float64, others []float64, limit float64) {
 
 func jaccardsGo(dst []float64, own float64, others []float64, limit float64) {
 	for j, v := range dst {
-		if dst[j] = v / (own + others[j] - v); dst[j] > limit {
+		dst[j] = v / (own + others[j] - v)
+		if dst[j] > limit {
 			dst[j] = math.NaN()
 		}
 	}
@@ -42,27 +44,10 @@ func Distances(dst []float64, own float64, others []float64, limit float64) {
 func distancesGo(dst []float64, own float64, others []float64, limit float64) {
 	for j, v := range dst {
 		total := own + others[j]
-		if dst[j] = 0 - math.Sqrt(total-(v+v)); total-(v+v) < limit*total {
+		squared := total - (v + v)
+		dst[j] = 0 - math.Sqrt(squared) // not -math.Sqrt, which would give −0
+		if squared < limit*total {
 			dst[j] = math.NaN()
 		}
 	}
-}
-
-// Ratios returns the least and the greatest of x[j]/y[j], leaving out 0/0; they are +Inf
-// and 0 if that leaves none. They have a meaning only if the values are finite and
-// not negative, which plain says that they surely are.
-func Ratios(x, y []float64) (least, most float64, plain bool) {
-	least, most, lowest, total := ratios(x, y[:len(x)], math.Inf(1))
-	return least, most, lowest >= 0 && total <= math.MaxFloat64
-}
-
-func ratiosGo(x, y []float64, start float64) (least, most, lowest, total float64) {
-	least = start
-	for j, v := range x {
-		if ratio := math.Abs(v / y[j]); !math.IsNaN(ratio) {
-			least, most = min(least, ratio), max(most, ratio)
-		}
-		lowest, total = min(lowest, v, y[j]), total+(v+y[j])
-	}
-	return least, most, lowest, total
 }

@@ -54,20 +54,3 @@ func distances(dst []float64, own float64, others []float64, limit float64) {
 		distancesGo(dst, own, others, limit)
 	}
 }
-
-//go:noescape
-func ratiosAVX512(x, y []float64, start float64) (least, most, lowest, total float64)
-
-//go:noescape
-func ratiosAVX2(x, y []float64, start float64) (least, most, lowest, total float64)
-
-func ratios(x, y []float64, start float64) (least, most, lowest, total float64) {
-	switch {
-	case active >= avx512:
-		return ratiosAVX512(x, y, start)
-	case active >= avx2:
-		return ratiosAVX2(x, y, start)
-	default:
-		return ratiosGo(x, y, start)
-	}
-}

@@ -15,7 +15,3 @@ func jaccards(dst []float64, own float64, others []float64, limit float64) {
 func distances(dst []float64, own float64, others []float64, limit float64) {
 	distancesGo(dst, own, others, limit)
 }
-
-func ratios(x, y []float64, start float64) (least, most, lowest, total float64) {
-	return ratiosGo(x, y, start)
-}

@@ -18,7 +18,9 @@ func TestScores(t *testing.T) {
 			}{
 				{Cosines, func(v, o float64) (float64, bool) { return 2 * v * o, 4*v*o*v*o > 0.4 }},
 				{Jaccards, func(v, o float64) (float64, bool) { return v / (2 + o - v), v/(2+o-v) > 0.4 }},
-				{Distances, func(v, o float64) (float64, bool) { return -math.Sqrt(2 + o - 2*v), 2+o-2*v < 0.4*(2+o) }},
+				{Distances, func(v, o float64) (float64, bool) {
+					return -math.Sqrt(2 + o - 2*v), 2+o-2*v < 0.4*(2+o)
+				}},
 			} {
 				dst, others := guarded(t, n, 1e99, rng.Float64), guarded(t, n, 1e99, rng.Float64)
 				before := slices.Clone(dst)

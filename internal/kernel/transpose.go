@@ -11,17 +11,23 @@ func Transpose(dst, src []float64, rows, cols, dstStride, srcStride int) {
 		return
 	}
 	_, _ = dst[(cols-1)*dstStride+rows-1], src[(rows-1)*srcStride+cols-1]
-	wholeRows, wholeCols := rows&^(bandRows-1), cols&^1
+	// The assembly takes whole bands, two columns at a time.
+	wholeRows := rows &^ (bandRows - 1)
+	wholeCols := cols &^ 1
 	for j := 0; j < wholeCols; j += bandCols {
+		width := min(bandCols, wholeCols-j)
 		for i := 0; i < wholeRows; i += bandRows {
-			transposeBand(dst[j*dstStride+i:], src[i*srcStride+j:], min(bandCols, wholeCols-j), dstStride, srcStride)
+			transposeBand(dst[j*dstStride+i:], src[i*srcStride+j:], width, dstStride, srcStride)
 		}
 		if wholeRows < rows {
-			TransposeAny(dst[j*dstStride+wholeRows:], src[wholeRows*srcStride+j:], rows-wholeRows, min(bandCols, wholeCols-j), dstStride, srcStride)
+			to, from := dst[j*dstStride+wholeRows:], src[wholeRows*srcStride+j:]
+			TransposeAny(to, from, rows-wholeRows, width, dstStride, srcStride)
 		}
 	}
-	for i := 0; wholeCols < cols && i < rows; i++ {
-		dst[wholeCols*dstStride+i] = src[i*srcStride+wholeCols]
+	if wholeCols < cols {
+		for i := range rows {
+			dst[wholeCols*dstStride+i] = src[i*srcStride+wholeCols]
+		}
 	}
 }
 

@@ -12,7 +12,8 @@ func TestTransposeTouchesOnlyItsMatrix(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for _, rows := range []int{0, 1, 7, 8, 19} {
 			for _, cols := range []int{0, 1, 2, 9, 259} {
-				src, dst := guarded(t, rows*(cols+2), 1e99, rng.NormFloat64), guarded(t, cols*(rows+3), 1e99, rng.NormFloat64)
+				src := guarded(t, rows*(cols+2), 1e99, rng.NormFloat64)
+				dst := guarded(t, cols*(rows+3), 1e99, rng.NormFloat64)
 				want := slices.Clone(dst)
 				for at := range rows * cols {
 					i, j := at/cols, at%cols

@@ -11,7 +11,7 @@ const Lanes = 16
 // Sums holds the partial sums.
 type Sums [Lanes]float64
 
-// Fold adds up the lanes by halves.
+// Fold adds up the lanes by halves, in the order that the vector code does.
 func (s *Sums) Fold() float64 {
 	a, b := (s[0]+s[8])+(s[4]+s[12]), (s[1]+s[9])+(s[5]+s[13])
 	c, d := (s[2]+s[10])+(s[6]+s[14]), (s[3]+s[11])+(s[7]+s[15])
@@ -29,7 +29,8 @@ func dotGo(x, y []float64) float64 {
 
 // addTerms adds the products or the minima of x and y to the lanes, from lane 0.
 func addTerms(op Op, s *[Lanes]float64, x, y []float64) {
-	if whole := len(x) &^ (Lanes - 1); op == Times {
+	whole := len(x) &^ (Lanes - 1) // Arm's assembly takes only whole steps
+	if op == Times {
 		addProducts(s, x[:whole], y)
 		addProductsGo(s, x[whole:], y[whole:])
 	} else {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
@@ -22,6 +23,7 @@ var (
 	avx512     = target{"AVX512", "avx512", 64}
 	avx512VNNI = target{"AVX512", "avx512VNNI", 64}
 
+	// floatTargets are those of most routines.
 	floatTargets = []target{avx512, avx2}
 )
 
@@ -30,7 +32,7 @@ type asm struct {
 	*build.Context
 	target
 	*statics
-	labels int
+	labels int // how many have been made
 }
 
 // statics holds the constant tables of one assembly file.
@@ -53,6 +55,7 @@ func (a *asm) table(name string, words ...uint32) operand.Mem {
 	return m
 }
 
+// wide reports whether the target is AVX-512, which also has opmasks and 32 registers.
 func (a *asm) wide() bool { return a.width == 64 }
 
 // vec returns a new full-width register.
@@ -89,6 +92,11 @@ func (a *asm) broadcast(name string) reg.VecVirtual {
 	return v
 }
 
+// repeated returns a table with the same 32-bit word in every lane.
+func (a *asm) repeated(name string, word uint32) operand.Mem {
+	return a.table(name, slices.Repeat([]uint32{word}, 16)...)
+}
+
 // paramAddr returns where a scalar parameter lies on the stack.
 func (a *asm) paramAddr(name string) operand.Mem { return address(a.Param(name)) }
 
@@ -96,6 +104,7 @@ func (a *asm) paramAddr(name string) operand.Mem { return address(a.Param(name))
 // an SSE instruction, which stalls some processors before VZEROUPPER.
 func (a *asm) resultAddr(i int) operand.Mem { return address(a.ReturnIndex(i)) }
 
+// address returns where a part of the signature lies on the stack.
 func address(c gotypes.Component) operand.Mem {
 	b, err := c.Resolve()
 	if err != nil {
@@ -104,8 +113,10 @@ func address(c gotypes.Component) operand.Mem {
 	return b.Addr
 }
 
+// at returns the memory at a byte offset from a pointer.
 func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: base, Disp: offset} }
 
+// imm returns an immediate operand.
 func imm(n int) operand.Constant { return operand.I32(n) }
 
 // label returns a label that is unique within the function.
@@ -138,7 +149,9 @@ func (a *asm) foldPD(op func(...operand.Op), regs []reg.VecVirtual) reg.Register
 			op(regs[i+half], regs[i], regs[i])
 		}
 	}
-	v, t := regs[0], a.vec()
+	// Then the halves of the one register that is left.
+	v := regs[0]
+	t := a.vec()
 	if a.wide() {
 		a.VEXTRACTF64X4(operand.U8(1), v, t.AsY())
 		op(t.AsY(), v.AsY(), v.AsY())

@@ -10,15 +10,36 @@ const codeRows, codeQueries = 12, 32
 
 func init() {
 	const (
-		tile = "func(rows []byte, stride int, bounds []float32, queries []byte, lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int"
+		tile = "func(rows []byte, stride int, bounds []float32, queries []byte, " +
+			"lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int"
 		list = "func(rows []byte, stride int, list []int32, query []byte, sums []int32)"
 	)
 	targets := []target{avx512VNNI, avx2}
 	families["codes"] = []routine{
-		{name: "scanCodeDots", signature: tile, targets: targets, body: func(a *asm) { scanCodes(a, byteDot) }},
-		{name: "scanCodeMins", signature: tile, targets: targets, body: func(a *asm) { scanCodes(a, byteMin) }},
-		{name: "listCodeDots", signature: list, targets: targets, body: func(a *asm) { listCodes(a, byteDot) }},
-		{name: "listCodeMins", signature: list, targets: targets, body: func(a *asm) { listCodes(a, byteMin) }},
+		{
+			name:      "scanCodeDots",
+			signature: tile,
+			targets:   targets,
+			body:      func(a *asm) { scanCodes(a, byteDot) },
+		},
+		{
+			name:      "scanCodeMins",
+			signature: tile,
+			targets:   targets,
+			body:      func(a *asm) { scanCodes(a, byteMin) },
+		},
+		{
+			name:      "listCodeDots",
+			signature: list,
+			targets:   targets,
+			body:      func(a *asm) { listCodes(a, byteDot) },
+		},
+		{
+			name:      "listCodeMins",
+			signature: list,
+			targets:   targets,
+			body:      func(a *asm) { listCodes(a, byteMin) },
+		},
 	}
 }
 
@@ -26,20 +47,14 @@ func init() {
 // bytes of a row and four of a query give.
 type byteOp func(a *asm) func(row, query, sum reg.VecVirtual)
 
-func (a *asm) repeated(name string, word uint32) operand.Mem {
-	words := make([]uint32, 16)
-	for i := range words {
-		words[i] = word
-	}
-	return a.table(name, words...)
-}
-
 // addPairs adds the neighbouring 16-bit values of t into sum.
 func addPairs(a *asm, t, sum reg.VecVirtual) {
 	a.VPMADDWD(a.repeated("wordOnes", 0x00010001), t, t)
 	a.VPADDD(t, sum, sum)
 }
 
+// byteDot multiplies unsigned by signed bytes. AVX2 goes through 16-bit sums of pairs, which
+// kernel.QueryLimit keeps from saturating.
 func byteDot(a *asm) func(row, query, sum reg.VecVirtual) {
 	return func(row, query, sum reg.VecVirtual) {
 		if a.wide() {
@@ -52,6 +67,7 @@ func byteDot(a *asm) func(row, query, sum reg.VecVirtual) {
 	}
 }
 
+// byteMin takes the lesser bytes, and adds them up by a product with ones.
 func byteMin(a *asm) func(row, query, sum reg.VecVirtual) {
 	var ones operand.Op = a.repeated("byteOnes", 0x01010101)
 	if a.wide() {
@@ -74,8 +90,11 @@ func byteMin(a *asm) func(row, query, sum reg.VecVirtual) {
 // scanCodes computes tiles until one has a hit. AVX-512 holds a whole tile in
 // registers; AVX2 does it in quarters.
 func scanCodes(a *asm, op byteOp) {
-	rows, stride, bounds := a.base("rows"), a.word("stride"), a.base("bounds")
-	done, anyHit := a.GP64(), a.GP32()
+	rows := a.base("rows")
+	stride := a.word("stride")
+	bounds := a.base("bounds")
+	done := a.GP64() // the bounds passed so far, four to a row
+	anyHit := a.GP32()
 	a.XORQ(done, done)
 	accumulate := op(a)
 	height, lanes := codeRows*a.width/64, a.width/4
@@ -87,13 +106,14 @@ func scanCodes(a *asm, op byteOp) {
 			sums := codeSums(a, rows, stride, height, left, accumulate)
 			codeHits(a, sums, bounds, top, left, anyHit)
 		}
+		// On to the next rows.
 		t := a.GP64()
 		a.IMUL3Q(operand.U32(uint32(height)), stride, t)
 		a.ADDQ(t, rows)
 	}
 	a.TESTL(anyHit, anyHit)
 	a.JNZ(out)
-	a.ADDQ(imm(16*codeRows), bounds)
+	a.ADDQ(imm(16*codeRows), bounds) // a kernel.CodeBound has 16 bytes
 	a.ADDQ(imm(4*codeRows), done)
 	a.CMPQ(done, a.length("bounds"))
 	a.JL(next)
@@ -103,29 +123,37 @@ func scanCodes(a *asm, op byteOp) {
 }
 
 // codeSums multiplies height rows by two vectors of queries.
-func codeSums(a *asm, rows, stride reg.Register, height, left int, accumulate func(row, query, sum reg.VecVirtual)) [][2]reg.VecVirtual {
-	sums, start := make([][2]reg.VecVirtual, height), a.word("start")
+func codeSums(
+	a *asm, rows, stride reg.Register, height, left int,
+	accumulate func(row, query, sum reg.VecVirtual),
+) [][2]reg.VecVirtual {
+	sums := make([][2]reg.VecVirtual, height)
+	start := a.word("start")
 	for r := range sums {
 		for v := range 2 {
 			sums[r][v] = a.vec()
 			a.VMOVUPS(at(start, 4*left+v*a.width), sums[r][v])
 		}
 	}
-	thirds := make([]reg.Register, height/3) // each addresses three rows
-	for i := range thirds {
-		thirds[i] = a.GP64()
-		a.IMUL3Q(operand.U32(uint32(3*i)), stride, thirds[i])
-		a.ADDQ(rows, thirds[i])
+	// An address can add the stride once or twice, so each pointer serves three rows.
+	triples := make([]reg.Register, height/3)
+	for i := range triples {
+		triples[i] = a.GP64()
+		a.IMUL3Q(operand.U32(uint32(3*i)), stride, triples[i])
+		a.ADDQ(rows, triples[i])
 	}
-	queries, n := a.base("queries"), a.GP64()
+	queries := a.base("queries")
+	n := a.GP64()
 	a.MOVQ(stride, n)
 	a.while(n, 4, func() {
 		q := [2]reg.VecVirtual{a.vec(), a.vec()}
 		for v := range q {
 			a.VMOVUPS(at(queries, 4*left+v*a.width), q[v])
 		}
+		// Four bytes of each row meet four bytes of every query.
 		for r := range sums {
-			from, row := at(thirds[r/3], 0), a.vec()
+			from := at(triples[r/3], 0)
+			row := a.vec()
 			if r%3 > 0 {
 				from = from.Idx(stride, uint8(r%3))
 			}
@@ -133,7 +161,7 @@ func codeSums(a *asm, rows, stride reg.Register, height, left int, accumulate fu
 			accumulate(row, q[0], sums[r][0])
 			accumulate(row, q[1], sums[r][1])
 		}
-		for _, p := range thirds {
+		for _, p := range triples {
 			a.ADDQ(imm(4), p)
 		}
 		a.ADDQ(imm(4*codeQueries), queries)
@@ -141,11 +169,14 @@ func codeSums(a *asm, rows, stride reg.Register, height, left int, accumulate fu
 	return sums
 }
 
-// codeHits stores the sums and tests each one's upper bound against its query's bar.
-func codeHits(a *asm, sums [][2]reg.VecVirtual, bounds reg.Register, top, left int, anyHit reg.Register) {
+// codeHits stores the sums and tests each one's upper bound against its query's threshold.
+func codeHits(
+	a *asm, sums [][2]reg.VecVirtual, bounds reg.Register, top, left int, anyHit reg.Register,
+) {
 	const atLeast = operand.U8(0x15) // not less than, which NaN passes
 	lanes, out, hits := a.word("lanes"), a.word("sums"), a.word("hits")
 	for r, pair := range sums {
+		// field and lane number the fields of kernel.CodeBound and kernel.CodePanel.
 		field := func(i int) reg.VecVirtual {
 			v := a.vec()
 			a.VBROADCASTSS(at(bounds, 16*(top+r)+4*i), v)
@@ -155,12 +186,14 @@ func codeHits(a *asm, sums [][2]reg.VecVirtual, bounds reg.Register, top, left i
 			first := left + v*a.width/4
 			lane := func(i int) operand.Mem { return at(lanes, 4*(i*codeQueries+first)) }
 			a.VMOVUPS(sum, at(out, 4*((top+r)*codeQueries+first)))
+			// sum·row.Scale·Scale + row.Bias + row.Error·PerError + row.Size·PerSize
 			a.VCVTDQ2PS(sum, sum)
 			a.VMULPS(field(0), sum, sum)
 			a.VFMADD132PS(lane(0), field(3), sum)
 			a.VFMADD231PS(lane(1), field(1), sum)
 			a.VFMADD231PS(lane(2), field(2), sum)
-			mask, to := a.GP32(), at(hits, 4*(top+r)+first/8)
+			mask := a.GP32()
+			to := at(hits, 4*(top+r)+first/8)
 			if a.wide() {
 				k := a.K()
 				a.VCMPPS(atLeast, lane(3), sum, k)
@@ -179,9 +212,11 @@ func codeHits(a *asm, sums [][2]reg.VecVirtual, bounds reg.Register, top, left i
 // listCodes scores four listed rows at a time while it prefetches the four that
 // come eight places later.
 func listCodes(a *asm, op byteOp) {
-	list, out, left := a.base("list"), a.base("sums"), a.length("sums")
+	list, out := a.base("list"), a.base("sums")
+	left := a.length("sums")
 	accumulate := op(a)
 	a.while(left, 4, func() {
+		// The rows of entries 0 to 3, and of entries 8 to 11.
 		var ptrs [8]reg.Register
 		for i := range ptrs {
 			ptrs[i] = a.GP64()
@@ -189,7 +224,10 @@ func listCodes(a *asm, op byteOp) {
 			a.IMULQ(a.paramAddr("stride"), ptrs[i])
 			a.ADDQ(address(a.Param("rows").Base()), ptrs[i])
 		}
-		sums, query, offset, loop := a.zeros(4), a.base("query"), a.GP64(), a.label("chunk")
+		sums := a.zeros(4)
+		query := a.base("query")
+		offset := a.GP64()
+		loop := a.label("chunk")
 		a.XORQ(offset, offset)
 		a.mark(loop)
 		for part := 0; part < 64; part += a.width {
@@ -216,6 +254,7 @@ func listCodes(a *asm, op byteOp) {
 // foldFour returns the totals of four vectors of 32-bit sums, side by side.
 func foldFour(a *asm, s []reg.VecVirtual) reg.Register {
 	t := a.vec()
+	// Interleaving two vectors' low and high lanes and adding them halves each one's lanes.
 	merge := func(low, high func(...operand.Op), x, y reg.VecVirtual) {
 		high(y, x, t)
 		low(y, x, x)

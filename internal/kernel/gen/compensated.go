@@ -7,12 +7,23 @@ import (
 
 func init() {
 	families["compensated"] = []routine{
-		{name: "dotTwice", signature: "func(x, y []float64) (high, low float64)", targets: floatTargets, body: dotTwice},
-		{name: "axpyTwice", signature: "func(a, rest float64, x, high, low []float64)", targets: floatTargets, body: axpyTwice},
+		{
+			name:      "dotTwice",
+			signature: "func(x, y []float64) (high, low float64)",
+			targets:   floatTargets,
+			body:      dotTwice,
+		},
+		{
+			name:      "axpyTwice",
+			signature: "func(a, rest float64, x, high, low []float64)",
+			targets:   floatTargets,
+			body:      axpyTwice,
+		},
 	}
 }
 
-// twoSum adds v to high and the rounding error of that to low. It uses v up.
+// twoSum adds v to high and the rounding error of that to low. It overwrites v.
+// The steps are those of kernel.TwoSum.
 func (a *asm) twoSum(high, low, v reg.VecVirtual) {
 	sum, part := a.vec(), a.vec()
 	a.VADDPD(v, high, sum)
@@ -25,19 +36,23 @@ func (a *asm) twoSum(high, low, v reg.VecVirtual) {
 	a.VMOVAPD(sum, high)
 }
 
-// addProduct is twoSum for x·y, whose own rounding error it keeps too. It uses x up.
+// addProduct is twoSum for x·y, whose own rounding error it keeps too. It overwrites x.
 func (a *asm) addProduct(high, low, x, y reg.VecVirtual) {
 	product := a.vec()
 	a.VMULPD(x, y, product)
-	a.VFMSUB213PD(product, y, x)
+	a.VFMSUB213PD(product, y, x) // x·y − product, exactly
 	a.VADDPD(x, low, low)
 	a.twoSum(high, low, product)
 }
 
+// dotTwice keeps two pairs of sums, so that their chains of additions overlap.
 func dotTwice(a *asm) {
 	x, y := array{a.base("x"), 8}, array{a.base("y"), 8}
 	highs, lows := a.zeros(2), a.zeros(2)
-	a.stream(a.length("x"), []array{x, y}, func(p part) { a.addProduct(highs[p.index%2], lows[p.index%2], p.load(x), p.load(y)) })
+	a.stream(a.length("x"), []array{x, y}, func(p part) {
+		a.addProduct(highs[p.index%2], lows[p.index%2], p.load(x), p.load(y))
+	})
+	// Fold the lanes, still keeping every rounding error.
 	high, low := highs[0], lows[0]
 	add := func(otherHigh, otherLow reg.VecVirtual) {
 		a.VADDPD(otherLow, low, low)
@@ -62,8 +77,10 @@ func dotTwice(a *asm) {
 	a.VMOVSD(low.AsX(), a.resultAddr(1))
 }
 
+// axpyTwice adds rest·x straight to the low parts, where its rounding is negligible.
 func axpyTwice(a *asm) {
-	x, highs, lows := array{a.base("x"), 8}, array{a.base("high"), 8}, array{a.base("low"), 8}
+	x, highs := array{a.base("x"), 8}, array{a.base("high"), 8}
+	lows := array{a.base("low"), 8}
 	factor, rest := a.broadcast("a"), a.broadcast("rest")
 	a.stream(a.length("x"), []array{x, highs, lows}, func(p part) {
 		v, high, low := p.load(x), p.load(highs), p.load(lows)

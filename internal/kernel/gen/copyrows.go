@@ -14,30 +14,37 @@ func init() {
 // copyRows moves each row with the widest move that fits in it. The last move
 // of a row overlaps the one before, so that no mask is needed.
 func copyRows(a *asm) {
-	dst, src, rows := a.base("dst"), a.base("src"), a.word("rows")
+	dst, src := a.base("dst"), a.base("src")
+	rows := a.word("rows")
 	size, dstStride, srcStride := a.word("cols"), a.word("dstStride"), a.word("srcStride")
+	// From values to bytes.
 	for _, r := range []operand.Op{size, dstStride, srcStride} {
 		a.SHLQ(operand.U8(3), r)
 	}
 	done := a.label("done")
+	// One version for each size of move, the widest first.
 	for width := a.width; width >= 8; width /= 2 {
 		move := func(offset operand.Mem) {
-			from, to, v := offset, offset, a.vec()
+			from, to := offset, offset
+			v := a.vec()
 			from.Base, to.Base = src, dst
-			op, r := a.VMOVUPD, map[int]operand.Op{64: v, 32: v.AsY(), 16: v.AsX(), 8: v.AsX()}[width]
+			r := map[int]operand.Op{64: v, 32: v.AsY(), 16: v.AsX(), 8: v.AsX()}[width]
+			op := a.VMOVUPD
 			if width == 8 {
 				op = a.VMOVSD
 			}
 			op(from, r)
 			op(r, to)
 		}
-		narrower, last := a.label("narrower"), a.GP64()
+		narrower := a.label("narrower")
+		last := a.GP64() // the offset of the last move
 		a.MOVQ(size, last)
 		a.SUBQ(imm(width), last)
 		a.JL(narrower)
 		a.while(rows, 1, func() {
 			if width == a.width {
-				offset, loop := a.GP64(), a.label("loop")
+				offset := a.GP64()
+				loop := a.label("loop")
 				a.XORQ(offset, offset)
 				a.mark(loop)
 				move(operand.Mem{Index: offset, Scale: 1})

@@ -5,12 +5,18 @@ import "github.com/mmcloughlin/avo/operand"
 func init() {
 	families["fourier"] = []routine{
 		{
-			name:      "butterfly",
-			signature: "func(sum, difference []float64, a float64, x []float64, b float64, y []float64, ahead int)",
-			targets:   floatTargets,
-			body:      butterfly,
+			name: "butterfly",
+			signature: "func(sum, difference []float64, a float64, x []float64, " +
+				"b float64, y []float64, ahead int)",
+			targets: floatTargets,
+			body:    butterfly,
 		},
-		{name: "rotate", signature: "func(toCos, toSin, cos, sin, byCos, bySin []float64)", targets: floatTargets, body: rotate},
+		{
+			name:      "rotate",
+			signature: "func(toCos, toSin, cos, sin, byCos, bySin []float64)",
+			targets:   floatTargets,
+			body:      rotate,
+		},
 	}
 }
 
@@ -23,8 +29,10 @@ func (a *asm) arrays(names ...string) []array {
 	return all
 }
 
+// butterfly prefetches into the second-level cache, once for each cache line.
 func butterfly(a *asm) {
-	v, xFactor, yFactor := a.arrays("sum", "difference", "x", "y"), a.broadcast("a"), a.broadcast("b")
+	v := a.arrays("sum", "difference", "x", "y")
+	xFactor, yFactor := a.broadcast("a"), a.broadcast("b")
 	sum, difference, x, y := v[0], v[1], v[2], v[3]
 	ahead, behind := a.word("ahead"), a.word("ahead")
 	a.NEGQ(behind)
@@ -44,6 +52,7 @@ func butterfly(a *asm) {
 	})
 }
 
+// rotate loads all four inputs before it stores, as the result may replace one of them.
 func rotate(a *asm) {
 	v := a.arrays("toCos", "toSin", "cos", "sin", "byCos", "bySin")
 	a.stream(a.length("cos"), v, func(p part) {

@@ -7,24 +7,34 @@ import (
 
 func init() {
 	families["gather"] = []routine{{
-		name:      "gatherRows",
-		signature: "func(dst *[32]float64, table []float32, picks, fetch []int32, weights []float64, cols int)",
+		name: "gatherRows",
+		signature: "func(dst *[32]float64, table []float32, " +
+			"picks, fetch []int32, weights []float64, cols int)",
+		targets: floatTargets,
+		neon:    true,
+		body:    gatherRows,
+	}, {
+		name:      "narrow",
+		signature: "func(dst []float32, a float64, x []float64)",
 		targets:   floatTargets,
-		neon:      true,
-		body:      gatherRows,
-	}, {name: "narrow", signature: "func(dst []float32, a float64, x []float64)", targets: floatTargets, body: narrow}}
+		body:      narrow,
+	}}
 }
 
 // gatherRows branches to a version for each width, which holds its sums in
 // registers.
 func gatherRows(a *asm) {
 	const maxCols = 32 // kernel.MaxGatherCols
-	dst, table, picks, weights, n := a.word("dst"), a.base("table"), a.base("picks"), a.base("weights"), a.length("weights")
-	fetch, done := a.base("fetch"), a.label("done")
+	dst := a.word("dst")
+	table, picks, weights := a.base("table"), a.base("picks"), a.base("weights")
+	n := a.length("weights")
+	fetch := a.base("fetch")
+	done := a.label("done")
 	for cols := 8; cols <= maxCols; cols += 8 {
 		wider := a.label("wider")
 		a.CMPQ(a.paramAddr("cols"), imm(cols))
 		a.JNE(wider)
+		// row returns the table's row for a pick, and moves on to the next pick.
 		row := func(pick reg.Register) operand.Mem {
 			r := a.GP64()
 			a.MOVLQSX(at(pick, 0), r)
@@ -39,7 +49,8 @@ func gatherRows(a *asm) {
 			for offset := 0; offset < 4*cols; offset += 64 {
 				a.PREFETCHT0(later.Offset(offset))
 			}
-			now, weight := row(picks), a.vec()
+			now := row(picks)
+			weight := a.vec()
 			a.VBROADCASTSD(at(weights, 0), weight)
 			for i, sum := range sums {
 				v := a.vec()
@@ -57,8 +68,10 @@ func gatherRows(a *asm) {
 	a.mark(done)
 }
 
+// narrow converts whole vectors, each into half a vector of float32.
 func narrow(a *asm) {
-	dst, x, factor := a.base("dst"), a.base("x"), a.broadcast("a")
+	dst, x := a.base("dst"), a.base("x")
+	factor := a.broadcast("a")
 	a.while(a.length("x"), a.width/8, func() {
 		v := a.vec()
 		a.VMULPD(at(x, 0), factor, v)

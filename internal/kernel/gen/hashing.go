@@ -5,28 +5,63 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// kernel.SignRows, and the slices of a tile that hold its counters.
-const signRows, counterSlices = 6, 11
+const (
+	signRows      = 6  // kernel.SignRows
+	counterSlices = 11 // the slices of a tile that hold its counters
+)
 
 func init() {
 	const signs = "func(out *[6]uint64, rows []int16, stride int, planes []int16)"
 	const distances = "func(dst []uint16, sigs []uint64, slots []int32, query []uint64)"
 	targets := []target{avx512VNNI, avx2}
 	families["hashing"] = []routine{
-		{name: "roundShorts", signature: "func(dst []int16, x []float64, factor float64)", targets: floatTargets, body: roundShorts},
-		{name: "signTile", signature: signs, targets: targets, neon: true, body: func(a *asm) { signTile(a, signRows) }},
-		{name: "signRow", signature: signs, targets: targets, neon: true, body: func(a *asm) { signTile(a, 1) }},
 		{
-			name: "scanSlices", signature: "func(hits, tiles []uint64, stride int, picks []int32, bar *[11]uint64, counts []uint64)",
-			targets: floatTargets, neon: true, body: scanSlices,
+			name:      "roundShorts",
+			signature: "func(dst []int16, x []float64, factor float64)",
+			targets:   floatTargets,
+			body:      roundShorts,
 		},
-		{name: "bitDistances", signature: distances, targets: []target{avx2}, body: func(a *asm) { listDistances(a, differentBits) }},
-		{name: "byteDistances", signature: distances, targets: []target{avx2}, body: func(a *asm) { listDistances(a, differentBytes) }},
+		{
+			name:      "signTile",
+			signature: signs,
+			targets:   targets,
+			neon:      true,
+			body:      func(a *asm) { signTile(a, signRows) },
+		},
+		{
+			name:      "signRow",
+			signature: signs,
+			targets:   targets,
+			neon:      true,
+			body:      func(a *asm) { signTile(a, 1) },
+		},
+		{
+			name: "scanSlices",
+			signature: "func(hits, tiles []uint64, stride int, picks []int32, " +
+				"complement *[11]uint64, counts []uint64)",
+			targets: floatTargets,
+			neon:    true,
+			body:    scanSlices,
+		},
+		{
+			name:      "bitDistances",
+			signature: distances,
+			targets:   []target{avx2},
+			body:      func(a *asm) { listDistances(a, differentBits) },
+		},
+		{
+			name:      "byteDistances",
+			signature: distances,
+			targets:   []target{avx2},
+			body:      func(a *asm) { listDistances(a, differentBytes) },
+		},
 	}
 }
 
+// roundShorts relies on the conversion to integers rounding to nearest, and stores whole steps.
 func roundShorts(a *asm) {
-	x, dst, factor := array{a.base("x"), 8}, array{a.base("dst"), 2}, a.broadcast("factor")
+	x, dst := array{a.base("x"), 8}, array{a.base("dst"), 2}
+	factor := a.broadcast("factor")
 	a.stream(a.length("x"), []array{x, dst}, func(p part) {
 		v := p.load(x)
 		a.VMULPD(factor, v, v)
@@ -48,11 +83,14 @@ func signTile(a *asm, height int) {
 	if height > 1 && !a.wide() {
 		vectors = 2
 	}
-	stride, out, lanes := a.word("stride"), a.word("out"), a.width/4
-	a.ADDQ(stride, stride)
+	stride, out := a.word("stride"), a.word("out")
+	lanes := a.width / 4
+	a.ADDQ(stride, stride) // from values to bytes
 	for first := 0; first < 64; first += vectors * lanes {
 		for i, sum := range shortSums(a, stride, height, vectors, first) {
-			mask, to := a.GP32(), at(out, i/vectors*8+(first+i%vectors*lanes)/8)
+			// The sums' sign bits go to their planes' places in the row's word.
+			mask := a.GP32()
+			to := at(out, i/vectors*8+(first+i%vectors*lanes)/8)
 			if a.wide() {
 				k := a.K()
 				a.VPMOVD2M(sum, k)
@@ -68,31 +106,37 @@ func signTile(a *asm, height int) {
 // shortSums returns, row by row, the products with some vectors of planes from
 // the first on. stride is in bytes.
 func shortSums(a *asm, stride reg.Register, height, vectors, first int) []reg.VecVirtual {
-	sums, planes, n := a.zeros(height*vectors), a.base("planes"), a.GP64()
-	thirds := []reg.Register{a.base("rows")} // each addresses three rows
+	sums := a.zeros(height * vectors)
+	planes := a.base("planes")
+	n := a.GP64()
+	triples := []reg.Register{a.base("rows")} // each addresses three rows
 	if height > 3 {
-		thirds = append(thirds, a.GP64())
-		a.IMUL3Q(operand.U32(3), stride, thirds[1])
-		a.ADDQ(thirds[0], thirds[1])
+		triples = append(triples, a.GP64())
+		a.IMUL3Q(operand.U32(3), stride, triples[1])
+		a.ADDQ(triples[0], triples[1])
 	}
 	a.MOVQ(stride, n)
 	a.while(n, 4, func() {
 		pairs := make([]operand.Op, vectors)
 		for v := range pairs {
-			if pairs[v] = at(planes, 4*first+v*a.width); height > 1 {
+			pairs[v] = at(planes, 4*first+v*a.width)
+			if height > 1 { // several rows share the load
 				loaded := a.vec()
 				a.VMOVUPS(pairs[v], loaded)
 				pairs[v] = loaded
 			}
 		}
 		for r := range height {
-			from, row := at(thirds[r/3], 0), a.vec()
+			from := at(triples[r/3], 0)
+			row := a.vec()
 			if r%3 > 0 {
 				from = from.Idx(stride, uint8(r%3))
 			}
 			a.VPBROADCASTD(from, row)
 			for v, pair := range pairs {
-				if sum, t := sums[r*vectors+v], a.vec(); a.wide() {
+				sum := sums[r*vectors+v]
+				t := a.vec()
+				if a.wide() {
 					a.VPDPWSSD(pair, row, sum)
 				} else {
 					a.VPMADDWD(pair, row, t)
@@ -100,7 +144,7 @@ func shortSums(a *asm, stride reg.Register, height, vectors, first int) []reg.Ve
 				}
 			}
 		}
-		for _, p := range thirds {
+		for _, p := range triples {
 			a.ADDQ(imm(4), p)
 		}
 		a.ADDQ(imm(256), planes)
@@ -111,7 +155,7 @@ func shortSums(a *asm, stride reg.Register, height, vectors, first int) []reg.Ve
 // fullAdd leaves the low bit of sum + x + y in sum, and the carry in x.
 func (a *asm) fullAdd(sum, x, y reg.VecVirtual) {
 	if a.wide() {
-		a.VPTERNLOGQ(operand.U8(0x96), y, x, sum)
+		a.VPTERNLOGQ(operand.U8(0x96), y, x, sum) // the XOR of all three
 		a.VPTERNLOGQ(operand.U8(0xb2), y, sum, x) // the majority of x, y and not sum
 		return
 	}
@@ -125,10 +169,13 @@ func (a *asm) fullAdd(sum, x, y reg.VecVirtual) {
 // scanSlices counts one vector's worth of rows at a time, in registers that hold
 // one binary digit each.
 func scanSlices(a *asm) {
-	hits, tile, left, bar := a.base("hits"), a.base("tiles"), a.length("hits"), a.word("bar")
+	hits, tile := a.base("hits"), a.base("tiles")
+	left := a.length("hits")
+	complement := a.word("complement")
 	counts := a.base("counts")
 	a.while(left, 8, func() {
 		for part := 0; part < 64; part += a.width {
+			// A picked slice counts twice, so the lowest digit never changes and needs no register.
 			digits := make([]reg.VecVirtual, counterSlices-1)
 			for i := range digits {
 				digits[i] = a.vec()
@@ -139,15 +186,16 @@ func scanSlices(a *asm) {
 				addSixteen(a, digits, picks, at(tile, part))
 				a.ADDQ(imm(64), picks)
 			})
-			// The carry out of adding the bar's complement says who reaches it.
-			carry, lowest := a.zeros(1)[0], a.vec()
+			// The carry out of adding the threshold's complement says which rows reach it.
+			carry := a.zeros(1)[0]
+			lowest := a.vec()
 			a.VMOVUPS(at(tile, part), lowest)
 			for i, digit := range append([]reg.VecVirtual{lowest}, digits...) {
 				mask := a.vec()
 				a.VMOVUPS(digit, at(counts, 64*i+part))
-				a.VPBROADCASTQ(at(bar, 8*i), mask)
+				a.VPBROADCASTQ(at(complement, 8*i), mask)
 				if a.wide() {
-					a.VPTERNLOGQ(operand.U8(0xe8), mask, digit, carry)
+					a.VPTERNLOGQ(operand.U8(0xe8), mask, digit, carry) // the majority
 				} else {
 					a.fullAdd(digit, carry, mask)
 				}
@@ -164,7 +212,8 @@ func scanSlices(a *asm) {
 func addSixteen(a *asm, digits []reg.VecVirtual, picks reg.Register, tile operand.Mem) {
 	taken := 0
 	next := func() reg.VecVirtual {
-		offset, v := a.GP64(), a.vec()
+		offset := a.GP64()
+		v := a.vec()
 		a.MOVL(at(picks, 4*taken), offset.As32())
 		a.VMOVUPS(tile.Idx(offset, 1), v)
 		taken++
@@ -185,6 +234,7 @@ func addSixteen(a *asm, digits []reg.VecVirtual, picks reg.Register, tile operan
 		return x
 	}
 	carry := carries(4)
+	// Half adders ripple it through the higher digits.
 	for _, digit := range digits[4 : len(digits)-1] {
 		a.VXORPD(carry, digit, digit)
 		a.VANDNPD(carry, digit, carry)
@@ -192,10 +242,11 @@ func addSixteen(a *asm, digits []reg.VecVirtual, picks reg.Register, tile operan
 	a.VXORPD(carry, digits[len(digits)-1], digits[len(digits)-1])
 }
 
-// differentBits leaves in t the bits that differ, and differentBytes one bit for
-// each byte that does.
+// differentBits leaves t, the XOR of two words, with a bit for each bit that differs.
 func differentBits(*asm) func(t reg.Register) { return func(reg.Register) {} }
 
+// differentBytes leaves one bit for each byte that does: adding 0x7f to a byte's low bits
+// carries into its top bit unless they are all zero.
 func differentBytes(a *asm) func(t reg.Register) {
 	low := a.GP64()
 	a.MOVQ(operand.U64(0x7f7f7f7f7f7f7f7f), low)
@@ -213,8 +264,10 @@ func differentBytes(a *asm) func(t reg.Register) {
 // listDistances prefetches the first 16 signatures, and then the one that comes 16
 // places later, or the last.
 func listDistances(a *asm, symbols func(*asm) func(reg.Register)) {
-	dst, sigs, slots, query := a.base("dst"), a.base("sigs"), a.base("slots"), a.base("query")
-	left, size, mark := a.length("slots"), a.length("query"), symbols(a)
+	dst, sigs, slots := a.base("dst"), a.base("sigs"), a.base("slots")
+	query := a.base("query")
+	left, size := a.length("slots"), a.length("query")
+	mark := symbols(a)
 	a.SHLQ(operand.U8(3), size)
 	row := func(from operand.Mem) reg.Register {
 		p := a.GP64()
@@ -223,6 +276,7 @@ func listDistances(a *asm, symbols func(*asm) func(reg.Register)) {
 		a.ADDQ(sigs, p)
 		return p
 	}
+	// upTo returns the lesser of n and the number of slots left.
 	upTo := func(n int) reg.Register {
 		r := a.GP64()
 		a.MOVQ(imm(n), r)
@@ -230,6 +284,7 @@ func listDistances(a *asm, symbols func(*asm) func(reg.Register)) {
 		a.CMOVQLT(left, r)
 		return r
 	}
+	// prefetch takes the first and last byte of a signature. Places count from 1.
 	prefetch := func(place reg.Register) {
 		p := row(at(slots, -4).Idx(place, 4))
 		a.PREFETCHT0(at(p, 0))
@@ -239,7 +294,8 @@ func listDistances(a *asm, symbols func(*asm) func(reg.Register)) {
 	a.while(early, 1, func() { prefetch(early) })
 	a.while(left, 1, func() {
 		prefetch(upTo(17))
-		p, total, n := row(at(slots, 0)), a.GP64(), a.GP64()
+		p := row(at(slots, 0))
+		total, n := a.GP64(), a.GP64()
 		a.XORQ(total, total)
 		a.MOVQ(size, n)
 		a.while(n, 8, func() {

@@ -8,14 +8,21 @@ import (
 func init() {
 	families["indices"] = []routine{
 		{name: "countRises", signature: "func(ind []int) int", targets: []target{avx2}, body: countRises},
-		{name: "partners", signature: "func(dst []float64, xInd, yInd []int, yVal []float64)", targets: floatTargets, body: partners},
+		{
+			name:      "partners",
+			signature: "func(dst []float64, xInd, yInd []int, yVal []float64)",
+			targets:   floatTargets,
+			body:      partners,
+		},
 	}
 }
 
 // countRises compares eight indices at a time with their successors; a true
 // comparison is -1.
 func countRises(a *asm) {
-	ind, n, counts := a.base("ind"), a.length("ind"), a.zeros(2)
+	ind := a.base("ind")
+	n := a.length("ind")
+	counts := a.zeros(2)
 	a.DECQ(n)
 	a.while(n, 8, func() {
 		for i, count := range counts {
@@ -36,17 +43,20 @@ func partners(a *asm) {
 	dst, xInd, yInd, yVal := a.base("dst"), a.base("xInd"), a.base("yInd"), a.base("yVal")
 	var next, last [2]reg.Register // the starts of vectors, in x and in y
 	for side, name := range []string{"xInd", "yInd"} {
-		next[side], last[side] = a.GP64(), a.length(name)
+		next[side] = a.GP64()
+		last[side] = a.length(name)
 		a.XORQ(next[side], next[side])
 		a.SUBQ(imm(lanes), last[side])
 	}
 	loop, done := a.label("loop"), a.label("done")
 	a.mark(loop)
+	// Compare x's vector with each of y's indices, and take y's value where they match.
 	own, found := a.vec(), a.vec()
 	a.VMOVUPD(at(xInd, 0).Idx(next[0], 8), own)
 	a.VMOVUPD(at(dst, 0).Idx(next[0], 8), found)
 	for l := range lanes {
-		other, value := a.vec(), at(yVal, 8*l).Idx(next[1], 8)
+		other := a.vec()
+		value := at(yVal, 8*l).Idx(next[1], 8)
 		a.VPBROADCASTQ(at(yInd, 8*l).Idx(next[1], 8), other)
 		if a.wide() {
 			equal := a.K()
@@ -61,10 +71,12 @@ func partners(a *asm) {
 		a.VORPD(v, found, found)
 	}
 	a.VMOVUPD(found, at(dst, 0).Idx(next[0], 8))
+	// Each vector's greatest index.
 	ends := [2]reg.Register{a.GP64(), a.GP64()}
 	a.MOVQ(at(xInd, a.width-8).Idx(next[0], 8), ends[0])
 	a.MOVQ(at(yInd, a.width-8).Idx(next[1], 8), ends[1])
 	for side := range next { // the side that ends first moves on, unless it is used up
+		// moved stops at the last vector. over does not, and so shows when a list has ended.
 		moved, over := a.GP64(), a.GP64()
 		a.LEAQ(at(next[side], lanes), moved)
 		a.MOVQ(moved, over)

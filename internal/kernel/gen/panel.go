@@ -13,45 +13,63 @@ const columnTile = 128
 
 func init() {
 	const (
-		scan    = "func(panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, bar *[3]float32, hits *[16]uint32) int"
+		scan = "func(panel []int16, stride int, terms []uint64, sums []int16, " +
+			"u, v []float32, limits *[3]float32, hits *[16]uint32) int"
 		add     = "func(sums *[16384]int16, postings []uint32, weight int)"
 		combine = "func(dst *[128]float64, panel []float64, columns []int32, weights []float64)"
 	)
 	families["panel"] = []routine{
-		{name: "scanPanelProducts", signature: scan, targets: floatTargets, body: func(a *asm) { scanPanel(a, a.VPMULHRSW, a.VPADDW) }},
-		{name: "scanPanelMins", signature: scan, targets: floatTargets, body: func(a *asm) { scanPanel(a, a.VPMINSW, a.VPADDSW) }},
-		{name: "addPostingProducts", signature: add, targets: floatTargets, body: func(a *asm) { addPostings(a, false) }},
-		{name: "addPostingMins", signature: add, targets: floatTargets, body: func(a *asm) { addPostings(a, true) }},
-		{name: "prefetch", signature: "func(s []byte)", targets: []target{avx2}, body: func(a *asm) {
-			s, n := a.base("s"), a.length("s")
-			a.ADDQ(imm(63), n)
-			a.while(n, 64, func() {
-				a.PREFETCHT0(at(s, 0))
-				a.ADDQ(imm(64), s)
-			})
-		}},
-		{name: "combineProducts", signature: combine, targets: floatTargets, body: func(a *asm) {
-			combineColumns(a, func(column operand.Mem, weight, sum reg.VecVirtual) { a.VFMADD231PD(column, weight, sum) })
-		}},
-		{name: "combineMins", signature: combine, targets: floatTargets, body: func(a *asm) {
-			combineColumns(a, func(column operand.Mem, weight, sum reg.VecVirtual) {
-				t := a.vec()
-				a.VMINPD(column, weight, t)
-				a.VADDPD(t, sum, sum)
-			})
-		}},
+		{
+			name:      "scanPanelProducts",
+			signature: scan,
+			targets:   floatTargets,
+			body:      func(a *asm) { scanPanel(a, a.VPMULHRSW, a.VPADDW) },
+		},
+		{
+			name:      "scanPanelMins",
+			signature: scan,
+			targets:   floatTargets,
+			body:      func(a *asm) { scanPanel(a, a.VPMINSW, a.VPADDSW) },
+		},
+		{
+			name:      "addPostingProducts",
+			signature: add,
+			targets:   floatTargets,
+			body:      func(a *asm) { addPostings(a, false) },
+		},
+		{
+			name:      "addPostingMins",
+			signature: add,
+			targets:   floatTargets,
+			body:      func(a *asm) { addPostings(a, true) },
+		},
+		{name: "prefetch", signature: "func(s []byte)", targets: []target{avx2}, body: prefetch},
+		{name: "combineProducts", signature: combine, targets: floatTargets, body: combineProducts},
+		{name: "combineMins", signature: combine, targets: floatTargets, body: combineMins},
 	}
 }
 
+// prefetch asks for each cache line of a slice.
+func prefetch(a *asm) {
+	s := a.base("s")
+	n := a.length("s")
+	a.ADDQ(imm(63), n)
+	a.while(n, 64, func() {
+		a.PREFETCHT0(at(s, 0))
+		a.ADDQ(imm(64), s)
+	})
+}
+
+// scanPanel adds the terms to tile after tile, until one has a sum that reaches its threshold.
 func scanPanel(a *asm, combine, add func(...operand.Op)) {
 	panel, sums, u, v := a.base("panel"), a.base("sums"), a.base("u"), a.base("v")
-	tile := a.GP64()
+	tile := a.GP64() // the lanes passed so far
 	a.XORQ(tile, tile)
 	next, hit, out := a.label("tile"), a.label("hit"), a.label("out")
 	a.mark(next)
 	// AVX-512 keeps a tile's sums in registers unless it has a hit. AVX2 works
 	// in quarters, and stores each.
-	var lines, bars []reg.VecVirtual
+	var lines, thresholds []reg.VecVirtual
 	reached := a.GP32()
 	a.XORL(reached, reached)
 	for left := 0; left < 2*panelLanes; left += a.width {
@@ -66,8 +84,8 @@ func scanPanel(a *asm, combine, add func(...operand.Op)) {
 			}
 			best = greatest(a, best, lines)
 		}
-		bars = append(bars, laneBars(a, at(u, 2*left), at(v, 2*left)))
-		a.ORL(atLeast(a, best, bars[len(bars)-1]), reached)
+		thresholds = append(thresholds, laneThresholds(a, at(u, 2*left), at(v, 2*left)))
+		a.ORL(atLeast(a, best, thresholds[len(thresholds)-1]), reached)
 	}
 	a.JNZ(hit)
 	a.ADDQ(a.paramAddr("stride"), panel)
@@ -79,17 +97,20 @@ func scanPanel(a *asm, combine, add func(...operand.Op)) {
 	a.JL(next)
 	a.JMP(out)
 	a.mark(hit)
+	// Only now are the lines compared one by one.
 	hits := a.word("hits")
 	for i := range panelDepth {
 		line := at(sums, i*2*panelLanes)
 		if a.wide() {
 			a.VMOVUPS(lines[i], line)
-			a.MOVL(atLeast(a, lines[i], bars[0]), at(hits, 4*i))
+			a.MOVL(atLeast(a, lines[i], thresholds[0]), at(hits, 4*i))
 			continue
 		}
-		low, high, mask := a.vec(), a.vec(), a.GP32()
-		a.VPCMPGTW(line, bars[0], low)
-		a.VPCMPGTW(line.Offset(32), bars[1], high)
+		// Pack the comparisons to a byte a lane. Packing works within halves, which VPERMQ undoes.
+		low, high := a.vec(), a.vec()
+		mask := a.GP32()
+		a.VPCMPGTW(line, thresholds[0], low)
+		a.VPCMPGTW(line.Offset(32), thresholds[1], high)
 		a.VPACKSSWB(high, low, low)
 		a.VPERMQ(operand.U8(0xd8), low, low)
 		a.VPMOVMSKB(low, mask)
@@ -97,19 +118,23 @@ func scanPanel(a *asm, combine, add func(...operand.Op)) {
 		a.MOVL(mask, at(hits, 4*i))
 	}
 	a.mark(out)
-	a.SHRQ(operand.U8(5), tile)
+	a.SHRQ(operand.U8(5), tile) // from lanes to tiles
 	a.Store(tile, a.ReturnIndex(0))
 }
 
 // panelLines loads as many lines of sums as fit in registers and adds the terms.
-func panelLines(a *asm, sums operand.Mem, panel reg.Register, combine, add func(...operand.Op)) []reg.VecVirtual {
-	lines, terms := make([]reg.VecVirtual, a.width/4), a.base("terms")
+func panelLines(
+	a *asm, sums operand.Mem, panel reg.Register, combine, add func(...operand.Op),
+) []reg.VecVirtual {
+	lines := make([]reg.VecVirtual, a.width/4)
+	terms := a.base("terms")
 	for i := range lines {
 		lines[i] = a.vec()
 		a.VMOVUPS(sums.Offset(i*2*panelLanes), lines[i])
 	}
 	a.while(a.length("terms"), 1, func() {
-		column, weight := a.GP64(), a.vec()
+		column := a.GP64()
+		weight := a.vec()
 		a.MOVL(at(terms, 0), column.As32())
 		a.ADDQ(panel, column)
 		a.VPBROADCASTD(at(terms, 4), weight)
@@ -123,7 +148,8 @@ func panelLines(a *asm, sums operand.Mem, panel reg.Register, combine, add func(
 	return lines
 }
 
-// greatest returns the lane-wise maximum of the lines and, unless nil, best.
+// greatest returns the lane-wise maximum of the lines and, unless nil, best. It pairs them as
+// a tree, which keeps the chain of dependent steps short.
 func greatest(a *asm, best reg.VecVirtual, lines []reg.VecVirtual) reg.VecVirtual {
 	if len(lines) == 1 && best == nil {
 		return lines[0]
@@ -137,18 +163,19 @@ func greatest(a *asm, best reg.VecVirtual, lines []reg.VecVirtual) reg.VecVirtua
 	return out
 }
 
-// atLeast returns a mask of the 16-bit lanes where x reaches bar: a bit for each
+// atLeast returns a mask of the 16-bit lanes where x reaches threshold: a bit for each
 // under AVX-512, two under AVX2.
-func atLeast(a *asm, x, bar reg.VecVirtual) reg.Register {
+func atLeast(a *asm, x, threshold reg.VecVirtual) reg.Register {
 	mask := a.GP32()
 	if a.wide() {
 		k := a.K()
-		a.VPCMPW(operand.U8(5), bar, x, k)
+		const notLess = operand.U8(5)
+		a.VPCMPW(notLess, threshold, x, k)
 		a.KMOVD(k, mask)
 		return mask
 	}
 	below := a.vec()
-	a.VPCMPGTW(x, bar, below)
+	a.VPCMPGTW(x, threshold, below)
 	a.VPMOVMSKB(below, mask)
 	a.NOTL(mask)
 	return mask
@@ -157,17 +184,23 @@ func atLeast(a *asm, x, bar reg.VecVirtual) reg.Register {
 // addPostings combines a vector of postings with the weight at a time, and adds
 // the results to the sums one by one.
 func addPostings(a *asm, least bool) {
-	sums, postings, n := a.word("sums"), a.base("postings"), a.length("postings")
-	pair, weight, buf := a.word("weight"), a.vec(), a.AllocLocal(a.width)
+	sums := a.word("sums")
+	postings := a.base("postings")
+	n := a.length("postings")
+	pair := a.word("weight")
+	weight := a.vec()
+	buf := a.AllocLocal(a.width)
 	a.SHLQ(operand.U8(16), pair)
 	a.ORQ(imm(0x7fff), pair) // leaves the position as it is, under either operation
 	a.VMOVQ(pair, weight.AsX())
 	a.VPBROADCASTD(weight.AsX(), weight)
-	combine, limit := a.VPMULHRSW, a.GP32()
+	combine := a.VPMULHRSW
+	limit := a.GP32()
 	if least {
 		combine = a.VPMINSW
 		a.MOVL(operand.U32(0x7fff), limit)
 	}
+	// apply adds the posting in v's low 32 bits. With more, it leaves the next one there.
 	apply := func(v reg.GPVirtual, more bool) {
 		position := a.GP64()
 		a.MOVWLZX(v.As16(), position.As32())
@@ -177,7 +210,7 @@ func addPostings(a *asm, least bool) {
 			t := a.GP32()
 			a.MOVWLZX(sum, t)
 			a.ADDW(v.As16(), t.As16())
-			a.CMOVLOS(limit, t)
+			a.CMOVLOS(limit, t) // saturates
 			a.MOVW(t.As16(), sum)
 		} else {
 			a.ADDW(v.As16(), sum)
@@ -201,6 +234,7 @@ func addPostings(a *asm, least bool) {
 		}
 		a.ADDQ(imm(a.width), postings)
 	})
+	// The last vector reads into the list's padding, and only its first n results are used.
 	load()
 	rest := a.GP64()
 	a.LEAQ(buf, rest)
@@ -212,13 +246,13 @@ func addPostings(a *asm, least bool) {
 	})
 }
 
-// laneBars returns one vector of 16-bit bars, bar[0] + bar[1]·u + bar[2]·v.
-func laneBars(a *asm, u, v operand.Mem) reg.VecVirtual {
-	bar := a.word("bar")
+// laneThresholds returns one vector of 16-bit thresholds, limits[0] + limits[1]·u + limits[2]·v.
+func laneThresholds(a *asm, u, v operand.Mem) reg.VecVirtual {
+	limits := a.word("limits")
 	var factors [3]reg.VecVirtual
 	for i := range factors {
 		factors[i] = a.vec()
-		a.VBROADCASTSS(at(bar, 4*i), factors[i])
+		a.VBROADCASTSS(at(limits, 4*i), factors[i])
 	}
 	var halves [2]reg.VecVirtual
 	for i := range halves {
@@ -240,14 +274,34 @@ func laneBars(a *asm, u, v operand.Mem) reg.VecVirtual {
 	return halves[0]
 }
 
+func combineProducts(a *asm) {
+	combineColumns(a, func(column operand.Mem, weight, sum reg.VecVirtual) {
+		a.VFMADD231PD(column, weight, sum)
+	})
+}
+
+func combineMins(a *asm) {
+	combineColumns(a, func(column operand.Mem, weight, sum reg.VecVirtual) {
+		t := a.vec()
+		a.VMINPD(column, weight, t)
+		a.VADDPD(t, sum, sum)
+	})
+}
+
+// combineColumns holds as many of a tile's sums in registers as fit, and passes over the
+// columns once for each such span.
 func combineColumns(a *asm, accumulate func(column operand.Mem, weight, sum reg.VecVirtual)) {
-	dst, panel, span := a.word("dst"), a.base("panel"), a.width/4
+	dst := a.word("dst")
+	panel := a.base("panel")
+	span := a.width / 4
 	for left := 0; left < 8*columnTile; left += span * a.width {
-		sums, columns, weights := a.zeros(span), a.base("columns"), a.base("weights")
+		sums := a.zeros(span)
+		columns, weights := a.base("columns"), a.base("weights")
 		a.while(a.length("columns"), 1, func() {
-			column, weight := a.GP64(), a.vec()
+			column := a.GP64()
+			weight := a.vec()
 			a.MOVLQSX(at(columns, 0), column)
-			a.SHLQ(operand.U8(10), column)
+			a.SHLQ(operand.U8(10), column) // a column of a tile has 1,024 bytes
 			a.ADDQ(panel, column)
 			a.VBROADCASTSD(at(weights, 0), weight)
 			for i, sum := range sums {

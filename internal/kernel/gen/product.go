@@ -10,8 +10,8 @@ import (
 func init() {
 	families["product"] = []routine{{
 		name: "productTile",
-		signature: "func(c, a, b, fetch []float64, rows, cols, depth, cStride, aRow, aStep, bStride, fetchStep int, " +
-			"sign float64, add bool)",
+		signature: "func(c, a, b, fetch []float64, rows, cols, depth, " +
+			"cStride, aRow, aStep, bStride, fetchStep int, sign float64, add bool)",
 		targets: floatTargets,
 		neon:    true,
 		body:    productTile,
@@ -21,9 +21,11 @@ func init() {
 // productTile branches to a version for each height and number of vectors. The
 // largest fills the registers: 8 × 24 under AVX-512 and 6 × 8 under AVX2.
 func productTile(a *asm) {
-	heights, vectors := []int{6, 4, 1}, 2
+	heights := []int{6, 4, 1}
+	vectors := 2
 	if a.wide() {
-		heights, vectors = []int{8, 4, 1}, 3
+		heights = []int{8, 4, 1}
+		vectors = 3
 	}
 	done := a.label("done")
 	for _, height := range heights {
@@ -61,8 +63,10 @@ func (t floatTile) bytes(name string) reg.Register {
 	return r
 }
 
+// prefetchResult starts to load c, which has then arrived when the sums are done.
 func (t floatTile) prefetchResult() {
-	c, stride := t.base("c"), t.bytes("cStride")
+	c := t.base("c")
+	stride := t.bytes("cStride")
 	for _, row := range t.sums {
 		size := len(row) * t.width
 		for offset := 0; offset < size; offset += 64 {
@@ -73,17 +77,26 @@ func (t floatTile) prefetchResult() {
 	}
 }
 
+// accumulate adds one outer product for each step of the depth: a row of b, in vectors, times
+// each broadcast entry of a column of a.
 func (t floatTile) accumulate() {
-	upper, aRow, aStep := t.base("a"), t.bytes("aRow"), t.bytes("aStep")
-	b, bStride := t.base("b"), t.bytes("bStride")
-	fetch, fetchStep := t.base("fetch"), t.bytes("fetchStep")
+	upper := t.base("a")
+	aRow, aStep := t.bytes("aRow"), t.bytes("aStep")
+	b := t.base("b")
+	bStride := t.bytes("bStride")
+	fetch := t.base("fetch")
+	fetchStep := t.bytes("fetchStep")
+	// Two pointers reach eight rows of a, each with 0, 1, 2 or 3 times the row step.
 	lower, aRow3 := t.GP64(), t.GP64()
 	t.LEAQ(operand.Mem{Base: upper, Index: aRow, Scale: 4}, lower)
 	t.LEAQ(operand.Mem{Base: aRow, Index: aRow, Scale: 2}, aRow3)
 	entry := func(i int) operand.Mem {
 		base := []reg.Register{upper, lower}[i/4]
 		return []operand.Mem{
-			{Base: base}, {Base: base, Index: aRow, Scale: 1}, {Base: base, Index: aRow, Scale: 2}, {Base: base, Index: aRow3, Scale: 1},
+			{Base: base},
+			{Base: base, Index: aRow, Scale: 1},
+			{Base: base, Index: aRow, Scale: 2},
+			{Base: base, Index: aRow3, Scale: 1},
 		}[i%4]
 	}
 	step := func() {
@@ -118,7 +131,8 @@ func (t floatTile) accumulate() {
 // finish writes the sums out and jumps to done. Masked stores are slow on some
 // processors, so a tile of whole vectors avoids them.
 func (t floatTile) finish(done operand.LabelRef) {
-	ragged, missing := t.label("ragged"), t.GP64()
+	ragged := t.label("ragged")
+	missing := t.GP64()
 	t.MOVQ(imm(len(t.sums[0])*t.width/8), missing)
 	t.SUBQ(t.paramAddr("cols"), missing)
 	t.JNZ(ragged)
@@ -127,7 +141,9 @@ func (t floatTile) finish(done operand.LabelRef) {
 
 	t.mark(ragged)
 	masks := t.GP64()
-	t.LEAQ(t.table("productMasks", append(slices.Repeat([]uint32{^uint32(0)}, 8), make([]uint32, 8)...)...), masks)
+	// A window on eight ones and eight zeros, moved on by the missing columns, is the mask.
+	window := append(slices.Repeat([]uint32{^uint32(0)}, 8), make([]uint32, 8)...)
+	t.LEAQ(t.table("productMasks", window...), masks)
 	t.LEAQ(operand.Mem{Base: masks, Index: missing, Scale: 4, Disp: 32 - t.width/2}, masks)
 	t.write(masks)
 	t.JMP(done)
@@ -136,7 +152,9 @@ func (t floatTile) finish(done operand.LabelRef) {
 // write stores sign·sums, added to c if asked. masks, if not nil, applies to the
 // last vector of each row.
 func (t floatTile) write(masks reg.Register) {
-	c, stride, sign := t.base("c"), t.bytes("cStride"), t.broadcast("sign")
+	c := t.base("c")
+	stride := t.bytes("cStride")
+	sign := t.broadcast("sign")
 	each := func(combine func(p part, at array, sum reg.VecVirtual)) {
 		for _, row := range t.sums {
 			for j, sum := range row {

@@ -9,14 +9,25 @@ import (
 
 func init() {
 	families["random"] = []routine{
-		{name: "splitMix", signature: "func(dst []uint64, state uint64)", targets: floatTargets, body: splitMix},
-		{name: "zigguratDraws", signature: "func(dst []float64, words []uint64, edges []float64) uint64", targets: floatTargets, body: zigguratDraws},
+		{
+			name:      "splitMix",
+			signature: "func(dst []uint64, state uint64)",
+			targets:   floatTargets,
+			body:      splitMix,
+		},
+		{
+			name:      "zigguratDraws",
+			signature: "func(dst []float64, words []uint64, edges []float64) uint64",
+			targets:   floatTargets,
+			body:      zigguratDraws,
+		},
 	}
 }
 
 // quads returns a new register with v in every 64-bit lane.
 func (a *asm) quads(v uint64) reg.VecVirtual {
-	r, out := a.GP64(), a.vec()
+	r := a.GP64()
+	out := a.vec()
 	a.MOVQ(operand.U64(v), r)
 	a.VMOVQ(r, out.AsX())
 	a.VPBROADCASTQ(out.AsX(), out)
@@ -43,13 +54,16 @@ func (a *asm) multiplier(c uint64) func(v reg.VecVirtual) {
 	}
 }
 
+// splitMix is kernel.Mix on a vector of states, which start a step of gamma apart.
 func splitMix(a *asm) {
 	gamma := uint64(0x9e3779b97f4a7c15)
 	var ramp []uint32
 	for i := range uint64(8) {
 		ramp = append(ramp, uint32(i*gamma), uint32(i*gamma>>32))
 	}
-	dst, state, step := array{a.base("dst"), 8}, a.broadcast("state"), a.quads(uint64(a.width/8)*gamma)
+	dst := array{a.base("dst"), 8}
+	state := a.broadcast("state")
+	step := a.quads(uint64(a.width/8) * gamma)
 	a.VPADDQ(a.table("splitMixRamp", ramp...), state, state)
 	first, second := a.multiplier(0xbf58476d1ce4e5b9), a.multiplier(0x94d049bb133111eb)
 	xorShift := func(v reg.VecVirtual, by uint8) reg.VecVirtual {
@@ -71,8 +85,12 @@ func splitMix(a *asm) {
 // zigguratDraws goes from the last vector to the first, so that each one's flags
 // are shifted in below the others.
 func zigguratDraws(a *asm) {
-	dst, words, edges, n := a.base("dst"), a.base("words"), a.base("edges"), a.length("dst")
-	outside, lanes, point, magnitude := a.GP64(), a.width/8, a.signedFraction(), a.quads(math.MaxInt64)
+	dst, words, edges := a.base("dst"), a.base("words"), a.base("edges")
+	n := a.length("dst")
+	outside := a.GP64()
+	lanes := a.width / 8
+	point := a.signedFraction()
+	magnitude := a.quads(math.MaxInt64)
 	a.XORQ(outside, outside)
 	a.while(n, lanes, func() {
 		from := operand.Mem{Base: words, Index: n, Scale: 8, Disp: -a.width}
@@ -82,6 +100,7 @@ func zigguratDraws(a *asm) {
 		a.VMOVUPD(x, operand.Mem{Base: dst, Index: n, Scale: 8, Disp: -a.width})
 		a.VANDPD(magnitude, x, x)
 		const atLeast = operand.U8(0x1d)
+		// A draw is outside if its magnitude reaches the next layer's edge.
 		flags := a.GP64()
 		if a.wide() {
 			k := a.K()
@@ -132,10 +151,12 @@ func (a *asm) signedFraction() func(from operand.Mem) reg.VecVirtual {
 func (a *asm) edgePairs(edges reg.Register, words operand.Mem) (own, next reg.VecVirtual) {
 	halves := [2]reg.VecVirtual{a.vec(), a.vec()}
 	for lane := range a.width / 8 {
-		layer, v := a.GP64(), halves[lane%2]
+		layer := a.GP64()
+		v := halves[lane%2]
 		a.MOVL(words.Offset(8*lane), layer.As32())
-		a.ANDL(operand.U32(1023), layer.As32())
-		switch pair := (operand.Mem{Base: edges, Index: layer, Scale: 8}); {
+		a.ANDL(operand.U32(1023), layer.As32()) // modulo kernel.ZigguratLayers
+		pair := operand.Mem{Base: edges, Index: layer, Scale: 8}
+		switch {
 		case lane < 2:
 			a.VMOVUPD(pair, v.AsX())
 		case a.wide():

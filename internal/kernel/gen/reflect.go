@@ -7,20 +7,22 @@ import (
 
 func init() {
 	families["reflect"] = []routine{{
-		name:      "reflectStrip",
-		signature: "func(strip []float64, rows, stride, col, next int, keep, gain, dots *[8]float64)",
-		targets:   floatTargets,
-		neon:      true,
-		body:      reflectStrip,
+		name: "reflectStrip",
+		signature: "func(strip []float64, rows, stride, col, next int, " +
+			"keep, gain, dots *[8]float64)",
+		targets: floatTargets,
+		neon:    true,
+		body:    reflectStrip,
 	}}
 }
 
 // reflectStrip gets the next column's new value by repeating its update on
 // broadcasts, which is cheaper than a shuffle.
 func reflectStrip(a *asm) {
-	const chains = 4
-	parts := 64 / a.width
-	row, stride, col, next := a.base("strip"), a.word("stride"), a.word("col"), a.word("next")
+	const chains = 4      // of sums, so that the multiply-adds of successive rows overlap
+	parts := 64 / a.width // vectors in a row
+	row := a.base("strip")
+	stride, col, next := a.word("stride"), a.word("col"), a.word("next")
 	a.SHLQ(operand.U8(3), stride)
 	lane := func(base, index reg.Register) reg.VecVirtual {
 		v := a.vec()
@@ -35,7 +37,8 @@ func reflectStrip(a *asm) {
 		}
 		return regs
 	}
-	keep, gain, nextGain := load(a.word("keep")), load(a.word("gain")), lane(a.word("gain"), next)
+	keep, gain := load(a.word("keep")), load(a.word("gain"))
+	nextGain := lane(a.word("gain"), next)
 	sums := a.zeros(chains * parts)
 	step := func(chain int) {
 		x, following := lane(row, col), lane(row, next)
@@ -56,6 +59,7 @@ func reflectStrip(a *asm) {
 		}
 	})
 	a.while(rows, 1, func() { step(0) })
+	// Add up the chains.
 	for half := len(sums) / 2; half >= parts; half /= 2 {
 		for i := range half {
 			a.VADDPD(sums[i+half], sums[i], sums[i])

@@ -9,29 +9,35 @@ import (
 
 func init() {
 	families["rounding"] = []routine{centreRows(8), centreRows(4), {
-		name:      "quantizeRows",
-		signature: "func(dst []byte, x []float64, rows [][4]float64, cols, dstStride int, limit, offset float64)",
-		targets:   floatTargets,
-		body:      quantizeRows,
+		name: "quantizeRows",
+		signature: "func(dst []byte, x []float64, rows [][4]float64, " +
+			"cols, dstStride int, limit, offset float64)",
+		targets: floatTargets,
+		body:    quantizeRows,
 	}, {
 		name:      "firstReaching",
-		signature: "func(x, y []float64, weight, bar float64) int",
+		signature: "func(x, y []float64, weight, threshold float64) int",
 		targets:   floatTargets,
 		body:      firstReaching,
-	}, {name: "packSigns", signature: "func(dst []uint64, values []float64)", targets: []target{avx2}, body: packSigns}}
+	}, {
+		name:      "packSigns",
+		signature: "func(dst []uint64, values []float64)",
+		targets:   []target{avx2},
+		body:      packSigns,
+	}}
 }
 
-// eachNote runs body for each element of the parameter rows, with the row's factor in
+// eachRecord runs body for each element of the parameter rows, with the row's factor in
 // every lane, and stores the sums that body returns after that factor.
-func (a *asm) eachNote(body func(factor reg.VecVirtual) []reg.Register) {
-	note := a.base("rows")
+func (a *asm) eachRecord(body func(factor reg.VecVirtual) []reg.Register) {
+	record := a.base("rows")
 	a.while(a.length("rows"), 1, func() {
 		factor := a.vec()
-		a.VBROADCASTSD(at(note, 0), factor)
+		a.VBROADCASTSD(at(record, 0), factor)
 		for i, sum := range body(factor) {
-			a.VMOVSD(sum, at(note, 8+8*i))
+			a.VMOVSD(sum, at(record, 8+8*i))
 		}
-		a.ADDQ(imm(32), note)
+		a.ADDQ(imm(32), record) // four values
 	})
 }
 
@@ -43,25 +49,32 @@ func (a *asm) row(x array, stride string) array {
 	return row
 }
 
+// centreRows describes the routine for values of the given size in bytes.
 func centreRows(size int) routine {
+	const signature = "func(dst []float64, x []float%d, origin []float64, " +
+		"rows [][4]float64, cols, stride int)"
 	return routine{
 		name:      fmt.Sprintf("centreRows%d", 8*size),
-		signature: fmt.Sprintf("func(dst []float64, x []float%d, origin []float64, rows [][4]float64, cols, stride int)", 8*size),
+		signature: fmt.Sprintf(signature, 8*size),
 		targets:   floatTargets,
 		body: func(a *asm) {
-			allDst, allX, zero := array{a.base("dst"), 8}, array{a.base("x"), size}, a.zeros(1)[0]
-			a.eachNote(func(factor reg.VecVirtual) []reg.Register {
+			allDst, allX := array{a.base("dst"), 8}, array{a.base("x"), size}
+			zero := a.zeros(1)[0]
+			a.eachRecord(func(factor reg.VecVirtual) []reg.Register {
 				a.fetchLaterRows(allX)
-				dst, x, origin := a.row(allDst, "cols"), a.row(allX, "stride"), array{a.base("origin"), 8}
+				dst, x := a.row(allDst, "cols"), a.row(allX, "stride")
+				origin := array{a.base("origin"), 8}
 				squares, largest := a.zeros(2), a.zeros(2)
 				a.stream(a.word("cols"), []array{dst, x, origin}, func(p part) {
-					v, negated, i := p.load(x), a.vec(), p.index%2
+					v := p.load(x)
+					negated := a.vec()
+					i := p.index % 2
 					a.VMULPD(factor, v, v)
 					a.VSUBPD(p.load(origin), v, v)
 					a.VMOVUPD(v, p.addr(dst)) // masked stores are slow on some processors
 					a.VFMADD231PD(v, v, squares[i])
 					a.VSUBPD(v, zero, negated)
-					a.VMAXPD(negated, v, v)
+					a.VMAXPD(negated, v, v) // |v|
 					a.VMAXPD(v, largest[i], largest[i])
 				})
 				return []reg.Register{a.foldPD(a.VADDPD, squares), a.foldPD(a.VMAXPD, largest)}
@@ -70,14 +83,18 @@ func centreRows(size int) routine {
 	}
 }
 
+// quantizeRows sums the errors in two chains, so that their additions overlap.
 func quantizeRows(a *asm) {
 	allX, allDst := array{a.base("x"), 8}, array{a.base("dst"), 1}
-	limit, offset, zero := a.broadcast("limit"), a.broadcast("offset"), a.zeros(1)[0]
-	a.eachNote(func(factor reg.VecVirtual) []reg.Register {
+	limit, offset := a.broadcast("limit"), a.broadcast("offset")
+	zero := a.zeros(1)[0]
+	a.eachRecord(func(factor reg.VecVirtual) []reg.Register {
 		x, dst := a.row(allX, "cols"), a.row(allDst, "dstStride")
 		squares, above, below := a.zeros(2), a.zeros(2), a.zeros(2)
 		a.stream(a.word("cols"), []array{x, dst}, func(p part) {
-			v, code, i := p.load(x), a.vec(), p.index%2
+			v := p.load(x)
+			code := a.vec()
+			i := p.index % 2
 			a.VMULPD(factor, v, v)
 			a.VMINPD(limit, v, code)
 			if a.wide() {
@@ -85,7 +102,8 @@ func quantizeRows(a *asm) {
 			} else {
 				a.VROUNDPD(operand.U8(0), code, code)
 			}
-			a.VSUBPD(code, v, v)
+			a.VSUBPD(code, v, v) // the error
+			// Store the low byte of each offset + code.
 			a.VADDPD(offset, code, code)
 			if a.wide() {
 				a.VCVTPD2DQ(code, code.AsY())
@@ -95,36 +113,44 @@ func quantizeRows(a *asm) {
 				a.VPSHUFB(a.repeated("lowBytes", 0x0c080400), code.AsX(), code.AsX())
 				a.VMOVD(code.AsX(), p.addr(dst))
 			}
+			// Σe², Σmax(e, 0) and Σmax(−e, 0).
 			a.VFMADD231PD(v, v, squares[i])
 			a.VMAXPD(zero, v, code)
 			a.VADDPD(code, above[i], above[i])
 			a.VMINPD(zero, v, v)
 			a.VSUBPD(v, below[i], below[i])
 		})
-		return []reg.Register{a.foldPD(a.VADDPD, squares), a.foldPD(a.VADDPD, above), a.foldPD(a.VADDPD, below)}
+		return []reg.Register{
+			a.foldPD(a.VADDPD, squares),
+			a.foldPD(a.VADDPD, above),
+			a.foldPD(a.VADDPD, below),
+		}
 	})
 }
 
 // firstReaching returns the start of the first block with a value that reaches the
-// bar, or the end of the whole blocks.
+// threshold, or the end of the whole blocks.
 func firstReaching(a *asm) {
 	const atLeast = operand.U8(0x1d)
-	x, y, weight, bar, done := a.base("x"), a.base("y"), a.broadcast("weight"), a.broadcast("bar"), a.GP64()
+	x, y := a.base("x"), a.base("y")
+	weight, threshold := a.broadcast("weight"), a.broadcast("threshold")
+	done := a.GP64()
 	found := a.label("found")
 	a.XORQ(done, done)
 	a.while(a.length("x"), block, func() {
 		hits := a.GP32()
 		a.XORL(hits, hits)
 		for i := range a.parts() {
-			v, mask := a.vec(), a.GP32()
+			v := a.vec()
+			mask := a.GP32()
 			a.VMULPD(at(y, i*a.width).Idx(done, 8), weight, v)
 			a.VADDPD(at(x, i*a.width).Idx(done, 8), v, v)
 			if a.wide() {
 				k := a.K()
-				a.VCMPPD(atLeast, bar, v, k)
+				a.VCMPPD(atLeast, threshold, v, k)
 				a.KMOVB(k, mask)
 			} else {
-				a.VCMPPD(atLeast, bar, v, v)
+				a.VCMPPD(atLeast, threshold, v, v)
 				a.VMOVMSKPD(v, mask)
 			}
 			a.ORL(mask, hits)
@@ -136,14 +162,17 @@ func firstReaching(a *asm) {
 	a.Store(done, a.ReturnIndex(0))
 }
 
+// packSigns makes each word from 16 vectors of four comparisons.
 func packSigns(a *asm) {
 	const less = operand.U8(0x11)
-	dst, values, zero := a.base("dst"), a.base("values"), a.zeros(1)[0]
+	dst, values := a.base("dst"), a.base("values")
+	zero := a.zeros(1)[0]
 	a.while(a.length("dst"), 1, func() {
 		word := a.GP64()
 		a.XORQ(word, word)
 		for i := range 16 {
-			v, bits := a.vec(), a.GP64()
+			v := a.vec()
+			bits := a.GP64()
 			a.VCMPPD(less, at(values, 32*i), zero, v)
 			a.VMOVMSKPD(v, bits.As32())
 			a.SHLQ(operand.U8(4*i), bits)

@@ -13,7 +13,7 @@ func init() {
 		for _, sizes := range [][2]int{{8, 8}, {4, 8}, {4, 4}} {
 			routines = append(routines, rowSums(op, sizes[0], sizes[1]))
 		}
-		routines = append(routines, pairSums(op, 8), pairSums(op, 4))
+		routines = append(routines, pairSums(op))
 	}
 	families["rowsums"] = routines
 }
@@ -29,12 +29,15 @@ func (a *asm) least(x, y reg.VecVirtual)   { a.VMINPD(y, x, x) }
 
 // rowSums is laneSum for many rows, of values with the given sizes in bytes.
 func rowSums(op overlap, xSize, ySize int) routine {
+	const signature = "func(dst []float64, x []float%d, y []float%d, cols, xStride, yStride int)"
 	return routine{
 		name:      fmt.Sprintf("row%s%dx%d", op.name, 8*xSize, 8*ySize),
-		signature: fmt.Sprintf("func(dst []float64, x []float%d, y []float%d, cols, xStride, yStride int)", 8*xSize, 8*ySize),
+		signature: fmt.Sprintf(signature, 8*xSize, 8*ySize),
 		targets:   floatTargets,
 		body: func(a *asm) {
-			dst, rows, xStride, yStride := a.base("dst"), a.length("dst"), a.word("xStride"), a.word("yStride")
+			dst := a.base("dst")
+			rows := a.length("dst")
+			xStride, yStride := a.word("xStride"), a.word("yStride")
 			xRow, yRow := array{a.base("x"), xSize}, array{a.base("y"), ySize}
 			eachRow := func(sum func() reg.Register) {
 				a.while(rows, 1, func() {
@@ -46,23 +49,28 @@ func rowSums(op overlap, xSize, ySize int) routine {
 				})
 			}
 			// A row that fits in one vector skips the lanes that would stay zero.
-			for _, a.target = range []target{avx2, avx512}[:a.width/32] {
-				longer, cols := a.label("longer"), a.word("cols")
+			// The loop ends on the routine's own target.
+			for _, narrowest := range []target{avx2, avx512}[:a.width/32] {
+				a.target = narrowest
+				longer := a.label("longer")
+				cols := a.word("cols")
 				a.CMPQ(cols, imm(a.width/8))
 				a.JG(longer)
 				a.NEGQ(cols)
-				first, zero := part{a: a, masks: a.tailMasks(cols)}, a.zeros(1)[0]
+				first := part{a: a, masks: a.tailMasks(cols)}
+				zero := a.zeros(1)[0]
 				xMask, yMask := first.mask(xSize), first.mask(ySize)
 				eachRow(func() reg.Register {
 					v := first.loadMasked(xRow, xMask)
 					op.term(a, v, first.loadMasked(yRow, yMask))
-					a.VADDPD(zero, v, v)
+					a.VADDPD(zero, v, v) // turns −0 into 0, as adding to a lane would
 					return a.foldPD(a.VADDPD, []reg.VecVirtual{v})
 				})
 				a.mark(longer)
 			}
 			eachRow(func() reg.Register {
-				x, y, sums := array{a.GP64(), xSize}, array{a.GP64(), ySize}, a.zeros(a.parts())
+				x, y := array{a.GP64(), xSize}, array{a.GP64(), ySize}
+				sums := a.zeros(a.parts())
 				a.MOVQ(xRow.ptr, x.ptr)
 				a.MOVQ(yRow.ptr, y.ptr)
 				a.stream(a.word("cols"), []array{x, y}, func(p part) {
@@ -78,13 +86,13 @@ func rowSums(op overlap, xSize, ySize int) routine {
 
 // pairSums is three laneSums in one pass. Under the least, a negative value
 // spoils the overlap: its sign bit survives an OR of all the values.
-func pairSums(op overlap, size int) routine {
+func pairSums(op overlap) routine {
 	return routine{
-		name:      fmt.Sprintf("pair%s%d", op.name, 8*size),
-		signature: fmt.Sprintf("func(x, y []float%d) (xy, xx, yy float64)", 8*size),
+		name:      "pair" + op.name,
+		signature: "func(x, y []float64) (xy, xx, yy float64)",
 		targets:   floatTargets,
 		body: func(a *asm) {
-			x, y := array{a.base("x"), size}, array{a.base("y"), size}
+			x, y := array{a.base("x"), 8}, array{a.base("y"), 8}
 			xy, xx, yy := a.zeros(a.parts()), a.zeros(a.parts()), a.zeros(a.parts())
 			var signs []reg.VecVirtual
 			if op.name == "Mins" {
@@ -110,6 +118,7 @@ func pairSums(op overlap, size int) routine {
 			if signs != nil {
 				bits := a.GP64()
 				a.VMOVQ(a.foldPD(a.VORPD, signs), bits)
+				// A sign bit spreads to all 64, which is a NaN.
 				a.SARQ(operand.U8(63), bits)
 				a.ORQ(bits, a.resultAddr(0))
 			}
@@ -117,6 +126,7 @@ func pairSums(op overlap, size int) routine {
 	}
 }
 
+// addSquare rounds the square before it adds it, as kernel.Lanes requires.
 func (a *asm) addSquare(v, sum reg.VecVirtual) {
 	square := a.vec()
 	a.VMULPD(v, v, square)

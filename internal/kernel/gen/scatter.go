@@ -7,10 +7,11 @@ import (
 
 func init() {
 	families["scatter"] = []routine{{
-		name:      "scatterSigned",
-		signature: "func(sums, rows []float64, places []uint64, fetch []float64, n, sections, cols, stride, fetchStride int)",
-		targets:   floatTargets,
-		body:      scatterSigned,
+		name: "scatterSigned",
+		signature: "func(sums, rows []float64, places []uint64, fetch []float64, " +
+			"n, sections, cols, stride, fetchStride int)",
+		targets: floatTargets,
+		body:    scatterSigned,
 	}, {
 		name:      "scatterPlaces",
 		signature: "func(words []uint64, start, height, cols int)",
@@ -22,12 +23,19 @@ func init() {
 // scatterSigned branches to a version for each width, which holds as much of a row
 // in registers as fits.
 func scatterSigned(a *asm) {
-	const maxCols, maxHeld = 64, 12 // kernel.MaxScatterCols, and what AVX2 can spare
-	sums, rows, places, fetch := a.base("sums"), a.base("rows"), a.base("places"), a.base("fetch")
-	n, left, done := a.word("n"), a.word("n"), a.label("done")
+	const (
+		maxCols = 64 // kernel.MaxScatterCols
+		maxHeld = 12 // the registers that AVX2 can spare
+	)
+	sums, rows, places := a.base("sums"), a.base("rows"), a.base("places")
+	fetch := a.base("fetch")
+	n, left := a.word("n"), a.word("n")
+	done := a.label("done")
 	signs := a.GP64()
 	a.LEAQ(a.table("plusMinusOne", 0, 0x3ff00000, 0, 0xbff00000), signs)
-	advance := func(r reg.Register, by string) { a.LEAQ(operand.Mem{Base: r, Index: a.word(by), Scale: 8}, r) }
+	advance := func(r reg.Register, by string) {
+		a.LEAQ(operand.Mem{Base: r, Index: a.word(by), Scale: 8}, r)
+	}
 	for cols := 8; cols <= maxCols; cols += 8 {
 		wider := a.label("wider")
 		a.CMPQ(a.paramAddr("cols"), imm(cols))
@@ -35,7 +43,8 @@ func scatterSigned(a *asm) {
 		a.while(left, 1, func() {
 			row := make([]operand.Op, 8*cols/a.width)
 			for i := range row {
-				if row[i] = at(rows, i*a.width); i < maxHeld {
+				row[i] = at(rows, i*a.width)
+				if i < maxHeld {
 					v := a.vec()
 					a.VMOVUPD(row[i], v)
 					row[i] = v
@@ -44,6 +53,7 @@ func scatterSigned(a *asm) {
 			for offset := 0; offset < 8*cols; offset += 64 {
 				a.PREFETCHT1(at(fetch, offset))
 			}
+			// Add the row once in each section. Its places are n apart.
 			place := a.GP64()
 			a.MOVQ(places, place)
 			a.while(a.word("sections"), 1, func() {
@@ -68,8 +78,12 @@ func scatterSigned(a *asm) {
 
 // locate returns the address and the sign of a place. It brings the sums of the
 // place after it, which the next row will use, into the first-level cache.
-func (a *asm) locate(place, sums, signs reg.Register, cols int) (address reg.GPVirtual, sign reg.VecVirtual) {
-	address, t, sign := a.GP64(), a.GP64(), a.vec()
+func (a *asm) locate(
+	place, sums, signs reg.Register, cols int,
+) (address reg.GPVirtual, sign reg.VecVirtual) {
+	address = a.GP64()
+	t := a.GP64()
+	sign = a.vec()
 	a.MOVQ(at(place, 0), address)
 	a.MOVQ(address, t)
 	a.ANDQ(imm(1), t)
@@ -83,11 +97,15 @@ func (a *asm) locate(place, sums, signs reg.Register, cols int) (address reg.GPV
 	return address, sign
 }
 
+// scatterPlaces computes (start + ⌊top half·height / 2³²⌋)·cols + lowest bit for each word.
 func scatterPlaces(a *asm) {
 	words := array{a.base("words"), 8}
-	start, height, cols, one := a.broadcast("start"), a.broadcast("height"), a.broadcast("cols"), a.quads(1)
+	start, height := a.broadcast("start"), a.broadcast("height")
+	cols := a.broadcast("cols")
+	one := a.quads(1)
 	a.stream(a.length("words"), []array{words}, func(p part) {
-		word, place := p.load(words), a.vec()
+		word := p.load(words)
+		place := a.vec()
 		a.VPSRLQ(operand.U8(32), word, place)
 		a.VPMULUDQ(height, place, place)
 		a.VPSRLQ(operand.U8(32), place, place)

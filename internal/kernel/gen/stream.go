@@ -28,7 +28,7 @@ type part struct {
 func (a *asm) parts() int { return block * 8 / a.width }
 
 // stream calls body for each vector of n elements of the arrays, in steps of
-// block elements. It uses up n and the pointers.
+// block elements. It overwrites n and the pointers.
 func (a *asm) stream(n reg.Register, arrays []array, body func(p part)) {
 	step := func(masks reg.Register) {
 		for i := range a.parts() {
@@ -51,13 +51,14 @@ func (a *asm) stream(n reg.Register, arrays []array, body func(p part)) {
 // fetchLaterRows keeps a pass over short rows of x supplied. They are read by masked
 // loads alone, which some processors' own prefetchers do not follow.
 func (a *asm) fetchLaterRows(x array) {
-	const ahead = 2048
+	const ahead = 2048 // bytes; tune it on the case lstsq/narrow of internal/compare
 	for offset := 0; offset < block*x.size; offset += 64 {
 		a.PREFETCHT0(at(x.ptr, ahead+offset))
 	}
 }
 
-// tailMasks returns the masks of a step with -negated elements.
+// tailMasks returns the masks of a step with -negated elements: a window on a table of ones
+// and then zeros.
 func (a *asm) tailMasks(negated reg.Register) reg.Register {
 	ones := slices.Repeat([]uint32{^uint32(0)}, block)
 	masks := a.GP64()
@@ -66,12 +67,14 @@ func (a *asm) tailMasks(negated reg.Register) reg.Register {
 	return masks
 }
 
+// addr returns where the part lies in an array.
 func (p part) addr(x array) operand.Mem { return at(x.ptr, p.index*p.a.width/8*x.size) }
 
 // mask returns the part's mask for elements of the given size: an opmask under
 // AVX-512, a vector under AVX2.
 func (p part) mask(size int) reg.Register {
-	a, words := p.a, p.addr(array{p.masks, 4})
+	a := p.a
+	words := p.addr(array{p.masks, 4})
 	v := a.vec()
 	switch {
 	case a.wide():
@@ -102,6 +105,7 @@ func (p part) load(x array) reg.VecVirtual {
 	return v
 }
 
+// loadMasked is load with the other lanes zero. It does not touch their memory.
 func (p part) loadMasked(x array, mask reg.Register) reg.VecVirtual {
 	a, v := p.a, p.a.vec()
 	switch {
@@ -120,7 +124,8 @@ func (p part) loadMasked(x array, mask reg.Register) reg.VecVirtual {
 
 // store writes float64 elements.
 func (p part) store(v reg.VecVirtual, x array) {
-	switch a := p.a; {
+	a := p.a
+	switch {
 	case p.masks == nil:
 		a.VMOVUPD(v, p.addr(x))
 	case a.wide():

@@ -10,18 +10,41 @@ func init() {
 			a.VMULPD(x, x, x)
 		}),
 		laneSum("sumMin", (*asm).least),
-		{name: "valueRange", signature: "func(x []float64) (lowest, highest float64)", targets: floatTargets, body: valueRange},
-		{name: "axpy", signature: "func(a float64, x, y []float64)", targets: floatTargets, neon: true, body: axpy},
-		{name: "scale", signature: "func(dst []float64, a float64, x []float64)", targets: floatTargets, body: scale},
+		{
+			name:      "valueRange",
+			signature: "func(x []float64) (lowest, highest float64)",
+			targets:   floatTargets,
+			body:      valueRange,
+		},
+		{
+			name:      "axpy",
+			signature: "func(a float64, x, y []float64)",
+			targets:   floatTargets,
+			neon:      true,
+			body:      axpy,
+		},
+		{
+			name:      "scale",
+			signature: "func(dst []float64, a float64, x []float64)",
+			targets:   floatTargets,
+			body:      scale,
+		},
 		{name: "divide", signature: "func(x []float64, by float64)", targets: floatTargets, body: divide},
-		{name: "widen", signature: "func(dst []float64, x []float32)", targets: floatTargets, body: widen},
+		{
+			name:      "widen",
+			signature: "func(dst []float64, x []float32)",
+			targets:   floatTargets,
+			body:      widen,
+		},
 	}
 }
 
 // laneSum adds up what term leaves in x, in the lanes that kernel.Lanes defines.
 func laneSum(name string, term func(a *asm, x, y reg.VecVirtual)) routine {
-	return routine{name: name, signature: "func(x, y []float64) float64", targets: floatTargets, body: func(a *asm) {
-		x, y, sums := array{a.base("x"), 8}, array{a.base("y"), 8}, a.zeros(a.parts())
+	const signature = "func(x, y []float64) float64"
+	return routine{name: name, signature: signature, targets: floatTargets, body: func(a *asm) {
+		x, y := array{a.base("x"), 8}, array{a.base("y"), 8}
+		sums := a.zeros(a.parts())
 		a.stream(a.length("x"), []array{x, y}, func(p part) {
 			v := p.load(x)
 			term(a, v, p.load(y))
@@ -31,6 +54,7 @@ func laneSum(name string, term func(a *asm, x, y reg.VecVirtual)) routine {
 	}}
 }
 
+// valueRange starts from zero, which is also what lanes past the end load as.
 func valueRange(a *asm) {
 	x := array{a.base("x"), 8}
 	lowest, highest := a.zeros(a.parts()), a.zeros(a.parts())
@@ -43,8 +67,10 @@ func valueRange(a *asm) {
 	a.VMOVSD(a.foldPD(a.VMAXPD, highest), a.resultAddr(1))
 }
 
+// axpy fuses the multiplication and the addition in every lane, the last ones too.
 func axpy(a *asm) {
-	x, y, factor := array{a.base("x"), 8}, array{a.base("y"), 8}, a.broadcast("a")
+	x, y := array{a.base("x"), 8}, array{a.base("y"), 8}
+	factor := a.broadcast("a")
 	a.stream(a.length("x"), []array{x, y}, func(p part) {
 		sum := p.load(y)
 		a.VFMADD231PD(p.load(x), factor, sum)
@@ -53,7 +79,8 @@ func axpy(a *asm) {
 }
 
 func scale(a *asm) {
-	x, dst, factor := array{a.base("x"), 8}, array{a.base("dst"), 8}, a.broadcast("a")
+	x, dst := array{a.base("x"), 8}, array{a.base("dst"), 8}
+	factor := a.broadcast("a")
 	a.stream(a.length("x"), []array{x, dst}, func(p part) {
 		v := p.load(x)
 		a.VMULPD(v, factor, v)
@@ -62,7 +89,8 @@ func scale(a *asm) {
 }
 
 func divide(a *asm) {
-	x, by := array{a.base("x"), 8}, a.broadcast("by")
+	x := array{a.base("x"), 8}
+	by := a.broadcast("by")
 	a.stream(a.length("x"), []array{x}, func(p part) {
 		v := p.load(x)
 		a.VDIVPD(by, v, v)
@@ -70,6 +98,7 @@ func divide(a *asm) {
 	})
 }
 
+// widen leaves the conversion to load.
 func widen(a *asm) {
 	x, dst := array{a.base("x"), 4}, array{a.base("dst"), 8}
 	a.stream(a.length("x"), []array{x, dst}, func(p part) { p.store(p.load(x), dst) })
