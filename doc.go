@@ -17,8 +17,8 @@
 // Any matrix in. Arguments are gonum's mat.Matrix and mat.Vector, one point a
 // row. *sparse.CSR, *mat.Dense (strided too) and dataset.Float32 are read in
 // place; other forms are converted in time proportional to their entries. CSR
-// indices may be unsorted, and repeated ones add up, as in SciPy. Sparse input
-// is never made dense as a whole.
+// indices may be unsorted, and repeated ones add up, as in SciPy. Sparse,
+// diagonal and banded input is never made dense as a whole.
 //
 // The caller's data is never changed, and changing it later does not change an
 // index.
@@ -26,8 +26,9 @@
 // Errors, not panics. NaN, Inf, a broken CSR, a shape mismatch or a negative
 // Jaccard weight gives an error that names the cause and the place, and leaves
 // any index as it was. So does a result or workspace larger than GOMEMLIMIT
-// (16 GiB when unset), before it is allocated. errors.Is tells [ErrInput],
-// [ErrUnknownID], [ErrDamaged] and [ErrTooLarge] apart.
+// (16 GiB when unset, no limit when "off"), before it is allocated. So does a
+// nil or unset argument. errors.Is tells [ErrInput], [ErrUnknownID],
+// [ErrDamaged] and [ErrTooLarge] apart.
 //
 // Exact means exact. An exact search returns the neighbours that a plain scan
 // with Metric.Similarity would, with those scores, ties to the lower ID. Fast

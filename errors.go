@@ -16,6 +16,6 @@ var (
 	ErrDamaged = errors.New("damaged file")
 
 	// ErrTooLarge marks a result or workspace past GOMEMLIMIT (16 GiB when
-	// unset), or input past another stated limit.
+	// unset, no limit when "off"), or input past another stated limit.
 	ErrTooLarge = errors.New("too large")
 )

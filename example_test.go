@@ -26,7 +26,8 @@ func ExampleWithWorkers() {
 }
 
 func ExampleWithProgress() {
-	ix, err := nn.NewIndex(context.Background(), similarity.L2{}, mat.NewDense(3, 1, []float64{1, 4, 9}))
+	x := mat.NewDense(3, 1, []float64{1, 4, 9})
+	ix, err := nn.NewIndex(context.Background(), similarity.L2{}, x)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -42,7 +43,8 @@ func ExampleWithProgress() {
 }
 
 func Example_errors() {
-	_, err := nn.NewIndex(context.Background(), similarity.Cosine{}, mat.NewDense(2, 2, []float64{1, 0, math.NaN(), 1}))
+	x := mat.NewDense(2, 2, []float64{1, 0, math.NaN(), 1})
+	_, err := nn.NewIndex(context.Background(), similarity.Cosine{}, x)
 	fmt.Println(err)
 	fmt.Println(errors.Is(err, highdim.ErrInput))
 	// Output:

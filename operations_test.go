@@ -68,7 +68,9 @@ func pairs(join iter.Seq2[nn.Pair, error]) (out []float64, _ error) {
 	return out, nil
 }
 
-func coefficients(s *sketch.Solution) []float64 { return append(s.Coef, s.Intercept, s.ResidualNorm) }
+func coefficients(s *sketch.Solution) []float64 {
+	return append(s.Coef, s.Intercept, s.ResidualNorm)
+}
 
 // counting returns 1, 2, ..., period, 1, 2, ... for the rows of x.
 func counting(x *mat.Dense, period int) []float64 {
@@ -79,72 +81,25 @@ func counting(x *mat.Dense, period int) []float64 {
 	return y
 }
 
-var operations = map[string]operation{
-	"LeastSquares": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
-		return then(sketch.LeastSquares(ctx, x, counting(known, 7)))(coefficients)
-	},
-	"LeastSquares with options": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
-		opts := []sketch.Option{sketch.WithIntercept(), sketch.WithRidge(2), sketch.WithWeights(counting(known, 3))}
-		return then(sketch.LeastSquares(ctx, x, counting(known, 7), opts...))(coefficients)
-	},
-	"LeastSquaresMulti": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
-		return then(sketch.LeastSquaresMulti(ctx, known, x))(func(all []*sketch.Solution) (out []float64) {
-			for _, s := range all {
-				out = append(out, s.Coef...)
-			}
-			return out
-		})
-	},
-	"Predict": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
-		return must(sketch.LeastSquares(setUp, known, counting(known, 7))).Predict(ctx, x)
-	},
-	"Accumulator": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
-		var a sketch.Accumulator
-		if err := a.Add(ctx, x, counting(known, 7)); err != nil {
-			return nil, err
-		}
-		return then(a.Solve(setUp))(coefficients)
-	},
-	"Fit": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
-		return then(leverage.Fit(ctx, x, counting(known, 7)))(func(m *leverage.Model) []float64 { return m.StdErr })
-	},
-	"Influence": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
-		y := counting(known, 7)
-		return then(must(leverage.Fit(setUp, known, y)).Influence(ctx, x, y))(func(rows []leverage.Influence) []float64 {
-			return []float64{rows[0].Cook, rows[len(rows)-1].Leverage}
-		})
-	},
-	"FitTFIDF": func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
-		_, weighted, err := dataset.FitTFIDF(ctx, x)
-		return then[mat.Matrix](weighted, err)(entries)
-	},
-	"MinHash": func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
-		return then(lsh.MinHash{Hashes: 16, Seed: 1}.Signatures(ctx, x))(func(all []lsh.Signature) (out []float64) {
-			for _, s := range all {
-				out = append(out, must(s.Similarity(all[0])))
-			}
-			return out
-		})
-	},
-}
+// operations is every public call that takes a matrix. Each promise is tested on them all.
+var operations = map[string]operation{}
+
+// add puts an operation in the table.
+func add(name string, op operation) { operations[name] = op }
 
 func init() {
-	for _, m := range []similarity.Metric{similarity.Cosine{}, similarity.Jaccard{}, similarity.L2{}, similarity.Dot{}} {
-		name := fmt.Sprintf(" %T", m)
-		operations["Pairwise a"+name] = func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
-			return then(similarity.Pairwise(ctx, m, x, firstRows(known)))(entries)
-		}
-		operations["Pairwise b"+name] = func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
-			return then(similarity.Pairwise(ctx, m, firstRows(known), x))(entries)
-		}
-		operations["GroupMeans"+name] = func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
-			groups := make([]int, known.RawMatrix().Rows)
-			groups[1] = 1
-			return then(similarity.GroupMeans(ctx, m, x, groups))(entries)
-		}
-		addIndex("Index"+name, func(ctx context.Context, x mat.Matrix) (index, error) { return nn.NewIndex(ctx, m, x) })
+	addFits()
+	addSketches()
+	addTransforms()
+	for _, m := range []similarity.Metric{
+		similarity.Cosine{}, similarity.Jaccard{}, similarity.L2{}, similarity.Dot{},
+	} {
+		addMetric(m)
 	}
-	for name, c := range map[string]lsh.Config{"textbook": {Bits: 12, Tables: 3, Seed: 1}, "recall": {Seed: 1}} {
+	for name, c := range map[string]lsh.Config{
+		"textbook": {Bits: 12, Tables: 3, Seed: 1},
+		"recall":   {Seed: 1},
+	} {
 		addIndex("HyperplaneIndex "+name, func(ctx context.Context, x mat.Matrix) (index, error) {
 			return lsh.NewHyperplaneIndex(ctx, x, c)
 		})
@@ -152,29 +107,118 @@ func init() {
 	addIndex("MinHashIndex", func(ctx context.Context, x mat.Matrix) (index, error) {
 		return lsh.NewMinHashIndex(ctx, x, lsh.Config{Seed: 1})
 	})
-	for _, p := range []projection.Projector{must(projection.NewGaussian(9, 1)), must(projection.NewSparseSign(9, 1))} {
-		operations[fmt.Sprintf("Project %T", p)] = func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
-			return then(p.Project(ctx, x))(entries)
+}
+
+func addFits() {
+	add("LeastSquares", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		return then(sketch.LeastSquares(ctx, x, counting(known, 7)))(coefficients)
+	})
+	add("Fit options", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		s, err := sketch.LeastSquares(ctx, x, counting(known, 7),
+			sketch.WithIntercept(), sketch.WithRidge(2), sketch.WithWeights(counting(known, 3)))
+		return then(s, err)(coefficients)
+	})
+	add("Fit targets", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		all, err := sketch.LeastSquaresMulti(ctx, known, x)
+		var out []float64
+		for _, s := range all {
+			out = append(out, s.Coef...)
 		}
+		return out, err
+	})
+	add("Predict", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		return must(sketch.LeastSquares(setUp, known, counting(known, 7))).Predict(ctx, x)
+	})
+	add("Accumulator", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		var a sketch.Accumulator
+		if err := a.Add(ctx, x, counting(known, 7)); err != nil {
+			return nil, err
+		}
+		return then(a.Solve(setUp))(coefficients)
+	})
+	add("Fit", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		model, err := leverage.Fit(ctx, x, counting(known, 7))
+		return then(model, err)(func(m *leverage.Model) []float64 { return m.StdErr })
+	})
+	add("Influence", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		y := counting(known, 7)
+		rows, err := must(leverage.Fit(setUp, known, y)).Influence(ctx, x, y)
+		if err != nil {
+			return nil, err
+		}
+		return []float64{rows[0].Cook, rows[len(rows)-1].Leverage}, nil
+	})
+	for name, e := range map[string]leverage.LeverageEstimator{
+		"Exact":       leverage.Exact{},
+		"ridge":       leverage.Exact{Ridge: 1},
+		"Approximate": leverage.Approximate{},
+		"sketched":    leverage.Approximate{Sketcher: sketch.DCT{Rows: 70}, ProjectionDim: 5},
+	} {
+		add("Scores "+name, func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
+			return e.Scores(ctx, x)
+		})
 	}
+}
+
+func addSketches() {
 	for name, sketcher := range map[string]func(known *mat.Dense) sketch.Sketcher{
 		"DCT":        func(*mat.Dense) sketch.Sketcher { return sketch.DCT{Rows: 70, Seed: 1} },
 		"SparseSign": func(*mat.Dense) sketch.Sketcher { return sketch.SparseSign{Rows: 70, Seed: 1} },
-		"RowSampler": func(known *mat.Dense) sketch.Sketcher { return must(sketch.NewRowSampler(counting(known, 3), 200, 1)) },
+		"RowSampler": func(known *mat.Dense) sketch.Sketcher {
+			return must(sketch.NewRowSampler(counting(known, 3), 200, 1))
+		},
 	} {
-		operations["Sketch "+name] = func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		add("Sketch "+name, func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
 			return then(sketcher(known).Sketch(ctx, x))(entries)
-		}
-		operations["Solve "+name] = func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		})
+		add("Solve "+name, func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
 			return then(sketch.Solve(ctx, sketcher(known), x, counting(known, 7)))(coefficients)
+		})
+	}
+}
+
+func addTransforms() {
+	add("FitTFIDF", func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
+		_, weighted, err := dataset.FitTFIDF(ctx, x)
+		return then[mat.Matrix](weighted, err)(entries)
+	})
+	add("MinHash", func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
+		all, err := lsh.MinHash{Hashes: 16, Seed: 1}.Signatures(ctx, x)
+		if err != nil {
+			return nil, err
 		}
-	}
-	for name, e := range map[string]leverage.LeverageEstimator{
-		"Exact": leverage.Exact{}, "ridge": leverage.Exact{Ridge: 1}, "Approximate": leverage.Approximate{},
-		"sketched": leverage.Approximate{Sketcher: sketch.DCT{Rows: 70}, ProjectionDim: 5},
+		var out []float64
+		for _, s := range all {
+			out = append(out, must(s.Similarity(all[0])))
+		}
+		return out, nil
+	})
+	for name, p := range map[string]projection.Projector{
+		"Gaussian":   must(projection.NewGaussian(9, 1)),
+		"SparseSign": must(projection.NewSparseSign(9, 1)),
 	} {
-		operations["Scores "+name] = func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) { return e.Scores(ctx, x) }
+		add("Project "+name, func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
+			return then(p.Project(ctx, x))(entries)
+		})
 	}
+}
+
+func addMetric(m similarity.Metric) {
+	addFor := func(call string, op operation) { add(fmt.Sprintf("%s %T", call, m), op) }
+	addFor("Pairwise a", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		return then(similarity.Pairwise(ctx, m, x, firstRows(known)))(entries)
+	})
+	addFor("Pairwise b", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		return then(similarity.Pairwise(ctx, m, firstRows(known), x))(entries)
+	})
+	addFor("GroupMeans", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		groups := make([]int, known.RawMatrix().Rows)
+		groups[1] = 1
+		return then(similarity.GroupMeans(ctx, m, x, groups))(entries)
+	})
+	addIndex(fmt.Sprintf("Index %T", m), func(ctx context.Context, x mat.Matrix) (index, error) {
+		return nn.NewIndex(ctx, m, x)
+	})
 }
 
 func firstRows(x *mat.Dense) mat.Matrix { return x.Slice(0, 20, 0, x.RawMatrix().Cols) }
@@ -184,7 +228,7 @@ type index interface {
 	nn.Searcher
 	Dims() (rows, cols int)
 	Add(ctx context.Context, x mat.Matrix) ([]int, error)
-	JoinWith(ctx context.Context, x mat.Matrix, threshold float64, opts ...nn.Option) iter.Seq2[nn.Pair, error]
+	JoinWith(context.Context, mat.Matrix, float64, ...nn.Option) iter.Seq2[nn.Pair, error]
 	Save(ctx context.Context, w io.Writer) error
 }
 

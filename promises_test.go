@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os/exec"
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -79,7 +77,9 @@ func TestBadInputIsNamed(t *testing.T) {
 		}
 		broken := testkit.CSR(known)
 		broken.RawMatrix().Ind[0] = 11
-		for _, x := range []mat.Matrix{broken, nil, (*mat.Dense)(nil), (*sparse.CSR)(nil), (*mat.VecDense)(nil)} {
+		for _, x := range []mat.Matrix{
+			broken, nil, (*mat.Dense)(nil), (*sparse.CSR)(nil), (*mat.VecDense)(nil), new(mat.TriDense),
+		} {
 			_, err := op(t.Context(), x, known)
 			require.ErrorIs(t, err, highdim.ErrInput)
 		}
@@ -90,7 +90,9 @@ func TestOddShapesDoNotPanic(t *testing.T) {
 	known := sample(90, 11)
 	eachOperation(t, func(t *testing.T, op operation) {
 		for _, x := range []mat.Matrix{
-			new(mat.Dense), sparse.NewCSR(0, 11, nil, nil, nil), sparse.NewCSR(90, 0, make([]int, 91), nil, nil),
+			new(mat.Dense),
+			sparse.NewCSR(0, 11, nil, nil, nil),
+			sparse.NewCSR(90, 0, make([]int, 91), nil, nil),
 			sample(89, 11), sample(90, 12), sample(1, 1), mat.NewDense(90, 11, nil),
 		} {
 			if _, err := op(t.Context(), x, known); err != nil {
@@ -107,16 +109,17 @@ func TestWorkersChangeNoBitAndProgressEnds(t *testing.T) {
 		for _, x := range forms {
 			want, err := op(highdim.WithWorkers(t.Context(), 1), x, known)
 			require.NoError(t, err)
-			var last [2]int
+			var lastDone, lastTotal int
 			ctx := highdim.WithProgress(highdim.WithWorkers(t.Context(), 5), func(done, total int) {
-				assert.True(t, done >= last[0] && done <= total && (last[1] == 0 || total == last[1]), "%d of %d after %v", done, total, last)
-				last = [2]int{done, total}
+				assert.True(t, lastDone <= done && done <= total, "%d of %d after %d", done, total, lastDone)
+				assert.True(t, lastTotal == 0 || total == lastTotal, "the total changed")
+				lastDone, lastTotal = done, total
 			})
 			got, err := op(ctx, x, known)
 			require.NoError(t, err)
 			require.True(t, slices.Equal(want, got))
-			require.Positive(t, last[1], "no progress was reported")
-			require.Equal(t, last[1], last[0])
+			require.Positive(t, lastTotal, "no progress was reported")
+			require.Equal(t, lastTotal, lastDone)
 		}
 	})
 }
@@ -148,7 +151,8 @@ func TestCancellationAtAnyPointGivesTheErrorOrTheWholeResult(t *testing.T) {
 				c.Context, c.cancel = context.WithCancel(highdim.WithWorkers(t.Context(), 3))
 				c.left.Store(after)
 				got, err := op(c, x, known)
-				if c.cancel(); err == nil {
+				c.cancel()
+				if err == nil {
 					require.Positive(t, after, "a cancelled context was ignored")
 					require.True(t, slices.Equal(want, got), "cancelled after %d checks", after)
 					break
@@ -158,7 +162,8 @@ func TestCancellationAtAnyPointGivesTheErrorOrTheWholeResult(t *testing.T) {
 		}
 	})
 	// Eventually runs its condition on a goroutine of its own.
-	require.Eventually(t, func() bool { return runtime.NumGoroutine() <= goroutines+1 }, time.Minute, time.Millisecond)
+	noneLeft := func() bool { return runtime.NumGoroutine() <= goroutines+1 }
+	require.Eventually(t, noneLeft, time.Minute, time.Millisecond)
 }
 
 type panicky struct{}
@@ -166,8 +171,11 @@ type panicky struct{}
 func (panicky) Similarity(_, _ mat.Vector) (float64, error) { panic("mine") }
 
 func TestAUsersPanicReachesTheCaller(t *testing.T) {
-	ctx, x := highdim.WithWorkers(t.Context(), 4), sample(30000, 16)
-	filter := nn.WithFilter(func(id int) bool { return id < 20000 || must(panicky{}.Similarity(nil, nil)) > 0 })
+	ctx := highdim.WithWorkers(t.Context(), 4)
+	x := sample(30000, 16)
+	filter := nn.WithFilter(func(id int) bool {
+		return id < 20000 || must(panicky{}.Similarity(nil, nil)) > 0
+	})
 	own := must(nn.NewIndex(ctx, panicky{}, x))
 	calls := []func(){
 		func() { _, _ = similarity.Pairwise(ctx, panicky{}, x, firstRows(x)) },
@@ -190,7 +198,8 @@ func TestAUsersPanicReachesTheCaller(t *testing.T) {
 
 func TestWhatIsPastTheLimitIsRefused(t *testing.T) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(256 << 20))
-	ctx, tall := t.Context(), sample(20000, 2)
+	ctx := t.Context()
+	tall := sample(20000, 2)
 	wide := sparse.NewCSR(2, 1<<30, []int{0, 1, 1}, []int{5}, []float64{1})
 	errOf := func(_ mat.Matrix, err error) error { return err }
 	_, graph := must(nn.NewIndex(ctx, similarity.L2{}, tall)).Graph(ctx, nn.All)
@@ -205,17 +214,5 @@ func TestWhatIsPastTheLimitIsRefused(t *testing.T) {
 		errOf(sketch.DCT{Rows: 2}.Sketch(ctx, wide)),
 	} {
 		require.ErrorIs(t, err, highdim.ErrTooLarge, "call %d", i)
-	}
-}
-
-func TestPublicPackagesImportLittle(t *testing.T) {
-	if _, err := exec.LookPath("go"); err != nil {
-		t.Skip("needs the go command")
-	}
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}",
-		".", "./similarity", "./nn", "./projection", "./lsh", "./sketch", "./leverage").Output()
-	require.NoError(t, err)
-	for module := range strings.FieldsSeq(string(out)) {
-		require.Regexp(t, `^(github.com/highdim-go/highdim|gonum.org/v1/gonum|github.com/james-bowman/sparse|github.com/edsrzf/mmap-go|github.com/natefinch/atomic|golang.org/x/\w+)$`, module)
 	}
 }

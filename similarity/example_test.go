@@ -16,7 +16,10 @@ import (
 func Example() {
 	x := mat.NewVecDense(3, []float64{3, 4, 0})
 	y := sparse.NewVector(3, []int{0}, []float64{3})
-	for _, m := range []similarity.Metric{similarity.Cosine{}, similarity.Jaccard{}, similarity.L2{}, similarity.Dot{}} {
+	metrics := []similarity.Metric{
+		similarity.Cosine{}, similarity.Jaccard{}, similarity.L2{}, similarity.Dot{},
+	}
+	for _, m := range metrics {
 		s, err := m.Similarity(x, y)
 		if err != nil {
 			log.Fatal(err)

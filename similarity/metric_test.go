@@ -14,7 +14,9 @@ import (
 	"github.com/highdim-go/highdim/similarity"
 )
 
-var builtIn = []similarity.Metric{similarity.Cosine{}, similarity.Jaccard{}, similarity.L2{}, similarity.Dot{}}
+var builtIn = []similarity.Metric{
+	similarity.Cosine{}, similarity.Jaccard{}, similarity.L2{}, similarity.Dot{},
+}
 
 func vec(values ...float64) *mat.VecDense { return mat.NewVecDense(len(values), values) }
 
@@ -34,7 +36,8 @@ func TestKnownValues(t *testing.T) {
 	require.Equal(t, 54.0/65, score(t, jaccard, vec(18, 11, 13, 22), vec(19, 11, 13, 12)))
 	require.Equal(t, 0.5, score(t, jaccard, vec(1.5e308, 1.5e308), vec(1.5e308, 0)))
 	require.Equal(t, 0.0, score(t, dot, vec(1e200, 1e200), vec(1e200, -1e200)))
-	require.Equal(t, 1.0, score(t, cosine, sparse.NewVector(2, []int{0, 0}, []float64{1, 2}), vec(3, 0)))
+	repeated := sparse.NewVector(2, []int{0, 0}, []float64{1, 2})
+	require.Equal(t, 1.0, score(t, cosine, repeated, vec(3, 0)))
 	for _, size := range []float64{5e-324, 1e-200, 1e200, 1.7e308} {
 		require.InDelta(t, math.Sqrt(0.5), score(t, cosine, vec(size, size), vec(size, 0)), 1e-15)
 	}
@@ -84,7 +87,8 @@ func near(got, want, tolerance float64) bool {
 func TestScoresFollowTheDefinitionInEveryForm(t *testing.T) {
 	for seed, kind := range testkit.HostileKinds() {
 		for _, m := range builtIn {
-			x := testkit.Hostile(testkit.Rand(uint64(seed)), kind, m != similarity.Jaccard{}, 14, 45, 12)
+			signed := m != similarity.Jaccard{}
+			x := testkit.Hostile(testkit.Rand(uint64(seed)), kind, signed, 14, 45, 12)
 			csr := testkit.CSR(x)
 			for i := range 14 {
 				for j := range i + 1 {
@@ -126,13 +130,14 @@ func TestSparsePairsOfAnyLengthsAndSpacing(t *testing.T) {
 			dense, share := mat.NewVecDense(slots, nil), math.Pow(rng.Float64(), 2)
 			for j := range slots {
 				if rng.Float64() < share {
-					ind, val = append(ind, j*spacing), append(val, float64(1+rng.IntN(9))) // whole numbers add up exactly
+					ind = append(ind, j*spacing)
+					val = append(val, float64(1+rng.IntN(9))) // whole numbers add up exactly
 					dense.SetVec(j, val[len(val)-1])
 				}
 			}
 			spaced[side], packed[side] = sparse.NewVector(slots*spacing, ind, val), dense
 		}
-		for _, m := range []similarity.Metric{similarity.Cosine{}, similarity.Jaccard{}, similarity.L2{}, similarity.Dot{}} {
+		for _, m := range builtIn {
 			want, err := m.Similarity(packed[0], packed[1])
 			require.NoError(t, err)
 			got, err := m.Similarity(spaced[0], spaced[1])

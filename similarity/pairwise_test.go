@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,15 +22,21 @@ type metricFunc func(x, y mat.Vector) (float64, error)
 func (f metricFunc) Similarity(x, y mat.Vector) (float64, error) { return f(x, y) }
 
 // lopsided is a user's metric that is not symmetric.
-var lopsided = metricFunc(func(x, y mat.Vector) (float64, error) { return x.AtVec(0) - 2*y.AtVec(1), nil })
+var lopsided = metricFunc(func(x, y mat.Vector) (float64, error) {
+	return x.AtVec(0) - 2*y.AtVec(1), nil
+})
 
 func plainScores(t *testing.T, m similarity.Metric, a, b *mat.Dense) *mat.Dense {
 	out := mat.NewDense(a.RawMatrix().Rows, b.RawMatrix().Rows, nil)
-	out.Apply(func(i, j int, _ float64) float64 { return score(t, m, a.RowView(i), b.RowView(j)) }, out)
+	out.Apply(func(i, j int, _ float64) float64 {
+		return score(t, m, a.RowView(i), b.RowView(j))
+	}, out)
 	return out
 }
 
-func checkPairwise(t *testing.T, m similarity.Metric, a, b, want *mat.Dense, aForm, bForm mat.Matrix) {
+func checkPairwise(
+	t *testing.T, m similarity.Metric, a, b, want *mat.Dense, aForm, bForm mat.Matrix,
+) {
 	t.Helper()
 	got, err := similarity.Pairwise(t.Context(), m, aForm, bForm)
 	require.NoError(t, err)
@@ -55,7 +62,8 @@ func checkPairwise(t *testing.T, m similarity.Metric, a, b, want *mat.Dense, aFo
 func TestPairwiseOnHostileData(t *testing.T) {
 	for seed, kind := range testkit.HostileKinds() {
 		for _, m := range builtIn {
-			b := testkit.Hostile(testkit.Rand(uint64(seed)), kind, m != similarity.Jaccard{}, 141, 70, 4)
+			signed := m != similarity.Jaccard{}
+			b := testkit.Hostile(testkit.Rand(uint64(seed)), kind, signed, 141, 70, 4)
 			a := b.Slice(0, 53, 0, 70).(*mat.Dense)
 			want, aSparse, bSparse := plainScores(t, m, a, b), testkit.CSR(a), testkit.CSR(b)
 			for range kernel.Paths() {
@@ -100,7 +108,8 @@ func TestARowDoesNotDependOnItsBatch(t *testing.T) {
 			checkPairwise(t, m, a, b, plainScores(t, m, a, b), a, form)
 			all, err := similarity.Pairwise(highdim.WithWorkers(t.Context(), 3), m, a, form)
 			require.NoError(t, err)
-			one, err := similarity.Pairwise(highdim.WithWorkers(t.Context(), 1), m, a.Slice(77, 78, 0, 40), form)
+			row := a.Slice(77, 78, 0, 40)
+			one, err := similarity.Pairwise(highdim.WithWorkers(t.Context(), 1), m, row, form)
 			require.NoError(t, err)
 			require.Equal(t, all.RawRowView(77), one.RawRowView(0))
 		}
@@ -111,7 +120,10 @@ func TestAMatrixWithItselfEqualsItWithACopy(t *testing.T) {
 	for _, rows := range []int{900, 1100} {
 		x := testkit.Hostile(testkit.Rand(4), "plain", false, rows, 33, 5)
 		for _, m := range builtIn {
-			for _, forms := range [][2]mat.Matrix{{x, mat.DenseCopyOf(x)}, {testkit.CSR(x), testkit.CSR(x)}} {
+			for _, forms := range [][2]mat.Matrix{
+				{x, mat.DenseCopyOf(x)},
+				{testkit.CSR(x), testkit.CSR(x)},
+			} {
 				got, err := similarity.Pairwise(t.Context(), m, forms[0], forms[0])
 				require.NoError(t, err)
 				want, err := similarity.Pairwise(t.Context(), m, forms[0], forms[1])
@@ -124,9 +136,12 @@ func TestAMatrixWithItselfEqualsItWithACopy(t *testing.T) {
 
 func TestAMetricsFailureIsNamed(t *testing.T) {
 	x, broken := mat.NewDense(2, 2, nil), errors.New("broken")
-	_, err := similarity.Pairwise(t.Context(), metricFunc(func(_, _ mat.Vector) (float64, error) { return 0, broken }), x, x)
+	returning := func(score float64, err error) metricFunc {
+		return func(_, _ mat.Vector) (float64, error) { return score, err }
+	}
+	_, err := similarity.Pairwise(t.Context(), returning(0, broken), x, x)
 	require.ErrorIs(t, err, broken)
-	_, err = similarity.Pairwise(t.Context(), metricFunc(func(_, _ mat.Vector) (float64, error) { return math.NaN(), nil }), x, x)
+	_, err = similarity.Pairwise(t.Context(), returning(math.NaN(), nil), x, x)
 	require.ErrorContains(t, err, "rows 0 and 0: bad input: the metric returned NaN")
 }
 
@@ -155,10 +170,26 @@ func TestGroupMeansAverageAllPairs(t *testing.T) {
 
 func TestBadGroupsAreRefused(t *testing.T) {
 	for want, groups := range map[string][]int{
-		"1 groups for 2 rows": {0}, "row 1 has group -1": {0, -1}, "group 0 is empty": {1, 2}, "group 1 is empty": {0, math.MaxInt},
+		"1 groups for 2 rows": {0},
+		"row 1 has group -1":  {0, -1},
+		"group 0 is empty":    {1, 2},
+		"group 1 is empty":    {0, math.MaxInt},
 	} {
 		_, err := similarity.GroupMeans(t.Context(), similarity.L2{}, mat.NewDense(2, 1, nil), groups)
 		require.ErrorIs(t, err, highdim.ErrInput)
 		require.ErrorContains(t, err, want)
+	}
+}
+
+// BenchmarkFewRows scores many rows against a few, where laying those out may not pay.
+func BenchmarkFewRows(b *testing.B) {
+	x := testkit.Gaussian(testkit.Rand(1), 200_000, 64)
+	for _, rows := range []int{1, 3, 4, 8} {
+		b.Run(strconv.Itoa(rows), func(b *testing.B) {
+			for b.Loop() {
+				_, err := similarity.Pairwise(b.Context(), similarity.Cosine{}, x, x.Slice(0, rows, 0, 64))
+				require.NoError(b, err)
+			}
+		})
 	}
 }

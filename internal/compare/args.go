@@ -46,4 +46,3 @@ func (t *trial) Matrix(name string) mat.Matrix {
 	}
 	return must(dataset.ReadNPY(context.Background(), f))
 }
-

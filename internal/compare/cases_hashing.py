@@ -186,6 +186,7 @@ def minhash(run):
             error = np.mean((ours.answer.ravel() - jaccard) ** 2)
             return error <= 2 * np.mean(jaccard * (1 - jaccard)) / hashes
 
-        peer = run.peer(f"datasketch {name}", lambda g: g.minhash_many(x.value), per=x.value.shape[0],
+        peer = run.peer(f"datasketch {name}", lambda g: g.minhash_many(x.value),
+                        per=x.value.shape[0],
                         setup=lambda: WeightedMinHashGenerator(x.value.shape[1], hashes))
         run.report(run.ours("minhash", x=x, hashes=hashes), peer, 30, name, check=within_theory)

@@ -10,7 +10,8 @@ import re
 import numpy as np
 import scipy.sparse
 
-CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache") / "highdim-compare"
+USER_CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache")
+CACHE = USER_CACHE / "highdim-compare"
 
 
 class Missing(Exception):
@@ -86,7 +87,8 @@ def tfidf(texts, **options):
 
 def sample(lines, count):
     """Return count of the lines, shuffled, with their white space tidied."""
-    return [" ".join(lines[i].split()) for i in np.random.default_rng(1).permutation(len(lines))[:count]]
+    chosen = np.random.default_rng(1).permutation(len(lines))[:count]
+    return [" ".join(lines[i].split()) for i in chosen]
 
 
 @cached("news.npz")
@@ -111,7 +113,8 @@ def news_tfidf():
 def glosses():
     """Return WordNet's 117,659 definitions, each with its examples."""
     folder = debian("wordnet-base", "wordnet")
-    lines = (line for part in ("noun", "verb", "adj", "adv") for line in (folder / f"data.{part}").open())
+    parts = "noun", "verb", "adj", "adv"
+    lines = (line for part in parts for line in (folder / f"data.{part}").open())
     return [line.partition(" | ")[2] for line in lines if line[0].isdigit()]
 
 
@@ -119,7 +122,7 @@ def glosses():
 def short_texts():
     """120,000 texts of about 11 words: WordNet's glosses and some short fortunes."""
     files = sorted(debian("fortunes", "games/fortunes").glob("*.u8"))
-    fortunes = [text for file in files for text in re.split(r"\n%\n", file.read_text(encoding="utf-8"))]
+    fortunes = [text for file in files for text in re.split(r"\n%\n", file.read_text("utf-8"))]
     return sample(glosses() + [text for text in fortunes if 5 <= len(text.split()) <= 15], 120_000)
 
 
@@ -130,11 +133,12 @@ def short_tfidf():
 
 @cached("names.txt")
 def names():
-    """33,000 companies from the IEEE registries, each a name and the start of an address; some repeat."""
+    """33,000 companies from the IEEE registries, with the start of each address; some repeat."""
     found = []
     for file in debian("ieee-data", "ieee-data").glob("*.csv"):
         with file.open(encoding="utf-8", newline="") as f:
-            found += [f"{row['Organization Name']} {row['Organization Address'][:46]}" for row in csv.DictReader(f)]
+            for row in csv.DictReader(f):
+                found.append(f"{row['Organization Name']} {row['Organization Address'][:46]}")
     return sample(sorted(found), 33_000)
 
 
@@ -145,7 +149,8 @@ def names_tfidf():
 
 
 def fashion_images(part):
-    with gzip.open(debian("dataset-fashion-mnist", f"datasets/fashion-mnist/{part}-images-idx3-ubyte.gz")) as f:
+    path = debian("dataset-fashion-mnist", f"datasets/fashion-mnist/{part}-images-idx3-ubyte.gz")
+    with gzip.open(path) as f:
         return np.frombuffer(f.read(), np.uint8, offset=16).reshape(-1, 784).astype(np.float32)
 
 
@@ -155,7 +160,7 @@ fashion_queries = Input("fashion-queries.npy", lambda: fashion_images("t10k")[:2
 
 @cached("gloss-lsa.npy")
 def gloss_lsa():
-    """Unit-length float32 embeddings of the glosses in 256 dimensions, by latent semantic analysis."""
+    """Unit float32 embeddings of the glosses in 256 dimensions, by latent semantic analysis."""
     from sklearn.decomposition import TruncatedSVD
 
     x = tfidf(sample(glosses(), None), min_df=2, sublinear_tf=True, dtype=np.float32)
@@ -169,5 +174,6 @@ embedding_queries = Input("embedding-queries.npy", lambda: gloss_lsa.value[-2000
 
 def gaussian(rows, cols, dtype="float64"):
     """Return an Input of standard normal values."""
+    rng = np.random.default_rng([rows, cols])
     return Input(f"gaussian-{rows}x{cols}-{dtype}.npy",
-                 lambda: np.random.default_rng([rows, cols]).standard_normal((rows, cols), dtype=dtype))
+                 lambda: rng.standard_normal((rows, cols), dtype=dtype))

@@ -32,7 +32,7 @@ func distance(x, y *matrix.Row) float64 {
 	return math.Sqrt(squared)
 }
 
-// squaredDifferences returns Σ (scale·(x − y))² for rows of any form, by merging their columns.
+// squaredDifferences returns Σ (scale·(x − y))² for rows of any form.
 func squaredDifferences(x, y *matrix.Row, scale float64) float64 {
 	var sums kernel.Sums
 	a, b := 0, 0 // positions in x and y

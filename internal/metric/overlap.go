@@ -66,7 +66,7 @@ func Lesser(a, b float64) float64 {
 	return math.Float64frombits(min(math.Float64bits(a)<<1, math.Float64bits(b)<<1) >> 1)
 }
 
-// The case nn/graph-short of internal/compare, and BenchmarkSparseOverlap, set these.
+// Tune these on BenchmarkSparseOverlap.
 const (
 	// A row this many times as long as the other is searched and not walked.
 	searchRatio = 64

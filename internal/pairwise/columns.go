@@ -8,8 +8,8 @@ import (
 	"github.com/highdim-go/highdim/internal/memory"
 )
 
-// A column goes in the panel if one row in this many has it. The case
-// similarity/pairwise-news of internal/compare sets it.
+// A column goes in the panel if one row in this many has it. Tune it on the case
+// similarity/pairwise-news of internal/compare.
 const panelShare = 12
 
 // columns is a strip stored by column. The common columns, or all if the strip is dense,

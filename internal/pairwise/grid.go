@@ -11,7 +11,7 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// The case similarity/pairwise-dense of internal/compare sets these.
+// Tune these on the case similarity/pairwise-dense of internal/compare.
 const (
 	// Against a strip with fewer than thinStripValues values, a block of the usual height
 	// is too little work for a task.

@@ -76,8 +76,8 @@ func newJob(kind metric.Kind, a, b Rows) *job {
 // dense reports whether both matrices are dense.
 func (j *job) dense() bool { return j.a.Form != matrix.Sparse && j.b.Form != matrix.Sparse }
 
-// The shape of the work. BenchmarkSimilarity in the root package and the case
-// similarity/pairwise-dense of internal/compare set these.
+// The shape of the work. Tune these on BenchmarkSimilarity in the root package and the case
+// similarity/pairwise-dense of internal/compare.
 const (
 	// blockRows rows of a are scored against a strip in one step. It divides a strip's
 	// length, so that no block straddles two strips.

@@ -15,8 +15,8 @@ import (
 // sampleMean returns the mean of up to 64 evenly spaced rows of a dense matrix.
 //
 // For L2, rows are moved by it before they are multiplied. That changes no distance, and
-// without it an offset common to the data would cancel in ‖x‖² + ‖y‖² − 2x·y and send every
-// pair to be scored exactly.
+// without it an offset common to the data would cancel in ‖x‖² + ‖y‖² − 2x·y and
+// send every pair to be scored exactly.
 func sampleMean(rows *Rows) []float64 {
 	mean := make([]float64, rows.Cols)
 	step := rows.Rows/64 + 1

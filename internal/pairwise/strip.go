@@ -22,7 +22,7 @@ const (
 )
 
 // minStripRows is the fewest rows of a dense b that repay a layout, which is padded to a
-// whole tile. The case similarity/pairwise-dense of internal/compare sets it.
+// whole tile. Tune it on BenchmarkFewRows in package similarity.
 const minStripRows = 4
 
 // longestRow returns the most values in a row for which the exact score's rounding leaves

@@ -14,14 +14,17 @@ func TestBlocksCoverEachIndexOnce(t *testing.T) {
 	for _, workers := range []int{1, 2, 7} {
 		seen := make([]int, 1001)
 		busy := make([]atomic.Int32, workers)
-		require.NoError(t, Blocks(WithWorkers(t.Context(), workers), len(seen), 13, func(w, lo, hi int) error {
-			assert.EqualValues(t, 1, busy[w].Add(1))
-			defer busy[w].Add(-1)
-			for i := lo; i < hi; i++ {
-				seen[i]++
-			}
-			return nil
-		}))
+		require.NoError(
+			t,
+			Blocks(WithWorkers(t.Context(), workers), len(seen), 13, func(w, lo, hi int) error {
+				assert.EqualValues(t, 1, busy[w].Add(1))
+				defer busy[w].Add(-1)
+				for i := lo; i < hi; i++ {
+					seen[i]++
+				}
+				return nil
+			}),
+		)
 		for _, n := range seen {
 			require.Equal(t, 1, n)
 		}
@@ -70,7 +73,10 @@ func TestPanicOnAHelperReachesTheCaller(t *testing.T) {
 
 func TestMeterReportsOnceForNestedCalls(t *testing.T) {
 	var got [][2]int
-	ctx, m := Track(WithProgress(t.Context(), func(done, total int) { got = append(got, [2]int{done, total}) }), 5)
+	ctx, m := Track(
+		WithProgress(t.Context(), func(done, total int) { got = append(got, [2]int{done, total}) }),
+		5,
+	)
 	_, inner := Track(ctx, 9)
 	inner.Add(1)
 	m.Add(2)

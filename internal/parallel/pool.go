@@ -55,31 +55,43 @@ func For(ctx context.Context, n int, task func(worker, i int) error) error {
 func ForOn(ctx context.Context, workers, n int, task func(worker, i int) error) error {
 	workers = min(workers, n)
 	if workers <= 1 {
-		err := ctx.Err()
-		for i := 0; i < n && err == nil; i++ {
-			if err = task(0, i); err == nil && i+1 < n {
-				err = ctx.Err()
-			}
-		}
-		return err
+		return forOnCaller(ctx, n, task)
 	}
 	j := jobs.Get().(*job)
 	if j.spawn == nil {
-		j.spawn = j.helper
+		j.spawn = j.help
 	}
-	j.ctx, j.task, j.n = ctx, task, n
+	j.ctx = ctx
+	j.task = task
+	j.n = n
 	j.running.Add(workers - 1)
 	for range workers - 1 {
 		go j.spawn()
 	}
 	j.lead()
 	err, raise := j.err, j.raise
-	*j = job{spawn: j.spawn}
+	*j = job{spawn: j.spawn} // the pool must not keep the caller's data alive
 	jobs.Put(j)
 	if raise != nil {
 		raise()
 	}
 	return err
+}
+
+// forOnCaller is For with one worker. It notices a cancellation even if there is no task.
+func forOnCaller(ctx context.Context, n int, task func(worker, i int) error) error {
+	if n <= 0 {
+		return ctx.Err()
+	}
+	for i := range n {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := task(0, i); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Blocks is For over [0, n) cut into ranges of the given size. Choose the size
@@ -90,54 +102,61 @@ func Blocks(ctx context.Context, n, size int, task func(worker, lo, hi int) erro
 	})
 }
 
+// jobs are reused, so that a search that uses the pool allocates only its result.
 var jobs = sync.Pool{New: func() any { return new(job) }}
 
 // job is the shared state of one call of For.
 type job struct {
-	ctx     context.Context
-	task    func(worker, i int) error
-	n       int
-	spawn   func() // j.helper, bound once so that go statements do not allocate
-	next    atomic.Int64
-	helpers atomic.Int32
+	ctx   context.Context
+	task  func(worker, i int) error
+	n     int
+	spawn func() // j.help, bound once so that go statements do not allocate
+
+	next    atomic.Int64 // the first task not yet taken
+	helpers atomic.Int32 // how many have taken a worker's number
 	stop    atomic.Bool
-	running sync.WaitGroup
+	running sync.WaitGroup // the helpers
 
 	mu    sync.Mutex
 	err   error
-	errAt int
+	errAt int    // the task that err came from
 	raise func() // repeats a helper's panic or Goexit
 }
 
-// lead works on the caller's goroutine, and outlives the helpers even if a
-// task panics.
+// lead works on the caller's goroutine, and outlives the helpers even if a task panics.
 func (j *job) lead() {
 	defer j.running.Wait()
 	defer j.stop.Store(true)
 	j.work(0)
 }
 
-func (j *job) helper() {
+// help works on a goroutine of the pool's, where a panic would end the program.
+func (j *job) help() {
 	// A mapped file that has been cut short faults. As a panic, that reaches the caller.
 	debug.SetPanicOnFault(true)
+	defer j.running.Done()
 	returned := false
 	defer func() {
 		if !returned {
-			raise := runtime.Goexit
-			if v := recover(); v != nil {
-				raise = func() { panic(v) }
-			}
-			j.stop.Store(true)
-			j.mu.Lock()
-			j.raise = raise
-			j.mu.Unlock()
+			j.abort(recover())
 		}
-		j.running.Done()
 	}()
 	j.work(int(j.helpers.Add(1)))
 	returned = true
 }
 
+// abort stops the job after a helper's panic or, if cause is nil, its runtime.Goexit.
+func (j *job) abort(cause any) {
+	j.stop.Store(true)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.raise = runtime.Goexit
+	if cause != nil {
+		j.raise = func() { panic(cause) }
+	}
+}
+
+// work takes tasks until none is left or the job is stopped.
 func (j *job) work(worker int) {
 	for !j.stop.Load() {
 		i := int(j.next.Add(1) - 1)
@@ -149,12 +168,18 @@ func (j *job) work(worker int) {
 			err = j.task(worker, i)
 		}
 		if err != nil {
-			j.stop.Store(true)
-			j.mu.Lock()
-			if j.err == nil || i < j.errAt {
-				j.err, j.errAt = err, i
-			}
-			j.mu.Unlock()
+			j.fail(i, err)
 		}
+	}
+}
+
+// fail stops the job. Every task before i has started, so the lowest failure will be seen.
+func (j *job) fail(i int, err error) {
+	j.stop.Store(true)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.err == nil || i < j.errAt {
+		j.err = err
+		j.errAt = i
 	}
 }

@@ -37,7 +37,8 @@ func (m *Meter) Add(n int) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if n = min(n, m.total-m.done); n > 0 {
+	n = min(n, m.total-m.done)
+	if n > 0 {
 		m.done += n
 		m.report(m.done, m.total)
 	}
@@ -46,7 +47,8 @@ func (m *Meter) Add(n int) {
 // AddShare records the part of some steps that belongs to [lo, hi) out of n. The
 // parts of a partition add up to all the steps.
 func (m *Meter) AddShare(steps, lo, hi, n int) {
-	m.Add(int(int64(steps)*int64(hi)/int64(n) - int64(steps)*int64(lo)/int64(n)))
+	upTo := func(at int) int { return int(int64(steps) * int64(at) / int64(n)) }
+	m.Add(upTo(hi) - upTo(lo))
 }
 
 // Finish records all the steps that remain.

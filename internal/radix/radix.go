@@ -14,7 +14,7 @@ const (
 	lowHalf = 1<<32 - 1
 
 	// mostRanked is the longest row for which n² comparisons without branches beat the
-	// passes of a radix sort. BenchmarkSortKeys sets it.
+	// passes of a radix sort. Tune it on BenchmarkSortKeys.
 	mostRanked = 40
 )
 

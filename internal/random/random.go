@@ -26,17 +26,23 @@ func New(seed uint64, stream string) Key {
 	return k
 }
 
-// Sub returns the key of child sequence i, such as one row of an operator.
+// Sub returns the key of child sequence i, such as one row of an operator. The
+// complement and second mixing keep it apart from the parent's own value i.
 func (k Key) Sub(i uint64) Key { return Key(kernel.Mix(^k.Uint64(i))) }
 
 // Uint64 returns value i.
 func (k Key) Uint64(i uint64) uint64 { return kernel.Mix(uint64(k) + (i+1)*kernel.Gamma) }
 
 // Fill fills dst with values first, first+1, ...
-func (k Key) Fill(dst []uint64, first uint64) { kernel.SplitMix(dst, uint64(k)+(first+1)*kernel.Gamma) }
+func (k Key) Fill(dst []uint64, first uint64) {
+	kernel.SplitMix(dst, uint64(k)+(first+1)*kernel.Gamma)
+}
 
 // Float64 returns value i as a uniform number in the open interval (0, 1).
-func (k Key) Float64(i uint64) float64 { return (float64(int64(k.Uint64(i)>>12)) + 0.5) * 0x1p-52 }
+func (k Key) Float64(i uint64) float64 {
+	cell := int64(k.Uint64(i) >> 12) // one of 2⁵², whose middle is exact in float64
+	return (float64(cell) + 0.5) * 0x1p-52
+}
 
 // Below returns value i as an integer in [0, n), with a bias under n/2⁶⁴.
 func (k Key) Below(i uint64, n int) int {

@@ -18,7 +18,8 @@ func TestKnownAnswers(t *testing.T) {
 	require.Equal(t, Key(0xd7f701f3134bdd03), k)
 	got := make([]float64, 3)
 	k.Sub(7).Normals(got, 0)
-	require.InDeltaSlice(t, []float64{0.33794350270570145, -0.43378937789525857, 1.6211228005139917}, got, 1e-12)
+	want := []float64{0.33794350270570145, -0.43378937789525857, 1.6211228005139917}
+	require.InDeltaSlice(t, want, got, 1e-12)
 }
 
 func TestTopLayerHasTheCommonArea(t *testing.T) {
@@ -40,7 +41,8 @@ func TestNormalsFollowTheDistribution(t *testing.T) {
 		if i == bins-1 {
 			upTo = 1
 		}
-		want[i], below = (upTo-below)*float64(len(x)), upTo
+		want[i] = (upTo - below) * float64(len(x))
+		below = upTo
 	}
 	require.Less(t, stat.ChiSquare(seen, want), distuv.ChiSquared{K: bins - 1}.Quantile(1-1e-6))
 

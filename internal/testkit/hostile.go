@@ -24,26 +24,31 @@ var hostile = map[string]func(rng *rand.Rand, x *mat.Dense, i int){
 		noise := math.Pow(10, -float64(rng.IntN(17)))
 		each(x, i, func(v float64) float64 { return v * (1 + noise*rng.Float64()) })
 	},
-	"duplicates": func(rng *rand.Rand, x *mat.Dense, i int) { x.SetRow(i, x.RawRowView(rng.IntN(min(i, 40)+1))) },
+	"duplicates": func(rng *rand.Rand, x *mat.Dense, i int) {
+		x.SetRow(i, x.RawRowView(rng.IntN(min(i, 40)+1)))
+	},
 	"huge offset": func(_ *rand.Rand, x *mat.Dense, i int) {
 		x.Set(i, 0, x.At(i, 0)+1e9)
 	},
 	"row scales": func(rng *rand.Rand, x *mat.Dense, i int) {
-		scale := math.Pow(10, []float64{0, 0, 0, 1, -1, 4, -9, 14, -25, 40, -160, 200, -310}[rng.IntN(13)])
-		each(x, i, func(v float64) float64 { return v * scale })
+		decades := []float64{0, 0, 0, 1, -1, 4, -9, 14, -25, 40, -160, 200, -310}
+		scaleRow(x, i, math.Pow(10, decades[rng.IntN(len(decades))]))
 	},
 	"value scales": func(rng *rand.Rand, x *mat.Dense, i int) {
 		each(x, i, func(v float64) float64 { return v * math.Exp(6*rng.NormFloat64()) })
 	},
 	"tiny columns": func(_ *rand.Rand, x *mat.Dense, i int) {
-		for j := 0; i%2 == 0 && j < min(3, x.RawMatrix().Cols); j++ {
+		if i%2 == 1 {
+			return
+		}
+		for j := range min(3, x.RawMatrix().Cols) {
 			x.Set(i, j, x.At(i, j)*1e-170)
 		}
 	},
 	"tight clusters": func(_ *rand.Rand, x *mat.Dense, i int) { x.Set(i, 0, 1e4*float64(i%3)) },
 	"rising":         func(_ *rand.Rand, x *mat.Dense, i int) { x.Set(i, 0, float64(i)) },
-	"all tiny":       func(_ *rand.Rand, x *mat.Dense, i int) { each(x, i, func(v float64) float64 { return v * 1e-22 }) },
-	"all huge":       func(_ *rand.Rand, x *mat.Dense, i int) { each(x, i, func(v float64) float64 { return v * 1e14 }) },
+	"all tiny":       func(_ *rand.Rand, x *mat.Dense, i int) { scaleRow(x, i, 1e-22) },
+	"all huge":       func(_ *rand.Rand, x *mat.Dense, i int) { scaleRow(x, i, 1e14) },
 	"many zero rows": func(rng *rand.Rand, x *mat.Dense, i int) {
 		if rng.IntN(3) > 0 {
 			clear(x.RawRowView(i))
@@ -51,6 +56,11 @@ var hostile = map[string]func(rng *rand.Rand, x *mat.Dense, i int){
 	},
 }
 
+func scaleRow(x *mat.Dense, i int, by float64) {
+	each(x, i, func(v float64) float64 { return v * by })
+}
+
+// each replaces every value v of row i by f(v).
 func each(x *mat.Dense, i int, f func(float64) float64) {
 	for j, v := range x.RawRowView(i) {
 		x.Set(i, j, f(v))
@@ -66,11 +76,12 @@ func Hostile(rng *rand.Rand, kind string, signed bool, rows, cols int, fill floa
 	x := mat.NewDense(rows, cols, nil)
 	for i := range rows {
 		for j := range cols {
-			if v := rng.NormFloat64(); rng.Float64()*float64(j+1) < fill {
-				if !signed {
-					v = math.Abs(v)
-				}
-				x.Set(i, j, v*math.Log(float64(j+2)))
+			v := rng.NormFloat64()
+			if !signed {
+				v = math.Abs(v)
+			}
+			if rng.Float64()*float64(j+1) < fill {
+				x.Set(i, j, v*math.Log(float64(j+2))) // rare columns weigh more, as in TF-IDF
 			}
 		}
 		hostile[kind](rng, x, i)

@@ -4,11 +4,6 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
-	"os"
-	"regexp"
-	"strconv"
-	"strings"
-	"testing"
 
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
@@ -29,7 +24,9 @@ func Orthonormal(x mat.Matrix) *mat.Dense {
 func Conditioned(rng *rand.Rand, u mat.Matrix, cond float64) *mat.Dense {
 	_, cols := u.Dims()
 	v := Orthonormal(Gaussian(rng, cols, cols))
-	v.Apply(func(i, _ int, v float64) float64 { return v * math.Pow(cond, -float64(i)/float64(max(1, cols-1))) }, v)
+	for i := range cols {
+		scaleRow(v, i, math.Pow(cond, -float64(i)/float64(max(1, cols-1))))
+	}
 	var x mat.Dense
 	x.Mul(u, v)
 	return &x
@@ -51,6 +48,7 @@ type Answer struct {
 	Intercept, Residual float64
 }
 
+// number returns v with enough bits that squaring a condition number loses nothing.
 func number(v float64) *big.Float { return new(big.Float).SetPrec(2000).SetFloat64(v) }
 
 func addProduct(sum, a, b *big.Float) { sum.Add(sum, number(0).Mul(a, b)) }
@@ -81,6 +79,7 @@ func (r Regression) Solve() Answer {
 		}
 	}
 	eliminate(system)
+	// The right part is now (XᵀWX + ridge)⁻¹XᵀW, which maps y to the coefficients.
 	var a Answer
 	coef := make([]*big.Float, width)
 	for j := range coef {
@@ -100,11 +99,13 @@ func (r Regression) Solve() Answer {
 		a.Residual = math.Hypot(a.Residual, math.Sqrt(rounded(weights[i]))*rounded(residual))
 	}
 	if r.Intercept {
-		a.Intercept, a.Coef = a.Coef[0], a.Coef[1:]
+		a.Intercept = a.Coef[0]
+		a.Coef = a.Coef[1:]
 	}
 	return a
 }
 
+// rows returns the design, with a first column of ones under an intercept, and its weights.
 func (r Regression) rows() (rows [][]*big.Float, weights []*big.Float) {
 	for i := range r.Y {
 		var row []*big.Float
@@ -114,7 +115,8 @@ func (r Regression) rows() (rows [][]*big.Float, weights []*big.Float) {
 		for _, v := range mat.Row(nil, i, r.X) {
 			row = append(row, number(v))
 		}
-		rows, weights = append(rows, row), append(weights, number(1))
+		rows = append(rows, row)
+		weights = append(weights, number(1))
 		if r.Weights != nil {
 			weights[i] = number(r.Weights[i])
 		}
@@ -138,80 +140,10 @@ func eliminate(system [][]*big.Float) {
 	}
 }
 
-// NISTNames lists NIST's linear least-squares reference problems.
-var NISTNames = []string{"Filip", "Longley", "NoInt1", "NoInt2", "Norris", "Pontius", "Wampler1", "Wampler2", "Wampler3", "Wampler4", "Wampler5"}
-
-// Certified is one of them. X has a column for each parameter, so its first holds
-// ones if there is an intercept.
-type Certified struct {
-	X            *mat.Dense
-	Y            []float64
-	Intercept    bool
-	Coef, StdErr []float64
-}
-
-var nistParameter = regexp.MustCompile(`(?m)^\s+B(\d+)\s+(\S+)\s+(\S+)\s*$`)
-
-// NIST reads a problem from the real data, or skips the test.
-func NIST(tb testing.TB, name string) Certified {
-	tb.Helper()
-	text, err := os.ReadFile(DataPath(tb, "nist", name+".dat"))
-	if err != nil {
-		tb.Fatal(err)
-	}
-	parse := func(s string) float64 {
-		v, err := strconv.ParseFloat(s, 64)
-		if err != nil {
-			tb.Fatal(err)
-		}
-		return v
-	}
-	var c Certified
-	var powers, data []float64
-	for _, m := range nistParameter.FindAllStringSubmatch(string(text), -1) {
-		powers, c.Coef, c.StdErr = append(powers, parse(m[1])), append(c.Coef, parse(m[2])), append(c.StdErr, parse(m[3]))
-	}
-	for _, line := range strings.Split(strings.TrimSpace(string(text)), "\n")[60:] {
-		cells := strings.Fields(line)
-		c.Y = append(c.Y, parse(cells[0]))
-		for _, k := range powers {
-			if len(cells) > 2 && k > 0 {
-				data = append(data, parse(cells[int(k)]))
-			} else {
-				data = append(data, power(parse(cells[1]), int(k)))
-			}
-		}
-	}
-	c.X, c.Intercept = mat.NewDense(len(c.Y), len(powers), data), powers[0] == 0
-	return c
-}
-
-// power is correctly rounded, unlike math.Pow.
-func power(x float64, k int) float64 {
-	p := number(1)
-	for range k {
-		p.Mul(p, number(x))
-	}
-	return rounded(p)
-}
-
-// Digits returns the fewest correct digits of any value, at most 15. The error is
-// relative, or absolute where the truth is 0.
-func Digits(truth, got []float64) float64 {
-	digits := 15.0
-	for j, v := range truth {
-		miss := math.Abs(got[j] - v)
-		if v != 0 {
-			miss /= math.Abs(v)
-		}
-		digits = min(digits, -math.Log10(miss))
-	}
-	return digits
-}
-
 // SolveByQR returns the answer of gonum's Householder QR for x of full rank.
 func SolveByQR(x mat.Matrix, y []float64) []float64 {
-	a, b := mat.DenseCopyOf(x).RawMatrix(), mat.DenseCopyOf(mat.NewVecDense(len(y), y)).RawMatrix()
+	a := mat.DenseCopyOf(x).RawMatrix()
+	b := mat.DenseCopyOf(mat.NewVecDense(len(y), y)).RawMatrix()
 	work := make([]float64, 64*(a.Cols+1))
 	lapack64.Gels('N', a, b, work, len(work))
 	return b.Data[:a.Cols]

@@ -45,7 +45,8 @@ func Documents(rng *rand.Rand, rows, vocabulary, words int) *sparse.CSR {
 	m := matrix.Matrix{Rows: rows, Cols: vocabulary, Form: matrix.Sparse, Ptr: make([]int, 1, rows+1)}
 	for range rows {
 		for range int(float64(words) * math.Exp(rng.NormFloat64()/2)) {
-			m.Ind, m.Val = append(m.Ind, int(zipf.Uint64())), append(m.Val, 1)
+			m.Ind = append(m.Ind, int(zipf.Uint64()))
+			m.Val = append(m.Val, 1)
 		}
 		m.Ptr = append(m.Ptr, len(m.Ind))
 	}
