@@ -9,6 +9,7 @@ import (
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
 
@@ -31,13 +32,13 @@ func (s *Snapshot) Search(ctx context.Context, v mat.Vector, req Request, emit f
 	}
 	block.Width = max(block.Width, v.Len())
 	q.SetVector(point)
-	if req.IDLists != nil {
-		q.RestrictTo(req.IDLists[0])
-	} else if req.IDs != nil {
-		q.RestrictTo(req.IDs)
-	}
 
 	one := singles.Get()
+	if req.IDLists != nil {
+		one.restrict(s, q, req.IDLists[0])
+	} else if req.IDs != nil {
+		one.restrict(s, q, req.IDs)
+	}
 	exact, err := s.trySelector(ctx, block, &one.list)
 	if err == nil && len(exact) > 0 {
 		err = one.scan(ctx, s, q)
@@ -45,9 +46,9 @@ func (s *Snapshot) Search(ctx context.Context, v mat.Vector, req Request, emit f
 	if err != nil {
 		return err
 	}
-	singles.Put(one)
 	emit(answerOf(q, q.Ranked()))
 	block.Release()
+	singles.Put(one)
 	return nil
 }
 
@@ -55,18 +56,35 @@ func (s *Snapshot) Search(ctx context.Context, v mat.Vector, req Request, emit f
 type single struct {
 	list []*topk.Collector
 
+	listed   store.IDSet
+	isListed func(id int) bool // listed.Has, bound once so that the call does not allocate
+
 	// For a search that is shared among workers:
 	ctx    context.Context
 	snap   *Snapshot
 	parts  []partOf
 	blocks []*topk.Block             // one for each worker; the first is the caller's
-	task   func(worker, i int) error // scanPart, bound once so that the call does not allocate
+	task   func(worker, i int) error // scanPart, likewise
 }
 
 // partOf names a part of a segment's structure.
 type partOf struct{ segment, part int }
 
 var singles memory.Pool[single]
+
+// restrict makes a query want only the listed IDs. A list of most of the rows would spare an exact
+// search less than it costs to find them all, so it serves as a filter instead.
+func (one *single) restrict(s *Snapshot, q *topk.Collector, ids []int) {
+	mostRows := len(ids) > s.Rows.Live/2 && q.Filter == nil && !s.selects(q.Recall)
+	if !mostRows || !one.listed.Fill(s.Rows, ids) {
+		q.RestrictTo(ids)
+		return
+	}
+	if one.isListed == nil {
+		one.isListed = one.listed.Has
+	}
+	q.Filter = one.isListed
+}
 
 // sharedCost is the cost from which one query repays waking other workers. The case
 // nn/search-news of internal/compare lies below it, and nn/search-fashion above.

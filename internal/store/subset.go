@@ -13,7 +13,9 @@ import (
 type Subset struct {
 	slots  [][]int32 // for each segment, ascending
 	n      int
-	bitmap []uint64 // workspace for sorting
+
+	listed IDSet    // workspace for a long list
+	bitmap []uint64 // and for sorting slots
 }
 
 // Len returns the number of rows.
@@ -46,54 +48,58 @@ func (u *Subset) Select(s *Snapshot, ids []int) {
 	for i := range memory.Sized(&u.slots, len(s.Segments)) {
 		u.slots[i] = u.slots[i][:0]
 	}
-	for len(ids) > 0 {
-		p := s.Find(ids[0])
-		if p == Nowhere {
-			ids = ids[1:]
-			continue
-		}
-		ids = u.takeRun(s, p.Segment(), ids)
+	if len(ids) > s.Live/lookupCost && u.listed.Fill(s, ids) {
+		u.sift(s)
+	} else {
+		u.lookUp(s, ids)
 	}
 	u.n = 0
-	for i, slots := range u.slots {
-		u.slots[i] = u.sortSlots(slots, s.Segments[i].Len())
-		u.n += len(u.slots[i])
+	for _, slots := range u.slots {
+		u.n += len(slots)
 	}
 }
 
-// takeRun takes IDs for as long as they are live in one segment, as neighbours in a sorted
-// list mostly are, and returns the rest.
-func (u *Subset) takeRun(s *Snapshot, segment int, ids []int) []int {
-	seg, removed := s.Segments[segment], &s.removed[segment]
-	slots := u.slots[segment]
-	n := 0
-	if seg.last-seg.first == seg.Len()-1 && removed.rows == 0 { // a slot is then an offset
-		for ; n < len(ids) && ids[n] >= seg.first && ids[n] <= seg.last; n++ {
-			slots = append(slots, int32(ids[n]-seg.first))
+// Looking an ID up costs as much as testing lookupCost rows against an IDSet. nn's BenchmarkSubset
+// sets it.
+const lookupCost = 32
+
+// lookUp is Select for a short list.
+func (u *Subset) lookUp(s *Snapshot, ids []int) {
+	for _, id := range ids {
+		if p := s.Find(id); p != Nowhere {
+			u.slots[p.Segment()] = append(u.slots[p.Segment()], int32(p.Slot()))
 		}
 	}
-	for ; n < len(ids); n++ {
-		slot, ok := seg.slotOf(ids[n])
-		if !ok || removed.has(slot) {
-			break
-		}
-		slots = append(slots, int32(slot))
+	for i, slots := range u.slots {
+		u.slots[i] = u.sortSlots(slots, s.Segments[i].Len())
 	}
-	u.slots[segment] = slots
-	return ids[n:]
+}
+
+// sift is Select for a long list: it tests every row against u.listed.
+func (u *Subset) sift(s *Snapshot) {
+	listed := u.listed
+	for i, seg := range s.Segments {
+		slots := memory.Sized(&u.slots[i], seg.Len())
+		n := 0
+		for slot, id := range seg.IDs {
+			slots[n] = int32(slot)
+			n += listed.bit(id) // a branch would be a coin toss
+		}
+		u.slots[i] = slots[:n]
+		if s.Removed(i) > 0 {
+			u.slots[i] = slices.DeleteFunc(slots[:n], func(slot int32) bool {
+				return !s.Alive(i, int(slot))
+			})
+		}
+	}
 }
 
 // sortSlots sorts slots, which are below n, and drops repeats.
 func (u *Subset) sortSlots(slots []int32, n int) []int32 {
 	// A word of a bitmap costs a few hundredths of what sorting spends on a slot.
 	const wordsPerSlot = 32
-	if len(slots)*wordsPerSlot < n/64 {
+	if len(slots)*wordsPerSlot < n/64 || slices.IsSorted(slots) {
 		slices.Sort(slots)
-	}
-	if Ascending(slots, n) {
-		return slots
-	}
-	if slices.IsSorted(slots) {
 		return slices.Compact(slots)
 	}
 	bitmap := memory.Sized(&u.bitmap, n/64+1)
@@ -148,3 +154,31 @@ func (s *Snapshot) Where(ctx context.Context, within *Subset, allow func(int) bo
 	}
 	return u, err
 }
+
+// IDSet is a bitmap with a place for every ID that a snapshot can hold.
+type IDSet []uint64
+
+// bitsPerID for each listed ID bound an IDSet, so that its size follows the list's.
+const bitsPerID = 256
+
+// Fill makes the set that of the IDs, reusing its memory. It returns false, and does nothing, if
+// the snapshot's IDs are spread too widely for so short a list.
+func (set *IDSet) Fill(s *Snapshot, ids []int) bool {
+	if s.nextID/bitsPerID > uint64(len(ids)) {
+		return false
+	}
+	words, end := memory.Sized((*[]uint64)(set), int(s.nextID/64)+1), s.nextID
+	clear(words)
+	for _, id := range ids {
+		at := uint64(id)
+		if at < end {
+			words[at/64] |= 1 << (at % 64)
+		}
+	}
+	return true
+}
+
+// Has reports whether the set holds an ID of its snapshot.
+func (set *IDSet) Has(id int) bool { return set.bit(id) != 0 }
+
+func (set *IDSet) bit(id int) int { return int((*set)[uint(id)/64] >> (uint(id) % 64) & 1) }
