@@ -132,7 +132,7 @@ func (p *part) inBounds() bool {
 			continue
 		}
 		for _, posting := range list {
-			if int(uint16(posting)) >= len(p.slots) {
+			if int(uint16(posting)) >= len(p.slots) || p.slots[uint16(posting)] < 0 {
 				return false
 			}
 		}
