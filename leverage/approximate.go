@@ -7,15 +7,15 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/lstsq"
+	"github.com/highdim-go/highdim/internal/lstsq/scores"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/sketch"
 )
 
-// Approximate estimates the score of row i as ‖xᵢ·(S·X)⁺·Πᵀ‖², where S is a sketch of
-// the rows and Π a Gaussian projection (Drineas, Magdon-Ismail, Mahoney and Woodruff,
-// 2012). For n rows and d columns that takes O(n·d·ProjectionDim) time beside the
-// sketch and its factorization, where exact scores take O(n·d²).
+// Approximate estimates the score of row i as ‖xᵢ·(S·X)⁺·Πᵀ‖², where S is a sketch
+// of the rows and Π a Gaussian projection (Drineas, Magdon-Ismail, Mahoney and Woodruff, 2012).
+// For n rows and d columns that takes O(n·d·ProjectionDim) time beside the sketch and its
+// factorization, where exact scores take O(n·d²).
 //
 // The zero value aims to be within a factor of 2 of every score, with a chance of
 // 99.9% or more over the seed. It skips each stage that would not save work, so for
@@ -52,8 +52,11 @@ func (a Approximate) Scores(ctx context.Context, x mat.Matrix) ([]float64, error
 	if err != nil {
 		return nil, err
 	}
-	e := lstsq.Estimator{Dim: a.ProjectionDim, Seed: a.Seed, Tolerance: a.Tolerance}
+	e := scores.Estimator{Dim: a.ProjectionDim, Seed: a.Seed, Tolerance: a.Tolerance}
 	if a.Sketcher != nil {
+		if err := errs.NotNil("the Sketcher", a.Sketcher); err != nil {
+			return nil, err
+		}
 		e.Sketch = a.sketch
 	}
 	return e.Scores(ctx, m)
@@ -67,7 +70,8 @@ func (a Approximate) sketch(ctx context.Context, x matrix.Matrix) (matrix.Matrix
 	}
 	small, err := matrix.Of(ctx, "the sketch", out)
 	if err == nil && (small.Rows == 0 || small.Cols != x.Cols) {
-		err = errs.Inputf("the Sketcher turned %d columns into a %d × %d matrix", x.Cols, small.Rows, small.Cols)
+		err = errs.Inputf("the Sketcher turned %d columns into a %d × %d matrix",
+			x.Cols, small.Rows, small.Cols)
 	}
 	return small, err
 }

@@ -43,14 +43,20 @@ func TestApproximateFollowsItsFormula(t *testing.T) {
 	projected := leverage.Approximate{Sketcher: s, ProjectionDim: 5000, Seed: 2}
 	require.InEpsilonSlice(t, want, estimate(t, projected, x), 0.1) // five standard deviations
 	for _, form := range testkit.Forms(x) {
-		require.InEpsilonSlice(t, want, estimate(t, leverage.Approximate{Sketcher: s}, form.X), 1e-10, form.Name)
-		require.InEpsilonSlice(t, estimate(t, projected, x), estimate(t, projected, form.X), 1e-10, form.Name)
+		require.InEpsilonSlice(t, want, estimate(t, leverage.Approximate{Sketcher: s}, form.X), 1e-10,
+			form.Name)
+		require.InEpsilonSlice(t, estimate(t, projected, x), estimate(t, projected, form.X), 1e-10,
+			form.Name)
 	}
 }
 
 func TestApproximateIsRepeatable(t *testing.T) {
 	x := testkit.Gaussian(testkit.Rand(2), 20000, 20)
-	a := leverage.Approximate{Sketcher: sketch.SparseSign{Rows: 200, Seed: 1}, ProjectionDim: 5, Seed: 1}
+	a := leverage.Approximate{
+		Sketcher:      sketch.SparseSign{Rows: 200, Seed: 1},
+		ProjectionDim: 5,
+		Seed:          1,
+	}
 	want := estimate(t, a, x)
 	for _, workers := range []int{1, 5} {
 		var last [2]int
@@ -71,7 +77,8 @@ func TestApproximateIsRepeatable(t *testing.T) {
 func TestZeroApproximateSkipsStagesThatSaveNothing(t *testing.T) {
 	rng := testkit.Rand(3)
 	for _, x := range []mat.Matrix{
-		testkit.Gaussian(rng, 3000, 40), testkit.Gaussian(rng, 10, 300), testkit.Documents(rng, 9000, 300, 4), &mat.Dense{},
+		testkit.Gaussian(rng, 3000, 40), testkit.Gaussian(rng, 10, 300),
+		testkit.Documents(rng, 9000, 300, 4), &mat.Dense{},
 	} {
 		require.Equal(t, estimate(t, leverage.Exact{}, x), estimate(t, leverage.Approximate{}, x))
 	}
@@ -116,7 +123,8 @@ func TestApproximateHandlesAnyRank(t *testing.T) {
 
 	a := leverage.Approximate{Sketcher: sketch.DCT{Rows: 8}, ProjectionDim: 3}
 	require.Equal(t, []float64{0, 0}, estimate(t, a, mat.NewDense(2, 3, nil)))
-	got = estimate(t, leverage.Approximate{Sketcher: a.Sketcher}, sparse.NewCSR(2, 1<<30, []int{0, 0, 1}, []int{5}, []float64{2}))
+	got = estimate(t, leverage.Approximate{Sketcher: a.Sketcher},
+		sparse.NewCSR(2, 1<<30, []int{0, 0, 1}, []int{5}, []float64{2}))
 	require.InDeltaSlice(t, []float64{0, 1}, got, 1e-12)
 }
 
@@ -128,7 +136,9 @@ func TestApproximateRefusesASketchThatLostRank(t *testing.T) {
 
 	x.SetCol(4, make([]float64, 100))
 	x.Set(99, 4, 1e-100) // seen in one row, which the sketch leaves out
-	top := sketcherFunc(func(mat.Matrix) (*mat.Dense, error) { return mat.DenseCopyOf(x.Slice(0, 50, 0, 10)), nil })
+	top := sketcherFunc(
+		func(mat.Matrix) (*mat.Dense, error) { return mat.DenseCopyOf(x.Slice(0, 50, 0, 10)), nil },
+	)
 	_, err = leverage.Approximate{Sketcher: top}.Scores(t.Context(), x)
 	require.ErrorContains(t, err, "rank 9")
 }
@@ -140,7 +150,8 @@ func TestApproximateRefusesBadInput(t *testing.T) {
 	}
 	for _, a := range []leverage.Approximate{
 		{ProjectionDim: -1}, {Tolerance: 2}, {Sketcher: sketch.DCT{}}, {Sketcher: returning(nil)},
-		{Sketcher: returning(mat.NewDense(9, 2, nil))}, {Sketcher: returning(mat.NewDense(1, 3, []float64{0, math.NaN(), 0}))},
+		{Sketcher: returning(mat.NewDense(9, 2, nil))},
+		{Sketcher: returning(mat.NewDense(1, 3, []float64{0, math.NaN(), 0}))},
 	} {
 		_, err := a.Scores(t.Context(), x)
 		require.ErrorIs(t, err, highdim.ErrInput, "%+v", a)
@@ -148,12 +159,16 @@ func TestApproximateRefusesBadInput(t *testing.T) {
 	_, err := leverage.Approximate{ProjectionDim: 1 << 30}.Scores(t.Context(), x)
 	require.ErrorIs(t, err, highdim.ErrTooLarge)
 	own := errors.New("own")
-	_, err = leverage.Approximate{Sketcher: sketcherFunc(func(mat.Matrix) (*mat.Dense, error) { return nil, own })}.Scores(t.Context(), x)
+	_, err = leverage.Approximate{
+		Sketcher: sketcherFunc(func(mat.Matrix) (*mat.Dense, error) { return nil, own }),
+	}.Scores(t.Context(), x)
 	require.ErrorIs(t, err, own)
 
 	clean := mat.DenseCopyOf(x)
 	x.Set(49, 1, math.Inf(1))
-	for _, s := range []sketch.Sketcher{nil, sketch.SparseSign{Rows: 20}, returning(clean), returning(mat.NewDense(9, 3, nil))} {
+	for _, s := range []sketch.Sketcher{
+		nil, sketch.SparseSign{Rows: 20}, returning(clean), returning(mat.NewDense(9, 3, nil)),
+	} {
 		_, err := leverage.Approximate{Sketcher: s, ProjectionDim: 2}.Scores(t.Context(), x)
 		require.ErrorContains(t, err, "x: bad input: +Inf at row 49, column 1")
 	}
@@ -169,7 +184,11 @@ func TestBetaOnSongsMatchesTheReference(t *testing.T) {
 	for c2, want := range map[int]float64{5: 380, 10: 45, 20: 13, 40: 6} {
 		mean := 0.0
 		for seed := range uint64(10) {
-			a := leverage.Approximate{Sketcher: sketch.DCT{Rows: 1500, Seed: seed}, ProjectionDim: c2, Seed: seed}
+			a := leverage.Approximate{
+				Sketcher:      sketch.DCT{Rows: 1500, Seed: seed},
+				ProjectionDim: c2,
+				Seed:          seed,
+			}
 			beta, err := leverage.Beta(exact, estimate(t, a, table.X))
 			require.NoError(t, err)
 			mean += beta / 10

@@ -20,7 +20,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/highdim-go/highdim/internal/lstsq"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/lstsq/scores"
 	"github.com/highdim-go/highdim/internal/matrix"
 )
 
@@ -56,5 +57,5 @@ func (e Exact) Scores(ctx context.Context, x mat.Matrix) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lstsq.Scores(ctx, m, lstsq.Options{Ridge: e.Ridge, Tolerance: e.Tolerance, QR: e.QR})
+	return scores.Exact(ctx, m, problem.Options{Ridge: e.Ridge, Tolerance: e.Tolerance, QR: e.QR})
 }

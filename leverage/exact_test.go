@@ -35,7 +35,10 @@ func requireScores(t *testing.T, scores []float64, rank int, where ...any) {
 }
 
 func TestExactOnEveryFormAndRank(t *testing.T) {
-	for _, s := range [][3]int{{3, 2, 1}, {40, 6, 6}, {1200, 50, 50}, {1200, 50, 47}, {1200, 50, 9}, {20, 30, 12}, {30, 1500, 30}, {30, 1500, 17}} {
+	for _, s := range [][3]int{
+		{3, 2, 1}, {40, 6, 6}, {1200, 50, 50}, {1200, 50, 47}, {1200, 50, 9},
+		{20, 30, 12}, {30, 1500, 30}, {30, 1500, 17},
+	} {
 		rng := testkit.Rand(1)
 		left, right := testkit.Gaussian(rng, s[0], s[2]), testkit.Gaussian(rng, s[2], s[1])
 		var x mat.Dense
@@ -62,7 +65,8 @@ func TestExactLosesNoMoreThanQR(t *testing.T) {
 		scores := estimate(t, leverage.Exact{}, x)
 		requireScores(t, scores, 40, cond)
 		require.InEpsilonSlice(t, want, scores, max(1e-11, 2e-16*cond), cond)
-		t.Logf("cond %g: %.1f digits, QR %.1f", cond, testkit.Digits(want, scores), testkit.Digits(want, squaredRows(testkit.Orthonormal(x))))
+		t.Logf("cond %g: %.1f digits, QR %.1f", cond, testkit.Digits(want, scores),
+			testkit.Digits(want, squaredRows(testkit.Orthonormal(x))))
 
 		again, err := leverage.Exact{}.Scores(highdim.WithWorkers(t.Context(), 7), x)
 		require.NoError(t, err)
@@ -105,10 +109,19 @@ func TestRidgeScores(t *testing.T) {
 func TestExactAtTheEdges(t *testing.T) {
 	require.Empty(t, estimate(t, leverage.Exact{}, &mat.Dense{}))
 	require.Equal(t, []float64{0, 0}, estimate(t, leverage.Exact{}, mat.NewDense(2, 1, nil)))
-	require.Equal(t, []float64{0, 1}, estimate(t, leverage.Exact{}, sparse.NewCSR(2, 1<<30, []int{0, 0, 1}, []int{1 << 29}, []float64{7})))
+	require.Equal(
+		t,
+		[]float64{0, 1},
+		estimate(
+			t,
+			leverage.Exact{},
+			sparse.NewCSR(2, 1<<30, []int{0, 0, 1}, []int{1 << 29}, []float64{7}),
+		),
+	)
 	for _, unit := range []float64{1, 1e-200, 1e200} {
 		x := mat.NewDense(3, 2, []float64{unit, 1, 2 * unit, 2, 3 * unit, 3})
-		require.InDeltaSlice(t, []float64{1. / 14, 4. / 14, 9. / 14}, estimate(t, leverage.Exact{}, x), 1e-15)
+		require.InDeltaSlice(t, []float64{1. / 14, 4. / 14, 9. / 14}, estimate(t, leverage.Exact{}, x),
+			1e-15)
 	}
 	nearly := mat.NewDense(3, 2, []float64{1, 1, 1, 1, 1, 1 + 1e-7})
 	requireScores(t, estimate(t, leverage.Exact{}, nearly), 2)

@@ -18,7 +18,11 @@ func ExampleApproximate() {
 	x.Apply(func(i, j int, _ float64) float64 { return math.Cos(float64(i * (j + 1))) }, x)
 	x.Set(4321, 7, 500) // an outlier
 
-	quick := leverage.Approximate{Sketcher: sketch.SparseSign{Rows: 500, Seed: 1}, ProjectionDim: 12, Seed: 1}
+	quick := leverage.Approximate{
+		Sketcher:      sketch.SparseSign{Rows: 500, Seed: 1},
+		ProjectionDim: 12,
+		Seed:          1,
+	}
 	scores, err := quick.Scores(context.Background(), x)
 	if err != nil {
 		log.Fatal(err)

@@ -37,7 +37,8 @@ func ExampleFit() {
 		log.Fatal(err)
 	}
 	fmt.Printf("slope %.2f ± %.2f\n", model.Coef[0], model.StdErr[0])
-	fmt.Printf("last row: leverage %.2f, residual %.2f, or %.2f if left out\n", rows[4].Leverage, rows[4].Residual, rows[4].LeaveOneOut)
+	fmt.Printf("last row: leverage %.2f, residual %.2f, or %.2f if left out\n",
+		rows[4].Leverage, rows[4].Residual, rows[4].LeaveOneOut)
 	// Output:
 	// slope 0.52 ± 0.16
 	// last row: leverage 0.92, residual -0.52, or -6.50 if left out

@@ -6,7 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/highdim-go/highdim/internal/lstsq"
+	"github.com/highdim-go/highdim/internal/lstsq/design"
+	"github.com/highdim-go/highdim/internal/lstsq/model"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/sketch"
@@ -38,27 +40,35 @@ type Influence struct {
 	FullLeverage bool
 }
 
-// Influence returns the influence of each row of x, with the targets y. They may
-// be all the rows of the fit or any block of them, and the cost is O(d²) a row.
-// Options are as for [Model.Scores].
-func (m *Model) Influence(ctx context.Context, x mat.Matrix, y []float64, opts ...sketch.Option) ([]Influence, error) {
-	rows, target, err := lstsq.Problem(ctx, x, y)
+// Influence returns the influence of each row of x, with the targets y. They may be all the
+// rows of the fit or any block of them, and the cost is O(d²) a row. Options are as for
+// [Model.Scores].
+//
+// A row that cannot have been in the fit, as its leverage is above 1 or its residual too large
+// for ResidualNorm, gives highdim.ErrInput. For new rows use Predict and [Model.Scores].
+func (m *Model) Influence(
+	ctx context.Context, x mat.Matrix, y []float64, opts ...sketch.Option,
+) ([]Influence, error) {
+	const taskRows = 1 << 13 // repay starting a goroutine
+	if err := m.checkMade(); err != nil {
+		return nil, err
+	}
+	rows, target, err := design.Arguments(ctx, design.AsRows(x, m.core.Coef.Cols), y)
 	if err != nil {
 		return nil, err
 	}
-	b, err := m.evaluate(ctx, rows, target, opts)
+	b, err := m.core.Evaluate(ctx, rows, target, problem.Collect(opts))
 	if err != nil {
 		return nil, err
 	}
 	d := newDeletion(m.core)
 	all := memory.Make[Influence](rows.Rows)
-	err = parallel.Blocks(ctx, len(all), 1<<13, func(_, lo, hi int) error {
+	err = parallel.Blocks(ctx, len(all), taskRows, func(_, lo, hi int) error {
 		for i := lo; i < hi; i++ {
-			factor := 1.0
-			if b.Factors != nil {
-				factor = b.Factors[i]
+			if err := m.core.CheckFitted(&b, i); err != nil {
+				return err
 			}
-			d.set(&all[i], b.Leverage[i], b.Residual[i], factor)
+			all[i] = d.influence(b.Leverage[i], b.Residual[i], b.Root(i))
 		}
 		return nil
 	})
@@ -70,34 +80,45 @@ func (m *Model) Influence(ctx context.Context, x mat.Matrix, y []float64, opts .
 
 // deletion holds what the formulas for leaving a row out need from the fit.
 type deletion struct {
-	freedom, rank, sigma float64
-	leverageError        float64
-	varianceError        float64 // the relative rounding error of sigma²
+	freedom, rank float64
+	sigma         float64 // NaN if the fit is exact to rounding
+	leverageError float64
+	varianceError float64 // the relative rounding error of sigma²
 }
 
-func newDeletion(core *lstsq.Model) deletion {
+func newDeletion(core *model.Model) deletion {
 	freedom, sigma := core.Noise()
 	if core.Residual[0] <= core.ResidualError {
 		sigma = math.NaN()
 	}
-	return deletion{float64(freedom), float64(core.Rank), sigma, core.LeverageError, 1e-15 + core.ResidualError/core.Residual[0]}
+	return deletion{
+		freedom: float64(freedom), rank: float64(core.Rank), sigma: sigma,
+		leverageError: core.LeverageError,
+		varianceError: 1e-15 + core.ResidualError/core.Residual[0],
+	}
 }
 
-func (d *deletion) set(in *Influence, leverage, residual, factor float64) {
-	nan, rest := math.NaN(), 1-leverage
-	in.Leverage, in.Residual, in.Studentized = leverage, residual, nan
-	if rest <= d.leverageError {
-		in.LeaveOneOut, in.Cook, in.FullLeverage = nan, nan, true
-		return
+// influence applies the formulas to one row, whose weight is root².
+func (d *deletion) influence(leverage, residual, root float64) Influence {
+	nan := math.NaN()
+	in := Influence{
+		Leverage: leverage, Residual: residual, LeaveOneOut: nan, Studentized: nan, Cook: nan,
 	}
-	scaled, perRest := factor*residual/d.sigma, 1/rest
-	squared := scaled * scaled * perRest // of the standardized residual
-	in.LeaveOneOut, in.Cook = residual*perRest, squared*leverage*perRest/d.rank
+	if 1-leverage <= d.leverageError {
+		in.FullLeverage = true
+		return in
+	}
+	inflation := 1 / (1 - leverage)
+	scaled := root * residual / d.sigma
+	squared := scaled * scaled * inflation // of the standardized residual
+	in.LeaveOneOut = residual * inflation
+	in.Cook = squared * leverage * inflation / d.rank
 	if d.freedom > 1 && !math.IsNaN(squared) {
 		others := d.freedom - squared // what remains of the squared residuals, over sigma²
-		if others <= d.freedom*d.varianceError*perRest {
+		if others <= d.freedom*d.varianceError*inflation {
 			others = 0
 		}
-		in.Studentized = scaled * math.Sqrt(perRest*(d.freedom-1)/others)
+		in.Studentized = scaled * math.Sqrt(inflation*(d.freedom-1)/others)
 	}
+	return in
 }

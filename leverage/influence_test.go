@@ -15,7 +15,9 @@ import (
 	"github.com/highdim-go/highdim/sketch"
 )
 
-func diagnose(t *testing.T, x mat.Matrix, y []float64, opts ...sketch.Option) (*leverage.Model, []leverage.Influence) {
+func diagnose(
+	t *testing.T, x mat.Matrix, y []float64, opts ...sketch.Option,
+) (*leverage.Model, []leverage.Influence) {
 	t.Helper()
 	m, err := leverage.Fit(t.Context(), x, y, opts...)
 	require.NoError(t, err)
@@ -26,7 +28,9 @@ func diagnose(t *testing.T, x mat.Matrix, y []float64, opts ...sketch.Option) (*
 
 // refit finds row i's influence by its definition.
 func refit(r testkit.Regression, i int) leverage.Influence {
-	predict := func(a testkit.Answer, i int) float64 { return a.Intercept + floats.Dot(a.Coef, mat.Row(nil, i, r.X)) }
+	predict := func(a testkit.Answer, i int) float64 {
+		return a.Intercept + floats.Dot(a.Coef, mat.Row(nil, i, r.X))
+	}
 	all, weights := r.Solve(), r.Weights
 	r.Weights = slices.Clone(weights)
 	r.Weights[i] = 0
@@ -36,8 +40,13 @@ func refit(r testkit.Regression, i int) leverage.Influence {
 		moved += w * math.Pow(predict(all, k)-predict(others, k), 2)
 		freedom += math.Ceil(min(1, w))
 	}
-	in := leverage.Influence{Leverage: all.Leverage[i], Residual: r.Y[i] - predict(all, i), LeaveOneOut: r.Y[i] - predict(others, i)}
-	in.Studentized = math.Sqrt(weights[i]) * in.Residual / (others.Residual * math.Sqrt((1-in.Leverage)/(freedom-1)))
+	in := leverage.Influence{
+		Leverage:    all.Leverage[i],
+		Residual:    r.Y[i] - predict(all, i),
+		LeaveOneOut: r.Y[i] - predict(others, i),
+	}
+	deviation := others.Residual * math.Sqrt((1-in.Leverage)/(freedom-1))
+	in.Studentized = math.Sqrt(weights[i]) * in.Residual / deviation
 	in.Cook = moved / (rank * all.Residual * all.Residual / freedom)
 	return in
 }
@@ -51,7 +60,12 @@ func TestInfluenceMatchesRefitting(t *testing.T) {
 	for variant := range 8 {
 		rng := testkit.Rand(uint64(variant))
 		x := testkit.Gaussian(rng, rows, 4)
-		r := testkit.Regression{X: x, Y: testkit.Gaussian(rng, rows, 1).RawMatrix().Data, Intercept: variant&1 != 0, Ridge: float64(variant & 2)}
+		r := testkit.Regression{
+			X:         x,
+			Y:         testkit.Gaussian(rng, rows, 1).RawMatrix().Data,
+			Intercept: variant&1 != 0,
+			Ridge:     float64(variant & 2),
+		}
 		for i := range rows {
 			r.Weights = append(r.Weights, float64(i%5)/2)
 			x.Set(i, 0, 100+x.At(i, 0))
@@ -70,7 +84,9 @@ func TestInfluenceMatchesRefitting(t *testing.T) {
 		whole, err := leverage.Fit(t.Context(), x, r.Y, append(opts, weights)...)
 		require.NoError(t, err)
 		for i := range rows {
-			want, row, weight := numbers(refit(r, i)), x.Slice(i, i+1, 0, 4), sketch.WithWeights(r.Weights[i:i+1])
+			want := numbers(refit(r, i))
+			row := x.Slice(i, i+1, 0, 4)
+			weight := sketch.WithWeights(r.Weights[i : i+1])
 			if r.Ridge > 0 {
 				want[3], want[4] = math.NaN(), math.NaN()
 			}
@@ -108,7 +124,8 @@ func TestWhatTheDataDoNotDetermineIsFlagged(t *testing.T) {
 		x, y := testkit.Gaussian(rng, rows, 6+rows/200), testkit.Gaussian(rng, rows, 1).RawMatrix().Data
 		_, cols := x.Dims()
 		for i := range rows {
-			copy(x.RawRowView(i), []float64{1e-9 * x.At(i, 5), float64(i % 2), float64(1 - i%2), float64(1 - min(1, i))})
+			copy(x.RawRowView(i),
+				[]float64{1e-9 * x.At(i, 5), float64(i % 2), float64(1 - i%2), float64(1 - min(1, i))})
 		}
 		for _, form := range []mat.Matrix{x, testkit.CSR(x)} {
 			m, influence := diagnose(t, form, y)
@@ -118,7 +135,8 @@ func TestWhatTheDataDoNotDetermineIsFlagged(t *testing.T) {
 			require.InEpsilonSlice(t, reduced.StdErr[:4], m.StdErr[1:5], 1e-10)
 			for i, in := range influence {
 				require.Equal(t, i == 0, in.FullLeverage)
-				require.Equal(t, i == 0, math.IsNaN(in.LeaveOneOut) || math.IsNaN(in.Studentized) || math.IsNaN(in.Cook))
+				require.Equal(t, i == 0,
+					math.IsNaN(in.LeaveOneOut) || math.IsNaN(in.Studentized) || math.IsNaN(in.Cook))
 			}
 			m, _ = diagnose(t, form, y, sketch.WithIntercept())
 			require.Equal(t, []bool{true, true, true, false, false, true}, m.Undetermined[:6])
@@ -147,7 +165,9 @@ func TestExactAccumulatedFitsHaveNoStudentizedResiduals(t *testing.T) {
 	const rows = 4000
 	for seed := range 12 {
 		rng, cols := testkit.Rand(uint64(seed)), []int{12, 30, 150}[seed%3]
-		x, y, coef := mat.NewDense(rows, cols, nil), make([]float64, rows), testkit.Gaussian(rng, cols, 1).ColView(0)
+		x := mat.NewDense(rows, cols, nil)
+		y := make([]float64, rows)
+		coef := testkit.Gaussian(rng, cols, 1).ColView(0)
 		for i := range y {
 			x.Set(i, 0, 1e6*rng.Float64())
 			x.Set(i, 1+rng.IntN(cols-1), rng.NormFloat64())
@@ -173,7 +193,8 @@ func TestKEGGHasARowOfFullLeverage(t *testing.T) {
 	for _, name := range []string{"keggdirected.csv.gz", "keggundirected.csv.gz"} {
 		x := readTable(t, testkit.DataPath(t, "regression", name)).X
 		n, _ := x.Dims()
-		m, rows := diagnose(t, x, testkit.Gaussian(testkit.Rand(1), n, 1).RawMatrix().Data, sketch.WithIntercept())
+		m, rows := diagnose(t, x, testkit.Gaussian(testkit.Rand(1), n, 1).RawMatrix().Data,
+			sketch.WithIntercept())
 		require.Contains(t, m.Undetermined, true)
 		require.Contains(t, m.Undetermined, false)
 		for _, in := range rows {
@@ -204,5 +225,48 @@ func TestModelRefusesRowsThatDoNotBelong(t *testing.T) {
 	} {
 		require.ErrorIs(t, err, highdim.ErrInput)
 		require.ErrorContains(t, err, message)
+	}
+}
+
+func TestInfluenceRefusesWhatCannotBeAFittedRow(t *testing.T) {
+	x := mat.NewDense(4, 1, []float64{0, 1, 2, 3})
+	m, _ := diagnose(t, x, []float64{0, 1, 2, 4}, sketch.WithIntercept())
+	for message, row := range map[string][2]float64{
+		"leverage is 14.7": {10, 12.8},
+		"residual, 0.5":    {3, 4.2}, // less than the norm, but not at a leverage of 0.7
+	} {
+		_, err := m.Influence(t.Context(), mat.NewDense(1, 1, row[:1]), row[1:])
+		require.ErrorIs(t, err, highdim.ErrInput)
+		require.ErrorContains(t, err, "row 0 is not a row of the fit")
+		require.ErrorContains(t, err, message)
+	}
+	scores, err := m.Scores(t.Context(), mat.NewDense(1, 1, []float64{10}))
+	require.NoError(t, err)
+	require.InDeltaSlice(t, []float64{14.7}, scores, 1e-13)
+}
+
+func TestAWideModelMatchesRefitting(t *testing.T) {
+	const rows, cols = 100, 20_000
+	rng := testkit.Rand(1)
+	x := testkit.Gaussian(rng, rows, cols)
+	y := testkit.Gaussian(rng, rows, 1).RawMatrix().Data
+	for i := range rows {
+		x.Set(i, 0, 1.7e12+1e9*rng.Float64())
+	}
+	opts := []sketch.Option{sketch.WithIntercept(), sketch.WithRidge(100)}
+	m, influence := diagnose(t, x, y, opts...)
+	require.Equal(t, sketch.Dual, m.Method)
+	for _, i := range []int{0, 57} {
+		weights := slices.Repeat([]float64{1}, rows)
+		weights[i] = 0
+		others, err := sketch.LeastSquares(
+			t.Context(),
+			x,
+			y,
+			append(opts, sketch.WithWeights(weights))...)
+		require.NoError(t, err)
+		predicted, err := others.Predict(t.Context(), x.RowView(i))
+		require.NoError(t, err)
+		require.InEpsilon(t, y[i]-predicted[0], influence[i].LeaveOneOut, 1e-9)
 	}
 }

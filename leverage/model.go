@@ -2,21 +2,24 @@ package leverage
 
 import (
 	"context"
-	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/linalg"
-	"github.com/highdim-go/highdim/internal/lstsq"
+	"github.com/highdim-go/highdim/internal/lstsq/accumulator"
+	"github.com/highdim-go/highdim/internal/lstsq/design"
+	"github.com/highdim-go/highdim/internal/lstsq/model"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/sketch"
 )
 
 // Model is a least-squares fit with its uncertainty, from which the influence of
-// any of its rows follows. It holds O(d²) values for d columns and none of the
-// data, and is safe for concurrent use.
+// any of its rows follows. It is safe for concurrent use. For d columns it holds
+// O(d²) values and none of the data or, from n < d rows, O(n²) values and a copy of them.
 //
 // The statistics assume independent noise whose variance in each row is
 // Sigma²/weight. A ridge penalty biases the fit, so under one Sigma and the standard
@@ -39,16 +42,16 @@ type Model struct {
 	Undetermined          []bool
 	InterceptUndetermined bool
 
-	core *lstsq.Model
+	core *model.Model
 }
 
 // Fit is sketch.LeastSquares, with the same options, for a Model.
 func Fit(ctx context.Context, x mat.Matrix, y []float64, opts ...sketch.Option) (*Model, error) {
-	m, target, err := lstsq.Problem(ctx, x, y)
+	m, target, err := design.Arguments(ctx, x, y)
 	if err != nil {
 		return nil, err
 	}
-	core, err := lstsq.NewModel(ctx, m, target, lstsq.Collect(opts))
+	core, err := model.Fit(ctx, m, target, problem.Collect(opts))
 	if err != nil {
 		return nil, err
 	}
@@ -57,12 +60,14 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts ...sketch.Option) 
 
 // FitAccumulated is the accumulator's Solve, with the same options, for a Model.
 // Rows added later do not change the Model.
-func FitAccumulated(ctx context.Context, a *sketch.Accumulator, opts ...sketch.Option) (*Model, error) {
+func FitAccumulated(
+	ctx context.Context, a *sketch.Accumulator, opts ...sketch.Option,
+) (*Model, error) {
 	if a == nil {
 		return nil, errs.Inputf("the accumulator is nil")
 	}
 	ctx, meter := parallel.Track(ctx, 1)
-	core, err := (*lstsq.Accumulator)(a).Model(ctx, lstsq.Collect(opts))
+	core, err := model.FitAccumulated(ctx, (*accumulator.Accumulator)(a), problem.Collect(opts))
 	if err != nil {
 		return nil, err
 	}
@@ -70,18 +75,23 @@ func FitAccumulated(ctx context.Context, a *sketch.Accumulator, opts ...sketch.O
 	return newModel(core), nil
 }
 
-func newModel(core *lstsq.Model) *Model {
-	m := &Model{core: core, Solution: sketch.Solution{
-		Coef: core.Coef.Row(0), Intercept: core.Intercept[0], Rank: core.Rank,
-		ResidualNorm: core.Residual[0], Cond: core.Cond, Method: sketch.Method(core.Method),
-	}}
-	m.DegreesOfFreedom, m.Sigma = core.Noise()
-	for _, s := range core.Sensitivity {
-		m.StdErr, m.Undetermined = append(m.StdErr, m.Sigma*s), append(m.Undetermined, math.IsNaN(s))
+func newModel(core *model.Model) *Model {
+	m := &Model{core: core, Undetermined: slices.Clone(core.Undetermined)}
+	m.Solution = sketch.Solution{
+		Coef:         core.Coef.Row(0),
+		Intercept:    core.Intercept[0],
+		Rank:         core.Rank,
+		ResidualNorm: core.Residual[0],
+		Cond:         core.Cond,
+		Method:       sketch.Method(core.Method),
 	}
-	if len(m.StdErr) > len(m.Coef) {
-		m.InterceptStdErr, m.InterceptUndetermined = m.StdErr[0], m.Undetermined[0]
-		m.StdErr, m.Undetermined = m.StdErr[1:], m.Undetermined[1:]
+	m.DegreesOfFreedom, m.Sigma = core.Noise()
+	for _, sensitivity := range core.Sensitivity {
+		m.StdErr = append(m.StdErr, m.Sigma*sensitivity)
+	}
+	if len(m.StdErr) > len(m.Coef) { // the intercept's come first
+		m.InterceptStdErr, m.StdErr = m.StdErr[0], m.StdErr[1:]
+		m.InterceptUndetermined, m.Undetermined = m.Undetermined[0], m.Undetermined[1:]
 	}
 	return m
 }
@@ -92,19 +102,25 @@ func newModel(core *lstsq.Model) *Model {
 // columns are dependent, that has a meaning only for a row in which they are too.
 //
 // The only option is sketch.WithWeights, with the weights of these rows. A weighted
-// fit needs it.
-func (m *Model) Scores(ctx context.Context, x mat.Matrix, opts ...sketch.Option) ([]float64, error) {
-	rows, err := matrix.View(ctx, "x", x)
+// fit needs it. A vector is taken as in Predict.
+func (m *Model) Scores(
+	ctx context.Context, x mat.Matrix, opts ...sketch.Option,
+) ([]float64, error) {
+	if err := m.checkMade(); err != nil {
+		return nil, err
+	}
+	rows, err := matrix.View(ctx, "x", design.AsRows(x, m.core.Coef.Cols))
 	if err != nil {
 		return nil, err
 	}
-	b, err := m.evaluate(ctx, rows, linalg.Dense{Rows: rows.Rows}, opts)
+	b, err := m.core.Evaluate(ctx, rows, linalg.Dense{Rows: rows.Rows}, problem.Collect(opts))
 	return b.Leverage, err
 }
 
-func (m *Model) evaluate(ctx context.Context, x matrix.Matrix, y linalg.Dense, opts []sketch.Option) (lstsq.Block, error) {
+// checkMade refuses a nil or zero Model.
+func (m *Model) checkMade() error {
 	if m == nil || m.core == nil {
-		return lstsq.Block{}, errs.Inputf("the Model was not made by Fit or FitAccumulated")
+		return errs.Inputf("the Model was not made by Fit or FitAccumulated")
 	}
-	return m.core.Evaluate(ctx, x, y, lstsq.Collect(opts))
+	return nil
 }

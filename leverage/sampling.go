@@ -1,10 +1,8 @@
 package leverage
 
 import (
-	"fmt"
 	"math"
 
-	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -48,7 +46,7 @@ func SampleSize(rank int, epsilon, delta float64) (int, error) {
 	}
 	size := math.Ceil(float64(rank) * (math.Log(2*float64(rank)) - math.Log(delta)) / rate)
 	if size >= math.MaxInt {
-		return 0, fmt.Errorf("%w: a sample of %.3g rows is past the range of int", highdim.ErrTooLarge, size)
+		return 0, errs.TooLargef("a sample of %.3g rows is past the range of int", size)
 	}
 	return int(size), nil
 }

@@ -46,7 +46,9 @@ func TestSampleSizeKeepsItsPromiseWhereUniformSamplingFails(t *testing.T) {
 }
 
 func TestSamplingRefusesBadArguments(t *testing.T) {
-	for _, c := range [][3]float64{{0, 0.5, 0.5}, {1, 0, 0.5}, {1, 1, 0.5}, {1, math.NaN(), 0.5}, {1, 0.5, 0}, {1, 0.5, 1}} {
+	for _, c := range [][3]float64{
+		{0, 0.5, 0.5}, {1, 0, 0.5}, {1, 1, 0.5}, {1, math.NaN(), 0.5}, {1, 0.5, 0}, {1, 0.5, 1},
+	} {
 		_, err := leverage.SampleSize(int(c[0]), c[1], c[2])
 		require.ErrorIs(t, err, highdim.ErrInput, c)
 	}

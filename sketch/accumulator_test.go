@@ -57,7 +57,8 @@ func TestAccumulatorBitsDoNotDependOnTheBlocks(t *testing.T) {
 	}
 	for _, form := range testkit.Forms(x) {
 		var a sketch.Accumulator
-		require.NoError(t, a.Add(highdim.WithWorkers(t.Context(), 3), form.X, y, sketch.WithWeights(weights)))
+		require.NoError(t,
+			a.Add(highdim.WithWorkers(t.Context(), 3), form.X, y, sketch.WithWeights(weights)))
 		require.Equal(t, want, saved(t, &a), form.Name)
 		n, cols := a.Dims()
 		require.Equal(t, [2]int{4500, 11}, [2]int{int(n), cols})
@@ -80,13 +81,16 @@ func TestSavedShardsMergeIntoTheWholeFit(t *testing.T) {
 	for _, k := range rng.Perm(len(cuts) - 1) {
 		lo, hi := cuts[k], cuts[k+1]
 		var shard sketch.Accumulator
-		data := saved(t, accumulate(t, x.Slice(lo, hi, 0, cols).(*mat.Dense), y[lo:hi], weights[lo:hi], 100))
+		data := saved(t,
+			accumulate(t, x.Slice(lo, hi, 0, cols).(*mat.Dense), y[lo:hi], weights[lo:hi], 100))
 		require.NoError(t, shard.UnmarshalBinary(data))
 		require.NoError(t, all.Merge(t.Context(), &shard))
 		require.Equal(t, data, saved(t, &shard))
 	}
-	for _, opts := range [][]sketch.Option{nil, {sketch.WithIntercept()}, {sketch.WithIntercept(), sketch.WithRidge(5)}} {
-		requireSame(t, fit(t, x, y, append(opts, sketch.WithWeights(weights))...), solved(t, &all, opts...), 1e-11)
+	intercept := sketch.WithIntercept()
+	for _, opts := range [][]sketch.Option{nil, {intercept}, {intercept, sketch.WithRidge(5)}} {
+		want := fit(t, x, y, append(opts, sketch.WithWeights(weights))...)
+		requireSame(t, want, solved(t, &all, opts...), 1e-11)
 	}
 	once := solved(t, &all)
 	require.NoError(t, all.Merge(t.Context(), &all))
@@ -121,14 +125,20 @@ func TestAFailedCallChangesNothing(t *testing.T) {
 	_, weightsErr := a.Solve(t.Context(), sketch.WithWeights(y))
 	_, emptyErr := new(sketch.Accumulator).Solve(t.Context())
 	for _, err := range []error{
-		a.Add(t.Context(), x, y[1:]), a.Add(t.Context(), mat.NewDense(1, 2, nil), y[:1]), a.Add(t.Context(), x, y, sketch.WithIntercept()),
-		a.Add(t.Context(), mat.NewDense(1, 3, []float64{1e308, 0, 0}), y[:1]), a.Merge(t.Context(), other), a.Merge(t.Context(), nil), weightsErr, emptyErr,
+		a.Add(t.Context(), x, y[1:]),
+		a.Add(t.Context(), mat.NewDense(1, 2, nil), y[:1]),
+		a.Add(t.Context(), x, y, sketch.WithIntercept()),
+		a.Add(t.Context(), mat.NewDense(1, 3, []float64{1e308, 0, 0}), y[:1]),
+		a.Merge(t.Context(), other),
+		a.Merge(t.Context(), nil),
+		weightsErr, emptyErr,
 	} {
 		require.ErrorIs(t, err, highdim.ErrInput)
 	}
 	ctx, cancel := context.WithCancel(highdim.WithWorkers(t.Context(), 1))
 	defer cancel()
-	require.ErrorIs(t, a.Add(highdim.WithProgress(ctx, func(int, int) { cancel() }), x, y), context.Canceled)
+	ctx = highdim.WithProgress(ctx, func(int, int) { cancel() })
+	require.ErrorIs(t, a.Add(ctx, x, y), context.Canceled)
 	require.ErrorIs(t, a.UnmarshalBinary(before[1:]), highdim.ErrDamaged)
 	require.Equal(t, before, saved(t, a))
 }
@@ -142,7 +152,8 @@ func TestTheSavedFormat(t *testing.T) {
 	var a sketch.Accumulator
 	require.NoError(t, a.UnmarshalBinary(data))
 	s := solved(t, &a, sketch.WithIntercept())
-	require.InDeltaSlice(t, []float64{-0.2, 1.3, math.Sqrt(0.3)}, []float64{s.Intercept, s.Coef[0], s.ResidualNorm}, 1e-14)
+	require.InDeltaSlice(t, []float64{-0.2, 1.3, math.Sqrt(0.3)},
+		[]float64{s.Intercept, s.Coef[0], s.ResidualNorm}, 1e-14)
 	require.Equal(t, data, saved(t, &a))
 
 	for i := range data {
@@ -161,7 +172,8 @@ func FuzzAccumulator(f *testing.F) {
 	require.NoError(f, err)
 	f.Add(data[:len(data)-4])
 	f.Fuzz(func(t *testing.T, body []byte) {
-		data := binary.LittleEndian.AppendUint32(slices.Clip(body), crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli)))
+		checksum := crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli))
+		data := binary.LittleEndian.AppendUint32(slices.Clip(body), checksum)
 		var a sketch.Accumulator
 		if err := a.UnmarshalBinary(data); err != nil {
 			require.ErrorIs(t, err, highdim.ErrDamaged)

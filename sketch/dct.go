@@ -31,7 +31,8 @@ func (s DCT) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 		return nil, err
 	}
 	ctx, meter := parallel.Track(ctx, dct.Steps)
-	if err := dct.Sketch(ctx, linalg.Raw(out), m, random.New(s.Seed, "cosine sketch"), meter); err != nil {
+	key := random.New(s.Seed, "cosine sketch")
+	if err := dct.Sketch(ctx, linalg.Raw(out), m, key, meter); err != nil {
 		return nil, err
 	}
 	return finishSketch(ctx, &m, out, meter)

@@ -55,7 +55,9 @@ func TestKnownAnswers(t *testing.T) {
 		"the caller's units": {[]float64{1, 2, 2, 4, 3, 6}, []float64{5, 10, 15}, []float64{1, 2}, 1},
 		"wide":               {[]float64{3, 4}, []float64{25}, []float64{3, 4}, 1},
 		"zeros":              {[]float64{0, 0, 0, 0}, []float64{1, 2}, []float64{0, 0}, 0},
-		"a line":             {[]float64{1, 0, 1, 1, 1, 2, 1, 3}, []float64{0, 1, 2, 4}, []float64{-0.2, 1.3}, 2},
+		"a line": {
+			[]float64{1, 0, 1, 1, 1, 2, 1, 3}, []float64{0, 1, 2, 4}, []float64{-0.2, 1.3}, 2,
+		},
 	} {
 		for _, form := range testkit.Forms(mat.NewDense(len(c.y), len(c.coef), c.x)) {
 			s := fit(t, form.X, c.y)
@@ -90,13 +92,17 @@ func TestNIST(t *testing.T) {
 		reference := testkit.Digits(c.Coef, testkit.SolveByQR(c.X, c.Y))
 		s := fit(t, c.X, c.Y)
 		require.Equal(t, cols, s.Rank, name)
-		digits := []float64{testkit.Digits(c.Coef, s.Coef), testkit.Digits(c.Coef, fit(t, testkit.CSR(c.X), c.Y).Coef)}
+		digits := []float64{
+			testkit.Digits(c.Coef, s.Coef),
+			testkit.Digits(c.Coef, fit(t, testkit.CSR(c.X), c.Y).Coef),
+		}
 		if c.Intercept {
 			s = fit(t, c.X.Slice(0, rows, 1, cols), c.Y, sketch.WithIntercept())
 			digits = append(digits, testkit.Digits(c.Coef, append([]float64{s.Intercept}, s.Coef...)))
 		}
 		s = solved(t, accumulate(t, c.X, c.Y, nil, 7))
-		t.Logf("%-9s QR %.1f, dense, sparse and with an intercept %.1f, accumulated %.1f", name, reference, digits, testkit.Digits(c.Coef, s.Coef))
+		t.Logf("%-9s QR %.1f, dense, sparse and with an intercept %.1f, accumulated %.1f",
+			name, reference, digits, testkit.Digits(c.Coef, s.Coef))
 		require.Greater(t, slices.Min(digits), max(7, reference-1), name)
 		require.Greater(t, testkit.Digits(c.Coef, s.Coef), reference-1, name)
 	}
@@ -112,12 +118,21 @@ func shapes(rng *rand.Rand) map[sketch.Method]mat.Matrix {
 	ptr, ind, val := []int{0}, []int{}, []float64{}
 	for range rows {
 		v := rng.NormFloat64()
-		ind, val = append(ind, 0, 1, 2+rng.IntN(cols-2)), append(val, v, v+1e-7*rng.NormFloat64(), rng.NormFloat64())
+		ind = append(ind, 0, 1, 2+rng.IntN(cols-2))
+		val = append(val, v, v+1e-7*rng.NormFloat64(), rng.NormFloat64())
 		ptr = append(ptr, len(ind))
 	}
 	return map[sketch.Method]mat.Matrix{
-		sketch.Cholesky: testkit.Gaussian(rng, 13_000, 45), sketch.QR: nearly,
-		sketch.Preconditioned: sparse.NewCSR(rows, cols, ptr, ind, val), sketch.Dual: testkit.Gaussian(rng, 30, 5000),
+		sketch.Cholesky: testkit.Gaussian(rng, 13_000, 45),
+		sketch.QR:       nearly,
+		sketch.Preconditioned: sparse.NewCSR(
+			rows,
+			cols,
+			ptr,
+			ind,
+			val,
+		),
+		sketch.Dual: testkit.Gaussian(rng, 30, 5000),
 	}
 }
 
@@ -125,13 +140,15 @@ func TestEachMethodIsChosenAndRepeatable(t *testing.T) {
 	for method, x := range shapes(testkit.Rand(1)) {
 		rows, _ := x.Dims()
 		rng := testkit.Rand(2)
-		y, opts := noise(rng, rows), []sketch.Option{sketch.WithIntercept(), sketch.WithWeights(positive(rng, rows))}
+		y := noise(rng, rows)
+		opts := []sketch.Option{sketch.WithIntercept(), sketch.WithWeights(positive(rng, rows))}
 		want, err := sketch.LeastSquares(highdim.WithWorkers(t.Context(), 1), x, y, opts...)
 		require.NoError(t, err)
 		require.Equal(t, method, want.Method)
 
 		var reports [][2]int
-		ctx := highdim.WithProgress(highdim.WithWorkers(t.Context(), 5), func(done, total int) { reports = append(reports, [2]int{done, total}) })
+		ctx := highdim.WithProgress(highdim.WithWorkers(t.Context(), 5),
+			func(done, total int) { reports = append(reports, [2]int{done, total}) })
 		got, err := sketch.LeastSquares(ctx, x, y, opts...)
 		require.NoError(t, err)
 		require.Equal(t, want, got)
@@ -141,7 +158,8 @@ func TestEachMethodIsChosenAndRepeatable(t *testing.T) {
 		for _, after := range []int{1, len(reports) / 2} {
 			ctx, cancel := context.WithCancel(highdim.WithWorkers(t.Context(), 3))
 			_, err = sketch.LeastSquares(highdim.WithProgress(ctx, func(int, int) {
-				if after--; after == 0 {
+				after--
+				if after == 0 {
 					cancel()
 				}
 			}), x, y, opts...)
@@ -149,7 +167,8 @@ func TestEachMethodIsChosenAndRepeatable(t *testing.T) {
 			require.ErrorIs(t, err, context.Canceled, method)
 		}
 		require.PanicsWithValue(t, "in a report", func() {
-			_, _ = sketch.LeastSquares(highdim.WithProgress(ctx, func(int, int) { panic("in a report") }), x, y)
+			_, _ = sketch.LeastSquares(highdim.WithProgress(ctx, func(int, int) { panic("in a report") }), x,
+				y)
 		})
 	}
 }
@@ -157,9 +176,12 @@ func TestEachMethodIsChosenAndRepeatable(t *testing.T) {
 func TestEveryFormGivesTheSameFit(t *testing.T) {
 	for _, shape := range [][2]int{{12, 3}, {2500, 33}, {25, 1800}} {
 		rng := testkit.Rand(3)
-		x, y, weights := testkit.Gaussian(rng, shape[0], shape[1]), noise(rng, shape[0]), positive(rng, shape[0])
+		x := testkit.Gaussian(rng, shape[0], shape[1])
+		y := noise(rng, shape[0])
+		weights := positive(rng, shape[0])
 		x.Apply(func(i, j int, v float64) float64 { return v * float64(min(1, (i+j)%3)) }, x)
-		for _, opts := range [][]sketch.Option{nil, {sketch.WithIntercept(), sketch.WithWeights(weights), sketch.WithRidge(2)}} {
+		all := []sketch.Option{sketch.WithIntercept(), sketch.WithWeights(weights), sketch.WithRidge(2)}
+		for _, opts := range [][]sketch.Option{nil, all} {
 			before := mat.DenseCopyOf(x)
 			want := fit(t, x, y, opts...)
 			require.Equal(t, before, x)
@@ -258,7 +280,8 @@ func TestToleranceAndCondition(t *testing.T) {
 func TestEmptyColumnsCostNothing(t *testing.T) {
 	x := sparse.NewCSR(3, 1<<20, []int{0, 1, 2, 3}, []int{5, 1 << 19, 5}, []float64{1, 2, 1})
 	s := fit(t, x, []float64{1, 4, 3})
-	require.InDeltaSlice(t, []float64{2, 2, 4}, []float64{s.Coef[5], s.Coef[1<<19], floats.Norm(s.Coef, 1)}, 1e-14)
+	require.InDeltaSlice(t, []float64{2, 2, 4},
+		[]float64{s.Coef[5], s.Coef[1<<19], floats.Norm(s.Coef, 1)}, 1e-14)
 
 	s = fit(t, sparse.NewCSR(2, 0, []int{0, 0, 0}, nil, nil), []float64{1, 3}, sketch.WithIntercept())
 	require.InDelta(t, 2, s.Intercept, 1e-15)
@@ -276,7 +299,8 @@ func TestBadValuesAreNamedByEveryMethod(t *testing.T) {
 			x.(mat.Mutable).Set(17, 1, bad)
 			weights := slices.Repeat([]float64{1}, rows)
 			weights[17] = 0
-			for _, opts := range [][]sketch.Option{nil, {sketch.WithIntercept(), sketch.WithWeights(weights)}} {
+			both := []sketch.Option{sketch.WithIntercept(), sketch.WithWeights(weights)}
+			for _, opts := range [][]sketch.Option{nil, both} {
 				_, err := sketch.LeastSquares(t.Context(), x, make([]float64, rows), opts...)
 				require.ErrorIs(t, err, highdim.ErrInput, method)
 				require.ErrorContains(t, err, "row 17, column 1", method)
@@ -311,7 +335,11 @@ func TestBadProblems(t *testing.T) {
 	}
 	_, err := fit(t, x, y).Predict(t.Context(), mat.NewDense(1, 2, nil))
 	require.ErrorIs(t, err, highdim.ErrInput)
-	_, err = fit(t, x, []float64{0, 0}).Predict(t.Context(), mat.NewDense(1, 1, []float64{math.Inf(1)}))
+	_, err = fit(
+		t,
+		x,
+		[]float64{0, 0},
+	).Predict(t.Context(), mat.NewDense(1, 1, []float64{math.Inf(1)}))
 	require.ErrorContains(t, err, "row 0, column 0")
 
 	const n = 20_000
@@ -328,6 +356,35 @@ func TestAHeavyRidgeKeepsEveryDigit(t *testing.T) {
 		want := testkit.Regression{X: x, Y: y, Ridge: ridge, Intercept: true}.Solve()
 		opts := []sketch.Option{sketch.WithRidge(ridge), sketch.WithIntercept()}
 		require.InEpsilonSlice(t, want.Coef, fit(t, x, y, opts...).Coef, 1e-12, ridge)
-		require.InEpsilonSlice(t, want.Coef, solved(t, accumulate(t, x, y, nil, 9), opts...).Coef, 1e-12, ridge)
+		require.InEpsilonSlice(t, want.Coef, solved(t, accumulate(t, x, y, nil, 9), opts...).Coef, 1e-12,
+			ridge)
 	}
+}
+
+func TestPredictTakesAVectorAsOneRow(t *testing.T) {
+	s := &sketch.Solution{Coef: []float64{1, 10, 100}, Intercept: 0.5}
+	row := mat.NewVecDense(3, []float64{1, 0, 3})
+	for _, x := range []mat.Matrix{row, row.T(), sparse.NewVector(3, []int{0, 2}, []float64{1, 3})} {
+		fitted, err := s.Predict(t.Context(), x)
+		require.NoError(t, err)
+		require.Equal(t, []float64{301.5}, fitted)
+	}
+	_, err := s.Predict(t.Context(), mat.NewVecDense(2, nil))
+	require.ErrorContains(t, err, "2 columns")
+
+	// With one coefficient, a vector stays a column.
+	fitted, err := (&sketch.Solution{Coef: []float64{2}}).Predict(t.Context(), row)
+	require.NoError(t, err)
+	require.Equal(t, []float64{2, 0, 6}, fitted)
+}
+
+func TestQRCanBeAskedFor(t *testing.T) {
+	rng := testkit.Rand(11)
+	x := testkit.Gaussian(rng, 3000, 45)
+	y := noise(rng, 3000)
+	want := fit(t, x, y)
+	got := fit(t, x, y, sketch.WithQR())
+	require.Equal(t, sketch.Cholesky, want.Method)
+	require.Equal(t, sketch.QR, got.Method)
+	requireSame(t, want, got, 1e-13)
 }

@@ -1,31 +1,36 @@
 package sketch
 
-import "github.com/highdim-go/highdim/internal/lstsq"
+import "github.com/highdim-go/highdim/internal/lstsq/problem"
 
-// Option changes a least-squares problem, here and in package leverage. A call
-// that has no use for an option refuses it.
-type Option func(*lstsq.Options)
+// Option changes a least-squares problem, here and in package leverage. A call that has no
+// use for an option refuses it.
+type Option func(*options)
 
-// WithIntercept adds a constant term to the fit, without copying x or making it
-// dense. It is reported apart from the coefficients, and counts towards neither
-// the ridge penalty nor the minimum norm.
-func WithIntercept() Option { return func(o *lstsq.Options) { o.Intercept = true } }
+type options problem.Options
 
-// WithWeights multiplies row i's squared residual by weights[i], which is finite
-// and not negative. A row of weight 0 is left out. nil weights are ones.
-func WithWeights(weights []float64) Option { return func(o *lstsq.Options) { o.Weights = weights } }
+// WithIntercept adds a constant term to the fit, without copying x or making it dense. It is
+// reported apart from the coefficients, and counts towards neither the ridge penalty nor the
+// minimum norm. Adding a constant to a column of x, or to y, then changes only the intercept.
+func WithIntercept() Option { return func(o *options) { o.Intercept = true } }
 
-// WithRidge adds penalty·‖Coef‖² to the sum of squared residuals. The penalty is
-// in the caller's units and is not scaled by the number of rows.
-func WithRidge(penalty float64) Option { return func(o *lstsq.Options) { o.Ridge = penalty } }
+// WithWeights multiplies row i's squared residual by weights[i], which is finite and not
+// negative. A row of weight 0 is left out. nil weights are ones.
+func WithWeights(weights []float64) Option { return func(o *options) { o.Weights = weights } }
 
-// WithTolerance sets how near to the span of the others a column must be, relative
-// to its length, to count as dependent. It is below 1, and 0 means the default,
-// 1e-13. Raise it if dependent columns were rounded: to about 1e-6 for float32.
+// WithRidge adds penalty·‖Coef‖² to the sum of squared residuals. The penalty is in the
+// caller's units and is not scaled by the number of rows.
+func WithRidge(penalty float64) Option { return func(o *options) { o.Ridge = penalty } }
+
+// WithTolerance sets how near to the span of the others a column must be, relative to its
+// length, to count as dependent. It is below 1, and 0 means the default, 1e-13.
+//
+// Raise it if dependent columns were rounded: to about 1e-6 for float32. As rounding grows
+// with a column's offset, a raised tolerance is relative to the length with the offset, even
+// under an intercept.
 func WithTolerance(tolerance float64) Option {
-	return func(o *lstsq.Options) { o.Tolerance = tolerance }
+	return func(o *options) { o.Tolerance = tolerance }
 }
 
-// WithQR factors x by QR even where another [Method] would be as accurate and faster.
-// It is for teaching and for comparisons. Of a wide x it factors the transpose.
-func WithQR() Option { return func(o *lstsq.Options) { o.QR = true } }
+// WithQR factors x by QR even where another [Method] would be as accurate and faster. It is
+// for teaching and for comparisons. Of a wide x it factors the transpose.
+func WithQR() Option { return func(o *options) { o.QR = true } }

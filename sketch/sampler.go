@@ -1,7 +1,6 @@
 package sketch
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -43,17 +43,20 @@ func NewRowSampler(weights []float64, rows int, seed uint64) (*RowSampler, error
 	if err := memory.FitsBytes("the sample", 16*float64(rows)+8*float64(len(weights))); err != nil {
 		return nil, err
 	}
-	upTo, total := memory.Make[float64](len(weights)), 0.0
+	// A draw is the first row whose running sum reaches a uniform share of the total.
+	upTo := memory.Make[float64](len(weights))
+	total := 0.0
 	for i, w := range weights {
 		total += w / largest // the plain sum could overflow
 		upTo[i] = total
 	}
-	s := &RowSampler{len(weights), make([]int, rows), make([]float64, rows)}
+	s := &RowSampler{from: len(weights), rows: make([]int, rows), scales: make([]float64, rows)}
 	key := random.New(seed, "row sampler")
 	for k := range rows {
 		// The first sum to reach a positive value belongs to a positive weight.
 		i, _ := slices.BinarySearch(upTo, total*key.Float64(uint64(k)))
-		s.rows[k], s.scales[k] = i, math.Sqrt(total/(float64(rows)*(weights[i]/largest)))
+		s.rows[k] = i
+		s.scales[k] = math.Sqrt(total / (float64(rows) * (weights[i] / largest)))
 	}
 	return s, nil
 }
@@ -88,25 +91,31 @@ func (s *RowSampler) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense, erro
 		return nil, err
 	}
 	meter.Add(1)
-	dst := linalg.Raw(out)
-	if m.Transposed && m.Form == matrix.Sparse {
-		s.drawFromColumns(dst, &m.Matrix)
-	}
-	err = parallel.Blocks(ctx, dst.Rows*min(1, cols), 1+(1<<16)/(1+cols), func(_, lo, hi int) error {
-		s.draw(dst, &m, lo, hi)
-		for k := lo; k < hi; k++ {
-			linalg.Scale(s.scales[k], dst.Row(k))
+	if cols > 0 {
+		if err := s.fill(ctx, linalg.Raw(out), &m); err != nil {
+			return nil, err
 		}
-		if drawn := dst.Slice(lo, hi, 0, cols).Matrix(); drawn.CheckFinite(ctx, "") != nil {
-			return cmp.Or(ctx.Err(), matrix.Overflow("x"))
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
 	}
 	meter.Finish()
 	return out, nil
+}
+
+// fill sets dst, which has columns, to the rescaled draws from x.
+func (s *RowSampler) fill(ctx context.Context, dst linalg.Dense, x *matrix.Stored) error {
+	if x.Transposed && x.Form == matrix.Sparse {
+		s.drawFromColumns(dst, &x.Matrix)
+	}
+	size := 1 + matrix.PassEntries/dst.Cols
+	return parallel.Blocks(ctx, dst.Rows, size, func(_, lo, hi int) error {
+		s.draw(dst, x, lo, hi)
+		for k := lo; k < hi; k++ {
+			linalg.Scale(s.scales[k], dst.Row(k))
+		}
+		if !problem.Finite(dst.Data[lo*dst.Stride : hi*dst.Stride]) {
+			return matrix.Overflow("x")
+		}
+		return nil
+	})
 }
 
 // draw copies draws [lo, hi) to dst, unless x is stored as CSC.
@@ -141,9 +150,12 @@ func gatherColumns[T float32 | float64](dst linalg.Dense, src []T, stride int, p
 // columns.
 func (s *RowSampler) drawFromColumns(dst linalg.Dense, columns *matrix.Matrix) {
 	clear(dst.Data)
-	last, earlier := make([]int, s.from), make([]int, len(s.rows)) // chains of the draws of each row, from 1
+	// The draws of each row form a chain. They are numbered from 1, so that 0 ends it.
+	last := make([]int, s.from)
+	earlier := make([]int, len(s.rows))
 	for k, i := range s.rows {
-		earlier[k], last[i] = last[i], k+1
+		earlier[k] = last[i]
+		last[i] = k + 1
 	}
 	for j := range columns.Rows {
 		column := columns.Row(j, nil)

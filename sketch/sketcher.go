@@ -42,7 +42,9 @@ func checkSketchRows(rows int) error {
 }
 
 // finishSketch returns the sketch of m if it is finite.
-func finishSketch(ctx context.Context, m *matrix.Matrix, out *mat.Dense, meter *parallel.Meter) (*mat.Dense, error) {
+func finishSketch(
+	ctx context.Context, m *matrix.Matrix, out *mat.Dense, meter *parallel.Meter,
+) (*mat.Dense, error) {
 	if err := m.CheckImage(ctx, "x", out.RawMatrix().Data, m.Cols); err != nil {
 		return nil, err
 	}

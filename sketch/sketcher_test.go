@@ -20,12 +20,21 @@ import (
 )
 
 // eachSketcher runs a subtest for each kind; build makes one for n input rows.
-func eachSketcher(t *testing.T, test func(t *testing.T, build func(n, rows int, seed uint64) sketch.Sketcher)) {
+// builder makes a sketcher from n rows to so many.
+type builder = func(n, rows int, seed uint64) sketch.Sketcher
+
+func eachSketcher(t *testing.T, test func(t *testing.T, build builder)) {
 	t.Run("SparseSign", func(t *testing.T) {
-		test(t, func(_, rows int, seed uint64) sketch.Sketcher { return sketch.SparseSign{Rows: rows, Seed: seed} })
+		test(
+			t,
+			func(_, rows int, seed uint64) sketch.Sketcher {
+				return sketch.SparseSign{Rows: rows, Seed: seed}
+			},
+		)
 	})
 	t.Run("DCT", func(t *testing.T) {
-		test(t, func(_, rows int, seed uint64) sketch.Sketcher { return sketch.DCT{Rows: rows, Seed: seed} })
+		test(t,
+			func(_, rows int, seed uint64) sketch.Sketcher { return sketch.DCT{Rows: rows, Seed: seed} })
 	})
 	t.Run("RowSampler", func(t *testing.T) {
 		test(t, func(n, rows int, seed uint64) sketch.Sketcher {
@@ -61,7 +70,8 @@ func TestSketchIsOneLinearMapForEveryForm(t *testing.T) {
 			want.Mul(operatorOf(t, s, n), x)
 			for path := range kernel.Paths() {
 				for _, form := range testkit.Forms(x) {
-					require.True(t, mat.EqualApprox(&want, sketchOf(t, s, form.X), 1e-12), "%v, %s, %s", c, form.Name, path)
+					require.True(t, mat.EqualApprox(&want, sketchOf(t, s, form.X), 1e-12), "%v, %s, %s", c,
+						form.Name, path)
 				}
 			}
 		}
@@ -71,12 +81,14 @@ func TestSketchIsOneLinearMapForEveryForm(t *testing.T) {
 func TestSketchHasTheSameBitsForAnyWorkers(t *testing.T) {
 	eachSketcher(t, func(t *testing.T, build func(int, int, uint64) sketch.Sketcher) {
 		rng := testkit.Rand(2)
-		for _, x := range []mat.Matrix{testkit.Gaussian(rng, 9001, 37), testkit.Documents(rng, 9001, 900, 6)} {
+		dense := testkit.Gaussian(rng, 9001, 37)
+		for _, x := range []mat.Matrix{dense, testkit.Documents(rng, 9001, 900, 6)} {
 			s := build(9001, 100, 3)
 			want := sketchOf(t, s, x)
 			for _, workers := range []int{1, 3, 16} {
 				var last [2]int
-				ctx := highdim.WithProgress(highdim.WithWorkers(t.Context(), workers), func(done, total int) { last = [2]int{done, total} })
+				ctx := highdim.WithProgress(highdim.WithWorkers(t.Context(), workers),
+					func(done, total int) { last = [2]int{done, total} })
 				got, err := s.Sketch(ctx, x)
 				require.NoError(t, err)
 				require.True(t, mat.Equal(want, got))
@@ -113,7 +125,9 @@ func TestObliviousSketchesEmbedCoherentSubspaces(t *testing.T) {
 		x.Set(j, j, 1)
 	}
 	for seed := range uint64(10) {
-		for _, s := range []sketch.Sketcher{sketch.SparseSign{Rows: rows, Seed: seed}, sketch.DCT{Rows: rows, Seed: seed}} {
+		for _, s := range []sketch.Sketcher{
+			sketch.SparseSign{Rows: rows, Seed: seed}, sketch.DCT{Rows: rows, Seed: seed},
+		} {
 			require.Less(t, mat.Cond(sketchOf(t, s, x), 2), 2.0, "%+v", s)
 		}
 	}
@@ -131,7 +145,8 @@ func TestSketchRefusesBadInput(t *testing.T) {
 				require.ErrorContains(t, err, "row 299, column 69")
 			}
 		}
-		_, err := s.Sketch(t.Context(), mat.NewDense(300, 1, slices.Repeat([]float64{math.MaxFloat64}, 300)))
+		_, err := s.Sketch(t.Context(),
+			mat.NewDense(300, 1, slices.Repeat([]float64{math.MaxFloat64}, 300)))
 		require.ErrorContains(t, err, "overflows")
 		_, err = s.Sketch(t.Context(), nil)
 		require.ErrorIs(t, err, highdim.ErrInput)
@@ -184,7 +199,9 @@ func TestDCTWithEveryFrequencyIsOrthogonal(t *testing.T) {
 		s := operatorOf(t, sketch.DCT{Rows: c[1], Seed: 2}, c[0])
 		var gram mat.Dense
 		gram.Mul(s.T(), s)
-		require.True(t, mat.EqualApprox(mat.NewDiagDense(c[0], slices.Repeat([]float64{1}, c[0])), &gram, 1e-13), "%v", c)
+		require.True(t,
+			mat.EqualApprox(mat.NewDiagDense(c[0], slices.Repeat([]float64{1}, c[0])), &gram, 1e-13), "%v",
+			c)
 	}
 }
 

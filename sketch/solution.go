@@ -2,11 +2,13 @@ package sketch
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/lstsq"
+	"github.com/highdim-go/highdim/internal/lstsq/design"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -24,8 +26,9 @@ type Solution struct {
 	ResidualNorm float64
 
 	// Cond estimates, to within a small factor, the condition number of the
-	// independent columns scaled to length 1. The coefficients may be that many
-	// times as sensitive to errors in the data as the fitted values are.
+	// independent columns, centred if there is an intercept and scaled to length 1. The
+	// coefficients may be that many times as sensitive to errors in the data as the fitted
+	// values are.
 	Cond float64
 
 	Method Method
@@ -38,33 +41,41 @@ type Method string
 const (
 	// Cholesky factors a Gram matrix that proved well conditioned, and refines
 	// the answer against the data.
-	Cholesky Method = lstsq.Cholesky
+	Cholesky Method = "Cholesky"
 	// QR uses Householder reflections.
-	QR Method = lstsq.QR
+	QR Method = "QR"
 	// Preconditioned iterates with the factor of a sparse sign sketch until the
 	// backward error is measured to be that of rounding.
-	Preconditioned Method = lstsq.Sketched
+	Preconditioned Method = "sketch-and-precondition"
 	// Dual factors the transpose of a matrix with more columns than rows.
-	Dual Method = lstsq.Dual
+	Dual Method = "dual"
 )
 
-// solution returns the answer for right-hand side l.
-func solution(r lstsq.Result, l int) *Solution {
-	coef := r.Coef.Row(l)
-	return &Solution{coef[:len(coef):len(coef)], r.Intercept[l], r.Rank, r.Residual[l], r.Cond, Method(r.Method)}
+// solution returns the answer for one target.
+func solution(r problem.Result, target int) *Solution {
+	return &Solution{
+		Coef:         slices.Clip(r.Coef.Row(target)), // the next target's follow in memory
+		Intercept:    r.Intercept[target],
+		Rank:         r.Rank,
+		ResidualNorm: r.Residual[target],
+		Cond:         r.Cond,
+		Method:       Method(r.Method),
+	}
 }
 
-// Predict returns x·Coef + Intercept.
+// Predict returns x·Coef + Intercept. A mat.Vector is taken as one row, unless there is only
+// one coefficient; it is then a column of rows.
 func (s *Solution) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {
 	if s == nil {
 		return nil, errs.Inputf("the solution is nil")
 	}
-	m, err := matrix.InPlace("x", x)
+	m, err := matrix.InPlace("x", design.AsRows(x, len(s.Coef)))
 	if err != nil {
 		return nil, err
 	}
 	if _, cols := m.Dims(); cols != len(s.Coef) {
-		return nil, errs.Inputf("x has %d columns but the solution has %d coefficients", cols, len(s.Coef))
+		return nil, errs.Inputf("x has %d columns but the solution has %d coefficients",
+			cols, len(s.Coef))
 	}
 	ctx, meter := parallel.Track(ctx, 1)
 	fitted, err := m.Affine(ctx, "x", s.Coef, s.Intercept)

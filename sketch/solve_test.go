@@ -17,7 +17,12 @@ import (
 // sketcherFunc is a user's own Sketcher.
 type sketcherFunc func(x mat.Matrix) *mat.Dense
 
-func (f sketcherFunc) Sketch(_ context.Context, x mat.Matrix) (*mat.Dense, error) { return f(x), nil }
+func (f sketcherFunc) Sketch(
+	_ context.Context,
+	x mat.Matrix,
+) (*mat.Dense, error) {
+	return f(x), nil
+}
 
 func TestSolveFitsTheSketchedProblem(t *testing.T) {
 	eachSketcher(t, func(t *testing.T, build func(n, rows int, seed uint64) sketch.Sketcher) {
@@ -25,7 +30,10 @@ func TestSolveFitsTheSketchedProblem(t *testing.T) {
 		x, y := testkit.Gaussian(rng, 2000, 8), noise(rng, 2000)
 		for _, rows := range []int{5, 400} {
 			s := build(2000, rows, 1)
-			want := testkit.Regression{X: sketchOf(t, s, x), Y: sketchOf(t, s, mat.NewVecDense(2000, y)).RawMatrix().Data}.Solve()
+			want := testkit.Regression{
+				X: sketchOf(t, s, x),
+				Y: sketchOf(t, s, mat.NewVecDense(2000, y)).RawMatrix().Data,
+			}.Solve()
 			got, err := sketch.Solve(t.Context(), s, x, y)
 			require.NoError(t, err)
 			require.InDeltaSlice(t, want.Coef, got.Coef, 1e-11)
@@ -47,7 +55,8 @@ func TestSolveWithARotationIsLeastSquares(t *testing.T) {
 	for _, cols := range []int{4, 900} {
 		x := testkit.Gaussian(rng, 40, cols)
 		for _, opts := range [][]sketch.Option{
-			{sketch.WithIntercept()}, {sketch.WithWeights(weights)}, {sketch.WithIntercept(), sketch.WithWeights(weights), sketch.WithRidge(3)},
+			{sketch.WithIntercept()}, {sketch.WithWeights(weights)},
+			{sketch.WithIntercept(), sketch.WithWeights(weights), sketch.WithRidge(3)},
 		} {
 			for _, form := range []mat.Matrix{x, testkit.CSR(x)} {
 				got, err := sketch.Solve(t.Context(), rotate, form, y, opts...)
@@ -64,9 +73,11 @@ func TestSolveWhenTheSketchLosesTheIntercept(t *testing.T) {
 		out.Mul(mat.NewDense(2, 3, []float64{1, -1, 0, 0, 1, -1}), x)
 		return &out
 	})
-	s, err := sketch.Solve(t.Context(), differences, mat.NewDense(3, 1, []float64{1, 2, 4}), []float64{7, 9, 13}, sketch.WithIntercept())
+	s, err := sketch.Solve(t.Context(), differences, mat.NewDense(3, 1, []float64{1, 2, 4}),
+		[]float64{7, 9, 13}, sketch.WithIntercept())
 	require.NoError(t, err)
-	require.InDeltaSlice(t, []float64{2, 0, 1}, []float64{s.Coef[0], s.Intercept, float64(s.Rank)}, 1e-14)
+	require.InDeltaSlice(t, []float64{2, 0, 1}, []float64{s.Coef[0], s.Intercept, float64(s.Rank)},
+		1e-14)
 }
 
 func TestSolveChecksTheSketcher(t *testing.T) {
@@ -75,7 +86,9 @@ func TestSolveChecksTheSketcher(t *testing.T) {
 		"sketcher is nil":  nil,
 		"matrix is nil":    sketcherFunc(func(mat.Matrix) *mat.Dense { return nil }),
 		"2 columns into 1": sketcherFunc(func(mat.Matrix) *mat.Dense { return mat.NewDense(1, 1, nil) }),
-		"NaN":              sketcherFunc(func(mat.Matrix) *mat.Dense { return mat.NewDense(1, 2, []float64{0, math.NaN()}) }),
+		"NaN": sketcherFunc(func(mat.Matrix) *mat.Dense {
+			return mat.NewDense(1, 2, []float64{0, math.NaN()})
+		}),
 		"2 rows for x but 1": sketcherFunc(func(x mat.Matrix) *mat.Dense {
 			_, cols := x.Dims()
 			return mat.NewDense(cols, cols, nil)

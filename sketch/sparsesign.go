@@ -40,7 +40,8 @@ func (s SparseSign) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense, error
 	}
 	ctx, meter := parallel.Track(ctx, m.Rows)
 	op := sparsesign.New(s.Rows, random.New(s.Seed, "sparse sign sketch"))
-	if err := op.Sketch(ctx, linalg.Raw(out), sparsesign.Input{X: m, Offset: uint64(s.Offset)}, meter); err != nil {
+	in := sparsesign.Input{X: m, Offset: uint64(s.Offset)}
+	if err := op.Sketch(ctx, linalg.Raw(out), in, meter); err != nil {
 		return nil, err
 	}
 	return finishSketch(ctx, &m, out, meter)

@@ -23,7 +23,8 @@ const panelCols = 24
 // Reset.
 type Block struct {
 	rows, cols int
-	data, buf  []float64
+	data       []float64 // the panels in turn, each row-major and padded
+	buf        []float64 // the storage behind data
 
 	// Next is memory that the caller will read after this block, to be fetched
 	// during the arithmetic.
@@ -33,8 +34,10 @@ type Block struct {
 // Reset gives the block a shape, with at least one row. The caller then sets
 // every entry.
 func (b *Block) Reset(rows, cols int) {
-	b.rows, b.cols, b.Next = rows, cols, nil
+	b.rows, b.cols = rows, cols
+	b.Next = nil
 	b.data = Aligned(&b.buf, rows*Padded(cols))
+	// The kernels read the padding, where stale values could be NaN or slow subnormals.
 	if cols < kernel.ProductPad {
 		clear(b.data)
 	} else if cols%kernel.ProductPad != 0 {
@@ -49,7 +52,10 @@ func (b *Block) Reset(rows, cols int) {
 func (b *Block) from(j int) Dense {
 	start := j - j%panelCols
 	width := min(panelCols, b.cols-start)
-	return Dense{b.rows, start + width - j, b.data[start*b.rows+j-start:], Padded(width)}
+	return Dense{
+		Rows: b.rows, Cols: start + width - j,
+		Data: b.data[start*b.rows+j-start:], Stride: Padded(width),
+	}
 }
 
 // Set copies src to the place whose corner is (i, j).
@@ -84,19 +90,22 @@ func (b *Block) Gram(ctx context.Context, u Update, g Dense) error {
 	})
 }
 
-// gram does the block of columns that starts at j0.
+// gram does the block of columns that starts at j0, a tile's height of g's rows at a time. It
+// prefetches fetch meanwhile.
 func (b *Block) gram(u Update, g Dense, j0 int, fetch []float64) {
 	height, _ := kernel.ProductShape()
 	j1 := min(b.cols, j0+blockCols)
 	for i := 0; i < min(g.Rows, j1); i += height {
 		left := b.from(i)
 		left.Cols = min(height, g.Rows-i)
+		// The panels left of the block are read only once, so the next one is not in the cache.
 		if i%panelCols == 0 && b.cols > blockCols && i+panelCols < j0 {
 			fetch = b.from(i + panelCols).Data[:panelCols*b.rows]
 		}
 		for j := max(j0, i-i%kernel.ProductPad); j < j1; {
 			right := b.from(j)
-			fetch = tiles(u, g.Slice(i, i+left.Cols, j, j+right.Cols), operand{left, true}, right, fetch)
+			part := g.Slice(i, i+left.Cols, j, j+right.Cols)
+			fetch = tiles(u, part, operand{Dense: left, transposed: true}, right, fetch)
 			j += right.Cols
 		}
 	}
@@ -107,12 +116,16 @@ func (b *Block) gram(u Update, g Dense, j0 int, fetch []float64) {
 func tiles(u Update, c Dense, a operand, b Dense, fetch []float64) []float64 {
 	height, width := kernel.ProductShape()
 	t := u.product(0)
-	t.Rows, t.Depth, t.CStride, t.BStride, t.FetchStep = c.Rows, b.Rows, c.Stride, b.Stride, 8
+	t.Rows, t.Depth = c.Rows, b.Rows
+	t.CStride, t.BStride = c.Stride, b.Stride
+	t.FetchStep = lineValues
 	t.ARow, t.AStep = a.steps()
 	for j := 0; j < c.Cols; j += width {
-		t.Cols, t.Fetch = min(width, c.Cols-j), fetch
+		t.Cols = min(width, c.Cols-j)
+		t.Fetch = fetch
 		t.Run(c.Data[j:], a.Data, b.Data[j:])
-		fetch = fetch[min(len(fetch), CeilDiv(c.Rows, height)*(t.Depth/2)*t.FetchStep):]
+		fetched := CeilDiv(c.Rows, height) * (t.Depth / 2) * t.FetchStep // a line for two steps
+		fetch = fetch[min(len(fetch), fetched):]
 	}
 	return fetch
 }

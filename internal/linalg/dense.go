@@ -51,14 +51,14 @@ func (d Dense) from(i, j int) []float64 { return d.Data[min(i*d.Stride+j, len(d.
 
 // Clone returns a copy with contiguous rows.
 func (d Dense) Clone() Dense {
-	c := Wrap(d.Rows, d.Cols, memory.Make[float64](d.Rows*d.Cols))
+	c := New(d.Rows, d.Cols)
 	Copy(c, d)
 	return c
 }
 
 // T returns a transposed copy.
 func (d Dense) T() Dense {
-	t := Wrap(d.Cols, d.Rows, memory.Make[float64](d.Rows*d.Cols))
+	t := New(d.Cols, d.Rows)
 	Transpose(t, d)
 	return t
 }
@@ -70,7 +70,9 @@ func (d Dense) Matrix() matrix.Matrix {
 
 // Scratch returns a matrix over *buf, which grows as needed. The contents are
 // unspecified.
-func Scratch(buf *[]float64, rows, cols int) Dense { return Wrap(rows, cols, Aligned(buf, rows*cols)) }
+func Scratch(buf *[]float64, rows, cols int) Dense {
+	return Wrap(rows, cols, Aligned(buf, rows*cols))
+}
 
 // Clear sets every entry to zero.
 func (d Dense) Clear() {
@@ -85,10 +87,24 @@ func Padded(cols int) int { return kernel.RoundUp(cols, kernel.ProductPad) }
 // CeilDiv returns n/unit, rounded up.
 func CeilDiv(n, unit int) int { return (n + unit - 1) / unit }
 
+// lineValues is the number of values in a cache line.
+const lineValues = 8
+
 // Aligned returns n values of *buf that start on a cache line, as a vector that
 // straddles two costs two loads. The contents are unspecified.
 func Aligned(buf *[]float64, n int) []float64 {
-	all := memory.Sized(buf, n+7)
-	skip := int(-uintptr(unsafe.Pointer(&all[0])) % 64 / 8)
+	all := memory.Sized(buf, n+lineValues-1)
+	address := uintptr(unsafe.Pointer(&all[0]))
+	skip := int(-address / 8 % lineValues)
 	return all[skip : skip+n]
+}
+
+// Copy copies src into the top left corner of dst.
+func Copy(dst, src Dense) {
+	kernel.CopyRows(dst.Data, src.Data, src.Rows, src.Cols, dst.Stride, src.Stride)
+}
+
+// Transpose copies srcᵀ into the top left corner of dst.
+func Transpose(dst, src Dense) {
+	kernel.Transpose(dst.Data, src.Data, src.Rows, src.Cols, dst.Stride, src.Stride)
 }

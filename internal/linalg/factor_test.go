@@ -33,7 +33,9 @@ func absorbed(t *testing.T, a Dense, reflected, rows int) Dense {
 
 func TestHouseholderAndCholeskyFactorTheGramMatrix(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
-		for _, s := range [][3]int{{5, 1, 0}, {20, 3, 1}, {70, 8, 1}, {90, 23, 9}, {300, 24, 30}, {300, 53, 2}, {330, 270, 1}} {
+		for _, s := range [][3]int{
+			{5, 1, 0}, {20, 3, 1}, {70, 8, 1}, {90, 23, 9}, {300, 24, 30}, {300, 53, 2}, {330, 270, 1},
+		} {
 			a, n := gaussian(rng, s[0], s[1]+s[2]), s[1]
 			want := plainProduct(transposeOf(a), a).Slice(0, n, 0, a.Cols)
 			r := absorbed(t, a, n, min(AbsorbRows, 1+s[0]/2))
@@ -107,7 +109,7 @@ func TestTriangularSolves(t *testing.T) {
 
 			var svd mat.SVD
 			require.True(t, svd.Factorize(mat.NewDense(n, n, inv.Data), mat.SVDNone))
-			require.InEpsilon(t, svd.Values(nil)[0], Spectral(inv, nil, make([]float64, 2*n)), 0.3)
+			require.InEpsilon(t, svd.Values(nil)[0], Spectral(inv, nil, nil), 0.3)
 		}
 	})
 }

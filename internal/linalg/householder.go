@@ -26,8 +26,9 @@ type reflectors struct {
 	t         [panelCols * panelCols]float64 // Tᵀ
 }
 
+// reflectorWork is room for applying reflectors to one panel C.
 type reflectorWork struct {
-	w, tw [panelCols * panelCols]float64
+	w, tw [panelCols * panelCols]float64 // Vᵀ·C, and Tᵀ times that
 }
 
 var (
@@ -45,8 +46,10 @@ func (b *Block) Absorb(ctx context.Context, r Dense) error {
 	defer reflectorPool.Put(h)
 	for j := 0; j < r.Rows; j += panelCols {
 		n := min(panelCols, r.Rows-j)
-		panel, rows := b.from(j), r.Slice(j, j+n, j, r.Cols)
-		if !h.factorPanel(panel, rows) || j+panelCols >= b.cols {
+		panel := b.from(j)
+		rows := r.Slice(j, j+n, j, r.Cols)
+		found := h.factorPanel(panel, rows)
+		if !found || j+panelCols >= b.cols {
 			continue
 		}
 		h.joinStrips(panel, n)
@@ -60,8 +63,9 @@ func (b *Block) Absorb(ctx context.Context, r Dense) error {
 // reflectLater applies the reflectors of the panel at j0 to the panels after it.
 // rows are their rows of the triangle, from column j0 on.
 func (b *Block) reflectLater(ctx context.Context, h *reflectors, j0 int, rows Dense) error {
-	v, first := b.from(j0).Slice(0, b.rows, 0, rows.Rows), j0+panelCols
-	if b.cols <= blockCols {
+	v := b.from(j0).Slice(0, b.rows, 0, rows.Rows)
+	first := j0 + panelCols
+	if b.cols <= blockCols { // the block is in the cache, so prefetch the caller's next rows
 		for j := first; j < b.cols; j += panelCols {
 			c := b.from(j)
 			b.Next = h.apply(0, v, rows.Slice(0, rows.Rows, j-j0, j-j0+c.Cols), c, b.Next)
@@ -71,7 +75,8 @@ func (b *Block) reflectLater(ctx context.Context, h *reflectors, j0 int, rows De
 	return parallel.For(ctx, CeilDiv(b.cols-first, panelCols), func(_, task int) error {
 		j := first + task*panelCols
 		c := b.from(j)
-		h.apply(0, v, rows.Slice(0, rows.Rows, j-j0, j-j0+c.Cols), c, c.from(c.Rows, 0))
+		nextPanel := c.from(c.Rows, 0)
+		h.apply(0, v, rows.Slice(0, rows.Rows, j-j0, j-j0+c.Cols), c, nextPanel)
 		return nil
 	})
 }
@@ -81,7 +86,9 @@ func (b *Block) reflectLater(ctx context.Context, h *reflectors, j0 int, rows De
 func (h *reflectors) factorPanel(panel, rows Dense) bool {
 	found := false
 	for lo := 0; lo < rows.Rows; lo += kernel.StripCols {
-		hi, end := min(rows.Rows, lo+kernel.StripCols), min(panel.Cols, lo+kernel.StripCols)
+		// Columns [lo, hi) get reflectors. Those on to end are targets in the same strip.
+		hi := min(rows.Rows, lo+kernel.StripCols)
+		end := min(panel.Cols, lo+kernel.StripCols)
 		strip := panel.Slice(0, panel.Rows, lo, end)
 		if !h.factorStrip(lo, strip, rows.Slice(lo, hi, lo, end)) {
 			continue
@@ -90,7 +97,8 @@ func (h *reflectors) factorPanel(panel, rows Dense) bool {
 		if end < panel.Cols {
 			h.formT(lo, hi)
 			strip.Cols = hi - lo
-			h.apply(lo, strip, rows.Slice(lo, hi, end, panel.Cols), panel.Slice(0, panel.Rows, end, panel.Cols), nil)
+			rest := panel.Slice(0, panel.Rows, end, panel.Cols)
+			h.apply(lo, strip, rows.Slice(lo, hi, end, panel.Cols), rest, nil)
 		}
 	}
 	return found
@@ -99,19 +107,24 @@ func (h *reflectors) factorPanel(panel, rows Dense) bool {
 // factorStrip is factorPanel for the strip whose first reflector is number lo.
 func (h *reflectors) factorStrip(lo int, strip, rows Dense) bool {
 	var gain, dots kernel.Strip
-	found, keep := false, keepAll
+	found := false
+	keep := keepAll
+	// With no gain, this pass only takes the first column's products.
 	kernel.Reflect(strip.Data, strip.Rows, strip.Stride, 0, 0, &keep, &gain, &dots)
 	for j := range rows.Rows {
 		exp := 0
 		if !inRange(&dots, j) {
 			exp = rescale(strip, j, &dots)
 		}
-		keep, gain = keepAll, kernel.Strip{}
+		keep = keepAll
+		gain = kernel.Strip{}
 		if dots[j] != 0 {
-			found, keep[j] = true, 0
+			found = true
+			keep[j] = 0 // the column becomes the reflector: itself times gain[j]
 		}
 		h.build(lo, j, rows.Row(j), &dots, exp, &gain)
-		kernel.Reflect(strip.Data, strip.Rows, strip.Stride, j, (j+1)%kernel.StripCols, &keep, &gain, &dots)
+		next := (j + 1) % kernel.StripCols
+		kernel.Reflect(strip.Data, strip.Rows, strip.Stride, j, next, &keep, &gain, &dots)
 	}
 	return found
 }
@@ -121,7 +134,9 @@ var keepAll = kernel.Strip{1, 1, 1, 1, 1, 1, 1, 1}
 // build makes the reflector of a strip's column j, which has been divided by
 // 2^exp, from its products with the strip's columns. It updates the triangle's
 // row, and sets the gain that updates the strip.
-func (h *reflectors) build(lo, j int, row []float64, dots *kernel.Strip, exp int, gain *kernel.Strip) {
+func (h *reflectors) build(
+	lo, j int, row []float64, dots *kernel.Strip, exp int, gain *kernel.Strip,
+) {
 	cross := h.cross[(lo+j)*panelCols+lo:][:j]
 	if dots[j] == 0 {
 		h.head[lo+j], h.tau[lo+j] = 0, 0
@@ -129,10 +144,13 @@ func (h *reflectors) build(lo, j int, row []float64, dots *kernel.Strip, exp int
 		return
 	}
 	length := math.Sqrt(dots[j])
-	unit, diagonal := 1/length, row[j]
+	unit := 1 / length // makes the column a unit vector
+	diagonal := row[j]
 	if exp != 0 {
-		diagonal, length = math.Ldexp(diagonal, -exp), math.Ldexp(length, exp)
+		diagonal = math.Ldexp(diagonal, -exp)
+		length = math.Ldexp(length, exp)
 	}
+	// head is (diagonal − √(diagonal² + length²))/length, in a form that does not cancel.
 	ratio := diagonal * unit
 	head := -1 / (ratio + math.Sqrt(ratio*ratio+1))
 	tau := 2 / (1 + head*head)
@@ -153,7 +171,8 @@ func (h *reflectors) build(lo, j int, row []float64, dots *kernel.Strip, exp int
 // underflow.
 func inRange(dots *kernel.Strip, j int) bool {
 	for _, v := range dots[j+1:] {
-		if v = math.Abs(v); v > 0x1p700 || v < 0x1p-700 && v != 0 {
+		size := math.Abs(v)
+		if size > 0x1p700 || size < 0x1p-700 && size != 0 {
 			return false
 		}
 	}
@@ -173,7 +192,9 @@ func rescale(strip Dense, j int, dots *kernel.Strip) int {
 		return 0
 	}
 	_, exp := math.Frexp(largest)
-	first, second := math.Ldexp(1, -exp/2), math.Ldexp(1, exp/2-exp) // 2^-exp itself may overflow
+	// 2^-exp itself may overflow, so it is applied in two halves.
+	first := math.Ldexp(1, -exp/2)
+	second := math.Ldexp(1, exp/2-exp)
 	for i := range strip.Rows {
 		at := &strip.Data[i*strip.Stride+j]
 		*at = *at * first * second
@@ -192,14 +213,17 @@ func (h *reflectors) joinStrips(panel Dense, n int) {
 	h.formT(0, n)
 }
 
-// formT forms T for reflectors [lo, hi).
+// formT forms T for reflectors [lo, hi). Row j of Tᵀ is tau[j] times the unit vector less the
+// product of v's cross products with the rows before it.
 func (h *reflectors) formT(lo, hi int) {
-	t, cross := Wrap(panelCols, panelCols, h.t[:]), Wrap(panelCols, panelCols, h.cross[:])
+	t := Wrap(panelCols, panelCols, h.t[:])
+	cross := Wrap(panelCols, panelCols, h.cross[:])
 	for j := lo; j < hi; j++ {
 		row := t.Row(j)
 		clear(row[lo:])
 		if j > lo {
-			tiles(Subtract, t.Slice(j, j+1, lo, j), operand{cross.Slice(j, j+1, lo, j), false}, t.Slice(lo, j, lo, j), nil)
+			products := operand{Dense: cross.Slice(j, j+1, lo, j)}
+			tiles(Subtract, t.Slice(j, j+1, lo, j), products, t.Slice(lo, j, lo, j), nil)
 		}
 		row[j] = 1
 		kernel.Scale(row[lo:], h.tau[j], row[lo:])
@@ -211,9 +235,12 @@ func (h *reflectors) formT(lo, hi int) {
 // error of that row's size.
 func columnProducts(w, v, c Dense, fetch []float64) []float64 {
 	const depth = 64
-	for k, u := 0, Set; k < v.Rows; k, u = k+depth, Add {
+	update := Set
+	for k := 0; k < v.Rows; k += depth {
 		end := min(v.Rows, k+depth)
-		fetch = tiles(u, w, operand{v.Slice(k, end, 0, v.Cols), true}, c.Slice(k, end, 0, c.Cols), fetch)
+		left := operand{Dense: v.Slice(k, end, 0, v.Cols), transposed: true}
+		fetch = tiles(update, w, left, c.Slice(k, end, 0, c.Cols), fetch)
+		update = Add
 	}
 	return fetch
 }
@@ -224,18 +251,22 @@ func (h *reflectors) apply(lo int, v, rows, c Dense, fetch []float64) []float64 
 	work := workPool.Get()
 	defer workPool.Put(work)
 	n := v.Cols
-	w, tw := Dense{n, c.Cols, work.w[:], panelCols}, Dense{n, c.Cols, work.tw[:], panelCols}
+	w := Wrap(panelCols, panelCols, work.w[:]).Slice(0, n, 0, c.Cols)
+	tw := Wrap(panelCols, panelCols, work.tw[:]).Slice(0, n, 0, c.Cols)
 	for i := range n { // a large triangle is in no near cache
 		kernel.Prefetch(rows.Row(i))
 	}
+	// w = Vᵀ·[rows; c], where V's part in the triangle is the diagonal matrix of the heads.
 	fetch = columnProducts(w, v, c, fetch)
 	for i := range n {
 		kernel.Axpy(h.head[lo+i], rows.Row(i), w.Row(i))
 	}
-	tiles(Set, tw, operand{Wrap(panelCols, panelCols, h.t[:]).Slice(lo, lo+n, lo, lo+n), false}, w, nil)
+	// [rows; c] loses V·Tᵀ·w.
+	t := Wrap(panelCols, panelCols, h.t[:]).Slice(lo, lo+n, lo, lo+n)
+	tiles(Set, tw, operand{Dense: t}, w, nil)
 	for i := range n {
 		kernel.Axpy(-h.head[lo+i], tw.Row(i), rows.Row(i))
 	}
-	tiles(Subtract, c, operand{v, false}, tw, nil)
+	tiles(Subtract, c, operand{Dense: v}, tw, nil)
 	return fetch
 }

@@ -14,8 +14,8 @@ type Packed struct {
 	inner, cols int
 	width       int       // of a panel; the last is only as wide as its padded columns
 	panels      []float64 // by cut of the inner dimension, then panel, then row
-	buf         []float64
-	reach       []int // if not empty, the rows of each panel that products read
+	buf         []float64 // the storage behind panels
+	heights     []int     // if not empty, how many rows of each panel products read
 }
 
 // Pack makes p the matrix b.
@@ -31,14 +31,17 @@ func (p *Packed) PackUpper(b Dense) {
 	p.Pack(b)
 	for j := 0; j < p.cols; j += p.width {
 		rows := p.inner
-		for j+p.width < p.cols && rows > 1 && !slices.ContainsFunc(b.Row(rows - 1)[j:j+p.width], isNonZero) {
+		last := j+p.width >= p.cols
+		for !last && rows > 1 && isZero(b.Row(rows - 1)[j:j+p.width]) {
 			rows--
 		}
-		p.reach = append(p.reach, rows)
+		p.heights = append(p.heights, rows)
 	}
 }
 
-func isNonZero(v float64) bool { return v != 0 }
+func isZero(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return v != 0 })
+}
 
 // Mul sets c = a·p, or its first columns if c is narrower. c must not overlap a.
 func (p *Packed) Mul(c, a Dense) { p.Apply(Set, c, a) }
@@ -57,29 +60,38 @@ func (p *Packed) Apply(u Update, c, a Dense) {
 	}
 }
 
-// block multiplies by the block of p whose corner is (k, j0).
+// block multiplies by the block of p whose corner is (k, j0). a holds the columns of the left
+// side that meet that cut.
 func (p *Packed) block(t kernel.Product, c, a Dense, k, j0 int) {
+	const shallow = 16 // the depth below which one tile is too little work for a call
 	height, _ := kernel.ProductShape()
-	j1 := min(c.Cols, j0+blockCols)
 	depth := a.Cols
-	t.Depth, t.CStride, t.ARow, t.AStep = depth, c.Stride, a.Stride, 1
-	if depth < 16 { // a single tile would be too little work for a call
+	if depth < shallow {
 		height *= 8
 	}
+	t.Depth = depth
+	t.CStride = c.Stride
+	t.ARow, t.AStep = a.Stride, 1
+	j1 := min(c.Cols, j0+blockCols)
 	for i := 0; i < c.Rows; i += height {
 		t.Rows = min(height, c.Rows-i)
-		for j, n := j0, 0; j < j1; j, n = j+p.width, n+1 {
+		for tile, j := 0, j0; j < j1; tile, j = tile+1, j+p.width {
 			t.Cols = min(p.width, j1-j)
 			t.BStride = Padded(min(p.width, p.cols-j))
-			if len(p.reach) > 0 {
-				if t.Depth = min(depth, p.reach[j/p.width]-k); t.Depth <= 0 {
-					continue
-				}
+			if len(p.heights) > 0 {
+				t.Depth = min(depth, p.heights[j/p.width]-k)
 			}
-			if a.Stride < depth+8 { // each tile fetches a share of the next rows of a
-				t.Fetch, t.FetchStep = a.from(i+height+min(4*n, height), 0), 8
+			if t.Depth <= 0 {
+				continue
+			}
+			// Each tile prefetches a share of the next rows of a: a run of them if they are
+			// contiguous, and otherwise one.
+			if a.Stride < depth+lineValues {
+				t.Fetch = a.from(i+height+min(4*tile, height), 0)
+				t.FetchStep = lineValues
 			} else {
-				t.Fetch, t.FetchStep = a.from(i+height+n%height, 0), 2
+				t.Fetch = a.from(i+height+tile%height, 0)
+				t.FetchStep = 2
 			}
 			t.Run(c.from(i, j), a.Data[i*t.ARow:], p.panel(k, depth, j))
 		}
@@ -90,9 +102,10 @@ func (p *Packed) block(t kernel.Product, c, a Dense, k, j0 int) {
 // at k and has the given depth.
 func (p *Packed) panel(k, depth, j int) []float64 { return p.panels[k*Padded(p.cols)+j*depth:] }
 
+// pack copies b into panels, each of which the kernel reads from start to end.
 func (p *Packed) pack(b operand) {
 	p.inner, p.cols = b.dims()
-	p.reach = p.reach[:0]
+	p.heights = p.heights[:0]
 	_, p.width = kernel.ProductShape()
 	p.panels = Aligned(&p.buf, p.inner*Padded(p.cols))
 	depth := depthFor(p.inner)
@@ -130,6 +143,7 @@ func (o operand) steps() (row, col int) {
 	return o.Stride, 1
 }
 
+// slice views rows [i0, i1) and columns [j0, j1) of the operand as it is used.
 func (o operand) slice(i0, i1, j0, j1 int) operand {
 	if o.transposed {
 		return operand{o.Slice(j0, j1, i0, i1), true}
@@ -143,14 +157,4 @@ func (o operand) copyTo(dst Dense) {
 	} else {
 		Copy(dst, o.Dense)
 	}
-}
-
-// Copy copies src into the top left corner of dst.
-func Copy(dst, src Dense) {
-	kernel.CopyRows(dst.Data, src.Data, src.Rows, src.Cols, dst.Stride, src.Stride)
-}
-
-// Transpose copies srcᵀ into the top left corner of dst.
-func Transpose(dst, src Dense) {
-	kernel.Transpose(dst.Data, src.Data, src.Rows, src.Cols, dst.Stride, src.Stride)
 }

@@ -27,48 +27,79 @@ type Pivoting struct {
 // (Businger and Golub, 1965), and returns how many it picked. Those form an upper
 // triangle. The columns must have lengths near 1 or less.
 func (p Pivoting) Factor(ctx context.Context, at Dense) (int, error) {
-	squares, picked := make([]float64, at.Rows), make([]bool, at.Rows)
-	for j := range squares {
-		squares[j] = kernel.Dot(at.Row(j), at.Row(j))
-	}
-	measured := slices.Clone(squares) // each one's value when it was last summed in full
-	floor := max(p.Floor*p.Floor, 0x1p-600)
-	for k := 0; ; k++ {
-		if k == min(p.Most, len(p.Order), at.Cols) {
-			return k, nil
-		}
+	columns := newPivotColumns(at)
+	floor := max(p.Floor*p.Floor, 0x1p-600) // smaller squares have lost digits to underflow
+	most := min(p.Most, len(p.Order), at.Cols)
+	for k := range most {
 		best := k
-		for i := k + 1; i < len(p.Order) && k >= p.Fixed; i++ {
-			if squares[p.Order[i]] > squares[p.Order[best]] {
-				best = i
-			}
+		if k >= p.Fixed {
+			best += columns.farthest(p.Order[k:])
 		}
 		pivot := p.Order[best]
-		if squares[pivot] <= floor {
+		if columns.squares[pivot] <= floor {
 			return k, nil
 		}
-		p.Order[k], p.Order[best], picked[pivot] = pivot, p.Order[k], true
-
-		v := at.Row(pivot)[k:]
-		diagonal := -math.Copysign(Norm(v), v[0])
-		v[0] -= diagonal
-		gain := 1 / (diagonal * v[0])
-		err := parallel.Blocks(ctx, at.Rows, 1+(1<<17)/len(v), func(_, lo, hi int) error {
-			for j := lo; j < hi; j++ {
-				if col := at.Row(j)[k:]; !picked[j] {
-					kernel.Axpy(gain*kernel.Dot(v, col), v, col)
-					if squares[j] -= col[0] * col[0]; squares[j] <= 1e-6*measured[j] { // too much has cancelled
-						squares[j] = kernel.Dot(col[1:], col[1:])
-						measured[j] = squares[j]
-					}
-				}
-			}
-			return nil
-		})
-		if err != nil {
+		p.Order[k], p.Order[best] = p.Order[best], p.Order[k]
+		if err := columns.reflect(ctx, pivot, k); err != nil {
 			return 0, err
 		}
-		clear(v)
-		v[0] = diagonal
 	}
+	return most, nil
+}
+
+// pivotColumns are the columns of a pivoted factorization in progress.
+type pivotColumns struct {
+	at       Dense     // a row for each
+	picked   []bool    // whether each has been a pivot
+	squares  []float64 // each one's squared distance from the span of those picked
+	measured []float64 // that value when it was last summed in full
+}
+
+func newPivotColumns(at Dense) *pivotColumns {
+	c := &pivotColumns{at: at, picked: make([]bool, at.Rows), squares: make([]float64, at.Rows)}
+	for j := range c.squares {
+		c.squares[j] = kernel.Dot(at.Row(j), at.Row(j))
+	}
+	c.measured = slices.Clone(c.squares)
+	return c
+}
+
+// farthest returns the position in list of the column farthest from those picked.
+func (c *pivotColumns) farthest(list []int) int {
+	best := 0
+	for i, j := range list {
+		if c.squares[j] > c.squares[list[best]] {
+			best = i
+		}
+	}
+	return best
+}
+
+// reflect zeroes the pivot's entries after number k, and reflects the unpicked columns alike.
+func (c *pivotColumns) reflect(ctx context.Context, pivot, k int) error {
+	const taskValues = 1 << 17 // repay starting a goroutine
+	c.picked[pivot] = true
+	// The reflector is I + gain·v·vᵀ. The diagonal's sign keeps v[0] from cancelling.
+	v := c.at.Row(pivot)[k:]
+	diagonal := -math.Copysign(Norm(v), v[0])
+	v[0] -= diagonal
+	gain := 1 / (diagonal * v[0])
+	err := parallel.Blocks(ctx, c.at.Rows, 1+taskValues/len(v), func(_, lo, hi int) error {
+		for j := lo; j < hi; j++ {
+			if c.picked[j] {
+				continue
+			}
+			column := c.at.Row(j)[k:]
+			kernel.Axpy(gain*kernel.Dot(v, column), v, column)
+			c.squares[j] -= column[0] * column[0]
+			if c.squares[j] <= 1e-6*c.measured[j] { // too much has cancelled
+				c.squares[j] = kernel.Dot(column[1:], column[1:])
+				c.measured[j] = c.squares[j]
+			}
+		}
+		return nil
+	})
+	clear(v)
+	v[0] = diagonal
+	return err
 }

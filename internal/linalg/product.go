@@ -17,6 +17,7 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
+// BenchmarkMulT sets these sizes.
 const (
 	maxDepth  = 256     // the longest chain of multiply-adds
 	blockCols = 240     // with maxDepth, 480 KiB; a multiple of every tile's width
@@ -25,7 +26,10 @@ const (
 )
 
 // depthFor returns the length of the cuts of an inner dimension.
-func depthFor(inner int) int { return max(1, CeilDiv(inner, max(1, CeilDiv(inner, maxDepth)))) }
+func depthFor(inner int) int {
+	cuts := max(1, CeilDiv(inner, maxDepth))
+	return max(1, CeilDiv(inner, cuts))
+}
 
 // Roundings returns the r for which an entry of a product with the given inner
 // dimension is within r·u/(1 − r·u) · Σ|a·b| of the truth, where u = 2⁻⁵³ and
@@ -65,13 +69,15 @@ func mul(ctx context.Context, c, a Dense, b operand) error {
 		return ctx.Err()
 	}
 	height, width := taskShape(c.Rows, cols, inner, parallel.Workers(ctx))
-	across, depth := CeilDiv(cols, width), depthFor(inner)
+	across := CeilDiv(cols, width)
+	depth := depthFor(inner)
 	return parallel.For(ctx, CeilDiv(c.Rows, height)*across, func(_, task int) error {
 		i0, j0 := task/across*height, task%across*width
 		i1, j1 := min(c.Rows, i0+height), min(cols, j0+width)
-		p, update := packs.Get(), Set
+		p := packs.Get()
 		defer packs.Put(p)
-		for k := 0; k == 0 || k < inner; k += depth {
+		update := Set
+		for k := 0; k == 0 || k < inner; k += depth { // an empty product must still clear c
 			if err := ctx.Err(); err != nil {
 				return err
 			}
@@ -88,7 +94,9 @@ func mul(ctx context.Context, c, a Dense, b operand) error {
 // number if it is large enough.
 func taskShape(rows, cols, inner, workers int) (height, width int) {
 	down, across := CeilDiv(rows, taskRows), CeilDiv(cols, blockCols)
-	workers = int(min(float64(workers), 1+float64(rows)*float64(cols)*float64(inner)/taskWork))
+	work := float64(rows) * float64(cols) * float64(inner)
+	workers = int(min(float64(workers), 1+work/taskWork))
+	// Cutting the longer side keeps tasks nearly square, which packs the least.
 	for tasks := down * across; tasks%workers != 0 && tasks < 8*workers; tasks = down * across {
 		if rows/down > cols/across {
 			down++
@@ -97,7 +105,9 @@ func taskShape(rows, cols, inner, workers int) (height, width int) {
 		}
 	}
 	tileRows, tileCols := kernel.ProductShape()
-	return kernel.RoundUp(CeilDiv(rows, down), tileRows), kernel.RoundUp(CeilDiv(cols, across), tileCols)
+	height = kernel.RoundUp(CeilDiv(rows, down), tileRows)
+	width = kernel.RoundUp(CeilDiv(cols, across), tileCols)
+	return height, width
 }
 
 func checkShapes(c, a Dense, inner, cols int) {

@@ -61,7 +61,8 @@ func requireClose(t *testing.T, want, got Dense, delta float64) {
 	for i := range want.Rows {
 		for j, v := range want.Row(i) {
 			if w := got.Row(i)[j]; !(math.Abs(v-w) <= delta) {
-				require.Failf(t, "entries differ", "(%d, %d) of %d × %d: want %v, got %v", i, j, want.Rows, want.Cols, v, w)
+				require.Failf(t, "entries differ", "(%d, %d) of %d × %d: want %v, got %v", i, j, want.Rows,
+					want.Cols, v, w)
 			}
 		}
 	}
@@ -69,7 +70,9 @@ func requireClose(t *testing.T, want, got Dense, delta float64) {
 
 func TestProductsAgreeBitForBit(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
-		for _, s := range [][3]int{{0, 3, 2}, {3, 0, 2}, {3, 2, 0}, {1, 1, 1}, {23, 600, 37}, {15, 257, 500}, {1700, 30, 50}} {
+		for _, s := range [][3]int{
+			{0, 3, 2}, {3, 0, 2}, {3, 2, 0}, {1, 1, 1}, {23, 600, 37}, {15, 257, 500}, {1700, 30, 50},
+		} {
 			a, b := gaussian(rng, s[0], s[1]), gaussian(rng, s[1], s[2])
 			first, c := gaussian(rng, s[0], s[2]), gaussian(rng, s[0], s[2])
 			require.NoError(t, Mul(parallel.WithWorkers(t.Context(), 1), first, a, b))
@@ -93,14 +96,20 @@ func TestProductsAgreeBitForBit(t *testing.T) {
 }
 
 func BenchmarkMulT(b *testing.B) {
-	for _, s := range [][3]int{{64, 64, 64}, {2000, 2000, 2000}, {1024, 1024, 1024}, {2000, 784, 10000}, {131072, 91, 91}, {60000, 784, 32}} {
+	for _, s := range [][3]int{
+		{64, 64, 64}, {2000, 2000, 2000}, {1024, 1024, 1024}, {2000, 784, 10000},
+		{131072, 91, 91}, {60000, 784, 32},
+	} {
 		b.Run(fmt.Sprint(s), func(b *testing.B) {
 			rng := testkit.Rand(1)
-			x, y, c := Raw(testkit.Gaussian(rng, s[0], s[1])), Raw(testkit.Gaussian(rng, s[2], s[1])), New(s[0], s[2])
+			x := Raw(testkit.Gaussian(rng, s[0], s[1]))
+			y := Raw(testkit.Gaussian(rng, s[2], s[1]))
+			c := New(s[0], s[2])
 			for b.Loop() {
 				require.NoError(b, MulT(b.Context(), c, x, y))
 			}
-			b.ReportMetric(2e-9*float64(s[0])*float64(s[1])*float64(s[2])*float64(b.N)/b.Elapsed().Seconds(), "GFLOP/s")
+			flops := 2 * float64(s[0]) * float64(s[1]) * float64(s[2]) * float64(b.N)
+			b.ReportMetric(flops/1e9/b.Elapsed().Seconds(), "GFLOP/s")
 		})
 	}
 }

@@ -10,7 +10,8 @@ import (
 
 // bandRows is how many rows a triangular routine does by row operations before a
 // product carries them to the other rows of its group. A deeper product, which runs
-// nearer the processor's peak, then carries the group to the rest.
+// nearer the processor's peak, then carries the group to the rest. The comparison
+// lstsq/square sets both.
 const bandRows, groupRows = 16, 128
 
 var bands memory.Pool[Block]
@@ -29,29 +30,33 @@ func Cholesky(ctx context.Context, g Dense, floor float64) error {
 	return choleskyBands(ctx, g, least, band, groupRows)
 }
 
-// choleskyBands factors so many rows at a time, and carries them to the rest by a product.
+// choleskyBands factors step rows at a time, and takes their Gram matrix from the rest. A
+// pivot must exceed its entry of least. band is room for the rows of one step.
 func choleskyBands(ctx context.Context, g Dense, least []float64, band *Block, step int) error {
 	for lo := 0; lo < g.Rows; lo += step {
 		hi := min(g.Rows, lo+step)
 		for i := lo; i < hi; i++ {
 			clear(g.Row(i)[:lo])
 		}
-		if rows := g.Slice(lo, hi, lo, g.Cols); step == bandRows {
+		rows := g.Slice(lo, hi, lo, g.Cols)
+		if step == bandRows {
 			choleskyRows(rows, least[lo:])
 		} else if err := choleskyBands(ctx, rows, least[lo:], band, bandRows); err != nil {
 			return err
 		}
-		if hi < g.Rows {
-			band.Reset(hi-lo, g.Cols-hi)
-			band.Set(0, 0, g.Slice(lo, hi, hi, g.Cols))
-			if err := band.Gram(ctx, Subtract, g.Slice(hi, g.Rows, hi, g.Cols)); err != nil {
-				return err
-			}
+		if hi == g.Rows {
+			break
+		}
+		band.Reset(hi-lo, g.Cols-hi)
+		band.Set(0, 0, g.Slice(lo, hi, hi, g.Cols))
+		if err := band.Gram(ctx, Subtract, g.Slice(hi, g.Rows, hi, g.Cols)); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// choleskyRows factors a few rows by row operations.
 func choleskyRows(g Dense, least []float64) {
 	for i := range g.Rows {
 		clear(g.Row(i)[:i])
@@ -87,50 +92,60 @@ func solveUpper(ctx context.Context, r, b Dense, triangular bool) error {
 		return substitute(ctx, r, b, groupRows)
 	}
 	return parallel.Blocks(ctx, b.Cols, width, func(_, lo, hi int) error {
-		rows, end := b.Rows, b.Cols-lo // the tallest first
+		// Tasks go from the right, where a triangle's columns are tallest.
+		first, end := b.Cols-hi, b.Cols-lo
+		rows := b.Rows
 		if triangular {
 			rows = end
 		}
-		part := b.Slice(0, rows, b.Cols-hi, end)
-		buf := compact.Get()
-		defer compact.Put(buf)
-		near := Scratch(buf, part.Rows, part.Cols) // whose rows share pages
-		Copy(near, part)
-		err := substitute(ctx, r, near, groupRows)
-		Copy(part, near)
+		part := b.Slice(0, rows, first, end)
+		buf := compactCopies.Get()
+		defer compactCopies.Put(buf)
+		compact := Scratch(buf, part.Rows, part.Cols) // whose rows share pages
+		Copy(compact, part)
+		err := substitute(ctx, r, compact, groupRows)
+		Copy(part, compact)
 		return err
 	})
 }
 
-var compact memory.Pool[[]float64]
+var compactCopies memory.Pool[[]float64]
 
-// substitute is SolveUpper on the calling goroutine, so many rows at a time.
+// substitute is SolveUpper on the calling goroutine. It solves step rows at a time, from the
+// bottom, and takes their product with r from the rows above.
 func substitute(ctx context.Context, r, b Dense, step int) error {
 	for hi := b.Rows; hi > 0; hi -= step {
 		lo := max(0, hi-step)
-		if step > bandRows {
-			if err := substitute(ctx, r.Slice(lo, hi, lo, hi), b.Slice(lo, hi, 0, b.Cols), bandRows); err != nil {
-				return err
-			}
+		corner := r.Slice(lo, hi, lo, hi)
+		rows := b.Slice(lo, hi, 0, b.Cols)
+		if step == bandRows {
+			substituteRows(corner, rows)
+		} else if err := substitute(ctx, corner, rows, bandRows); err != nil {
+			return err
 		}
-		for i := hi - 1; i >= lo && step == bandRows; i-- {
-			row, factors := b.Row(i), r.Row(i)
-			for k := i + 1; k < hi; k++ {
-				Axpy(-factors[k], b.Row(k), row)
-			}
-			Scale(1/factors[i], row)
+		if lo == 0 {
+			break
 		}
-		if lo > 0 {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			p := packs.Get()
-			p.Pack(b.Slice(lo, hi, 0, b.Cols))
-			p.Apply(Subtract, b.Slice(0, lo, 0, b.Cols), r.Slice(0, lo, lo, hi))
-			packs.Put(p)
+		if err := ctx.Err(); err != nil {
+			return err
 		}
+		p := packs.Get()
+		p.Pack(rows)
+		p.Apply(Subtract, b.Slice(0, lo, 0, b.Cols), r.Slice(0, lo, lo, hi))
+		packs.Put(p)
 	}
 	return nil
+}
+
+// substituteRows solves a few rows by row operations.
+func substituteRows(r, b Dense) {
+	for i := b.Rows - 1; i >= 0; i-- {
+		row := b.Row(i)
+		for k := i + 1; k < b.Rows; k++ {
+			Axpy(-r.Row(i)[k], b.Row(k), row)
+		}
+		Scale(1/r.Row(i)[i], row)
+	}
 }
 
 // Backward replaces x by r⁻¹·x for an upper triangular r.

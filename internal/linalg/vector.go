@@ -6,21 +6,23 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 )
 
-// short is the length below which a kernel's set-up outweighs its speed.
+// short is the length below which a kernel's set-up outweighs its speed. Passes over a narrow
+// matrix call these functions for every row, so the comparison lstsq/narrow sets it.
 const short = 8
 
 // Dot is kernel.Dot for vectors that may be short, without its fixed order.
-func Dot(x, y []float64) (sum float64) {
+func Dot(x, y []float64) float64 {
 	if len(x) >= short {
 		return kernel.Dot(x, y)
 	}
+	sum := 0.0
 	for j, v := range x {
 		sum += v * y[j]
 	}
 	return sum
 }
 
-// Axpy is kernel.Axpy for vectors that may be short.
+// Axpy adds a·x to y, for vectors that may be short.
 func Axpy(a float64, x, y []float64) {
 	if len(x) >= short {
 		kernel.Axpy(a, x, y)
@@ -48,6 +50,7 @@ func Norm(x []float64) float64 {
 	if sum >= 0x1p-900 && sum <= math.MaxFloat64 || math.IsNaN(sum) {
 		return math.Sqrt(sum)
 	}
+	// The squares may have underflowed or overflowed, so measure x in units of its largest.
 	largest := kernel.MaxAbs(x)
 	if largest == 0 || math.IsInf(largest, 0) {
 		return largest
@@ -59,34 +62,62 @@ func Norm(x []float64) float64 {
 	return largest * math.Sqrt(sum)
 }
 
-// Spectral estimates the 2-norm of diag(weights)·u, for a square upper
-// triangular u, by a few steps of the power method from the longest row. The
-// estimate is never too high. nil weights are ones, and work holds 2·u.Rows values.
-func Spectral(u Dense, weights, work []float64) float64 {
+// WeightedNorm returns the length of x with each entry multiplied by its weight.
+func WeightedNorm(x, weights []float64) float64 {
+	weighted := make([]float64, len(x))
+	for j, v := range x {
+		weighted[j] = v * weights[j]
+	}
+	return Norm(weighted)
+}
+
+// Spectral estimates the 2-norm of B = diag(rowWeights)·u·diag(colWeights), for a square upper
+// triangular u. Weights that are nil are ones.
+//
+// It takes a few steps of the power method on BᵀB from B's longest row, which alone is within
+// a factor of √n. The estimate is never too high.
+func Spectral(u Dense, rowWeights, colWeights []float64) float64 {
+	const steps = 3
 	n := u.Rows
-	steps := min(3, n/4) // the longest row alone is within √n
-	x, next := work[:n], work[n:2*n]
-	weight := func(i int) float64 {
-		if weights == nil {
-			return 1
+	buf := make([]float64, n)
+	// row returns row i of B from the diagonal on, as a multiple of a vector.
+	row := func(i int) (weight float64, values []float64) {
+		weight, values = 1, u.Row(i)[i:]
+		if rowWeights != nil {
+			weight = rowWeights[i]
 		}
-		return weights[i]
+		if colWeights == nil {
+			return weight, values
+		}
+		for k, v := range values {
+			buf[k] = v * colWeights[i+k]
+		}
+		return weight, buf[:len(values)]
 	}
-	estimate, longest := 0.0, 0
+
+	estimate := 0.0
+	longest := 0
 	for i := range n {
-		if length := weight(i) * Norm(u.Row(i)[i:]); length > estimate || math.IsNaN(length) {
-			estimate, longest = length, i
+		weight, values := row(i)
+		length := weight * Norm(values)
+		if length > estimate || math.IsNaN(length) {
+			estimate = length
+			longest = i
 		}
 	}
-	if !(estimate > 0 && estimate < 0x1p200) {
+	if !(estimate > 0 && estimate < 0x1p200) { // its square is needed below
 		return estimate
 	}
-	kernel.Scale(x, weight(longest)/estimate, u.Row(longest))
+
+	x := make([]float64, n)
+	next := make([]float64, n)
+	weight, values := row(longest)
+	kernel.Scale(x[longest:], weight/estimate, values)
 	for range steps {
 		clear(next)
 		for i := range n {
-			row := u.Row(i)[i:]
-			kernel.Axpy(weight(i)*weight(i)*kernel.Dot(row, x[i:]), row, next[i:])
+			weight, values := row(i)
+			kernel.Axpy(weight*weight*kernel.Dot(values, x[i:]), values, next[i:])
 		}
 		length := Norm(next)
 		estimate = math.Sqrt(length)

@@ -1,0 +1,152 @@
+package accumulator
+
+// The format is documented at sketch.Accumulator.MarshalBinary.
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/format"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/lstsq/triangle"
+)
+
+const (
+	magic   = "HDLS"
+	version = 1
+
+	flagStarted  = 1
+	flagWeighted = 2
+)
+
+// header follows the magic string.
+type header struct {
+	Version, Flags uint16
+	Cols, Rows     uint64
+}
+
+// savedParts returns the parts of a triangle that are saved, in their order.
+func savedParts(t *triangle.Triangle) [][]float64 {
+	parts := [][]float64{t.Shift[1:]}
+	for i := range t.R.Rows {
+		parts = append(parts, t.R.Row(i)[i:])
+	}
+	return append(parts, t.Tail)
+}
+
+// Marshal returns the saved form.
+func (a *Accumulator) Marshal() ([]byte, error) {
+	ctx := context.Background()
+	t, err := a.total(ctx)
+	if err != nil {
+		return nil, err
+	}
+	h := header{Version: version, Cols: uint64(a.cols), Rows: uint64(t.Rows)}
+	if a.started {
+		h.Flags |= flagStarted
+	}
+	if a.weighted {
+		h.Flags |= flagWeighted
+	}
+	var data bytes.Buffer
+	w := format.NewWriter(ctx, &data)
+	w.Bytes([]byte(magic))
+	format.WriteFixed(w, h)
+	if t.Rows > 0 {
+		for _, part := range savedParts(&t) {
+			format.WriteArray(w, part)
+		}
+	}
+	err = w.Close()
+	return data.Bytes(), err
+}
+
+// Unmarshal replaces a by a saved accumulator.
+func (a *Accumulator) Unmarshal(data []byte) error {
+	ctx := context.Background()
+	unread := bytes.NewReader(data)
+	r, err := format.NewReader(ctx, unread, "accumulator")
+	if err != nil {
+		return err
+	}
+	if err := r.Expect(magic); err != nil {
+		return err
+	}
+	h, err := format.ReadFixed[header](r)
+	if err != nil {
+		return err
+	}
+	if err := h.check(unread.Len()); err != nil {
+		return err
+	}
+	loaded := Accumulator{
+		started: h.Flags&flagStarted != 0, cols: int(h.Cols), weighted: h.Flags&flagWeighted != 0,
+	}
+	if h.Rows > 0 {
+		t, err := loaded.readTriangle(r, int64(h.Rows))
+		if err != nil {
+			return err
+		}
+		if err := loaded.done.Push(ctx, &t); err != nil {
+			return err
+		}
+	}
+	if err := r.Close(); err != nil {
+		return err
+	}
+	*a = loaded
+	return nil
+}
+
+// check refuses a header that is impossible, or does not fit the number of bytes after it.
+func (h header) check(bytesLeft int) error {
+	const checksumBytes = 4
+	if h.Version != version {
+		return errs.Damagedf("the saved accumulator has version %d, and this library reads %d",
+			h.Version, version)
+	}
+	inRange := h.Flags <= flagStarted|flagWeighted && h.Cols <= 1<<28 && h.Rows <= 1<<62
+	empty := h.Cols == 0 && h.Rows == 0
+	if !inRange || h.Flags&flagStarted == 0 && !empty {
+		return errs.Damagedf("the saved accumulator has an impossible header")
+	}
+	values := uint64(0)
+	if h.Rows > 0 {
+		values = h.Cols + 1 + (h.Cols+2)*(h.Cols+3)/2 // the shifts and the triangle
+	}
+	if want := 8*values + checksumBytes; uint64(bytesLeft) != want {
+		return errs.Damagedf("the saved accumulator has %d bytes after its header, not %d",
+			bytesLeft, want)
+	}
+	return nil
+}
+
+// readTriangle reads the triangle of so many rows of a's width.
+func (a *Accumulator) readTriangle(r *format.Reader, rows int64) (triangle.Triangle, error) {
+	if err := a.checkWidth("", a.cols); err != nil {
+		return triangle.Triangle{}, err
+	}
+	t := triangle.New(a.cols+1, 1)
+	t.Shift = make([]float64, t.R.Cols)
+	t.Rows = rows
+	for _, part := range savedParts(&t) {
+		if err := format.ReadInto(r, part); err != nil {
+			return t, err
+		}
+	}
+	if !plausible(&t) {
+		return t, errs.Damagedf("the saved accumulator does not hold a triangular factor")
+	}
+	return t, nil
+}
+
+// plausible reports whether t has the signs that reflections leave, and a positive weight.
+func plausible(t *triangle.Triangle) bool {
+	for i := range t.R.Rows {
+		if t.R.Row(i)[i] < 0 {
+			return false
+		}
+	}
+	return t.Finite() && problem.Finite(t.Shift) && t.R.Data[0] > 0 && t.Tail[0] >= 0
+}

@@ -1,0 +1,202 @@
+// Package dual fits a design that has fewer rows than predictors through its transpose, in
+// memory that grows with the square of its number of rows.
+//
+// The ridge solution, and without a ridge that of least norm, is x = Aᵀ·z for
+// (A·Aᵀ + ridge)·z = y. The transpose is a tall design, so package direct can factor that
+// matrix. The intercept and a few very long columns are solved for apart (system.go).
+package dual
+
+import (
+	"context"
+	"math"
+
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq/design"
+	"github.com/highdim-go/highdim/internal/lstsq/direct"
+	"github.com/highdim-go/highdim/internal/lstsq/factor"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
+)
+
+// Wide is a wide design with its transpose.
+type Wide struct {
+	design        *design.Design
+	a, transposed matrix.Matrix // the weighted, shifted predictors; a may be the caller's x
+	lengths       []float64     // of a's columns
+
+	// lastResort says that the design is too large to factor as it is. That way is blind to
+	// the columns' lengths, and so is preferred on any doubt when it can be afforded.
+	lastResort bool
+}
+
+// directWork returns about how many multiply-adds a wide design costs without its transpose:
+// as a trapezoid, or under a ridge as a full triangle.
+func directWork(d *design.Design, ridge float64) float64 {
+	rows := float64(d.X.Rows)
+	width := float64(d.Width())
+	if ridge > 0 {
+		return width * width * width / 2
+	}
+	return max(rows*rows, 256) * width
+}
+
+// New chooses the design's shift and transposes it. It declines unless the design is wide,
+// and large enough for the transpose to save time that a user would notice.
+func New(ctx context.Context, d *design.Design, ridge float64) (*Wide, error) {
+	const instant, seconds = 1 << 20, 4e9 // multiply-adds
+	work := directWork(d, ridge)
+	if d.X.Rows >= d.Width() || work <= instant {
+		return nil, problem.ErrDeclined
+	}
+	if err := d.X.CheckFinite(ctx, "x"); err != nil {
+		return nil, err
+	}
+	// Two copies with their indices, and a few vectors as long as a row.
+	bytes := 32*(float64(d.X.Entries())+float64(d.X.Rows)) + 64*float64(d.Width())
+	if err := memory.FitsBytes("a transposed copy", bytes); err != nil {
+		return nil, err
+	}
+	d.ChooseShift()
+	w := &Wide{
+		design:     d,
+		a:          d.Predictors(0, d.X.Rows, new(design.Scratch)),
+		lengths:    make([]float64, d.Width()),
+		lastResort: work > seconds,
+	}
+	var err error
+	w.transposed, err = w.a.Transpose(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for j := range w.lengths {
+		w.lengths[j] = linalg.Norm(w.transposed.Row(j, nil).Val)
+	}
+	if !problem.SafeToSquare(w.lengths...) {
+		return nil, problem.ErrDeclined
+	}
+	return w, nil
+}
+
+// condLimit returns the largest condition number at which to trust a factor of the transpose
+// in the caller's units.
+func (w *Wide) condLimit() float64 {
+	if w.lastResort {
+		return 1e12
+	}
+	return 1e6
+}
+
+// factorScaled returns the factor of A·diag(scales)²·Aᵀ + ridge.
+func (w *Wide) factorScaled(
+	ctx context.Context, scales []float64, s problem.Settings,
+) (*factor.Factor, error) {
+	d := design.Unlabelled(w.transposed)
+	d.Roots = scales
+	d.Progress = w.design.Progress
+	s.Fixed = 0
+	s.PriorShift = nil
+	s.ExactFactor = true
+	fit, err := direct.Fit(ctx, d, s)
+	if err != nil {
+		return nil, err
+	}
+	return fit.Factor, nil
+}
+
+// unitScales returns the scales that give each column that is not zero the length 1.
+func (w *Wide) unitScales() []float64 {
+	scales := make([]float64, len(w.lengths))
+	for j, length := range w.lengths {
+		if length > 0 {
+			scales[j] = 1 / length
+		}
+	}
+	return scales
+}
+
+// judgeRank returns the factor of the design with unit columns and no ridge. Its rank is the
+// design's, and its row space the design's column space.
+//
+// It declines if the rank may rest on the rounding of some column's offset.
+func (w *Wide) judgeRank(ctx context.Context, s problem.Settings) (*factor.Factor, error) {
+	mostSlack := 1.0
+	if shift := w.shift(s); shift != nil {
+		for j, length := range w.lengths {
+			if length > 0 {
+				_, slack := factor.Allowance(shift[j], length/w.lengths[0], s)
+				mostSlack = max(mostSlack, slack)
+			}
+		}
+	}
+	s.LeastScale = 1
+	f, err := w.factorScaled(ctx, w.unitScales(), s)
+	if err != nil || mostSlack == 1 {
+		return f, err
+	}
+	unscale := f.ByBasis(f.Scale)
+	for k, scale := range unscale {
+		unscale[k] = 1 / scale
+	}
+	leastSingular := 1 / linalg.Spectral(f.Inverse, unscale, nil)
+	if leastSingular <= mostSlack*s.Tolerance {
+		return nil, problem.ErrDeclined
+	}
+	return f, nil
+}
+
+// shift returns what has been subtracted from each column, or nil.
+func (w *Wide) shift(s problem.Settings) []float64 {
+	if w.design.Shift != nil {
+		return w.design.Shift
+	}
+	return s.PriorShift
+}
+
+// Scores sets the leverage scores of a design without an intercept, and returns its rank. If
+// that is the number of rows and there is no ridge, it leaves dst alone: they are all 1.
+// It declines as Solve does.
+func Scores(ctx context.Context, d *design.Design, dst []float64, s problem.Settings) (int, error) {
+	w, err := New(ctx, d, s.Ridge)
+	if err != nil {
+		return 0, err
+	}
+	if s.Ridge > 0 {
+		return len(dst), w.ridgeScores(ctx, dst, s)
+	}
+	f, err := w.judgeRank(ctx, s)
+	if err != nil {
+		return 0, err
+	}
+	if f.Rank == len(dst) {
+		return f.Rank, nil
+	}
+	space, err := f.RowSpace(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return f.Rank, space.Diagonal(ctx, dst)
+}
+
+// ridgeScores sets dst to the diagonal of I − ridge·(A·Aᵀ + ridge)⁻¹.
+func (w *Wide) ridgeScores(ctx context.Context, dst []float64, s problem.Settings) error {
+	sys, err := w.NewSystem(ctx, s)
+	if err != nil {
+		return err
+	}
+	if sys.Factor.Rank < len(dst) || sys.Factor.Cond > w.condLimit() {
+		return problem.ErrDeclined // the ridge is too slight
+	}
+	if err := sys.inverseDiagonal(ctx, dst); err != nil {
+		return err
+	}
+	for i, v := range dst {
+		dst[i] = 1 - s.Ridge*v
+	}
+	return nil
+}
+
+// squaredNorm returns the sum of the squares of all the entries of A·diag(scales).
+func (w *Wide) squaredNorm(scales []float64) float64 {
+	return math.Pow(linalg.WeightedNorm(w.lengths, scales), 2)
+}

@@ -1,0 +1,129 @@
+package dual
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq/design"
+	"github.com/highdim-go/highdim/internal/lstsq/factor"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
+)
+
+// Fit is a wide design that has been solved.
+type Fit struct {
+	problem.Result
+	Shifted linalg.Dense // the coefficients for the shifted design; the Result shares them
+	System  *System
+
+	wide     *Wide
+	settings problem.Settings
+	judge    *factor.Factor // nil under a ridge
+}
+
+// Solve fits each target. It declines where New does, and if columns of very different
+// lengths would cost it accuracy.
+func Solve(ctx context.Context, d *design.Design, s problem.Settings) (*Fit, error) {
+	w, err := New(ctx, d, s.Ridge)
+	if err != nil {
+		return nil, err
+	}
+	sys, err := w.NewSystem(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	fit := &Fit{Shifted: linalg.New(d.Y.Cols, d.Width()), System: sys, wide: w, settings: s}
+	fit.Result = problem.Result{
+		Residual: make([]float64, d.Y.Cols), Rank: d.Width(), Cond: sys.Factor.Cond,
+		Method: problem.Dual,
+	}
+	reachable, err := fit.checkRank(ctx)
+	if err != nil {
+		return nil, err
+	}
+	targets := d.Targets(0, d.X.Rows, new(design.Scratch)).T()
+	for target := range targets.Rows {
+		y := targets.Row(target)
+		goal := slices.Clone(y)
+		if reachable != nil {
+			reachable.Project(goal)
+		}
+		fitted, err := fit.refine(ctx, fit.Shifted.Row(target), goal)
+		if err != nil {
+			return nil, err
+		}
+		kernel.Axpy(-1, y, fitted)
+		fit.Residual[target] = linalg.Norm(fitted)
+	}
+	return fit, fit.SetCoef(fit.Shifted, s.Fixed, w.shift(s))
+}
+
+// checkRank sets the rank, and declines unless the system has it too and is well enough
+// conditioned. If rows are dependent, it returns the space of the vectors that A can give.
+func (f *Fit) checkRank(ctx context.Context) (reachable *factor.RowSpace, err error) {
+	rows := f.wide.a.Rows
+	rank := rows
+	limit := f.wide.condLimit()
+	if f.settings.Ridge == 0 {
+		f.judge, err = f.wide.judgeRank(ctx, f.settings)
+		if err != nil {
+			return nil, err
+		}
+		rank = f.judge.Rank
+		f.Rank = rank
+		f.Cond = f.judge.Cond
+		// Ill conditioning that scaling does not cure would hurt any other method as much.
+		limit = max(limit, min(1e12, 1e3*f.judge.Cond))
+	}
+	if f.System.Factor.Rank != rank || f.System.Factor.Cond > limit {
+		return nil, problem.ErrDeclined
+	}
+	if rank < rows {
+		reachable, err = f.judge.RowSpace(ctx)
+	}
+	return reachable, err
+}
+
+// refine corrects x, which starts as zeros, until A·x + ridge·z = goal to rounding, and
+// returns A·x. It declines if the corrections stop short of that.
+func (f *Fit) refine(ctx context.Context, x, goal []float64) ([]float64, error) {
+	// The backward errors at which to stop, and past which to decline.
+	const enough, tooMuch = problem.Epsilon / 4, 64 * problem.Epsilon
+	w := f.wide
+	z := make([]float64, len(goal))
+	fitted := make([]float64, len(goal))
+	left := slices.Clone(goal)
+	products := make([]float64, len(x))
+	for previous := math.Inf(1); ; {
+		step, v, err := f.System.solve(ctx, left)
+		if err != nil {
+			return nil, err
+		}
+		kernel.Axpy(1, step, z)
+		if err := w.transposed.Multiply(ctx, products, step); err != nil {
+			return nil, err
+		}
+		f.System.addCoefficients(x, products, v)
+		if err := w.a.Multiply(ctx, fitted, x); err != nil {
+			return nil, err
+		}
+		for i := range left {
+			left[i] = goal[i] - fitted[i] - f.settings.Ridge*z[i]
+		}
+		// Rows outside the basis follow from the others.
+		miss := linalg.Norm(f.System.Factor.ByBasis(left))
+		size := linalg.Norm(goal) + f.Size(x)
+		if stalled := !(miss < previous/2); stalled || miss <= enough*size {
+			if !(miss <= tooMuch*size) {
+				return nil, problem.ErrDeclined
+			}
+			return fitted, nil
+		}
+		previous = miss
+	}
+}
+
+// Size returns the length of coefficients when the columns are scaled to length 1.
+func (f *Fit) Size(x []float64) float64 { return linalg.WeightedNorm(x, f.wide.lengths) }

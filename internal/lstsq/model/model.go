@@ -1,0 +1,170 @@
+// Package model holds a least-squares fit of one target together with what it takes to say how
+// far each coefficient and each row can be trusted.
+package model
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq/accumulator"
+	"github.com/highdim-go/highdim/internal/lstsq/design"
+	"github.com/highdim-go/highdim/internal/lstsq/direct"
+	"github.com/highdim-go/highdim/internal/lstsq/dual"
+	"github.com/highdim-go/highdim/internal/lstsq/factor"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/matrix"
+)
+
+// Model is a fit that keeps an accurate factor. It does not change.
+type Model struct {
+	problem.Result
+
+	// Undetermined marks each coefficient that the data do not fix, the intercept's first if
+	// there is one.
+	Undetermined []bool
+
+	// Sensitivity is, in the same order, each coefficient's standard error for noise of size 1.
+	// It is NaN for one that is undetermined, and throughout a wide model.
+	Sensitivity []float64
+
+	// LeverageError bounds the rounding error of a leverage near 1, and ResidualError that of
+	// the residuals' norm.
+	LeverageError, ResidualError float64
+
+	rows     int64 // of positive weight
+	ridge    float64
+	weighted bool
+	ones     bool
+	shift    []float64
+	coef     []float64 // for the shifted design; callers may change the Result's
+
+	// rankError bounds what taking nearly dependent columns as dependent does to the residuals.
+	rankError float64
+
+	// One of these gives leverages. A wide model has a ridge or no degree of freedom, and so
+	// no standard errors.
+	rowMap *design.RowMap
+	wide   *dual.Hat
+}
+
+// Fit fits one target. x's values need not have been checked.
+func Fit(ctx context.Context, x matrix.Matrix, y linalg.Dense, o problem.Options) (*Model, error) {
+	d, s, err := design.ToFit(x, y, o)
+	if err != nil {
+		return nil, err
+	}
+	s.ExactFactor = true
+	ctx = d.Track(ctx)
+	m := &Model{rows: d.Observations(), ridge: o.Ridge, weighted: o.Weights != nil, ones: o.Intercept}
+	err = m.fitWide(ctx, d, s)
+	if problem.Declined(err) {
+		err = m.fitDirect(ctx, d, s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.Progress.Finish()
+	return m, nil
+}
+
+// FitAccumulated fits the rows that an accumulator has seen.
+func FitAccumulated(
+	ctx context.Context, a *accumulator.Accumulator, o problem.Options,
+) (*Model, error) {
+	fit, err := a.Fit(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	rows, _ := a.Dims()
+	m := &Model{rows: rows, ridge: o.Ridge, weighted: a.Weighted(), ones: o.Intercept}
+	if err := m.setFit(ctx, fit, false); err != nil {
+		return nil, err
+	}
+	m.ResidualError *= 16 // nothing refines away the rounding of a leaf's long sums
+	return m, nil
+}
+
+func (m *Model) fitDirect(ctx context.Context, d *design.Design, s problem.Settings) error {
+	fit, err := direct.Fit(ctx, d, s)
+	if err != nil {
+		return err
+	}
+	return m.setFit(ctx, fit, d.X.Form == matrix.Sparse)
+}
+
+// setFit completes the model from a factor. sparse says whether most rows will be sparse.
+func (m *Model) setFit(ctx context.Context, fit *factor.Fit, sparse bool) error {
+	var err error
+	m.Result, err = fit.Result(ctx)
+	if err != nil {
+		return err
+	}
+	m.rowMap, err = fit.RowMap(ctx, sparse)
+	if err != nil {
+		return err
+	}
+	m.shift = fit.Shift
+	m.coef = slices.Clone(fit.Coef.Row(0))
+
+	m.ResidualError = residualError(fit.Rank, fit.Size(m.coef))
+	for k, j := range fit.Others() {
+		m.rankError += fit.Gap[k] * fit.Scale[j] * math.Abs(m.coef[j])
+	}
+	m.LeverageError = min(1e-4, max(1e-13, 16*problem.Epsilon*fit.InverseNorm))
+	if fit.Method == problem.Cholesky {
+		m.LeverageError = max(m.LeverageError, 1e-10)
+	}
+	m.setSensitivities(fit.Factor)
+	return nil
+}
+
+// residualError bounds the rounding of a fit whose terms have the given size in all.
+func residualError(rank int, size float64) float64 {
+	return (4 + math.Sqrt(float64(rank))) * problem.Epsilon * size
+}
+
+// setSensitivities uses the whitener W: the coefficients' covariance is W·Wᵀ for noise of size
+// 1.
+func (m *Model) setSensitivities(f *factor.Factor) {
+	w := m.rowMap.W
+	m.Undetermined = f.Undetermined()
+	m.Sensitivity = make([]float64, w.Rows)
+	for j := range w.Rows {
+		m.Sensitivity[j] = linalg.Norm(w.Row(j))
+	}
+	if m.ones {
+		origin := m.origin()
+		image := make([]float64, w.Cols)
+		for j, weight := range origin {
+			kernel.Axpy(weight, w.Row(j), image)
+		}
+		m.Sensitivity[0] = linalg.Norm(image)
+		m.Undetermined[0] = !f.Determines(origin, m.Sensitivity[0])
+	}
+	for j, undetermined := range m.Undetermined {
+		if undetermined {
+			m.Sensitivity[j] = math.NaN()
+		}
+	}
+}
+
+// origin returns the shifted predictors of a row of zeros, whose fitted value is the intercept.
+func (m *Model) origin() []float64 {
+	row := make([]float64, len(m.coef))
+	kernel.Scale(row, -1, m.shift[:len(row)])
+	row[0] = 1
+	return row
+}
+
+// Noise returns the residual degrees of freedom and standard deviation: 0 and NaN if nothing is
+// left to estimate it from, or a ridge biases the residuals.
+func (m *Model) Noise() (freedom int64, sigma float64) {
+	freedom = m.rows - int64(m.Rank)
+	if freedom <= 0 || m.ridge > 0 {
+		return 0, math.NaN()
+	}
+	return freedom, m.Residual[0] / math.Sqrt(float64(freedom))
+}
