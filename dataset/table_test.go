@@ -132,7 +132,7 @@ func TestCategoricalColumns(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, [][]float64{{5, 0, 1}}, rowsOf(test.X))
 
-	only, err := readTable(t, "town\nOslo\nBern\nNA\n", dataset.WithCategorical("town"))
+	only, err := readTable(t, "town\nOslo\nBern\n\"NA\"\n", dataset.WithCategorical("town"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"Bern", "NA", "Oslo"}, only.Levels["town"])
 

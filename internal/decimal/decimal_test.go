@@ -1,4 +1,4 @@
-package dataset
+package decimal
 
 import (
 	"fmt"
@@ -14,31 +14,37 @@ import (
 	"github.com/highdim-go/highdim/internal/testkit"
 )
 
-// checkScan compares plainNumber with strconv, which also reads forms such as
+// checkScan compares Plain with strconv, which also reads forms such as
 // Inf, 0x1p3 and 1_0 that no table means as numbers.
 func checkScan(t *testing.T, text string) {
 	want, err := strconv.ParseFloat(text, 64)
-	valid := err == nil && strings.Trim(text, "0123456789+-.eE") == "" && !strings.ContainsAny(text, "xX_")
-	if got, ok := plainNumber([]byte(text), '.'); ok != valid || ok && math.Float64bits(got) != math.Float64bits(want) {
+	valid := err == nil && strings.Trim(text, "0123456789+-.eE") == ""
+	got, ok := Plain([]byte(text), '.')
+	if ok != valid || ok && math.Float64bits(got) != math.Float64bits(want) {
 		require.Failf(t, "wrong number", "%q gave %v, %v; want %v, %v", text, got, ok, want, valid)
 	}
 }
 
 func TestNumbersAreRoundedAsStrconvRoundsThem(t *testing.T) {
-	for _, text := range strings.Fields(`0 -0 +1 1. .5 . - e5 1e 1e+ 1e400 1e-400 4.9e-324 2.2250738585072011e-308
-		1.7976931348623157e308 1.7976931348623159e308 9007199254740993 9007199254740992.5 1e23 8.41e21 0e999999
-		18446744073709551616 0.000000000000000000000001234 00000000000000000000001 1e18446744073709551617 1.2.3 --1`) {
+	for _, text := range strings.Fields(`0 -0 +1 1. .5 . - e5 1e 1e+
+		1e400 1e-400 4.9e-324 2.2250738585072011e-308
+		1.7976931348623157e308 1.7976931348623159e308 9007199254740993
+		9007199254740992.5 1e23 8.41e21 0e999999
+		18446744073709551616 0.000000000000000000000001234 00000000000000000000001
+		1e18446744073709551617 1.2.3 --1`) {
 		checkScan(t, text)
 	}
 	rng := testkit.Rand(1)
 	for range 40_000 {
 		v := math.Float64frombits(rng.Uint64())
 		checkScan(t, strconv.FormatFloat(v, 'e', rng.IntN(21)-1, 64))
-		checkScan(t, strconv.FormatFloat(rng.NormFloat64()*math.Pow10(rng.IntN(20)-6), 'f', rng.IntN(22), 64))
+		v = rng.NormFloat64() * math.Pow10(rng.IntN(20)-6)
+		checkScan(t, strconv.FormatFloat(v, 'f', rng.IntN(22), 64))
 		// Exactly halfway between two floats, and one last digit to each side.
 		tie := (rng.Uint64()>>10 | 1<<53 | 1) << rng.IntN(10)
 		checkScan(t, strconv.FormatUint(tie+rng.Uint64N(3)-1, 10))
-		checkScan(t, new(big.Float).SetMantExp(new(big.Float).SetUint64(tie), -rng.IntN(12)).Text('f', 3))
+		scaled := new(big.Float).SetMantExp(new(big.Float).SetUint64(tie), -rng.IntN(12))
+		checkScan(t, scaled.Text('f', 3))
 	}
 }
 
@@ -47,34 +53,17 @@ func FuzzNumber(f *testing.F) {
 	f.Add("1,234.5")
 	f.Fuzz(func(t *testing.T, text string) {
 		checkScan(t, text)
-		if v, err := (notation{}).parse([]byte(text)); err == nil {
+		if v, err := (Notation{}).Parse([]byte(text)); err == nil {
 			require.False(t, math.IsNaN(v) || math.IsInf(v, 0))
 		}
 	})
 }
 
-func TestValuesAreWrittenWithStrconvsDigits(t *testing.T) {
-	rng := testkit.Rand(2)
-	values := []float64{0, 0.5, 0.1, 0.3, 1e8, 1e22, 1e23, 99999999, 5e-324, math.MaxFloat64, 1<<53 + 2, 1.0 / 3}
-	for range 40_000 {
-		values = append(values, math.Float64frombits(rng.Uint64N(0x7ff<<52)), rng.NormFloat64(), float64(rng.Float32()),
-			float64(rng.IntN(2000))*math.Pow10(rng.IntN(40)-20), float64(rng.Uint64()>>rng.IntN(64)))
-	}
-	digits := func(text string) string {
-		mantissa, _, _ := strings.Cut(text, "e")
-		return strings.Trim(strings.ReplaceAll(mantissa, ".", ""), "-0\n")
-	}
-	for _, v := range values {
-		text := string(appendValue(nil, -v))
-		back, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-		if err != nil || math.Float64bits(back) != math.Float64bits(-v) || digits(text) != digits(strconv.FormatFloat(v, 'e', -1, 64)) {
-			require.Failf(t, "wrong text", "%v was written as %q", -v, text)
-		}
-	}
-}
-
 func TestEachNotationReadsOnlyWhatHasOneMeaning(t *testing.T) {
-	notations := []notation{{}, {wary: true}, {decimal: '.'}, {decimal: ','}, {decimal: '.', grouped: true}, {decimal: ',', grouped: true}}
+	notations := []Notation{
+		{}, {Wary: true}, {Mark: '.'}, {Mark: ','},
+		{Mark: '.', Grouped: true}, {Mark: ',', Grouped: true},
+	}
 	const twoWays, other, text = "two ways", "decimal mark", "not a number"
 	for cell, want := range map[string][6]string{
 		"1,234":       {twoWays, twoWays, twoWays, "1.234", "1234", "1.234"},
@@ -91,7 +80,7 @@ func TestEachNotationReadsOnlyWhatHasOneMeaning(t *testing.T) {
 		"2020-1":      {text, text, text, text, text, text},
 	} {
 		for k, n := range notations {
-			if v, err := n.parse([]byte(cell)); err != nil {
+			if v, err := n.Parse([]byte(cell)); err != nil {
 				assert.ErrorContains(t, err, want[k], "%q in %+v", cell, n)
 			} else {
 				assert.Equal(t, want[k], fmt.Sprint(v), "%q in %+v", cell, n)

@@ -1,4 +1,4 @@
-package dataset
+package decimal
 
 import (
 	"encoding/binary"
@@ -7,8 +7,8 @@ import (
 	"math/bits"
 )
 
-// The decimal exponents that are rounded here. With at most 19 digits they give
-// neither a subnormal number nor an overflow.
+// The decimal exponents that are rounded here. With at most 19 digits they give neither a
+// subnormal number nor an overflow.
 const minPower, maxPower = -300, 280
 
 // power is a power of ten, truncated to 128 bits: (hi·2⁶⁴ + lo) × 2^exp.
@@ -17,43 +17,45 @@ type power struct {
 	exp    int
 }
 
-// powers takes a fraction of a millisecond to fill, and is read too often to be
-// behind a sync.Once.
+// powers takes a fraction of a millisecond to fill, and is read too often to be behind a
+// sync.Once.
 var powers = func() (table [maxPower - minPower + 1]power) {
-	const scale = 1200 // 10^minPower × 2^scale still has over 128 bits
+	const shift = 1200 // 10^minPower × 2^shift still has over 128 bits
 	ten := big.NewInt(10)
-	exact := new(big.Int).Lsh(big.NewInt(1), scale)
-	exact.Mul(exact, new(big.Int).Exp(ten, big.NewInt(maxPower), nil))
-	for k, top := len(table)-1, new(big.Int); k >= 0; k-- {
+	exact := new(big.Int).Exp(ten, big.NewInt(maxPower), nil)
+	exact.Lsh(exact, shift)
+	top := new(big.Int)
+	for k := len(table) - 1; k >= 0; k-- {
 		drop := exact.BitLen() - 128
-		top.Rsh(exact, uint(drop))
 		var b [16]byte
-		top.FillBytes(b[:])
-		table[k] = power{binary.BigEndian.Uint64(b[:]), binary.BigEndian.Uint64(b[8:]), drop - scale}
+		top.Rsh(exact, uint(drop)).FillBytes(b[:])
+		table[k] = power{binary.BigEndian.Uint64(b[:]), binary.BigEndian.Uint64(b[8:]), drop - shift}
 		exact.Quo(exact, ten) // rounding down twice is rounding down once
 	}
 	return table
 }()
 
-// scaleDecimal returns m × 10^exp correctly rounded, unless that is too close to
-// a tie to tell from 128 bits of the power (Lemire, "Number Parsing at a
-// Gigabyte per Second", 2021). strconv does the same, but only after scanning
-// the digits again one at a time.
-func scaleDecimal(m uint64, exp int) (float64, bool) {
+// scale returns m × 10^exp correctly rounded, unless that is too close to a tie to tell from
+// 128 bits of the power (Lemire, "Number Parsing at a Gigabyte per Second", 2021). strconv
+// does the same, but only after scanning the digits again one at a time.
+func scale(m uint64, exp int) (value float64, ok bool) {
 	switch {
 	case m == 0:
 		return 0, true
 	case exp < minPower || exp > maxPower:
 		return 0, false
 	}
-	p, shift := &powers[exp-minPower], bits.LeadingZeros64(m)
+	p := &powers[exp-minPower]
+	shift := bits.LeadingZeros64(m)
 	hi, mid := bits.Mul64(m<<shift, p.hi)
 	carry, _ := bits.Mul64(m<<shift, p.lo)
 	mid, carry = bits.Add64(mid, carry, 0)
 	hi += carry
+
 	// The true product exceeds (hi, mid) by less than 2 in mid's last place.
 	spare := 10 + uint(hi>>63) // bits of hi below the 53 that are kept
-	rest, half := hi&(1<<spare-1), uint64(1)<<(spare-1)
+	rest := hi & (1<<spare - 1)
+	half := uint64(1) << (spare - 1)
 	if rest == half && mid == 0 || rest == half-1 && mid >= math.MaxUint64-1 {
 		return 0, false
 	}

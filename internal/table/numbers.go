@@ -1,0 +1,135 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/decimal"
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/input"
+)
+
+// Numbers is a text with a fixed count of numbers on each line, for the formats that are built
+// on tables: triplets, labels and Matrix Market.
+type Numbers struct {
+	// Names has the name of each column that is read, or is nil without a header.
+	Names []string
+
+	parser  *parser
+	text    *input.Text
+	columns []int
+}
+
+// Batch is some rows of a Numbers. Its slices are reused.
+type Batch struct {
+	Values []float64 // row by row
+	Lines  []int
+	Done   float64 // the share of the text that they complete, or 0 if unknown
+}
+
+// OpenNumbers prepares to read a table that must have n columns, the first ids of which are
+// likely to be whole numbers. what names the columns in a message.
+func OpenNumbers(r io.Reader, opts Options, n, ids int, what string) (*Numbers, error) {
+	text, err := input.NewText(r)
+	if err != nil {
+		return nil, err
+	}
+	opts.manyColumns = n > 1
+	opts.ofIDs = true
+	l, err := findLayout(text, opts, new(input.Budget))
+	if err != nil {
+		return nil, err
+	}
+	columns, err := l.choose(&opts)
+	if err != nil {
+		return nil, err
+	}
+	if len(columns) != n {
+		return nil, errs.Inputf(
+			"line %d: there are %d columns instead of %s (WithColumns picks among them)",
+			text.Line(), len(columns), what)
+	}
+	t := newNumbers(text, newParser(l, &opts), columns, ids)
+	for k := 0; k < n && l.names != nil; k++ {
+		t.Names = append(t.Names, l.names[columns[k]])
+	}
+	return t, t.parser.learnNotation(text, opts.Decimal)
+}
+
+// MarketBody reads the rest of text as Matrix Market does: lines of ids and values between
+// blanks, and comments after a percent sign. integers says that the values must not be rounded.
+func MarketBody(text *input.Text, ids, values int, integers bool) *Numbers {
+	n := ids + values
+	l := &layout{cells: n, dialect: dialect{
+		delimiter: ' ', literalQuotes: true, comment: '%', alwaysComments: true, width: n,
+	}}
+	p := newParser(l, &Options{})
+	p.notation = decimal.Notation{Mark: '.', Strict: true}
+	p.exactIntegers = integers
+	p.declaredEnd = true
+	return newNumbers(text, p, []int{0, 1, 2}[:n], ids)
+}
+
+func newNumbers(text *input.Text, p *parser, columns []int, ids int) *Numbers {
+	for _, j := range columns[:ids] {
+		p.assign(j, asID, &p.values)
+	}
+	for _, j := range columns[ids:] {
+		p.assign(j, asNumber, &p.values)
+	}
+	return &Numbers{parser: p, text: text, columns: columns}
+}
+
+// Each parses the rows on all workers, and hands them to commit in order.
+func (t *Numbers) Each(ctx context.Context, commit func(Batch) error) error {
+	return input.Parser[rows]{
+		Workspace: &workspace,
+		Parse:     t.parser.parse,
+		Commit: func(part *rows, c input.Chunk) error {
+			values := part.values[:part.count*len(t.columns)]
+			return commit(Batch{Values: values, Lines: part.lines[:part.count], Done: c.Done})
+		},
+	}.Run(ctx, t.text)
+}
+
+// Place names value k of the row on a line, for a message.
+func (t *Numbers) Place(line, k int) string { return t.parser.place(line, t.columns[k]) }
+
+// stringBytes is the size of a string without its text.
+const stringBytes = 16
+
+// ReadList reads one name a line, of which there may be at most so many. A name may hold any
+// delimiter, and needs no quotes.
+func ReadList(r io.Reader, most int, budget *input.Budget) ([]string, error) {
+	text, err := input.NewText(r)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	var rec record
+	d := dialect{delimiter: noDelimiter}
+	for {
+		line, err := text.ReadLine()
+		if input.IsEnd(err) {
+			return names, nil
+		} else if err != nil {
+			return nil, err
+		}
+		// A spreadsheet leaves delimiters for the empty columns beside the list.
+		d.split(append(slices.Clip(bytes.TrimRight(line, ",;\t \n")), '\n'), &rec)
+		switch {
+		case rec.err != nil:
+			return nil, errs.Inputf("line %d: a quote is not closed at its end", text.Line()-1)
+		case filled(rec.cells) == 0:
+			continue
+		case len(names) == most:
+			return nil, errs.TooLargef("there are over %d names, far more than groups", most)
+		}
+		if err := budget.Spend(1, len(line)+2*stringBytes); err != nil {
+			return nil, err
+		}
+		names = append(names, canonical(rec.cells[0].text))
+	}
+}

@@ -1,0 +1,250 @@
+package table
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/highdim-go/highdim/internal/decimal"
+	"github.com/highdim-go/highdim/internal/input"
+	"github.com/highdim-go/highdim/internal/memory"
+)
+
+// role is how the cells of a column are read.
+type role uint8
+
+const (
+	asNumber   role = iota
+	asID            // a number that is likely to be short and whole
+	asLevel         // text that must not be blank
+	asLabel         // any text
+	asIgnored       // any text, which is not kept
+	asTrailing      // nothing: the column is left by a trailing delimiter
+)
+
+// column is what the parser does with a column of the text.
+type column struct {
+	role  role
+	after byte // what follows its cell in a plain row
+	slot  int  // its place among a row's numbers or texts
+}
+
+// parser turns chunks of delimited text into rows.
+type parser struct {
+	*layout
+	notation decimal.Notation
+	columns  []column
+
+	// A row has values numbers for X, then extras such as the target, and apart from them texts.
+	values, extras, texts int
+	givenLevels           map[int][]string // by column
+
+	dropBlanks    bool
+	trustQuotes   bool // the caller says that quotes are not stray
+	tableAdvice   bool // messages may suggest the options that only tables take
+	exactIntegers bool // the last value must not be an integer that was rounded
+	declaredEnd   bool // the format declares its length, so a last row that is cut off is damage
+}
+
+// rows holds the rows of one chunk. Each slice is sized for the most that the chunk can hold.
+type rows struct {
+	count   int
+	lines   []int
+	values  []float64
+	extras  []float64
+	texts   [][]byte
+	skipped []Skipped
+	record  record
+}
+
+var workspace input.Workspace[rows]
+
+// newParser returns a parser that ignores every column.
+func newParser(l *layout, opts *Options) *parser {
+	p := &parser{layout: l, dropBlanks: opts.DropBlanks, trustQuotes: opts.Quotes == Yes}
+	p.columns = make([]column, l.cells)
+	for j := range p.columns {
+		p.columns[j] = column{role: asIgnored, after: l.delimiter}
+		if j >= l.width {
+			p.columns[j].role = asTrailing
+		}
+	}
+	p.columns[l.cells-1].after = '\n'
+	return p
+}
+
+// assign gives column j a role and the next of the slots that *count counts.
+func (p *parser) assign(j int, r role, count *int) {
+	p.columns[j].role = r
+	p.columns[j].slot = *count
+	if count == &p.extras {
+		p.columns[j].slot += p.values
+	}
+	*count++
+}
+
+// learnNotation learns the decimal mark from the first chunk. The columns read as numbers
+// decide. Others may hold dates such as 10.2020, or lists, so they count only where those show
+// nothing, and only for a comma.
+func (p *parser) learnNotation(text *input.Text, given byte) error {
+	p.notation = decimal.Notation{Mark: given, Grouped: given != 0, Wary: p.delimiter == ';'}
+	rest, err := text.Peek(input.MinChunk)
+	if err != nil || given != 0 {
+		return err
+	}
+	// Where no cell can hold a comma, the text need not be cut.
+	commas := bytes.IndexByte(rest, ',') >= 0
+	if p.delimiter == ',' && bytes.IndexByte(rest, '"') < 0 || !commas && !p.notation.Wary {
+		if bytes.IndexByte(rest, '.') >= 0 {
+			p.notation.Mark = '.'
+		}
+		return nil
+	}
+	others := p.notation
+	for rec := (record{length: 1}); len(rest) > 0 && rec.length > 0 && !p.notation.Grouped; {
+		p.read(rest, &rec)
+		rest = rest[rec.length:]
+		for j := 0; j < min(len(rec.cells), p.width) && rec.reason == isRow; j++ {
+			if p.columns[j].role <= asID {
+				p.notation.Learn(rec.cells[j].text)
+			} else if p.notation.Mark == 0 {
+				others.Learn(rec.cells[j].text)
+			}
+		}
+	}
+	if p.notation.Mark == 0 && others.Mark == ',' {
+		p.notation = others
+	}
+	return nil
+}
+
+// parse sets out to the rows of a chunk, up to the first fault.
+func (p *parser) parse(out *rows, c input.Chunk) error {
+	most := min(input.CountLines(c.Text), len(c.Text)/p.width) + 1 // a cell takes a byte or more
+	memory.Sized(&out.lines, most)
+	memory.Sized(&out.values, most*p.values+p.extras)
+	memory.Sized(&out.extras, most*p.extras)
+	memory.Sized(&out.texts, most*p.texts)
+	out.count = 0
+	out.skipped = out.skipped[:0]
+
+	for at, line := 0, c.Line; ; {
+		at, line = p.quickRows(out, c.Text, at, line)
+		if at == len(c.Text) {
+			return nil
+		}
+		rest := c.Text[at:]
+		if err := p.anyRow(out, rest, line); err != nil {
+			return p.blameCut(err, c.Unterminated && out.record.length == len(rest), line)
+		}
+		at += out.record.length
+		line += input.CountLines(rest[:out.record.length])
+	}
+}
+
+// next returns the room for the next row. Its extras lie over the values of the row after it.
+func (p *parser) next(out *rows) (numbers []float64, texts [][]byte) {
+	return out.values[out.count*p.values:][:p.values+p.extras], out.texts[out.count*p.texts:]
+}
+
+// keep accepts the row that was written into the room that next gave.
+func (p *parser) keep(out *rows, numbers []float64, line int) {
+	for k, v := range numbers[p.values:] {
+		out.extras[out.count*p.extras+k] = v
+	}
+	out.lines[out.count] = line
+	out.count++
+}
+
+// quickRows reads one-line rows of plain numbers in place, from the given line at chunk[at:] on.
+// It returns the place and number of the first line that needs anyRow, which is several times
+// slower. A line with a number in it is never empty or a rule.
+func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
+	text := chunk[:len(chunk)+decimal.Padding]
+	point := p.notation.Point()
+	if point == p.delimiter {
+		point = decimal.NoPoint
+	}
+	for ; at < len(chunk) && p.values+p.extras > 0; line++ {
+		numbers, texts := p.next(out)
+		i := at
+		for j, col := range p.columns {
+			if col.role == asID {
+				if id, n := decimal.Digits(text, i); n > 0 && text[i+n] == col.after {
+					numbers[col.slot] = float64(int64(id))
+					i += n + 1
+					continue
+				}
+			} else if col.role == asNumber && text[i] > '"' {
+				if v, end := decimal.Scan(text, i, point); end >= 0 && text[end] == col.after {
+					numbers[col.slot] = v
+					i = end + 1
+					continue
+				}
+			}
+			if i = p.paddedCell(chunk, i, j, point, numbers, texts); i < 0 {
+				return at, line
+			}
+		}
+		if p.exactIntegers && math.Abs(numbers[p.values-1]) >= 1<<53 {
+			break
+		}
+		p.keep(out, numbers, line)
+		at = i
+	}
+	return at, line
+}
+
+// paddedCell reads the cell of column j at chunk[i:], which may have padding or quotes, or be
+// text. It returns where the next cell starts, or -1 if the line needs anyRow.
+func (p *parser) paddedCell(
+	chunk []byte, i, j int, point byte, numbers []float64, texts [][]byte,
+) int {
+	col := p.columns[j]
+	i = p.skipPadding(chunk, i)
+	end := -1
+	if col.role <= asID {
+		numbers[col.slot], end = p.scanCell(chunk[:len(chunk)+decimal.Padding], i, point)
+	} else if j > 0 || chunk[i] != p.comment || !p.alwaysComments {
+		end = p.textCell(chunk, i, j, texts)
+	}
+	if end < 0 {
+		return -1
+	}
+	next := p.skipPadding(chunk, end)
+	switch {
+	case chunk[next] == col.after:
+		return next + 1
+	case col.after == ' ' && next > end && chunk[next] != '\n':
+		return next
+	}
+	return -1
+}
+
+// scanCell is decimal.Scan for a number that may be in quotes.
+func (p *parser) scanCell(text []byte, i int, point byte) (value float64, end int) {
+	if text[i] != '"' || p.literalQuotes {
+		return decimal.Scan(text, i, point)
+	}
+	value, end = decimal.Scan(text, i+1, point)
+	if end < 0 || text[end] != '"' {
+		return 0, -1
+	}
+	return value, end + 1
+}
+
+// textCell reads a cell that is not a number, and returns its end, or -1 if it needs anyRow.
+func (p *parser) textCell(chunk []byte, i, j int, texts [][]byte) (end int) {
+	c, end, err := p.cell(chunk, i)
+	col := p.columns[j]
+	switch {
+	case err != nil || c.quoted && input.CountLines(chunk[i:end]) > 0:
+		return -1
+	case col.role == asTrailing && len(c.text) > 0 || col.role == asLevel && p.lacksLevel(j, c):
+		return -1
+	case p.delimiter == ' ' && end == i: // the line has ended early
+		return -1
+	case col.role == asLevel || col.role == asLabel:
+		texts[col.slot] = c.text
+	}
+	return end
+}
