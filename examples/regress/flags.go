@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -28,10 +29,32 @@ type config struct {
 	reading     []dataset.Option
 }
 
-// optionFlags pairs each option that the reader's errors suggest with its flag.
-var optionFlags = []string{
-	"WithCategorical", "-categorical", "WithColumns", "-columns", "WithDecimal", "-decimal", "WithDelimiter", "-delimiter",
-	"WithDropBlanks", "-drop-blanks", "WithHeader", "-header=true or -header=false", "WithSkipLines", "-skip",
+// optionFlags has the flag for each option that the reader's errors suggest.
+var optionFlags = map[string]string{
+	"WithCategorical": "-categorical", "WithColumns": "-columns", "WithoutColumns": "-without",
+	"WithComments": "-comments", "WithDecimal": "-decimal", "WithDelimiter": "-delimiter",
+	"WithDropBlanks": "-drop-blanks", "WithHeader": "-header", "WithQuotes": "-quotes",
+	"WithRowLabels": "-row-labels", "WithRows": "-rows", "WithSkipLines": "-skip",
+}
+
+// optionCall matches an option in a message, with its arguments if it has any.
+var optionCall = regexp.MustCompile(`(With\w+)(?:\(("(?:[^"\\]|\\.)*"|[^)]*)\))?`)
+
+// inFlags rewrites the advice in a reader's message, so that WithRows(1, -1) is -rows=1,-1.
+func inFlags(message string) string {
+	return optionCall.ReplaceAllStringFunc(message, func(call string) string {
+		match := optionCall.FindStringSubmatch(call)
+		name, args := optionFlags[match[1]], match[2]
+		switch {
+		case name == "":
+			return call
+		case name == "-header" && args == "":
+			return "-header=true or -header=false"
+		case name == "-rows":
+			args = strings.ReplaceAll(args, " ", "")
+		}
+		return strings.TrimSuffix(name+"="+args, "=")
+	})
 }
 
 // parseFlags reports any error on stderr, with the usage.
@@ -92,10 +115,24 @@ func (c *config) addReadingFlags(flags *flag.FlagSet) {
 		lines, err := strconv.Atoi(v)
 		return add(dataset.WithSkipLines(lines), err)
 	})
-	flags.BoolFunc("header", "whether there is a header, if that cannot be seen", func(v string) error {
-		present, err := strconv.ParseBool(v)
-		return add(dataset.WithHeader(present), err)
+	flags.Func("without", "leave out these `COLUMNS`, separated by commas", func(v string) error {
+		return add(dataset.WithoutColumns(strings.Split(v, ",")...), nil)
 	})
+	flags.Func("rows", "read `FIRST,COUNT` rows, from 0; a count of -1 is all", func(v string) error {
+		var first, count int
+		_, err := fmt.Sscanf(v, "%d,%d", &first, &count)
+		return add(dataset.WithRows(first, count), err)
+	})
+	whether := func(name, what string, option func(bool) dataset.Option) {
+		flags.BoolFunc(name, "whether "+what+", if that cannot be seen", func(v string) error {
+			yes, err := strconv.ParseBool(v)
+			return add(option(yes), err)
+		})
+	}
+	whether("header", "there is a header", dataset.WithHeader)
+	whether("row-labels", "the first column labels the rows", dataset.WithRowLabels)
+	whether("quotes", "double quotes enclose cells", dataset.WithQuotes)
+	whether("comments", "lines that start with # are comments", dataset.WithComments)
 	flags.Func("decimal", "the decimal `MARK`, . or , if that cannot be seen", func(v string) error {
 		mark, err := character(v)
 		return add(dataset.WithDecimal(mark), err)

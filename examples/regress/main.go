@@ -20,7 +20,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/highdim-go/highdim/dataset"
 	"github.com/highdim-go/highdim/examples/internal/printable"
@@ -77,7 +76,7 @@ func fit(ctx context.Context, c config) (*regression, error) {
 	}
 	table, err := dataset.ReadTable(ctx, f, c.reading...)
 	if err := errors.Join(err, f.Close()); err != nil {
-		return nil, fmt.Errorf("%s: %s", c.file, strings.NewReplacer(optionFlags...).Replace(err.Error()))
+		return nil, fmt.Errorf("%s: %s", c.file, inFlags(err.Error()))
 	}
 	if len(table.Y) == 0 || len(table.Names) == 0 {
 		return nil, fmt.Errorf("%s has %d complete rows and %d columns besides the target: there is nothing to fit", c.file, len(table.Y), len(table.Names))
