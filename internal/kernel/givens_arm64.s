@@ -1,0 +1,52 @@
+//go:build !purego
+
+#include "textflag.h"
+#include "neon_arm64.h"
+
+// TURN rotates the carried x, and the next y at R6, by the cosine in V24 and the sine in
+// V25. It stores the finished values at R5, and leaves c·y − s·x in x.
+#define TURN(X) \
+	VLD1.P 16(R6), [V16.D2]; \
+	FMUL2D(25, 16, 17); \
+	VFMLA  X.D2, V24.D2, V17.D2; \
+	VST1.P [V17.D2], 16(R5); \
+	FMUL2D(24, 16, 18); \
+	VFMLS  X.D2, V25.D2, V18.D2; \
+	VMOV   V18.B16, X.B16
+
+#define TURN_FOUR(A, B, C, D) TURN(A); TURN(B); TURN(C); TURN(D)
+
+// func givensNEON(strip, cos, sin []float64, stride int)
+// It carries the upper row of each rotation, which R0 points to, in V0 to V15.
+TEXT ·givensNEON(SB), NOSPLIT, $0-80
+	MOVD   strip_base+0(FP), R0
+	MOVD   cos_base+24(FP), R1
+	MOVD   cos_len+32(FP), R2
+	MOVD   sin_base+48(FP), R3
+	MOVD   stride+72(FP), R4
+	MOVD   R0, R5
+	VLD1.P 64(R5), [V0.D2, V1.D2, V2.D2, V3.D2]
+	VLD1.P 64(R5), [V4.D2, V5.D2, V6.D2, V7.D2]
+	VLD1.P 64(R5), [V8.D2, V9.D2, V10.D2, V11.D2]
+	VLD1   (R5), [V12.D2, V13.D2, V14.D2, V15.D2]
+	CBZ    R2, store
+
+rotation:
+	MOVD    R0, R5
+	ADD     R4<<3, R0
+	MOVD    R0, R6
+	VLD1R.P 8(R1), [V24.D2]
+	VLD1R.P 8(R3), [V25.D2]
+	TURN_FOUR(V0, V1, V2, V3)
+	TURN_FOUR(V4, V5, V6, V7)
+	TURN_FOUR(V8, V9, V10, V11)
+	TURN_FOUR(V12, V13, V14, V15)
+	SUBS    $1, R2
+	BNE     rotation
+
+store:
+	VST1.P [V0.D2, V1.D2, V2.D2, V3.D2], 64(R0)
+	VST1.P [V4.D2, V5.D2, V6.D2, V7.D2], 64(R0)
+	VST1.P [V8.D2, V9.D2, V10.D2, V11.D2], 64(R0)
+	VST1   [V12.D2, V13.D2, V14.D2, V15.D2], (R0)
+	RET
