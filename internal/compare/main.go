@@ -45,7 +45,7 @@ func main() {
 	if !ok {
 		log.Fatalf("no trial is named %q; compare.py runs this program", flag.Arg(0))
 	}
-	t := &trial{args: map[string]string{}, Seconds: math.Inf(1), Figures: map[string]float64{}}
+	t := &trial{args: map[string]string{}, Figures: map[string]float64{}}
 	for _, arg := range flag.Args()[1:] {
 		name, value, _ := strings.Cut(arg, "=")
 		t.args[name] = value
@@ -65,6 +65,7 @@ func (t *trial) Time(work func()) {
 			check(f.Close())
 		}()
 	}
+	t.Seconds = math.Inf(1)
 	start := time.Now()
 	for runs := 1; ; runs++ {
 		runtime.GC() // as Python frees the previous result

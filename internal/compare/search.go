@@ -74,15 +74,6 @@ func init() {
 		t.AnswerScores(hits, k)
 	}
 	trials["search"] = func(ctx context.Context, t *trial) {
-		ix := must(nn.NewIndex(ctx, t.Metric(), t.Matrix("x")))
-		queries, k := rowViews(t.Matrix("queries"), t.Int("count")), t.Int("k")
-		hits := make([][]nn.Neighbor, len(queries))
-		t.Time(func() {
-			for i, q := range queries {
-				hits[i] = must(ix.Search(ctx, q, k))
-			}
-		})
-		t.Seconds /= float64(len(queries))
-		t.AnswerScores(hits, k)
+		t.searchAll(ctx, must(nn.NewIndex(ctx, t.Metric(), t.Matrix("x"))))
 	}
 }
