@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/binary"
 	"flag"
+	"hash/crc32"
 	"io/fs"
 	"math"
 	"os"
@@ -259,7 +260,7 @@ func resummed(file []byte) []byte {
 		if end+4 > len(file) {
 			break
 		}
-		binary.LittleEndian.PutUint32(file[end:], checksum(file[at:end]))
+		binary.LittleEndian.PutUint32(file[end:], crc32.ChecksumIEEE(file[at:end]))
 		at = end + 4
 	}
 	return file

@@ -12,6 +12,7 @@ package format
 
 import (
 	"context"
+	"hash/crc32"
 	"io"
 	"math"
 	"unsafe"
@@ -25,6 +26,10 @@ const (
 	sectionHeadSize  = 16
 	checksumSize     = 4
 )
+
+// sectionTable is that of zlib's CRC-32, which Go computes at twice the speed of CRC-32C on
+// processors with wide carry-less multiplication. Opening a file is little else.
+var sectionTable = crc32.IEEETable
 
 // sectionHead starts a section.
 type sectionHead struct {
@@ -72,6 +77,7 @@ func (w *SectionWriter) section(length uint64, fill func(*Writer)) {
 	}
 	head := sectionHead{Length: length, Offset: w.offset}
 	out := NewWriter(w.ctx, w.w)
+	out.table = sectionTable
 	WriteFixed(out, head)
 	out.Bytes(make([]byte, head.padding()))
 	out.flush() // so that a long payload goes out in whole pieces, without a copy

@@ -36,6 +36,7 @@ func ReadSections(ctx context.Context, r io.Reader, what string, offset int) *Se
 		if err != nil {
 			return nil, err
 		}
+		in.table = sectionTable
 		head, err := ReadFixed[sectionHead](in)
 		if err != nil {
 			return nil, err
@@ -88,7 +89,7 @@ func SectionsOf(
 		err = parallel.For(ctx, len(heads), func(_, i int) error {
 			section := file[heads[i].Offset:heads[i].end()]
 			summed, sum := section[:len(section)-checksumSize], section[len(section)-checksumSize:]
-			if crc32.Checksum(summed, streamTable) != binary.LittleEndian.Uint32(sum) {
+			if crc32.Checksum(summed, sectionTable) != binary.LittleEndian.Uint32(sum) {
 				return errs.Damagedf("the saved %s fails its checksum", what)
 			}
 			return nil
@@ -161,7 +162,7 @@ func Get[T Word](r *SectionReader, n int) []T {
 	if native {
 		return Cast[T](payload)
 	}
-	in := &Reader{ctx: context.Background(), r: bytes.NewReader(payload), what: r.what}
+	in := &Reader{ctx: context.Background(), r: bytes.NewReader(payload), table: sectionTable}
 	var values []T
 	values, r.err = ReadArray[T](in, len(payload)/size)
 	return values

@@ -36,13 +36,14 @@ type Writer struct {
 	w       io.Writer
 	framed  bool
 	pending []byte // less than a frame
+	table   *crc32.Table
 	crc     uint32
 	err     error
 }
 
 // NewWriter starts a plain stream.
 func NewWriter(ctx context.Context, w io.Writer) *Writer {
-	return &Writer{ctx: ctx, w: w, err: errs.NotNil("the writer", w)}
+	return &Writer{ctx: ctx, w: w, table: streamTable, err: errs.NotNil("the writer", w)}
 }
 
 // NewFramedWriter writes magic and starts a framed stream.
@@ -102,7 +103,7 @@ func (w *Writer) emit(payload []byte) {
 }
 
 func (w *Writer) sendSummed(p []byte) {
-	w.crc = crc32.Update(w.crc, streamTable, p)
+	w.crc = crc32.Update(w.crc, w.table, p)
 	w.send(p)
 }
 
@@ -131,6 +132,7 @@ type Reader struct {
 	framed bool
 	frame  []byte // room for a frame that is larger than the caller's buffer
 	unread []byte // the rest of that frame
+	table  *crc32.Table
 	crc    uint32
 }
 
@@ -140,7 +142,7 @@ func NewReader(ctx context.Context, r io.Reader, what string) (*Reader, error) {
 	if err := errs.NotNil("the reader", r); err != nil {
 		return nil, err
 	}
-	return &Reader{ctx: ctx, r: r, what: what}, nil
+	return &Reader{ctx: ctx, r: r, what: what, table: streamTable}, nil
 }
 
 // NewFramedReader checks the magic string and starts to read a framed stream.
@@ -250,7 +252,7 @@ func (r *Reader) verify() error {
 
 func (r *Reader) receiveSummed(p []byte) error {
 	err := r.receive(p)
-	r.crc = crc32.Update(r.crc, streamTable, p)
+	r.crc = crc32.Update(r.crc, r.table, p)
 	return err
 }
 
