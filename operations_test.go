@@ -216,6 +216,20 @@ func addMetric(m similarity.Metric) {
 		groups[1] = 1
 		return then(similarity.GroupMeans(ctx, m, x, groups))(entries)
 	})
+	addFor("Groups", func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
+		ix, err := nn.NewIndex(setUp, m, x)
+		if err != nil {
+			return nil, err
+		}
+		groups, err := ix.Groups(ctx, 0.7)
+		var ids []float64
+		for _, group := range groups {
+			for _, id := range group {
+				ids = append(ids, float64(id), float64(group[0]))
+			}
+		}
+		return ids, err
+	})
 	addIndex(fmt.Sprintf("Index %T", m), func(ctx context.Context, x mat.Matrix) (index, error) {
 		return nn.NewIndex(ctx, m, x)
 	})

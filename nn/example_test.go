@@ -119,6 +119,12 @@ func ExampleIndex_Duplicates() {
 	// Output: [[1 2 3]] <nil>
 }
 
+// Row 2 joins row 1. Row 3 is near row 2 but not near row 1, and so stays out.
+func ExampleIndex_Groups() {
+	fmt.Println(towns().Groups(context.Background(), -1))
+	// Output: [[1 2]] <nil>
+}
+
 // An index starts empty, and its vocabulary grows from two words to five.
 func ExampleIndex_Add() {
 	ctx := context.Background()

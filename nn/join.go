@@ -22,10 +22,10 @@ type Pair struct {
 // A failure or cancellation is the sequence's last element, with a zero Pair.
 // Breaking out early is safe, as is changing the index from the loop; the join
 // keeps the state at which the loop began.
-func (ix *Index) Join(ctx context.Context, threshold float64, opts ...Option) iter.Seq2[Pair, error] {
-	return ix.join(ctx, threshold, opts, func(s *search.Snapshot, req search.Request) (*search.Batch, error) {
-		return s.Among(ctx, req)
-	})
+func (ix *Index) Join(
+	ctx context.Context, threshold float64, opts ...Option,
+) iter.Seq2[Pair, error] {
+	return ix.join(ctx, threshold, opts, among(ctx))
 }
 
 // JoinWith is [Index.Join] between the rows of x and the stored rows: A is a row
@@ -33,9 +33,10 @@ func (ix *Index) Join(ctx context.Context, threshold float64, opts ...Option) it
 func (ix *Index) JoinWith(
 	ctx context.Context, x mat.Matrix, threshold float64, opts ...Option,
 ) iter.Seq2[Pair, error] {
-	return ix.join(ctx, threshold, opts, func(s *search.Snapshot, req search.Request) (*search.Batch, error) {
+	rowsOfX := func(s *search.Snapshot, req search.Request) (*search.Batch, error) {
 		return s.Queries(ctx, x, req)
-	})
+	}
+	return ix.join(ctx, threshold, opts, rowsOfX)
 }
 
 func (ix *Index) join(
@@ -50,11 +51,12 @@ func (ix *Index) join(
 					*o.Stats = append(*o.Stats, statsOf(found))
 				}
 				for _, h := range found.Hits {
-					if stopped = !yield(Pair{a, h.Key, h.Score}, nil); stopped {
-						break
+					if !yield(Pair{a, h.Key, h.Score}, nil) {
+						stopped = true
+						return false
 					}
 				}
-				return !stopped
+				return true
 			})
 		})
 		if err != nil && !stopped {
@@ -85,23 +87,49 @@ func (ix *Index) readJoin(
 	})
 }
 
-// Duplicates returns the groups of rows that the pairs of [Index.Join] connect,
-// directly or through other rows. Each group has two or more IDs, ascending, and
-// the groups are ordered by their first. Under a built-in metric, identical rows
-// cost no more than one, and a large group of nearly identical ones little more than its size.
+// Duplicates returns the groups of rows that the pairs of [Index.Join] connect, directly or
+// through other rows. So two rows of a group may be far apart; [Index.Groups] does not chain.
+//
+// Each group has two or more IDs, ascending, and the groups are ordered by their first. Under a
+// built-in metric, identical rows cost no more than one, and a large group of nearly identical
+// ones little more than its size.
 func (ix *Index) Duplicates(
 	ctx context.Context, threshold float64, opts ...Option,
 ) ([][]int, error) {
-	among := func(s *search.Snapshot, req search.Request) (*search.Batch, error) {
-		return s.Among(ctx, req)
-	}
+	return ix.group(ctx, threshold, opts, (*search.Batch).Duplicates)
+}
+
+// Groups returns groups in which every row has a similarity of at least threshold with the first,
+// the group's representative. In ascending order of ID, a row joins the lowest earlier
+// representative that it is so similar to, or else becomes one. So no two representatives are
+// within the threshold of each other, and dropping all but the first row of each group leaves no
+// pair for [Index.Join].
+//
+// The result has the form and the cost of [Index.Duplicates], whose groups it divides. A
+// representative that no row has joined is not listed.
+func (ix *Index) Groups(ctx context.Context, threshold float64, opts ...Option) ([][]int, error) {
+	return ix.group(ctx, threshold, opts, (*search.Batch).Groups)
+}
+
+// group returns the groups that a rule forms among the stored rows.
+func (ix *Index) group(
+	ctx context.Context, threshold float64, opts []Option,
+	rule func(*search.Batch, context.Context) ([][]int, error),
+) ([][]int, error) {
 	var groups [][]int
-	err := ix.readJoin(ReadOptions(opts...), threshold, among, func(batch *search.Batch) (err error) {
-		groups, err = batch.Duplicates(ctx)
+	err := ix.readJoin(ReadOptions(opts...), threshold, among(ctx), func(b *search.Batch) (err error) {
+		groups, err = rule(b, ctx)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return groups, nil
+}
+
+// among makes the batch that pairs the stored rows with each other.
+func among(ctx context.Context) batcher {
+	return func(s *search.Snapshot, req search.Request) (*search.Batch, error) {
+		return s.Among(ctx, req)
+	}
 }

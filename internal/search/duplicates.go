@@ -2,92 +2,75 @@ package search
 
 import (
 	"context"
-	"hash/maphash"
-	"slices"
 
-	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // Duplicates returns the connected components, of two rows or more, of the graph whose edges are
-// the pairs that Join gives for a batch from Among. Only one of each set of identical rows is
-// searched for, and a pair that is connected already is not scored.
+// the pairs that Join gives for a batch from Among. A pair that is connected already is not
+// scored.
 func (b *Batch) Duplicates(ctx context.Context) ([][]int, error) {
-	original, err := b.originals(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var distinct []int
-	for row, first := range original {
-		if first == row {
-			distinct = append(distinct, row)
-		}
-	}
-	ctx, meter := parallel.Track(ctx, len(distinct))
-	l := newLinker(b, meter)
-	if err := l.link(ctx, distinct); err != nil {
-		return nil, err
-	}
-	meter.Finish()
-
-	// A copy has its original's pairs, and one with the original if the row is similar enough to
-	// itself.
-	rows := b.index.Rows
-	var point metric.Point
-	var buf []float64
-	for row, first := range original {
-		if first == row {
-			continue
-		}
-		rows.Load(&point, l.places[first], &buf)
-		if l.forest.size(first) > 1 || rows.Kind.Score(&point, &point) >= b.req.Floor {
-			l.forest.union(first, row)
-		}
-	}
-	return l.forest.groups(l.ids), nil
+	l := newLinker(b)
+	// A copy has every pair that its original has.
+	paired := func(row int) bool { return l.forest.size(row) > 1 }
+	return l.group(ctx, l.connect, paired)
 }
 
-// originals returns, for each stored row of the batch, the first one identical to it. A user's
-// metric need not be symmetric, so there each row is its own.
-func (b *Batch) originals(ctx context.Context) ([]int, error) {
-	rows := b.index.Rows
-	original := make([]int, len(b.stored))
-	for i := range original {
-		original[i] = i
+// A row that reaches one in bigShare of the rows left, and at least bigGroup, has a big group.
+// Taking it out then costs less than its pairs would; nn's BenchmarkGroups shows such crowds.
+const bigShare, bigGroup = 16, 256
+
+// connect searches for each of the rows among the later ones. The pairs within a group are met
+// and dropped one by one, so a big group is taken out: its rows are searched for among all the
+// others, and those go on without it.
+func (l *linker) connect(ctx context.Context, rows []int) error {
+	if err := l.searchAmong(ctx, rows); err != nil {
+		return err
 	}
-	if rows.Kind == metric.Custom {
-		return original, nil
-	}
-	hashes := make([]uint64, len(b.stored))
-	seed := maphash.MakeSeed() // equal hashes are verified, so no result depends on it
-	err := parallel.Blocks(ctx, len(hashes), 1024, func(_, lo, hi int) error {
-		var p metric.Point
-		var buf []float64
-		for i := lo; i < hi; i++ {
-			rows.Load(&p, b.stored[i], &buf)
-			values := maphash.Bytes(seed, memory.Bytes(p.Val))
-			hashes[i] = values ^ maphash.Bytes(seed, memory.Bytes(p.Ind))<<1
+	symmetric := l.batch.index.Rows.Kind != metric.Custom
+	for len(rows) > 0 {
+		big := -1 // the root of a big group
+		err := l.connectHits(ctx, rows, laterRows, func(row, hits int) bool {
+			rows = rows[1:]
+			if symmetric && hits >= max(bigGroup, len(rows)/bigShare) {
+				big = l.forest.root(row)
+			}
+			return big < 0
+		})
+		if err != nil || big < 0 {
+			return err
 		}
-		return nil
+		var members, others []int
+		for _, row := range rows {
+			if l.forest.root(row) == big {
+				members = append(members, row)
+			} else {
+				others = append(others, row)
+			}
+		}
+		if err := l.searchAmong(ctx, others); err != nil {
+			return err
+		}
+		err = l.connectHits(ctx, members, allRows, func(int, int) bool { return true })
+		if err != nil {
+			return err
+		}
+		rows = others
+	}
+	return nil
+}
+
+// connectHits joins the group of each of the rows to those of its hits, until goOn refuses.
+func (l *linker) connectHits(
+	ctx context.Context, rows []int, wanted partners, goOn func(row, hits int) bool,
+) error {
+	connected := func(row, other int) bool { return l.forest.root(row) == l.forest.root(other) }
+	l.ask(rows, wanted, connected)
+	return l.batch.inOrder(ctx, func(query int, a Answer) bool {
+		for _, hit := range a.Hits {
+			l.forest.union(rows[query], l.rowOf(hit.Key))
+		}
+		l.meter.Add(1)
+		return goOn(rows[query], len(a.Hits))
 	})
-	if err != nil {
-		return nil, err
-	}
-	firstWith := make(map[uint64]int, len(hashes))
-	var x, y metric.Point
-	var xBuf, yBuf []float64
-	for i, hash := range hashes {
-		first, seen := firstWith[hash]
-		if !seen {
-			firstWith[hash] = i
-			continue
-		}
-		rows.Load(&x, b.stored[i], &xBuf)
-		rows.Load(&y, b.stored[first], &yBuf)
-		if slices.Equal(x.Val, y.Val) && slices.Equal(x.Ind, y.Ind) {
-			original[i] = first
-		}
-	}
-	return original, nil
 }

@@ -8,6 +8,7 @@ type forest []int
 
 func newForest(n int) forest { return slices.Repeat(forest{-1}, n) }
 
+// root returns the element that stands for the group of i.
 func (f forest) root(i int) int {
 	for f[i] >= 0 {
 		i = f[i]

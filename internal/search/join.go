@@ -19,7 +19,7 @@ func (b *Batch) Join(ctx context.Context, yield func(a int, hits Answer) bool) e
 	if err := b.restrict(ctx); err != nil {
 		return err
 	}
-	return b.waves(ctx, func(i int, a Answer) bool {
+	return b.inOrder(ctx, func(i int, a Answer) bool {
 		meter.Add(1)
 		if b.index != nil {
 			i = b.index.Rows.ID(b.stored[i])
@@ -28,55 +28,94 @@ func (b *Batch) Join(ctx context.Context, yield func(a int, hits Answer) bool) e
 	})
 }
 
+// inOrder calls yield with each query's number and answer, until it returns false.
+func (b *Batch) inOrder(ctx context.Context, yield func(i int, hits Answer) bool) error {
+	w := newWaves(ctx)
+	for done := 0; done < b.Len(); {
+		answers, err := w.next(ctx, b, done)
+		if err != nil {
+			return err
+		}
+		for _, a := range answers {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if !yield(done, a) {
+				return nil
+			}
+			done++
+		}
+	}
+	return ctx.Err()
+}
+
+// waves answers queries in runs, so that a join holds few pairs at a time however many there
+// are. A run grows while it finds few hits, and is started again shorter if it finds too many.
+type waves struct {
+	workers int
+	size    int // the queries of the next wave
+	answers []Answer
+}
+
 const (
-	// waveHits is about how many hits a join holds between two runs of its workers.
-	waveHits = 1 << 18
+	// waveHits is about how many hits a wave holds, and maxWaveHits the most.
+	waveHits, maxWaveHits = 1 << 18, 1 << 20
 
 	// firstWave is the queries for each worker before anything is known of their hits.
 	firstWave = 160
+
+	// A wave is at most waveGrowth times the one before, and waveRetreat times shorter than one
+	// that was given up.
+	waveGrowth, waveRetreat = 4, 16
 )
 
 var errWaveTooLong = errors.New("the wave has met too many hits")
 
-// waves answers the queries in runs that grow while they find few hits, and that are started
-// again shorter if they find too many.
-func (b *Batch) waves(ctx context.Context, yield func(i int, hits Answer) bool) error {
+func newWaves(ctx context.Context) *waves {
 	workers := parallel.Workers(ctx)
-	var answers []Answer
-	for lo, size := 0, firstWave*workers; lo < b.Len(); {
-		hi := min(b.Len(), lo+size)
-		clear(answers)
-		memory.Sized(&answers, hi-lo)
-		check := func(hits int64) error {
-			if hits > 4*waveHits && hi-lo > workers {
-				return errWaveTooLong
-			}
-			return hitsFit(hits)
-		}
-		err := b.run(ctx, span{lo: lo, hi: hi}, check, func(queries []*topk.Collector) {
-			for _, q := range queries {
-				hits := append([]topk.Hit(nil), q.Finish()...)
-				slices.SortFunc(hits, func(x, y topk.Hit) int { return cmp.Compare(x.Key, y.Key) })
-				answers[q.Number-lo] = answerOf(q, hits)
-			}
-		})
-		if errors.Is(err, errWaveTooLong) {
-			size = max(workers, size/16)
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		found := 1
-		for i, a := range answers {
-			if err := ctx.Err(); err != nil || !yield(lo+i, a) {
-				return err
-			}
-			found += len(a.Hits)
-		}
-		fitting := int(min(float64(size)*waveHits/float64(found), float64(2*maxBlock*workers)))
-		size = max(workers, min(4*size, fitting))
-		lo = hi
+	return &waves{workers: workers, size: firstWave * workers}
+}
+
+// resize sets the size of the next wave, as far as that keeps every worker busy.
+func (w *waves) resize(size int) {
+	w.size = max(w.workers, min(size, 2*maxBlock*w.workers))
+}
+
+// next answers one or more of a batch's queries from lo on, with the hits in order of ID. The
+// answers are valid until the next call.
+func (w *waves) next(ctx context.Context, b *Batch, lo int) ([]Answer, error) {
+	err := w.try(ctx, b, lo)
+	for errors.Is(err, errWaveTooLong) {
+		w.resize(len(w.answers) / waveRetreat)
+		err = w.try(ctx, b, lo)
 	}
-	return ctx.Err()
+	if err != nil {
+		return nil, err
+	}
+	hits := 1
+	for _, a := range w.answers {
+		hits += len(a.Hits)
+	}
+	w.resize(int(float64(w.size) * min(waveGrowth, waveHits/float64(hits))))
+	return w.answers, nil
+}
+
+// try runs one wave, and gives it up with errWaveTooLong if a shorter one would hold fewer hits.
+func (w *waves) try(ctx context.Context, b *Batch, lo int) error {
+	queries := span{lo: lo, hi: min(b.Len(), lo+w.size)}
+	clear(w.answers) // frees the last wave's hits
+	memory.Sized(&w.answers, queries.len())
+	check := func(hits int64) error {
+		if hits > maxWaveHits && queries.len() > w.workers {
+			return errWaveTooLong
+		}
+		return hitsFit(hits)
+	}
+	return b.run(ctx, queries, check, func(block []*topk.Collector) {
+		for _, q := range block {
+			hits := append([]topk.Hit(nil), q.Finish()...)
+			slices.SortFunc(hits, func(x, y topk.Hit) int { return cmp.Compare(x.Key, y.Key) })
+			w.answers[q.Number-lo] = answerOf(q, hits)
+		}
+	})
 }

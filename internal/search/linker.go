@@ -2,14 +2,17 @@ package search
 
 import (
 	"context"
+	"hash/maphash"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/store"
 )
 
-// linker finds the pairs that join groups. It numbers the rows of its batch in order of ID.
+// linker puts the rows of a batch from Among into groups. It numbers them in order of ID. The
+// rules of Duplicates and Groups tell it which rows to search for, and which hits to link.
 type linker struct {
 	batch  *Batch
 	places []store.Place // of each row, in the index
@@ -22,8 +25,8 @@ type linker struct {
 	rowAt [][]int
 }
 
-func newLinker(b *Batch, meter *parallel.Meter) *linker {
-	l := &linker{batch: b, places: b.stored, forest: newForest(len(b.stored)), meter: meter}
+func newLinker(b *Batch) *linker {
+	l := &linker{batch: b, places: b.stored, forest: newForest(len(b.stored))}
 	l.ids = make([]int, len(l.places))
 	for row, p := range l.places {
 		l.ids[row] = b.index.Rows.ID(p)
@@ -32,46 +35,97 @@ func newLinker(b *Batch, meter *parallel.Meter) *linker {
 	return l
 }
 
-// A row that reaches one in bigShare of the rows left, and at least bigGroup, has a big group.
-const bigShare, bigGroup = 16, 256
+// rowOf returns the row that has an ID.
+func (l *linker) rowOf(id int) int {
+	row, _ := slices.BinarySearch(l.ids, id)
+	return row
+}
 
-// link searches for each of the rows among the later ones. The pairs within a group are found and
-// dropped one by one, so a big group is taken out: its rows are searched for among all the others,
-// and those go on without it.
-func (l *linker) link(ctx context.Context, rows []int) error {
-	if err := l.searchAmong(ctx, rows); err != nil {
-		return err
+// group returns the groups of two or more that link forms. link is given only the first of each
+// set of identical rows. A copy then joins its original if the two are a pair, or if
+// takesCopies(original) says that it would join that group through another row.
+func (l *linker) group(
+	ctx context.Context, link func(context.Context, []int) error, takesCopies func(row int) bool,
+) ([][]int, error) {
+	originals, err := l.originals(ctx)
+	if err != nil {
+		return nil, err
 	}
-	symmetric := l.batch.index.Rows.Kind != metric.Custom
-	for len(rows) > 0 {
-		big, done := -1, 0
-		err := l.search(ctx, rows, true, func(row, hits int) bool {
-			done++
-			if symmetric && hits >= max(bigGroup, (len(rows)-done)/bigShare) {
-				big = l.forest.root(row)
-			}
-			return big < 0
-		})
-		if err != nil || big < 0 {
-			return err
+	var distinct []int
+	for row, original := range originals {
+		if original == row {
+			distinct = append(distinct, row)
 		}
-		var members, others []int
-		for _, row := range rows[done:] {
-			if l.forest.root(row) == big {
-				members = append(members, row)
-			} else {
-				others = append(others, row)
-			}
-		}
-		if err := l.searchAmong(ctx, others); err != nil {
-			return err
-		}
-		if err := l.search(ctx, members, false, func(int, int) bool { return true }); err != nil {
-			return err
-		}
-		rows = others
 	}
-	return nil
+	ctx, l.meter = parallel.Track(ctx, len(distinct))
+	if err := link(ctx, distinct); err != nil {
+		return nil, err
+	}
+	l.meter.Finish()
+
+	rows := l.batch.index.Rows
+	var point metric.Point
+	var buf []float64
+	for row, original := range originals {
+		if original == row {
+			continue
+		}
+		// A zero row, or a short one under Dot, is not similar even to itself.
+		rows.Load(&point, l.places[original], &buf)
+		if takesCopies(original) || rows.Kind.Score(&point, &point) >= l.batch.req.Floor {
+			l.forest.union(original, row)
+		}
+	}
+	return l.forest.groups(l.ids), nil
+}
+
+// originals returns, for each row, the first one that is identical to it. A user's metric need
+// not be symmetric, so there each row is its own.
+func (l *linker) originals(ctx context.Context) ([]int, error) {
+	rows := l.batch.index.Rows
+	originals := make([]int, len(l.places))
+	for row := range originals {
+		originals[row] = row
+	}
+	if rows.Kind == metric.Custom {
+		return originals, nil
+	}
+	hashes, err := l.hashes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	firstWith := make(map[uint64]int, len(hashes))
+	var x, y metric.Point
+	var xBuf, yBuf []float64
+	for row, hash := range hashes {
+		first, seen := firstWith[hash]
+		if !seen {
+			firstWith[hash] = row
+			continue
+		}
+		rows.Load(&x, l.places[row], &xBuf)
+		rows.Load(&y, l.places[first], &yBuf)
+		if slices.Equal(x.Val, y.Val) && slices.Equal(x.Ind, y.Ind) {
+			originals[row] = first
+		}
+	}
+	return originals, nil
+}
+
+// hashes returns a hash of each row. Equal hashes are verified, so no result depends on the seed.
+func (l *linker) hashes(ctx context.Context) ([]uint64, error) {
+	hashes := make([]uint64, len(l.places))
+	seed := maphash.MakeSeed()
+	return hashes, parallel.Blocks(ctx, len(hashes), maxBlock, func(_, lo, hi int) error {
+		var p metric.Point
+		var buf []float64
+		for row := lo; row < hi; row++ {
+			l.batch.index.Rows.Load(&p, l.places[row], &buf)
+			values := maphash.Bytes(seed, memory.Bytes(p.Val))
+			hashes[row] = values ^ maphash.Bytes(seed, memory.Bytes(p.Ind))<<1
+		}
+		return nil
+	})
 }
 
 // searchAmong makes the rows, which the batch's target holds, the only ones that searches find.
@@ -82,7 +136,8 @@ func (l *linker) searchAmong(ctx context.Context, rows []int) error {
 	for i, row := range rows {
 		places[i] = b.target.Rows.Find(l.ids[row])
 	}
-	if live := b.target.Rows.Live; live-len(rows) >= max(bigGroup, live/(2*bigShare)) {
+	live := b.target.Rows.Live
+	if live-len(rows) >= max(bigGroup, live/(2*bigShare)) { // which a big group always is
 		extract, err := b.target.extract(ctx, places, b.req.Recall)
 		if err != nil {
 			return err
@@ -100,26 +155,25 @@ func (l *linker) searchAmong(ctx context.Context, rows []int) error {
 	return nil
 }
 
-// search joins each of the rows to its hits, all or only the later ones, until goOn refuses.
-func (l *linker) search(
-	ctx context.Context, rows []int, laterOnly bool, goOn func(row, hits int) bool,
-) error {
+// partners says which rows a row is paired with.
+type partners bool
+
+const (
+	laterRows partners = true
+	allRows   partners = false
+)
+
+// ask makes the rows the batch's queries. Pairs that are settled are not scored. settled runs on
+// the workers, while nothing changes the forest.
+func (l *linker) ask(rows []int, wanted partners, settled func(row, other int) bool) {
 	b := l.batch
-	b.selfJoin = laterOnly
+	b.selfJoin = wanted == laterRows
 	b.stored = make([]store.Place, len(rows))
 	for i, row := range rows {
 		b.stored[i] = l.places[row]
 	}
 	b.skip = func(query int, p store.Place) bool {
 		other := l.rowAt[p.Segment()][p.Slot()]
-		return other < 0 || l.forest.root(other) == l.forest.root(rows[query])
+		return other < 0 || settled(rows[query], other)
 	}
-	return b.waves(ctx, func(query int, a Answer) bool {
-		for _, hit := range a.Hits {
-			other, _ := slices.BinarySearch(l.ids, hit.Key)
-			l.forest.union(rows[query], other)
-		}
-		l.meter.Add(1)
-		return goOn(rows[query], len(a.Hits))
-	})
 }
