@@ -37,20 +37,21 @@ func Number(ind []int) (c Numbering, numbers, counts []int32) {
 
 // fillDirect builds a table with a slot for each of width columns.
 func (c *Numbering) fillDirect(numbers []int32, ind []int, width int) (counts []int32) {
-	c.slots = make([]int32, width)
+	slots := make([]int32, width)
 	for _, j := range ind {
-		c.slots[j]++
+		slots[j]++
 	}
 	counts = make([]int32, 0, min(len(ind), width))
-	for j, n := range c.slots {
+	for j, n := range slots {
 		if n > 0 {
 			counts = append(counts, n)
-			c.slots[j] = int32(len(counts))
+			slots[j] = int32(len(counts))
 		}
 	}
 	for k, j := range ind {
-		numbers[k] = c.slots[j] - 1
+		numbers[k] = slots[j] - 1
 	}
+	c.slots = slots
 	return counts
 }
 

@@ -78,6 +78,7 @@ func (w *worker) split(i int) []listTerm {
 	weights := slices.Grow(t.weights, len(x.Val))[:inPanel+len(x.Val)]
 	listed := memory.Sized(&t.listed, len(x.Val))
 	sparseStrip := w.b.Form == matrix.Sparse
+	spans := c.spans
 	for k, v := range x.Val {
 		if v == 0 {
 			continue
@@ -87,7 +88,7 @@ func (w *worker) split(i int) []listTerm {
 		case k < len(prefixes):
 			sp = prefixes[k]
 		case sparseStrip:
-			sp = c.spans[c.numbering.Number(x.Col(k))+1]
+			sp = spans[c.numbering.Number(x.Col(k))+1]
 		default:
 			sp.from = ^int32(x.Col(k))
 		}
@@ -118,9 +119,11 @@ func (w *worker) sumLists(row []float64, listed []listTerm, chain int) {
 func (w *worker) sumChain(row []float64, listed []listTerm) {
 	clear(row)
 	postings := w.strip.columns.postings
+	fetched := 0
 	for _, term := range listed { // loads that depend on nothing overlap their cache misses
-		w.terms.fetched += postings[term.from].row
+		fetched += postings[term.from].row
 	}
+	w.terms.fetched = fetched
 	if w.kind.Op() == kernel.Least {
 		for _, term := range listed {
 			for _, p := range postings[term.from:term.to] {

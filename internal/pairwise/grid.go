@@ -7,6 +7,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -34,11 +35,10 @@ type grid struct {
 
 // all returns every score.
 func (j *job) all(ctx context.Context) (*mat.Dense, error) {
-	result, err := matrix.NewDense("the result", j.a.Rows, j.b.Rows)
-	if err != nil {
+	if err := memory.Fits("the result", j.a.Rows, j.b.Rows, 8); err != nil {
 		return nil, err
 	}
-	g := &grid{job: j, out: linalg.Raw(result), height: blockRows, width: j.stripRows()}
+	g := &grid{job: j, height: blockRows, width: j.stripRows()}
 	if j.a.Cols < thinStripValues/max(1, min(g.width, j.b.Rows)) && j.kind != metric.Custom {
 		g.height = tallBlockRows
 	}
@@ -51,7 +51,7 @@ func (j *job) all(ctx context.Context) (*mat.Dense, error) {
 	if err := g.fill(ctx); err != nil {
 		return nil, err
 	}
-	return result, nil
+	return matrix.AsDense(g.out.Rows, g.out.Cols, g.out.Data), nil
 }
 
 // fill gives each worker whole strips or, if those are too few to balance the load, lays
@@ -70,6 +70,8 @@ func (g *grid) fill(ctx context.Context) error {
 			return err
 		}
 		tasksAtOnce = 1
+	} else {
+		g.allocate()
 	}
 	return parallel.Blocks(ctx, g.blocks*g.strips, tasksAtOnce, func(worker, from, to int) error {
 		w := workers.member(worker, g.job)
@@ -85,10 +87,17 @@ func (g *grid) fill(ctx context.Context) error {
 	})
 }
 
-// share lays out every strip, each in the memory of one of the owners.
+func (g *grid) allocate() { g.out = linalg.New(g.a.Rows, g.b.Rows) }
+
+// share lays out every strip, each in the memory of one of the owners. The result is allocated
+// as one more task, since clearing it takes about as long as laying out a strip.
 func (g *grid) share(ctx context.Context, owners team) error {
 	g.shared = make([]*strip, g.strips)
-	return parallel.For(ctx, g.strips, func(_, i int) error {
+	return parallel.For(ctx, g.strips+1, func(_, i int) error {
+		if i == g.strips {
+			g.allocate()
+			return nil
+		}
 		w := owners.member(i, g.job)
 		g.shared[i] = &w.own
 		return w.layOut(i*g.width, min(g.b.Rows, (i+1)*g.width))

@@ -92,13 +92,14 @@ func (g *grouping) sparseMeans() ([]span, []posting) {
 	for _, i := range order {
 		group := g.groups[i]
 		weight := g.weight(i)
-		for k := g.a.Ptr[i]; k < g.a.Ptr[i+1]; k++ {
-			sp := &spans[numbers[k-first]]
+		values := g.a.Row(i, nil).Val
+		for k, number := range numbers[g.a.Ptr[i]-first:][:len(values)] {
+			sp := &spans[number]
 			if sp.to == sp.from || postings[sp.to-1].row != group {
 				postings[sp.to].row = group
 				sp.to++
 			}
-			postings[sp.to-1].val += weight * g.a.Val[k]
+			postings[sp.to-1].val += weight * values[k]
 		}
 	}
 	return spans, postings
