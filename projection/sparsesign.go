@@ -13,6 +13,7 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/sparsesign"
+	"github.com/highdim-go/highdim/internal/tabulated"
 )
 
 // SparseSign is a Projector that adds each input column, with a random sign and the
@@ -65,7 +66,7 @@ func (p *SparseSign) multiply(ctx context.Context, dst linalg.Dense, x matrix.Ma
 		p.op.Spread(values, j, 1)
 		kernel.Narrow(dst, 1, values)
 	}
-	err := tabulated{p.dim, signs}.multiply(ctx, dst, x, meter)
+	err := tabulated.Operator{Dim: p.dim, Entries: signs}.Multiply(ctx, dst, x, meter)
 	kernel.Scale(dst.Data, p.op.Weight(), dst.Data)
 	return err
 }

@@ -1,4 +1,4 @@
-package projection
+package gaussian
 
 import (
 	"context"
@@ -15,14 +15,14 @@ import (
 const (
 	blockDepth = 256
 	blockWidth = 264     // the most outputs in a block
-	keptValues = 1 << 21 // the largest operator that a projector keeps
+	keptValues = 1 << 21 // the largest operator that is kept
 	runRows    = 48      // float32 rows widened at once
 	taskWork   = 1 << 21 // multiply-adds that repay starting a goroutine
 )
 
 // denseOperator is the blocks of the operator for one input width.
 type denseOperator struct {
-	*Gaussian
+	*Operator
 	cols, width int
 	blocks      []linalg.Packed // by strip of outputs, then by depth; nil if too large to keep
 }
@@ -35,7 +35,9 @@ type denseScratch struct {
 
 var denseScratches memory.Pool[denseScratch]
 
-func (p *Gaussian) multiplyDense(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
+func (p *Operator) multiplyDense(
+	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
+) error {
 	op, err := p.operator(ctx, x.Cols)
 	if err != nil {
 		return err
@@ -50,7 +52,9 @@ func (p *Gaussian) multiplyDense(ctx context.Context, dst linalg.Dense, x matrix
 	return err
 }
 
-func (op *denseOperator) multiplyOnPool(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
+func (op *denseOperator) multiplyOnPool(
+	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
+) error {
 	tallest := max(10*runRows, x.RowsFor(1<<15))
 	if op.blocks == nil {
 		tallest = 64 * runRows // enough to repay making each block again
@@ -68,12 +72,13 @@ func (op *denseOperator) multiplyOnPool(ctx context.Context, dst linalg.Dense, x
 }
 
 // operator returns the operator for the given width, and keeps it if it is small.
-func (p *Gaussian) operator(ctx context.Context, cols int) (*denseOperator, error) {
+func (p *Operator) operator(ctx context.Context, cols int) (*denseOperator, error) {
 	if op := p.kept.Load(); op != nil && op.cols == cols {
 		return op, nil
 	}
 	const tile = 24 // a multiple of every product tile's width
-	op := &denseOperator{Gaussian: p, cols: cols, width: linalg.CeilDiv(p.dim, linalg.CeilDiv(p.dim, blockWidth)*tile) * tile}
+	strips := linalg.CeilDiv(p.dim, blockWidth)
+	op := &denseOperator{Operator: p, cols: cols, width: linalg.CeilDiv(p.dim, strips*tile) * tile}
 	if cols > keptValues/linalg.Padded(p.dim) {
 		return op, nil
 	}
@@ -107,7 +112,9 @@ func (op *denseOperator) generate(s *denseScratch, strip, j int) linalg.Dense {
 	return block.Slice(0, block.Rows, 0, end-first)
 }
 
-func (op *denseOperator) multiplyStrip(ctx context.Context, dst linalg.Dense, x matrix.Matrix, strip int) error {
+func (op *denseOperator) multiplyStrip(
+	ctx context.Context, dst linalg.Dense, x matrix.Matrix, strip int,
+) error {
 	s := denseScratches.Get()
 	defer denseScratches.Put(s)
 	run := x.Rows

@@ -1,8 +1,9 @@
-package projection
-
+// Package tabulated multiplies sparse rows by an operator whose entries are made on demand.
+//
 // Sparse rows meet the operator one narrow strip of outputs at a time: the strip's
 // entries for the columns in use are put in a table, and each row sums the table's
 // rows that it names. A narrow table keeps the common columns in the cache.
+package tabulated
 
 import (
 	"context"
@@ -25,29 +26,34 @@ const (
 
 var tables memory.Pool[[]float32]
 
-// tabulated is an operator to dim outputs that is given by its entries.
-type tabulated struct {
-	dim int
+// Operator is a linear map to Dim outputs that is given by its entries.
+type Operator struct {
+	Dim int
 
-	// entries fills dst with what input column j adds to outputs first, first+1, ...
+	// Entries fills dst with what input column j adds to outputs first, first+1, ...
 	// values is room for as many, a multiple of 8.
-	entries func(dst []float32, values []float64, j, first int)
+	Entries func(dst []float32, values []float64, j, first int)
 }
 
-// multiply is a linearMap for sparse x.
-func (p tabulated) multiply(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
+// Multiply writes the image of each row of a sparse x to dst, and advances the meter by one
+// for each row.
+func (p Operator) Multiply(
+	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
+) error {
 	for lo, hi := 0, 0; lo < x.Rows; lo = hi {
 		hi = lo + 1 + sort.SearchInts(x.Ptr[lo+1:x.Rows], x.Ptr[lo]+batchEntries)
-		if err := p.multiplyBatch(ctx, dst.Slice(lo, hi, 0, p.dim), x.Slice(lo, hi), meter); err != nil {
+		if err := p.multiplyBatch(ctx, dst.Slice(lo, hi, 0, p.Dim), x.Slice(lo, hi), meter); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p tabulated) multiplyBatch(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
+func (p Operator) multiplyBatch(
+	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
+) error {
 	numbering, picks, counts := distinct.Number(x.Ind[x.Ptr[0]:x.Ptr[x.Rows]])
-	width := min(kernel.MaxGatherCols, max(8, tableValues/(1+len(counts))&^7), linalg.Padded(p.dim))
+	width := min(kernel.MaxGatherCols, max(8, tableValues/(1+len(counts))&^7), linalg.Padded(p.Dim))
 	if err := memory.Fits("the projection's workspace", len(counts), width, 4); err != nil {
 		return err
 	}
@@ -57,8 +63,8 @@ func (p tabulated) multiplyBatch(ctx context.Context, dst linalg.Dense, x matrix
 		*buf = memory.Make[float32](len(counts) * width)
 	}
 	columns := numbering.List()
-	for first := 0; first < p.dim; first += width {
-		end := min(p.dim, first+width)
+	for first := 0; first < p.Dim; first += width {
+		end := min(p.Dim, first+width)
 		t := table{*buf, linalg.Padded(end - first)}
 		if err := t.fill(ctx, p, columns, first); err != nil {
 			return err
@@ -66,7 +72,7 @@ func (p tabulated) multiplyBatch(ctx context.Context, dst linalg.Dense, x matrix
 		if err := t.gather(ctx, dst.Slice(0, dst.Rows, first, end), x, picks); err != nil {
 			return err
 		}
-		meter.AddShare(x.Rows, first, end, p.dim)
+		meter.AddShare(x.Rows, first, end, p.Dim)
 	}
 	return nil
 }
@@ -77,11 +83,11 @@ type table struct {
 	width   int
 }
 
-func (t table) fill(ctx context.Context, p tabulated, columns []int, first int) error {
+func (t table) fill(ctx context.Context, p Operator, columns []int, first int) error {
 	return parallel.Blocks(ctx, len(columns), taskColumns, func(_, lo, hi int) error {
 		values := make([]float64, t.width)
 		for i := lo; i < hi; i++ {
-			p.entries(t.entries[i*t.width:], values, columns[i], first)
+			p.Entries(t.entries[i*t.width:], values, columns[i], first)
 		}
 		return nil
 	})

@@ -1,0 +1,46 @@
+// Package gaussian multiplies rows by a matrix of normal numbers that a seed defines. It serves
+// package projection and the hyperplanes of package lsh.
+package gaussian
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/random"
+	"github.com/highdim-go/highdim/internal/tabulated"
+)
+
+// Operator is a linear map to dim outputs. Its entries are independent normal numbers of variance
+// 1/dim, rounded to float32. It is safe for concurrent use.
+type Operator struct {
+	dim  int
+	key  random.Key
+	kept atomic.Pointer[denseOperator] // for the last dense width, if that is small
+}
+
+// New returns the operator that a seed defines, for dim ≥ 1.
+func New(dim int, seed uint64) *Operator {
+	return &Operator{dim: dim, key: random.New(seed, "gaussian projection")}
+}
+
+// Multiply writes the image of each row of x, which has some entries, to dst. It may advance the
+// meter by one for each row. NaN and Inf in x reach dst.
+func (p *Operator) Multiply(
+	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
+) error {
+	if x.Form == matrix.Sparse {
+		return tabulated.Operator{Dim: p.dim, Entries: p.entries}.Multiply(ctx, dst, x, meter)
+	}
+	return p.multiplyDense(ctx, dst, x, meter)
+}
+
+// entries is as in tabulated.Operator.
+func (p *Operator) entries(dst []float32, values []float64, j, first int) {
+	p.key.Sub(uint64(j)).Normals(values, uint64(first))
+	kernel.Narrow(dst, 1/math.Sqrt(float64(p.dim)), values)
+}
