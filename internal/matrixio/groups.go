@@ -43,7 +43,7 @@ func ReadGroups(
 func readLabels(
 	ctx context.Context, r io.Reader, opts table.Options, ids idRange, budget *input.Budget,
 ) (groups []int, count int, err error) {
-	text, err := table.OpenNumbers(r, opts, 1, 1, "one")
+	text, err := table.OpenNumbers(r, opts, 1, "one")
 	if err != nil {
 		return nil, 0, err
 	}

@@ -23,7 +23,7 @@ func ReadTriplets(
 	ctx context.Context, r io.Reader, opts table.Options, shape Shape, firstID int,
 ) (*sparse.CSR, error) {
 	shaped := shape.Rows >= 0 && shape.Cols >= 0
-	text, err := table.OpenNumbers(r, opts, 3, 2, "row, column and value")
+	text, err := table.OpenNumbers(r, opts, 3, "row, column and value")
 	switch {
 	case shaped && errors.Is(err, table.ErrNoText):
 		return new(Entries).CSR(shape)

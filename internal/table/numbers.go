@@ -29,9 +29,9 @@ type Batch struct {
 	Done   float64 // the share of the text that they complete, or 0 if unknown
 }
 
-// OpenNumbers prepares to read a table that must have n columns, the first ids of which are
-// likely to be whole numbers. what names the columns in a message.
-func OpenNumbers(r io.Reader, opts Options, n, ids int, what string) (*Numbers, error) {
+// OpenNumbers prepares to read a table that must have n columns, which are likely to hold whole
+// numbers. what names the columns in a message.
+func OpenNumbers(r io.Reader, opts Options, n int, what string) (*Numbers, error) {
 	text, err := input.NewText(r)
 	if err != nil {
 		return nil, err
@@ -51,11 +51,11 @@ func OpenNumbers(r io.Reader, opts Options, n, ids int, what string) (*Numbers, 
 			"line %d: there are %d columns instead of %s (WithColumns picks among them)",
 			text.Line(), len(columns), what)
 	}
-	t := newNumbers(text, newParser(l, &opts), columns, ids)
+	t := newNumbers(text, newParser(l, &opts), columns, n)
 	for k := 0; k < n && l.names != nil; k++ {
 		t.Names = append(t.Names, l.names[columns[k]])
 	}
-	return t, t.parser.learnNotation(text, opts.Decimal)
+	return t, t.parser.setNotation(text, opts.Decimal)
 }
 
 // MarketBody reads the rest of text as Matrix Market does: lines of ids and values between
@@ -67,6 +67,7 @@ func MarketBody(text *input.Text, ids, values int, integers bool) *Numbers {
 	}}
 	p := newParser(l, &Options{})
 	p.notation = decimal.Notation{Mark: '.', Strict: true}
+	p.point = '.'
 	p.exactIntegers = integers
 	p.declaredEnd = true
 	return newNumbers(text, p, []int{0, 1, 2}[:n], ids)

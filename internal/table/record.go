@@ -54,7 +54,7 @@ func (p *parser) anyRow(out *rows, text []byte, line int) error {
 			line, input.CountLines(text))
 	}
 
-	numbers, texts := p.next(out)
+	numbers, texts := p.nextNumbers(out), p.nextTexts(out)
 	complete := true
 	for j, c := range rec.cells[:p.width] {
 		err := p.readCell(j, c, numbers, texts)

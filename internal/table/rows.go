@@ -32,6 +32,7 @@ type column struct {
 type parser struct {
 	*layout
 	notation decimal.Notation
+	point    byte // the decimal mark that can be read in place
 	columns  []column
 
 	// A row has values numbers for X, then extras such as the target, and apart from them texts.
@@ -82,22 +83,31 @@ func (p *parser) assign(j int, r role, count *int) {
 	*count++
 }
 
-// learnNotation learns the decimal mark from the first chunk. The columns read as numbers
+// setNotation takes the given decimal mark or, if that is 0, the one that the first chunk shows.
+func (p *parser) setNotation(text *input.Text, given byte) error {
+	start, err := text.Peek(input.MinChunk)
+	p.notation = decimal.Notation{Mark: given, Grouped: given != 0, Wary: p.delimiter == ';'}
+	if given == 0 {
+		p.learnNotation(start)
+	}
+	p.point = p.notation.Point()
+	if p.point == p.delimiter {
+		p.point = decimal.NoPoint
+	}
+	return err
+}
+
+// learnNotation learns the decimal mark from some rows. The columns read as numbers
 // decide. Others may hold dates such as 10.2020, or lists, so they count only where those show
 // nothing, and only for a comma.
-func (p *parser) learnNotation(text *input.Text, given byte) error {
-	p.notation = decimal.Notation{Mark: given, Grouped: given != 0, Wary: p.delimiter == ';'}
-	rest, err := text.Peek(input.MinChunk)
-	if err != nil || given != 0 {
-		return err
-	}
+func (p *parser) learnNotation(rest []byte) {
 	// Where no cell can hold a comma, the text need not be cut.
 	commas := bytes.IndexByte(rest, ',') >= 0
 	if p.delimiter == ',' && bytes.IndexByte(rest, '"') < 0 || !commas && !p.notation.Wary {
 		if bytes.IndexByte(rest, '.') >= 0 {
 			p.notation.Mark = '.'
 		}
-		return nil
+		return
 	}
 	others := p.notation
 	for rec := (record{length: 1}); len(rest) > 0 && rec.length > 0 && !p.notation.Grouped; {
@@ -114,7 +124,6 @@ func (p *parser) learnNotation(text *input.Text, given byte) error {
 	if p.notation.Mark == 0 && others.Mark == ',' {
 		p.notation = others
 	}
-	return nil
 }
 
 // parse sets out to the rows of a chunk, up to the first fault.
@@ -141,15 +150,15 @@ func (p *parser) parse(out *rows, c input.Chunk) error {
 	}
 }
 
-// next returns the room for the next row. Its extras lie over the values of the row after it.
-func (p *parser) next(out *rows) (numbers []float64, texts [][]byte) {
-	return out.values[out.count*p.values:][:p.values+p.extras], out.texts[out.count*p.texts:]
-}
+// nextNumbers returns the room for the next row. Its extras lie over the values of the row after.
+func (p *parser) nextNumbers(out *rows) []float64 { return out.values[out.count*p.values:] }
 
-// keep accepts the row that was written into the room that next gave.
+func (p *parser) nextTexts(out *rows) [][]byte { return out.texts[out.count*p.texts:] }
+
+// keep accepts the row that was written into the room that nextNumbers gave.
 func (p *parser) keep(out *rows, numbers []float64, line int) {
-	for k, v := range numbers[p.values:] {
-		out.extras[out.count*p.extras+k] = v
+	for k := range p.extras {
+		out.extras[out.count*p.extras+k] = numbers[p.values+k]
 	}
 	out.lines[out.count] = line
 	out.count++
@@ -160,30 +169,14 @@ func (p *parser) keep(out *rows, numbers []float64, line int) {
 // slower. A line with a number in it is never empty or a rule.
 func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
 	text := chunk[:len(chunk)+decimal.Padding]
-	point := p.notation.Point()
-	if point == p.delimiter {
-		point = decimal.NoPoint
-	}
 	for ; at < len(chunk) && p.values+p.extras > 0; line++ {
-		numbers, texts := p.next(out)
-		i := at
-		for j, col := range p.columns {
-			if col.role == asID {
-				if id, n := decimal.Digits(text, i); n > 0 && text[i+n] == col.after {
-					numbers[col.slot] = float64(int64(id))
-					i += n + 1
-					continue
-				}
-			} else if col.role == asNumber && text[i] > '"' {
-				if v, end := decimal.Scan(text, i, point); end >= 0 && text[end] == col.after {
-					numbers[col.slot] = v
-					i = end + 1
-					continue
-				}
-			}
-			if i = p.paddedCell(chunk, i, j, point, numbers, texts); i < 0 {
+		numbers := p.nextNumbers(out)
+		j, i := p.plainCells(text, at, 0, numbers)
+		for j < len(p.columns) {
+			if i = p.paddedCell(out, chunk, i, j, numbers); i < 0 {
 				return at, line
 			}
+			j, i = p.plainCells(text, i, j+1, numbers)
 		}
 		if p.exactIntegers && math.Abs(numbers[p.values-1]) >= 1<<53 {
 			break
@@ -194,18 +187,50 @@ func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
 	return at, line
 }
 
-// paddedCell reads the cell of column j at chunk[i:], which may have padding or quotes, or be
+// plainCells reads numbers without padding at text[i:], from column j on. It returns the column
+// and the place of the first cell that is of another kind, or those after the row.
+func (p *parser) plainCells(text []byte, i, j int, numbers []float64) (int, int) {
+	for columns := p.columns; j < len(columns); j++ {
+		col := columns[j]
+		var v float64
+		end := -1
+		switch {
+		case col.role == asID:
+			if id, n := decimal.Digits(text, i); n > 0 && text[i+n] == col.after {
+				numbers[col.slot] = float64(int64(id))
+				i += n + 1
+				continue
+			}
+			v, end = decimal.Scan(text, i, p.point)
+		case col.role != asNumber:
+		case text[i] > '"':
+			v, end = decimal.Scan(text, i, p.point)
+		case text[i] == '"' && !p.literalQuotes:
+			v, end = decimal.Scan(text, i+1, p.point)
+			if end < 0 || text[end] != '"' {
+				return j, i
+			}
+			end++
+		}
+		if end < 0 || text[end] != col.after {
+			break
+		}
+		numbers[col.slot] = v
+		i = end + 1
+	}
+	return j, i
+}
+
+// paddedCell reads the cell of column j at chunk[i:], which may have padding or be
 // text. It returns where the next cell starts, or -1 if the line needs anyRow.
-func (p *parser) paddedCell(
-	chunk []byte, i, j int, point byte, numbers []float64, texts [][]byte,
-) int {
+func (p *parser) paddedCell(out *rows, chunk []byte, i, j int, numbers []float64) int {
 	col := p.columns[j]
 	i = p.skipPadding(chunk, i)
 	end := -1
 	if col.role <= asID {
-		numbers[col.slot], end = p.scanCell(chunk[:len(chunk)+decimal.Padding], i, point)
+		numbers[col.slot], end = decimal.Scan(chunk[:len(chunk)+decimal.Padding], i, p.point)
 	} else if j > 0 || chunk[i] != p.comment || !p.alwaysComments {
-		end = p.textCell(chunk, i, j, texts)
+		end = p.textCell(chunk, i, j, p.nextTexts(out))
 	}
 	if end < 0 {
 		return -1
@@ -218,18 +243,6 @@ func (p *parser) paddedCell(
 		return next
 	}
 	return -1
-}
-
-// scanCell is decimal.Scan for a number that may be in quotes.
-func (p *parser) scanCell(text []byte, i int, point byte) (value float64, end int) {
-	if text[i] != '"' || p.literalQuotes {
-		return decimal.Scan(text, i, point)
-	}
-	value, end = decimal.Scan(text, i+1, point)
-	if end < 0 || text[end] != '"' {
-		return 0, -1
-	}
-	return value, end + 1
 }
 
 // textCell reads a cell that is not a number, and returns its end, or -1 if it needs anyRow.

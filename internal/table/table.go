@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -108,7 +109,7 @@ func newReader(r io.Reader, opts *Options) (*reader, error) {
 	t.tableAdvice = true
 	t.passed = l.skipped
 	t.assignRoles()
-	if err := t.learnNotation(text, opts.Decimal); err != nil {
+	if err := t.setNotation(text, opts.Decimal); err != nil {
 		return nil, err
 	}
 	t.givenLevels = map[int][]string{}
@@ -323,18 +324,20 @@ func (t *reader) addLabels(part *rows, lo, hi int) error {
 		return nil
 	}
 	label := func(i int) []byte { return part.texts[i*t.texts+t.columns[0].slot] }
-	var joined []byte
+	length := 0
 	for i := lo; i < hi; i++ {
-		joined = append(joined, label(i)...)
+		length += len(label(i))
 	}
-	if err := t.budget.Spend(len(joined), 1); err != nil {
+	if err := t.budget.Spend(length, 1); err != nil {
 		return err
 	}
+	var joined strings.Builder
+	joined.Grow(length)
 	room, err := t.rowLabels.Extend(&t.budget, hi-lo)
-	rest := string(joined)
 	for i := range room {
-		n := len(label(lo + i))
-		room[i], rest = rest[:n], rest[n:]
+		start := joined.Len()
+		joined.Write(label(lo + i))
+		room[i] = joined.String()[start:]
 	}
 	return err
 }
