@@ -25,7 +25,9 @@ import (
 )
 
 // fixture is the matrix in the files that testdata/make.py writes.
-var fixture = [][]float64{{1, 0, 2, 0, 0, 0}, {0, 0, 3, 0, 0, 4}, {0, 0, 0, 0, 0, 0}, {5, 6, 0, 0, 0, 7}}
+var fixture = [][]float64{
+	{1, 0, 2, 0, 0, 0}, {0, 0, 3, 0, 0, 4}, {0, 0, 0, 0, 0, 0}, {5, 6, 0, 0, 0, 7},
+}
 
 func fileBytes(tb testing.TB, name string) []byte {
 	data, err := os.ReadFile(filepath.Join("testdata", name))
@@ -48,11 +50,20 @@ func members(tb testing.TB, name string) map[string][]byte {
 	return arrays
 }
 
+// archive returns a .npz file of the named arrays.
 func archive(tb testing.TB, arrays map[string][]byte) *bytes.Buffer {
+	files := map[string][]byte{}
+	for name, data := range arrays {
+		files[name+".npy"] = data
+	}
+	return zipped(tb, files)
+}
+
+func zipped(tb testing.TB, files map[string][]byte) *bytes.Buffer {
 	var buf bytes.Buffer
 	z := zip.NewWriter(&buf)
-	for name, data := range arrays {
-		w, err := z.CreateHeader(&zip.FileHeader{Name: name + ".npy"})
+	for name, data := range files {
+		w, err := z.CreateHeader(&zip.FileHeader{Name: name})
 		require.NoError(tb, err)
 		_, err = w.Write(data)
 		require.NoError(tb, err)
@@ -73,7 +84,8 @@ func TestNumPysArraysAreRead(t *testing.T) {
 			require.NoError(t, err, name)
 			assert.Equal(t, fixture, rowsOf(x), name)
 			_, single := x.(*dataset.Float32Matrix)
-			assert.Equal(t, strings.HasPrefix(name, "float32") || strings.HasPrefix(name, "float16"), single, name)
+			short := strings.HasPrefix(name, "float32") || strings.HasPrefix(name, "float16")
+			assert.Equal(t, short, single, name)
 			rest, _ := io.ReadAll(r)
 			assert.Equal(t, "next", string(rest))
 		}
@@ -120,6 +132,39 @@ func TestSciPysMatricesAreRead(t *testing.T) {
 	}
 }
 
+func TestSciPysUnusualMatricesAreReadAsItLoadsThem(t *testing.T) {
+	for name, want := range map[string][][]float64{
+		"csr-1d": fixture[3:], "coo-1d": fixture[3:], "dia-fortran": fixture, "bsr-fortran": fixture,
+		"csr-spare": fixture, "csc-spare": fixture, "coo-bool": {{0, 1}, {1, 0}},
+	} {
+		x, err := dataset.ReadNPZ(t.Context(), bytes.NewReader(members(t, "unusual.zip")[name]))
+		require.NoError(t, err, name)
+		assert.Equal(t, want, rowsOf(x), name)
+	}
+}
+
+func TestATransposedVectorReadsBackAsARow(t *testing.T) {
+	v := mat.NewVecDense(3, []float64{1, 2, 3})
+	for _, row := range []mat.Matrix{v.T(), v.TVec(), dataset.Float32Vector([]float32{1, 2, 3}).T()} {
+		var file bytes.Buffer
+		require.NoError(t, dataset.WriteNPY(t.Context(), &file, row))
+		x, err := dataset.ReadNPY(t.Context(), &file)
+		require.NoError(t, err)
+		assert.Equal(t, [][]float64{{1, 2, 3}}, rowsOf(x))
+	}
+}
+
+func TestMatrixMarketKeepsEveryBit(t *testing.T) {
+	values := []float64{0, math.Copysign(0, -1), -7, 0.1, 1e8, 1e23, 5e-324, math.MaxFloat64, 1.0 / 3}
+	var file bytes.Buffer
+	require.NoError(t, dataset.WriteMatrixMarket(t.Context(), &file, mat.NewDense(1, 9, values)))
+	x, err := dataset.ReadMatrixMarket(t.Context(), &file)
+	require.NoError(t, err)
+	for j, v := range values {
+		assert.Equal(t, math.Float64bits(v), math.Float64bits(x.At(0, j)), v)
+	}
+}
+
 func TestWrittenFilesReadBackExactly(t *testing.T) {
 	rng := testkit.Rand(1)
 	want := testkit.Gaussian(rng, 600, 70) // several blocks of text
@@ -151,7 +196,8 @@ func TestWrittenFilesReadBackExactly(t *testing.T) {
 type shortWriter struct{ room int }
 
 func (w *shortWriter) Write(p []byte) (int, error) {
-	if w.room -= len(p); w.room < 0 {
+	w.room -= len(p)
+	if w.room < 0 {
 		return 0, os.ErrClosed
 	}
 	return len(p), nil
@@ -159,10 +205,13 @@ func (w *shortWriter) Write(p []byte) (int, error) {
 
 func TestWritersReportFailures(t *testing.T) {
 	x := testkit.Gaussian(testkit.Rand(1), 100, 10)
-	for _, write := range []func(context.Context, io.Writer, mat.Matrix) error{dataset.WriteNPY, dataset.WriteMatrixMarket} {
+	for _, write := range []func(context.Context, io.Writer, mat.Matrix) error{
+		dataset.WriteNPY, dataset.WriteMatrixMarket,
+	} {
 		assert.ErrorIs(t, write(t.Context(), &shortWriter{1000}, x), os.ErrClosed)
 		assert.ErrorIs(t, write(t.Context(), nil, x), highdim.ErrInput)
-		assert.ErrorContains(t, write(t.Context(), &shortWriter{}, mat.NewDense(1, 2, []float64{1, math.NaN()})), "row 0, column 1")
+		withNaN := mat.NewDense(1, 2, []float64{1, math.NaN()})
+		assert.ErrorContains(t, write(t.Context(), &shortWriter{}, withNaN), "row 0, column 1")
 		assert.NoError(t, write(t.Context(), io.Discard, &mat.Dense{}))
 	}
 }
@@ -183,12 +232,19 @@ func TestOpenUnpacksByName(t *testing.T) {
 		defer func() { require.NoError(t, f.Close()) }()
 		return dataset.ReadTable(t.Context(), f)
 	}
-	for name, data := range map[string][]byte{"a.csv": text, "a.csv.GZ": packed.Bytes(), "a.zip": archive(t, map[string][]byte{"a": text}).Bytes()} {
+	for name, data := range map[string][]byte{
+		"a.csv": text, "a.csv.GZ": packed.Bytes(),
+		"a.zip": zipped(t, map[string][]byte{"a": text}).Bytes(),
+		"mac.zip": zipped(t, map[string][]byte{
+			"in/": nil, "in/a.csv": text, "in/.DS_Store": {0}, "__MACOSX/in/._a.csv": {0},
+		}).Bytes(),
+	} {
 		table, err := read(name, data)
 		require.NoError(t, err, name)
 		assert.Len(t, table.Lines, 1000)
 	}
-	for _, data := range [][]byte{nil, text, packed.Bytes()[:packed.Len()-3], packed.Bytes()[:packed.Len()/2]} {
+	whole := packed.Bytes()
+	for _, data := range [][]byte{nil, text, whole[:len(whole)-3], whole[:len(whole)/2]} {
 		_, err := read("a.gz", data)
 		assert.ErrorIs(t, err, highdim.ErrDamaged)
 	}

@@ -132,7 +132,8 @@ func (d dialect) numberCell(v float64) string {
 	if !d.decimalComma {
 		return cell
 	}
-	if cell = strings.Replace(cell, ".", ",", 1); d.delimiter == "," {
+	cell = strings.Replace(cell, ".", ",", 1)
+	if d.delimiter == "," {
 		return d.textCell(cell)
 	}
 	return cell

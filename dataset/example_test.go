@@ -35,12 +35,14 @@ func ExampleBuilder() {
 
 func ExampleFloat32() {
 	x := must(dataset.Float32(2, 2, []float32{1, 0, 3, 4}))
-	fmt.Println(must(similarity.Cosine{}.Similarity(x.RowView(1), dataset.Float32Vector([]float32{1, 0}))))
+	query := dataset.Float32Vector([]float32{1, 0})
+	fmt.Println(must(similarity.Cosine{}.Similarity(x.RowView(1), query)))
 	// Output: 0.6
 }
 
 func ExampleReadTriplets() {
-	x := must(dataset.ReadTriplets(strings.NewReader("article,word,count\n1,3,2\n2,1,5\n"), dataset.WithShape(-1, 4)))
+	file := strings.NewReader("article,word,count\n1,3,2\n2,1,5\n")
+	x := must(dataset.ReadTriplets(file, dataset.WithShape(-1, 4)))
 	fmt.Println(mat.Formatted(x))
 	// Output:
 	// ⎡0  0  2  0⎤
@@ -48,7 +50,8 @@ func ExampleReadTriplets() {
 }
 
 func ExampleReadGroups() {
-	labels, names := strings.NewReader("2\n1\n2\n"), strings.NewReader("GroupName\nsci.med\nsci.space\n")
+	labels := strings.NewReader("2\n1\n2\n")
+	names := strings.NewReader("GroupName\nsci.med\nsci.space\n")
 	fmt.Println(dataset.ReadGroups(context.Background(), labels, names))
 	// Output: [1 0 1] [sci.med sci.space] <nil>
 }
@@ -62,16 +65,39 @@ area;town;price
 `
 	t := must(dataset.ReadTable(context.Background(), strings.NewReader(text),
 		dataset.WithTarget("price"), dataset.WithCategorical("town"), dataset.WithDropBlanks()))
-	fmt.Println(t.Names, t.Y, "from lines", t.Lines, "with", t.Dropped, "dropped")
+	fmt.Println(t.Names, t.Y, "from lines", t.Lines, "without", t.Skipped)
 	fmt.Println(mat.Formatted(t.X))
 	// Output:
-	// [area town=Oslo] [410 520] from lines [3 5] with 1 dropped
+	// [area town=Oslo] [410 520] from lines [3 5] without [{1 title} {4 blank cell}]
 	// ⎡54.5     0⎤
 	// ⎣  71     1⎦
 }
 
+// New data gets the training table's columns, although here they come in another order, one
+// level is absent, and so is the target.
+func ExampleWithSchema() {
+	ctx := context.Background()
+	const sold = "id,area,town,price\nA1,54,Bern,410\nA2,71,Oslo,520\n"
+	train := must(dataset.ReadTable(ctx, strings.NewReader(sold),
+		dataset.WithTarget("price"), dataset.WithCategorical("town"), dataset.WithoutColumns("id")))
+
+	const offered = "town,area\nOslo,88\n"
+	test := must(dataset.ReadTable(ctx, strings.NewReader(offered), dataset.WithSchema(train.Schema)))
+	fmt.Println(test.Names, mat.Formatted(test.X))
+	// Output: [area town=Oslo] [88   1]
+}
+
+func ExampleWithGroups() {
+	const text = ",school,pupils,score\n4a,North,25,3.5\n4b,South,31,2.5\n5a,North,22,4\n"
+	t := must(dataset.ReadTable(context.Background(), strings.NewReader(text),
+		dataset.WithGroups("school"), dataset.WithWeights("pupils")))
+	fmt.Println(t.Names, t.RowLabels, t.Weights, t.Groups, t.GroupNames)
+	// Output: [score] [4a 4b 5a] [25 31 22] [0 1 0] [North South]
+}
+
 func ExampleReadTableBlocks() {
-	for block, err := range dataset.ReadTableBlocks(context.Background(), strings.NewReader("x,y\n1,2\n3,4\n5,6\n"), 2) {
+	file := strings.NewReader("x,y\n1,2\n3,4\n5,6\n")
+	for block, err := range dataset.ReadTableBlocks(context.Background(), file, 2) {
 		if err != nil {
 			log.Fatal(err)
 		}

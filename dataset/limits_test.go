@@ -3,10 +3,12 @@ package dataset_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"strings"
 	"testing"
 
@@ -33,13 +35,16 @@ func readers(t *testing.T) map[string]func(io.Reader) (mat.Matrix, error) {
 		}
 	}
 	return map[string]func(io.Reader) (mat.Matrix, error){
-		"table":    table(),
-		"factors":  table(dataset.WithCategorical("-1"), dataset.WithTarget("1"), dataset.WithDropBlanks(), dataset.WithRows(1, 50)),
+		"table": table(),
+		"factors": table(dataset.WithCategorical("-1"), dataset.WithTarget("1"),
+			dataset.WithDropBlanks(), dataset.WithRows(1, 50)),
 		"told":     table(dataset.WithHeader(true), dataset.WithDecimal(','), dataset.WithColumns("2")),
 		"triplets": func(r io.Reader) (mat.Matrix, error) { return dataset.ReadTriplets(r) },
-		"mtx":      func(r io.Reader) (mat.Matrix, error) { return dataset.ReadMatrixMarket(t.Context(), r) },
-		"npy":      func(r io.Reader) (mat.Matrix, error) { return dataset.ReadNPY(t.Context(), r) },
-		"npz":      func(r io.Reader) (mat.Matrix, error) { return dataset.ReadNPZ(t.Context(), r) },
+		"mtx": func(r io.Reader) (mat.Matrix, error) {
+			return dataset.ReadMatrixMarket(t.Context(), r)
+		},
+		"npy": func(r io.Reader) (mat.Matrix, error) { return dataset.ReadNPY(t.Context(), r) },
+		"npz": func(r io.Reader) (mat.Matrix, error) { return dataset.ReadNPZ(t.Context(), r) },
 		"svmlight": func(r io.Reader) (mat.Matrix, error) {
 			s, err := dataset.ReadSVMLight(t.Context(), r)
 			if err != nil {
@@ -80,7 +85,8 @@ func TestAFewBytesCannotForceALargeAllocation(t *testing.T) {
 			runtime.ReadMemStats(&before)
 			_, err := readers(t)[c[0]](r)
 			runtime.ReadMemStats(&after)
-			assert.True(t, errors.Is(err, highdim.ErrTooLarge) || errors.Is(err, highdim.ErrDamaged), "%.60q: %v", c[1], err)
+			refused := errors.Is(err, highdim.ErrTooLarge) || errors.Is(err, highdim.ErrDamaged)
+			assert.True(t, refused, "%.60q: %v", c[1], err)
 			assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(2<<20), "%.60q", c[1])
 		}
 	}
@@ -105,17 +111,90 @@ func TestEndlessInputMeetsALimit(t *testing.T) {
 	assert.ErrorContains(t, err, "line 1 is longer than 64 MiB")
 	_, err = readTable(t, strings.Repeat("1,", 1<<20+5))
 	assert.ErrorContains(t, err, "more than 1048576 columns")
+}
 
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 20))
-	for name, line := range map[string]string{"table": "1.5,2\n", "triplets": "1,1,1\n", "svmlight": "1 1:1\n", "npz": "PK"} {
-		_, err := readers(t)[name](endless(line))
-		assert.ErrorIs(t, err, highdim.ErrTooLarge, name)
+// numbered returns an endless text whose lines are a format applied to 1, 2, 3 and so on.
+func numbered(format string) io.Reader {
+	var pending bytes.Buffer
+	line := 0
+	return readerFunc(func(p []byte) (int, error) {
+		for pending.Len() < len(p) {
+			line++
+			fmt.Fprintf(&pending, format, line)
+		}
+		return pending.Read(p)
+	})
+}
+
+// Each reader fills several slices or maps, and must stop when they reach the limit together.
+func TestTheWholeResultMeetsTheMemoryLimit(t *testing.T) {
+	const limit = 48 << 20
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(limit))
+	ctx := highdim.WithWorkers(t.Context(), 1)
+	table := func(o ...dataset.Option) func(io.Reader) error {
+		return func(r io.Reader) error {
+			_, err := dataset.ReadTable(ctx, r, o...)
+			return err
+		}
 	}
+	format := func(name string) func(io.Reader) error {
+		return func(r io.Reader) error {
+			_, err := readers(t)[name](r)
+			return err
+		}
+	}
+	below := func(head string, r io.Reader) io.Reader {
+		return io.MultiReader(strings.NewReader(head), r)
+	}
+	for name, c := range map[string]struct {
+		text io.Reader
+		read func(io.Reader) error
+	}{
+		"table":       {endless("1,2,3\n"), table(dataset.WithTarget("1"), dataset.WithWeights("2"))},
+		"levels":      {numbered("1,k%d\n"), table(dataset.WithCategorical("2"))},
+		"groups":      {numbered("1,k%d\n"), table(dataset.WithGroups("2"))},
+		"labels":      {endless(strings.Repeat("k", 200) + ",1\n"), table(dataset.WithRowLabels(true))},
+		"empty lines": {below(strings.Repeat("1,2\n", 200), endless("\n")), table()},
+		"comments":    {endless("# a comment\n"), table()},
+		"triplets":    {endless("1,1,1\n"), format("triplets")},
+		"svmlight":    {endless("1 qid:1 1:1\n"), format("svmlight")},
+		"npz":         {endless("PK"), format("npz")},
+		"mtx": {
+			below(banner+"coordinate real general\n1 1 999999999\n", endless("1 1 1\n")), format("mtx"),
+		},
+	} {
+		// The reader is called as the result grows, which is the time to look at the heap.
+		runtime.GC()
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		var peak uint64
+		err := c.read(readerFunc(func(p []byte) (int, error) {
+			metrics.Read(live)
+			peak = max(peak, live[0].Value.Uint64())
+			return c.text.Read(p)
+		}))
+		assert.ErrorIs(t, err, highdim.ErrTooLarge, name)
+		assert.Less(t, peak, uint64(2*limit), name)
+	}
+
+	// Each of these arrays would fit alone.
+	arrays := members(t, "sparse-coo.npz")
+	for _, name := range []string{"data", "row", "col"} {
+		arrays[name] = []byte(npyHeader("(4000000,)"))
+	}
+	assert.ErrorIs(t, format("npz")(archive(t, arrays)), highdim.ErrTooLarge)
+	dummies := io.LimitReader(endless("a,1\nb,1\nc,1\nd,1\ne,1\n"), 4*1_000_000)
+	assert.ErrorIs(t, table(dataset.WithCategorical("1"))(dummies), highdim.ErrTooLarge)
+
+	// A result of most of the limit is read, although its size is not known beforehand.
+	assert.NoError(t, table()(io.LimitReader(endless("1,2,3\n"), 6*1_300_000)))
 }
 
 func TestNilReadersAreErrors(t *testing.T) {
 	for name, read := range readers(t) {
-		if _, err := read(nil); name != "groups" {
+		_, err := read((*bytes.Buffer)(nil))
+		assert.ErrorIs(t, err, highdim.ErrInput, name)
+		if name != "groups" { // whose names may be left out
+			_, err = read(nil)
 			assert.ErrorIs(t, err, highdim.ErrInput, name)
 		}
 	}
@@ -133,8 +212,10 @@ func checkOutcome(t *testing.T, x mat.Matrix, err error) {
 
 func FuzzText(f *testing.F) {
 	for _, text := range []string{
-		"Title\n\na;b;c\n1;2;3,5\n2;\"4\";1.234,5\r\n", "# a b c\n1 2 3\n---\n4 5 6", "sep=,\n,a,b\n(m),,\n1,NA,\"x\ny\"\n",
-		banner + "coordinate real symmetric\n%\n3 3 2\n1 1 1\n3 2 -1e3\n", banner + "array real skew-symmetric\n2 2\n1\n",
+		"Title\n\na;b;c\n1;2;3,5\n2;\"4\";1.234,5\r\n", "# a b c\n1 2 3\n---\n4 5 6",
+		"sep=,\n,a,b\n(m),,\n1,NA,\"x\ny\"\n",
+		banner + "coordinate real symmetric\n%\n3 3 2\n1 1 1\n3 2 -1e3\n",
+		banner + "array real skew-symmetric\n2 2\n1\n",
 		"1,2 qid:1 1:2 5:1e-3 # c\n", "\xff\xfe1\x00\n\x00",
 	} {
 		f.Add([]byte(text))

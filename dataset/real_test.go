@@ -28,7 +28,8 @@ func TestNewsgroupsReadAlikeInEveryForm(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want.RawMatrix(), x.RawMatrix())
 
-		groups, names, err := dataset.ReadGroups(t.Context(), openReal(t, dir, "label.csv"), openReal(t, dir, "groups.csv"))
+		groups, names, err := dataset.ReadGroups(t.Context(),
+			openReal(t, dir, "label.csv"), openReal(t, dir, "groups.csv"))
 		require.NoError(t, err)
 		require.Len(t, groups, 1000)
 		require.Len(t, names, 20)
@@ -55,11 +56,13 @@ func TestNISTFilesReadWithOrWithoutTheirPreamble(t *testing.T) {
 		"Filip": 82, "Longley": 16, "NoInt1": 11, "NoInt2": 3, "Norris": 36, "Pontius": 40,
 		"Wampler1": 21, "Wampler2": 21, "Wampler3": 21, "Wampler4": 21, "Wampler5": 21,
 	} {
-		told, err := dataset.ReadTable(t.Context(), openReal(t, "nist", name+".dat"), dataset.WithSkipLines(60))
+		told, err := dataset.ReadTable(t.Context(), openReal(t, "nist", name+".dat"),
+			dataset.WithSkipLines(60))
 		require.NoError(t, err, name)
 		assert.Len(t, told.Lines, rows, name)
 		assert.Equal(t, 61, told.Lines[0], name)
-		if found, err := dataset.ReadTable(t.Context(), openReal(t, "nist", name+".dat")); assert.NoError(t, err, name) {
+		found, err := dataset.ReadTable(t.Context(), openReal(t, "nist", name+".dat"))
+		if assert.NoError(t, err, name) {
 			assert.True(t, mat.Equal(told.X, found.X), name)
 		}
 	}
@@ -74,10 +77,13 @@ func TestHousingNeedsItsTextAndBlanksDeclared(t *testing.T) {
 	_, err = read(dataset.WithCategorical("ocean_proximity"))
 	assert.ErrorContains(t, err, `line 184, column 5 ("total_bedrooms"): the cell is blank`)
 
-	table, err := read(dataset.WithCategorical("ocean_proximity"), dataset.WithDropBlanks(), dataset.WithTarget("median_house_value"))
+	table, err := read(dataset.WithCategorical("ocean_proximity"), dataset.WithDropBlanks(),
+		dataset.WithTarget("median_house_value"))
 	require.NoError(t, err)
 	assert.Equal(t, 207, table.Dropped)
 	assert.Len(t, table.Y, 20640-207)
-	assert.Equal(t, []string{"<1H OCEAN", "INLAND", "ISLAND", "NEAR BAY", "NEAR OCEAN"}, table.Levels["ocean_proximity"])
-	assert.Equal(t, []float64{-122.23, 37.88, 41, 880, 129, 322, 126, 8.3252, 0, 0, 1, 0}, mat.Row(nil, 0, table.X))
+	assert.Equal(t, []string{"<1H OCEAN", "INLAND", "ISLAND", "NEAR BAY", "NEAR OCEAN"},
+		table.Levels["ocean_proximity"])
+	assert.Equal(t, []float64{-122.23, 37.88, 41, 880, 129, 322, 126, 8.3252, 0, 0, 1, 0},
+		mat.Row(nil, 0, table.X))
 }

@@ -59,10 +59,12 @@ func TestBuilderRefusesBadEntries(t *testing.T) {
 }
 
 func TestTriplets(t *testing.T) {
-	x, err := dataset.ReadTriplets(strings.NewReader("0,0,100\n0,0,-100\n0,0,1\n"), dataset.WithFirstID(0))
+	x, err := dataset.ReadTriplets(strings.NewReader("0,0,100\n0,0,-100\n0,0,1\n"),
+		dataset.WithFirstID(0))
 	require.NoError(t, err)
 	assert.Equal(t, [][]float64{{1}}, rowsOf(x))
-	x, err = dataset.ReadTriplets(strings.NewReader("count;word;doc;note\n2,5;2;1;x\n"), dataset.WithColumns("doc", "word", "count"))
+	x, err = dataset.ReadTriplets(strings.NewReader("count;word;doc;note\n2,5;2;1;x\n"),
+		dataset.WithColumns("doc", "word", "count"))
 	require.NoError(t, err)
 	assert.Equal(t, [][]float64{{0, 2.5}}, rowsOf(x))
 	x, err = dataset.ReadTriplets(strings.NewReader("Counts\n1,234,567\n"), dataset.WithShape(-1, 300))
@@ -93,7 +95,9 @@ func TestGroups(t *testing.T) {
 	read := func(labels, names string) ([]int, []string, error) {
 		return dataset.ReadGroups(t.Context(), strings.NewReader(labels), strings.NewReader(names))
 	}
-	for _, names := range []string{"a, b\nc\n", "\ufeffGroupName,\r\n\"a, b\",\r\n\r\n c ,", "The groups\nname\na, b\nc"} {
+	for _, names := range []string{
+		"a, b\nc\n", "\ufeffGroupName,\r\n\"a, b\",\r\n\r\n c ,", "The groups\nname\na, b\nc",
+	} {
 		groups, got, err := read("Label\n2\n1\n2.0", names)
 		require.NoError(t, err)
 		assert.Equal(t, []int{1, 0, 1}, groups)
@@ -103,6 +107,13 @@ func TestGroups(t *testing.T) {
 	assert.ErrorContains(t, err, "3 lines for 2 groups")
 	_, _, err = read("1\n3\n", "a\nb\n")
 	assert.ErrorContains(t, err, "2 names for 3 groups")
+	_, _, err = read("1\n3\n", "Label\nink\npaper\n")
+	assert.ErrorContains(t, err, "2 names for 3 groups")
+	_, names, err := read("1\n3\n", "name\nLabel\nink\npaper\n")
+	require.NoError(t, err, "as that error advises")
+	assert.Equal(t, []string{"Label", "ink", "paper"}, names)
+	_, _, err = read("label\n\"\"\n1\n2\n", "a\nb\n")
+	assert.ErrorContains(t, err, `line 2, column 1 ("label"): the cell is blank`)
 	_, _, err = read("1\n0\n", "a\nb\n")
 	assert.ErrorContains(t, err, "line 2, column 1: the id 0")
 }
@@ -110,21 +121,29 @@ func TestGroups(t *testing.T) {
 const banner = "%%MatrixMarket matrix "
 
 func TestMatrixMarketKinds(t *testing.T) {
-	for text, want := range map[string][][]float64{
-		"coordinate real general\r\n%c\r\n\r\n 2  3 3\r\n2 3 1.5\r\n1\t1 2\r\n% c\r\n2 3 1": {{2, 0, 0}, {0, 0, 2.5}},
-		"Coordinate Pattern Symmetric\n2 2 2\n2 1\n2 2\n":                                   {{0, 1}, {1, 1}},
-		"coordinate integer skew-symmetric\n2 2 1\n2 1 3\n":                                 {{0, -3}, {3, 0}},
-		"coordinate real general\n1 2 0\n":                                                  {{0, 0}},
-		"array real general\n2 3\n1\n2\n3\n4\n5\n6\n":                                       {{1, 3, 5}, {2, 4, 6}},
-		"array real symmetric\n2 2\n1\n2\n3\n":                                              {{1, 2}, {2, 3}},
-		"array real skew-symmetric\n3 3\n1\n2\n3\n":                                         {{0, -1, -2}, {1, 0, -3}, {2, 3, 0}},
+	for _, c := range []struct {
+		text string
+		want [][]float64
+	}{
+		{"coordinate real general\r\n%c\r\n\r\n 2  3 3\r\n2 3 1.5\r\n1\t1 2\r\n% c\r\n2 3 1",
+			[][]float64{{2, 0, 0}, {0, 0, 2.5}}},
+		{"Coordinate Pattern Symmetric\n2 2 2\n2 1\n2 2\n", [][]float64{{0, 1}, {1, 1}}},
+		{"coordinate integer skew-symmetric\n2 2 1\n2 1 3\n", [][]float64{{0, -3}, {3, 0}}},
+		{"coordinate real general\n1 2 0\n", [][]float64{{0, 0}}},
+		{"array real general\n2 3\n1\n2\n3\n4\n5\n6\n", [][]float64{{1, 3, 5}, {2, 4, 6}}},
+		{"array real symmetric\n2 2\n1\n2\n3\n", [][]float64{{1, 2}, {2, 3}}},
+		{"array real skew-symmetric\n3 3\n1\n2\n3\n", [][]float64{{0, -1, -2}, {1, 0, -3}, {2, 3, 0}}},
+		{"coordinate real general row-major\n1 2 1\n1 2 0.5\n", [][]float64{{0, 0.5}}},
+		{"array integer general\n1 1\n9007199254740994\n", [][]float64{{1<<53 + 2}}},
 	} {
+		text, want := c.text, c.want
 		x, err := dataset.ReadMatrixMarket(t.Context(), strings.NewReader(banner+text))
 		require.NoError(t, err, text)
 		assert.Equal(t, want, rowsOf(x), text)
 	}
 	for text, want := range map[string]string{
 		"coordinate complex general\n1 1 1\n1 1 1 2\n":   "complex",
+		"array integer general\n1 1\n9007199254740993":   "held exactly",
 		"coordinate real\n":                              "not a banner",
 		"array pattern general\n":                        "not a known kind",
 		"coordinate real general\n2 2\n":                 "not 3 sizes",
@@ -141,6 +160,14 @@ func TestMatrixMarketKinds(t *testing.T) {
 	}
 }
 
+func TestMatrixMarketCutShortIsDamaged(t *testing.T) {
+	const whole = banner + "coordinate real symmetric\n% c\n12 12 2\n11 2 -1.5e-3\n12 10 -7"
+	for n := len("%%MatrixMarket"); n < len(whole); n++ {
+		_, err := dataset.ReadMatrixMarket(t.Context(), strings.NewReader(whole[:n]))
+		assert.ErrorIs(t, err, highdim.ErrDamaged, "%q", whole[:n])
+	}
+}
+
 func TestSVMLight(t *testing.T) {
 	read := func(text string, o ...dataset.Option) (*dataset.SVMLight, error) {
 		return dataset.ReadSVMLight(t.Context(), strings.NewReader(text), o...)
@@ -148,7 +175,8 @@ func TestSVMLight(t *testing.T) {
 	s, err := read("# c\r\n+1 qid:7 3:2.5\t1:-1 3:1 # c\r\n\r\n-1.5 qid:8#c")
 	require.NoError(t, err)
 	assert.Equal(t, [][]float64{{-1, 0, 3.5}, {0, 0, 0}}, rowsOf(s.X))
-	assert.Equal(t, dataset.SVMLight{X: s.X, Y: []float64{1, -1.5}, Queries: []int64{7, 8}, FirstID: 1}, *s)
+	want := dataset.SVMLight{X: s.X, Y: []float64{1, -1.5}, Queries: []int64{7, 8}, FirstID: 1}
+	assert.Equal(t, want, *s)
 
 	train, err := read("4,1 0:1 2:1\n 1:1\n")
 	require.NoError(t, err)

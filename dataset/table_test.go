@@ -44,7 +44,8 @@ func longTable(n int) (text string, kept [][]float64) {
 }
 
 var longOptions = opts{
-	dataset.WithColumns("half"), dataset.WithTarget("id"), dataset.WithCategorical("colour", "blue", "red"), dataset.WithDropBlanks(),
+	dataset.WithColumns("half"), dataset.WithTarget("id"),
+	dataset.WithCategorical("colour", "blue", "red"), dataset.WithDropBlanks(),
 }
 
 func longRows(table *dataset.Table) (rows [][]float64) {
@@ -67,7 +68,8 @@ func TestLongTablesReadAlikeOnAnyWorkersAndInAnyBlocks(t *testing.T) {
 		size := []int{1: 7, 2: 2500, 7: 1 << 30}[workers]
 		var got [][]float64
 		dropped := 0
-		for block, err := range dataset.ReadTableBlocks(ctx, strings.NewReader(text), size, longOptions...) {
+		file := strings.NewReader(text)
+		for block, err := range dataset.ReadTableBlocks(ctx, file, size, longOptions...) {
 			require.NoError(t, err)
 			require.Len(t, block.Lines, min(size, len(want)-len(got)))
 			require.Equal(t, []string{"half", "colour=red"}, block.Names)
@@ -102,9 +104,12 @@ func TestARangeOfRowsIsReadWithoutTheRest(t *testing.T) {
 func TestTheFirstFaultIsReportedAfterTheBlocksBeforeIt(t *testing.T) {
 	good := strings.Repeat("1.5,2\n", 100_000)
 	rows, last := 0, error(nil)
-	for block, err := range dataset.ReadTableBlocks(highdim.WithWorkers(t.Context(), 4), strings.NewReader(good+"x,1\n"+good+"y,1\n"), 30_000) {
+	ctx := highdim.WithWorkers(t.Context(), 4)
+	file := strings.NewReader(good + "x,1\n" + good + "y,1\n")
+	for block, err := range dataset.ReadTableBlocks(ctx, file, 30_000) {
 		require.NoError(t, last)
-		if last = err; err == nil {
+		last = err
+		if err == nil {
 			rows += len(block.Lines)
 		}
 	}
@@ -124,11 +129,13 @@ func TestCategoricalColumns(t *testing.T) {
 	assert.Equal(t, []string{"size", "town=Oslo", "town=Zürich"}, table.Names)
 	assert.Equal(t, [][]float64{{1, 1, 0}, {2, 0, 1}, {3, 0, 0}, {4, 0, 1}}, rowsOf(table.X))
 
-	table, err = readTable(t, text, dataset.WithReference("town", "Zürich"), dataset.WithColumns("town", "size"))
+	table, err = readTable(t, text,
+		dataset.WithReference("town", "Zürich"), dataset.WithColumns("town", "size"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"town=Bern", "town=Oslo", "size"}, table.Names)
 
-	test, err := readTable(t, "size,town\n5,Oslo\n", dataset.WithCategorical("town", table.Levels["town"]...))
+	test, err := readTable(t, "size,town\n5,Oslo\n",
+		dataset.WithCategorical("town", table.Levels["town"]...))
 	require.NoError(t, err)
 	assert.Equal(t, [][]float64{{5, 0, 1}}, rowsOf(test.X))
 
@@ -145,7 +152,8 @@ func TestCategoricalColumns(t *testing.T) {
 	require.IsType(t, &sparse.CSR{}, table.X)
 	want := mat.NewDense(100, 100, nil)
 	for i := range 100 {
-		if want.Set(i, 99, float64(i)); i < 99 {
+		want.Set(i, 99, float64(i))
+		if i < 99 {
 			want.Set(i, 98-i, 1)
 		}
 	}
@@ -166,6 +174,11 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		"does not take WithShape":        {dataset.WithShape(1, 1)},
 		"the delimiter":                  {dataset.WithDelimiter('é')},
 		"the decimal mark":               {dataset.WithDecimal('x')},
+		"WithGroups names no":            {dataset.WithGroups("")},
+		"two of the target":              {dataset.WithTarget("a"), dataset.WithWeights("1")},
+		"categorical and left out":       {dataset.WithCategorical("c"), dataset.WithoutColumns("4")},
+		"not that of a table":            {dataset.WithSchema(dataset.Schema{})},
+		"cannot be combined":             {dataset.WithSchema(dataset.Schema{}), dataset.WithTarget("a")},
 		"cannot skip":                    {dataset.WithSkipLines(-1)},
 		"the first row":                  {dataset.WithRows(-1, 1)},
 	} {
@@ -173,7 +186,8 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		assert.ErrorIs(t, err, highdim.ErrInput, want)
 		assert.ErrorContains(t, err, want)
 	}
-	for _, err := range dataset.ReadTableBlocks(t.Context(), strings.NewReader("a,c\n1,x\n"), 5, dataset.WithCategorical("c")) {
+	file := strings.NewReader("a,c\n1,x\n")
+	for _, err := range dataset.ReadTableBlocks(t.Context(), file, 5, dataset.WithCategorical("c")) {
 		assert.ErrorContains(t, err, "needs the levels")
 	}
 }
@@ -197,7 +211,8 @@ func TestReadingStopsForItsReaderAndItsContext(t *testing.T) {
 	})
 
 	var reports [][2]int
-	_, err = dataset.ReadTable(highdim.WithProgress(ctx, func(done, total int) { reports = append(reports, [2]int{done, total}) }), strings.NewReader(rows))
+	report := func(done, total int) { reports = append(reports, [2]int{done, total}) }
+	_, err = dataset.ReadTable(highdim.WithProgress(ctx, report), strings.NewReader(rows))
 	require.NoError(t, err)
 	assert.Greater(t, len(reports), 2)
 	assert.Equal(t, reports[0][1], reports[len(reports)-1][0])

@@ -1,6 +1,8 @@
 """Write the files that the tests read as NumPy and SciPy wrote them, and scikit-learn's weights."""
 
+import io
 import json
+import zipfile
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,6 +17,20 @@ np.savez_compressed("refused.npz", **{
     "named fields": np.zeros(1, "f4,f4"), "not a float": np.array(["a"]), "NaN at row 1": np.array([0, np.nan])})
 for x in sp.csr_matrix(a), sp.csc_array(a), sp.coo_array(a), sp.dia_matrix(a), sp.bsr_matrix(a, blocksize=(2, 3)):
     sp.save_npz(f"sparse-{x.format}.npz", x)
+
+unusual = {"csr-1d": sp.csr_array(a[3]), "coo-1d": sp.coo_array(a[3]),
+           "dia-fortran": sp.dia_matrix(a), "bsr-fortran": sp.bsr_matrix(a, blocksize=(2, 3)),
+           "csr-spare": sp.csr_matrix(a), "csc-spare": sp.csc_matrix(a),
+           "coo-bool": sp.coo_matrix(([True] * 3, ([0, 0, 1], [1, 1, 0])))}
+with zipfile.ZipFile("unusual.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+    for name, x in unusual.items():
+        if name.endswith("fortran"):
+            x.data = np.asfortranarray(x.data)
+        if name.endswith("spare"):
+            x.data, x.indices = np.append(x.data, 9), np.append(x.indices, 1)
+        file = io.BytesIO()
+        sp.save_npz(file, x, compressed=False)
+        archive.writestr(name, file.getvalue())
 
 texts = ["The cat sat on the mat.", "A dog, a CAT and 12 mice_2", "", "Über den Wolken; über   allem", "the the the dog"]
 weights = {}

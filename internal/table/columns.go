@@ -120,11 +120,26 @@ func rankAmong(positions []string, position int) int {
 	return rank
 }
 
+// checkPositions refuses a text in which the positions of a schema may mean other columns.
+func (l *layout) checkPositions(opts *Options) error {
+	onlyX := l.width == len(opts.Columns) && l.width < opts.SchemaWidth
+	switch {
+	case opts.SchemaWidth == 0:
+		return nil
+	case l.names != nil:
+		return errs.Inputf("the text has a header, and the schema is for one without " +
+			"(if the columns are in the same order, WithSkipLines passes over it)")
+	case l.width != opts.SchemaWidth && !onlyX:
+		return errs.Inputf("line %d: there are %d columns, and the schema is for %d, or for the "+
+			"%d of X alone", l.firstRow, l.width, opts.SchemaWidth, len(opts.Columns))
+	}
+	return nil
+}
+
 // choose returns the columns that the options name or, by default, all but the row labels.
 func (l *layout) choose(opts *Options) ([]int, error) {
-	if w := opts.SchemaWidth; w > 0 && l.width != w && (l.width != len(opts.Columns) || l.width > w) {
-		return nil, errs.Inputf("line %d: there are %d columns, and the schema is for %d without "+
-			"a header, or for the %d of X alone", l.firstRow, l.width, w, len(opts.Columns))
+	if err := l.checkPositions(opts); err != nil {
+		return nil, err
 	}
 	var columns []int
 	wanted := make([]bool, l.width)

@@ -32,7 +32,8 @@ func (r *reading) findHeader() {
 	}
 	// The ways to find a header, from the surest to the least sure.
 	for _, find := range []func(top int) int{r.byNames, r.byWidth, r.justAboveRows, r.asTold} {
-		if r.header = find(top); r.header >= 0 {
+		r.header = find(top)
+		if r.header >= 0 {
 			r.first = r.header + 1
 			return
 		}
@@ -57,10 +58,12 @@ func (r *reading) mightBeRow(k int) bool {
 	l := r.lines[k]
 	wordsAmongNumbers := r.inNumeric(l, word) > 0
 	switch {
-	case l.remark || l.marked:
-		return l.marked && r.opts.Comments != Yes && r.hasWidth(l) && r.hasRows() &&
-			(l.numbers > 0 && !wordsAmongNumbers || len(bytes.Trim(r.text(k), "#")) == 0) &&
-			len(r.text(k)) > 1
+	case l.marked && !r.hasWidth(l) || l.remark && (!l.marked || r.opts.Comments == Yes):
+		return false
+	case l.remark:
+		// A spreadsheet writes #### for a number that is too wide to show.
+		tooWide := bytes.HasPrefix(r.text(k), []byte("###")) && l.words == 1 && !r.hasPhrase(k)
+		return r.hasRows() && (tooWide || l.numbers > 0 && !wordsAmongNumbers)
 	case l.words == 0 || r.isFigures(k):
 		return true
 	case r.isSentence(k):

@@ -139,9 +139,11 @@ func (p *parser) cellError(text []byte, line, j int, c cell, why error) error {
 		problem = errors.New("the cell is blank")
 	}
 	var advice []string
-	switch {
-	case isRemark(text, p.comment):
+	if text[0] == p.comment && !decimal.IsMissing(c.text) {
 		advice = append(advice, "if this is a comment, WithComments(true) passes over it")
+	}
+	switch {
+	case isRemark(text, p.comment): // other advice would mislead
 	case errors.Is(why, decimal.ErrMissing) && p.tableAdvice:
 		advice = append(advice, "WithDropBlanks leaves such rows out")
 		if p.columns[j].role == asLevel && len(c.text) > 0 {
