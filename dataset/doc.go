@@ -23,7 +23,8 @@
 // Memory grows with the data that arrives, never with what a header or an id
 // claims. Past any of these limits the error wraps highdim.ErrTooLarge:
 //
-//   - A result is at most GOMEMLIMIT, or 16 GiB when that is unset.
+//   - A whole result, with the arrays that it is made from, is at most
+//     GOMEMLIMIT, or 16 GiB when that is unset.
 //   - A sparse matrix has at most 2²² rows and 64 more for each entry, unless
 //     [WithShape] gives its rows. Columns cost nothing; ids are below 2⁵³.
 //   - A line of a file, or one text, is at most 64 MiB.
