@@ -101,9 +101,9 @@ func (b *Bands) AppendKeys(dst []uint64, items []uint32) ([]uint64, error) {
 	for band := range b.bands {
 		key := b.key.Uint64(uint64(band))
 		for _, value := range values[band*b.rows:][:b.rows] {
-			key = kernel.Mix(key + uint64(value))
+			key = key*kernel.Gamma + uint64(value)
 		}
-		dst = append(dst, key)
+		dst = append(dst, kernel.Mix(key))
 	}
 	return dst, nil
 }

@@ -83,7 +83,7 @@ func TestShinglesAndKeysStayTheSame(t *testing.T) {
 	require.NoError(t, err)
 	chars, err := lsh.Shingler{Chars: true}.Append(nil, "Zoë")
 	require.NoError(t, err)
-	const pinned = "[2a24ea66 59cfd2c4] [abe08be1 2d1a7cbd 7d629b33] [db6926b658673818]"
+	const pinned = "[b9f498f2 672d4cf0] [abe08be1 2d1a7cbd 7d629b33] [730931cb79a0e9ea]"
 	assert.Equal(t, pinned, fmt.Sprintf("%x %x %x", words, chars, bandKeys(t, 0.99, 0.5, 1, words)))
 }
 

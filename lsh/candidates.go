@@ -24,17 +24,27 @@ import (
 const BucketLeaders = 16
 
 // Candidates holds the pairs of rows that share a key of [Bands], for a second pass over a
-// corpus to check. It takes four bytes for each key, whatever the length of the rows. Make one
-// with [FindCandidates]. It is safe for concurrent use.
+// corpus to check. It takes four bytes for each key and up to six more for a shared one,
+// whatever the length of the rows. Make one with [FindCandidates]. It is safe for concurrent
+// use.
 type Candidates struct {
-	// links[band][row] is the last of its bucket's leaders that comes before row, or noRow.
-	// Following the links from a row so visits every leader before it.
-	links [][]int32
-
+	bands   []band
 	lastUse []int32 // see LastUse
 }
 
-const noRow = -1
+// band is the buckets of one band that have two rows or more.
+type band struct {
+	// leaders has the leaders of each bucket in ascending order, and then math.MaxInt32.
+	leaders []int32
+
+	// buckets[row] is where the leaders of the row's bucket start, or none.
+	buckets []int32
+}
+
+const none = -1
+
+// maxRows keeps places in band.leaders, which has up to three for two rows, within 32 bits.
+const maxRows = 1 << 30
 
 // FindCandidates reads the keys of the rows 0, 1, ... and pairs each row with the earlier
 // ones that share a key, up to [BucketLeaders] for each key. Every row has the same number of
@@ -47,17 +57,22 @@ func FindCandidates(ctx context.Context, keys iter.Seq2[[]uint64, error]) (*Cand
 	if keys == nil {
 		return nil, errs.Inputf("the sequence of keys is nil")
 	}
-	bands, rows, err := readKeys(ctx, keys)
+	shortKeys, rows, err := readKeys(ctx, keys)
 	if err != nil {
 		return nil, err
 	}
-	c := &Candidates{links: bands, lastUse: slices.Repeat([]int32{noRow}, rows)}
-	var linking sync.Mutex // guards lastUse
-	err = parallel.For(ctx, len(bands), func(_, band int) error {
-		sorted := sortByKey(bands[band])
-		linking.Lock()
-		defer linking.Unlock()
-		c.link(bands[band], sorted)
+	c := &Candidates{
+		bands:   make([]band, len(shortKeys)),
+		lastUse: slices.Repeat([]int32{none}, rows),
+	}
+	var filling sync.Mutex // guards lastUse
+	err = parallel.For(ctx, len(shortKeys), func(_, k int) error {
+		sorted := sortByKey(shortKeys[k])
+		b := &c.bands[k]
+		b.buckets = shortKeys[k] // whose keys have served
+		filling.Lock()
+		defer filling.Unlock()
+		c.fill(b, sorted)
 		return nil
 	})
 	if err != nil {
@@ -66,7 +81,7 @@ func FindCandidates(ctx context.Context, keys iter.Seq2[[]uint64, error]) (*Cand
 	return c, nil
 }
 
-// readKeys returns the short key of each row in each band, or noRow for a row without keys.
+// readKeys returns the short key of each row in each band, or none for a row without keys.
 func readKeys(
 	ctx context.Context, sequence iter.Seq2[[]uint64, error],
 ) (bands [][]int32, rows int, err error) {
@@ -76,7 +91,7 @@ func readKeys(
 		}
 		if bands == nil {
 			for range keys { // the rows so far had no keys
-				bands = append(bands, slices.Repeat([]int32{noRow}, rows))
+				bands = append(bands, slices.Repeat([]int32{none}, rows))
 			}
 		}
 		if len(keys) != 0 && len(keys) != len(bands) {
@@ -87,7 +102,7 @@ func readKeys(
 			return nil, 0, err
 		}
 		for band := range bands {
-			short := int32(noRow)
+			short := int32(none)
 			if len(keys) > 0 {
 				short = int32(keys[band] >> 33)
 			}
@@ -105,7 +120,7 @@ func checkRoomForKeys(ctx context.Context, rows, bands int) error {
 	if rows%step != 0 {
 		return nil
 	}
-	if rows > math.MaxInt32-step {
+	if rows >= maxRows {
 		return errs.TooLargef("there are more than %d rows", rows)
 	}
 	const sortBytes = 16 // for each row of a band that is being sorted
@@ -120,7 +135,7 @@ func checkRoomForKeys(ctx context.Context, rows, bands int) error {
 func sortByKey(keys []int32) []uint64 {
 	sorted := make([]uint64, 0, len(keys))
 	for row, key := range keys {
-		if key != noRow {
+		if key != none {
 			sorted = append(sorted, uint64(key)<<32|uint64(row))
 		}
 	}
@@ -128,10 +143,10 @@ func sortByKey(keys []int32) []uint64 {
 	return sorted
 }
 
-// link overwrites a band's keys with its links.
-func (c *Candidates) link(links []int32, sorted []uint64) {
-	for row := range links {
-		links[row] = noRow
+// fill makes a band's buckets from its sorted keys.
+func (c *Candidates) fill(b *band, sorted []uint64) {
+	for row := range b.buckets {
+		b.buckets[row] = none
 	}
 	for len(sorted) > 0 {
 		size := 1
@@ -139,26 +154,27 @@ func (c *Candidates) link(links []int32, sorted []uint64) {
 			size++
 		}
 		if size > 1 {
-			c.linkBucket(links, sorted[:size])
+			c.addBucket(b, sorted[:size])
 		}
 		sorted = sorted[size:]
 	}
 }
 
-// linkBucket links the rows in the low halves of bucket.
-func (c *Candidates) linkBucket(links []int32, bucket []uint64) {
-	last := int32(bucket[len(bucket)-1])
-	for k, entry := range bucket {
+// addBucket adds the bucket of the rows in the low halves of entries.
+func (c *Candidates) addBucket(b *band, entries []uint64) {
+	start := int32(len(b.leaders))
+	last := int32(entries[len(entries)-1])
+	for k, entry := range entries {
 		row := int32(entry)
-		if k > 0 {
-			links[row] = int32(bucket[min(k, BucketLeaders)-1])
-		}
+		b.buckets[row] = start
 		neededUntil := row
 		if k < BucketLeaders {
+			b.leaders = append(b.leaders, row)
 			neededUntil = last
 		}
 		c.lastUse[row] = max(c.lastUse[row], neededUntil)
 	}
+	b.leaders = append(b.leaders, math.MaxInt32)
 }
 
 // Len returns the number of rows.
@@ -172,13 +188,17 @@ func (c *Candidates) Len() int {
 // AppendEarlier appends the earlier rows that row is paired with to dst, ascending and
 // without repeats. A row that does not exist has none.
 func (c *Candidates) AppendEarlier(dst []int, row int) []int {
-	if c.LastUse(row) == noRow {
+	if c.LastUse(row) == none {
 		return dst
 	}
 	first := len(dst)
-	for _, links := range c.links {
-		for leader := links[row]; leader != noRow; leader = links[leader] {
-			dst = append(dst, int(leader))
+	for _, b := range c.bands {
+		start := b.buckets[row]
+		if start == none {
+			continue
+		}
+		for at := start; int(b.leaders[at]) < row; at++ {
+			dst = append(dst, int(b.leaders[at]))
 		}
 	}
 	slices.Sort(dst[first:])
@@ -190,7 +210,7 @@ func (c *Candidates) AppendEarlier(dst []int, row int) []int {
 // of the others after its last use.
 func (c *Candidates) LastUse(row int) int {
 	if row < 0 || row >= c.Len() {
-		return noRow
+		return none
 	}
 	return int(c.lastUse[row])
 }

@@ -42,7 +42,7 @@ func (a *Analyzer) appendTermHashes(dst []uint32, text string, n int) ([]uint32,
 
 // AppendWordShingles appends the hash of each n-gram of words in text.
 //
-// It hashes each word once, where it lies. An n-gram's hash comes from the polynomial
+// It hashes each word once, where it lies. An n-gram's hash is the upper half of
 // Σ word[k]·base^(n−1−k) mod 2⁶⁴, which moves on by one word in constant time.
 func AppendWordShingles(dst []uint32, text string, n int) ([]uint32, error) {
 	a := wordShingles.Analyzer()
@@ -69,7 +69,7 @@ func AppendWordShingles(dst []uint32, text string, n int) ([]uint32, error) {
 	dst = slices.Grow(dst, len(words))
 	for k, word := range words[n-1:] {
 		window = window*base + word
-		dst = append(dst, uint32(kernel.Mix(window)>>32))
+		dst = append(dst, uint32(window>>32))
 		window -= words[k] * leading
 	}
 	return dst, nil

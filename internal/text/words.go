@@ -2,7 +2,10 @@ package text
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -61,18 +64,42 @@ func (a *Analyzer) findEdges(text string) ([]int32, error) {
 			return nil, err
 		}
 	}
-	// Every position is written down, and kept only if it lies between a space and a word.
-	// That leaves no branch to mispredict at each word.
-	edges := memory.Sized(&a.starts, len(a.text)+1)
+	// Testing each byte would mispredict a branch at every word. So a chunk becomes a bit
+	// mask of its word bytes, in which an edge is a bit that differs from the one before.
+	const chunk = 64
+	size := len(a.text)
+	a.text = append(a.text, spaces...)
+	edges := memory.Sized(&a.starts, size+chunk)
 	count := 0
-	wasWord := 0
-	for i, c := range a.text {
-		isWord := int(uint32(' '-int32(c)) >> 31) // 1 if c > ' '
-		edges[count] = int32(i)
-		count += isWord ^ wasWord
-		wasWord = isWord
+	lastBit := uint64(0)
+	for first := 0; first < size; first += chunk {
+		inWord := wordMask((*[chunk]byte)(a.text[first:]))
+		changes := inWord ^ (inWord<<1 | lastBit)
+		lastBit = inWord >> (chunk - 1)
+		for ; changes != 0; changes &= changes - 1 {
+			edges[count] = int32(first + bits.TrailingZeros64(changes))
+			count++
+		}
 	}
+	a.text = a.text[:size]
 	return edges[:count], nil
+}
+
+var spaces = strings.Repeat(" ", 64)
+
+// wordMask returns a mask whose bit k says that byte k is not a space.
+func wordMask(chunk *[64]byte) (mask uint64) {
+	const (
+		eachByte = 0x0101010101010101
+		low7     = 0x7f * eachByte
+		gather   = 0x0102040810204080 // moves bit 0 of byte k to bit 56+k
+	)
+	for k := 0; k < len(chunk); k += 8 {
+		x := binary.LittleEndian.Uint64(chunk[k:]) ^ ' '*eachByte // zero at spaces
+		nonZero := (x&low7 + low7 | x) >> 7 & eachByte
+		mask = mask>>8 | nonZero*gather&(0xff<<56)
+	}
+	return mask
 }
 
 // isLoneLetter reports whether word is one character that, unlike a Chinese character or a
