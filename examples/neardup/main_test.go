@@ -1,9 +1,14 @@
 package main
 
 import (
+	"encoding/csv"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -12,60 +17,159 @@ import (
 )
 
 // neardup runs the program with the flags on files that hold the texts.
-func neardup(t *testing.T, flags string, texts ...string) (stdout, stderr string, err error) {
+func neardup(t *testing.T, flags string, texts ...string) (stdout string, err error) {
 	args := strings.Fields(flags)
 	for _, text := range texts {
 		path := filepath.Join(t.TempDir(), "lines.txt")
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 		args = append(args, path)
 	}
-	var out, errs strings.Builder
-	err = run(t.Context(), args, &out, &errs)
-	return out.String(), errs.String(), err
+	var out strings.Builder
+	err = run(t.Context(), args, &out, io.Discard)
+	return out.String(), err
 }
 
 func TestGroupsKeepTheFilesLineNumbers(t *testing.T) {
-	const text = "Northwind Traders Limited\n\nCafé Zoë\nGlobex\nnorthwind traders limited.\nCAFE  ZOE"
-	const want = "1: Northwind Traders Limited\n5: northwind traders limited.\n\n3: Café Zoë\n6: CAFE  ZOE\n\n" +
-		"Groups at cosine 0.8 or more: 2, holding 4 of 5 lines.\n"
-	for _, end := range []string{"\n", "\r\n", "\r"} {
-		out, _, err := neardup(t, "", "\ufeff"+strings.ReplaceAll(text, "\n", end))
+	const text = "Apple, Inc.\n\nCafé Zoë\nGlobex\napple inc\nCAFE  ZOE"
+	const groups = "1: Apple, Inc.\n5: apple inc\n\n3: Café Zoë\n6: CAFE  ZOE\n\n"
+	for flags, measure := range map[string]string{
+		"":                       "cosine",
+		"-method minhash":        "character 3-gram Jaccard",
+		"-method minhash -words": "word 3-gram Jaccard",
+	} {
+		for _, end := range []string{"\n", "\r\n", "\r"} {
+			out, err := neardup(t, flags, "\ufeff"+strings.ReplaceAll(text, "\n", end))
+			require.NoError(t, err)
+			want := groups + "Groups at " + measure + " 0.8 or more: 2, holding 4 of 5 lines.\n"
+			assert.Equal(t, want, out)
+		}
+	}
+}
+
+func TestLinesMayEndAtTheEdgeOfABlock(t *testing.T) {
+	for _, length := range []int{blockBytes - 2, blockBytes - 1, blockBytes, 3 * blockBytes} {
+		long := strings.Repeat("x", length)
+		path := filepath.Join(t.TempDir(), "lines.txt")
+		require.NoError(t, os.WriteFile(path, []byte(long+"\r\nb\r\rc\r"), 0o600))
+		lines, err := readLines(path)
 		require.NoError(t, err)
-		assert.Equal(t, want, out)
+		assert.True(t, slices.Equal([]line{{1, long}, {2, "b"}, {4, "c"}}, lines))
+	}
+}
+
+func TestGroupsChainOnlyWhenAsked(t *testing.T) {
+	const text = "a b c d e f\na b c d e f g h\nc d e f g h\n"
+	for _, flags := range []string{"-threshold 0.7", "-threshold 0.6 -method minhash"} {
+		out, err := neardup(t, "-words -gram 1 "+flags, text)
+		require.NoError(t, err)
+		assert.Contains(t, out, ": 1, holding 2 of 3")
+		out, err = neardup(t, "-words -gram 1 -chain "+flags, text)
+		require.NoError(t, err)
+		assert.Contains(t, out, ": 1, holding 3 of 3")
+	}
+}
+
+// Every text starts with the same 100 words and has 50 of its own, so any two have a Jaccard
+// similarity of 0.5 and many share a band. One text is also copied hundreds of times.
+func TestMinHashFindsCopiesBehindASharedHeader(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	words := func(n int) (text string) {
+		for range n {
+			text += fmt.Sprintf("%x ", rng.Uint32())
+		}
+		return text
+	}
+	header := words(100)
+	var texts []string
+	want := map[int][]string{} // the line numbers of each group, by its first row
+	for row := range 3000 {
+		if row < 1000 || row%2 == 0 {
+			texts = append(texts, header+words(50))
+			continue
+		}
+		original := rng.IntN(1000) * rng.IntN(2)
+		texts = append(texts, texts[original]+words(2))
+		if want[original] == nil {
+			want[original] = []string{strconv.Itoa(original + 1)}
+		}
+		want[original] = append(want[original], strconv.Itoa(row+1))
+	}
+
+	out, err := neardup(t, "-csv -method minhash", strings.Join(texts, "\n"))
+	require.NoError(t, err)
+	records, err := csv.NewReader(strings.NewReader(out)).ReadAll()
+	require.NoError(t, err)
+	got := map[int][]string{}
+	first := 0
+	for k, record := range records[1:] {
+		number, err := strconv.Atoi(record[1])
+		require.NoError(t, err)
+		require.Equal(t, strings.TrimSpace(texts[number-1]), record[2])
+		if record[0] != records[k][0] {
+			first = number - 1
+		}
+		got[first] = append(got[first], record[1])
+	}
+	assert.Equal(t, want, got)
+}
+
+func TestTheMethodFollowsTheFilesShape(t *testing.T) {
+	for text, long := range map[string]bool{"a name\n": false, strings.Repeat("word ", 50): true} {
+		path := filepath.Join(t.TempDir(), "lines.txt")
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		shape, err := inspect(path)
+		require.NoError(t, err)
+		assert.False(t, shape.large())
+		shape.bytes = 100 << 20
+		assert.Equal(t, long, shape.large())
 	}
 }
 
 func TestMatchesListEveryLine(t *testing.T) {
-	out, warnings, err := neardup(t, "-words", "acme ltd\n???\nInitech\n", "Globex\nAcme Ltd.\n")
+	out, err := neardup(t, "-words", "acme ltd\n???\nInitech\n", "Globex\nAcme Ltd.\n???\n")
 	require.NoError(t, err)
-	assert.Equal(t, "1: acme ltd\n    1.00  2: Acme Ltd.\n2: ???\n    no match\n3: Initech\n    no match\n\n"+
-		"Lines matched at cosine 0.3 or more: 1 of 3.\n", out)
-	assert.Empty(t, warnings)
+	assert.Equal(t, "1: acme ltd\n    1.00  2: Acme Ltd.\n2: ???\n    1.00  3: ???\n"+
+		"3: Initech\n    no match\n\nLines matched at cosine 0.3 or more: 2 of 3.\n", out)
 }
 
 func TestTextStaysText(t *testing.T) {
-	const line = "=SUM(A1,\x1b[2J)\n"
-	out, _, err := neardup(t, "-csv -threshold 1", line+line)
+	const formula = "=SUM(A1,\x1b[2J)\n"
+	const cell = `"'=SUM(A1,\x1b[2J)"`
+	out, err := neardup(t, "-csv -threshold 1", formula+formula)
 	require.NoError(t, err)
-	assert.Equal(t, "group,line,text\n1,1,\"'=SUM(A1,\\x1b[2J)\"\n1,2,\"'=SUM(A1,\\x1b[2J)\"\n", out)
-	out, _, err = neardup(t, "-csv", "+ab\n@x\n", "+ab\n")
+	assert.Equal(t, "group,line,text\n1,1,"+cell+"\n1,2,"+cell+"\n", out)
+	out, err = neardup(t, "-csv", "+ab\n@x\n", "+ab\n")
 	require.NoError(t, err)
 	assert.Equal(t, "line,text,match_line,match_text,cosine\n1,'+ab,1,'+ab,1.0000\n2,'@x,,,\n", out)
 }
 
 func TestEmptyFilesAndBadInput(t *testing.T) {
-	out, _, err := neardup(t, "", "one\n", "")
+	out, err := neardup(t, "", "one\n", "")
 	require.NoError(t, err)
 	assert.Contains(t, out, "0 of 1")
-	out, _, err = neardup(t, "", "")
-	require.NoError(t, err)
-	assert.Contains(t, out, "0 of 0")
+	for _, flags := range []string{"-method exact", "-method minhash"} {
+		out, err = neardup(t, flags, "")
+		require.NoError(t, err)
+		assert.Contains(t, out, "0 of 0")
 
-	_, _, err = neardup(t, "", "ok\nM\xfcller\n")
-	assert.ErrorContains(t, err, "line 2 is not UTF-8")
-	_, _, err = neardup(t, "-threshold 80", "")
-	assert.ErrorContains(t, err, "at most 1")
-	_, _, err = neardup(t, "")
+		// The bad line lies past the start that inspect reads.
+		_, err = neardup(t, flags, strings.Repeat("fine\n", 60_000)+"M\xfcller\n")
+		assert.ErrorContains(t, err, "line 60001 is not UTF-8")
+	}
+
+	for flags, want := range map[string]string{
+		"-threshold 80": "at most 1",
+		"-k 0":          "at least 1",
+		"-gram 33":      "1 to 32",
+		"-method fast":  "auto, exact or minhash",
+	} {
+		_, err = neardup(t, flags, "")
+		assert.ErrorContains(t, err, want)
+	}
+	_, err = neardup(t, "-method minhash", "", "")
+	assert.ErrorContains(t, err, "takes one file")
+	_, err = neardup(t, "")
 	assert.ErrorContains(t, err, "one file or two")
-	assert.ErrorContains(t, run(t.Context(), []string{"names.txt", "-csv"}, io.Discard, io.Discard), "after any flags")
+	err = run(t.Context(), []string{"names.txt", "-csv"}, io.Discard, io.Discard)
+	assert.ErrorContains(t, err, "after any flags")
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -12,86 +13,120 @@ import (
 	"github.com/highdim-go/highdim/nn"
 )
 
-func writeGroups(w io.Writer, c *config, t *textFile, groups [][]int) error {
-	if c.csv {
-		records := [][]string{{"group", "line", "text"}}
-		for g, group := range groups {
-			for _, i := range group {
-				records = append(records, append([]string{strconv.Itoa(g + 1)}, t.cells(i)...))
-			}
-		}
-		return csv.NewWriter(w).WriteAll(records)
-	}
-	out, lines := newPage(w), 0
-	for _, group := range groups {
-		for _, i := range group {
-			out.printf("%s\n", t.numbered(i))
-		}
-		out.printf("\n")
-		lines += len(group)
-	}
-	out.printf("Groups at cosine %v or more: %d, holding %d of %d lines.\n", c.threshold, len(groups), lines, len(t.lines))
-	return out.Flush()
+// grouping is the outcome of either method.
+type grouping struct {
+	groups  [][]int // of rows, the lines that are not blank
+	rows    int
+	measure string // the name of the similarity
+	line    func(row int) (line, error)
 }
 
-func writeMatches(w io.Writer, c *config, from, to *textFile, matches [][]nn.Neighbor) error {
-	if c.csv {
-		records := [][]string{{"line", "text", "match_line", "match_text", "cosine"}}
-		for i, hits := range matches {
-			for _, hit := range hits {
-				records = append(records, append(append(from.cells(i), to.cells(hit.ID)...), fmt.Sprintf("%.4f", hit.Similarity)))
+func writeGroups(w io.Writer, c *config, g grouping) error {
+	out := newReport(w, c)
+	out.record("group", "line", "text")
+	grouped := 0
+	for k, group := range g.groups {
+		for _, row := range group {
+			l, err := g.line(row)
+			if err != nil {
+				return err
 			}
-			if len(hits) == 0 {
-				records = append(records, append(from.cells(i), "", "", ""))
+			if c.csv {
+				out.record(append([]string{strconv.Itoa(k + 1)}, l.cells()...)...)
 			}
+			out.printf("%s\n", l)
 		}
-		return csv.NewWriter(w).WriteAll(records)
+		out.printf("\n")
+		grouped += len(group)
 	}
-	out, matched := newPage(w), 0
+	out.printf("Groups at %s %v or more: %d, holding %d of %d lines.\n",
+		g.measure, c.threshold, len(g.groups), grouped, g.rows)
+	return out.flush()
+}
+
+func writeMatches(w io.Writer, c *config, from, to []line, matches [][]nn.Neighbor) error {
+	out := newReport(w, c)
+	out.record("line", "text", "match_line", "match_text", "cosine")
+	matched := 0
 	for i, hits := range matches {
-		out.printf("%s\n", from.numbered(i))
+		out.printf("%s\n", from[i])
+		cells := from[i].cells()
 		for _, hit := range hits {
-			out.printf("    %.2f  %s\n", hit.Similarity, to.numbered(hit.ID))
+			score := fmt.Sprintf("%.4f", hit.Similarity)
+			out.record(slices.Concat(cells, to[hit.ID].cells(), []string{score})...)
+			out.printf("    %.2f  %s\n", hit.Similarity, to[hit.ID])
 		}
 		if len(hits) == 0 {
+			out.record(append(cells, "", "", "")...)
 			out.printf("    no match\n")
 		} else {
 			matched++
 		}
 	}
-	out.printf("\nLines matched at cosine %v or more: %d of %d.\n", c.threshold, matched, len(matches))
-	return out.Flush()
+	out.printf("\nLines matched at cosine %v or more: %d of %d.\n",
+		c.threshold, matched, len(matches))
+	return out.flush()
 }
 
-// page is buffered output whose first error Flush reports.
-type page struct{ *bufio.Writer }
-
-func newPage(w io.Writer) page { return page{bufio.NewWriter(w)} }
-
-func (p page) printf(format string, args ...any) { _, _ = fmt.Fprintf(p, format, args...) }
-
-func (t *textFile) numbered(i int) string {
-	return fmt.Sprintf("%d: %s", t.numbers[i], printable(t.lines[i]))
+// report writes either records of CSV or printed text, and passes over the other. Both
+// writers keep their first error, which flush returns.
+type report struct {
+	text  *bufio.Writer
+	table *csv.Writer // nil for printed text
 }
 
-// cells returns a line's number and its text, which a spreadsheet will not run.
-func (t *textFile) cells(i int) []string {
-	text := printable(t.lines[i])
+func newReport(w io.Writer, c *config) report {
+	r := report{text: bufio.NewWriterSize(w, blockBytes)}
+	if c.csv {
+		r.table = csv.NewWriter(r.text)
+	}
+	return r
+}
+
+func (r report) record(cells ...string) {
+	if r.table != nil {
+		_ = r.table.Write(cells)
+	}
+}
+
+func (r report) printf(format string, args ...any) {
+	if r.table == nil {
+		_, _ = fmt.Fprintf(r.text, format, args...)
+	}
+}
+
+func (r report) flush() error {
+	if r.table != nil {
+		r.table.Flush()
+	}
+	return r.text.Flush()
+}
+
+// String returns the line as a printed report shows it.
+func (l line) String() string { return strconv.Itoa(l.number) + ": " + printable(l.text) }
+
+// cells returns the line's number and its text, which a spreadsheet will not run.
+func (l line) cells() []string {
+	text := printable(l.text)
 	if strings.ContainsAny(text[:1], "=+-@") {
 		text = "'" + text
 	}
-	return []string{strconv.Itoa(t.numbers[i]), text}
+	return []string{strconv.Itoa(l.number), text}
 }
 
 // printable spells out the characters that would control a terminal.
 func printable(text string) string {
 	var b strings.Builder
-	for _, c := range text {
+	copied := 0 // bytes of text
+	for at, c := range text {
+		if ' ' <= c && c <= '~' {
+			continue
+		}
 		if unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c) {
+			b.WriteString(text[copied:at])
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
-		} else {
-			b.WriteRune(c)
+			copied = at + len(string(c))
 		}
 	}
-	return b.String()
+	return b.String() + text[copied:]
 }
