@@ -32,24 +32,25 @@
 //     rows within ρ of the query in the first m symbols of some table's key, that
 //     fails with probability P(Binomial(m, p(s)) > ρ)^L ≤ δ.
 //
-// Neither shrinks as s falls. A search keeps a bar: the k-th best exact score so far,
-// or the floor if that is higher. It ends in one of three ways.
+// Neither shrinks as s falls. A search keeps a threshold τ: the k-th best exact score
+// so far, or the floor if that is higher. It ends in one of three ways.
 //
-//  1. Hash tables: it has taken step t(bar) or a later one, and has checked each
-//     row found there whose signature is within h(bar) of the query's.
-//  2. Signature scan: it has checked every row within h(bar).
+//  1. Hash tables: it has taken step t(τ) or a later one, and has checked each
+//     row found there whose signature is within h(τ) of the query's.
+//  2. Signature scan: it has checked every row within h(τ).
 //  3. Exact: the exact search has answered.
 //
 // Checking a row loses nothing: it is scored, or ruled out by a proved bound. A true
-// neighbour of score s has bar ≤ s throughout, so however the search chose its way, the
+// neighbour of score s has τ ≤ s throughout, so however the search chose its way, the
 // neighbour is lost only if its own signature is further than h(s) or the step t(s)
 // misses it. Each has probability at most δ, and
 // together they have at most 1 − r. No other stage drops a candidate: a budget that
 // runs out leads to the next way, never to a shorter answer. The stopping rule follows
 // PUFFINN (Aumüller, Christiani, Pagh and Vesterli, 2019).
 //
-// A zero query goes to the exact search. A zero row has a signature of zeros, which
-// obeys the law for its score of 0.
+// A zero query goes to the exact search, as does one whose list of IDs has at most one
+// row in 64. A zero row has a signature of zeros, which
+// differs from any other as its score of 0 says.
 //
 // # Repeatability
 //

@@ -28,7 +28,7 @@ func must[T any](v T, err error) T {
 
 func errorOf[T any](_ T, err error) error { return err }
 
-// anyIndex is what the three kinds of index share.
+// anyIndex is what the two kinds of index share.
 type anyIndex interface {
 	nn.Searcher
 	Add(ctx context.Context, x mat.Matrix) ([]int, error)
@@ -37,6 +37,10 @@ type anyIndex interface {
 	Join(ctx context.Context, threshold float64, opts ...nn.Option) iter.Seq2[nn.Pair, error]
 	Duplicates(ctx context.Context, threshold float64, opts ...nn.Option) ([][]int, error)
 	Save(ctx context.Context, w io.Writer) error
+	SaveFile(ctx context.Context, path string) error
+	IDs() []int
+	Close() error
+	SetEagerness(factor float64)
 }
 
 // family is a kind of hashing index, on data for which it answers in a given way.
@@ -58,17 +62,29 @@ func (f *family) form(x mat.Matrix) mat.Matrix {
 
 func (f *family) build(ctx context.Context, x mat.Matrix, c lsh.Config) anyIndex {
 	if f.metric == (similarity.Jaccard{}) {
-		return must(lsh.NewMinHashIndex(ctx, x, c)).Eager(f.eagerness)
+		return f.eager(must(lsh.NewMinHashIndex(ctx, x, c)))
 	}
 	c.Memory = 1
-	return must(lsh.NewHyperplaneIndex(ctx, x, c)).Eager(f.eagerness)
+	return f.eager(must(lsh.NewHyperplaneIndex(ctx, x, c)))
 }
 
 func (f *family) load(ctx context.Context, r io.Reader) anyIndex {
 	if f.metric == (similarity.Jaccard{}) {
-		return must(lsh.LoadMinHashIndex(ctx, r)).Eager(f.eagerness)
+		return f.eager(must(lsh.LoadMinHashIndex(ctx, r)))
 	}
-	return must(lsh.LoadHyperplaneIndex(ctx, r)).Eager(f.eagerness)
+	return f.eager(must(lsh.LoadHyperplaneIndex(ctx, r)))
+}
+
+func (f *family) open(ctx context.Context, path string, opts ...nn.OpenOption) anyIndex {
+	if f.metric == (similarity.Jaccard{}) {
+		return f.eager(must(lsh.OpenMinHashIndex(ctx, path, opts...)))
+	}
+	return f.eager(must(lsh.OpenHyperplaneIndex(ctx, path, opts...)))
+}
+
+func (f *family) eager(h anyIndex) anyIndex {
+	h.SetEagerness(f.eagerness)
+	return h
 }
 
 // families returns clustered rows with queries from the same clusters.

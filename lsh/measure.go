@@ -1,28 +1,30 @@
 package lsh
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/nn"
 )
 
-// MeasureRecall returns the share of the true k nearest neighbours of the queries
-// that s finds, or 1 if there are none. truth is an exact searcher of the same rows
-// under the same IDs and metric, such as an [nn.Index]. Both get the options, and
-// statistics are those of s.
+// MeasureRecall returns the share of the true k nearest neighbours of the queries that s finds, or
+// 1 if there are none. truth is an exact searcher of the same rows under the same IDs and metric,
+// such as an [nn.Index]. Both get the options, and statistics are those of s.
 //
-// A row that ties with the k-th true neighbour counts as a hit. Ties are judged by
-// truth's scores, so those of s may be approximate.
-func MeasureRecall(ctx context.Context, s, truth nn.Searcher, queries mat.Matrix, k int, opts ...nn.Option) (float64, error) {
-	if s == nil || truth == nil {
-		return 0, errs.Inputf("a searcher is nil")
+// A row that ties with the k-th true neighbour counts as a hit. Ties are judged by truth's scores,
+// so those of s may be approximate.
+func MeasureRecall(
+	ctx context.Context, s, truth nn.Searcher, queries mat.Matrix, k int, opts ...nn.Option,
+) (float64, error) {
+	if err := cmp.Or(errs.NotNil("the searcher", s), errs.NotNil("truth", truth)); err != nil {
+		return 0, err
 	}
 	ctx, meter := parallel.Track(ctx, 3)
 	want, err := truth.SearchBatch(ctx, queries, k, opts...)
@@ -34,25 +36,31 @@ func MeasureRecall(ctx context.Context, s, truth nn.Searcher, queries mat.Matrix
 	if err != nil {
 		return 0, err
 	}
-	rows, err := matrix.View(ctx, "queries", queries)
-	if v, ok := queries.(mat.Vector); ok && len(want) == 1 {
-		rows, err = matrix.ViewRow("queries", v)
-	}
+	rows, err := viewQueries(ctx, queries, len(want))
 	if err != nil {
 		return 0, err
 	}
 	if len(got) != rows.Rows || len(want) != rows.Rows {
-		return 0, errs.Inputf("the searchers gave %d and %d lists for %d queries", len(got), len(want), rows.Rows)
+		const mismatch = "the searchers gave %d and %d lists for %d queries"
+		return 0, errs.Inputf(mismatch, len(got), len(want), rows.Rows)
+	}
+	options := nn.ReadOptions(opts...)
+	if options.IDLists != nil && len(options.IDLists) != rows.Rows {
+		return 0, errs.Inputf("%d lists of IDs for %d queries", len(options.IDLists), rows.Rows)
 	}
 	meter.Add(1)
-	found, total, filter := 0, 0, nn.ReadOptions(opts...).Filter
+
+	var found, total int
 	for i, list := range want {
 		hits, others := matchIDs(list, got[i][:min(k, len(got[i]))])
-		if found, total = found+hits, total+len(list); len(others) == 0 || hits == len(list) {
+		found += hits
+		total += len(list)
+		if len(others) == 0 || hits == len(list) {
 			continue
 		}
-		ties, err := truth.Search(ctx, rowVector(&rows, i), len(list)-hits, nn.WithFloor(list[len(list)-1].Similarity),
-			nn.WithFilter(func(id int) bool { return others[id] && (filter == nil || filter(id)) }))
+		tying := nn.WithFloor(list[len(list)-1].Similarity)
+		among := nn.WithFilter(func(id int) bool { return others[id] && allows(&options, i, id) })
+		ties, err := truth.Search(ctx, rowVector(&rows, i), len(list)-hits, tying, among)
 		if err != nil {
 			return 0, err
 		}
@@ -65,6 +73,15 @@ func MeasureRecall(ctx context.Context, s, truth nn.Searcher, queries mat.Matrix
 	return float64(found) / float64(total), nil
 }
 
+// viewQueries reads the queries as a searcher did that gave so many lists. Whether a vector is one
+// row or a column of rows depends on the searcher's width.
+func viewQueries(ctx context.Context, queries mat.Matrix, lists int) (matrix.Matrix, error) {
+	if v, ok := queries.(mat.Vector); ok && lists == 1 {
+		return matrix.ViewRow("queries", v)
+	}
+	return matrix.View(ctx, "queries", queries)
+}
+
 // matchIDs returns how many of the wanted IDs are among those got, and the others.
 func matchIDs(want, got []nn.Neighbor) (hits int, others map[int]bool) {
 	others = make(map[int]bool, len(got))
@@ -72,17 +89,29 @@ func matchIDs(want, got []nn.Neighbor) (hits int, others map[int]bool) {
 		others[n.ID] = true
 	}
 	for _, n := range want {
-		hits += kernel.OneIf(others[n.ID])
-		delete(others, n.ID)
+		if others[n.ID] {
+			hits++
+			delete(others, n.ID)
+		}
 	}
 	return hits, others
 }
 
-func rowVector(rows *matrix.Matrix, i int) mat.Vector {
-	var buf []float64
-	r := rows.Row(i, &buf)
-	if r.Sparse {
-		return sparse.NewVector(rows.Cols, r.Ind, r.Val)
+// allows reports whether the options let a query find a row. One that they do not is no hit,
+// however well it scores.
+func allows(o *nn.Options, query, id int) bool {
+	ids := o.IDs
+	if o.IDLists != nil {
+		ids = o.IDLists[query]
 	}
-	return mat.NewVecDense(rows.Cols, r.Val)
+	listed := o.IDs == nil && o.IDLists == nil || slices.Contains(ids, id)
+	return listed && (o.Filter == nil || o.Filter(id))
+}
+
+func rowVector(rows *matrix.Matrix, i int) mat.Vector {
+	row := rows.Row(i, new([]float64))
+	if row.Sparse {
+		return sparse.NewVector(rows.Cols, row.Ind, row.Val)
+	}
+	return mat.NewVecDense(rows.Cols, row.Val)
 }

@@ -89,7 +89,8 @@ func TestMinHashRefusesBadInput(t *testing.T) {
 func TestMinHashJoinVerifiesCandidates(t *testing.T) {
 	x := mat.NewDense(2, 6, []float64{1, 1, 0, 0, 0, 0, 1, 1, 1, 1, 0, 1})
 	for seed := range uint64(20) {
-		h := must(lsh.NewMinHashIndex(t.Context(), x, lsh.Config{Memory: 9, Seed: seed})).Eager(1e9)
+		h := must(lsh.NewMinHashIndex(t.Context(), x, lsh.Config{Memory: 9, Seed: seed}))
+		h.SetEagerness(1e9)
 		require.Empty(t, pairsOf(h.Join(t.Context(), 0.5)))
 	}
 }

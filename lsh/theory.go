@@ -1,10 +1,8 @@
 package lsh
 
 import (
-	"fmt"
 	"math"
 
-	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/internal/errs"
 )
 
@@ -25,6 +23,7 @@ func FindProbability(angle float64, bits, tables int) (float64, error) {
 		return 0, errs.Inputf("%d bits and %d tables: both must be at least 1", bits, tables)
 	}
 	p := math.Exp(float64(bits) * logAgreement(angle))
+	// This form keeps the digits of a tiny p, and the subtraction gives 0 where −x would give −0.
 	return 0 - math.Expm1(float64(tables)*math.Log1p(-p)), nil
 }
 
@@ -48,7 +47,7 @@ func HandoutConfig(n int) (Config, error) {
 		return Config{}, err
 	}
 	rows := float64(n)
-	return explicitConfig(15*math.Log(rows), 5*math.Sqrt(rows), 0)
+	return textbookConfig(15*math.Log(rows), 5*math.Sqrt(rows), 0)
 }
 
 // Exponent returns ρ = ln(1 − angle/π) / ln(1 − c·angle/π), which is at most
@@ -57,7 +56,8 @@ func HandoutConfig(n int) (Config, error) {
 // c·angle < π.
 func Exponent(angle, c float64) (float64, error) {
 	if !(angle > 0 && c >= 1 && c*angle < math.Pi) {
-		return 0, errs.Inputf("the angle is %v and the factor %v: they need angle > 0, c ≥ 1 and c·angle < π", angle, c)
+		const needs = "angle > 0, c ≥ 1 and c·angle < π"
+		return 0, errs.Inputf("the angle is %v and the factor %v: they need %s", angle, c, needs)
 	}
 	return logAgreement(angle) / logAgreement(c*angle), nil
 }
@@ -76,7 +76,7 @@ func ConfigFor(n int, angle, c float64) (Config, error) {
 	}
 	bits := max(1, math.Ceil(-math.Log(float64(n))/logAgreement(c*angle)))
 	tables := math.Ceil(5 * math.Exp(-bits*logAgreement(angle)))
-	return explicitConfig(bits, tables, 2*tables)
+	return textbookConfig(bits, tables, 2*tables)
 }
 
 // logAgreement returns the logarithm of the chance that one hyperplane leaves two
@@ -90,10 +90,14 @@ func checkCount(n int) error {
 	return nil
 }
 
-// explicitConfig rounds the settings up.
-func explicitConfig(bits, tables, candidates float64) (Config, error) {
+// textbookConfig rounds the settings up.
+func textbookConfig(bits, tables, candidates float64) (Config, error) {
 	if !(max(bits, tables, candidates) < math.MaxInt) {
-		return Config{}, fmt.Errorf("%w: %.3g tables of %.3g bits", highdim.ErrTooLarge, tables, bits)
+		return Config{}, errs.TooLargef("%.3g tables of %.3g bits", tables, bits)
 	}
-	return Config{Bits: max(1, int(math.Ceil(bits))), Tables: int(math.Ceil(tables)), MaxCandidates: int(candidates)}, nil
+	return Config{
+		Bits:          max(1, int(math.Ceil(bits))),
+		Tables:        int(math.Ceil(tables)),
+		MaxCandidates: int(candidates),
+	}, nil
 }
