@@ -10,6 +10,7 @@ import (
 	"github.com/highdim-go/highdim/internal/lstsq/design"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/matvec"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -78,7 +79,7 @@ func (s *Solution) Predict(ctx context.Context, x mat.Matrix) ([]float64, error)
 			cols, len(s.Coef))
 	}
 	ctx, meter := parallel.Track(ctx, 1)
-	fitted, err := m.Affine(ctx, "x", s.Coef, s.Intercept)
+	fitted, err := matvec.Affine(ctx, "x", m, s.Coef, s.Intercept)
 	if err == nil {
 		meter.Finish()
 	}

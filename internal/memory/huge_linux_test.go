@@ -3,6 +3,7 @@ package memory
 import (
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"testing"
 
@@ -24,7 +25,7 @@ func mappingsAfterMake(t *testing.T) string {
 
 func TestMakeLeavesNoMarkOnTheHeap(t *testing.T) {
 	// The runtime marks some metadata of its own, but only once the heap passes a gigabyte.
-	require.NotRegexp(t, `VmFlags:.* hg`, mappingsAfterMake(t))
+	require.Empty(t, regexp.MustCompile(`VmFlags:.* hg`).FindString(mappingsAfterMake(t)))
 }
 
 func TestMakeRespectsDisableTHP(t *testing.T) {
@@ -33,7 +34,7 @@ func TestMakeRespectsDisableTHP(t *testing.T) {
 		t.Skip("the system decides on huge pages by itself")
 	}
 	if os.Getenv("GODEBUG") == setting {
-		require.NotRegexp(t, `AnonHugePages: +[1-9]`, mappingsAfterMake(t))
+		require.Empty(t, regexp.MustCompile(`AnonHugePages: +[1-9].*`).FindString(mappingsAfterMake(t)))
 		return
 	}
 	// The runtime reads the setting when it starts.

@@ -98,7 +98,9 @@ func Arguments(
 // AsRows returns x, or its transpose if it is a vector that can only be meant as one row of
 // the given width. To gonum a vector is a column.
 func AsRows(x mat.Matrix, width int) mat.Matrix {
-	if _, isVector := x.(mat.Vector); !isVector || errs.IsNil(x) {
+	_, isVector := x.(mat.Vector)
+	_, isRow := x.(mat.Untransposer)
+	if !isVector || isRow || errs.IsNil(x) {
 		return x
 	}
 	if _, cols := x.Dims(); cols == 1 && width != 1 {

@@ -6,6 +6,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/matvec"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
@@ -82,7 +83,7 @@ func (m *RowMap) sparseNorm(a matrix.Row, image []float64) float64 {
 		sum := 0.0
 		for k, j := range a.Ind {
 			row := m.square.Row(j)
-			above := matrix.SparseDot(a.Ind[k+1:], a.Val[k+1:], row)
+			above := matvec.SparseDot(a.Ind[k+1:], a.Val[k+1:], row)
 			sum += a.Val[k] * (a.Val[k]*row[j] + 2*above)
 		}
 		return sum

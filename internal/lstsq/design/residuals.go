@@ -7,6 +7,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/matvec"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -68,7 +69,7 @@ func addGradient(sums []float64, a *matrix.Matrix, y linalg.Dense, l int, z []fl
 		if a.Form == matrix.Sparse {
 			ind := a.Ind[a.Ptr[i]:a.Ptr[i+1]]
 			val := a.Val[a.Ptr[i]:a.Ptr[i+1]]
-			r -= matrix.SparseDot(ind, val, z)
+			r -= matvec.SparseDot(ind, val, z)
 			for k, j := range ind {
 				sums[j] += r * val[k]
 			}
@@ -146,7 +147,7 @@ func (d *Design) Residuals(ctx context.Context, coef, dst []float64) error {
 		part := d.Slice(lo, hi)
 		return part.EachRun(ctx, w, func(a *matrix.Matrix, y linalg.Dense) {
 			run := dst[lo:][:a.Rows]
-			a.Dots(run, 0, coef)
+			matvec.Dots(run, a, 0, coef)
 			for i, fitted := range run {
 				run[i] = y.Data[i*y.Stride] - fitted
 			}

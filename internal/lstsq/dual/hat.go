@@ -16,6 +16,7 @@ import (
 	"github.com/highdim-go/highdim/internal/lstsq/factor"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/matvec"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -198,7 +199,7 @@ func timesTransposed(ctx context.Context, dst, left linalg.Dense, m matrix.Matri
 		return linalg.MulT(ctx, dst, left, linalg.Of(m))
 	}
 	return parallel.For(ctx, left.Rows, func(_, i int) error {
-		m.Dots(dst.Row(i), 0, left.Row(i))
+		matvec.Dots(dst.Row(i), &m, 0, left.Row(i))
 		return nil
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/highdim-go/highdim/internal/lstsq/design"
 	"github.com/highdim-go/highdim/internal/lstsq/factor"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/matvec"
 )
 
 // Fit is a wide design that has been solved.
@@ -102,11 +103,11 @@ func (f *Fit) refine(ctx context.Context, x, goal []float64) ([]float64, error) 
 			return nil, err
 		}
 		kernel.Axpy(1, step, z)
-		if err := w.transposed.Multiply(ctx, products, step); err != nil {
+		if err := matvec.Mul(ctx, products, &w.transposed, step); err != nil {
 			return nil, err
 		}
 		f.System.addCoefficients(x, products, v)
-		if err := w.a.Multiply(ctx, fitted, x); err != nil {
+		if err := matvec.Mul(ctx, fitted, &w.a, x); err != nil {
 			return nil, err
 		}
 		for i := range left {

@@ -16,6 +16,7 @@ import (
 	"github.com/highdim-go/highdim/internal/lstsq/direct"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/matvec"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/sparsesign"
@@ -148,7 +149,7 @@ func (e Estimator) keptRank(
 	kernel.Axpy(-1, times(w, times(w.T(), gradient)), v)
 
 	image := make([]float64, x.Rows)
-	if err := x.Multiply(ctx, image, v); err != nil {
+	if err := matvec.Mul(ctx, image, &x, v); err != nil {
 		return false, err
 	}
 	const margin = 100
