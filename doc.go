@@ -7,7 +7,7 @@
 //   - similarity: metrics, all-pairs matrices and group means
 //   - nn: exact search, joins and classification
 //   - lsh: hashing indexes with a stated recall, and collision theory
-//   - projection: random projections
+//   - projection: random projections, truncated SVD and PCA
 //   - sketch: row sketches and least squares
 //   - leverage: leverage scores and influence
 //   - dataset: building, weighting, reading and writing matrices

@@ -152,6 +152,7 @@ func addFits() {
 		"Exact":       leverage.Exact{},
 		"ridge":       leverage.Exact{Ridge: 1},
 		"Approximate": leverage.Approximate{},
+		"LowRank":     leverage.LowRank{Rank: 3, Centre: true},
 		"sketched":    leverage.Approximate{Sketcher: sketch.DCT{Rows: 70}, ProjectionDim: 5},
 	} {
 		add("Scores "+name, func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
@@ -201,6 +202,21 @@ func addTransforms() {
 			return then(p.Project(ctx, x))(entries)
 		})
 	}
+	addFitted("FitSVD", projection.FitSVD)
+	addFitted("FitPCA", projection.FitPCA)
+}
+
+func addFitted(
+	name string, fit func(context.Context, mat.Matrix, int, uint64) (*projection.SVD, error),
+) {
+	add(name, func(ctx context.Context, x mat.Matrix, _ *mat.Dense) ([]float64, error) {
+		return then(fit(ctx, x, 4, 1))(func(p *projection.SVD) []float64 {
+			return append(entries(must(p.Components())), p.VarianceShares()...)
+		})
+	})
+	add(name+" Project", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		return then(must(fit(setUp, known, 4, 1)).Project(ctx, x))(entries)
+	})
 }
 
 func addMetric(m similarity.Metric) {

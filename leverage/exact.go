@@ -6,7 +6,8 @@
 //
 // [Exact] computes them and [Approximate] estimates them from a sketch. Drawing
 // rows in proportion to them, with a sketch.RowSampler of [SampleSize] rows, gives
-// a small problem that stands in for the whole.
+// a small problem that stands in for the whole. Wide data has exact scores of 1, and
+// [LowRank] scores its rows, or its columns, within the leading components.
 //
 // [Fit] and [FitAccumulated] give a regression's standard errors and, for each
 // row, its [Influence]: what leaving it out would change, without refitting.

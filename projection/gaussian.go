@@ -6,6 +6,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/gaussian"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // Gaussian is a Projector whose entries are independent normal numbers of variance
@@ -33,10 +36,19 @@ func (p *Gaussian) Dim() int { return p.dim }
 
 // Project maps each row of x.
 func (p *Gaussian) Project(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	return linearMap(p.operator.Multiply).project(ctx, p.dim, x)
+	return project(ctx, p, x)
 }
 
 // ProjectVector maps one point, as Project maps a row.
 func (p *Gaussian) ProjectVector(ctx context.Context, v mat.Vector) (*mat.VecDense, error) {
-	return linearMap(p.operator.Multiply).projectVector(ctx, p.dim, v)
+	return projectVector(ctx, p, v)
+}
+
+func (p *Gaussian) multiply(
+	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
+) error {
+	if x.Entries() == 0 {
+		return ctx.Err()
+	}
+	return p.operator.Multiply(ctx, dst, x, meter)
 }

@@ -22,6 +22,12 @@ import (
 	"github.com/highdim-go/highdim/projection"
 )
 
+// rowMatrix is a matrix that gives views of its rows.
+type rowMatrix interface {
+	mat.Matrix
+	RowView(int) mat.Vector
+}
+
 type builder func(dim int, seed uint64) projection.Projector
 
 func gaussian(dim int, seed uint64) projection.Projector {
@@ -61,7 +67,8 @@ func TestOneLinearMapForEveryForm(t *testing.T) {
 				p := build(c[2], 7)
 				require.Equal(t, c[2], p.Dim())
 				for _, form := range testkit.Forms(x) {
-					require.True(t, mat.EqualApprox(&want, project(t, p, form.X), 1e-12), "%v, %s, %s", c, form.Name, path)
+					got := project(t, p, form.X)
+					require.True(t, mat.EqualApprox(&want, got, 1e-12), "%v, %s, %s", c, form.Name, path)
 				}
 			}
 		}
@@ -69,18 +76,20 @@ func TestOneLinearMapForEveryForm(t *testing.T) {
 }
 
 func TestAnOperatorTooLargeToKeepIsTheSameMap(t *testing.T) {
-	p, x := gaussian(300, 1), testkit.Gaussian(testkit.Rand(1), 9, 7300)
+	p := gaussian(300, 1)
+	x := testkit.Gaussian(testkit.Rand(1), 9, 7300)
 	require.True(t, mat.EqualApprox(project(t, p, testkit.CSR(x)), project(t, p, x), 1e-11))
 }
 
 func TestARowsBitsDoNotDependOnItsBatchOrTheWorkers(t *testing.T) {
 	eachKind(t, func(t *testing.T, build builder) {
-		rng, p := testkit.Rand(2), build(27, 3)
+		rng := testkit.Rand(2)
+		p := build(27, 3)
 		dense := testkit.Gaussian(rng, 707, 600)
-		for _, x := range []interface {
-			mat.Matrix
-			RowView(int) mat.Vector
-		}{dense, testkit.Float32(dense), testkit.Documents(rng, 2000, 30000, 60), testkit.Documents(rng, 2000, 900, 60)} {
+		for _, x := range []rowMatrix{
+			dense, testkit.Float32(dense),
+			testkit.Documents(rng, 2000, 30000, 60), testkit.Documents(rng, 2000, 900, 60),
+		} {
 			all := project(t, p, x)
 			rows, _ := x.Dims()
 			for i := 0; i < rows; i += 53 {
@@ -90,20 +99,23 @@ func TestARowsBitsDoNotDependOnItsBatchOrTheWorkers(t *testing.T) {
 			}
 			for _, workers := range []int{1, 3, 16} {
 				var last [2]int
-				ctx := highdim.WithProgress(highdim.WithWorkers(t.Context(), workers), func(done, total int) { last = [2]int{done, total} })
+				ctx := highdim.WithWorkers(t.Context(), workers)
+				ctx = highdim.WithProgress(ctx, func(done, total int) { last = [2]int{done, total} })
 				got, err := p.Project(ctx, x)
 				require.NoError(t, err)
 				require.True(t, mat.Equal(all, got))
 				require.Equal(t, [2]int{rows, rows}, last)
 			}
 		}
-		require.True(t, mat.Equal(project(t, p, dense).Slice(5, 18, 0, 27), project(t, p, dense.Slice(5, 18, 0, 600))))
+		some := project(t, p, dense.Slice(5, 18, 0, 600))
+		require.True(t, mat.Equal(project(t, p, dense).Slice(5, 18, 0, 27), some))
 	})
 }
 
 func TestWidthsMayChangeAndCallsOverlap(t *testing.T) {
 	eachKind(t, func(t *testing.T, build builder) {
-		p, want := build(20, 4), operator(t, build(20, 4), 9)
+		p := build(20, 4)
+		want := operator(t, build(20, 4), 9)
 		var calls sync.WaitGroup
 		for cols := 1; cols <= 9; cols++ {
 			calls.Go(func() {
@@ -121,7 +133,8 @@ func TestWidthsMayChangeAndCallsOverlap(t *testing.T) {
 func TestSquaredLengthsHaveTheStatedMeanAndSpread(t *testing.T) {
 	eachKind(t, func(t *testing.T, build builder) {
 		const dim, trials = 50, 3000
-		v, lengths := mat.NewVecDense(100, slices.Repeat([]float64{0.1}, 100)), make([]float64, trials)
+		v := mat.NewVecDense(100, slices.Repeat([]float64{0.1}, 100))
+		lengths := make([]float64, trials)
 		for seed := range lengths {
 			low, err := build(dim, uint64(seed)).ProjectVector(t.Context(), v)
 			require.NoError(t, err)
@@ -138,10 +151,12 @@ func TestDistancesSurviveAtTheJohnsonLindenstraussDimension(t *testing.T) {
 	dim, err := projection.Dimension(n, eps)
 	require.NoError(t, err)
 	eachKind(t, func(t *testing.T, build builder) {
-		low := operator(t, build(int(dim), 1), n) // unit vectors are the hardest points for a sparse map
+		// Unit vectors are the hardest points for a sparse map.
+		low := operator(t, build(int(dim), 1), n)
 		for i := range n {
 			for j := range i {
-				require.InEpsilon(t, 2, math.Pow(floats.Distance(low.RawRowView(i), low.RawRowView(j), 2), 2), eps)
+				distance := floats.Distance(low.RawRowView(i), low.RawRowView(j), 2)
+				require.InEpsilon(t, 2, distance*distance, eps)
 			}
 		}
 	})
@@ -160,7 +175,8 @@ func TestUnusedColumnsTakeNoMemory(t *testing.T) {
 	eachKind(t, func(t *testing.T, build builder) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		low := project(t, build(256, 1), sparse.NewCSR(2, 1<<30, []int{0, 0, 1}, []int{1<<30 - 1}, []float64{3}))
+		x := sparse.NewCSR(2, 1<<30, []int{0, 0, 1}, []int{1<<30 - 1}, []float64{3})
+		low := project(t, build(256, 1), x)
 		runtime.ReadMemStats(&after)
 		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20))
 		require.Zero(t, mat.Norm(low.RowView(0), 2))
@@ -170,9 +186,13 @@ func TestUnusedColumnsTakeNoMemory(t *testing.T) {
 
 func TestEmptyInput(t *testing.T) {
 	eachKind(t, func(t *testing.T, build builder) {
-		for _, x := range []mat.Matrix{&mat.Dense{}, matrix.AsDense(0, 4, nil), matrix.AsDense(2, 0, nil), sparse.NewCSR(1, 4, []int{0, 0}, nil, nil)} {
+		for _, x := range []mat.Matrix{
+			&mat.Dense{}, matrix.AsDense(0, 4, nil), matrix.AsDense(2, 0, nil),
+			sparse.NewCSR(1, 4, []int{0, 0}, nil, nil),
+		} {
 			rows, _ := x.Dims()
-			require.True(t, mat.Equal(matrix.AsDense(rows, 3, make([]float64, rows*3)), project(t, build(3, 1), x)))
+			zeros := matrix.AsDense(rows, 3, make([]float64, rows*3))
+			require.True(t, mat.Equal(zeros, project(t, build(3, 1), x)))
 		}
 	})
 }
@@ -191,7 +211,8 @@ func TestBadInput(t *testing.T) {
 			_, err := p.ProjectVector(t.Context(), x.RowView(8))
 			require.ErrorContains(t, err, "column 299")
 		}
-		_, err := p.Project(t.Context(), mat.NewDense(1, 300, slices.Repeat([]float64{math.MaxFloat64}, 300)))
+		huge := mat.NewDense(1, 300, slices.Repeat([]float64{math.MaxFloat64}, 300))
+		_, err := p.Project(t.Context(), huge)
 		require.ErrorContains(t, err, "overflows")
 		_, err = p.Project(t.Context(), nil)
 		require.ErrorIs(t, err, highdim.ErrInput)
@@ -209,7 +230,9 @@ func TestBadInput(t *testing.T) {
 	require.ErrorIs(t, err, highdim.ErrInput)
 	_, err = projection.NewSparseSign(-1, 1)
 	require.ErrorIs(t, err, highdim.ErrInput)
-	for _, p := range []projection.Projector{&projection.Gaussian{}, &projection.SparseSign{}} {
+	for _, p := range []projection.Projector{
+		&projection.Gaussian{}, &projection.SparseSign{}, &projection.SVD{},
+	} {
 		_, err = p.Project(t.Context(), mat.NewDense(1, 1, nil))
 		require.ErrorIs(t, err, highdim.ErrInput)
 	}
@@ -235,6 +258,8 @@ func TestDimension(t *testing.T) {
 // Users keep seeds in place of operators, so these values must never change.
 func TestKnownAnswers(t *testing.T) {
 	x := mat.NewDense(1, 4, []float64{1, 10, 100, 1000})
-	require.InDeltaSlice(t, []float64{273.55457, -210.97761, -369.36514}, project(t, gaussian(3, 1), x).RawRowView(0), 1e-4)
-	require.InDeltaSlice(t, []float64{0, 0, 0, 0, -28.4604989415, 0, 0, 316.227766017, -0.316227766017, 0}, project(t, sparseSign(100, 1), x).RawRowView(0)[:10], 1e-8)
+	want := []float64{273.55457, -210.97761, -369.36514}
+	require.InDeltaSlice(t, want, project(t, gaussian(3, 1), x).RawRowView(0), 1e-4)
+	want = []float64{0, 0, 0, 0, -28.4604989415, 0, 0, 316.227766017, -0.316227766017, 0}
+	require.InDeltaSlice(t, want, project(t, sparseSign(100, 1), x).RawRowView(0)[:10], 1e-8)
 }

@@ -36,10 +36,12 @@ func NewSparseSign(dim int, seed uint64) (*SparseSign, error) {
 		return nil, err
 	}
 	places := max(sparsesign.Nonzeros, int(math.Sqrt(float64(dim))))
-	if err := memory.Fits("the projector", places, 24); err != nil {
+	const bytesPerPlace = 24
+	if err := memory.Fits("the projector", places, bytesPerPlace); err != nil {
 		return nil, err
 	}
-	return &SparseSign{dim, sparsesign.WithSections(dim, places, random.New(seed, "sparse sign projection"))}, nil
+	key := random.New(seed, "sparse sign projection")
+	return &SparseSign{dim: dim, op: sparsesign.WithSections(dim, places, key)}, nil
 }
 
 // Dim returns the number of columns in a result.
@@ -47,26 +49,42 @@ func (p *SparseSign) Dim() int { return p.dim }
 
 // Project maps each row of x.
 func (p *SparseSign) Project(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	return linearMap(p.multiply).project(ctx, p.dim, x)
+	return project(ctx, p, x)
 }
 
 // ProjectVector maps one point, as Project maps a row.
 func (p *SparseSign) ProjectVector(ctx context.Context, v mat.Vector) (*mat.VecDense, error) {
-	return linearMap(p.multiply).projectVector(ctx, p.dim, v)
+	return projectVector(ctx, p, v)
 }
+
+// tableUses is how often the average column must recur to repay a table of its signs.
+// BenchmarkProject sets it.
+const tableUses = 4
 
 // multiply takes sparse rows to a few dimensions by way of a table of signs, if
 // columns recur enough to repay it. The sums and their bits are the same.
-func (p *SparseSign) multiply(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
-	if x.Form != matrix.Sparse || p.dim > kernel.MaxGatherCols || x.Entries()/4 < x.Cols {
+func (p *SparseSign) multiply(
+	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
+) error {
+	if x.Entries() == 0 {
+		return ctx.Err()
+	}
+	oneStrip := p.dim <= kernel.MaxGatherCols
+	if x.Form != matrix.Sparse || !oneStrip || x.Entries()/tableUses < x.Cols {
 		return p.op.Project(ctx, dst, x, meter)
 	}
-	signs := func(dst []float32, values []float64, j, _ int) {
-		clear(values)
-		p.op.Spread(values, j, 1)
-		kernel.Narrow(dst, 1, values)
+	table := tabulated.Operator{Dim: p.dim, Entries: p.signs}
+	if err := table.Multiply(ctx, dst, x, meter); err != nil {
+		return err
 	}
-	err := tabulated.Operator{Dim: p.dim, Entries: signs}.Multiply(ctx, dst, x, meter)
 	kernel.Scale(dst.Data, p.op.Weight(), dst.Data)
-	return err
+	return nil
+}
+
+// signs is a tabulated.EntryFunc for all the outputs at once. It leaves out the weight, which
+// float32 would round.
+func (p *SparseSign) signs(dst []float32, work []float64, j, _ int) {
+	clear(work)
+	p.op.Spread(work, j, 1)
+	kernel.Narrow(dst, 1, work)
 }

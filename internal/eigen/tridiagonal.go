@@ -25,8 +25,8 @@ type Tridiagonal struct {
 	Diag []float64
 	Off  []float64 // Off[i] joins rows i and i + 1
 
-	// Q is H₀·H₁⋯, with Hᵢ = I − vᵢ·vᵢᵀ. Row i holds vᵢ, which is zero up to column i. Its
-	// squared length is 2, or 0 where no reflection was needed.
+	// Q is H₀·H₁⋯, with Hᵢ = I − vᵢ·vᵢᵀ. Row i holds vᵢ, zero up to column i.
+	// Its squared length is 2, or 0 where no reflection was needed.
 	reflectors linalg.Dense
 }
 
@@ -148,8 +148,9 @@ func (t *Tridiagonal) MulQT(ctx context.Context, b linalg.Dense) error {
 
 // reflect applies all the reflections to the rows of b, the last first if backward.
 //
-// A panel's reflections take a row x to x − Σ cₚ·vₚ. Each cₚ is vₚ·x less what the earlier
-// reflections took from it, Σ c_q·(v_q·vₚ), so the long work is two matrix products.
+// A panel's reflections take a row x to x − Σ cₚ·vₚ. Each cₚ is vₚ·x less
+// what the earlier reflections took from it, Σ c_q·(v_q·vₚ), so the long work is two matrix
+// products.
 func (t *Tridiagonal) reflect(ctx context.Context, b linalg.Dense, backward bool) error {
 	n := len(t.Diag)
 	panels := linalg.CeilDiv(n, panelRows)

@@ -1,5 +1,8 @@
 package gaussian
 
+// Dense rows meet the Gaussian operator in matrix products, one block of it at a time. A block
+// is a strip of outputs by a layer of input columns.
+
 import (
 	"context"
 
@@ -8,23 +11,34 @@ import (
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/tabulated"
 )
 
-// The operator is used in blocks of blockDepth input columns. That cut alone
-// decides a result's rounding.
+// layerCols is the number of input columns in a block. It alone decides a result's rounding.
+const layerCols = 256
+
+// keptValues is the size of the largest operator that is kept, 16 MiB. Making the
+// entries again would take a single point ten times as long as its product.
+const keptValues = 1 << 21
+
+// BenchmarkProject in package projection sets these sizes.
 const (
-	blockDepth = 256
-	blockWidth = 264     // the most outputs in a block
-	keptValues = 1 << 21 // the largest operator that is kept
-	runRows    = 48      // float32 rows widened at once
-	taskWork   = 1 << 21 // multiply-adds that repay starting a goroutine
+	stripUnit   = 24             // a multiple of every product kernel's width
+	widestStrip = 11 * stripUnit // with layerCols, half of a second-level cache
+	runValues   = 48 * layerCols // of float32 rows, widened at once
+
+	// The rows of a task, if its blocks are kept and if it must make them itself.
+	keptTaskRows = 480
+	madeTaskRows = 3072
+	taskEntries  = 1 << 15 // the fewest of x in a task, however narrow it is
 )
 
 // denseOperator is the blocks of the operator for one input width.
 type denseOperator struct {
-	*Operator
-	cols, width int
-	blocks      []linalg.Packed // by strip of outputs, then by depth; nil if too large to keep
+	entries    tabulated.EntryFunc
+	cols, dim  int // of the input and the output
+	stripWidth int
+	blocks     []linalg.Packed // by strip, then by layer; nil if too large to keep
 }
 
 // denseScratch is one task's workspace.
@@ -35,107 +49,117 @@ type denseScratch struct {
 
 var denseScratches memory.Pool[denseScratch]
 
-func (p *Operator) multiplyDense(
-	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
-) error {
-	op, err := p.operator(ctx, x.Cols)
+// operator returns the operator for the given width, and keeps it if it is small.
+func (p *Operator) operator(ctx context.Context, cols int) (*denseOperator, error) {
+	if op := p.kept.Load(); op != nil && op.cols == cols {
+		return op, nil
+	}
+	strips := linalg.CeilDiv(p.dim, widestStrip)
+	op := &denseOperator{
+		entries:    p.entries,
+		cols:       cols,
+		dim:        p.dim,
+		stripWidth: kernel.RoundUp(linalg.CeilDiv(p.dim, strips), stripUnit),
+	}
+	if cols > keptValues/linalg.Padded(p.dim) {
+		return op, nil
+	}
+
+	op.blocks = make([]linalg.Packed, op.strips()*op.layers())
+	err := parallel.For(ctx, len(op.blocks), func(_, i int) error {
+		s := denseScratches.Get()
+		defer denseScratches.Put(s)
+		op.blocks[i].Pack(op.generate(s, i/op.layers(), i%op.layers()))
+		return nil
+	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if float64(x.Entries())*float64(p.dim) >= taskWork {
-		return op.multiplyOnPool(ctx, dst, x, meter)
-	}
-	for strip := 0; strip*op.width < p.dim && err == nil; strip++ {
-		first, end := op.outputs(strip)
-		err = op.multiplyStrip(ctx, dst.Slice(0, x.Rows, first, end), x, strip)
-	}
-	return err
+	p.kept.Store(op)
+	return op, nil
 }
 
-func (op *denseOperator) multiplyOnPool(
+func (op *denseOperator) strips() int { return linalg.CeilDiv(op.dim, op.stripWidth) }
+
+func (op *denseOperator) layers() int { return linalg.CeilDiv(op.cols, layerCols) }
+
+// outputs returns the range of a strip.
+func (op *denseOperator) outputs(strip int) (first, end int) {
+	return strip * op.stripWidth, min(op.dim, (strip+1)*op.stripWidth)
+}
+
+// inputs returns the range of a layer.
+func (op *denseOperator) inputs(layer int) (first, end int) {
+	return layer * layerCols, min(op.cols, (layer+1)*layerCols)
+}
+
+// generate returns a block's entries. They pass through float32, as those for sparse rows do.
+func (op *denseOperator) generate(s *denseScratch, strip, layer int) linalg.Dense {
+	firstOutput, endOutput := op.outputs(strip)
+	firstInput, endInput := op.inputs(layer)
+	block := linalg.Scratch(&s.entries, endInput-firstInput, linalg.Padded(endOutput-firstOutput))
+	var rounded [widestStrip]float32
+	for k := range block.Rows {
+		op.entries(rounded[:], block.Row(k), firstInput+k, firstOutput)
+		kernel.Widen(block.Row(k), rounded[:block.Cols])
+	}
+	return block.Slice(0, block.Rows, 0, endOutput-firstOutput)
+}
+
+// block returns a block that was kept, or else makes it in s.
+func (op *denseOperator) block(s *denseScratch, strip, layer int) *linalg.Packed {
+	if op.blocks != nil {
+		return &op.blocks[strip*op.layers()+layer]
+	}
+	s.block.Pack(op.generate(s, strip, layer))
+	return &s.block
+}
+
+// multiply is Operator.Multiply for dense x. A task is one strip of one band of rows.
+func (op *denseOperator) multiply(
 	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
 ) error {
-	tallest := max(10*runRows, x.RowsFor(1<<15))
-	if op.blocks == nil {
-		tallest = 64 * runRows // enough to repay making each block again
+	tallest := madeTaskRows
+	if op.blocks != nil {
+		tallest = max(keptTaskRows, x.RowsFor(taskEntries))
 	}
-	strips, workers := linalg.CeilDiv(op.dim, op.width), parallel.Workers(ctx)
-	down := max(linalg.CeilDiv(x.Rows, tallest), linalg.CeilDiv(workers, strips))
-	height := linalg.CeilDiv(x.Rows, down*8) * 8
+	// There are enough bands to give every worker a task, each of whole kernel tiles.
+	strips := op.strips()
+	bands := max(linalg.CeilDiv(x.Rows, tallest), linalg.CeilDiv(parallel.Workers(ctx), strips))
+	height := kernel.RoundUp(linalg.CeilDiv(x.Rows, bands), 8)
+
 	return parallel.For(ctx, linalg.CeilDiv(x.Rows, height)*strips, func(_, task int) error {
-		lo, strip := task/strips*height, task%strips
-		hi := min(x.Rows, lo+height)
+		band, strip := task/strips, task%strips
+		lo, hi := band*height, min(x.Rows, (band+1)*height)
 		defer meter.AddShare(hi-lo, strip, strip+1, strips)
 		first, end := op.outputs(strip)
 		return op.multiplyStrip(ctx, dst.Slice(lo, hi, first, end), x.Slice(lo, hi), strip)
 	})
 }
 
-// operator returns the operator for the given width, and keeps it if it is small.
-func (p *Operator) operator(ctx context.Context, cols int) (*denseOperator, error) {
-	if op := p.kept.Load(); op != nil && op.cols == cols {
-		return op, nil
-	}
-	const tile = 24 // a multiple of every product tile's width
-	strips := linalg.CeilDiv(p.dim, blockWidth)
-	op := &denseOperator{Operator: p, cols: cols, width: linalg.CeilDiv(p.dim, strips*tile) * tile}
-	if cols > keptValues/linalg.Padded(p.dim) {
-		return op, nil
-	}
-	depths := linalg.CeilDiv(cols, blockDepth)
-	op.blocks = make([]linalg.Packed, linalg.CeilDiv(p.dim, op.width)*depths)
-	err := parallel.For(ctx, len(op.blocks), func(_, i int) error {
-		s := denseScratches.Get()
-		defer denseScratches.Put(s)
-		op.blocks[i].Pack(op.generate(s, i/depths, i%depths*blockDepth))
-		return nil
-	})
-	if err == nil {
-		p.kept.Store(op)
-	}
-	return op, err
-}
-
-func (op *denseOperator) outputs(strip int) (first, end int) {
-	return strip * op.width, min(op.dim, (strip+1)*op.width)
-}
-
-// generate returns the strip's block that starts at input column j.
-func (op *denseOperator) generate(s *denseScratch, strip, j int) linalg.Dense {
-	first, end := op.outputs(strip)
-	block := linalg.Scratch(&s.entries, min(blockDepth, op.cols-j), linalg.Padded(end-first))
-	var rounded [blockWidth]float32
-	for k := range block.Rows {
-		op.entries(rounded[:], block.Row(k), j+k, first)
-		kernel.Widen(block.Row(k), rounded[:block.Cols])
-	}
-	return block.Slice(0, block.Rows, 0, end-first)
-}
-
+// multiplyStrip sets dst to x times one strip, adding up the layers in order.
 func (op *denseOperator) multiplyStrip(
 	ctx context.Context, dst linalg.Dense, x matrix.Matrix, strip int,
 ) error {
 	s := denseScratches.Get()
 	defer denseScratches.Put(s)
-	run := x.Rows
-	if x.Form == matrix.Dense32 {
-		run = runRows * max(1, 32/x.Cols)
-	}
-	for j, update := 0, linalg.Set; j < x.Cols; j, update = j+blockDepth, linalg.Add {
+	update := linalg.Set
+	for layer := range op.layers() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		block := &s.block
-		if op.blocks != nil {
-			block = &op.blocks[strip*linalg.CeilDiv(x.Cols, blockDepth)+j/blockDepth]
-		} else {
-			block.Pack(op.generate(s, strip, j))
+		block := op.block(s, strip, layer)
+		part := x.SliceCols(op.inputs(layer))
+		runRows := x.Rows // float64 rows are read in place
+		if x.Form == matrix.Dense32 {
+			runRows = kernel.RoundUp(part.RowsFor(runValues), 8)
 		}
-		part := x.SliceCols(j, min(x.Cols, j+blockDepth))
-		for lo := 0; lo < x.Rows; lo += run {
-			hi := min(x.Rows, lo+run)
-			block.Apply(update, dst.Slice(lo, hi, 0, dst.Cols), linalg.Of(part.Block(lo, hi, &s.widened)))
+		for lo := 0; lo < x.Rows; lo += runRows {
+			hi := min(x.Rows, lo+runRows)
+			rows := linalg.Of(part.Block(lo, hi, &s.widened))
+			block.Apply(update, dst.Slice(lo, hi, 0, dst.Cols), rows)
 		}
+		update = linalg.Add
 	}
 	return nil
 }

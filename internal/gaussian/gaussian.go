@@ -36,11 +36,15 @@ func (p *Operator) Multiply(
 	if x.Form == matrix.Sparse {
 		return tabulated.Operator{Dim: p.dim, Entries: p.entries}.Multiply(ctx, dst, x, meter)
 	}
-	return p.multiplyDense(ctx, dst, x, meter)
+	op, err := p.operator(ctx, x.Cols)
+	if err != nil {
+		return err
+	}
+	return op.multiply(ctx, dst, x, meter)
 }
 
-// entries is as in tabulated.Operator.
-func (p *Operator) entries(dst []float32, values []float64, j, first int) {
-	p.key.Sub(uint64(j)).Normals(values, uint64(first))
-	kernel.Narrow(dst, 1/math.Sqrt(float64(p.dim)), values)
+// entries is a tabulated.EntryFunc. Each input column has its own stream, indexed by output.
+func (p *Operator) entries(dst []float32, work []float64, j, first int) {
+	p.key.Sub(uint64(j)).Normals(work, uint64(first))
+	kernel.Narrow(dst, 1/math.Sqrt(float64(p.dim)), work)
 }

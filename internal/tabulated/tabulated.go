@@ -17,22 +17,24 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
+// BenchmarkProject in package projection sets these sizes.
 const (
-	batchEntries = 1 << 22 // share one table, which bounds the workspace
+	batchEntries = 1 << 22 // of x share one table, which bounds the workspace
 	tableValues  = 1 << 23 // past this a table gets narrower, down to 8 outputs
-	taskEntries  = 1 << 15
-	taskColumns  = 1 << 10
+	taskEntries  = 1 << 15 // of x make one task of summing
+	taskColumns  = 1 << 10 // of x make one task of filling the table
 )
 
 var tables memory.Pool[[]float32]
 
+// EntryFunc fills dst with what input column j adds to outputs first, first+1, ...
+// It gives len(work) of them, a multiple of 8, and may overwrite work.
+type EntryFunc func(dst []float32, work []float64, j, first int)
+
 // Operator is a linear map to Dim outputs that is given by its entries.
 type Operator struct {
-	Dim int
-
-	// Entries fills dst with what input column j adds to outputs first, first+1, ...
-	// values is room for as many, a multiple of 8.
-	Entries func(dst []float32, values []float64, j, first int)
+	Dim     int
+	Entries EntryFunc
 }
 
 // Multiply writes the image of each row of a sparse x to dst, and advances the meter by one
@@ -40,33 +42,39 @@ type Operator struct {
 func (p Operator) Multiply(
 	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
 ) error {
-	for lo, hi := 0, 0; lo < x.Rows; lo = hi {
-		hi = lo + 1 + sort.SearchInts(x.Ptr[lo+1:x.Rows], x.Ptr[lo]+batchEntries)
-		if err := p.multiplyBatch(ctx, dst.Slice(lo, hi, 0, p.Dim), x.Slice(lo, hi), meter); err != nil {
+	for lo := 0; lo < x.Rows; {
+		// A batch has at least one row, however long.
+		hi := lo + 1 + sort.SearchInts(x.Ptr[lo+1:x.Rows], x.Ptr[lo]+batchEntries)
+		err := p.multiplyBatch(ctx, dst.Slice(lo, hi, 0, p.Dim), x.Slice(lo, hi), meter)
+		if err != nil {
 			return err
 		}
+		lo = hi
 	}
 	return nil
 }
 
+// multiplyBatch is Multiply for rows that share their tables.
 func (p Operator) multiplyBatch(
 	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
 ) error {
-	numbering, picks, counts := distinct.Number(x.Ind[x.Ptr[0]:x.Ptr[x.Rows]])
-	width := min(kernel.MaxGatherCols, max(8, tableValues/(1+len(counts))&^7), linalg.Padded(p.Dim))
-	if err := memory.Fits("the projection's workspace", len(counts), width, 4); err != nil {
+	numbering, picks, _ := distinct.Number(x.Ind[x.Ptr[0]:x.Ptr[x.Rows]])
+	columns := numbering.List()
+	affordable := max(8, tableValues/(1+len(columns))/8*8)
+	width := min(kernel.MaxGatherCols, affordable, linalg.Padded(p.Dim))
+	if err := memory.Fits("the projection's workspace", len(columns), width, 4); err != nil {
 		return err
 	}
 	buf := tables.Get()
 	defer tables.Put(buf)
-	if len(*buf) < len(counts)*width {
-		*buf = memory.Make[float32](len(counts) * width)
+	if len(*buf) < len(columns)*width {
+		*buf = memory.Make[float32](len(columns) * width)
 	}
-	columns := numbering.List()
+
 	for first := 0; first < p.Dim; first += width {
 		end := min(p.Dim, first+width)
-		t := table{*buf, linalg.Padded(end - first)}
-		if err := t.fill(ctx, p, columns, first); err != nil {
+		t := table{entries: *buf, width: linalg.Padded(end - first)}
+		if err := t.fill(ctx, p.Entries, columns, first); err != nil {
 			return err
 		}
 		if err := t.gather(ctx, dst.Slice(0, dst.Rows, first, end), x, picks); err != nil {
@@ -83,11 +91,12 @@ type table struct {
 	width   int
 }
 
-func (t table) fill(ctx context.Context, p Operator, columns []int, first int) error {
+// fill makes t the strip that starts at output first, for the given input columns.
+func (t table) fill(ctx context.Context, entries EntryFunc, columns []int, first int) error {
 	return parallel.Blocks(ctx, len(columns), taskColumns, func(_, lo, hi int) error {
-		values := make([]float64, t.width)
+		work := make([]float64, t.width)
 		for i := lo; i < hi; i++ {
-			p.Entries(t.entries[i*t.width:], values, columns[i], first)
+			entries(t.entries[i*t.width:], work, columns[i], first)
 		}
 		return nil
 	})
@@ -98,7 +107,9 @@ func (t table) gather(ctx context.Context, dst linalg.Dense, x matrix.Matrix, pi
 	return parallel.Blocks(ctx, x.Rows, x.RowsFor(taskEntries), func(_, lo, hi int) error {
 		var sums [kernel.MaxGatherCols]float64
 		for i := lo; i < hi; i++ {
-			kernel.GatherRows(&sums, t.entries, t.width, picks[x.Ptr[i]-x.Ptr[0]:], x.Val[x.Ptr[i]:x.Ptr[i+1]])
+			// The picks run on past the row, so that the kernel can fetch the next row's.
+			first, end := x.Ptr[i], x.Ptr[i+1]
+			kernel.GatherRows(&sums, t.entries, t.width, picks[first-x.Ptr[0]:], x.Val[first:end])
 			copy(dst.Row(i), sums[:])
 		}
 		return nil
