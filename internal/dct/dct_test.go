@@ -1,7 +1,7 @@
 package dct
 
 import (
-	"fmt"
+	"context"
 	"math"
 	"testing"
 
@@ -11,6 +11,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/testkit"
 )
@@ -34,30 +35,31 @@ func definition(p *plan, x mat.Matrix) *mat.Dense {
 	return &out
 }
 
+// method is plan.direct or plan.twoStages.
+type method func(*plan, context.Context, linalg.Dense, matrix.Matrix, *parallel.Meter) error
+
 func TestEveryFactorizationMatchesTheDefinition(t *testing.T) {
 	for _, c := range []struct{ rows, n, m, cols int }{
-		{1, 1, 1, 1}, {2, 2, 2, 3}, {7, 7, 7, 2}, {60, 60, 60, 9}, {53, 60, 17, 25}, {3, 45, 45, 210}, {2310, 2310, 11, 2},
+		{1, 1, 1, 1}, {2, 2, 2, 3}, {7, 7, 7, 2}, {60, 60, 60, 9},
+		{53, 60, 17, 25}, {3, 45, 45, 210}, {2310, 2310, 11, 2},
 	} {
 		x := testkit.Gaussian(testkit.Rand(1), c.rows, c.cols)
 		want := definition(newPlan(c.n, 1, c.m, 5), x)
-		check := func(what string, x mat.Matrix, n1 int, run func(*plan, linalg.Dense, matrix.Matrix) error) {
-			m, err := matrix.View(t.Context(), "x", x)
+		check := func(run method, form mat.Matrix, n1 int, path string) {
+			m, err := matrix.View(t.Context(), "x", form)
 			require.NoError(t, err)
 			got := mat.NewDense(c.m, c.cols, nil)
-			require.NoError(t, run(newPlan(c.n, n1, c.m, 5), linalg.Raw(got), m))
-			require.True(t, mat.EqualApprox(want, got, 1e-12), "%+v, n1 = %d, %s", c, n1, what)
+			require.NoError(t, run(newPlan(c.n, n1, c.m, 5), t.Context(), linalg.Raw(got), m, nil))
+			require.True(t, mat.EqualApprox(want, got, 1e-12), "%+v, n1 = %d, %T, %s", c, n1, form, path)
 		}
 		for path := range kernel.Paths() {
-			check(path+" direct", testkit.CSR(x), 1, func(p *plan, dst linalg.Dense, m matrix.Matrix) error {
-				return p.direct(t.Context(), dst, m, nil)
-			})
+			check((*plan).direct, testkit.CSR(x), 1, path+", direct")
 			for n1 := 1; n1 <= min(c.n, 70); n1++ {
+				if c.n%n1 != 0 {
+					continue
+				}
 				for _, form := range []mat.Matrix{x, testkit.Float32(x), testkit.CSR(x)} {
-					if c.n%n1 == 0 {
-						check(fmt.Sprintf("%s %T", path, form), form, n1, func(p *plan, dst linalg.Dense, m matrix.Matrix) error {
-							return p.twoStages(t.Context(), dst, m, nil)
-						})
-					}
+					check((*plan).twoStages, form, n1, path)
 				}
 			}
 		}
@@ -66,17 +68,18 @@ func TestEveryFactorizationMatchesTheDefinition(t *testing.T) {
 
 func TestLargePrimeMatchesTheDefinition(t *testing.T) {
 	const rows, m = 100003, 50
-	x, got := testkit.Gaussian(testkit.Rand(2), rows, 2), mat.NewDense(m, 2, nil)
-	require.NoError(t, Sketch(t.Context(), linalg.Raw(got), matrix.General(rows, 2, x.RawMatrix().Data), 5, nil))
+	x := testkit.Gaussian(testkit.Rand(2), rows, 2)
+	got := mat.NewDense(m, 2, nil)
+	require.NoError(t, Sketch(t.Context(), linalg.Raw(got), linalg.Raw(x).Matrix(), 5, nil))
 	require.True(t, mat.EqualApprox(definition(newPlan(length(rows, m), 1, m, 5), x), got, 1e-11))
 }
 
 func TestLengthPadsOnlyWhatWouldBeSlow(t *testing.T) {
-	for _, c := range [][3]int{
-		{131072, 1500, 131072}, {8162, 1500, 8162}, {1009, 1009, 1009}, {5003, 5003, 5003}, {10, 25, 25},
-		{131071, 1500, 131072}, {100003, 50, 100016}, {100003, 100003, 100352},
+	for _, c := range []struct{ rows, m, want int }{
+		{131072, 1500, 131072}, {8162, 1500, 8162}, {1009, 1009, 1009}, {5003, 5003, 5003},
+		{10, 25, 25}, {131071, 1500, 131072}, {100003, 50, 100016}, {100003, 100003, 100352},
 	} {
-		require.Equal(t, c[2], length(c[0], c[1]), "%d of %d", c[1], c[0])
+		require.Equal(t, c.want, length(c.rows, c.m), "%+v", c)
 	}
 }
 

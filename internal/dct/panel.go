@@ -10,11 +10,20 @@ import (
 	"github.com/highdim-go/highdim/internal/memory"
 )
 
-// foldValues is about how many values of each row the first stage takes at once.
-const foldValues = 192
+// BenchmarkSketch sets these sizes.
+const (
+	foldValues    = 192 // about how many values of each row the first stage takes at once
+	narrowCols    = 8   // rows shorter than this do not repay a kernel call each
+	weightOutputs = 64  // the fewest whose weights are made together, to fill the vectors
+)
 
 // workspace is what a panel keeps between calls.
-type workspace struct{ folded, spectra, weights, current, upper, lower []float64 }
+type workspace struct {
+	folded, spectra []float64 // the first stage's input and results
+	weights         []float64 // of the second stage
+	current         []float64 // the outputs' angles at the next q
+	after, before   []float64 // rows of x that cannot be read in place
+}
 
 var workspaces memory.Pool[workspace]
 
@@ -23,14 +32,14 @@ type panel struct {
 	*plan
 	*workspace
 	x        matrix.Matrix
-	first    int          // column
+	first    int          // the panel's first column
 	sums     linalg.Dense // a row for each output, as wide as the panel
 	cos, sin linalg.Dense // the first stage
 }
 
 // run sets the sums to the terms of q in [lo, hi).
 func (t *panel) run(ctx context.Context, lo, hi int) error {
-	clear(t.sums.Data)
+	t.sums.Clear()
 	angles := newAngles(&t.current, len(t.outputs))
 	for q := lo; q < hi; q += t.depth() {
 		if err := ctx.Err(); err != nil {
@@ -53,57 +62,73 @@ func (t *panel) transform(q, count int) linalg.Dense {
 	group := max(1, foldValues/cols)
 	for done := 0; done < count; done += group {
 		n := min(group, count-done)
-		folded := spaced(&t.folded, 2*classes, n*cols)
-		sums, differences := folded.Slice(0, classes, 0, n*cols), folded.Slice(classes, 2*classes, 0, n*cols)
+		width := n * cols
+		folded := spaced(&t.folded, 2*classes, width)
+		sums := folded.Slice(0, classes, 0, width)
+		differences := folded.Slice(classes, 2*classes, 0, width)
 		t.fold(sums, differences, q+done, n)
-		multiply(spectra.Data[done*cols:], spectra.Stride, t.cos, sums)
+
+		at := done * cols
+		multiply(spectra.Slice(0, classes, at, at+width), t.cos, sums)
 		if t.sin.Rows > 0 {
-			differences = differences.Slice(1, 1+t.sin.Rows, 0, n*cols)
-			multiply(spectra.Data[spectra.Stride+(count+done)*cols:], spectra.Stride, t.sin, differences)
+			// The sines start at class 1 and at j = 1.
+			at += count * cols
+			end := 1 + t.sin.Rows
+			multiply(spectra.Slice(1, end, at, at+width), t.sin, differences.Slice(1, end, 0, width))
 		}
 	}
 	return spectra
 }
 
 // spaced returns a matrix in *buf whose rows are padded, and an odd number of
-// cache lines apart so that they do not evict each other.
+// cache lines apart so that they do not evict each other. A product may start at any column,
+// and then reads up to 7 values past the last.
 func spaced(buf *[]float64, rows, cols int) linalg.Dense {
-	stride := linalg.Padded(cols+7) | 8
-	return linalg.Dense{Rows: rows, Cols: cols, Stride: stride, Data: linalg.Aligned(buf, rows*stride)}
+	const lineValues = 8
+	stride := linalg.Padded(cols+lineValues-1) | lineValues
+	return linalg.Scratch(buf, rows, stride).Slice(0, rows, 0, cols)
 }
 
 // fold fills row j of each matrix from the signed rows on either side of 2j·n2,
 // for count values of q.
 func (t *panel) fold(sums, differences linalg.Dense, q, count int) {
-	cols := t.sums.Cols
+	x, cols := &t.x, t.sums.Cols
 	for j := range sums.Rows {
 		sum, difference := sums.Row(j), differences.Row(j)
-		if after, before := 2*j*t.n2+q, 2*j*t.n2-1-q; cols < 8 && before-count >= -1 && after+count <= t.x.Rows && t.x.Form != matrix.Sparse {
-			if t.x.Form == matrix.Dense {
-				foldNarrow(t, sum, difference, t.x.Val[t.first:], after, before)
-			} else {
-				foldNarrow(t, sum, difference, t.x.Val32[t.first:], after, before)
+		after, before := 2*j*t.n2+q, 2*j*t.n2-1-q
+		narrow := cols < narrowCols && before+1 >= count && after+count <= x.Rows
+		switch {
+		case narrow && x.Form == matrix.Dense:
+			foldNarrow(t, sum, difference, x.Val[t.first:], after, before)
+		case narrow && x.Form == matrix.Dense32:
+			foldNarrow(t, sum, difference, x.Val32[t.first:], after, before)
+		default:
+			for k := range count {
+				kernel.Butterfly(sum[k*cols:], difference[k*cols:],
+					t.sign(after+k), t.row(after+k, &t.after),
+					t.sign(before-k), t.row(before-k, &t.before),
+					count*x.Stride) // the next call's rows
 			}
-			continue
-		}
-		for k := range count {
-			after, before := 2*j*t.n2+q+k, 2*j*t.n2-1-q-k
-			kernel.Butterfly(sum[k*cols:], difference[k*cols:],
-				t.sign(after), t.row(after, &t.upper), t.sign(before), t.row(before, &t.lower), count*t.x.Stride)
 		}
 	}
 }
 
-// foldNarrow is one row of fold, from the rows after and before outwards, where they are
-// too short to repay a kernel call each.
-func foldNarrow[T float32 | float64](t *panel, sum, difference []float64, x []T, after, before int) {
+// foldNarrow is one row of fold, for short rows that all lie within a dense x. It starts from
+// the rows after and before, and moves outwards.
+func foldNarrow[T float32 | float64](
+	t *panel, sum, difference []float64, x []T, after, before int,
+) {
 	cols, stride := t.sums.Cols, t.x.Stride
-	for at := 0; at < len(sum); after, before = after+1, before-1 {
-		a, b := t.sign(after), t.sign(before)
+	for at := 0; at < len(sum); at += cols {
+		signAfter, signBefore := t.sign(after), t.sign(before)
 		for c := range cols {
-			left, right := a*float64(x[after*stride+c]), b*float64(x[before*stride+c])
-			sum[at], difference[at], at = left+right, left-right, at+1
+			a := signAfter * float64(x[after*stride+c])
+			b := signBefore * float64(x[before*stride+c])
+			sum[at+c] = a + b
+			difference[at+c] = a - b
 		}
+		after++
+		before--
 	}
 }
 
@@ -133,31 +158,28 @@ func (t *panel) row(i int, buf *[]float64) []float64 {
 
 // combine is the second stage for count values of q. It advances the angles.
 func (t *panel) combine(spectra linalg.Dense, count int, angles kernel.Angles) {
-	_, width := kernel.ProductShape()
-	var weights linalg.Dense // for the outputs [first, end): whole classes, enough to fill the vectors
-	first, end := 0, 0
+	// The weights are those of outputs [first, end), which are whole classes.
+	var weights linalg.Dense
+	var first, end int
 	for r := range spectra.Rows {
 		lo, hi := t.classes[r], t.classes[r+1]
 		if lo == hi {
 			continue
 		}
 		if hi > end {
-			last, _ := slices.BinarySearch(t.classes, lo+64)
+			last, _ := slices.BinarySearch(t.classes, lo+weightOutputs)
 			first, end = lo, t.classes[min(last, len(t.classes)-1)]
 			weights = spaced(&t.weights, 2*count, end-first)
-			tabulate(weights, part(angles, first, end), part(t.step, first, end))
+			tabulate(weights, sliceAngles(angles, first, end), sliceAngles(t.step, first, end))
 		}
-		p := kernel.Product{
-			Rows: hi - lo, Depth: 2 * count, ARow: 1, AStep: weights.Stride,
-			BStride: t.sums.Cols, CStride: t.sums.Stride, Sign: 1, Add: true,
-		}
+		terms := 2 * count
 		if r == 0 || r > t.sin.Rows {
-			p.Depth = count
+			terms = count // these classes have no sines
 		}
-		for j := 0; j < t.sums.Cols; j += width {
-			p.Cols = min(width, t.sums.Cols-j)
-			p.Run(t.sums.Data[lo*t.sums.Stride+j:], weights.Data[lo-first:], spectra.Data[r*spectra.Stride+j:])
-		}
+		// The class's results are a row as wide as the panel for each term.
+		results := linalg.Wrap(terms, t.sums.Cols, spectra.Data[r*spectra.Stride:])
+		classWeights := weights.Slice(0, terms, lo-first, hi-first)
+		linalg.ProductT(linalg.Add, t.sums.Slice(lo, hi, 0, t.sums.Cols), classWeights, results)
 	}
 }
 
@@ -176,12 +198,17 @@ func tabulate(dst linalg.Dense, angles, step kernel.Angles) {
 	kernel.Rotate(angles, last, step)
 }
 
-// multiply sets the matrix at c to a·b, where b's rows are padded.
-func multiply(c []float64, stride int, a, b linalg.Dense) {
+// multiply sets c to a·b, where b's rows are padded. Each entry is one chain of multiply-adds,
+// which linalg.Product would cut, and so round otherwise, when n1 is large.
+func multiply(c, a, b linalg.Dense) {
 	_, width := kernel.ProductShape()
-	p := kernel.Product{Rows: a.Rows, Depth: a.Cols, ARow: a.Stride, AStep: 1, BStride: b.Stride, CStride: stride, Sign: 1}
+	p := kernel.Product{
+		Rows: a.Rows, Depth: a.Cols,
+		ARow: a.Stride, AStep: 1, BStride: b.Stride, CStride: c.Stride,
+		Sign: 1,
+	}
 	for j := 0; j < b.Cols; j += width {
 		p.Cols = min(width, b.Cols-j)
-		p.Run(c[j:], a.Data, b.Data[j:])
+		p.Run(c.Data[j:], a.Data, b.Data[j:])
 	}
 }

@@ -17,6 +17,7 @@ package dct
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
@@ -24,7 +25,8 @@ import (
 )
 
 // length returns the length of the transform that takes m outputs from the given
-// number of rows. Results depend on it, so the rule must never change.
+// number of rows. It pads with zeros only where the length has no factor that makes the
+// transform fast. Results depend on it, so the rule must never change.
 func length(rows, m int) int {
 	n := max(rows, m)
 	_, cost := bestFactor(n, m, 0)
@@ -32,6 +34,7 @@ func length(rows, m int) int {
 	if n == m {
 		cheap = 1 << 25 // only without padding is the sketch exactly orthogonal
 	}
+	// The ideal factor would cost 2√m.
 	if cost <= 5*math.Sqrt(float64(m)) || cost*float64(n) <= cheap {
 		return n
 	}
@@ -43,10 +46,12 @@ func length(rows, m int) int {
 // and their number. overhead is added to each one of the second stage.
 func bestFactor(n, m int, overhead float64) (n1 int, cost float64) {
 	second := (1 + overhead) * float64(m)
-	n1, cost = 1, second
+	n1, cost = 1, second // with n1 = 1 there is no first stage, and no sines
+	// The search ends where the first stage alone would cost more than the best so far.
 	for f := 2; f <= n && float64(f)/2 < cost; f++ {
-		if c := float64(f)/2 + 2*second/float64(f); n%f == 0 && c < cost {
-			n1, cost = f, c
+		both := float64(f)/2 + 2*second/float64(f)
+		if n%f == 0 && both < cost {
+			n1, cost = f, both
 		}
 	}
 	return n1, cost
@@ -66,32 +71,37 @@ type output struct{ k, row int }
 
 // newPlan chooses m of the n frequencies. They do not depend on n1.
 func newPlan(n, n1, m int, key random.Key) *plan {
-	p := &plan{n: n, n1: n1, n2: n / n1, signs: key.Sub(0), outputs: make([]output, m), classes: make([]int, n1/2+3)}
-	chosen := choose(n, m, key.Sub(1))
-	for _, k := range chosen {
-		p.classes[p.class(k)+2]++
-	}
-	for r := 2; r < len(p.classes); r++ {
-		p.classes[r] += p.classes[r-1]
-	}
-	for row, k := range chosen {
-		next := &p.classes[p.class(k)+1]
-		p.outputs[*next] = output{k, row}
-		*next++
-	}
-	p.classes = p.classes[:n1/2+2]
+	p := &plan{n: n, n1: n1, n2: n / n1, signs: key.Sub(0)}
+	p.groupByClass(choose(n, m, key.Sub(1)))
 	p.step = kernel.Angles{Cos: make([]float64, m), Sin: make([]float64, m)}
 	p.angles(p.step, p.outputs, 2)
 	return p
 }
 
+// groupByClass sets the outputs and the classes, by a counting sort of the frequencies.
+func (p *plan) groupByClass(chosen []int) {
+	p.classes = make([]int, p.n1/2+2)
+	for _, k := range chosen {
+		p.classes[p.class(k)+1]++
+	}
+	for r := 1; r < len(p.classes); r++ {
+		p.classes[r] += p.classes[r-1]
+	}
+	next := slices.Clone(p.classes)
+	p.outputs = make([]output, len(chosen))
+	for row, k := range chosen {
+		p.outputs[next[p.class(k)]] = output{k: k, row: row}
+		next[p.class(k)]++
+	}
+}
+
 // choose returns m different numbers below n in ascending order, by Floyd's
-// algorithm.
+// algorithm: draw from 0 to top, and take top itself if the draw is already taken.
 func choose(n, m int, key random.Key) []int {
-	taken := make([]uint64, n/64+1)
+	taken := make([]uint64, n/64+1) // a bit for each number
 	for top := n - m; top < n; top++ {
 		k := key.Below(uint64(top), top+1)
-		if taken[k/64]>>(k%64)&1 != 0 {
+		if taken[k/64]&(1<<(k%64)) != 0 {
 			k = top
 		}
 		taken[k/64] |= 1 << (k % 64)
@@ -105,14 +115,17 @@ func choose(n, m int, key random.Key) []int {
 	return chosen
 }
 
+// class returns ±k mod n1, with the sign that makes it at most n1/2.
 func (p *plan) class(k int) int { return min(k%p.n1, p.n1-k%p.n1) }
 
-// angles sets dst to πk·times/2n for each output, reduced exactly. The angle is
-// negated where that lets the second stage add its two terms.
+// angles sets dst to πk·times/2n for each output. The angle is negated where that lets the
+// second stage add its two terms.
 func (p *plan) angles(dst kernel.Angles, outputs []output, times int) {
 	for i, o := range outputs {
+		// Whole turns go in integers, as a large angle in float64 would have lost its digits.
 		hi, lo := bits.Mul64(uint64(o.k), uint64(times))
-		angle := math.Pi / 2 * (float64(bits.Rem64(hi, lo, 4*uint64(p.n))) / float64(p.n))
+		quarterTurns := float64(bits.Rem64(hi, lo, 4*uint64(p.n))) / float64(p.n)
+		angle := math.Pi / 2 * quarterTurns
 		if o.k%p.n1 <= p.n1/2 {
 			angle = -angle
 		}
@@ -124,23 +137,29 @@ func (p *plan) angles(dst kernel.Angles, outputs []output, times int) {
 // which keeps its error near 1e-14.
 const anchorEvery = 256
 
+// sign returns the random sign of row i.
 func (p *plan) sign(i int) float64 {
 	_, sign := kernel.Bucket(p.signs.Uint64(uint64(i)), 1, 1)
 	return sign
 }
 
-// weight is the orthonormal transform's factor times the sample's √(n/m).
+// weight is the orthonormal transform's factor, √(2/n) or for k = 0 √(1/n), times the
+// sample's √(n/m).
 func (p *plan) weight(o output) float64 {
-	return math.Sqrt(float64(1+min(o.k, 1)) / float64(len(p.outputs)))
+	m := float64(len(p.outputs))
+	if o.k == 0 {
+		return math.Sqrt(1 / m)
+	}
+	return math.Sqrt(2 / m)
 }
 
-// part returns angles [lo, hi) of a.
-func part(a kernel.Angles, lo, hi int) kernel.Angles {
+// sliceAngles returns angles [lo, hi) of a.
+func sliceAngles(a kernel.Angles, lo, hi int) kernel.Angles {
 	return kernel.Angles{Cos: a.Cos[lo:hi], Sin: a.Sin[lo:hi]}
 }
 
 // newAngles returns room for n angles in *buf.
 func newAngles(buf *[]float64, n int) kernel.Angles {
-	all := linalg.Aligned(buf, 2*linalg.Padded(n))
-	return kernel.Angles{Cos: all[:n], Sin: all[len(all)/2:][:n]}
+	both := linalg.PaddedScratch(buf, 2, n)
+	return kernel.Angles{Cos: both.Row(0), Sin: both.Row(1)}
 }

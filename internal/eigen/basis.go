@@ -106,11 +106,13 @@ func (q basis) orthonormalize(ctx context.Context, w linalg.Dense, key random.Ke
 
 // normalize is orthonormalize after its first split.
 //
-// It replaces w by w·R⁻¹, where R is the Cholesky factor of wᵀ·w. That magnifies the rounding
-// errors of the projection and of wᵀ·w, so it goes round again until R⁻¹ is small. A column
-// with nothing new in it ends up as magnified rounding error, which is as good a direction as
-// any. If even that is lacking, it is drawn at random.
-func (q basis) normalize(ctx context.Context, w linalg.Dense, rest remainder, key random.Key) error {
+// It replaces w by w·R⁻¹, where R is the Cholesky factor of wᵀ·w. That magnifies the
+// rounding errors of the projection and of wᵀ·w, so it goes round again until R⁻¹ is small.
+// A column with nothing new in it ends up as magnified rounding error, which is as good a
+// direction as any. If even that is lacking, it is drawn at random.
+func (q basis) normalize(
+	ctx context.Context, w linalg.Dense, rest remainder, key random.Key,
+) error {
 	// A round gains five digits, so four reach the rounding error of any column.
 	const patientRounds, mostRounds = 4, 40
 	for round := range mostRounds {
@@ -137,7 +139,7 @@ func (q basis) normalize(ctx context.Context, w linalg.Dense, rest remainder, ke
 	return errStalled
 }
 
-// inverseFactor returns R⁻¹, and the columns of w·R⁻¹ that will not be orthonormal to rounding.
+// inverseFactor returns R⁻¹, and the columns of w·R⁻¹ that will not be quite orthonormal.
 func (r remainder) inverseFactor(ctx context.Context) (linalg.Dense, []int, error) {
 	const (
 		pivotFloor   = 1e-10  // the least relative squared distance that wᵀ·w still resolves

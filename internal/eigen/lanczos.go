@@ -44,9 +44,9 @@ type Problem struct {
 	// Key gives more random vectors if the products have nothing new to add.
 	Key random.Key
 
-	// Tolerance bounds the root mean square of the pairs' residuals ‖A·z − θ·z‖ / θ. The error
-	// of θ is about as large on a flat spectrum, and otherwise far smaller. With 0, only
-	// rounding error is accepted.
+	// Tolerance bounds the root mean square of the pairs' residuals ‖A·z − θ·z‖ / θ.
+	// The error of θ is about as large on a flat spectrum, and otherwise far smaller. With 0,
+	// only rounding error is accepted.
 	Tolerance float64
 
 	// Found holds eigenvectors to leave out, and Norm the largest of their eigenvalues. Smaller

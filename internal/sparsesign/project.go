@@ -6,63 +6,45 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// tileRows is how many dense rows Project transposes into the lanes of a tile.
-const tileRows = 32
+// BenchmarkProject in package projection sets these sizes.
+const (
+	tileRows      = 32      // dense rows that are transposed into the lanes of a tile
+	taskAdditions = 1 << 18 // in one task
+)
 
-// Project sets dst to x·Sᵀ. NaN and Inf in x always reach dst. The meter, which may be
-// nil, advances by one for each row.
-func (s *Operator) Project(ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter) error {
-	size := kernel.RoundUp(x.RowsFor(8*taskValues/len(s.sections)), tileRows)
-	if x.Rows <= size {
-		return s.project(ctx, dst, x)
+// Project sets dst to x·Sᵀ, for an x that has some columns. NaN and Inf in x always reach dst.
+// The meter, which may be nil, advances by one for each row.
+func (s *Operator) Project(
+	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
+) error {
+	project := s.projectDense
+	if x.Form == matrix.Sparse {
+		project = s.projectSparse
 	}
-	return parallel.Blocks(ctx, x.Rows, size, func(_, lo, hi int) error {
+	taskRows := kernel.RoundUp(x.RowsFor(taskAdditions/len(s.sections)), tileRows)
+	return parallel.Blocks(ctx, x.Rows, taskRows, func(_, lo, hi int) error {
 		defer meter.Add(hi - lo)
-		return s.project(ctx, dst.Slice(lo, hi, 0, dst.Cols), x.Slice(lo, hi))
+		return project(ctx, dst.Slice(lo, hi, 0, dst.Cols), x.Slice(lo, hi))
 	})
 }
 
-func (s *Operator) project(ctx context.Context, dst linalg.Dense, x matrix.Matrix) error {
-	t := tiles.Get()
-	defer tiles.Put(t)
-	lo := 0
-	for ; x.Form != matrix.Sparse && x.Rows-lo >= 4; lo = min(x.Rows, lo+tileRows) {
-		end := min(x.Rows, lo+tileRows)
-		if err := s.projectTile(ctx, t, dst.Slice(lo, end, 0, dst.Cols), x.Slice(lo, end)); err != nil {
+// projectSparse is Project on the calling goroutine, one entry at a time.
+func (s *Operator) projectSparse(ctx context.Context, dst linalg.Dense, x matrix.Matrix) error {
+	for i := range x.Rows {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
-	}
-	for i := lo; i < x.Rows && ctx.Err() == nil; i++ {
-		out, r := dst.Row(i), x.Row(i, &t.widened)
-		if clear(out); r.Sparse {
-			for k, j := range r.Ind {
-				s.Spread(out, j, r.Val[k])
-			}
-		} else {
-			s.spreadDense(out, r.Val, memory.Sized(&t.words, min(len(r.Val), 256)))
+		out := dst.Row(i)
+		clear(out)
+		for k := x.Ptr[i]; k < x.Ptr[i+1]; k++ {
+			s.Spread(out, x.Ind[k], x.Val[k])
 		}
 		kernel.Scale(out, s.Weight(), out)
 	}
-	return ctx.Err()
-}
-
-// spreadDense is Spread for every input, with room for some of their random words.
-func (s *Operator) spreadDense(dst, values []float64, words []uint64) {
-	for first := 0; first < len(values); first += len(words) {
-		run := values[first:min(len(values), first+len(words))]
-		for _, sec := range s.sections {
-			sec.key.Fill(words[:len(run)], uint64(first))
-			sums := dst[sec.start:][:sec.height]
-			for k, word := range words[:len(run)] {
-				at, signed := kernel.Bucket(word, len(sums), run[k])
-				sums[at] += signed
-			}
-		}
-	}
+	return nil
 }
 
 // Spread adds input j, whose value is v, to its place in each section, without the
@@ -74,20 +56,26 @@ func (s *Operator) Spread(dst []float64, j int, v float64) {
 	}
 }
 
-// projectTile sketches the transpose of a few dense rows.
-func (s *Operator) projectTile(ctx context.Context, t *tile, dst linalg.Dense, x matrix.Matrix) error {
-	if err := t.start(s.sections, x.Rows, x.Cols); err != nil {
-		return err
-	}
-	for j := 0; j < x.Cols; j += t.block.Rows {
-		if err := ctx.Err(); err != nil {
+// projectDense is Project on the calling goroutine. Dense rows all send column j to the same
+// places, so it works on several at once: x·Sᵀ is the transpose of the sketch S·xᵀ.
+func (s *Operator) projectDense(ctx context.Context, dst linalg.Dense, x matrix.Matrix) error {
+	t := tiles.Get()
+	defer tiles.Put(t)
+	for lo := 0; lo < x.Rows; lo += tileRows {
+		hi := min(x.Rows, lo+tileRows)
+		if err := t.start(s.sections, hi-lo); err != nil {
 			return err
 		}
-		part := x.SliceCols(j, min(x.Cols, j+t.block.Rows))
-		linalg.Transpose(t.block, linalg.Of(part.Block(0, x.Rows, &t.widened)))
-		t.add(t.block.Data, part.Cols, t.Cols, uint64(j))
+		for j := 0; j < x.Cols; j += blockRows {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			part := x.SliceCols(j, min(x.Cols, j+blockRows))
+			linalg.Transpose(t.block, linalg.Of(part.Block(lo, hi, &t.widened)))
+			t.add(t.block.Data, part.Cols, t.Cols, uint64(j))
+		}
+		kernel.Scale(t.sums.Data, s.Weight(), t.sums.Data)
+		linalg.Transpose(dst.Slice(lo, hi, 0, s.dim), t.sums.Slice(0, s.dim, 0, hi-lo))
 	}
-	kernel.Scale(t.sums.Data, s.Weight(), t.sums.Data)
-	linalg.Transpose(dst, t.sums.Slice(0, s.dim, 0, x.Rows))
 	return nil
 }

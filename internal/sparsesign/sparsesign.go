@@ -39,11 +39,12 @@ func New(dim int, key random.Key) *Operator { return WithSections(dim, Nonzeros,
 // WithSections is New with another number of sections. There are never more than
 // dim.
 func WithSections(dim, count int, key random.Key) *Operator {
-	s := &Operator{dim, make([]section, min(dim, count))}
+	s := &Operator{dim: dim, sections: make([]section, min(dim, count))}
 	start := 0
 	for k := range s.sections {
+		// Sharing out what is left keeps the heights within one of each other.
 		height := (dim - start) / (len(s.sections) - k)
-		s.sections[k] = section{key.Sub(uint64(k)), start, height}
+		s.sections[k] = section{key: key.Sub(uint64(k)), start: start, height: height}
 		start += height
 	}
 	return s
