@@ -36,13 +36,13 @@ func (op Op) add16(sum, x, weight int16) int16 {
 	return sum + int16((int32(x)*int32(weight)+1<<14)>>15)
 }
 
-// PanelBar gives each lane of each tile its threshold, the sum that it must reach:
+// PanelThresholds gives each lane of each tile its threshold, the sum that it must reach:
 // b[0] + b[1]·u + b[2]·v, for the lane's factors u and v.
-type PanelBar [3]float32
+type PanelThresholds [3]float32
 
 // At returns the threshold of a lane whose factors are u and v. The assembly fuses
 // the multiplications, and may differ by their rounding.
-func (b *PanelBar) At(u, v float32) int16 {
+func (b *PanelThresholds) At(u, v float32) int16 {
 	threshold := b[0] + b[1]*u + b[2]*v
 	if threshold < math.MinInt16 {
 		return math.MinInt16
@@ -63,7 +63,7 @@ type PanelHits [PanelDepth]uint32
 // which the terms stay below; u and v have a value for each lane of each tile.
 func ScanPanel(
 	op Op, panel []int16, columns int, terms []uint64, sums []int16, u, v []float32,
-	limits *PanelBar, hits *PanelHits,
+	limits *PanelThresholds, hits *PanelHits,
 ) int {
 	tiles := len(u) / PanelLanes
 	if tiles == 0 {
@@ -83,19 +83,19 @@ func scanPanelProductsGo(
 	panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32,
 	hits *[16]uint32,
 ) int {
-	return scanPanelGo(Times, panel, stride, terms, sums, u, v, (*PanelBar)(limits), hits)
+	return scanPanelGo(Times, panel, stride, terms, sums, u, v, (*PanelThresholds)(limits), hits)
 }
 
 func scanPanelMinsGo(
 	panel []int16, stride int, terms []uint64, sums []int16, u, v []float32, limits *[3]float32,
 	hits *[16]uint32,
 ) int {
-	return scanPanelGo(Least, panel, stride, terms, sums, u, v, (*PanelBar)(limits), hits)
+	return scanPanelGo(Least, panel, stride, terms, sums, u, v, (*PanelThresholds)(limits), hits)
 }
 
 func scanPanelGo(
 	op Op, panel []int16, stride int, terms []uint64, sums []int16, u, v []float32,
-	limits *PanelBar, hits *[16]uint32,
+	limits *PanelThresholds, hits *[16]uint32,
 ) (tile int) {
 	for ; tile < len(u)/PanelLanes; tile++ {
 		sum := (*[PanelTile]int16)(sums[tile*PanelTile:])

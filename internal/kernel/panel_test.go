@@ -42,7 +42,7 @@ func TestScanPanelReportsEveryHit(t *testing.T) {
 				}
 			}
 			require.Equal(t, want[5], PanelSum(op, panel, 5, packed, sums[5]))
-			bar := []PanelBar{{9000, 4, -1}, {-1e30, 0, 0}, {1e30, 0, 0}}[trial%3]
+			bar := []PanelThresholds{{9000, 4, -1}, {-1e30, 0, 0}, {1e30, 0, 0}}[trial%3]
 			var wantHits, gotHits [tiles]PanelHits
 			for i, s := range want {
 				l := i/PanelTile*PanelLanes + i%PanelLanes

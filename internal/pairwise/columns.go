@@ -61,18 +61,13 @@ func (c *columns) setSparse(rows *matrix.Matrix, paddedRows int) error {
 	c.numbering = numbering
 
 	// Give each column its place. A list starts empty, and grows as the rows are read.
+	common := distinct.Common(counts, (paddedRows+panelShare-1)/panelShare)
+	starts, next := distinct.LayOut(counts, common, 0)
 	spans := memory.Sized(&c.spans, len(counts)+1)[1:]
-	var inPanel, inLists int32
-	for number, count := range counts {
-		if int(count)*panelShare >= paddedRows {
-			spans[number] = span{from: ^inPanel}
-			inPanel++
-		} else {
-			spans[number] = span{inLists, inLists}
-			inLists += count
-		}
+	for number, at := range next {
+		spans[number] = span{at, max(at, 0)}
 	}
-	if err := c.allocate(paddedRows, int(inPanel), int(inLists)); err != nil {
+	if err := c.allocate(paddedRows, len(common), int(starts[len(counts)])); err != nil {
 		return err
 	}
 

@@ -2,103 +2,164 @@ package postings
 
 import (
 	"context"
-	"math"
 
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
-	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/pairwise"
-	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/scan"
 	"github.com/highdim-go/highdim/internal/topk"
 )
 
-// 16-bit sums rule out little if rows are long, as the slack grows with the terms, or if one
-// column outweighs the rest. When trialQueries in a row fare so, and minCrowd more wait,
-// it pays to lay the part out in float64 for those.
-const trialQueries, minCrowd = 3, 8
+// rowSet is a set of a block's positions, or of its slots counted from the first.
+type rowSet [maxRows / 64]uint64
 
-// Scoring a listed row costs as much as scanning about listedCost.
-const listedCost = 64
+func (s *rowSet) has(i int) bool { return s[uint(i)/64]>>(uint(i)%64)&1 != 0 }
+func (s *rowSet) add(i int)      { s[uint(i)/64] |= 1 << (uint(i) % 64) }
 
-// scanPart searches one part of a sparse segment.
-func (w *scanner) scanPart(ctx context.Context, queries []*topk.Collector, seg int, p *part) error {
-	w.asking = w.asking[:0]
-	for _, q := range queries {
-		if scan.WantsNone(q, seg, p.lo, p.hi) {
-			continue
-		}
-		if q.Subset != nil && len(scan.Within(q.Subset.Slots(seg), p.lo, p.hi))*listedCost < p.hi-p.lo {
-			scan.ScoreListed(q, seg, scan.Within(q.Subset.Slots(seg), p.lo, p.hi))
-			continue
-		}
-		w.asking = append(w.asking, q)
-	}
-	for i, q := range w.asking[:trialQueries*kernel.OneIf(len(w.asking) >= trialQueries+minCrowd)] {
-		before := q.Wasted()
-		if err := w.scanSums(ctx, w.asking[i:i+1], seg, p); err != nil {
-			return err
-		}
-		if q.Wasted()-before < p.rows/(crowdedShare+min(crowdedShare, len(q.Ind)/32)) {
-			return w.scanSums(ctx, w.asking[i+1:], seg, p)
-		}
-		if i+1 == trialQueries {
-			return w.scanPairwise(ctx, w.asking[i+1:], seg, p)
-		}
-	}
-	return w.scanSums(ctx, w.asking, seg, p)
+// scanner is one goroutine's memory for a scan.
+type scanner struct {
+	block   *block
+	segment int
+
+	asking  []*topk.Collector // those that need the block's sums
+	queries []query
+	hits    kernel.PanelHits
+	visited rowSet    // of positions; empty between uses
+	listed  rowSet    // the slots in the subset of the query that is being scanned
+	ranking []float64 // for warmStart
 }
 
-// Float64 sums cost less once one row in crowdedShare is scored and not kept.
-const crowdedShare = 12
+var scanners memory.Pool[scanner]
 
-// scanPairwise offers a part's rows by the bounds that Pairwise promises.
-func (w *scanner) scanPairwise(ctx context.Context, queries []*topk.Collector, seg int, p *part) error {
-	const run = 1024 // rows at a time
-	kind, width := queries[0].Kind, queries[0].Width
-	var sizes []float64
-	s, asked := queries[0].Rows.Segments[seg], matrix.Matrix{Rows: len(queries), Cols: width, Form: matrix.Sparse, Ptr: []int{0}}
-	for _, q := range queries {
-		asked.Ptr = append(asked.Ptr, asked.Ptr[len(asked.Ptr)-1]+len(q.Ind))
-	}
-	asked.Ind, asked.Val = memory.Make[int](asked.Entries()), memory.Make[float64](asked.Entries())
-	for i, q := range queries {
-		sizes = append(sizes, q.Size)
-		copy(asked.Ind[asked.Ptr[i]:], q.Ind)
-		copy(asked.Val[asked.Ptr[i]:], q.Val)
-	}
-	ctx = parallel.WithProgress(parallel.WithWorkers(ctx, 1), nil)
-	for lo := p.lo; lo < p.hi; lo += run {
-		rows := s.Rows.Slice(lo, min(p.hi, lo+run))
-		rows.Cols = width
-		scores, err := pairwise.All(ctx, kind, pairwise.Rows{Matrix: asked, Sizes: sizes},
-			pairwise.Rows{Matrix: rows, Sizes: s.Sizes[lo:][:rows.Rows]})
-		if err != nil {
+// Scan implements scan.Structure.
+func (ix *Index) Scan(ctx context.Context, queries []*topk.Collector, segment, from, to int) error {
+	s := scanners.Get()
+	s.segment = segment
+	for i := from; i < to; i++ {
+		s.block = &ix.blocks[i]
+		if err := s.scanBlock(ctx, queries); err != nil {
 			return err
 		}
-		for i, q := range queries {
-			offerNear(q, seg, lo, scores.RawRowView(i))
-		}
 	}
+	s.block = nil
+	for i := range s.queries[:min(len(s.queries), len(queries))] {
+		s.queries[i].block = nil
+		s.queries[i].inverses = nil
+	}
+	scanners.Put(s)
 	return nil
 }
 
-// offerNear offers the rows from first on, given their scores from Pairwise.
-func offerNear(q *topk.Collector, seg, first int, scores []float64) {
-	kind, sizes := q.Kind, q.Rows.Segments[seg].Sizes[first:][:len(scores)]
-	for j, score := range scores {
-		reach := 2e-12
-		switch {
-		case sizes[j] == metric.OutOfRange || q.Size == metric.OutOfRange:
-			score, reach = 0, math.Inf(1)
-		case kind == metric.L2:
-			reach *= -score
-		case kind == metric.Dot:
-			reach *= math.Sqrt(q.Size * sizes[j])
+// Scoring a listed row exactly costs as much as the sums of listedCost rows. nn's
+// BenchmarkSparseSubset sets it.
+const listedCost = 128
+
+// scanBlock searches s.block, in the cheapest way for each query.
+func (s *scanner) scanBlock(ctx context.Context, queries []*topk.Collector) error {
+	lo, hi := s.block.lo, s.block.hi
+	s.asking = s.asking[:0]
+	for _, c := range queries {
+		if scan.WantsNone(c, s.segment, lo, hi) {
+			continue
 		}
-		if score+reach >= q.Threshold {
-			q.Offer(seg, first+j, score-reach, score+reach)
+		if c.Subset != nil {
+			slots := scan.Within(c.Subset.Slots(s.segment), lo, hi)
+			if len(slots)*listedCost < hi-lo {
+				scan.ScoreListed(c, s.segment, slots)
+				continue
+			}
+		}
+		s.asking = append(s.asking, c)
+	}
+	if len(s.asking) < trialQueries+minPairwiseQueries {
+		return s.scanSums(ctx, s.asking)
+	}
+	for i, c := range s.asking[:trialQueries] {
+		before := c.Wasted()
+		if err := s.scanSums(ctx, s.asking[i:i+1]); err != nil {
+			return err
+		}
+		if sumsSuffice(c, c.Wasted()-before, s.block.rows) {
+			return s.scanSums(ctx, s.asking[i+1:])
 		}
 	}
+	return s.scanPairwise(ctx, s.asking[trialQueries:])
+}
+
+// A query with more than fewTerms columns in the panel waits, until up to maxTogether such
+// queries can pass over each tile while it is in the cache. The case nn/graph-news of
+// internal/compare sets both.
+const fewTerms, maxTogether = 8, 128
+
+// scanSums searches the block by its 16-bit sums.
+func (s *scanner) scanSums(ctx context.Context, collectors []*topk.Collector) error {
+	b := s.block
+	waiting := 0
+	for _, c := range collectors {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if waiting == len(s.queries) {
+			s.queries = append(s.queries, query{})
+		}
+		q := &s.queries[waiting]
+		if !q.set(c, s.segment, b) {
+			if err := scan.ScoreAll(ctx, c, s.segment, b.lo, b.hi); err != nil {
+				return err
+			}
+			continue
+		}
+		if s.scanAlone(q) {
+			continue
+		}
+		waiting++
+		if waiting == maxTogether {
+			s.scanWaiting(s.queries[:waiting])
+			waiting = 0
+		}
+	}
+	s.scanWaiting(s.queries[:waiting])
+	return nil
+}
+
+// scanAlone takes a query through the block, or reports that its tiles are left to scanWaiting.
+func (s *scanner) scanAlone(q *query) (done bool) {
+	b := s.block
+	b.outliers.Scan(q.Collector, s.segment, b.lo, b.hi)
+	if q.Subset != nil {
+		s.listed = rowSet{}
+		for _, slot := range scan.Within(q.Subset.Slots(s.segment), b.lo, b.hi) {
+			s.listed.add(int(slot) - b.lo)
+		}
+	}
+	q.skipColumns()
+	if q.listsSuffice() {
+		s.visitLists(q)
+		return true
+	}
+	q.sumLists(b.tiles())
+	s.warmStart(q)
+	if len(q.terms) > fewTerms && !q.skipped.panel && q.Subset == nil {
+		return false
+	}
+	s.scanTiles(q, 0, b.tiles())
+	return true
+}
+
+// scanWaiting takes queries whose lists have been summed over the tiles.
+func (s *scanner) scanWaiting(queries []query) {
+	s.block.passTogether(len(queries), s.block.tiles(),
+		func(i int) *summer { return &queries[i].summer },
+		func(i, from, to int) { s.scanTiles(&queries[i], from, to) })
+}
+
+// refuses is the quick part of topk.Collector.Wants: it reports whether the query's list or
+// filter refuses a slot.
+func (s *scanner) refuses(q *query, slot int) bool {
+	if q.Subset != nil && !s.listed.has(slot-s.block.lo) {
+		return true
+	}
+	if q.Filter == nil {
+		return false
+	}
+	return !q.Rows.Alive(s.segment, slot) || !q.Filter(q.Rows.Segments[s.segment].IDs[slot])
 }

@@ -56,11 +56,15 @@ func (s Subject) CheckBounds(t *testing.T) {
 	}
 }
 
-// storeOf returns a store that has x as its one segment.
 func (s Subject) storeOf(t *testing.T, kind metric.Kind, x mat.Matrix) *store.Snapshot {
 	if s.Sparse {
 		x = testkit.CSR(x)
 	}
+	return StoreOf(t, kind, x)
+}
+
+// StoreOf returns a store that has x as its one segment.
+func StoreOf(t *testing.T, kind metric.Kind, x mat.Matrix) *store.Snapshot {
 	m, err := matrix.View(t.Context(), "x", x)
 	require.NoError(t, err)
 	empty, err := store.New(store.Layout{Kind: kind, Form: m.Form, MinCols: m.Cols})
