@@ -21,6 +21,10 @@ import (
 // For n rows and d < n columns it takes O(n·d²) time, or for sparse x usually
 // O(d³) and a few passes over the entries. It does not copy x, and needs O(n + d²)
 // memory. A wide x is copied, and n and d change places.
+//
+// A sparse x with thousands of rows and of columns is fitted by the [Iterative] method, in memory
+// proportional to its entries. If that does not converge, x is factored after all, or the error
+// is highdim.ErrTooLarge: the answer is never a rough one.
 func LeastSquares(
 	ctx context.Context, x mat.Matrix, y []float64, opts ...Option,
 ) (*Solution, error) {

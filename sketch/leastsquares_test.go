@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -108,6 +107,17 @@ func TestNIST(t *testing.T) {
 	}
 }
 
+// twoFactors returns a dummy for every level of two crossed factors.
+func twoFactors(rng *rand.Rand, rows, first, second int) *sparse.CSR {
+	ptr := []int{0}
+	var ind []int
+	for range rows {
+		ind = append(ind, rng.IntN(first), first+rng.IntN(second))
+		ptr = append(ptr, len(ind))
+	}
+	return sparse.NewCSR(rows, first+second, ptr, ind, slices.Repeat([]float64{1}, len(ind)))
+}
+
 // shapes returns a problem for each method.
 func shapes(rng *rand.Rand) map[sketch.Method]mat.Matrix {
 	nearly := testkit.Gaussian(rng, 9000, 40)
@@ -123,8 +133,9 @@ func shapes(rng *rand.Rand) map[sketch.Method]mat.Matrix {
 		ptr = append(ptr, len(ind))
 	}
 	return map[sketch.Method]mat.Matrix{
-		sketch.Cholesky: testkit.Gaussian(rng, 13_000, 45),
-		sketch.QR:       nearly,
+		sketch.Iterative: twoFactors(rng, 12_000, 2000, 500),
+		sketch.Cholesky:  testkit.Gaussian(rng, 13_000, 45),
+		sketch.QR:        nearly,
 		sketch.Preconditioned: sparse.NewCSR(
 			rows,
 			cols,
@@ -341,12 +352,6 @@ func TestBadProblems(t *testing.T) {
 		[]float64{0, 0},
 	).Predict(t.Context(), mat.NewDense(1, 1, []float64{math.Inf(1)}))
 	require.ErrorContains(t, err, "row 0, column 0")
-
-	const n = 20_000
-	identity := sparse.NewDIA(n, n, slices.Repeat([]float64{1}, n))
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
-	_, err = sketch.LeastSquares(t.Context(), identity, make([]float64, n))
-	require.ErrorIs(t, err, highdim.ErrTooLarge)
 }
 
 func TestAHeavyRidgeKeepsEveryDigit(t *testing.T) {

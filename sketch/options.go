@@ -34,3 +34,7 @@ func WithTolerance(tolerance float64) Option {
 // WithQR factors x by QR even where another [Method] would be as accurate and faster. It is
 // for teaching and for comparisons. Of a wide x it factors the transpose.
 func WithQR() Option { return func(o *options) { o.QR = true } }
+
+// WithRank makes sure that the Solution has a rank, by ruling out the [Iterative] method. For a
+// large sparse x that can take far more time and memory. [WithQR] and [WithTolerance] imply it.
+func WithRank() Option { return func(o *options) { o.Rank = true } }

@@ -21,6 +21,8 @@ type Solution struct {
 
 	// Rank is the number of independent columns, the intercept's included. A
 	// ridge penalty makes them all independent, unless it is lost in rounding.
+	//
+	// It is UnknownRank if the Iterative method found that columns are dependent.
 	Rank int
 
 	// ResidualNorm is √Σ weight·(y − fit)², without the ridge penalty.
@@ -35,7 +37,12 @@ type Solution struct {
 	Method Method
 }
 
-// Method names the way in which a Solution was found. All are equally accurate.
+// UnknownRank is the Rank of a Solution whose columns are dependent, in a number that its method
+// cannot tell. The coefficients still have the least norm. [WithRank] gets the rank.
+const UnknownRank = -1
+
+// Method names the way in which a Solution was found. Each has a backward error near
+// rounding.
 type Method string
 
 // The methods.
@@ -50,6 +57,10 @@ const (
 	Preconditioned Method = "sketch-and-precondition"
 	// Dual factors the transpose of a matrix with more columns than rows.
 	Dual Method = "dual"
+	// Iterative runs conjugate gradients on a sparse matrix that is large both ways, until
+	// the backward error is measured to be about 1e-14. Its Cond is an estimate from below,
+	// and for a wide x is that of the columns in the caller's units.
+	Iterative Method = "iterative"
 )
 
 // solution returns the answer for one target.

@@ -17,6 +17,21 @@ func init() {
 		t.Figures[string(s.Method)+" rank"] = float64(s.Rank)
 		t.AnswerValues(s.Coef)
 	}
+	trials["regression"] = func(ctx context.Context, t *trial) {
+		x, y := t.Matrix("x"), t.Matrix("y")
+		opts := []sketch.Option{sketch.WithRidge(t.Float("ridge"))}
+		if t.Int("intercept") != 0 {
+			opts = append(opts, sketch.WithIntercept())
+		}
+		var all []*sketch.Solution
+		t.Time(func() { all = must(sketch.LeastSquaresMulti(ctx, x, y, opts...)) })
+		t.Figures[string(all[0].Method)+" cond"] = all[0].Cond
+		var coef []float64
+		for _, s := range all {
+			coef = append(coef, s.Coef...)
+		}
+		t.AnswerValues(coef)
+	}
 	trials["accumulate"] = func(ctx context.Context, t *trial) {
 		x, y, size := t.Matrix("x").(*mat.Dense), t.Values("y"), t.Int("block")
 		rows, cols := x.Dims()

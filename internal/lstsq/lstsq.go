@@ -8,6 +8,7 @@
 //   - factor: rank and the minimum norm, from a triangle
 //   - direct: the methods that factor the design
 //   - dual: the method that factors a wide design's transpose
+//   - iterative: the method for a sparse design that is large both ways
 //   - accumulator: rows that come in blocks, and their saved form
 //   - scores: exact and estimated leverage scores
 //   - model: a fit with its uncertainty
@@ -15,12 +16,16 @@ package lstsq
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
+	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq/design"
 	"github.com/highdim-go/highdim/internal/lstsq/direct"
 	"github.com/highdim-go/highdim/internal/lstsq/dual"
+	"github.com/highdim-go/highdim/internal/lstsq/iterative"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
@@ -65,13 +70,58 @@ func solve(ctx context.Context, d *design.Design, s problem.Settings) (problem.R
 	if err != nil {
 		return problem.Result{}, err
 	}
-	r, err := solveByFactoring(ctx, d, s)
+	r, err := solveCheapest(ctx, d, s)
 	if err != nil {
 		return problem.Result{}, err
 	}
 	kept.Restore(&r, s.Ridge)
 	d.Progress.Finish()
 	return r, nil
+}
+
+// solveCheapest iterates if that promises to be much cheaper than factoring, and factors if it
+// does not or the iteration gives up.
+func solveCheapest(
+	ctx context.Context, d *design.Design, s problem.Settings,
+) (problem.Result, error) {
+	steps := iterationBudget(d, s)
+	if steps == 0 {
+		return solveByFactoring(ctx, d, s)
+	}
+	r, why := iterative.Solve(ctx, d, s, steps)
+	if !problem.Declined(why) {
+		return r, why
+	}
+	r, err := solveByFactoring(ctx, d, s)
+	if errors.Is(err, highdim.ErrTooLarge) {
+		err = fmt.Errorf("%w; the iterative method %s, which a larger ridge penalty may cure",
+			err, why.Error())
+	}
+	return r, err
+}
+
+// iterationBudget returns how many steps the iterative method may take, or 0 if it is not to be
+// tried. When it gives up, it has then cost at most half as much as factoring does.
+func iterationBudget(d *design.Design, s problem.Settings) int {
+	// The comparison lstsq/small-factors sets these. Below noticeable cycles, a tenth of a second,
+	// factoring is preferred because it gives the rank.
+	const noticeable, usualSteps = 5e8, 200
+	if d.X.Form != matrix.Sparse || s.OnlyDirect || d.Y.Cols == 0 {
+		return 0
+	}
+	order := min(d.X.Rows, d.Width())
+	if direct.Fits(order, d.Y.Cols, s) != nil {
+		return iterative.MostSteps
+	}
+	cycles := direct.Factoring(float64(order))
+	if cycles < noticeable {
+		return 0
+	}
+	steps := cycles / 2 / iterative.StepCost(d)
+	if steps < usualSteps {
+		return 0
+	}
+	return int(min(steps, iterative.MostSteps))
 }
 
 // solveByFactoring factors the design's transpose if that is smaller, or else the design.

@@ -2,7 +2,6 @@ package design
 
 import (
 	"context"
-	"slices"
 
 	"github.com/highdim-go/highdim/internal/distinct"
 	"github.com/highdim-go/highdim/internal/linalg"
@@ -36,8 +35,9 @@ func (d *Design) DropEmptyColumns(ctx context.Context) (Kept, error) {
 	}
 	d.X.Cols = len(used)
 	d.X.Ind = memory.Make[int](end)
+	numbering, _, _ := distinct.Number(used) // which ascend, so that their numbers do too
 	for k := first; k < end; k++ {
-		d.X.Ind[k], _ = slices.BinarySearch(used, x.Ind[k])
+		d.X.Ind[k] = int(numbering.Number(x.Ind[k]))
 	}
 	return Kept{used, x.Cols}, nil
 }

@@ -81,7 +81,7 @@ func (d *Design) Predictors(lo, hi int, w *Scratch) matrix.Matrix {
 	if d.X.Form != matrix.Sparse {
 		return d.Dense(lo, hi, w).Matrix()
 	}
-	if !d.Ones && d.Roots == nil {
+	if !d.Ones && d.Roots == nil && d.Shift == nil {
 		return d.X.Slice(lo, hi)
 	}
 	w.shifted = d.appendShifted(w.shifted[:0])

@@ -11,8 +11,8 @@ import (
 const Epsilon = 0x1p-52
 
 // ErrDeclined is the error of a method that cannot vouch for its answer. Its caller goes on
-// to another method, so it never reaches a user.
-var ErrDeclined = errors.New("the method does not suit this problem")
+// to another method.
+var ErrDeclined = errors.New("gave up")
 
 // Declined reports whether err is, or wraps, ErrDeclined.
 func Declined(err error) bool { return errors.Is(err, ErrDeclined) }

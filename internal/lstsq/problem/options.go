@@ -20,6 +20,7 @@ type fields = struct {
 	Ridge     float64
 	Tolerance float64 // 0 for DefaultTolerance
 	QR        bool    // try no cheaper factorization
+	Rank      bool    // use only methods that find the rank
 }
 
 // Options describes a problem beyond its matrices, as the caller gave it.
@@ -39,7 +40,7 @@ func Collect[T ~fields, Option ~func(*T)](opts []Option) Options {
 // OnlyWeights refuses every option but the weights. where completes the message by saying
 // where the others belong.
 func (o Options) OnlyWeights(where string) error {
-	if o.Intercept || o.Ridge != 0 || o.Tolerance != 0 || o.QR {
+	if o.Intercept || o.Ridge != 0 || o.Tolerance != 0 || o.QR || o.Rank {
 		return errs.Inputf("only weights go with rows: the other options %s", where)
 	}
 	return nil
@@ -62,6 +63,7 @@ type Settings struct {
 
 	ExactFactor bool // the factor itself must be accurate, not only the coefficients
 	OnlyQR      bool
+	OnlyDirect  bool // the design or its transpose must be factored
 }
 
 // Settings checks the options other than the weights.
@@ -74,6 +76,7 @@ func (o Options) Settings() (Settings, error) {
 		return Settings{}, errs.Inputf("the rank tolerance %v is outside [0, 1)", o.Tolerance)
 	}
 	s := Settings{Ridge: o.Ridge, Tolerance: o.Tolerance, OnlyQR: o.QR}
+	s.OnlyDirect = o.QR || o.Rank || o.Tolerance != 0 // only a factor can apply a tolerance
 	if s.Tolerance == 0 {
 		s.Tolerance = DefaultTolerance
 	}

@@ -7,11 +7,15 @@ import (
 
 // The names of the methods.
 const (
-	Cholesky = "Cholesky"
-	QR       = "QR"
-	Sketched = "sketch-and-precondition"
-	Dual     = "dual"
+	Cholesky  = "Cholesky"
+	QR        = "QR"
+	Sketched  = "sketch-and-precondition"
+	Dual      = "dual"
+	Iterative = "iterative"
 )
+
+// UnknownRank is the rank of a result whose method found dependent columns, but not how many.
+const UnknownRank = -1
 
 // Result is the answer for each target.
 type Result struct {

@@ -1,0 +1,197 @@
+package iterative
+
+// With Jacobi's scaling, a solve finds the answer of least norm in the scaled units, not in the
+// caller's. The two differ by a null vector. Solving A·v = 0 from a start v gives N·v, the
+// projection of v on the null space in the scaled inner product ⟨a, b⟩ = aᵀ·D·b, where D
+// holds the columns' squared lengths. The null vector n that is nearest to x in the caller's
+// units has
+//
+//	N·D⁻¹·n = N·D⁻¹·x,
+//
+// which conjugate gradients solve in that inner product, with N·D as the preconditioner. They
+// take at most as many steps as the null space has dimensions, and mostly far fewer.
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/random"
+)
+
+// The seed is fixed, as any vector serves that was not chosen with the design in mind.
+var probeKey = random.New(0, "least-squares null space")
+
+// nullSpace is what a probe has shown of A's null space.
+type nullSpace struct {
+	rank int // the design's, or problem.UnknownRank
+
+	// plain solves without a ridge. It is nil if the answers have no null vector to lose.
+	plain *solver
+
+	// squares and inverses are D and D⁻¹ on the columns that take part in a dependence, and
+	// zero elsewhere, where a very short column would magnify rounding errors.
+	squares, inverses []float64
+}
+
+// probeNullSpace projects a random vector on the null space, where that may matter.
+func (sv *solver) probeNullSpace(ctx context.Context) (*nullSpace, error) {
+	d := sv.design
+	if sv.ridge > 0 {
+		return sv.probeUnderRidge(ctx)
+	}
+	independent := d.Lead()
+	for _, length := range sv.lengths {
+		if length > 0 {
+			independent++
+		}
+	}
+	if int64(independent) > d.Observations() && sv.uniform {
+		return &nullSpace{rank: problem.UnknownRank}, nil
+	}
+	null, err := sv.probe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	null.rank = problem.UnknownRank
+	if null.plain == nil {
+		null.rank = independent
+	}
+	if sv.uniform {
+		null.plain = nil
+	}
+	return null, nil
+}
+
+// probeUnderRidge looks for a null space only if the ridge is slight. The answer then has a
+// small backward error even if its part in that space is wrong in the sixth digit, so removing
+// that part is a refinement, to be given up if it costs much.
+func (sv *solver) probeUnderRidge(ctx context.Context) (*nullSpace, error) {
+	const mostSteps = 1000
+	null := new(nullSpace)
+	if sv.nearlySingular && int64(sv.x.Cols) <= sv.design.Observations() && !sv.uniform {
+		found, err := newSolver(sv.system, 0, min(sv.steps, mostSteps)).probe(ctx)
+		if err == nil {
+			null = found
+		} else if !problem.Declined(err) {
+			return nil, err
+		}
+	}
+	null.rank = sv.design.Width()
+	return null, nil
+}
+
+// probe finds the columns that take part in a dependence, for a solver without a ridge.
+func (sv *solver) probe(ctx context.Context) (*nullSpace, error) {
+	v := make([]float64, len(sv.lengths))
+	probeKey.Normals(v, 0)
+	for j := range v {
+		v[j] *= math.Sqrt(sv.inverseSquares[j])
+	}
+	if err := sv.project(ctx, v); err != nil {
+		return nil, err
+	}
+	// What is left of an independent column's entry is within the solve's forward error. A
+	// dependent one's is a normal variable whose deviation is rarely below 1/√rows.
+	noise := mostError * sv.cond * math.Sqrt(float64(len(v)))
+	null := &nullSpace{squares: make([]float64, len(v)), inverses: make([]float64, len(v))}
+	shortest := math.Inf(1)
+	longest := 0.0
+	for j, length := range sv.lengths {
+		if math.Abs(v[j])*length > noise {
+			null.plain = sv
+			null.squares[j] = length * length
+			null.inverses[j] = sv.inverseSquares[j]
+			shortest = min(shortest, length)
+			longest = max(longest, length)
+		}
+	}
+	// The errors of the projection grow with this ratio.
+	if longest > 1e4*shortest {
+		return nil, declined("columns of very different lengths are dependent")
+	}
+	return null, nil
+}
+
+// project replaces v by N·v, for a solver without a ridge.
+func (sv *solver) project(ctx context.Context, v []float64) error {
+	f := &fit{x: make([]float64, len(v)), residual: make([]float64, sv.x.Rows)}
+	if err := sv.advance(ctx, f, v); err != nil {
+		return err
+	}
+	if err := sv.solve(ctx, []*fit{f}); err != nil {
+		return err
+	}
+	copy(v, f.x)
+	return nil
+}
+
+// remove takes the null vector out of each of sv's fits, and restores its backward error.
+func (null *nullSpace) remove(ctx context.Context, sv *solver, fits []*fit) error {
+	if null.plain == nil {
+		return nil
+	}
+	steps := sv.steps
+	for _, f := range fits {
+		null.plain.steps = steps
+		part, err := null.partOf(ctx, f.x)
+		if problem.Declined(err) && sv.ridge > 0 {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		linalg.Scale(-1, part)
+		if err := sv.advance(ctx, f, part); err != nil {
+			return err
+		}
+	}
+	sv.steps = steps
+	return sv.solve(ctx, fits)
+}
+
+// partOf returns the null vector that is nearest to x in the caller's units.
+func (null *nullSpace) partOf(ctx context.Context, x []float64) ([]float64, error) {
+	const mostRounds = 100
+	sv := null.plain
+	part := make([]float64, len(x))
+	direction := make([]float64, len(x))
+	left := times(null.inverses, x)
+	noise := goalError * sv.cond * linalg.WeightedNorm(left, sv.lengths)
+	if err := sv.project(ctx, left); err != nil {
+		return nil, err
+	}
+	energy := math.Inf(1)
+	for range mostRounds {
+		weighted := times(null.squares, left)
+		if math.Sqrt(kernel.Dot(left, weighted)) <= 4*noise {
+			return part, nil
+		}
+		preconditioned := slices.Clone(weighted)
+		if err := sv.project(ctx, preconditioned); err != nil {
+			return nil, err
+		}
+		before := energy
+		energy = kernel.Dot(weighted, preconditioned)
+		linalg.Scale(energy/before, direction)
+		kernel.Axpy(1, preconditioned, direction)
+
+		image := times(null.inverses, direction)
+		alpha := energy / kernel.Dot(direction, direction)
+		noise += goalError * sv.cond * alpha * linalg.WeightedNorm(image, sv.lengths)
+		if err := sv.project(ctx, image); err != nil {
+			return nil, err
+		}
+		kernel.Axpy(alpha, direction, part)
+		kernel.Axpy(-alpha, image, left)
+	}
+	return nil, declined("the answer of least norm converges too slowly")
+}
+
+// times returns the products of the entries of a and b.
+func times(a, b []float64) []float64 { return floats.MulTo(make([]float64, len(a)), a, b) }
