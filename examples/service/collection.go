@@ -1,0 +1,174 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/dataset"
+	"github.com/highdim-go/highdim/nn"
+	"github.com/highdim-go/highdim/similarity"
+)
+
+// collection is the record and the index that follows it. A write is on the disk before the index
+// has it, and in the index before it is acknowledged.
+type collection struct {
+	db        *bbolt.DB
+	indexPath string
+	index     atomic.Pointer[nn.Index] // nil until the first vector fixes the width
+
+	// writing makes the index take the writes in the record's order. No search waits for it.
+	writing sync.Mutex
+	behind  error // why the index lacks a write that the record has; guarded by writing
+
+	membersMu sync.RWMutex
+	members   map[string][]int // each tenant's IDs. A list may be appended to, but not edited
+}
+
+// write changes the record, and then the rows with the IDs that edit returns.
+func (c *collection) write(edit func(record) ([]int, error), updateMembers func()) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	var ids []int
+	err := c.db.Update(onRecord(func(r record) (err error) {
+		ids, err = edit(r)
+		return err
+	}))
+	if err != nil {
+		return err
+	}
+	// The write is durable, so a client that has gone must not cancel the rest.
+	err = c.db.View(onRecord(func(r record) error { return c.replay(context.Background(), r, ids) }))
+	c.behind = errors.Join(c.behind, err)
+	c.membersMu.Lock()
+	defer c.membersMu.Unlock()
+	updateMembers()
+	return err
+}
+
+// upsert stores items, all or none. If a key repeats, its last item counts.
+func (c *collection) upsert(tenant string, items []item) error {
+	var added []int
+	edit := func(r record) (ids []int, err error) {
+		width := len(items[0].Vector)
+		if index := c.index.Load(); index != nil {
+			_, width = index.Dims()
+		}
+		for _, it := range items {
+			if len(it.Vector) != width {
+				return nil, badInput(fmt.Errorf("%q has %d numbers, not %d", it.Key, len(it.Vector), width))
+			}
+			id, isNew, err := r.put(tenant, it)
+			if err != nil {
+				return nil, err
+			}
+			ids = append(ids, id)
+			if isNew {
+				added = append(added, id)
+			}
+		}
+		slices.Sort(ids)
+		return slices.Compact(ids), nil
+	}
+	return c.write(edit, func() { c.members[tenant] = append(c.members[tenant], added...) })
+}
+
+// delete removes those of the keys that the tenant has, and returns their number.
+func (c *collection) delete(tenant string, keys []string) (int, error) {
+	gone := map[int]bool{}
+	edit := func(r record) (ids []int, err error) {
+		for _, key := range keys {
+			id, found, err := r.remove(tenant, key)
+			if err != nil {
+				return nil, err
+			}
+			if found {
+				ids = append(ids, id)
+				gone[id] = true
+			}
+		}
+		return ids, nil
+	}
+	err := c.write(edit, func() {
+		if len(gone) > 0 {
+			isGone := func(id int) bool { return gone[id] }
+			c.members[tenant] = slices.DeleteFunc(slices.Clone(c.members[tenant]), isGone)
+		}
+	})
+	return len(gone), err
+}
+
+// replay makes the index's rows with the given IDs those of the record. Doing so twice is harmless.
+func (c *collection) replay(ctx context.Context, r record, ids []int) error {
+	var present []int
+	var values []float32
+	for _, id := range ids {
+		vector, err := r.vector(id)
+		if err != nil {
+			return err
+		}
+		if len(vector) > 0 {
+			present = append(present, id)
+			values = append(values, vector...)
+		} else if index := c.index.Load(); index != nil {
+			if err := index.Remove(ctx, id); err != nil && !errors.Is(err, highdim.ErrUnknownID) {
+				return err
+			}
+		}
+	}
+	if len(present) == 0 {
+		return nil
+	}
+	width := len(values) / len(present)
+	if c.index.Load() == nil {
+		noRows, _ := dataset.Float32(0, width, nil) // any width suits no values
+		index, err := nn.NewIndex(ctx, similarity.Cosine{}, noRows)
+		if err != nil {
+			return err
+		}
+		c.index.Store(index)
+	}
+	rows, err := dataset.Float32(len(present), width, values)
+	if err != nil {
+		return err
+	}
+	return c.index.Load().Upsert(ctx, present, rows)
+}
+
+// search returns a tenant's k items that are most similar to a vector.
+func (c *collection) search(ctx context.Context, tenant string, vector []component, k int) ([]hit, error) {
+	hits := []hit{}
+	index := c.index.Load()
+	if index == nil {
+		return hits, nil
+	}
+	c.membersMu.RLock()
+	ids := c.members[tenant] // nil for an unknown tenant, which allows no row
+	c.membersMu.RUnlock()
+	found, err := index.Search(ctx, dataset.Float32Vector(plain(vector)), k, nn.WithIDs(ids))
+	if err != nil {
+		return nil, err
+	}
+	err = c.db.View(onRecord(func(r record) error {
+		for _, neighbor := range found {
+			text := r.labels.Get(encodeNumber(neighbor.ID))
+			if text == nil { // it has just been deleted
+				continue
+			}
+			var l label
+			if err := json.Unmarshal(text, &l); err != nil {
+				return err
+			}
+			hits = append(hits, hit{l.Key, neighbor.Similarity, l.Payload})
+		}
+		return nil
+	}))
+	return hits, err
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/highdim-go/highdim/nn"
+)
+
+// chunk bounds the IDs that one step of a replay or a save handles, and so its memory and delay.
+const chunk = 10_000
+
+// openCollection opens or creates the files in dir, and brings the index up to date.
+func openCollection(ctx context.Context, dir string) (*collection, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	db, err := bbolt.Open(filepath.Join(dir, "record.db"), 0o600, &bbolt.Options{Timeout: time.Second})
+	if err != nil {
+		return nil, fmt.Errorf("opening the record in %s, which one service at a time can use: %w", dir, err)
+	}
+	c := &collection{db: db, indexPath: filepath.Join(dir, "index")}
+	err = db.Update(createBuckets)
+	if err == nil {
+		err = db.View(onRecord(func(r record) error { return c.restore(ctx, r) }))
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.close())
+	}
+	return c, nil
+}
+
+// restore opens the saved index and replays what it lacks. If the file is missing, damaged or not
+// of this record, it replays everything.
+func (c *collection) restore(ctx context.Context, r record) error {
+	members, total, err := r.members()
+	if err != nil {
+		return err
+	}
+	c.members = members
+
+	index, err := nn.OpenIndex(ctx, nil, c.indexPath)
+	if err == nil {
+		c.index.Store(index)
+		err = c.replayAll(ctx, r, r.unsaved)
+		if rows, _ := index.Dims(); err == nil && rows == total {
+			return nil
+		}
+		err = errors.Join(errors.New("it does not match the record"), err, index.Close())
+		c.index.Store(nil)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		log.Printf("rebuilding the index: %v", err)
+		if err := os.Remove(c.indexPath); err != nil {
+			return err
+		}
+	}
+	return c.replayAll(ctx, r, r.vectors)
+}
+
+func (c *collection) replayAll(ctx context.Context, r record, bucket *bbolt.Bucket) error {
+	for ids := range slices.Chunk(idsIn(bucket), chunk) {
+		if err := c.replay(ctx, r, ids); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// save writes the index, if its file is out of date, while writes and searches go on. The file may
+// get later changes too, which a restart then replays for nothing. Calls must not overlap.
+func (c *collection) save(ctx context.Context) error {
+	var change int
+	var unsaved []int
+	c.writing.Lock() // so that the index has every change up to this one
+	err := errors.Join(c.behind, c.db.View(onRecord(func(r record) error {
+		change = r.lastChange()
+		return nil
+	})))
+	c.writing.Unlock()
+	err = errors.Join(err, c.db.View(onRecord(func(r record) error {
+		unsaved = idsIn(r.unsaved)
+		return nil
+	})))
+	index := c.index.Load()
+	_, noFile := os.Stat(c.indexPath)
+	if err != nil || index == nil || len(unsaved) == 0 && noFile == nil {
+		return err
+	}
+
+	if err := index.SaveFile(ctx, c.indexPath); err != nil {
+		return err
+	}
+	for ids := range slices.Chunk(unsaved, chunk) {
+		err := c.db.Update(onRecord(func(r record) error { return r.markSaved(ids, change) }))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *collection) close() error {
+	if index := c.index.Load(); index != nil {
+		return errors.Join(index.Close(), c.db.Close())
+	}
+	return c.db.Close()
+}
