@@ -21,7 +21,13 @@ func TestSearchAllocatesOnlyItsResult(t *testing.T) {
 		for _, x := range []mat.RowViewer{
 			testkit.Gaussian(rng, 10, 8), testkit.Float32(testkit.Gaussian(rng, 40000, 100)), testkit.Documents(rng, 5000, 9000, 40),
 		} {
-			ix, q, odd := newIndex(t, m, x.(mat.Matrix)), x.RowView(3), func(id int) bool { return id%2 == 1 }
+			ix, q, odd := newIndex(
+				t,
+				m,
+				x.(mat.Matrix),
+			), x.RowView(
+				3,
+			), func(id int) bool { return id%2 == 1 }
 			require.Equal(t, 1.0, testing.AllocsPerRun(200, func() {
 				if _, err := ix.Search(ctx, q, 10, nn.WithFloor(-1e9), nn.WithFilter(odd)); err != nil {
 					t.Fatal(err)

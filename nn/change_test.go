@@ -26,7 +26,14 @@ func TestRandomChangesFollowTheModel(t *testing.T) {
 		for form := range 3 {
 			rng := testkit.Rand(uint64(3*i+form) + *extraSeed)
 			first := generate(rng, "counts", m, 20, cols, 5)
-			ix, oracle, next := newIndex(t, m, []mat.Matrix{first, testkit.CSR(first), testkit.Float32(first)}[form]), modelOf(m, first), 20
+			ix, oracle, next := newIndex(
+				t,
+				m,
+				[]mat.Matrix{first, testkit.CSR(first), testkit.Float32(first)}[form],
+			), modelOf(
+				m,
+				first,
+			), 20
 			for range 120 {
 				n := []int{1, 1, 3, 60}[rng.IntN(4)]
 				x := generate(rng, "counts", m, n, cols, 5)
@@ -113,7 +120,15 @@ func TestARefusedChangeLeavesTheIndexAsItWas(t *testing.T) {
 
 func TestASparseIndexFollowsAGrowingVocabulary(t *testing.T) {
 	ix := newIndex(t, similarity.Cosine{}, sparse.NewCSR(0, 2, nil, nil, nil))
-	early, late := sparse.NewVector(2, []int{0}, []float64{1}), sparse.NewVector(1<<30, []int{0, 1<<30 - 1}, []float64{3, 4})
+	early, late := sparse.NewVector(
+		2,
+		[]int{0},
+		[]float64{1},
+	), sparse.NewVector(
+		1<<30,
+		[]int{0, 1<<30 - 1},
+		[]float64{3, 4},
+	)
 	for range 40 {
 		for _, row := range []mat.Vector{early, late} {
 			_, err := ix.Add(t.Context(), row)
@@ -137,12 +152,22 @@ func TestTheIndexKeepsItsOwnCopy(t *testing.T) {
 	row, err := ix.Row(0)
 	require.NoError(t, err)
 	row.(*mat.VecDense).SetVec(0, 9)
-	require.Equal(t, []nn.Neighbor{{ID: 0, Similarity: 1}, {ID: 1, Similarity: 1}}, search(t, ix, vec(1, 0), 2))
+	require.Equal(
+		t,
+		[]nn.Neighbor{{ID: 0, Similarity: 1}, {ID: 1, Similarity: 1}},
+		search(t, ix, vec(1, 0), 2),
+	)
 }
 
 func TestAFilterMayChangeTheIndex(t *testing.T) {
 	ix := newIndex(t, similarity.Dot{}, mat.NewDense(2, 1, []float64{1, 2}))
-	hits := search(t, ix, vec(1), 9, nn.WithFilter(func(id int) bool { return ix.Remove(t.Context(), 1-id) == nil }))
+	hits := search(
+		t,
+		ix,
+		vec(1),
+		9,
+		nn.WithFilter(func(id int) bool { return ix.Remove(t.Context(), 1-id) == nil }),
+	)
 	require.Equal(t, []int{1, 0}, idsOf(hits))
 	require.Empty(t, ix.IDs())
 }
@@ -208,9 +233,19 @@ func allocated() uint64 {
 }
 
 func TestOneEntryAmongABillionColumnsTakesLittleMemory(t *testing.T) {
-	x := sparse.NewCSR(20, 1<<30, []int{0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}, []int{1<<30 - 1}, []float64{2})
+	x := sparse.NewCSR(
+		20,
+		1<<30,
+		[]int{0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1},
+		[]int{1<<30 - 1},
+		[]float64{2},
+	)
 	before := allocated()
-	require.Equal(t, []nn.Neighbor{{ID: 0, Similarity: 1}}, search(t, newIndex(t, similarity.Cosine{}, x), x.RowView(0), 1))
+	require.Equal(
+		t,
+		[]nn.Neighbor{{ID: 0, Similarity: 1}},
+		search(t, newIndex(t, similarity.Cosine{}, x), x.RowView(0), 1),
+	)
 	require.Less(t, allocated()-before, uint64(1<<20))
 }
 
@@ -229,7 +264,11 @@ func TestRemovingTheFewLongRowsGivesTheirMemoryBack(t *testing.T) {
 }
 
 func TestAVectorIsOneRowOfASparseIndexThatBeganWithOneColumn(t *testing.T) {
-	ids, err := newIndex(t, similarity.Dot{}, sparse.NewCSR(0, 1, nil, nil, nil)).Add(t.Context(), sparse.NewVector(5, []int{4}, []float64{1}))
+	ids, err := newIndex(
+		t,
+		similarity.Dot{},
+		sparse.NewCSR(0, 1, nil, nil, nil),
+	).Add(t.Context(), sparse.NewVector(5, []int{4}, []float64{1}))
 	require.NoError(t, err)
 	require.Equal(t, []int{0}, ids)
 }

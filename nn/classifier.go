@@ -43,6 +43,13 @@ func NewClassifier[L comparable](s Searcher, labels []L, k int) (*Classifier[L],
 	return c, nil
 }
 
+func (c *Classifier[L]) check() error {
+	if c == nil || c.searcher == nil {
+		return errs.Inputf("the classifier was not made by NewClassifier")
+	}
+	return nil
+}
+
 // numberLabels returns each label's place in classes, adding those that are new.
 func numberLabels[L comparable](labels []L, number map[L]int, classes []L) ([]int, []L, error) {
 	places := make([]int, len(labels))
@@ -51,12 +58,14 @@ func numberLabels[L comparable](labels []L, number map[L]int, classes []L) ([]in
 			return nil, nil, errs.Inputf("label %d is a %T, which cannot be compared", i, label)
 		}
 		if _, ok := number[label]; !ok {
-			number[label], classes = len(classes), append(classes, label)
+			number[label] = len(classes)
+			classes = append(classes, label)
 		}
-		var ok bool
-		if places[i], ok = number[label]; !ok {
+		place, ok := number[label]
+		if !ok {
 			return nil, nil, errs.Inputf("label %d is %v, which does not equal itself", i, label)
 		}
+		places[i] = place
 	}
 	return places, classes, nil
 }
@@ -70,6 +79,9 @@ type Prediction[L comparable] struct {
 
 // Predict classifies one vector.
 func (c *Classifier[L]) Predict(ctx context.Context, q mat.Vector, opts ...Option) (Prediction[L], error) {
+	if err := c.check(); err != nil {
+		return Prediction[L]{}, err
+	}
 	hits, err := c.searcher.Search(ctx, q, c.k, opts...)
 	if err != nil {
 		return Prediction[L]{}, err
@@ -79,6 +91,9 @@ func (c *Classifier[L]) Predict(ctx context.Context, q mat.Vector, opts ...Optio
 
 // PredictBatch classifies each row of queries.
 func (c *Classifier[L]) PredictBatch(ctx context.Context, queries mat.Matrix, opts ...Option) ([]Prediction[L], error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
 	return c.voteAll(c.searcher.SearchBatch(ctx, queries, c.k, opts...))
 }
 
@@ -104,8 +119,10 @@ func (c *Classifier[L]) vote(hits []Neighbor) (Prediction[L], error) {
 	var p Prediction[L]
 	most := 0
 	for _, h := range hits {
-		if class := c.classOf[h.ID]; votes[class] > most {
-			p, most = Prediction[L]{c.classes[class], true}, votes[class]
+		class := c.classOf[h.ID]
+		if votes[class] > most { // so a tie stays with the nearer neighbour
+			p = Prediction[L]{Label: c.classes[class], OK: true}
+			most = votes[class]
 		}
 	}
 	return p, nil
@@ -113,7 +130,8 @@ func (c *Classifier[L]) vote(hits []Neighbor) (Prediction[L], error) {
 
 func (c *Classifier[L]) checkID(id int) error {
 	if id < 0 || id >= len(c.classOf) {
-		return fmt.Errorf("%w: %d has no label among the %d given", highdim.ErrUnknownID, id, len(c.classOf))
+		return fmt.Errorf("%w: %d has no label among the %d given",
+			highdim.ErrUnknownID, id, len(c.classOf))
 	}
 	return nil
 }
@@ -145,6 +163,9 @@ func (c *Classifier[L]) Evaluate(ctx context.Context, queries mat.Matrix, labels
 // removed or given IDs with gaps, the Searcher needs an IDs method like
 // [Index.IDs].
 func (c *Classifier[L]) LeaveOneOut(ctx context.Context, opts ...Option) (*Evaluation[L], error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
 	predictions, err := c.voteAll(c.searcher.Graph(ctx, c.k, opts...))
 	if err != nil {
 		return nil, err
@@ -187,7 +208,8 @@ func (c *Classifier[L]) compare(predictions []Prediction[L], truth []L) (*Evalua
 			e.Unanswered++
 			continue
 		}
-		if e.Confusion[actual[i]][c.number[p.Label]]++; p.Label == truth[i] {
+		e.Confusion[actual[i]][c.number[p.Label]]++
+		if p.Label == truth[i] {
 			right++
 		}
 	}

@@ -26,7 +26,11 @@ func checkSearches(t *testing.T, ix *nn.Index, queries mat.RowViewer, rankings [
 		k    int
 		opts []nn.Option
 	}{{1, nil}, {10, nil}, {150, nil}, {3, []nn.Option{some}}, {nn.All, []nn.Option{floor}}, {2, []nn.Option{floor, some}}} {
-		batch, err := ix.SearchBatch(highdim.WithWorkers(t.Context(), 1+c%2), queries.(mat.Matrix), search.k, search.opts...)
+		batch, err := ix.SearchBatch(
+			highdim.WithWorkers(t.Context(), 1+c%2),
+			queries.(mat.Matrix),
+			search.k,
+			search.opts...)
 		require.NoError(t, err)
 		for i, ranking := range rankings {
 			want := cut(ranking, search.k, search.opts...)
@@ -34,7 +38,11 @@ func checkSearches(t *testing.T, ix *nn.Index, queries mat.RowViewer, rankings [
 				require.Equal(t, want, batch[i], "case %d, query %d of a batch", c, i)
 			}
 			if i < 3 {
-				alone, err := ix.Search(highdim.WithWorkers(t.Context(), 1+i), queries.RowView(i), search.k, search.opts...)
+				alone, err := ix.Search(
+					highdim.WithWorkers(t.Context(), 1+i),
+					queries.RowView(i),
+					search.k,
+					search.opts...)
 				require.NoError(t, err)
 				require.Equal(t, want, alone, "case %d, query %d alone", c, i)
 			}
@@ -63,7 +71,12 @@ func TestHostileDataIsSearchedExactly(t *testing.T) {
 				}{{300, 1 + rng.IntN(5), 9, false}, {400, 67, 60, false}, {1100, 150, 4, true}, {700, 200, 0.4, true}} {
 					const asked = 12
 					all := generate(rng, kind, m, shape.rows+asked/2, shape.cols, shape.fill)
-					x, queries := all.Slice(0, shape.rows, 0, shape.cols), all.Slice(shape.rows-asked/2, shape.rows+asked/2, 0, shape.cols).(*mat.Dense)
+					x, queries := all.Slice(
+						0,
+						shape.rows,
+						0,
+						shape.cols,
+					), all.Slice(shape.rows-asked/2, shape.rows+asked/2, 0, shape.cols).(*mat.Dense)
 					rankings := modelOf(m, x.(*mat.Dense)).rankings(t, queries)
 					if shape.sparse {
 						x = testkit.CSR(x)
@@ -81,7 +94,13 @@ func TestLargeIndexesAreSearchedExactly(t *testing.T) {
 	rng := testkit.Rand(5 + *extraSeed)
 	text, asked := testkit.Documents(rng, 36000, 1<<21, 8), testkit.Documents(rng, 7, 1<<21, 8)
 	long := testkit.Documents(rng, 600, 30000, 500)
-	longAsked := sparse.NewCSR(60, 30000, long.RawMatrix().Indptr[:61], long.RawMatrix().Ind, long.RawMatrix().Data)
+	longAsked := sparse.NewCSR(
+		60,
+		30000,
+		long.RawMatrix().Indptr[:61],
+		long.RawMatrix().Ind,
+		long.RawMatrix().Data,
+	)
 	for _, m := range builtIn {
 		points := generate(rng, "plain", m, 70000, 20, 99)
 		for _, c := range [][2]mat.RowViewer{{text, asked}, {long, longAsked}, {points, points.Slice(0, 6, 0, 20).(*mat.Dense)}} {
@@ -118,20 +137,31 @@ func TestCloseRowsFarFromTheOrigin(t *testing.T) {
 	ix := newIndex(t, similarity.L2{}, mat.NewDense(3, 1, []float64{c + 3, c + 1, c}))
 	want := []nn.Neighbor{{ID: 2}, {ID: 1, Similarity: -1}, {ID: 0, Similarity: -3}}
 	require.Equal(t, want, search(t, ix, vec(c), 3))
-	batch, err := ix.SearchBatch(t.Context(), mat.NewDense(5000, 1, slices.Repeat([]float64{c}, 5000)), 3)
+	batch, err := ix.SearchBatch(
+		t.Context(),
+		mat.NewDense(5000, 1, slices.Repeat([]float64{c}, 5000)),
+		3,
+	)
 	require.NoError(t, err)
 	require.Equal(t, slices.Repeat([][]nn.Neighbor{want}, 5000), batch)
 }
 
 func TestGraphLeavesSelfOutByID(t *testing.T) {
-	graph, err := newIndex(t, similarity.L2{}, mat.NewDense(3, 2, []float64{1, 5, 1, 5, 7, 3})).Graph(t.Context(), 1)
+	graph, err := newIndex(
+		t,
+		similarity.L2{},
+		mat.NewDense(3, 2, []float64{1, 5, 1, 5, 7, 3}),
+	).Graph(t.Context(), 1)
 	require.NoError(t, err)
 	require.Equal(t, []int{1, 0, 0}, idsOf(slices.Concat(graph...)))
 }
 
 func TestKMayExceedTheRows(t *testing.T) {
 	require.Len(t, search(t, newIndex(t, similarity.Dot{}, mat.NewDense(2, 1, nil)), vec(1), 5), 2)
-	require.Empty(t, search(t, newIndex(t, similarity.Dot{}, sparse.NewCSR(0, 1, nil, nil, nil)), vec(1), 5))
+	require.Empty(
+		t,
+		search(t, newIndex(t, similarity.Dot{}, sparse.NewCSR(0, 1, nil, nil, nil)), vec(1), 5),
+	)
 }
 
 func TestARowWithNoSharedColumnCanWin(t *testing.T) {
@@ -145,7 +175,13 @@ func TestARowWithNoSharedColumnCanWin(t *testing.T) {
 func TestFilterAppliesBeforeTheCut(t *testing.T) {
 	x := mat.NewDense(1000, 1, nil)
 	x.Apply(func(i, _ int, _ float64) float64 { return float64(i) }, x)
-	hits := search(t, newIndex(t, similarity.L2{}, x), vec(0), 2, nn.WithFilter(func(id int) bool { return id >= 998 }))
+	hits := search(
+		t,
+		newIndex(t, similarity.L2{}, x),
+		vec(0),
+		2,
+		nn.WithFilter(func(id int) bool { return id >= 998 }),
+	)
 	require.Equal(t, []int{998, 999}, idsOf(hits))
 }
 
@@ -188,7 +224,11 @@ func TestMergedShardsEqualOneIndex(t *testing.T) {
 		}
 		lists = append(lists, search(t, shard, x.RowView(0), 12))
 	}
-	require.Equal(t, search(t, newIndex(t, similarity.L2{}, x), x.RowView(0), 12), nn.Merge(12, append(lists, lists[0])...))
+	require.Equal(
+		t,
+		search(t, newIndex(t, similarity.L2{}, x), x.RowView(0), 12),
+		nn.Merge(12, append(lists, lists[0])...),
+	)
 }
 
 func TestAColumnWhoseSquareUnderflowsStillCounts(t *testing.T) {
@@ -223,7 +263,10 @@ func TestABatchWithAStrictFilter(t *testing.T) {
 		oracle := modelOf(m, x)
 		for _, stored := range []mat.Matrix{x, testkit.CSR(x)} {
 			for _, below := range []int{0, 30, 400} {
-				opts := []nn.Option{nn.WithFilter(func(id int) bool { return id%10 == 0 }), nn.WithFilter(func(id int) bool { return id < below })}
+				opts := []nn.Option{
+					nn.WithFilter(func(id int) bool { return id%10 == 0 }),
+					nn.WithFilter(func(id int) bool { return id < below }),
+				}
 				graph, err := newIndex(t, m, stored).Graph(t.Context(), 3, opts...)
 				require.NoError(t, err)
 				for id := range 25 {
@@ -256,7 +299,11 @@ func TestLongSparseRowsAreSearchedExactlyAndSparingly(t *testing.T) {
 	texts := testkit.Documents(testkit.Rand(6), 200, 100000, 8000)
 	for _, m := range builtIn {
 		var stats []nn.Stats
-		graph, err := newIndex(t, m, texts).Graph(highdim.WithWorkers(t.Context(), 1), 3, nn.WithStats(&stats))
+		graph, err := newIndex(
+			t,
+			m,
+			texts,
+		).Graph(highdim.WithWorkers(t.Context(), 1), 3, nn.WithStats(&stats))
 		require.NoError(t, err)
 		require.Equal(t, cut(modelOf(m, texts).ranking(t, texts.RowView(199), 199), 3), graph[199])
 		require.Less(t, stats[199].Candidates, 3+200/12, "%T", m)

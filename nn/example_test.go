@@ -68,13 +68,17 @@ func ExampleIndex_Graph() {
 
 // Every row within a distance of 2.
 func ExampleWithFloor() {
-	fmt.Println(towns().Search(context.Background(), mat.NewVecDense(2, []float64{3, 3}), nn.All, nn.WithFloor(-2)))
+	fmt.Println(
+		towns().Search(context.Background(), mat.NewVecDense(2, []float64{3, 3}), nn.All, nn.WithFloor(-2)),
+	)
 	// Output: [{1 -1} {2 -2}] <nil>
 }
 
 func ExampleWithFilter() {
 	odd := func(id int) bool { return id%2 == 1 }
-	fmt.Println(towns().Search(context.Background(), mat.NewVecDense(2, []float64{3, 3}), 2, nn.WithFilter(odd)))
+	fmt.Println(
+		towns().Search(context.Background(), mat.NewVecDense(2, []float64{3, 3}), 2, nn.WithFilter(odd)),
+	)
 	// Output: [{1 -1} {3 -3}] <nil>
 }
 
@@ -187,7 +191,12 @@ func ExampleLoadIndex() {
 }
 
 func ExampleMerge() {
-	east, west := []nn.Neighbor{{ID: 8, Similarity: 0.9}, {ID: 6, Similarity: 0.2}}, []nn.Neighbor{{ID: 1, Similarity: 0.7}}
+	east, west := []nn.Neighbor{
+		{ID: 8, Similarity: 0.9},
+		{ID: 6, Similarity: 0.2},
+	}, []nn.Neighbor{
+		{ID: 1, Similarity: 0.7},
+	}
 	fmt.Println(nn.Merge(2, east, west))
 	// Output: [{8 0.9} {1 0.7}]
 }

@@ -311,14 +311,16 @@ func FuzzOpenIndex(f *testing.F) {
 		f.Add(uint8(which), uint16(200), []byte{0xff}, uint16(900), []byte{1}, which%2 == 0)
 	}
 	path := filepath.Join(f.TempDir(), "index")
-	f.Fuzz(func(t *testing.T, which uint8, at uint16, patch []byte, at2 uint16, patch2 []byte, verify bool) {
-		file := slices.Clone(files[int(which)%len(files)])
-		copy(file[int(at)%len(file):], patch)
-		copy(file[int(at2)%len(file):], patch2)
-		if verify {
-			tryDamaged(t, path, file)
-		} else {
-			tryDamaged(t, path, file, nn.WithoutVerification())
-		}
-	})
+	f.Fuzz(
+		func(t *testing.T, which uint8, at uint16, patch []byte, at2 uint16, patch2 []byte, verify bool) {
+			file := slices.Clone(files[int(which)%len(files)])
+			copy(file[int(at)%len(file):], patch)
+			copy(file[int(at2)%len(file):], patch2)
+			if verify {
+				tryDamaged(t, path, file)
+			} else {
+				tryDamaged(t, path, file, nn.WithoutVerification())
+			}
+		},
+	)
 }

@@ -21,7 +21,12 @@ import (
 
 var extraSeed = flag.Uint64("seed", 0, "added to the seeds of the generated data")
 
-var builtIn = []similarity.Metric{similarity.Cosine{}, similarity.Jaccard{}, similarity.L2{}, similarity.Dot{}}
+var builtIn = []similarity.Metric{
+	similarity.Cosine{},
+	similarity.Jaccard{},
+	similarity.L2{},
+	similarity.Dot{},
+}
 
 // manhattan is a user's metric.
 type manhattan struct{}
@@ -63,7 +68,10 @@ func (m model) ranking(t require.TestingT, q mat.Vector, self int) []nn.Neighbor
 			all = append(all, nn.Neighbor{ID: id, Similarity: s})
 		}
 	}
-	slices.SortFunc(all, func(a, b nn.Neighbor) int { return cmp.Or(cmp.Compare(b.Similarity, a.Similarity), a.ID-b.ID) })
+	slices.SortFunc(
+		all,
+		func(a, b nn.Neighbor) int { return cmp.Or(cmp.Compare(b.Similarity, a.Similarity), a.ID-b.ID) },
+	)
 	return all
 }
 
@@ -81,7 +89,12 @@ func cut(ranking []nn.Neighbor, k int, opts ...nn.Option) []nn.Neighbor {
 func (m model) pairs(t require.TestingT, threshold float64) []nn.Pair {
 	var pairs []nn.Pair
 	for _, a := range m.ids() {
-		hits := cut(m.ranking(t, m.rows[a], a), nn.All, nn.WithFloor(threshold), nn.WithFilter(func(b int) bool { return b > a }))
+		hits := cut(
+			m.ranking(t, m.rows[a], a),
+			nn.All,
+			nn.WithFloor(threshold),
+			nn.WithFilter(func(b int) bool { return b > a }),
+		)
 		slices.SortFunc(hits, func(x, y nn.Neighbor) int { return x.ID - y.ID })
 		for _, h := range hits {
 			pairs = append(pairs, nn.Pair{A: a, B: h.ID, Similarity: h.Similarity})
@@ -125,6 +138,12 @@ func idsOf(hits []nn.Neighbor) []int {
 func vec(values ...float64) *mat.VecDense { return mat.NewVecDense(len(values), values) }
 
 // generate returns hostile data that m accepts.
-func generate(rng *rand.Rand, kind string, m similarity.Metric, rows, cols int, fill float64) *mat.Dense {
+func generate(
+	rng *rand.Rand,
+	kind string,
+	m similarity.Metric,
+	rows, cols int,
+	fill float64,
+) *mat.Dense {
 	return testkit.Hostile(rng, kind, m != similarity.Jaccard{} && rng.IntN(2) == 0, rows, cols, fill)
 }

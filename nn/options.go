@@ -142,9 +142,9 @@ type Strategy int
 
 // The strategies. Only the indexes of package lsh use more than the first.
 const (
-	Exact         = Strategy(topk.Exact)         // every row was scored or ruled out by a bound
-	SignatureScan = Strategy(topk.SignatureScan) // candidates came from comparing all signatures
-	HashTables    = Strategy(topk.HashTables)    // candidates came from hash buckets
+	Exact         Strategy = iota        // every row was scored or ruled out by a bound
+	SignatureScan  // candidates came from comparing all signatures
+	HashTables        // candidates came from hash buckets
 )
 
 // String returns the strategy's name.

@@ -82,7 +82,8 @@ type failingWriter int
 
 func (w *failingWriter) Write(p []byte) (int, error) {
 	n := min(len(p), int(*w))
-	if *w -= failingWriter(n); n < len(p) {
+	*w -= failingWriter(n)
+	if n < len(p) {
 		return n, errBroken
 	}
 	return n, nil
@@ -94,7 +95,11 @@ func TestAFailingWriterOrReaderIsReported(t *testing.T) {
 	for _, n := range []int{0, 20, len(file) / 2, len(file) - 1} {
 		w := failingWriter(n)
 		require.ErrorIs(t, ix.Save(t.Context(), &w), errBroken)
-		_, err := nn.LoadIndex(t.Context(), nil, io.MultiReader(bytes.NewReader(file[:n]), iotest.ErrReader(errBroken)))
+		_, err := nn.LoadIndex(
+			t.Context(),
+			nil,
+			io.MultiReader(bytes.NewReader(file[:n]), iotest.ErrReader(errBroken)),
+		)
 		require.ErrorIs(t, err, errBroken)
 	}
 	_, err := nn.LoadIndex(t.Context(), nil, strings.NewReader("1,2,3\n4,5,6\n7,8,9\n"))

@@ -64,7 +64,13 @@ func BenchmarkChanges(b *testing.B) {
 }
 
 // timeSearches times single searches on one worker.
-func timeSearches(b *testing.B, name string, ix *nn.Index, queries mat.RowViewer, opts ...nn.Option) {
+func timeSearches(
+	b *testing.B,
+	name string,
+	ix *nn.Index,
+	queries mat.RowViewer,
+	opts ...nn.Option,
+) {
 	b.Run(name, func(b *testing.B) {
 		ctx := highdim.WithWorkers(b.Context(), 1)
 		n, _ := queries.(mat.Matrix).Dims()
@@ -96,7 +102,16 @@ func BenchmarkPoints(b *testing.B) {
 // BenchmarkSubset searches lists of IDs among 500,000 × 300, beside all the rows.
 func BenchmarkSubset(b *testing.B) {
 	const rows, cols = 500_000, 300
-	ix, queries := newIndex(b, similarity.Cosine{}, uniform(b, 1, rows, cols)), uniform(b, 2, 100, cols)
+	ix, queries := newIndex(
+		b,
+		similarity.Cosine{},
+		uniform(b, 1, rows, cols),
+	), uniform(
+		b,
+		2,
+		100,
+		cols,
+	)
 	timeSearches(b, "all", ix, queries)
 	shuffled := testkit.Rand(3).Perm(rows)
 	for _, n := range []int{rows / 1000, rows / 100, rows / 10, rows / 2, rows} {
@@ -107,7 +122,16 @@ func BenchmarkSubset(b *testing.B) {
 // BenchmarkFilter searches under filters that allow one row in so many, beside none.
 func BenchmarkFilter(b *testing.B) {
 	for _, cols := range []int{300, 3} {
-		ix, queries := newIndex(b, similarity.L2{}, uniform(b, 1, 500_000, cols)), uniform(b, 2, 100, cols)
+		ix, queries := newIndex(
+			b,
+			similarity.L2{},
+			uniform(b, 1, 500_000, cols),
+		), uniform(
+			b,
+			2,
+			100,
+			cols,
+		)
 		timeSearches(b, fmt.Sprintf("%d columns, none", cols), ix, queries)
 		for _, share := range []int{2, 30, 1000, 100_000} {
 			filter := nn.WithFilter(func(id int) bool { return id%share == 0 })
@@ -119,7 +143,16 @@ func BenchmarkFilter(b *testing.B) {
 // BenchmarkOpen opens 500,000 × 300 from the page cache, and searches it beside the same in memory.
 func BenchmarkOpen(b *testing.B) {
 	const rows, cols = 500_000, 300
-	ix, queries := newIndex(b, similarity.Cosine{}, uniform(b, 1, rows, cols)), uniform(b, 2, 100, cols)
+	ix, queries := newIndex(
+		b,
+		similarity.Cosine{},
+		uniform(b, 1, rows, cols),
+	), uniform(
+		b,
+		2,
+		100,
+		cols,
+	)
 	path := filepath.Join(b.TempDir(), "index")
 	require.NoError(b, ix.SaveFile(b.Context(), path))
 	for name, opts := range map[string][]nn.OpenOption{

@@ -40,7 +40,11 @@ func TestAListOfIDsActsAsAFilterOnAPlainScan(t *testing.T) {
 		step := []int{1, 100_003}[i%2]
 		for form, cols := range []int{1, 20, 30} {
 			x := generate(rng, "counts", m, rows, cols, 9)
-			empty := []mat.Matrix{uniform(t, 1, 0, cols), uniform(t, 1, 0, cols), testkit.Documents(rng, 0, cols, 1)}
+			empty := []mat.Matrix{
+				uniform(t, 1, 0, cols),
+				uniform(t, 1, 0, cols),
+				testkit.Documents(rng, 0, cols, 1),
+			}
 			ix, oracle := newIndex(t, m, empty[form]), model{m, map[int]mat.Vector{}}
 			ids := rng.Perm(rows)
 			for row := range ids {
@@ -126,7 +130,14 @@ func TestListsCombineAndAnEmptyOneAllowsNothing(t *testing.T) {
 
 func TestASelectiveFilterLosesNothingInATree(t *testing.T) {
 	x := generate(testkit.Rand(1), "plain", similarity.L2{}, 20000, 2, 9)
-	ix, ranking := newIndex(t, similarity.L2{}, x), modelOf(similarity.L2{}, x).ranking(t, vec(1, 1), -1)
+	ix, ranking := newIndex(
+		t,
+		similarity.L2{},
+		x,
+	), modelOf(
+		similarity.L2{},
+		x,
+	).ranking(t, vec(1, 1), -1)
 	for _, share := range []int{3, 200, 5000} {
 		filter := nn.WithFilter(func(id int) bool { return id%share == 0 })
 		require.True(t, slices.Equal(cut(ranking, 10, filter), search(t, ix, vec(1, 1), 10, filter)))

@@ -87,5 +87,9 @@ func FuzzLoadVersion1(f *testing.F) {
 // requireRefusal checks that an error is one of those that a bad file may give.
 func requireRefusal(t *testing.T, err error) {
 	kinds := []error{highdim.ErrDamaged, highdim.ErrInput, highdim.ErrTooLarge}
-	require.True(t, slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) }), err)
+	require.True(
+		t,
+		slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) }),
+		err,
+	)
 }

@@ -50,7 +50,11 @@ func start(tb testing.TB, dir, saveEvery string) (*exec.Cmd, string) {
 
 // post sends a request and returns the status and the body of the answer.
 func post(url, tenant, action string, body []byte) (int, []byte, error) {
-	response, err := http.Post(url+"/tenants/"+tenant+"/"+action, "application/json", bytes.NewReader(body))
+	response, err := http.Post(
+		url+"/tenants/"+tenant+"/"+action,
+		"application/json",
+		bytes.NewReader(body),
+	)
 	if err != nil {
 		return 0, nil, err
 	}

@@ -28,10 +28,10 @@ func (r *removals) add(seg *Segment, slot int, shared *removals) {
 	if r.has(slot) {
 		return
 	}
-	switch {
-	case r.rows == 0:
+	switch r.rows {
+	case 0:
 		r.pages = make([]*removalPage, (seg.Len()+pageSlots-1)/pageSlots)
-	case r.rows == shared.rows:
+	case shared.rows: // the first slot that r adds
 		r.pages = slices.Clone(r.pages)
 	}
 	number := slot / pageSlots
