@@ -19,7 +19,8 @@ func TestSearchAllocatesOnlyItsResult(t *testing.T) {
 	rng, ctx := testkit.Rand(1), highdim.WithWorkers(t.Context(), 2)
 	for _, m := range []similarity.Metric{similarity.Cosine{}, similarity.L2{}} {
 		for _, x := range []mat.RowViewer{
-			testkit.Gaussian(rng, 10, 8), testkit.Float32(testkit.Gaussian(rng, 40000, 100)), testkit.Documents(rng, 5000, 9000, 40),
+			testkit.Gaussian(rng, 10, 8), testkit.Float32(testkit.Gaussian(rng, 40000, 100)),
+			testkit.Documents(rng, 5000, 9000, 40),
 		} {
 			ix, q, odd := newIndex(
 				t,

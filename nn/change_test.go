@@ -177,7 +177,9 @@ func TestAFilterMayChangeTheIndex(t *testing.T) {
 func TestReadersSeeWholeChangesAndMemoryStaysLevel(t *testing.T) {
 	const n, cols = 400, 64
 	ctx := t.Context()
-	for _, x := range []mat.Matrix{mat.NewDense(n, cols, nil), testkit.CSR(mat.NewDense(n, cols, nil))} {
+	for _, x := range []mat.Matrix{
+		mat.NewDense(n, cols, nil), testkit.CSR(mat.NewDense(n, cols, nil)),
+	} {
 		ix, before := newIndex(t, similarity.Dot{}, x), testkit.LiveHeap()
 		q := testkit.Gaussian(testkit.Rand(1), 1, cols).RowView(0)
 		check := func(ix *nn.Index) {

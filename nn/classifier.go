@@ -78,7 +78,9 @@ type Prediction[L comparable] struct {
 }
 
 // Predict classifies one vector.
-func (c *Classifier[L]) Predict(ctx context.Context, q mat.Vector, opts ...Option) (Prediction[L], error) {
+func (c *Classifier[L]) Predict(
+	ctx context.Context, q mat.Vector, opts ...Option,
+) (Prediction[L], error) {
 	if err := c.check(); err != nil {
 		return Prediction[L]{}, err
 	}
@@ -90,7 +92,9 @@ func (c *Classifier[L]) Predict(ctx context.Context, q mat.Vector, opts ...Optio
 }
 
 // PredictBatch classifies each row of queries.
-func (c *Classifier[L]) PredictBatch(ctx context.Context, queries mat.Matrix, opts ...Option) ([]Prediction[L], error) {
+func (c *Classifier[L]) PredictBatch(
+	ctx context.Context, queries mat.Matrix, opts ...Option,
+) ([]Prediction[L], error) {
 	if err := c.check(); err != nil {
 		return nil, err
 	}
@@ -151,7 +155,9 @@ type Evaluation[L comparable] struct {
 }
 
 // Evaluate classifies the rows of queries, whose true labels are given.
-func (c *Classifier[L]) Evaluate(ctx context.Context, queries mat.Matrix, labels []L, opts ...Option) (*Evaluation[L], error) {
+func (c *Classifier[L]) Evaluate(
+	ctx context.Context, queries mat.Matrix, labels []L, opts ...Option,
+) (*Evaluation[L], error) {
 	predictions, err := c.PredictBatch(ctx, queries, opts...)
 	if err != nil {
 		return nil, err

@@ -25,7 +25,10 @@ func checkSearches(t *testing.T, ix *nn.Index, queries mat.RowViewer, rankings [
 	for c, search := range []struct {
 		k    int
 		opts []nn.Option
-	}{{1, nil}, {10, nil}, {150, nil}, {3, []nn.Option{some}}, {nn.All, []nn.Option{floor}}, {2, []nn.Option{floor, some}}} {
+	}{
+		{1, nil}, {10, nil}, {150, nil},
+		{3, []nn.Option{some}}, {nn.All, []nn.Option{floor}}, {2, []nn.Option{floor, some}},
+	} {
 		batch, err := ix.SearchBatch(
 			highdim.WithWorkers(t.Context(), 1+c%2),
 			queries.(mat.Matrix),
@@ -68,7 +71,10 @@ func TestHostileDataIsSearchedExactly(t *testing.T) {
 					rows, cols int
 					fill       float64
 					sparse     bool
-				}{{300, 1 + rng.IntN(5), 9, false}, {400, 67, 60, false}, {1100, 150, 4, true}, {700, 200, 0.4, true}} {
+				}{
+					{300, 1 + rng.IntN(5), 9, false}, {400, 67, 60, false},
+					{1100, 150, 4, true}, {700, 200, 0.4, true},
+				} {
 					const asked = 12
 					all := generate(rng, kind, m, shape.rows+asked/2, shape.cols, shape.fill)
 					x, queries := all.Slice(
@@ -103,7 +109,9 @@ func TestLargeIndexesAreSearchedExactly(t *testing.T) {
 	)
 	for _, m := range builtIn {
 		points := generate(rng, "plain", m, 70000, 20, 99)
-		for _, c := range [][2]mat.RowViewer{{text, asked}, {long, longAsked}, {points, points.Slice(0, 6, 0, 20).(*mat.Dense)}} {
+		for _, c := range [][2]mat.RowViewer{
+			{text, asked}, {long, longAsked}, {points, points.Slice(0, 6, 0, 20).(*mat.Dense)},
+		} {
 			checkSearches(t, newIndex(t, m, c[0].(mat.Matrix)), c[1], modelOf(m, c[0]).rankings(t, c[1]))
 		}
 	}
@@ -200,7 +208,10 @@ func TestAnEmbeddingTypeKeepsItsMethod(t *testing.T) {
 func TestBoundsRuleOutMostRows(t *testing.T) {
 	rng := testkit.Rand(2)
 	for _, m := range builtIn {
-		for _, x := range []mat.Matrix{generate(rng, "plain", m, 3000, 64, 64), testkit.CSR(generate(rng, "plain", m, 3000, 300, 5))} {
+		for _, x := range []mat.Matrix{
+			generate(rng, "plain", m, 3000, 64, 64),
+			testkit.CSR(generate(rng, "plain", m, 3000, 300, 5)),
+		} {
 			var stats []nn.Stats
 			_, err := newIndex(t, m, x).Graph(t.Context(), 10, nn.WithStats(&stats))
 			require.NoError(t, err)

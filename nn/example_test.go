@@ -68,9 +68,8 @@ func ExampleIndex_Graph() {
 
 // Every row within a distance of 2.
 func ExampleWithFloor() {
-	fmt.Println(
-		towns().Search(context.Background(), mat.NewVecDense(2, []float64{3, 3}), nn.All, nn.WithFloor(-2)),
-	)
+	here := mat.NewVecDense(2, []float64{3, 3})
+	fmt.Println(towns().Search(context.Background(), here, nn.All, nn.WithFloor(-2)))
 	// Output: [{1 -1} {2 -2}] <nil>
 }
 
@@ -84,7 +83,8 @@ func ExampleWithFilter() {
 
 func ExampleWithStats() {
 	var stats []nn.Stats
-	if _, err := towns().Search(context.Background(), mat.NewVecDense(2, nil), 1, nn.WithStats(&stats)); err != nil {
+	_, err := towns().Search(context.Background(), mat.NewVecDense(2, nil), 1, nn.WithStats(&stats))
+	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(stats[0].Strategy, stats[0].Candidates)

@@ -93,7 +93,9 @@ func TestAnOpenIndexChangesInMemoryAndSavesOverItsFile(t *testing.T) {
 	smallSegments(t, 32<<10)
 	ctx, rng := t.Context(), testkit.Rand(2)
 	dense := testkit.Gaussian(rng, 900, 16)
-	for _, x := range []mat.RowViewer{dense, testkit.Float32(dense), testkit.Documents(rng, 900, 500, 9)} {
+	for _, x := range []mat.RowViewer{
+		dense, testkit.Float32(dense), testkit.Documents(rng, 900, 500, 9),
+	} {
 		ix := newIndex(t, similarity.L2{}, x.(mat.Matrix))
 		path := savedFile(t, ix)
 		before := saved(t, ix)
@@ -195,7 +197,9 @@ func TestCloseWaitsForASearchAndResultsOutliveIt(t *testing.T) {
 	_, searchErr := ix.Search(t.Context(), row, 1)
 	_, addErr := ix.Add(t.Context(), row)
 	path := filepath.Join(t.TempDir(), "index")
-	for _, err := range []error{searchErr, addErr, ix.Remove(t.Context(), 1), ix.SaveFile(t.Context(), path)} {
+	for _, err := range []error{
+		searchErr, addErr, ix.Remove(t.Context(), 1), ix.SaveFile(t.Context(), path),
+	} {
 		require.ErrorIs(t, err, fs.ErrClosed)
 	}
 }
@@ -249,7 +253,7 @@ func TestWhatFittedTheMemoryLimitLoadsUnderIt(t *testing.T) {
 	runtime.KeepAlive(block)
 }
 
-// resummed returns a file of sections with its checksums made right, as docs/formats.md lays it out.
+// resummed returns a file of sections with its checksums made right; see docs/formats.md.
 func resummed(file []byte) []byte {
 	file = slices.Clone(file)
 	for at := len("highdim index 2\n"); at+20 <= len(file); {

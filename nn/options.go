@@ -7,7 +7,6 @@ import (
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/search"
-	"github.com/highdim-go/highdim/internal/topk"
 )
 
 // All is the k that asks for every row that passes the options.
@@ -142,9 +141,9 @@ type Strategy int
 
 // The strategies. Only the indexes of package lsh use more than the first.
 const (
-	Exact         Strategy = iota        // every row was scored or ruled out by a bound
-	SignatureScan  // candidates came from comparing all signatures
-	HashTables        // candidates came from hash buckets
+	Exact         Strategy = iota // every row was scored or ruled out by a bound
+	SignatureScan                 // candidates came from comparing all signatures
+	HashTables                    // candidates came from hash buckets
 )
 
 // String returns the strategy's name.

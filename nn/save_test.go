@@ -109,7 +109,9 @@ func TestAFailingWriterOrReaderIsReported(t *testing.T) {
 func TestAnIndexOfManyFramesAndSegmentsLoadsWhole(t *testing.T) {
 	rng := testkit.Rand(9)
 	dense := testkit.Gaussian(rng, 9000, 41)
-	for _, x := range []mat.Matrix{dense, testkit.Float32(dense), testkit.Documents(rng, 9000, 5000, 30)} {
+	for _, x := range []mat.Matrix{
+		dense, testkit.Float32(dense), testkit.Documents(rng, 9000, 5000, 30),
+	} {
 		ix := newIndex(t, similarity.L2{}, x)
 		for _, change := range []func() error{
 			func() error { return nil },

@@ -140,7 +140,7 @@ func BenchmarkFilter(b *testing.B) {
 	}
 }
 
-// BenchmarkOpen opens 500,000 × 300 from the page cache, and searches it beside the same in memory.
+// BenchmarkOpen opens 500,000 × 300 from the page cache, and searches it there and in memory.
 func BenchmarkOpen(b *testing.B) {
 	const rows, cols = 500_000, 300
 	ix, queries := newIndex(

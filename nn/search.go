@@ -57,9 +57,10 @@ func (ix *Index) Search(
 func (ix *Index) SearchBatch(
 	ctx context.Context, queries mat.Matrix, k int, opts ...Option,
 ) ([][]Neighbor, error) {
-	return ix.collect(ctx, k, opts, func(s *search.Snapshot, req search.Request) (*search.Batch, error) {
+	start := func(s *search.Snapshot, req search.Request) (*search.Batch, error) {
 		return s.Queries(ctx, queries, req)
-	})
+	}
+	return ix.collect(ctx, k, opts, start)
 }
 
 // Graph returns the k nearest neighbours of each stored row, in the order of [Index.IDs]. A row is
@@ -115,8 +116,10 @@ func neighbors(hits []topk.Hit) []Neighbor {
 
 // byRank orders neighbours best first, ties to the lower ID.
 func byRank(a, b Neighbor) int {
-	return topk.Rank(topk.Hit{Key: a.ID, Score: a.Similarity}, topk.Hit{Key: b.ID, Score: b.Similarity})
+	return topk.Rank(a.hit(), b.hit())
 }
+
+func (n Neighbor) hit() topk.Hit { return topk.Hit{Key: n.ID, Score: n.Similarity} }
 
 // Merge returns the k best of the neighbours that several shards found for one query, as one index
 // of all their rows would. The shards must use one set of IDs, which [Index.Upsert] arranges; an ID

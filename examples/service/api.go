@@ -78,7 +78,9 @@ func routes(c *collection) http.Handler {
 	return http.NewCrossOriginProtection().Handler(mux)
 }
 
-func (c *collection) serveUpsert(_ context.Context, tenant string, r upsertRequest) (changeResponse, error) {
+func (c *collection) serveUpsert(
+	_ context.Context, tenant string, r upsertRequest,
+) (changeResponse, error) {
 	errs := []error{inRange("the number of items", len(r.Items), 1, maxItems)}
 	for _, it := range r.Items {
 		errs = append(errs,
@@ -92,7 +94,9 @@ func (c *collection) serveUpsert(_ context.Context, tenant string, r upsertReque
 	return changeResponse{len(r.Items)}, c.upsert(tenant, r.Items)
 }
 
-func (c *collection) serveDelete(_ context.Context, tenant string, r deleteRequest) (changeResponse, error) {
+func (c *collection) serveDelete(
+	_ context.Context, tenant string, r deleteRequest,
+) (changeResponse, error) {
 	if err := inRange("the number of keys", len(r.Keys), 1, maxItems); err != nil {
 		return changeResponse{}, err
 	}
@@ -100,12 +104,15 @@ func (c *collection) serveDelete(_ context.Context, tenant string, r deleteReque
 	return changeResponse{count}, err
 }
 
-func (c *collection) serveSearch(ctx context.Context, tenant string, r searchRequest) (searchResponse, error) {
+func (c *collection) serveSearch(
+	ctx context.Context, tenant string, r searchRequest,
+) (searchResponse, error) {
 	k := defaultK
 	if r.K != nil {
 		k = *r.K
 	}
-	err := cmp.Or(inRange("k", k, 1, maxItems), inRange("the length of the vector", len(r.Vector), 1, maxWidth))
+	err := cmp.Or(inRange("k", k, 1, maxItems),
+		inRange("the length of the vector", len(r.Vector), 1, maxWidth))
 	if err != nil {
 		return searchResponse{}, err
 	}

@@ -143,7 +143,9 @@ func (c *collection) replay(ctx context.Context, r record, ids []int) error {
 }
 
 // search returns a tenant's k items that are most similar to a vector.
-func (c *collection) search(ctx context.Context, tenant string, vector []component, k int) ([]hit, error) {
+func (c *collection) search(
+	ctx context.Context, tenant string, vector []component, k int,
+) ([]hit, error) {
 	hits := []hit{}
 	index := c.index.Load()
 	if index == nil {

@@ -51,7 +51,9 @@ func run(ctx context.Context, addr, dir string, saveEvery time.Duration) (err er
 	}
 	log.Printf("listening on http://%s", listener.Addr())
 
-	server := &http.Server{Handler: routes(c), ReadTimeout: requestTimeout, WriteTimeout: requestTimeout}
+	server := &http.Server{
+		Handler: routes(c), ReadTimeout: requestTimeout, WriteTimeout: requestTimeout,
+	}
 	ctx, stop := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	defer background.Wait()

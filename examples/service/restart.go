@@ -26,7 +26,7 @@ func openCollection(ctx context.Context, dir string) (*collection, error) {
 	}
 	db, err := bbolt.Open(filepath.Join(dir, "record.db"), 0o600, &bbolt.Options{Timeout: time.Second})
 	if err != nil {
-		return nil, fmt.Errorf("opening the record in %s, which one service at a time can use: %w", dir, err)
+		return nil, fmt.Errorf("opening %s (is another service using it?): %w", dir, err)
 	}
 	c := &collection{db: db, indexPath: filepath.Join(dir, "index")}
 	err = db.Update(createBuckets)

@@ -22,7 +22,8 @@ func createUnnamed(dir string, mode fs.FileMode) (*os.File, error) {
 
 func giveName(f *os.File, name string) error {
 	self := descriptors + strconv.Itoa(int(f.Fd()))
-	if err := unix.Linkat(unix.AT_FDCWD, self, unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW); err != nil {
+	err := unix.Linkat(unix.AT_FDCWD, self, unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW)
+	if err != nil {
 		return &os.PathError{Op: "link", Path: name, Err: err}
 	}
 	return nil

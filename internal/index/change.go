@@ -120,9 +120,10 @@ func (ix *Index) compact(ctx context.Context, changed int64) {
 		if ix.overdue {
 			limit = context.WithoutCancel(ctx)
 		}
-		copied, err := ix.apply(limit, func(ctx context.Context, s *search.Snapshot) (store.Change, error) {
+		merge := func(ctx context.Context, s *search.Snapshot) (store.Change, error) {
 			return s.Rows.Compact(ctx, group)
-		})
+		}
+		copied, err := ix.apply(limit, merge)
 		ix.overdue = err != nil && limit.Err() != nil
 		if err != nil {
 			return

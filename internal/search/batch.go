@@ -45,7 +45,9 @@ func (s *Snapshot) Queries(ctx context.Context, x mat.Matrix, req Request) (*Bat
 }
 
 // Check passes x through the checks that queries get, and returns it with its rows' sizes.
-func (s *Snapshot) Check(ctx context.Context, name string, x mat.Matrix) (matrix.Matrix, []float64, error) {
+func (s *Snapshot) Check(
+	ctx context.Context, name string, x mat.Matrix,
+) (matrix.Matrix, []float64, error) {
 	m, err := s.Rows.View(ctx, name, x)
 	if err == nil {
 		err = s.Rows.CheckWidth(name, m.Cols, m.Form == matrix.Sparse)

@@ -116,7 +116,9 @@ func (one *single) scan(ctx context.Context, s *Snapshot, q *topk.Collector) err
 }
 
 // scanShared deals the parts of all the structures to workers, and gathers their hits in q.
-func (one *single) scanShared(ctx context.Context, s *Snapshot, q *topk.Collector, workers int) error {
+func (one *single) scanShared(
+	ctx context.Context, s *Snapshot, q *topk.Collector, workers int,
+) error {
 	one.parts = one.parts[:0]
 	for segment, structure := range s.Structures {
 		for part := range structure.Parts() {

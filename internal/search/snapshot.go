@@ -70,7 +70,9 @@ const (
 const minStructureRows = 16
 
 // build chooses and builds the structure of a new segment. earlier is the snapshot before s.
-func (s *Snapshot) build(ctx context.Context, seg *store.Segment, earlier *Snapshot) (scan.Structure, error) {
+func (s *Snapshot) build(
+	ctx context.Context, seg *store.Segment, earlier *Snapshot,
+) (scan.Structure, error) {
 	kind := s.Rows.Kind
 	switch {
 	case kind == metric.Custom || seg.Len() < minStructureRows:
@@ -154,7 +156,9 @@ func (s *Snapshot) cost() float64 {
 
 // extract returns a snapshot of copies of some rows, which are in order of ID. It keeps the
 // selector only if that serves a request with this recall.
-func (s *Snapshot) extract(ctx context.Context, places []store.Place, recall float64) (*Snapshot, error) {
+func (s *Snapshot) extract(
+	ctx context.Context, places []store.Place, recall float64,
+) (*Snapshot, error) {
 	change, err := s.Rows.Extract(ctx, s.Policy, places)
 	if err != nil {
 		return nil, err

@@ -36,7 +36,9 @@ func (s *Snapshot) NewIDs(n int) ([]int, error) {
 
 // Upsert stores a copy of the rows of x, which it checks, under the given IDs. Rows that have
 // those IDs already are removed.
-func (s *Snapshot) Upsert(ctx context.Context, p Policy, ids []int, x *matrix.Matrix) (Change, error) {
+func (s *Snapshot) Upsert(
+	ctx context.Context, p Policy, ids []int, x *matrix.Matrix,
+) (Change, error) {
 	if len(ids) != x.Rows {
 		return Change{}, errs.Inputf("%d IDs for %d rows", len(ids), x.Rows)
 	}

@@ -11,8 +11,8 @@ import (
 
 // Subset is some of the live rows of one snapshot.
 type Subset struct {
-	slots  [][]int32 // for each segment, ascending
-	n      int
+	slots [][]int32 // for each segment, ascending
+	n     int
 
 	listed IDSet    // workspace for a long list
 	bitmap []uint64 // and for sorting slots
@@ -130,7 +130,9 @@ func Ascending(slots []int32, n int) bool {
 
 // Where returns the live rows whose IDs allow accepts, among those of within unless that is
 // nil. It calls allow on the pool.
-func (s *Snapshot) Where(ctx context.Context, within *Subset, allow func(int) bool) (*Subset, error) {
+func (s *Snapshot) Where(
+	ctx context.Context, within *Subset, allow func(int) bool,
+) (*Subset, error) {
 	u := &Subset{slots: make([][]int32, len(s.Segments))}
 	err := parallel.For(ctx, len(s.Segments), func(_, i int) error {
 		ids := s.Segments[i].IDs

@@ -24,8 +24,8 @@ var scores = rapid.OneOf(
 
 func TestSorterAgreesWithComparing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		from := rapid.SampledFrom([]*rapid.Generator[float64]{scores, rapid.Float64Range(-1, 1), rapid.Just(0.5)}).
-			Draw(t, "kind")
+		kinds := []*rapid.Generator[float64]{scores, rapid.Float64Range(-1, 1), rapid.Just(0.5)}
+		from := rapid.SampledFrom(kinds).Draw(t, "kind")
 		hits := make([]Hit, rapid.IntRange(0, 200).Draw(t, "n"))
 		for i := range hits {
 			hits[i] = Hit{i * 37 % 211, from.Draw(t, "score")}

@@ -52,7 +52,9 @@ func Read(ctx context.Context, r io.Reader, segmentBytes int) (*File, error) {
 		return nil, errs.Damagedf("the saved index's header contradicts itself")
 	}
 	file := &File{Settings: make([]byte, h.SettingsSize)}
-	stored := store.Header{Kind: h.Kind, Form: h.Form, MinCols: h.MinCols, Cols: h.Cols, NextID: h.NextID}
+	stored := store.Header{
+		Kind: h.Kind, Form: h.Form, MinCols: h.MinCols, Cols: h.Cols, NextID: h.NextID,
+	}
 	if file.Empty, err = stored.Empty(); err != nil {
 		return nil, err
 	}
@@ -83,7 +85,9 @@ func Read(ctx context.Context, r io.Reader, segmentBytes int) (*File, error) {
 }
 
 // readRows reads the IDs and the rows, which the file holds as one array for each field.
-func readRows(in *format.Reader, empty *store.Snapshot, n, segmentBytes int) ([]*store.Segment, error) {
+func readRows(
+	in *format.Reader, empty *store.Snapshot, n, segmentBytes int,
+) ([]*store.Segment, error) {
 	ids, err := format.ReadArray[int](in, n)
 	if err != nil {
 		return nil, err

@@ -77,7 +77,9 @@ func (c *Codes) paddedRows() int { return kernel.RoundUp(c.rows, kernel.CodeRows
 
 // Build rounds a segment's rows. If other, which may be nil, is the codes of another segment
 // and their centre suits this one, the two share it, and a query is rounded once for both.
-func Build(ctx context.Context, kind metric.Kind, seg *store.Segment, other *Codes) (*Codes, error) {
+func Build(
+	ctx context.Context, kind metric.Kind, seg *store.Segment, other *Codes,
+) (*Codes, error) {
 	c := shaped(seg)
 	c.frame = fitFrame(kind, seg, other)
 	c.bounds = memory.Make[kernel.CodeBound](c.paddedRows())

@@ -122,7 +122,8 @@ func (s *scanner) scanProducts(ctx context.Context, lo, hi int) error {
 }
 
 // offerProducts offers the rows from first on, given their products with the query's vector a,
-// and ‖a‖². A product's rounding is bounded through ‖a‖‖b‖ ≤ (‖a‖² + ‖b‖²)/2.
+// and ‖a‖². A product's rounding is bounded through
+// ‖a‖‖b‖ ≤ (‖a‖² + ‖b‖²)/2.
 func (s *scanner) offerProducts(q *query, first int, square float64, products []float64) {
 	const underflow = 1e-290
 	rounding := metric.SumRounding(len(q.Val))

@@ -84,7 +84,9 @@ func (q *query) bounds(segment, slot int, b *kernel.CodeBound, sum int32) (low, 
 	bias := float64(b.Bias)
 	if q.Kind.UsesMinima() {
 		size := q.Rows.Segments[segment].Sizes[slot]
-		return metric.JaccardBounds(q.Size, size, overlap-float64(b.Error)-q.added, overlap+bias+q.takenOff)
+		least := overlap - float64(b.Error) - q.added
+		most := overlap + bias + q.takenOff
+		return metric.JaccardBounds(q.Size, size, least, most)
 	}
 	key := overlap + bias + q.shift
 	radius := q.norm*float64(b.Error) + q.residual*float64(b.Size) + q.margin
