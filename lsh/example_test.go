@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -19,7 +21,8 @@ func embeddings() (x, queries *mat.Dense) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	x, queries = mat.NewDense(50_000, 64, nil), mat.NewDense(100, 64, nil)
 	x.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() }, x)
-	queries.Apply(func(i, j int, _ float64) float64 { return x.At(i, j) + rng.NormFloat64()/20 }, queries)
+	nearRow := func(i, j int, _ float64) float64 { return x.At(i, j) + rng.NormFloat64()/20 }
+	queries.Apply(nearRow, queries)
 	return x, queries
 }
 
@@ -35,7 +38,8 @@ func ExampleNewHyperplaneIndex() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("row %d, cosine %.3f, by %v; rows examined: %d\n", hits[0].ID, hits[0].Similarity, stats[0].Strategy, stats[0].Candidates)
+	fmt.Printf("row %d, cosine %.3f, by %v; rows examined: %d\n",
+		hits[0].ID, hits[0].Similarity, stats[0].Strategy, stats[0].Candidates)
 	// Output: row 42, cosine 0.999, by hash tables; rows examined: 1
 }
 
@@ -79,7 +83,8 @@ func ExampleHyperplaneIndex_Hashes() {
 
 func ExampleLoadHyperplaneIndex() {
 	ctx := context.Background()
-	h, err := lsh.NewHyperplaneIndex(ctx, mat.NewDense(2, 3, []float64{1, 0, 0, 0, 1, 1}), lsh.Config{})
+	x := mat.NewDense(2, 3, []float64{1, 0, 0, 0, 1, 1})
+	h, err := lsh.NewHyperplaneIndex(ctx, x, lsh.Config{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -93,6 +98,37 @@ func ExampleLoadHyperplaneIndex() {
 	}
 	fmt.Println(loaded.Dims())
 	// Output: 2 3
+}
+
+func ExampleOpenHyperplaneIndex() {
+	ctx := context.Background()
+	dir, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	path := filepath.Join(dir, "embeddings.index")
+
+	x, queries := embeddings()
+	built, err := lsh.NewHyperplaneIndex(ctx, x, lsh.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := built.SaveFile(ctx, path); err != nil {
+		log.Fatal(err)
+	}
+
+	// Nothing is signed or sorted again: searches read the tables in the file.
+	h, err := lsh.OpenHyperplaneIndex(ctx, path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	hits, err := h.Search(ctx, queries.RowView(7), 1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(hits[0].ID, h.Close())
+	// Output: 7 <nil>
 }
 
 func ExampleNewMinHashIndex() {
@@ -136,8 +172,13 @@ func ExampleHandoutConfig() {
 	}
 	near, _ := lsh.FindProbability(0.1, c.Bits, c.Tables)
 	far, _ := lsh.ExpectedCandidates(1000, 0.2, c.Bits, c.Tables)
-	fmt.Printf("%d tables of %d bits find a row at 0.1 rad with probability %.3f, and %.0f of 1,000 at 0.2 rad\n", c.Tables, c.Bits, near, far)
-	// Output: 159 tables of 104 bits find a row at 0.1 rad with probability 0.996, and 156 of 1,000 at 0.2 rad
+	fmt.Printf("%d tables of %d bits\n", c.Tables, c.Bits)
+	fmt.Printf("find a row at 0.1 rad with probability %.3f,\n", near)
+	fmt.Printf("and %.0f of 1,000 at 0.2 rad\n", far)
+	// Output:
+	// 159 tables of 104 bits
+	// find a row at 0.1 rad with probability 0.996,
+	// and 156 of 1,000 at 0.2 rad
 }
 
 func ExampleConfigFor() {

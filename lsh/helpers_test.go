@@ -92,16 +92,32 @@ func families() []family {
 	const n, queries = 1200, 30
 	rng := testkit.Rand(7)
 	all := []family{
-		{name: "tables", metric: similarity.Cosine{}, x: clusters(rng, n+queries, 24, 100, 0.2), eagerness: 3000, uses: nn.HashTables},
-		{name: "scan", metric: similarity.Cosine{}, x: clusters(rng, n+queries, 130, 20, 0.5), eagerness: 200, uses: nn.SignatureScan},
-		{name: "sparse", metric: similarity.Cosine{}, x: texts(rng, n+queries, 0.05), sparse: true, eagerness: 30_000, uses: nn.HashTables},
-		{name: "minhash", metric: similarity.Jaccard{}, x: texts(rng, n+queries, 0.2), sparse: true, eagerness: 30_000, uses: nn.HashTables},
-		{name: "dense minhash", metric: similarity.Jaccard{}, x: texts(rng, n+queries, 0.2), eagerness: 3000, uses: nn.HashTables},
+		{
+			name: "tables", metric: similarity.Cosine{}, x: clusters(rng, n+queries, 24, 100, 0.2),
+			eagerness: 3000, uses: nn.HashTables,
+		},
+		{
+			name: "scan", metric: similarity.Cosine{}, x: clusters(rng, n+queries, 130, 20, 0.5),
+			eagerness: 200, uses: nn.SignatureScan,
+		},
+		{
+			name: "sparse", metric: similarity.Cosine{}, x: texts(rng, n+queries, 0.05),
+			sparse: true, eagerness: 30_000, uses: nn.HashTables,
+		},
+		{
+			name: "minhash", metric: similarity.Jaccard{}, x: texts(rng, n+queries, 0.2),
+			sparse: true, eagerness: 30_000, uses: nn.HashTables,
+		},
+		{
+			name: "dense minhash", metric: similarity.Jaccard{}, x: texts(rng, n+queries, 0.2),
+			eagerness: 3000, uses: nn.HashTables,
+		},
 	}
 	for i := range all {
 		f := &all[i]
 		_, cols := f.x.Dims()
-		f.x, f.queries = f.x.Slice(0, n, 0, cols).(*mat.Dense), f.x.Slice(n, n+queries, 0, cols).(*mat.Dense)
+		f.queries = f.x.Slice(n, n+queries, 0, cols).(*mat.Dense)
+		f.x = f.x.Slice(0, n, 0, cols).(*mat.Dense)
 	}
 	return all
 }

@@ -3,8 +3,9 @@ package lsh_test
 import (
 	"bytes"
 	"context"
+	"io/fs"
 	"math"
-	"os"
+	"reflect"
 	"slices"
 	"sync"
 	"testing"
@@ -31,7 +32,13 @@ type outcome struct {
 var searches = []struct {
 	k   int
 	opt nn.Option
-}{{1, nil}, {4, nil}, {2, nn.WithFilter(func(id int) bool { return id%3 > 0 })}, {3, nn.WithFloor(0.6)}, {nn.All, nn.WithFloor(0.8)}}
+}{
+	{1, nil},
+	{4, nil},
+	{2, nn.WithFilter(func(id int) bool { return id%3 > 0 })},
+	{3, nn.WithFloor(0.6)},
+	{nn.All, nn.WithFloor(0.8)},
+}
 
 func (o *outcome) add(lists [][]nn.Neighbor, stats []nn.Stats) {
 	for i, s := range stats {
@@ -91,8 +98,9 @@ func TestAnswersDependOnTheLiveRowsAlone(t *testing.T) {
 				require.Equal(t, want, inBatches(ctx, f.load(ctx, bytes.NewReader(saved.Bytes())), f.queries))
 			}
 			loaded := f.load(ctx, &saved)
-			require.Equal(t, must(h.Graph(ctx, 3)), must(loaded.Graph(highdim.WithWorkers(ctx, 1), 3)))
-			require.Equal(t, pairsOf(h.Join(ctx, 0.8)), pairsOf(loaded.Join(highdim.WithWorkers(ctx, 1), 0.8)))
+			alone := highdim.WithWorkers(ctx, 1)
+			require.Equal(t, must(h.Graph(ctx, 3)), must(loaded.Graph(alone, 3)))
+			require.Equal(t, pairsOf(h.Join(ctx, 0.8)), pairsOf(loaded.Join(alone, 0.8)))
 		})
 	}
 }
@@ -102,18 +110,23 @@ func TestHardCasesAreAnsweredInFull(t *testing.T) {
 		t.Run(f.name, func(t *testing.T) {
 			ctx, x := t.Context(), mat.DenseCopyOf(f.x)
 			n, cols := x.Dims()
-			for i := range n / 2 { // a crowd of identical rows, a zero row and rows of wild scale
+			for i := range n / 2 { // a crowd of identical rows, a zero row and rows of extreme scale
 				x.SetRow(i, f.x.RawRowView(0))
 			}
 			for i, scale := range []float64{0, 1e-300, 1e300} {
 				row := x.RowView(n - 1 - i).(*mat.VecDense)
 				row.ScaleVec(scale, row)
 			}
-			h, exact := f.build(ctx, f.form(x), lsh.Config{Recall: 0.9999}), must(nn.NewIndex(ctx, f.metric, f.form(x)))
+			h := f.build(ctx, f.form(x), lsh.Config{Recall: 0.9999})
+			exact := must(nn.NewIndex(ctx, f.metric, f.form(x)))
 			queries := mat.NewDense(4, cols, slices.Concat(x.RawRowView(0), x.RawMatrix().Data[(n-3)*cols:]))
 			for _, k := range []int{1, 5, n + 1} {
-				for _, opt := range []nn.Option{nil, nn.WithFloor(1), nn.WithFloor(2), nn.WithFloor(-1), nn.WithFilter(func(id int) bool { return id >= n-2 })} {
-					require.Equal(t, must(exact.SearchBatch(ctx, queries, k, opt)), must(h.SearchBatch(ctx, queries, k, opt)))
+				for _, opt := range []nn.Option{
+					nil, nn.WithFloor(1), nn.WithFloor(2), nn.WithFloor(-1),
+					nn.WithFilter(func(id int) bool { return id >= n-2 }),
+				} {
+					want := must(exact.SearchBatch(ctx, queries, k, opt))
+					require.Equal(t, want, must(h.SearchBatch(ctx, queries, k, opt)))
 				}
 			}
 		})
@@ -146,9 +159,14 @@ func TestFailuresLeaveTheIndexUsable(t *testing.T) {
 		ctx := t.Context()
 		h := f.build(ctx, f.form(f.x), lsh.Config{})
 		want := inBatches(ctx, h, f.queries)
-		require.Panics(t, func() { _, _ = h.SearchBatch(ctx, f.queries, 3, nn.WithFilter(func(int) bool { panic("filter") })) })
+		panicking := nn.WithFilter(func(int) bool { panic("filter") })
+		require.Panics(t, func() { _, _ = h.SearchBatch(ctx, f.queries, 3, panicking) })
 		cancelled, cancel := context.WithCancel(ctx)
-		require.ErrorIs(t, errorOf(h.Graph(cancelled, 3, nn.WithFilter(func(int) bool { cancel(); return true }))), context.Canceled)
+		cancelling := nn.WithFilter(func(int) bool {
+			cancel()
+			return true
+		})
+		require.ErrorIs(t, errorOf(h.Graph(cancelled, 3, cancelling)), context.Canceled)
 		cancel()
 		bad := mat.DenseCopyOf(f.queries)
 		bad.Set(1, 0, math.NaN())
@@ -162,15 +180,19 @@ func TestBadSettings(t *testing.T) {
 	for _, c := range []lsh.Config{
 		{Recall: -0.1}, {Recall: 1.1}, {Recall: math.NaN()}, {Memory: -1}, {Memory: math.NaN()},
 		{Bits: 4}, {Tables: 4}, {MaxCandidates: 4}, {Bits: -1, Tables: 1},
-		{Bits: 4, Tables: 4, Recall: 0.9}, {Bits: 4, Tables: 4, Memory: 1}, {Recall: 0.9, MaxCandidates: -1},
+		{Bits: 4, Tables: 4, Recall: 0.9}, {Bits: 4, Tables: 4, Memory: 1},
+		{Recall: 0.9, MaxCandidates: -1},
 	} {
 		require.ErrorIs(t, errorOf(lsh.NewHyperplaneIndex(ctx, x, c)), highdim.ErrInput, "%+v", c)
 		require.ErrorIs(t, errorOf(lsh.NewMinHashIndex(ctx, x, c)), highdim.ErrInput, "%+v", c)
 	}
-	require.ErrorIs(t, errorOf(lsh.NewHyperplaneIndex(ctx, x, lsh.Config{Bits: math.MaxInt, Tables: math.MaxInt})), highdim.ErrTooLarge)
+	huge := lsh.Config{Bits: math.MaxInt, Tables: math.MaxInt}
+	require.ErrorIs(t, errorOf(lsh.NewHyperplaneIndex(ctx, x, huge)), highdim.ErrTooLarge)
 	require.ErrorIs(t, errorOf(lsh.NewHyperplaneIndex(ctx, nil, lsh.Config{})), highdim.ErrInput)
-	require.ErrorIs(t, errorOf(must(lsh.NewHyperplaneIndex(ctx, x, lsh.Config{})).Hashes(ctx, x)), highdim.ErrInput)
-	require.ErrorContains(t, errorOf(lsh.NewMinHashIndex(ctx, mat.NewDense(1, 2, []float64{1, -2}), lsh.Config{})), "row 0, column 1")
+	withRecall := must(lsh.NewHyperplaneIndex(ctx, x, lsh.Config{}))
+	require.ErrorIs(t, errorOf(withRecall.Hashes(ctx, x)), highdim.ErrInput)
+	_, err := lsh.NewMinHashIndex(ctx, mat.NewDense(1, 2, []float64{1, -2}), lsh.Config{})
+	require.ErrorContains(t, err, "row 0, column 1")
 }
 
 func TestOneEntryAmongABillionColumns(t *testing.T) {
@@ -184,35 +206,55 @@ func TestOneEntryAmongABillionColumns(t *testing.T) {
 	}
 }
 
-func TestSavedFilesKeepTheirFormat(t *testing.T) {
-	ctx := t.Context()
-	x := mat.NewDense(3, 4, []float64{1, 0, 2, 0, 1, 0.5, 2, 0, 0, 3, 0, 1})
-	hyperplanes := func(b []byte) (anyIndex, error) { return lsh.LoadHyperplaneIndex(ctx, bytes.NewReader(b)) }
-	minHash := func(b []byte) (anyIndex, error) { return lsh.LoadMinHashIndex(ctx, bytes.NewReader(b)) }
-	for name, c := range map[string]struct {
-		h           anyIndex
-		load, wrong func([]byte) (anyIndex, error)
-	}{
-		"textbook":   {must(lsh.NewHyperplaneIndex(ctx, x, lsh.Config{Bits: 3, Tables: 2, MaxCandidates: -1, Seed: 1})), hyperplanes, minHash},
-		"hyperplane": {must(lsh.NewHyperplaneIndex(ctx, x, lsh.Config{Recall: 0.9, Memory: 2, Seed: 1})), hyperplanes, minHash},
-		"exact":      {must(lsh.NewHyperplaneIndex(ctx, x, lsh.Config{Recall: 1})), hyperplanes, minHash},
-		"minhash":    {must(lsh.NewMinHashIndex(ctx, testkit.CSR(x), lsh.Config{Seed: 1})), minHash, hyperplanes},
-	} {
-		var now bytes.Buffer
-		require.NoError(t, c.h.Save(ctx, &now))
-		path := "testdata/" + name + "-v1.bin"
-		saved := must(os.ReadFile(path))
-		require.Equal(t, must(c.h.Graph(ctx, 2)), must(must(c.load(saved)).Graph(ctx, 2)))
-		require.ErrorIs(t, errorOf(c.wrong(saved)), highdim.ErrInput)
-		require.ErrorContains(t, errorOf(nn.LoadIndex(ctx, nil, &now)), "package lsh")
-		for i := range saved {
-			require.ErrorIs(t, errorOf(c.load(saved[:i])), highdim.ErrDamaged)
-			saved[i] ^= 4
-			require.ErrorIs(t, errorOf(c.load(saved)), highdim.ErrDamaged)
-			saved[i] ^= 4
+func TestBothIndexesHaveEveryMethodOfTheExactOne(t *testing.T) {
+	for _, h := range []any{lsh.HyperplaneIndex{}, lsh.MinHashIndex{}} {
+		for want, exact := range reflect.ValueOf(new(nn.Index)).Methods() {
+			got := reflect.ValueOf(h).MethodByName(want.Name)
+			require.True(t, got.IsValid(), "%T lacks %s", h, want.Name)
+			require.Equal(t, exact.Type(), got.Type(), want.Name)
 		}
 	}
-	var plain bytes.Buffer
-	require.NoError(t, must(nn.NewIndex(ctx, similarity.Cosine{}, x)).Save(ctx, &plain))
-	require.ErrorContains(t, errorOf(hyperplanes(plain.Bytes())), "package nn")
+}
+
+func TestUnusableIndexesGiveErrors(t *testing.T) {
+	ctx, x := t.Context(), mat.NewDense(1, 2, []float64{1, 2})
+	exact := must(nn.NewIndex(ctx, similarity.Cosine{}, x))
+	closed := must(lsh.NewHyperplaneIndex(ctx, x, lsh.Config{Bits: 1, Tables: 1}))
+	require.NoError(t, closed.Close())
+	require.ErrorIs(t, errorOf(closed.Hashes(ctx, x)), fs.ErrClosed)
+	for _, err := range []error{
+		errorOf(new(lsh.HyperplaneIndex).Hashes(ctx, x)),
+		errorOf(new(lsh.MinHashIndex).Add(ctx, x)),
+		errorOf(lsh.MeasureRecall(ctx, lsh.HyperplaneIndex{}, exact, x, 1)),
+		errorOf(lsh.MeasureRecall(ctx, (*lsh.MinHashIndex)(nil), exact, x, 1)),
+		errorOf(lsh.MeasureRecall(ctx, exact, (*lsh.HyperplaneIndex)(nil), x, 1)),
+		errorOf(lsh.LoadMinHashIndex(ctx, (*bytes.Buffer)(nil))),
+		errorOf(lsh.NewHyperplaneIndex(ctx, (*mat.Dense)(nil), lsh.Config{})),
+	} {
+		require.ErrorIs(t, err, highdim.ErrInput)
+	}
+}
+
+func TestListsOfIDsLimitTheAnswer(t *testing.T) {
+	for _, f := range families() {
+		t.Run(f.name, func(t *testing.T) {
+			ctx, rng := t.Context(), testkit.Rand(6)
+			n, _ := f.x.Dims()
+			h := f.build(ctx, f.form(f.x), lsh.Config{Recall: 0.9999})
+			exact := must(nn.NewIndex(ctx, f.metric, f.form(f.x)))
+			lists := make([][]int, f.queries.RawMatrix().Rows)
+			for i := range lists { // some of the IDs are unknown
+				lists[i] = rng.Perm(n + 50)[:[]int{0, 5, n / 2, n}[i%4]]
+			}
+			for _, opt := range []nn.Option{nn.WithIDs(lists[2]), nn.WithIDLists(lists)} {
+				var stats []nn.Stats
+				got := must(h.SearchBatch(ctx, f.queries, 2, opt, nn.WithStats(&stats)))
+				require.Equal(t, must(exact.SearchBatch(ctx, f.queries, 2, opt)), got)
+				require.Less(t, shareBy(stats, nn.Exact), 1.0, "long lists are hashed")
+				require.Equal(t, 1.0, must(lsh.MeasureRecall(ctx, h, exact, f.queries, 2, opt)))
+			}
+			among := nn.WithIDs(lists[2])
+			require.Equal(t, pairsOf(exact.Join(ctx, 0.85, among)), pairsOf(h.Join(ctx, 0.85, among)))
+		})
+	}
 }

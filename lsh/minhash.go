@@ -84,8 +84,8 @@ func (m MinHash) Signatures(ctx context.Context, x mat.Matrix) ([]Signature, err
 }
 
 // Similarity returns the share of places in which two signatures of one [MinHash] agree. That
-// estimates the vectors' Jaccard similarity J without bias, with variance J(1 − J)/Hashes. Like J,
-// it is 0 for a zero vector.
+// estimates the vectors' Jaccard similarity J without bias, with variance J(1 − J)/Hashes. Like
+// J, it is 0 for a zero vector.
 func (s Signature) Similarity(other Signature) (float64, error) {
 	if len(s) != len(other) || len(s) == 0 {
 		return 0, errs.Inputf("the signatures have %d and %d hashes", len(s), len(other))

@@ -26,10 +26,12 @@ func TestMinHashAgreementIsBinomial(t *testing.T) {
 			for _, hashes := range []int{1, 24} {
 				x := mat.NewDense(2, len(pair)/2, nil)
 				x.Scale(scale, mat.NewDense(2, len(pair)/2, pair))
-				j, estimates := must(similarity.Jaccard{}.Similarity(x.RowView(0), x.RowView(1))), make([]float64, seeds)
+				j := must(similarity.Jaccard{}.Similarity(x.RowView(0), x.RowView(1)))
+				estimates := make([]float64, seeds)
 				for seed := range estimates {
 					m := lsh.MinHash{Hashes: hashes, Seed: uint64(seed)}
-					estimates[seed] = must(must(m.Signature(x.RowView(0))).Similarity(must(m.Signature(x.RowView(1)))))
+					first := must(m.Signature(x.RowView(0)))
+					estimates[seed] = must(first.Similarity(must(m.Signature(x.RowView(1)))))
 				}
 				mean, variance := stat.MeanVariance(estimates, nil)
 				want := j * (1 - j) / float64(hashes)
@@ -62,7 +64,8 @@ func TestSignaturesAreTheSameForEveryForm(t *testing.T) {
 		require.Equal(t, sig, must(m.Signature(x.RowView(i))))
 	}
 	val, ind := testkit.CSR(x).RowView(0).(*sparse.Vector).RawVector()
-	require.Equal(t, want[0], must(m.Signature(sparse.NewVector(1<<30, ind, val))), "the width does not matter")
+	wide := sparse.NewVector(1<<30, ind, val)
+	require.Equal(t, want[0], must(m.Signature(wide)), "the width does not matter")
 	require.Equal(t, make(lsh.Signature, 64), want[7])
 	require.Equal(t, 0.0, must(want[7].Similarity(want[7])))
 	require.Equal(t, 1.0, must(want[8].Similarity(want[8])))
@@ -70,16 +73,19 @@ func TestSignaturesAreTheSameForEveryForm(t *testing.T) {
 
 // Users store signatures, so they must never change.
 func TestMinHashKnownAnswer(t *testing.T) {
-	sig := must(lsh.MinHash{Hashes: 3, Seed: 1}.Signature(mat.NewVecDense(4, []float64{0.25, 0, 1, 7})))
+	v := mat.NewVecDense(4, []float64{0.25, 0, 1, 7})
+	sig := must(lsh.MinHash{Hashes: 3, Seed: 1}.Signature(v))
 	require.Equal(t, lsh.Signature{0x307ceac7f6ffbe51, 0x6854794e0f7ee7ef, 0xc7b1dd7f5c84d8c5}, sig)
 }
 
 func TestMinHashRefusesBadInput(t *testing.T) {
-	ctx, m, bad := t.Context(), lsh.MinHash{Hashes: 4}, mat.NewDense(2, 2, []float64{1, 2, -3, math.Inf(1)})
+	ctx, m := t.Context(), lsh.MinHash{Hashes: 4}
+	bad := mat.NewDense(2, 2, []float64{1, 2, -3, math.Inf(1)})
 	require.ErrorContains(t, errorOf(m.Signatures(ctx, bad)), "row 1, column 0")
 	for _, err := range []error{
 		errorOf(m.Signature(bad.RowView(1))), errorOf(m.Signature(nil)), errorOf(m.Signatures(ctx, nil)),
-		errorOf(lsh.MinHash{}.Signature(bad.RowView(0))), errorOf(lsh.MinHash{Hashes: math.MaxInt}.Signatures(ctx, bad)),
+		errorOf(lsh.MinHash{}.Signature(bad.RowView(0))),
+		errorOf(lsh.MinHash{Hashes: math.MaxInt}.Signatures(ctx, bad)),
 		errorOf(lsh.Signature{1}.Similarity(nil)),
 	} {
 		require.ErrorIs(t, err, highdim.ErrInput)

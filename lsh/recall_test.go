@@ -1,6 +1,7 @@
 package lsh_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -26,7 +27,8 @@ func requireRecall(t *testing.T, f *family, k int, recall float64) {
 	losses, lost, used := map[[2]int]float64{}, 0.0, 0.0
 	for seed := range uint64(seeds) {
 		var stats []nn.Stats
-		got := must(f.build(ctx, x, lsh.Config{Recall: recall, Seed: seed}).SearchBatch(ctx, f.queries, k, nn.WithStats(&stats)))
+		h := f.build(ctx, x, lsh.Config{Recall: recall, Seed: seed})
+		got := must(h.SearchBatch(ctx, f.queries, k, nn.WithStats(&stats)))
 		used += shareBy(stats, f.uses) / seeds
 		for i, want := range truth {
 			require.Len(t, got[i], k)
@@ -40,10 +42,12 @@ func requireRecall(t *testing.T, f *family, k int, recall float64) {
 	}
 	require.Greater(t, used, 0.5, "the test must reach the strategy")
 	require.LessOrEqual(t, lost/float64(seeds*k*len(truth)), 1-recall)
+	most := seeds*(1-recall) + 3*math.Sqrt(seeds*recall*(1-recall)) + 1
 	for neighbour, times := range losses {
-		require.Less(t, times, seeds*(1-recall)+3*math.Sqrt(seeds*recall*(1-recall))+1, "query and ID %v", neighbour)
+		require.Less(t, times, most, "query and ID %v", neighbour)
 	}
-	t.Logf("stated %v, measured %.3f, %.0f%% by %v", recall, 1-lost/float64(seeds*k*len(truth)), 100*used, f.uses)
+	measured := 1 - lost/float64(seeds*k*len(truth))
+	t.Logf("stated %v, measured %.3f, %.0f%% by %v", recall, measured, 100*used, f.uses)
 }
 
 func TestRecallOnClusters(t *testing.T) {
@@ -54,11 +58,12 @@ func TestRecallOnClusters(t *testing.T) {
 	}
 }
 
-// A rival just behind the planted neighbour ends the search as early as the law allows.
+// A rival just behind the planted neighbour ends the search as early as the guarantee allows.
 func TestRecallOnPlantedNeighboursWithRivals(t *testing.T) {
 	const n, queries, rivals = 1000, 20, 10
 	for _, f := range families()[:2] {
-		rng, angle := testkit.Rand(2), map[nn.Strategy]float64{nn.HashTables: 0.35, nn.SignatureScan: 0.7}[f.uses]
+		rng := testkit.Rand(2)
+		angle := map[nn.Strategy]float64{nn.HashTables: 0.35, nn.SignatureScan: 0.7}[f.uses]
 		_, cols := f.x.Dims()
 		f.x, f.queries = testkit.Gaussian(rng, n, cols), testkit.Gaussian(rng, queries, cols)
 		for i := range queries * rivals {
@@ -72,7 +77,9 @@ func TestRecallOnPlantedNeighboursWithRivals(t *testing.T) {
 func TestRecallOnQueriesUnlikeTheData(t *testing.T) {
 	const cols = 130
 	rng := testkit.Rand(3)
-	f := family{metric: similarity.Cosine{}, x: clusters(rng, 600, cols, 100, 0.5), queries: testkit.Gaussian(rng, 20, cols), eagerness: 3000, uses: nn.SignatureScan}
+	f := family{metric: similarity.Cosine{}, eagerness: 3000, uses: nn.SignatureScan}
+	f.x = clusters(rng, 600, cols, 100, 0.5)
+	f.queries = testkit.Gaussian(rng, 20, cols)
 	f.x.Apply(func(_, _ int, v float64) float64 { return math.Abs(v) }, f.x)
 	f.queries.Apply(func(i, j int, v float64) float64 {
 		if i%4 == 0 {
@@ -125,8 +132,10 @@ func TestDefaultsHashWhereItPays(t *testing.T) {
 	}
 	queries.SetRow(40, make([]float64, cols))
 	var stats []nn.Stats
-	h, exact := must(lsh.NewHyperplaneIndex(ctx, x, lsh.Config{})), must(nn.NewIndex(ctx, similarity.Cosine{}, x))
-	require.Equal(t, must(exact.SearchBatch(ctx, queries, 1)), must(h.SearchBatch(ctx, queries, 1, nn.WithStats(&stats))))
+	h := must(lsh.NewHyperplaneIndex(ctx, x, lsh.Config{}))
+	exact := must(nn.NewIndex(ctx, similarity.Cosine{}, x))
+	want := must(exact.SearchBatch(ctx, queries, 1))
+	require.Equal(t, want, must(h.SearchBatch(ctx, queries, 1, nn.WithStats(&stats))))
 	require.Equal(t, 1.0, shareBy(stats[:20], nn.HashTables), "close neighbours")
 	require.Equal(t, 1.0, shareBy(stats[20:], nn.Exact), "weak neighbours and the zero vector")
 
@@ -140,19 +149,38 @@ func TestDefaultsHashWhereItPays(t *testing.T) {
 	}
 }
 
+// heedless is a searcher whose batches ignore their options.
+type heedless struct{ *nn.Index }
+
+func (h heedless) SearchBatch(
+	ctx context.Context, queries mat.Matrix, k int, _ ...nn.Option,
+) ([][]nn.Neighbor, error) {
+	return h.Index.SearchBatch(ctx, queries, k)
+}
+
 func TestMeasureRecall(t *testing.T) {
 	ctx := t.Context()
 	x, queries := mat.NewDense(5, 1, []float64{0, 1, -1, 5, 9}), mat.NewDense(2, 1, []float64{0, 9})
-	truth, partial := must(nn.NewIndex(ctx, similarity.L2{}, x)), must(nn.NewIndex(ctx, similarity.L2{}, x))
+	truth := must(nn.NewIndex(ctx, similarity.L2{}, x))
+	partial := must(nn.NewIndex(ctx, similarity.L2{}, x))
 	require.NoError(t, partial.Remove(ctx, 1, 3))
 	// Row 2 ties with the missing row 1; nothing stands in for row 3.
 	require.Equal(t, 0.75, must(lsh.MeasureRecall(ctx, partial, truth, queries, 2)))
 	require.Equal(t, 0.6, must(lsh.MeasureRecall(ctx, partial, truth, testkit.CSR(queries), nn.All)))
-	require.Equal(t, 0.5, must(lsh.MeasureRecall(ctx, partial, truth, queries, 2, nn.WithFilter(func(id int) bool { return id != 2 }))))
+	notTheTie := nn.WithFilter(func(id int) bool { return id != 2 })
+	require.Equal(t, 0.5, must(lsh.MeasureRecall(ctx, partial, truth, queries, 2, notTheTie)))
 	require.Equal(t, 1.0, must(lsh.MeasureRecall(ctx, partial, truth, queries, 2, nn.WithFloor(1))))
+
+	lists := nn.WithIDLists([][]int{{0, 1, 2}, {3}})
+	require.Equal(t, 2.0/3, must(lsh.MeasureRecall(ctx, partial, truth, queries, 2, lists)))
+
+	// A row outside the list is no hit, although it scores well enough.
+	listed := nn.WithIDs([]int{0, 1})
+	require.Equal(t, 0.5, must(lsh.MeasureRecall(ctx, heedless{partial}, truth, queries, 2, listed)))
 
 	// By dot product, the rows that come back score high but are not near.
 	other := must(nn.NewIndex(ctx, similarity.Dot{}, x))
-	require.Equal(t, 0.0, must(lsh.MeasureRecall(ctx, other, truth, mat.NewDense(1, 1, []float64{1}), 1)))
+	one := mat.NewDense(1, 1, []float64{1})
+	require.Equal(t, 0.0, must(lsh.MeasureRecall(ctx, other, truth, one, 1)))
 	require.ErrorIs(t, errorOf(lsh.MeasureRecall(ctx, nil, truth, queries, 1)), highdim.ErrInput)
 }

@@ -17,17 +17,22 @@ import (
 )
 
 // textbookAnswer follows the scheme's definition, from the public hashes.
-func textbookAnswer(x *mat.Dense, hashes [][]string, q mat.Vector, own []string, limit int, allow func(int) bool) []nn.Neighbor {
+func textbookAnswer(
+	x *mat.Dense, hashes [][]string, q mat.Vector, own []string, limit int, allow func(int) bool,
+) []nn.Neighbor {
 	hits, seen := []nn.Neighbor{}, map[int]bool{}
 	for table := range own {
 		for id := range hashes {
 			if hashes[id][table] == own[table] && !seen[id] && allow(id) && len(hits) < limit {
 				seen[id] = true
-				hits = append(hits, nn.Neighbor{ID: id, Similarity: must(similarity.Cosine{}.Similarity(q, x.RowView(id)))})
+				score := must(similarity.Cosine{}.Similarity(q, x.RowView(id)))
+				hits = append(hits, nn.Neighbor{ID: id, Similarity: score})
 			}
 		}
 	}
-	slices.SortFunc(hits, func(a, b nn.Neighbor) int { return cmp.Or(cmp.Compare(b.Similarity, a.Similarity), a.ID-b.ID) })
+	slices.SortFunc(hits, func(a, b nn.Neighbor) int {
+		return cmp.Or(cmp.Compare(b.Similarity, a.Similarity), a.ID-b.ID)
+	})
 	return hits
 }
 
@@ -37,7 +42,9 @@ func TestTextbookFollowsItsDefinition(t *testing.T) {
 	x, queries := testkit.Gaussian(rng, n, cols), testkit.Gaussian(rng, 10, cols)
 	x.SetRow(5, make([]float64, cols))
 	for _, c := range []lsh.Config{
-		{Bits: 2, Tables: 3}, {Bits: 5, Tables: 20, MaxCandidates: 150}, {Bits: 104, Tables: 7, MaxCandidates: -1},
+		{Bits: 2, Tables: 3},
+		{Bits: 5, Tables: 20, MaxCandidates: 150},
+		{Bits: 104, Tables: 7, MaxCandidates: -1},
 	} {
 		limit := cmp.Or(c.MaxCandidates, int(10*math.Sqrt(n))) & math.MaxInt
 		grown := must(lsh.NewHyperplaneIndex(ctx, x.Slice(0, 100, 0, cols), c))
@@ -59,17 +66,19 @@ func TestTextbookFollowsItsDefinition(t *testing.T) {
 				require.Equal(t, textbookAnswer(x, hashes, q, own[i], limit, odd), got)
 				require.Equal(t, got, must(h.Search(ctx, q, nn.All, nn.WithFilter(odd))))
 				require.Equal(t, nn.Stats{Candidates: len(got), Strategy: nn.HashTables}, stats[i])
-				require.Equal(t, textbookAnswer(x, hashes, x.RowView(i), hashes[i], limit, func(id int) bool { return id != i }), graph[i])
+				others := func(id int) bool { return id != i }
+				require.Equal(t, textbookAnswer(x, hashes, x.RowView(i), hashes[i], limit, others), graph[i])
 			}
 		}
 	}
 }
 
-func TestCollisionsFollowTheLawAtAnyScale(t *testing.T) {
+func TestCollisionsFollowTheFormulaAtAnyScale(t *testing.T) {
 	const bits, tables = 70, 3000
 	for _, scale := range []float64{1, 1e-310, 1e307} {
 		const angle = 0.04
-		x := mat.NewDense(3, 2, []float64{scale, 0, scale * math.Cos(angle), scale * math.Sin(angle), 0, 0})
+		x := mat.NewDense(3, 2, []float64{1, 0, math.Cos(angle), math.Sin(angle), 0, 0})
+		x.Scale(scale, x)
 		h := must(lsh.NewHyperplaneIndex(t.Context(), x, lsh.Config{Bits: bits, Tables: tables, Seed: 1}))
 		hashes, same := must(h.Hashes(t.Context(), x)), 0.0
 		for table := range tables {
@@ -78,7 +87,8 @@ func TestCollisionsFollowTheLawAtAnyScale(t *testing.T) {
 			}
 			require.NotContains(t, hashes[2][table], "1", "a projection that is not positive gives 0")
 		}
-		require.InDelta(t, must(lsh.CollisionProbability(angle, bits)), same/tables, 4*0.5/math.Sqrt(tables))
+		want := must(lsh.CollisionProbability(angle, bits))
+		require.InDelta(t, want, same/tables, 4*0.5/math.Sqrt(tables))
 	}
 }
 
@@ -97,7 +107,8 @@ func TestTheory(t *testing.T) {
 		for _, n := range []int{1, 1000, 1e7} {
 			c := must(lsh.ConfigFor(n, 0.1, factor))
 			require.Greater(t, must(lsh.FindProbability(0.1, c.Bits, c.Tables)), 0.99)
-			require.LessOrEqual(t, must(lsh.ExpectedCandidates(n, 0.1*factor, c.Bits, c.Tables)), float64(c.Tables))
+			far := must(lsh.ExpectedCandidates(n, 0.1*factor, c.Bits, c.Tables))
+			require.LessOrEqual(t, far, float64(c.Tables))
 			rho := must(lsh.Exponent(0.1, factor))
 			require.LessOrEqual(t, rho, 1/factor)
 			require.InEpsilon(t, 5*math.Pow(float64(n), rho), c.Tables, 0.25)

@@ -81,9 +81,9 @@ func (p *Rounded) Words() int { return p.words }
 // Rounding turns each vector by at most asin(√cols / (2·rowScale)), which adds that over π. The
 // errors in a plane are independent, symmetric and at most 1/(2·planeScale). So by Hoeffding's
 // inequality they move a projection, which is standard normal, by more than t = 3/planeScale with a
-// probability under 2·e⁻¹⁸; and it lies within t of zero with a probability under 0.8·t. The last
-// term covers those small risks, clipping and overflow at 8 standard deviations, and the scores'
-// own rounding.
+// probability under 2·e⁻¹⁸; and it lies within t of zero with a probability under 0.8·t. The
+// last term covers those small risks, clipping and overflow at 8 standard deviations, and the
+// scores' own rounding.
 func (p *Rounded) Slack() float64 {
 	turn := math.Asin(math.Sqrt(float64(p.cols)) / (2 * rowScale))
 	return 2*(turn/math.Pi+0.8*3/planeScale) + 1e-6

@@ -33,8 +33,8 @@ var samplers memory.Pool[sampler]
 // batchCells get their points together, so that no loop's length depends on one cell.
 const batchCells = 512
 
-// poisson holds the distribution function of a Poisson number of mean 1, in units of 2⁻⁶⁴. Past
-// it lies a probability of 10⁻¹³.
+// poisson holds the distribution function of a Poisson number of mean 1, in units of 2⁻⁶⁴.
+// Past it lies a probability of 10⁻¹³.
 var poisson = func() (upTo [15]uint64) {
 	term := uint64(0x5e2d58d8b3bcdf1a) // 1/e
 	upTo[0] = term
