@@ -97,9 +97,9 @@ def search_news(run):
     ours = run.ours("search", x=x, queries=x, metric="cosine", count=count, k=K)
 
     def prepare():
-        """SciPy multiplies row by row, so ten queries a call spare it only Python's overhead."""
+        """SciPy multiplies row by row, so two queries a call only halve Python's overhead."""
         queries = spaced(x.value, count)
-        return x.value.T.tocsr(), [queries[lo:lo + 10] for lo in range(0, count, 10)]
+        return x.value.T.tocsr(), [queries[lo:lo + 2] for lo in range(0, count, 2)]
 
     peer = run.peer("SciPy", lambda v: np.vstack([best_scores((q @ v[0]).toarray()) for q in v[1]]),
                     setup=prepare, per=count)
