@@ -70,6 +70,53 @@ func TestNoInternalPackageImportsAPublicOne(t *testing.T) {
 	}
 }
 
+// shownParts returns the parts of a file that its documentation shows as code.
+func shownParts(file *ast.File) (parts []ast.Node) {
+	if !ast.FileExports(file) { // drops unexported declarations, fields and methods
+		return nil
+	}
+	for _, decl := range file.Decls {
+		f, isFunc := decl.(*ast.FuncDecl)
+		switch {
+		case !isFunc:
+			parts = append(parts, decl)
+		case f.Recv == nil || ast.IsExported(receiverName(f)):
+			parts = append(parts, f.Type)
+		}
+	}
+	return parts
+}
+
+// receiverName returns the name of a method's type.
+func receiverName(method *ast.FuncDecl) string {
+	for node := range ast.Preorder(method.Recv.List[0].Type) {
+		if name, ok := node.(*ast.Ident); ok {
+			return name.Name
+		}
+	}
+	return ""
+}
+
+func TestPublicDeclarationsShowNoInternalName(t *testing.T) {
+	for _, pkg := range publicPackages {
+		for name, file := range sourceFiles(t, pkg) {
+			folders := ownImports(file)
+			for _, part := range shownParts(file) {
+				for node := range ast.Preorder(part) {
+					selector, ok := node.(*ast.SelectorExpr)
+					if !ok {
+						continue
+					}
+					if from, ok := selector.X.(*ast.Ident); ok {
+						internal := strings.HasPrefix(folders[from.Name], "internal/")
+						assert.False(t, internal, "%s shows %s.%s", name, from, selector.Sel)
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestPublicPackagesImportLittle(t *testing.T) {
 	if _, err := exec.LookPath("go"); err != nil {
 		t.Skip("needs the go command")
