@@ -180,6 +180,8 @@ func TestLayoutsOfOtherPrograms(t *testing.T) {
 	check("numpy header, as told", "# a,b\n1.5,2\n3,4\n", "a b", dataset.WithHeader(true))
 	check("a row that starts with #", "lot,a,b\n# 7,1.5,2\n# 8,3,4\n", "a b", ab)
 	check("a first row that does", "# 7,1.5,2\nx,3,4\n", "2 3", dataset.WithoutColumns("1"))
+	check("underlined title", "From,us\n=======\na,b\n1.5,2\n3,4\n", "a b")
+	check("caption", "Table 3 of 4\n1.5 2\n3 4\n", "1 2")
 	check("psql", "  a  | b \n-----+---\n 1.5 | 2\n   3 | 4\n(2 rows)\n\n", "a b")
 	check("R's escaped quotes", `"k" "a" "b"`+"\n"+`"1" "6\" x" 1.5 2`+"\n"+`"2" "y" 3 4`, "a b", ab)
 	check("sources above years", "\"From\",\"Us\",\n\n\"On\",\"May\",\n\n"+

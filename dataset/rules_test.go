@@ -11,6 +11,7 @@ import (
 
 	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/dataset"
+	"github.com/highdim-go/highdim/internal/testkit"
 )
 
 func TestAFileReadsAlikeAtAnyLength(t *testing.T) {
@@ -228,4 +229,45 @@ func TestASchemaReadsNewDataLikeTheTrainingTable(t *testing.T) {
 	refuse(numbered, "0,x\n7,8\n", "no column is named")
 	refuse(bare, "9,7,8,6\n", "there are 4 columns")
 	refuse(bare, "a,b\n7,8\n", "header")
+}
+
+// Whatever a text holds, it is refused or each of its lines is a row, the header or listed.
+func TestNoLineIsLostFromRandomText(t *testing.T) {
+	rng := testkit.Rand(3)
+	cells := []string{
+		"1", "2", "0", "2.5", "3,5", "2020", "1", "7", "", "NA", "a", "b", "a b", "# c", "#", "####",
+		"---", "%", `"a"`, `""`, `"1"`, `6"`, " 4", "(2 rows)", "rownames", "'a'", "\u00a0",
+	}
+	options := opts{
+		{}, dataset.WithDropBlanks(), dataset.WithHeader(true), dataset.WithHeader(false),
+		dataset.WithColumns("-1"), dataset.WithTarget("a"), dataset.WithCategorical("1"),
+		dataset.WithRowLabels(true), dataset.WithComments(true), dataset.WithComments(false),
+		dataset.WithDecimal(','), dataset.WithDelimiter(' '), dataset.WithGroups("1"),
+	}
+	read := 0
+	for range 10_000 {
+		delimiter := pick(rng, ",", ";", "\t", " ", ", ")
+		width := 1 + rng.IntN(3)
+		lines := make([]string, 1+rng.IntN(5))
+		for i := range lines {
+			row := make([]string, pick(rng, width, width, width, width, rng.IntN(5)))
+			source := pick(rng, cells, cells[:8])
+			for j := range row {
+				row[j] = pick(rng, source...)
+			}
+			lines[i] = strings.Join(row, delimiter) + "\n"
+		}
+		text := strings.Join(lines, "")
+		table, err := readTable(t, text, pick(rng, options...), pick(rng, options...))
+		if err != nil {
+			require.ErrorIs(t, err, highdim.ErrInput, "%q", text)
+			continue
+		}
+		read++
+		listed := len(table.Lines) + len(table.Skipped)
+		hasHeader := table.Schema.Width == 0
+		require.True(t, listed == len(lines) && !hasHeader || listed == len(lines)-1 && hasHeader,
+			"%q", text)
+	}
+	assert.Greater(t, read, 1000)
 }

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// Chunks start at MinChunk, so that a short text is shared out too, and grow to maxChunk,
-	// at which one still stays in a core's cache with its values. The ReadTable benchmark
-	// sets both.
+	// MinChunk is the size of the first chunks, so that a short text is shared out too. They
+	// grow to maxChunk, at which one still stays in a core's cache with its values. The
+	// ReadTable benchmark sets both.
 	MinChunk = 1 << 17
 	maxChunk = 1 << 19
 
@@ -27,9 +27,10 @@ const (
 
 // Chunk is a run of whole records that can be parsed alone.
 type Chunk struct {
-	Text []byte  // ends with a newline, and has decimal.Padding bytes of spare capacity
-	Line int     // the number of its first line
-	Done float64 // the share of the input that it completes, or 0 if unknown
+	Text  []byte  // ends with a newline, and has decimal.Padding bytes of spare capacity
+	Line  int     // the number of its first line
+	Lines int     // how many it had before Text.Trim
+	Done  float64 // the share of the input that it completes, or 0 if unknown
 
 	// Unterminated says that the input ends here, and did so without the last newline.
 	Unterminated bool
@@ -121,7 +122,8 @@ func (t *Text) next(buf *[]byte) (Chunk, error) {
 	}
 	t.pending = append(t.pending[:0], all[end:]...)
 	c := Chunk{Text: all[:end], Line: t.line, Unterminated: t.CutShort()}
-	t.line += CountLines(c.Text)
+	c.Lines = CountLines(c.Text)
+	t.line += c.Lines
 	t.used += int64(end)
 	if t.size > 0 {
 		c.Done = min(1, float64(t.used)/float64(t.size))

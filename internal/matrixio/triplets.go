@@ -108,13 +108,14 @@ func (l *entryList) add(batch table.Batch) error {
 	if err := cmp.Or(iErr, jErr, err); err != nil {
 		return err
 	}
+	rowIDs, colIDs, width := l.rowIDs, l.colIDs, l.width // copies, which stay in registers
 	for k, line := range batch.Lines {
-		row := batch.Values[k*l.width:][:l.width]
-		i, ok := l.rowIDs.index(row[0])
+		row := batch.Values[k*width:][:width]
+		i, ok := rowIDs.index(row[0])
 		if !ok {
 			return l.rowIDs.explain(l.text.Place(line, 0), row[0])
 		}
-		j, ok := l.colIDs.index(row[1])
+		j, ok := colIDs.index(row[1])
 		if !ok {
 			return l.colIDs.explain(l.text.Place(line, 1), row[1])
 		}

@@ -16,7 +16,7 @@ var labelNames = []string{"", "Unnamed: 0", "rownames", "rowname", "row.names", 
 func (r *reading) findHeader() {
 	r.lastGap = -1
 	for k := 0; k < r.sound && r.hasRows(); k++ {
-		if r.lines[k].gapBelow {
+		if r.gapBelow(k) {
 			r.lastGap = k
 		}
 	}
@@ -40,12 +40,12 @@ func (r *reading) findHeader() {
 	}
 }
 
-// lastParagraph returns the last line above the rows that follows a gap and starts a header or
-// more title. Nothing above it can be the header, unless the caller names its columns.
+// lastParagraph returns the last line above the rows that follows a gap or a comment and starts a
+// header or more title. Nothing above it can be the header, unless the caller names its columns.
 func (r *reading) lastParagraph() int {
-	for k := min(r.lastGap+1, r.sound-1); k > 0; k-- {
-		l := r.lines[k]
-		if r.lines[k-1].gapBelow && !l.remark && (r.namesEachColumn(k) || !r.mightBeRow(k)) {
+	for k := r.sound - 1; k > 0 && r.hasRows(); k-- {
+		startsParagraph := (r.gapBelow(k-1) || r.lines[k-1].remark) && !r.lines[k].remark
+		if startsParagraph && (r.namesEachColumn(k) || !r.mightBeRow(k)) {
 			return k
 		}
 	}
@@ -87,13 +87,15 @@ func (r *reading) isFigures(k int) bool {
 func (r *reading) isSentence(k int) bool {
 	l := r.lines[k]
 	if r.delimiter == ' ' {
-		return !r.hasWidth(l) && l.words > l.numbers
+		// A caption such as "Table 3" starts with a word where the rows have a number.
+		caption := l.words == l.numbers && l.kinds[0] == word && r.hasRows() && r.numeric[0]
+		return !r.hasWidth(l) && (l.words > l.numbers || caption)
 	}
 	spacing := []byte{r.delimiter, ' '}
 	if r.delimiter == noDelimiter {
 		spacing = spacing[1:]
 	} else if bytes.IndexByte(r.text(k), '"') >= 0 {
-		return false
+		return false // the space may be inside a quoted cell of a row
 	}
 	if !r.hasRows() || l.words < l.numbers || !bytes.Contains(r.text(k), spacing) {
 		return false
@@ -125,6 +127,7 @@ func (r *reading) byNames(int) int {
 		if r.hasWidth(l) && l.filled >= min(2, r.width) {
 			return k
 		}
+		// A lone name above commas is a title, or the header of one column of fractions.
 		if found < 0 && k < r.sound && (l.filled > 1 || r.isShort(l) && r.delimiter != ',') {
 			found = k
 		}
@@ -148,7 +151,7 @@ func (r *reading) byWidth(top int) int {
 	for k := top; k <= r.sound && k < len(r.lines); k++ {
 		switch {
 		case !r.namesEachColumn(k) || k <= r.lastGap && r.isSentence(k):
-		case !r.hasRows():
+		case !r.hasRows(): // in a table of text, every row looks like a header
 			return k
 		case found < 0 || r.isSentence(found) || r.lines[k].filled > r.lines[found].filled:
 			found = k
@@ -166,7 +169,7 @@ func (r *reading) namesEachColumn(k int) bool {
 	switch {
 	case l.remark || !r.hasWidth(l) || l.filled < min(2, r.width):
 		return false
-	case r.width == 1 && r.isFigures(k):
+	case r.width == 1 && r.isFigures(k): // a faulty number, such as 1.5.2
 		return false
 	case !r.hasRows() && l.numbers == 0:
 		return l.words > 0
@@ -193,17 +196,18 @@ func (r *reading) justAboveRows(top int) int {
 	var isHeader bool
 	switch {
 	case l.remark:
-		isHeader = bytes.HasPrefix(r.text(k), []byte("# ")) && l.numbers == 0 &&
+		isHeader = bytes.HasPrefix(r.text(k), []byte("# ")) && l.numbers == 0 && !r.gapBelow(k) &&
 			len(r.names(k)) == r.cells
 	case r.isShort(l) && r.opts.RowLabels == Yes:
 		isHeader = true
-	case l.marked || l.numbers > 0 || l.gapBelow && !r.lines[r.first].gapBelow:
+	case l.marked || l.numbers > 0 || r.gapBelow(k) && !r.gapBelow(r.first):
+		// A gap sets a title off, unless the whole text is double-spaced.
 	case r.isShort(l) && l.filled == 1: // a title, unless the rows look labelled
 		labels := r.firstColumn(r.first)
 		isHeader = r.quotesLabels(r.first) && r.text(k)[0] == '"' ||
 			isRowCount(labels) && !bytes.ContainsRune(r.text(k), ' ')
 	case r.delimiter == ' ':
-		isHeader = r.isShort(l)
+		isHeader = r.isShort(l) // any other count of words is as likely in a title
 	default:
 		isHeader = l.filled > 1 && !r.isSentence(k)
 	}

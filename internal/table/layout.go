@@ -195,6 +195,7 @@ func (l *layout) adopt(r *reading, text *input.Text) error {
 	case !header.remark && !r.hasWidth(header):
 		return r.headerError(text)
 	}
+	// A named column is part of the table even if no sampled row fills it.
 	l.names = make([]string, l.cells)
 	copy(l.names, names)
 	for j, name := range l.names {
@@ -248,7 +249,7 @@ func (r *reading) mightBeOneColumn() bool {
 		return false
 	}
 	above := r.first - 1
-	oneName := above >= 0 && !r.lines[above].gapBelow && !r.lines[above].remark &&
+	oneName := above >= 0 && !r.gapBelow(above) && !r.lines[above].remark &&
 		(len(r.lines[above].kinds) == 1 || r.delimiter == ',' && r.isSentence(above))
 	if r.header >= 0 && (!oneName || r.hasWidth(r.lines[r.header]) && r.hasAskedNames()) {
 		return false
@@ -282,7 +283,7 @@ func (r *reading) mightBeHeader(k int) bool {
 	if len(numbers) == 0 {
 		return false
 	}
-	first, _ := strconv.Atoi(numbers[0])
+	first, _ := strconv.Atoi(numbers[0]) // countsFrom fails on anything but a whole number
 	numbered := first == 0 && len(numbers) == r.width && (r.width > 1 || !r.opts.ofIDs)
 	years := 1800 <= first && first <= 2100 && len(numbers) > 1
 	unnamedFirst := names[0] == "" && !slices.Contains(r.firstColumn(k+1), "")

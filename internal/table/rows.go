@@ -73,7 +73,8 @@ func newParser(l *layout, opts *Options) *parser {
 	return p
 }
 
-// assign gives column j a role and the next of the slots that *count counts.
+// assign gives column j a role and the next of the slots that *count counts. The values must
+// all be assigned before the extras, which follow them in a row.
 func (p *parser) assign(j int, r role, count *int) {
 	p.columns[j].role = r
 	p.columns[j].slot = *count
@@ -128,7 +129,7 @@ func (p *parser) learnNotation(rest []byte) {
 
 // parse sets out to the rows of a chunk, up to the first fault.
 func (p *parser) parse(out *rows, c input.Chunk) error {
-	most := min(input.CountLines(c.Text), len(c.Text)/p.width) + 1 // a cell takes a byte or more
+	most := min(c.Lines, len(c.Text)/p.width) + 1 // a cell takes a byte or more
 	memory.Sized(&out.lines, most)
 	memory.Sized(&out.values, most*p.values+p.extras)
 	memory.Sized(&out.extras, most*p.extras)
@@ -136,6 +137,7 @@ func (p *parser) parse(out *rows, c input.Chunk) error {
 	out.count = 0
 	out.skipped = out.skipped[:0]
 
+	// Runs of plain rows alternate with single records of any other kind.
 	for at, line := 0, c.Line; ; {
 		at, line = p.quickRows(out, c.Text, at, line)
 		if at == len(c.Text) {
@@ -178,6 +180,7 @@ func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
 			}
 			j, i = p.plainCells(text, i, j+1, numbers)
 		}
+		// Only anyRow can tell whether so large an integer was rounded.
 		if p.exactIntegers && math.Abs(numbers[p.values-1]) >= 1<<53 {
 			break
 		}
@@ -190,12 +193,12 @@ func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
 // plainCells reads numbers without padding at text[i:], from column j on. It returns the column
 // and the place of the first cell that is of another kind, or those after the row.
 func (p *parser) plainCells(text []byte, i, j int, numbers []float64) (int, int) {
-	for columns := p.columns; j < len(columns); j++ {
-		col := columns[j]
+	for columns := p.columns; uint(j) < uint(len(columns)); j++ {
+		col := &columns[j]
 		var v float64
 		end := -1
 		switch {
-		case col.role == asID:
+		case col.role == asID: // the triplets of the dataset/sparse-files comparison need this
 			if id, n := decimal.Digits(text, i); n > 0 && text[i+n] == col.after {
 				numbers[col.slot] = float64(int64(id))
 				i += n + 1
@@ -203,7 +206,7 @@ func (p *parser) plainCells(text []byte, i, j int, numbers []float64) (int, int)
 			}
 			v, end = decimal.Scan(text, i, p.point)
 		case col.role != asNumber:
-		case text[i] > '"':
+		case text[i] > '"': // digits and signs come after the quote, blanks before it
 			v, end = decimal.Scan(text, i, p.point)
 		case text[i] == '"' && !p.literalQuotes:
 			v, end = decimal.Scan(text, i+1, p.point)
@@ -235,6 +238,7 @@ func (p *parser) paddedCell(out *rows, chunk []byte, i, j int, numbers []float64
 	if end < 0 {
 		return -1
 	}
+	// Between blanks, the padding is the delimiter.
 	next := p.skipPadding(chunk, end)
 	switch {
 	case chunk[next] == col.after:

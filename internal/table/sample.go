@@ -21,6 +21,7 @@ const (
 // takeSample returns the lines on which every delimiter is judged.
 func takeSample(text *input.Text, comment byte) ([]byte, error) {
 	for n := input.MinChunk; ; n *= 2 {
+		// The limits are on lines and their bytes, so no delimiter has a say in them.
 		start, err := text.Peek(n)
 		if err != nil {
 			return nil, err
@@ -71,7 +72,6 @@ type line struct {
 	marked         bool // it starts with the comment character
 	remark         bool // ... in the way that comments do
 	badQuote       bool // it was cut with its quotes as text
-	gapBelow       bool // an empty line follows
 }
 
 // reading is the sample as one delimiter cuts it.
@@ -104,6 +104,7 @@ func newReading(sample []byte, delimiter byte, opts *Options) *reading {
 	if r.sound < 0 {
 		r.sound = len(r.lines)
 	}
+	// Trailing delimiters add cells that no row fills.
 	r.width = min(1, r.cells)
 	for _, l := range rows {
 		if len(l.kinds) == r.cells && !l.remark {
@@ -114,14 +115,13 @@ func newReading(sample []byte, delimiter byte, opts *Options) *reading {
 	return r
 }
 
+// cutLines classifies the sample's records. It runs before the width is known, so it keeps the
+// lines that start with # among them.
 func (r *reading) cutLines() {
 	var rec record
 	for at := 0; at < len(r.sample); at += rec.length {
 		text := r.sample[at:]
 		badQuote := r.cut(text, &rec)
-		if rec.reason == Empty && len(r.lines) > 0 {
-			r.lines[len(r.lines)-1].gapBelow = true
-		}
 		if rec.reason == Empty || rec.reason == Rule {
 			continue
 		}
@@ -238,10 +238,13 @@ func (r *reading) isSoundRow(l line) bool {
 // hasRows reports whether the sample has a sound row.
 func (r *reading) hasRows() bool { return r.sound < len(r.lines) }
 
-// hasWidth is dialect.fits for a line.
+// hasWidth reports whether a line has the table's width, with or without empty last cells.
 func (r *reading) hasWidth(l line) bool {
 	return l.filled <= r.cells && r.width <= len(l.kinds)
 }
+
+// gapBelow reports whether an empty line or a rule follows line k.
+func (r *reading) gapBelow(k int) bool { return r.lines[k].end < r.offset(k+1) }
 
 // text returns line k as it is written.
 func (r *reading) text(k int) []byte { return Trim(r.sample[r.lines[k].start:r.lines[k].end]) }

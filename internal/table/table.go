@@ -126,6 +126,7 @@ func newReader(r io.Reader, opts *Options) (*reader, error) {
 
 // assignRoles tells the parser where each column goes.
 func (t *reader) assignRoles() {
+	// One column can be a category, the groups and the labels at once. They share its slot.
 	for _, j := range append(slices.Clone(t.plan.categories), t.plan.groups) {
 		if j != noColumn && t.columns[j].role == asIgnored {
 			t.assign(j, asLevel, &t.texts)
@@ -195,6 +196,7 @@ func (t *reader) run(ctx context.Context, size int, onCaller bool, yield func(*T
 				commitErr = flush()
 				continue
 			}
+			// The rows that still fit go into the block, with the lines passed over above them.
 			hi := lo + min(part.count-lo, size-t.lines.Len())
 			t.budget.Done = t.share(hi-lo, size, c.Done, isFirst)
 			commitErr = t.add(part, lo, hi)
