@@ -171,14 +171,41 @@ func (p *parser) keep(out *rows, numbers []float64, line int) {
 // slower. A line with a number in it is never empty or a rule.
 func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
 	text := chunk[:len(chunk)+decimal.Padding]
+	columns := p.columns
 	for ; at < len(chunk) && p.values+p.extras > 0; line++ {
 		numbers := p.nextNumbers(out)
-		j, i := p.plainCells(text, at, 0, numbers)
-		for j < len(p.columns) {
-			if i = p.paddedCell(out, chunk, i, j, numbers); i < 0 {
+		i := at
+		for j := range columns {
+			col := &columns[j]
+			var v float64
+			end := -1
+			switch {
+			case col.role == asID: // the triplets of the dataset/sparse-files comparison need this
+				if id, n := decimal.Digits(text, i); n > 0 && text[i+n] == col.after {
+					numbers[col.slot] = float64(int64(id))
+					i += n + 1
+					continue
+				}
+				v, end = decimal.Scan(text, i, p.point)
+			case col.role != asNumber:
+			case text[i] > '"': // digits and signs come after the quote, blanks before it
+				v, end = decimal.Scan(text, i, p.point)
+			case text[i] == '"' && !p.literalQuotes:
+				v, end = decimal.Scan(text, i+1, p.point)
+				if end < 0 || text[end] != '"' {
+					return at, line
+				}
+				end++
+			}
+			if end >= 0 && text[end] == col.after {
+				numbers[col.slot] = v
+				i = end + 1
+				continue
+			}
+			i = p.paddedCell(out, chunk, i, j, numbers)
+			if i < 0 {
 				return at, line
 			}
-			j, i = p.plainCells(text, i, j+1, numbers)
 		}
 		// Only anyRow can tell whether so large an integer was rounded.
 		if p.exactIntegers && math.Abs(numbers[p.values-1]) >= 1<<53 {
@@ -188,40 +215,6 @@ func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
 		at = i
 	}
 	return at, line
-}
-
-// plainCells reads numbers without padding at text[i:], from column j on. It returns the column
-// and the place of the first cell that is of another kind, or those after the row.
-func (p *parser) plainCells(text []byte, i, j int, numbers []float64) (int, int) {
-	for columns := p.columns; uint(j) < uint(len(columns)); j++ {
-		col := &columns[j]
-		var v float64
-		end := -1
-		switch {
-		case col.role == asID: // the triplets of the dataset/sparse-files comparison need this
-			if id, n := decimal.Digits(text, i); n > 0 && text[i+n] == col.after {
-				numbers[col.slot] = float64(int64(id))
-				i += n + 1
-				continue
-			}
-			v, end = decimal.Scan(text, i, p.point)
-		case col.role != asNumber:
-		case text[i] > '"': // digits and signs come after the quote, blanks before it
-			v, end = decimal.Scan(text, i, p.point)
-		case text[i] == '"' && !p.literalQuotes:
-			v, end = decimal.Scan(text, i+1, p.point)
-			if end < 0 || text[end] != '"' {
-				return j, i
-			}
-			end++
-		}
-		if end < 0 || text[end] != col.after {
-			break
-		}
-		numbers[col.slot] = v
-		i = end + 1
-	}
-	return j, i
 }
 
 // paddedCell reads the cell of column j at chunk[i:], which may have padding or be
