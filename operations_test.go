@@ -126,6 +126,14 @@ func addFits() {
 		}
 		return out, err
 	})
+	add("ChooseRidge", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		y := counting(known, 7)
+		choices, err := sketch.ChooseRidge(ctx, x, mat.NewVecDense(len(y), y), []float64{1, 100})
+		if err != nil {
+			return nil, err
+		}
+		return append(choices[0].Errors, choices[0].Coef...), nil
+	})
 	add("Predict", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
 		return must(sketch.LeastSquares(setUp, known, counting(known, 7))).Predict(ctx, x)
 	})

@@ -3,7 +3,8 @@
 //
 // [LeastSquares] fits dense or sparse data of any shape and rank, as accurately
 // as Householder QR. It takes an intercept, row weights and a ridge penalty, and
-// [LeastSquaresMulti] fits several right-hand sides with one factorization. An
+// [LeastSquaresMulti] fits several right-hand sides with one factorization.
+// [ChooseRidge] picks the penalty by its exact leave-one-out error. An
 // [Accumulator] fits rows that come in blocks or lie on several machines. For
 // standard errors and the influence of each row, see package leverage.
 //
@@ -18,4 +19,7 @@
 // all that remain lie within the tolerance (1e-13 unless [WithTolerance] sets it)
 // of the span of those taken. When that leaves many best fits, the answer is the
 // one whose coefficients have the least Euclidean norm in the caller's units.
+//
+// Under an intercept a column's offset does not count towards its length. A spread of three
+// units in the last place of that offset, or less, is taken for rounding.
 package sketch

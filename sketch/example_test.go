@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/dataset"
 	"github.com/highdim-go/highdim/sketch"
 )
 
@@ -47,8 +48,48 @@ func ExampleLeastSquaresMulti() {
 	// Output: [1.00] [-0.50]
 }
 
+// A dummy for each of 30,000 users and 5,000 items is far too many columns to factor.
+func ExampleLeastSquares_manyLevels() {
+	const users = 30_000
+	var dummies dataset.Builder
+	ratings := make([]float64, 10*users)
+	for i := range ratings {
+		user, item := i%users, i%4999
+		dummies.Add(i, user, 1)
+		dummies.Add(i, users+item, 1)
+		ratings[i] = float64(1 + user%3 + item%2)
+	}
+	x, err := dummies.CSR()
+	if err != nil {
+		log.Fatal(err)
+	}
+	sol, err := sketch.LeastSquares(context.Background(), x, ratings, sketch.WithIntercept())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(sol.Method, sol.Rank == sketch.UnknownRank)
+	fmt.Printf("user 2 rates %.3f higher than user 0\n", sol.Coef[2]-sol.Coef[0])
+	// Output:
+	// iterative true
+	// user 2 rates 2.000 higher than user 0
+}
+
+func ExampleChooseRidge() {
+	x := mat.NewDense(5, 2, []float64{1, 1.1, 2, 1.9, 3, 3.2, 4, 3.9, 5, 5.1})
+	y := mat.NewVecDense(5, []float64{1.3, 1.7, 2.8, 4.4, 4.9})
+	penalties := []float64{0.001, 1, 1000}
+	choices, err := sketch.ChooseRidge(context.Background(), x, y, penalties, sketch.WithIntercept())
+	if err != nil {
+		log.Fatal(err)
+	}
+	best := choices[0] // for y's only column
+	fmt.Printf("errors %.2f, so penalty %v: %.2f\n", best.Errors, best.Penalty, best.Coef)
+	// Output: errors [0.44 0.19 3.11], so penalty 1: [0.50 0.44]
+}
+
 func ExampleSolve() {
-	x, y := mat.NewDense(10_000, 2, nil), make([]float64, 10_000)
+	x := mat.NewDense(10_000, 2, nil)
+	y := make([]float64, 10_000)
 	for i := range y {
 		x.SetRow(i, []float64{float64(i % 7), float64(i % 11)})
 		y[i] = 3*x.At(i, 0) - 2*x.At(i, 1) + 0.1*float64(i%3-1)

@@ -86,3 +86,24 @@ def text_targets(run):
                     setup=lambda: x.value)
     ours = run.ours("regression", x=x, y=y, ridge=1, intercept=1)
     run.report(ours, peer, 5, check=close(1e-8))
+
+
+def choose_ridge(name, rows, cols):
+    @case(f"lstsq/ridge-{name}")
+    def _(run):
+        """The leave-one-out error of 20 penalties, and the best fit, with an intercept."""
+        from sklearn.linear_model import RidgeCV
+
+        x, y = gaussian(rows, cols), gaussian(rows, 1)
+        cv = RidgeCV(alphas=np.logspace(-3, 3, 20), store_cv_results=True)
+        peer = run.peer("scikit-learn RidgeCV", lambda v: cv.fit(v, y.value.ravel()),
+                        setup=lambda: x.value,
+                        answer=lambda fit: np.append(fit.cv_results_.mean(axis=0), fit.coef_))
+        run.report(run.ours("choose-ridge", x=x, y=y), peer, 5, check=close(1e-7))
+
+
+choose_ridge("tall", 131_072, 90)
+choose_ridge("medium", 20_000, 500)
+choose_ridge("wide", 100, 20_000)
+choose_ridge("wider", 500, 10_000)
+choose_ridge("large-wide", 2000, 10_000)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/leverage"
@@ -31,6 +32,15 @@ func init() {
 			coef = append(coef, s.Coef...)
 		}
 		t.AnswerValues(coef)
+	}
+	trials["choose-ridge"] = func(ctx context.Context, t *trial) {
+		x, y := t.Matrix("x"), t.Matrix("y")
+		penalties := floats.LogSpan(make([]float64, 20), 1e-3, 1e3)
+		var choices []*sketch.RidgeChoice
+		t.Time(func() {
+			choices = must(sketch.ChooseRidge(ctx, x, y, penalties, sketch.WithIntercept()))
+		})
+		t.AnswerValues(append(choices[0].Errors, choices[0].Coef...))
 	}
 	trials["accumulate"] = func(ctx context.Context, t *trial) {
 		x, y, size := t.Matrix("x").(*mat.Dense), t.Values("y"), t.Int("block")

@@ -10,6 +10,7 @@
 //   - dual: the method that factors a wide design's transpose
 //   - iterative: the method for a sparse design that is large both ways
 //   - accumulator: rows that come in blocks, and their saved form
+//   - penalty: the leave-one-out error of many ridge penalties
 //   - scores: exact and estimated leverage scores
 //   - model: a fit with its uncertainty
 package lstsq

@@ -7,6 +7,7 @@
 package dual
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -21,9 +22,9 @@ import (
 
 // Wide is a wide design with its transpose.
 type Wide struct {
-	design        *design.Design
-	a, transposed matrix.Matrix // the weighted, shifted predictors; a may be the caller's x
-	lengths       []float64     // of a's columns
+	design     *design.Design
+	transposed matrix.Matrix // Aᵀ, for the weighted, shifted predictors A
+	lengths    []float64     // of A's columns
 
 	// lastResort says that the design is too large to factor as it is. That way is blind to
 	// the columns' lengths, and so is preferred on any doubt when it can be afforded.
@@ -41,39 +42,33 @@ func directWork(d *design.Design, ridge float64) float64 {
 	return max(rows*rows, 256) * width
 }
 
-// New chooses the design's shift and transposes it. It declines unless the design is wide,
-// and large enough for the transpose to save time that a user would notice.
-func New(ctx context.Context, d *design.Design, ridge float64) (*Wide, error) {
-	const instant, seconds = 1 << 20, 4e9 // multiply-adds
-	work := directWork(d, ridge)
-	if d.X.Rows >= d.Width() || work <= instant {
+// Multiply-adds that take no time that a user would notice, and that take seconds.
+const instant, seconds = 1 << 20, 4e9
+
+// ifItPays is New, but declines unless the design is wide, and large enough for its transpose to
+// save time.
+func ifItPays(ctx context.Context, d *design.Design, ridge float64) (*Wide, error) {
+	if d.X.Rows >= d.Width() || directWork(d, ridge) <= instant {
 		return nil, problem.ErrDeclined
 	}
-	if err := d.X.CheckFinite(ctx, "x"); err != nil {
-		return nil, err
-	}
-	// Two copies with their indices, and a few vectors as long as a row.
-	bytes := 32*(float64(d.X.Entries())+float64(d.X.Rows)) + 64*float64(d.Width())
-	if err := memory.FitsBytes("a transposed copy", bytes); err != nil {
+	return New(ctx, d, ridge)
+}
+
+// New chooses the design's shift and transposes it. It declines values that cannot be squared.
+func New(ctx context.Context, d *design.Design, ridge float64) (*Wide, error) {
+	const vectors = 8 // as long as a row
+	if err := memory.Fits("a wide fit", vectors, d.Width(), 8); err != nil {
 		return nil, err
 	}
 	d.ChooseShift()
-	w := &Wide{
-		design:     d,
-		a:          d.Predictors(0, d.X.Rows, new(design.Scratch)),
-		lengths:    make([]float64, d.Width()),
-		lastResort: work > seconds,
-	}
+	w := &Wide{design: d, lastResort: directWork(d, ridge) > seconds}
 	var err error
-	w.transposed, err = w.a.Transpose(ctx)
+	w.transposed, w.lengths, err = d.Transpose(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for j := range w.lengths {
-		w.lengths[j] = linalg.Norm(w.transposed.Row(j, nil).Val)
-	}
 	if !problem.SafeToSquare(w.lengths...) {
-		return nil, problem.ErrDeclined
+		return nil, cmp.Or(d.X.CheckFinite(ctx, "x"), problem.ErrDeclined)
 	}
 	return w, nil
 }
@@ -157,7 +152,7 @@ func (w *Wide) shift(s problem.Settings) []float64 {
 // that is the number of rows and there is no ridge, it leaves dst alone: they are all 1.
 // It declines as Solve does.
 func Scores(ctx context.Context, d *design.Design, dst []float64, s problem.Settings) (int, error) {
-	w, err := New(ctx, d, s.Ridge)
+	w, err := ifItPays(ctx, d, s.Ridge)
 	if err != nil {
 		return 0, err
 	}
@@ -180,16 +175,24 @@ func Scores(ctx context.Context, d *design.Design, dst []float64, s problem.Sett
 
 // ridgeScores sets dst to the diagonal of I − ridge·(A·Aᵀ + ridge)⁻¹.
 func (w *Wide) ridgeScores(ctx context.Context, dst []float64, s problem.Settings) error {
-	sys, err := w.NewSystem(ctx, s)
+	sys, err := w.NewRidgeSystem(ctx, s)
 	if err != nil {
 		return err
 	}
-	if sys.Factor.Rank < len(dst) || sys.Factor.Cond > w.condLimit() {
-		return problem.ErrDeclined // the ridge is too slight
+	f := sys.Factor
+	for k, sensitivity := range f.Sensitivities() {
+		dst[f.Order[k]] = math.Pow(sensitivity/f.Scale[f.Order[k]], 2)
 	}
-	if err := sys.inverseDiagonal(ctx, dst); err != nil {
+	whitener, err := sys.explicitWhitener(ctx)
+	if err != nil {
 		return err
 	}
+	unwhiten := func(c []float64) []float64 {
+		z := make([]float64, len(dst))
+		f.AddSolution(z, c)
+		return z
+	}
+	SubtractExplicit(dst, sys.whitened, whitener, unwhiten)
 	for i, v := range dst {
 		dst[i] = 1 - s.Ridge*v
 	}

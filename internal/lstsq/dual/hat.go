@@ -16,8 +16,6 @@ import (
 	"github.com/highdim-go/highdim/internal/lstsq/factor"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/matvec"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // Hat gives the leverage of any row in a wide fit. It holds a copy of the fit's rows, and
@@ -170,36 +168,4 @@ func (h *Hat) Undetermined(ctx context.Context) ([]bool, error) {
 		flags[j] = leverage < 1-h.Error
 	}
 	return flags, nil
-}
-
-// times sets dst = left·m, passing over the zeros of left if m is sparse.
-func times(ctx context.Context, dst, left linalg.Dense, m matrix.Matrix) error {
-	if m.Form != matrix.Sparse {
-		return linalg.Mul(ctx, dst, left, linalg.Of(m))
-	}
-	return parallel.For(ctx, left.Rows, func(_, i int) error {
-		out := dst.Row(i)
-		clear(out)
-		for j, v := range left.Row(i) {
-			if v == 0 {
-				continue
-			}
-			row := m.Row(j, nil)
-			for k, col := range row.Ind {
-				out[col] += v * row.Val[k]
-			}
-		}
-		return nil
-	})
-}
-
-// timesTransposed sets dst = left·mᵀ.
-func timesTransposed(ctx context.Context, dst, left linalg.Dense, m matrix.Matrix) error {
-	if m.Form != matrix.Sparse {
-		return linalg.MulT(ctx, dst, left, linalg.Of(m))
-	}
-	return parallel.For(ctx, left.Rows, func(_, i int) error {
-		matvec.Dots(dst.Row(i), &m, 0, left.Row(i))
-		return nil
-	})
 }

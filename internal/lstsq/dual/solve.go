@@ -10,7 +10,6 @@ import (
 	"github.com/highdim-go/highdim/internal/lstsq/design"
 	"github.com/highdim-go/highdim/internal/lstsq/factor"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
-	"github.com/highdim-go/highdim/internal/matvec"
 )
 
 // Fit is a wide design that has been solved.
@@ -24,10 +23,10 @@ type Fit struct {
 	judge    *factor.Factor // nil under a ridge
 }
 
-// Solve fits each target. It declines where New does, and if columns of very different
-// lengths would cost it accuracy.
+// Solve fits each target. It declines a design that is tall or small, and if columns of very
+// different lengths would cost it accuracy.
 func Solve(ctx context.Context, d *design.Design, s problem.Settings) (*Fit, error) {
-	w, err := New(ctx, d, s.Ridge)
+	w, err := ifItPays(ctx, d, s.Ridge)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +63,7 @@ func Solve(ctx context.Context, d *design.Design, s problem.Settings) (*Fit, err
 // checkRank sets the rank, and declines unless the system has it too and is well enough
 // conditioned. If rows are dependent, it returns the space of the vectors that A can give.
 func (f *Fit) checkRank(ctx context.Context) (reachable *factor.RowSpace, err error) {
-	rows := f.wide.a.Rows
+	rows := f.wide.design.X.Rows
 	rank := rows
 	limit := f.wide.condLimit()
 	if f.settings.Ridge == 0 {
@@ -96,18 +95,18 @@ func (f *Fit) refine(ctx context.Context, x, goal []float64) ([]float64, error) 
 	z := make([]float64, len(goal))
 	fitted := make([]float64, len(goal))
 	left := slices.Clone(goal)
-	products := make([]float64, len(x))
 	for previous := math.Inf(1); ; {
 		step, v, err := f.System.solve(ctx, left)
 		if err != nil {
 			return nil, err
 		}
 		kernel.Axpy(1, step, z)
-		if err := matvec.Mul(ctx, products, &w.transposed, step); err != nil {
+		change, err := w.Coefficients(ctx, f.System, asRow(step), asRow(v))
+		if err != nil {
 			return nil, err
 		}
-		f.System.addCoefficients(x, products, v)
-		if err := matvec.Mul(ctx, fitted, &w.a, x); err != nil {
+		kernel.Axpy(1, change.Data, x)
+		if err := times(ctx, asRow(fitted), asRow(x), w.transposed); err != nil {
 			return nil, err
 		}
 		for i := range left {

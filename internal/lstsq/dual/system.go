@@ -38,13 +38,13 @@ type System struct {
 // NewSystem factors the design in the caller's units.
 func (w *Wide) NewSystem(ctx context.Context, s problem.Settings) (*System, error) {
 	sys := &System{fixed: s.Fixed}
-	sys.split(w.lengths, w.a.Rows, s.Ridge)
+	sys.split(w.lengths, w.design.X.Rows, s.Ridge)
 	var err error
 	sys.Factor, err = w.factorScaled(ctx, sys.Scales, s)
 	if err != nil {
 		return nil, err
 	}
-	sys.H = linalg.New(len(sys.Explicit), w.a.Rows)
+	sys.H = linalg.New(len(sys.Explicit), w.design.X.Rows)
 	whitened := linalg.New(len(sys.Explicit), sys.Factor.Rank)
 	for k, j := range sys.Explicit {
 		w.transposed.Row(j, nil).Scatter(sys.H.Row(k))
@@ -55,26 +55,33 @@ func (w *Wide) NewSystem(ctx context.Context, s problem.Settings) (*System, erro
 	return sys, nil
 }
 
+// NewRidgeSystem is NewSystem under a ridge. It declines if that is too slight to make the rows
+// independent.
+func (w *Wide) NewRidgeSystem(ctx context.Context, s problem.Settings) (*System, error) {
+	sys, err := w.NewSystem(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if sys.Factor.Rank < w.design.X.Rows || sys.Factor.Cond > w.condLimit() {
+		return nil, problem.ErrDeclined
+	}
+	return sys, nil
+}
+
 // split chooses the explicit columns and the scales.
 func (sys *System) split(lengths []float64, rows int, ridge float64) {
 	const (
 		mostExplicit = 64  // each costs a triangular solve
 		long         = 100 // times the typical length, which would cost M four digits
 	)
-	var columns []int // those that are penalized and not zero, the longest first
-	for j := sys.fixed; j < len(lengths); j++ {
-		if lengths[j] > 0 {
-			columns = append(columns, j)
-		}
-	}
-	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(lengths[b], lengths[a]) })
-	candidates := columns[:min(mostExplicit, rows/2, len(columns)/2)]
+	longest := longestColumns(lengths, sys.fixed, min(mostExplicit, rows/2))
 
-	// The typical length is the root of the mean eigenvalue of M without the candidates.
-	squares := 0.0
-	for _, j := range columns[len(candidates):] {
-		squares += lengths[j] * lengths[j]
+	// The typical length is the root of the mean eigenvalue of M without the longest columns.
+	others := slices.Clone(lengths)
+	for _, j := range longest {
+		others[j] = 0
 	}
+	squares := kernel.Dot(others[sys.fixed:], others[sys.fixed:])
 	typical := math.Sqrt(squares/float64(rows) + ridge)
 
 	sys.Scales = slices.Repeat([]float64{1}, len(lengths))
@@ -85,13 +92,33 @@ func (sys *System) split(lengths []float64, rows int, ridge float64) {
 			sys.Scales[0] = typical / lengths[0]
 		}
 	}
-	for _, j := range candidates {
+	for _, j := range longest {
 		if lengths[j] > long*typical {
 			sys.Scales[j] = typical / lengths[j]
 			sys.Explicit = append(sys.Explicit, j)
 			sys.Shares = append(sys.Shares, math.Sqrt(1-sys.Scales[j]*sys.Scales[j]))
 		}
 	}
+}
+
+// longestColumns returns up to so many columns from number first on, the longest first, and no
+// more than half of those that are not zero.
+func longestColumns(lengths []float64, first, most int) []int {
+	longerFirst := func(j int, length float64) int { return cmp.Compare(length, lengths[j]) }
+	var longest []int
+	used := 0
+	for j := first; j < len(lengths); j++ {
+		if lengths[j] == 0 {
+			continue
+		}
+		used++
+		if len(longest) > most && lengths[j] <= lengths[longest[most]] {
+			continue
+		}
+		at, _ := slices.BinarySearchFunc(longest, lengths[j], longerFirst)
+		longest = slices.Insert(longest[:min(len(longest), most)], at, j)
+	}
+	return longest[:min(most, used/2)]
 }
 
 // FitExplicit minimizes ‖c − G·v‖² + ‖v‖², without the intercept's penalty, for each
@@ -138,38 +165,37 @@ func (sys *System) solve(ctx context.Context, y []float64) (z, v []float64, err 
 	return z, v, nil
 }
 
-// inverseDiagonal sets dst to the diagonal of the map from y to z, for a factor of full rank. By
-// Woodbury's formula that map is M⁻¹ − R⁻¹·G·W·(R⁻¹·G·W)ᵀ, with the explicit
-// whitener W.
-func (sys *System) inverseDiagonal(ctx context.Context, dst []float64) error {
-	f := sys.Factor
-	for k, sensitivity := range f.Sensitivities() {
-		dst[f.Order[k]] = math.Pow(sensitivity/f.Scale[f.Order[k]], 2)
-	}
-	w, err := sys.explicitWhitener(ctx)
-	if err != nil || w.Cols == 0 {
-		return err
-	}
-	images := linalg.New(w.Cols, f.Rank)
-	if err := linalg.MulT(ctx, images, w.T(), sys.whitened); err != nil {
-		return err
-	}
-	for k := range images.Rows {
-		column := make([]float64, len(dst))
-		f.AddSolution(column, images.Row(k))
-		for i, v := range column {
-			dst[i] -= v * v
+// SubtractExplicit turns the diagonal of M⁻¹ into that of the map from y to z. By Woodbury's
+// formula that map is M⁻¹ − R⁻¹·G·W·(R⁻¹·G·W)ᵀ, where W is the whitener of
+// FitExplicit's fit. unwhiten returns R⁻¹·c, and may use c up.
+func SubtractExplicit(diagonal []float64, g, w linalg.Dense, unwhiten func(c []float64) []float64) {
+	columns := w.T()
+	for k := range columns.Rows {
+		c := make([]float64, g.Rows)
+		for i := range c {
+			c[i] = linalg.Dot(g.Row(i), columns.Row(k))
+		}
+		for i, v := range unwhiten(c) {
+			diagonal[i] -= v * v
 		}
 	}
-	return nil
 }
 
-// addCoefficients adds to x the coefficients that belong to v and to products, which is Aᵀ·z.
-func (sys *System) addCoefficients(x, products, v []float64) {
+// Coefficients returns, for the shifted design, the coefficients that belong to each row of z and
+// of v.
+func (w *Wide) Coefficients(
+	ctx context.Context, sys *System, z, v linalg.Dense,
+) (linalg.Dense, error) {
+	coef := linalg.New(z.Rows, w.design.Width())
+	if err := timesTransposed(ctx, coef, z, w.transposed); err != nil {
+		return coef, err
+	}
 	// An explicit column's product with z suffers cancellation, so v alone gives its
 	// coefficient: v·share from H, and v·s²/share from the part that is in M.
-	for k, j := range sys.Explicit {
-		products[j] = v[k] / sys.Shares[k]
+	for target := range coef.Rows {
+		for k, j := range sys.Explicit {
+			coef.Row(target)[j] = v.Row(target)[k] / sys.Shares[k]
+		}
 	}
-	kernel.Axpy(1, products, x)
+	return coef, nil
 }

@@ -52,3 +52,11 @@ func (r *Result) SetCoef(coef linalg.Dense, fixed int, shift []float64) error {
 	}
 	return nil
 }
+
+// OneTarget returns the result for the given target alone, in storage of its own.
+func (r Result) OneTarget(target int) Result {
+	r.Coef = r.Coef.Slice(target, target+1, 0, r.Coef.Cols).Clone()
+	r.Intercept = []float64{r.Intercept[target]}
+	r.Residual = []float64{r.Residual[target]}
+	return r
+}

@@ -1,0 +1,148 @@
+package penalty
+
+import (
+	"context"
+	"math"
+
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq/design"
+	"github.com/highdim-go/highdim/internal/lstsq/direct"
+	"github.com/highdim-go/highdim/internal/lstsq/factor"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/matrix"
+)
+
+// tallFits is the fits of a design under the penalties of a path.
+type tallFits struct {
+	*path
+	targets int
+
+	// solutions has row k·targets + l for penalty k and target l. The path's basis times it is
+	// the coefficients.
+	solutions linalg.Dense
+
+	packedBasis, packedSolutions linalg.Packed
+}
+
+// tryTall factors the design itself. A row's leave-one-out residual is its residual over one
+// less its leverage.
+func tryTall(
+	ctx context.Context, d *design.Design, penalties []float64, s problem.Settings,
+) (trial, error) {
+	fit, err := direct.Fit(ctx, d, s)
+	if err != nil {
+		return trial{}, err
+	}
+	p, err := newPath(ctx, fit.Factor, penalties)
+	if err != nil {
+		return trial{}, err
+	}
+	fits, err := newTallFits(ctx, p, fit)
+	if err != nil {
+		return trial{}, err
+	}
+	stops := len(p.stops)
+	const leafRows = 1024 // few enough for a medium design to keep several workers busy
+	sums, err := d.SumLeaves(ctx, leafRows, 2*stops, d.Y.Cols, fits.addSquares)
+	if err != nil {
+		return trial{}, err
+	}
+	result := func(ctx context.Context, chosen []int) (problem.Result, error) {
+		for target, k := range chosen {
+			solution := fits.solutions.Row(k*fits.targets + target)
+			for j := range fit.Coef.Cols {
+				fit.Coef.Row(target)[j] = linalg.Dot(solution, p.basis.Row(j))
+			}
+			fit.Residual[target] = math.Sqrt(sums.Row(stops + k)[target])
+		}
+		return fit.Result(ctx)
+	}
+	return trial{squares: sums.Slice(0, stops, 0, sums.Cols), result: result}, nil
+}
+
+// newTallFits starts from the fit under the least penalty, whose coordinates are Wᵀ·Aᵀ·y.
+func newTallFits(ctx context.Context, p *path, fit *factor.Fit) (*tallFits, error) {
+	f := &tallFits{path: p, targets: fit.Coef.Rows}
+	coordinates := linalg.New(f.targets, fit.Rank)
+	for target := range f.targets {
+		copy(coordinates.Row(target), fit.Image(fit.Coef.Row(target)))
+	}
+	if fit.Rank > 0 {
+		if err := p.t.MulQT(ctx, coordinates); err != nil {
+			return nil, err
+		}
+	}
+	f.solutions = linalg.New(len(p.stops)*f.targets, fit.Rank)
+	for k, stop := range p.stops {
+		for target := range f.targets {
+			solution := f.solutions.Row(k*f.targets + target)
+			copy(solution, coordinates.Row(target))
+			stop.whiten(solution)
+			stop.unwhiten(solution)
+		}
+	}
+	f.packedBasis.Pack(p.basis)
+	f.packedSolutions.PackT(f.solutions)
+	return f, nil
+}
+
+// addSquares adds a leaf's squared leave-one-out residuals to a row of sums for each penalty, and
+// its squared residuals to as many rows after those.
+func (f *tallFits) addSquares(
+	ctx context.Context, leaf *design.Design, sums linalg.Dense, w *design.Scratch,
+) error {
+	const (
+		runRows = 48 // whole tiles of a product, whose images stay in a near cache
+
+		// leastRest is the 1 − leverage at which it has only a few digits. The penalty is then
+		// too slight for the other rows to predict this one, and counts as infinitely bad.
+		leastRest = 1e-12
+	)
+	images := linalg.New(runRows, f.basis.Cols)
+	fitted := linalg.New(runRows, f.solutions.Rows)
+	leverages := make([]float64, runRows)
+	for lo := 0; lo < leaf.X.Rows; lo += runRows {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		hi := min(leaf.X.Rows, lo+runRows)
+		images.Rows = hi - lo
+		fitted.Rows = hi - lo
+		f.setImages(images, leaf.Predictors(lo, hi, w))
+		f.packedSolutions.Mul(fitted, images)
+		y := leaf.Targets(lo, hi, w)
+		for k, stop := range f.stops {
+			stop.norms(leverages, images)
+			leftOut := sums.Row(k)
+			plain := sums.Row(len(f.stops) + k)
+			for i := range y.Rows {
+				rest := 1 - leverages[i]
+				for target, v := range y.Row(i) {
+					residual := v - fitted.Data[i*fitted.Stride+k*f.targets+target]
+					plain[target] += residual * residual
+					if rest > leastRest {
+						leftOut[target] += residual * residual / (rest * rest)
+					} else {
+						leftOut[target] = math.Inf(1)
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// setImages sets dst to some predictors times the basis.
+func (f *tallFits) setImages(dst linalg.Dense, a matrix.Matrix) {
+	if a.Form != matrix.Sparse {
+		f.packedBasis.Mul(dst, linalg.Of(a))
+		return
+	}
+	dst.Clear()
+	for i := range a.Rows {
+		row := a.Row(i, nil)
+		for k, j := range row.Ind {
+			linalg.Axpy(row.Val[k], f.basis.Row(j), dst.Row(i))
+		}
+	}
+}
