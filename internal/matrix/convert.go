@@ -29,7 +29,7 @@ func convert(x mat.Matrix) (_ Matrix, err error) {
 	switch x := x.(type) {
 	case mat.NonZeroDoer:
 		return fromEntries(rows, cols, x.DoNonZero)
-	case mat.Banded:
+	case mat.Banded: // such as mat.DiagDense
 		return fromEntries(rows, cols, bandEntries(x))
 	}
 	return denseCopy(x, rows, cols)
@@ -64,6 +64,8 @@ func bandEntries(x mat.Banded) entries {
 	}
 }
 
+// fromEntries collects entries in any order. The sparse package's own conversions are not used:
+// they leave columns unsorted and some repeats unmerged.
 func fromEntries(rows, cols int, each entries) (Matrix, error) {
 	var is, js []int
 	var vals []float64
@@ -75,6 +77,7 @@ func fromEntries(rows, cols int, each entries) (Matrix, error) {
 	return FromTriplets(rows, cols, is, js, vals)
 }
 
+// denseCopy reads every value through At, which is all that mat.Matrix promises.
 func denseCopy(x mat.Matrix, rows, cols int) (Matrix, error) {
 	if err := memory.Fits("a dense copy", rows, cols, 8); err != nil {
 		return Matrix{}, err
@@ -118,6 +121,7 @@ func FromTriplets(rows, cols int, is, js []int, vals []float64) (Matrix, error) 
 		m.Val[at] = vals[k]
 		ptr[i+1]++
 	}
+	// The sort is stable, so entries that came in order of column need no more work.
 	if !m.Sorted() {
 		m.Canonicalize()
 	}

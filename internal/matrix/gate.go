@@ -39,7 +39,7 @@ func (s *Stored) set(x mat.Matrix) (err error) {
 	case *mat.Dense:
 		raw := x.RawMatrix()
 		return s.setStrided(raw.Rows, raw.Cols, raw.Stride, raw.Data)
-	case *mat.VecDense:
+	case *mat.VecDense: // a column, whose step is the stride
 		raw := x.RawVector()
 		return s.setStrided(raw.N, 1, raw.Inc, raw.Data)
 	case *Float32:
@@ -48,6 +48,7 @@ func (s *Stored) set(x mat.Matrix) (err error) {
 		s.Matrix = general32(len(x.data), 1, x.data)
 	case *sparse.CSR:
 		return s.setCompressed(x.RawMatrix(), "row", "column")
+		// RawMatrix does not tell CSC from CSR: it gives the rows of the transpose.
 	case *sparse.CSC:
 		s.Transposed = true
 		return s.setCompressed(x.RawMatrix(), "column", "row")
@@ -56,7 +57,7 @@ func (s *Stored) set(x mat.Matrix) (err error) {
 		r, err = sparseVector(x)
 		s.Matrix = r.Matrix(x.Len())
 		s.Transposed = true
-	case mat.Untransposer:
+	case mat.Untransposer: // a wrapper, which may hold nil or another wrapper
 		err = s.set(x.Untranspose())
 		s.Transposed = !s.Transposed
 	default:
@@ -75,6 +76,7 @@ func (s *Stored) setStrided(rows, cols, stride int, data []float64) error {
 	return checkStrided(rows, cols, stride, len(data))
 }
 
+// checkShape accepts zero rows or columns, which gonum's constructors do not.
 func checkShape(rows, cols int) error {
 	if rows < 0 || cols < 0 {
 		return errs.Inputf("the shape %d × %d is negative", rows, cols)

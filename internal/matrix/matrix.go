@@ -1,6 +1,17 @@
 // Package matrix is the one input gate. It turns any mat.Matrix or mat.Vector
 // into one of three checked forms that the rest of the library computes on. The
 // result may share the caller's storage, so nothing may write to it.
+//
+// Checking has two halves. The structure (shape, strides, offsets, indices) is always
+// checked first, since the kernels trust it. The values (NaN and Inf) cost a pass over the
+// data, which many callers can fold into their own first pass:
+//
+//	[Of]       structure and values; rows in order
+//	[View]     structure only; rows in order
+//	[InPlace]  structure only; a transposed or CSC matrix is left as it lies
+//	[Vector]   structure and values of one vector
+//
+// Errors name the argument and the place, in the caller's terms.
 package matrix
 
 import (

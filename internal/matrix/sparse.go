@@ -27,7 +27,7 @@ func (s *Stored) setCompressed(raw *blas.SparseMatrix, major, minor string) erro
 	if err := checkShape(m.Rows, m.Cols); err != nil {
 		return err
 	}
-	if m.Rows == 0 && len(m.Ptr) == 0 {
+	if m.Rows == 0 && len(m.Ptr) == 0 { // the zero value
 		m.Ptr = []int{0}
 	}
 	switch {
@@ -73,6 +73,7 @@ func (m *Matrix) Sorted() bool {
 			if hi == lo {
 				continue
 			}
+			// If a row rises, its first and last index bound the rest. As a uint, a negative one is huge.
 			if hi < lo || hi > len(ind) || uint(ind[lo]) >= cols || uint(ind[hi-1]) >= cols {
 				return false
 			}
@@ -110,7 +111,7 @@ func (m *Matrix) Canonicalize() {
 	var order, spare []uint64
 	var cols []int // a copy of one row, as the result may overwrite it
 	var vals []float64
-	kept := 0
+	kept := 0 // entries so far; rows only shrink, so this never passes lo
 	lo := m.Ptr[0]
 	m.Ptr[0] = 0
 	for i := range m.Rows {

@@ -21,7 +21,8 @@ func (m *Matrix) Transpose(ctx context.Context) (Matrix, error) {
 	return transposeDense(ctx, *m)
 }
 
-// transposeDense cuts the work along the longer side.
+// transposeDense cuts the work along the longer side, which gives enough tasks for a matrix
+// that is tall or wide.
 func transposeDense(ctx context.Context, m Matrix) (Matrix, error) {
 	t := Matrix{Rows: m.Cols, Cols: m.Rows, Form: m.Form, Stride: m.Rows}
 	err := memory.Fits("a transposed copy", m.Rows, m.Cols, m.Form.ValueSize())
@@ -45,6 +46,7 @@ func transposeDense(ctx context.Context, m Matrix) (Matrix, error) {
 	})
 }
 
+// transposeInto fills a part of the result from the matching part of the source.
 func transposeInto(dst, src Matrix) {
 	if src.Form == Dense32 {
 		kernel.TransposeAny(dst.Val32, src.Val32, src.Rows, src.Cols, dst.Stride, src.Stride)
@@ -65,6 +67,7 @@ func transposeSparse(ctx context.Context, m Matrix) (Matrix, error) {
 	tables := make([]int, runs*m.Cols)
 	eachRun := func(work func(table []int, lo, hi int)) error {
 		return parallel.For(ctx, runs, func(_, run int) error {
+			// Runs have equal numbers of entries, not of rows.
 			lo, hi := m.RowAt(entries/runs*run), m.Rows
 			if run < runs-1 {
 				hi = m.RowAt(entries / runs * (run + 1))

@@ -81,6 +81,7 @@ func ViewRow(name string, v mat.Vector) (Matrix, error) {
 	return r.Matrix(v.Len()), nil
 }
 
+// set checks v's structure, and reads it in place if it can. r is the zero Row.
 func (r *Row) set(v mat.Vector, buf *[]float64) (err error) {
 	if errs.IsNil(v) {
 		return errs.Inputf("the vector is nil")
@@ -93,7 +94,7 @@ func (r *Row) set(v mat.Vector, buf *[]float64) (err error) {
 		kernel.Widen(r.Val, v.data)
 	case *sparse.Vector:
 		*r, err = sparseVector(v)
-	case mat.TransposeVec:
+	case mat.TransposeVec: // a vector has the same values as a row or as a column
 		return r.set(v.Vector, buf)
 	case *mat.TransposeVec:
 		return r.set(v.Vector, buf)
@@ -133,6 +134,7 @@ func sparseVector(v *sparse.Vector) (Row, error) {
 	if k := firstOutside(ind, v.Len()); k >= 0 {
 		return Row{}, errs.Inputf("index %d is outside [0, %d)", ind[k], v.Len())
 	}
+	// The sparse package's own sort would change the caller's slices, and the parent matrix's.
 	m := Row{Val: slices.Clone(val), Ind: slices.Clone(ind), Sparse: true}.Matrix(v.Len())
 	m.Canonicalize()
 	return m.Row(0, nil), nil

@@ -57,6 +57,7 @@ func Affine(
 		return nil, err
 	}
 	out := memory.Make[float64](rows)
+	// Each entry is summed by one task in a fixed order, so the tasks' size changes no bit.
 	err := parallel.Blocks(ctx, rows, taskRows(&x), func(_, lo, hi int) error {
 		dst := out[lo:hi]
 		if x.Transposed {
@@ -72,6 +73,7 @@ func Affine(
 		}
 		return nil
 	})
+	// Either x has a NaN or Inf, whose place a second pass finds, or the sums overflowed.
 	if errors.Is(err, errNotFinite) {
 		err = x.CheckFinite(ctx, name)
 		if err == nil {

@@ -12,6 +12,10 @@ import (
 // similarity/pairwise-news of internal/compare.
 const panelShare = 12
 
+// A panel spends a vector operation on every few rows, whether they have the column or not. A
+// list spends a scattered scalar addition on each row that has it. In text a few hundred common
+// words hold most of the pairs of entries, so the mixture beats either alone.
+
 // columns is a strip stored by column. The common columns, or all if the strip is dense,
 // form a panel for vector code. Each of the others is a list of postings.
 type columns struct {
@@ -47,6 +51,7 @@ func (c *columns) set(rows *matrix.Matrix, buf *[]float64) error {
 	if err := c.allocate(paddedRows, rows.Cols, 0); err != nil {
 		return err
 	}
+	// A tile of a dense strip is the transpose of its rows.
 	for lo := 0; lo < rows.Rows; lo += kernel.ColumnTile {
 		block := rows.Block(lo, min(rows.Rows, lo+kernel.ColumnTile), buf)
 		tile := linalg.Wrap(c.panelWidth, kernel.ColumnTile, c.panel[lo*c.panelWidth:])
@@ -55,6 +60,7 @@ func (c *columns) set(rows *matrix.Matrix, buf *[]float64) error {
 	return nil
 }
 
+// setSparse is a counting sort by column. Rows are read in order, so each list's rows ascend.
 func (c *columns) setSparse(rows *matrix.Matrix, paddedRows int) error {
 	first := rows.Ptr[0]
 	numbering, numbers, counts := distinct.Number(rows.Ind[first:rows.Ptr[rows.Rows]])

@@ -45,6 +45,10 @@ func (w *worker) columnFactor(x metric.Point) float64 {
 	return w.kind.Factor(x.Size)
 }
 
+// scoreByColumns is score in three passes over the block: lists, panel, and finishing.
+//
+// A sum of n terms in one chain has up to n roundings. In chains of c it has c + n/c, which
+// keeps long rows within the bound.
 func (w *worker) scoreByColumns(out linalg.Dense, first int) {
 	chain := math.MaxInt32
 	if w.strip.longest > maxTerms {
@@ -85,11 +89,11 @@ func (w *worker) split(i int) []listTerm {
 		}
 		var sp span
 		switch {
-		case k < len(prefixes):
+		case k < len(prefixes): // the row is in the strip, so its spans are known already
 			sp = prefixes[k]
 		case sparseStrip:
 			sp = spans[c.numbering.Number(x.Col(k))+1]
-		default:
+		default: // a dense strip has every column in the panel, in order
 			sp.from = ^int32(x.Col(k))
 		}
 		// The value is written to both, and counted in one: a branch would be mispredicted.
@@ -116,6 +120,7 @@ func (w *worker) sumLists(row []float64, listed []listTerm, chain int) {
 	}
 }
 
+// sumChain sets row to the sum of the listed columns, each combined with its value.
 func (w *worker) sumChain(row []float64, listed []listTerm) {
 	clear(row)
 	postings := w.strip.columns.postings
@@ -170,6 +175,7 @@ func (w *worker) finishColumns(row []float64, i, chain int) {
 			}
 		}
 	}
+	// An overlap has no more terms than the shorter of its two rows has values.
 	overlapRoundings := min(values, longest, chain) + values/chain
 	sizeRoundings := squaresRoundings(min(max(values, longest), w.longestRow()))
 	w.finish(row, i, w.columnFactor(x), overlapRoundings+sizeRoundings)

@@ -1,5 +1,11 @@
 package pairwise
 
+// The result has a row for each row of a and a column for each row of b. A task fills one
+// block of it, and no two tasks write the same entry, so their order changes nothing.
+//
+// When a is b the result is symmetric. Under a mirror, the tasks above the diagonal do nothing,
+// and each of the others also writes its block's transpose there.
+
 import (
 	"context"
 
@@ -62,6 +68,7 @@ func (g *grid) fill(ctx context.Context) error {
 	workers := make(team, count)
 	defer workers.release()
 
+	// A worker that takes all of a strip's blocks at once lays that strip out only once.
 	tasksAtOnce := max(1, g.blocks)
 	if g.strips < 2*count {
 		owners := make(team, g.strips)
@@ -87,6 +94,7 @@ func (g *grid) fill(ctx context.Context) error {
 	})
 }
 
+// allocate makes the result, whose size has been checked.
 func (g *grid) allocate() { g.out = linalg.New(g.a.Rows, g.b.Rows) }
 
 // share lays out every strip, each in the memory of one of the owners. The result is allocated

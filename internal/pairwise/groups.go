@@ -96,7 +96,9 @@ const (
 	stripsAhead = 4
 )
 
-// fromPairs sums each strip's scores by group, and adds the strips up in order.
+// fromPairs computes Gᵀ·S·G, where S has all the scores and G(i, A) is 1/|A| if row i is in
+// group A. A worker reduces one strip of S to Gᵀ·S, so S is never held. The strips are added
+// up in order, which keeps the rounding the same for any number of workers.
 func (g *grouping) fromPairs(ctx context.Context) error {
 	rows := g.a.Rows
 	width := min(g.stripRows(), kernel.RoundUp(rows/groupStrips+1, 2*kernel.ColumnTile))
@@ -148,7 +150,7 @@ func (g *grouping) sumStrip(ctx context.Context, w *worker, lo, hi int) (linalg.
 	}
 	scores := linalg.New(blockRows, hi-lo)
 	first := 0
-	if g.symmetric() {
+	if g.symmetric() { // pairs with earlier rows belong to earlier strips
 		first = lo
 	}
 	for ; first < g.a.Rows; first += blockRows {

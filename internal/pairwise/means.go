@@ -26,6 +26,7 @@ func (g *grouping) weight(i int) float64 {
 	return share
 }
 
+// fromMeanVectors computes M·Mᵀ, where row A of M is Σ weight(i)·xᵢ over group A.
 func (g *grouping) fromMeanVectors(ctx context.Context) error {
 	ctx, meter := parallel.Track(ctx, 1)
 	multiply := g.multiplyDenseMeans
@@ -39,6 +40,7 @@ func (g *grouping) fromMeanVectors(ctx context.Context) error {
 	return nil
 }
 
+// multiplyDenseMeans holds M whole, which is no larger than x in float64.
 func (g *grouping) multiplyDenseMeans(ctx context.Context) error {
 	if err := memory.Fits("the mean vectors", len(g.shares), g.a.Cols, 8); err != nil {
 		return err
@@ -52,7 +54,7 @@ func (g *grouping) multiplyDenseMeans(ctx context.Context) error {
 }
 
 // multiplySparseMeans adds up, column by column, the outer products of the groups' mean
-// values there.
+// values there. M stays sparse, as x may have 2³⁰ columns.
 func (g *grouping) multiplySparseMeans(ctx context.Context) error {
 	spans, postings := g.sparseMeans()
 	for _, sp := range spans {

@@ -8,6 +8,10 @@
 // A score is within 1e-12 of metric.Kind.Score's, relative to the distance for L2 and to the
 // two lengths for Dot. Strips depend on b's shape alone, so a row of the result depends
 // neither on the other rows of a nor on the number of workers.
+//
+// The files follow a call: grid.go cuts the result into tasks, strip.go lays out a strip and
+// finishes its scores, and products.go and columns*.go are the two ways to sum overlaps.
+// groups.go and means.go average the scores by group without holding them all.
 package pairwise
 
 import (
@@ -62,6 +66,7 @@ type job struct {
 	centre  []float64 // for L2 of dense rows; see sampleMean
 }
 
+// newJob notes what every strip will need to know of the two matrices as wholes.
 func newJob(kind metric.Kind, a, b Rows) *job {
 	j := &job{kind: kind, a: a, b: b}
 	_, largestInA := kernel.Range(a.Sizes)

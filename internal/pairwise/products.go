@@ -30,6 +30,8 @@ func sampleMean(rows *Rows) []float64 {
 	return mean
 }
 
+// scoreByProducts is score by one matrix product. Each entry is a sum in a fixed order, whatever
+// its place in the block, so it is the same in any batch and on either side of the diagonal.
 func (w *worker) scoreByProducts(out linalg.Dense, first int) {
 	rows := w.a.Slice(first, first+out.Rows)
 	factors := memory.Sized(&w.aFactors, out.Rows)
@@ -43,7 +45,8 @@ func (w *worker) scoreByProducts(out linalg.Dense, first int) {
 	}
 }
 
-// operand returns dense rows as the product takes them, and sets their factors.
+// operand returns dense rows as the product takes them, and sets their factors. A copy lies in
+// w.block, and lasts until the next call.
 func (w *worker) operand(rows *matrix.Matrix, sizes, factors []float64) linalg.Dense {
 	if w.kind == metric.L2 {
 		return w.centredOperand(rows, factors)

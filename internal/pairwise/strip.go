@@ -43,13 +43,14 @@ const (
 	byColumns                // columns.go
 )
 
-// methodFor chooses the method for a strip.
+// methodFor chooses the method for a strip. It looks at a's form but not at a's rows, so that
+// a row's scores do not depend on its batch.
 func (j *job) methodFor(rows *matrix.Matrix) method {
 	bothSparse := j.a.Form == matrix.Sparse && j.b.Form == matrix.Sparse
 	switch {
-	case j.kind == metric.Custom, j.b.Cols == 0, rows.Entries() > math.MaxInt32:
+	case j.kind == metric.Custom, j.b.Cols == 0, rows.Entries() > math.MaxInt32: // spans are int32
 		return byPairs
-	case j.b.Rows < minStripRows && !bothSparse:
+	case j.b.Rows < minStripRows && !bothSparse: // merging two sparse rows is slower than lists
 		return byPairs
 	case !j.dense():
 		return byColumns
@@ -58,7 +59,7 @@ func (j *job) methodFor(rows *matrix.Matrix) method {
 	case j.kind != metric.Jaccard && j.b.Cols <= j.longestRow():
 		return byProducts
 	}
-	return byPairs
+	return byPairs // the rows are too long for the fast sums' error bound
 }
 
 // strip is the rows [lo, hi) of b, laid out for fast sums. Workers may share it.
@@ -126,7 +127,7 @@ func (w *worker) layOut(lo, hi int) error {
 	s.longest = rows.Longest()
 	memory.Sized(&s.factors, hi-lo)
 	switch s.method {
-	case byProducts:
+	case byProducts: // the strip is the right side of the product, transposed
 		s.packed.PackT(w.operand(&rows, w.b.Sizes[lo:hi], s.factors))
 	case byColumns:
 		for j := range s.factors {
@@ -151,6 +152,7 @@ func (w *worker) score(ctx context.Context, out linalg.Dense, first int) error {
 	return ctx.Err()
 }
 
+// scoreByPairs is score by the definition, and the only way for a user's metric.
 func (w *worker) scoreByPairs(ctx context.Context, out linalg.Dense, first int) error {
 	for i := range out.Rows {
 		x := w.a.point(first+i, &w.aBuf)
