@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -51,10 +52,12 @@ func ExampleLeastSquaresMulti() {
 // A dummy for each of 30,000 users and 5,000 items is far too many columns to factor.
 func ExampleLeastSquares_manyLevels() {
 	const users = 30_000
+	rng := rand.New(rand.NewPCG(1, 2))
 	var dummies dataset.Builder
 	ratings := make([]float64, 10*users)
 	for i := range ratings {
-		user, item := i%users, i%4999
+		user := i % users
+		item := rng.IntN(5000)
 		dummies.Add(i, user, 1)
 		dummies.Add(i, users+item, 1)
 		ratings[i] = float64(1 + user%3 + item%2)
