@@ -10,6 +10,10 @@
 // which promises nothing; [CollisionProbability], [FindProbability],
 // [ExpectedCandidates], [Exponent], [HandoutConfig] and [ConfigFor] are its analysis.
 //
+// For a corpus that is larger than memory or spread over machines, [Shingler], [Bands],
+// [FindCandidates] and [Set] are the steps of a search for near-duplicates that keeps
+// only a few keys of each row.
+//
 // # The guarantee
 //
 // With Config.Recall = r, each true neighbour is returned with probability at least
@@ -43,14 +47,14 @@
 // Checking a row loses nothing: it is scored, or ruled out by a proved bound. A true
 // neighbour of score s has τ ≤ s throughout, so however the search chose its way, the
 // neighbour is lost only if its own signature is further than h(s) or the step t(s)
-// misses it. Each has probability at most δ, and
-// together they have at most 1 − r. No other stage drops a candidate: a budget that
-// runs out leads to the next way, never to a shorter answer. The stopping rule follows
-// PUFFINN (Aumüller, Christiani, Pagh and Vesterli, 2019).
+// misses it. Each has probability at most δ, and together they have at most 1 − r. No
+// other stage drops a candidate: a budget that runs out leads to the next way, never to
+// a shorter answer. The stopping rule follows PUFFINN (Aumüller, Christiani, Pagh and
+// Vesterli, 2019).
 //
 // A zero query goes to the exact search, as does one whose list of IDs has at most one
-// row in 64. A zero row has a signature of zeros, which
-// differs from any other as its score of 0 says.
+// row in 64. A zero row has a signature of zeros, which differs from any other as its
+// score of 0 says.
 //
 // # Repeatability
 //

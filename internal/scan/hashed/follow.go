@@ -20,12 +20,13 @@ const (
 	// maxGroupRows bounds the workspace for building a table.
 	maxGroupRows = 1 << 23
 
-	// stepEntries, of all tables together, may be built beyond what a change pays for by its own
-	// size. lsh's BenchmarkChanges shows the delay.
-	stepEntries = 1 << 22
+	// A change pays for building the tables of paidShare times its new rows. Beyond that it may
+	// build stepEntries, of all tables together. lsh's BenchmarkChanges shows the delay.
+	paidShare   = 4
+	stepEntries = 3 << 20
 
-	// mergedGroups of one tier merge. Small segments merge in pairs, so it takes segments that will
-	// stay as they are to make three.
+	// mergedGroups of one tier merge. Small segments merge in pairs, so it takes segments that
+	// will stay as they are to make three.
 	mergedGroups = 3
 
 	// A group is given up once more than one in wasteShare of its rows is gone.
@@ -42,25 +43,18 @@ func (s *selector) Follow(
 	f := follower{old: s, built: change.Built}
 	f.selector = &selector{hasher: s.hasher, segments: next.Rows.Segments}
 	fresh := f.inherit()
-	stepRows := stepEntries / int(s.hasher.settings.Tables)
-
 	for len(fresh) > 0 {
 		members := f.leading(fresh, maxGroupRows)
 		fresh = fresh[len(members):]
-		paidFor := min(2*mergedGroups*f.rowsIn(members), maxGroupRows)
-		if err := f.regroup(ctx, f.withPeers(members, max(stepRows, paidFor))); err != nil {
+		if err := f.regroup(ctx, f.withPeers(members)); err != nil {
 			return nil, err
 		}
 	}
 
-	// One compaction tends to follow another, which would take the same rows away again.
+	// A compaction has delayed its change enough, and the next may take the same rows away again.
 	compacted := len(change.Built) > 0 && change.Built[0].Sources != nil
-	wasteful := slices.IndexFunc(f.groups, func(g placedGroup) bool {
-		return g.rows()-g.heldRows() > g.rows()/wasteShare
-	})
-	if wasteful >= 0 && !compacted {
-		held := f.groups[wasteful].appendHeld(nil)
-		if err := f.regroup(ctx, f.leading(held, stepRows)); err != nil {
+	if !compacted {
+		if err := f.regroup(ctx, f.due()); err != nil {
 			return nil, err
 		}
 	}
@@ -129,29 +123,59 @@ func (f *follower) leading(positions []int32, rows int) []int32 {
 	return positions
 }
 
-// withPeers adds to the members of a new group those of the groups that it would merge with, as
-// long as all have at most maxRows. Groups are of one tier if their numbers of rows have as many
-// bits.
-func (f *follower) withPeers(members []int32, maxRows int) []int32 {
-	for {
-		tier := bits.Len(uint(f.rowsIn(members)))
-		merged := slices.Clip(members)
-		groups := 1
-		for _, g := range f.groups {
-			if bits.Len(uint(g.heldRows())) == tier && groups < mergedGroups {
-				merged = g.appendHeld(merged)
-				groups++
-			}
+// tierOf puts numbers of rows from one power of two up to the next together.
+func tierOf(rows int) int { return bits.Len(uint(rows)) }
+
+// appendTier appends the members of the first n groups of a tier, and reports if there are n.
+func (f *follower) appendTier(members []int32, tier, n int) ([]int32, bool) {
+	for _, g := range f.groups {
+		if n > 0 && tierOf(g.heldRows()) == tier {
+			members = g.appendHeld(members)
+			n--
 		}
-		if groups < mergedGroups || f.rowsIn(merged) > maxRows {
-			return members
-		}
-		members = merged // which is of a higher tier, so no group is taken twice
 	}
+	return members, n == 0
 }
 
-// regroup makes a group of some segments, and takes them out of the groups that had them.
+// withPeers adds to the members of a new group those of the groups that it would soon merge with,
+// if it pays for them.
+func (f *follower) withPeers(members []int32) []int32 {
+	rows := f.rowsIn(members)
+	merged, ok := f.appendTier(slices.Clip(members), tierOf(rows), mergedGroups-1)
+	if !ok || f.rowsIn(merged) > paidShare*min(rows, maxGroupRows/paidShare) {
+		return members
+	}
+	return merged
+}
+
+// due returns segments that should make a new group and fit one step, or none.
+func (f *follower) due() []int32 {
+	stepRows := stepEntries / int(f.hasher.settings.Tables)
+	var inTier [bits.UintSize]int
+	for _, g := range f.groups {
+		held := g.heldRows()
+		if g.rows()-held > g.rows()/wasteShare {
+			return f.leading(g.appendHeld(nil), stepRows)
+		}
+		inTier[tierOf(held)]++
+	}
+	for tier, groups := range inTier {
+		if groups < mergedGroups {
+			continue
+		}
+		members, _ := f.appendTier(nil, tier, mergedGroups)
+		if f.rowsIn(members) <= stepRows {
+			return members
+		}
+	}
+	return nil
+}
+
+// regroup makes a group of the segments, if any, and takes them out of the groups that had them.
 func (f *follower) regroup(ctx context.Context, members []int32) error {
+	if len(members) == 0 {
+		return nil
+	}
 	slices.SortFunc(members, func(a, b int32) int {
 		return cmp.Compare(f.segments[a].IDs[0], f.segments[b].IDs[0])
 	})
