@@ -2,6 +2,7 @@ package lsh_test
 
 import (
 	"bytes"
+	"flag"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -41,6 +42,8 @@ func TestAnOpenedIndexAnswersAndChangesAsTheSavedOne(t *testing.T) {
 	}
 }
 
+var update = flag.Bool("update", false, "write the files of the current format version again")
+
 func TestSavedFilesKeepTheirFormat(t *testing.T) {
 	ctx := t.Context()
 	x := mat.NewDense(3, 4, []float64{1, 0, 2, 0, 1, 0.5, 2, 0, 0, 3, 0, 1})
@@ -63,6 +66,10 @@ func TestSavedFilesKeepTheirFormat(t *testing.T) {
 		}
 		var now bytes.Buffer
 		require.NoError(t, h.Save(ctx, &now))
+		if *update {
+			require.NoError(t, os.WriteFile("testdata/"+name+"-v2.bin", now.Bytes(), 0o600))
+		}
+		require.Equal(t, must(os.ReadFile("testdata/"+name+"-v2.bin")), now.Bytes(), name)
 		for _, file := range [][]byte{must(os.ReadFile("testdata/" + name + "-v1.bin")), now.Bytes()} {
 			require.Equal(t, must(h.Graph(ctx, 2)), must(must(load(file)).Graph(ctx, 2)))
 			require.ErrorIs(t, errorOf(loadOther(file)), highdim.ErrInput)
