@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -37,6 +38,7 @@ type reduction struct {
 	Dim        int
 	First      classification // of the first seed
 	Accuracies sample         // of each seed
+	SVD        float64        // the accuracy after a truncated SVD instead, an extra
 }
 
 // lopsided is the two entries of a confusion matrix that are furthest from symmetry.
@@ -57,6 +59,9 @@ func (s *study) reduceDimension(ctx context.Context) (*projectionResult, error) 
 	}
 	reduced, err := s.projectRandomly(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.projectBySVD(ctx, reduced); err != nil {
 		return nil, err
 	}
 	return &projectionResult{
@@ -99,6 +104,44 @@ func (n *newsgroups) classifyProjected(
 		return classification{}, err
 	}
 	return n.classifyExactly(ctx, similarity.Cosine{}, low)
+}
+
+// projectBySVD fills in the accuracies after a truncated SVD. One fit serves every dimension,
+// as the leading components of a larger one are the smaller one. The rows get length 1 first, as
+// cosines ignore length and the longest articles would otherwise rule the fit.
+func (s *study) projectBySVD(ctx context.Context, reduced []reduction) error {
+	unit := unitRows(s.News.counts)
+	k := min(slices.Max(dimensions), s.News.Articles(), s.News.Words())
+	svd, err := projection.FitSVD(ctx, unit, k, 1)
+	if err != nil {
+		return err
+	}
+	low, err := svd.Project(ctx, unit)
+	if err != nil {
+		return err
+	}
+	for i := range s.progress.steps("truncated SVD", len(reduced)) {
+		leading := low.Slice(0, s.News.Articles(), 0, min(k, reduced[i].Dim))
+		c, err := s.News.classifyExactly(ctx, similarity.Cosine{}, leading)
+		if err != nil {
+			return err
+		}
+		reduced[i].SVD = c.Accuracy
+	}
+	return nil
+}
+
+// unitRows returns a copy of x in which each row that is not zero has length 1.
+func unitRows(x *sparse.CSR) *sparse.CSR {
+	raw := x.RawMatrix()
+	values := slices.Clone(raw.Data)
+	for i := range raw.I {
+		row := values[raw.Indptr[i]:raw.Indptr[i+1]]
+		if length := floats.Norm(row, 2); length > 0 {
+			floats.Scale(1/length, row)
+		}
+	}
+	return sparse.NewCSR(raw.I, raw.J, raw.Indptr, raw.Ind, values)
 }
 
 // comparableFrom returns projectionResult.Comparable.
@@ -171,10 +214,15 @@ func (r *projectionResult) accuracyChart() chart.Figure {
 			r.Trials),
 		Color: chart.Blue, Line: chart.Solid, Mark: chart.Circle,
 	}
+	svd := chart.Series{
+		Name:  "after a truncated SVD of the articles (an extra, not in the handout)",
+		Color: chart.Orange, Line: chart.Solid, Mark: chart.Square,
+	}
 	var ticks []float64
 	for _, d := range r.Reduced {
 		dim := float64(d.Dim)
 		ticks = append(ticks, dim)
+		svd.Add(dim, d.SVD)
 		gaussian.Points = append(gaussian.Points, d.Accuracies.meanPoint(dim, d.Accuracies.StdDev()))
 	}
 	name := fmt.Sprintf("all %s words: %.3f", count(r.News.Words()), r.Baseline.Accuracy)
@@ -185,7 +233,7 @@ func (r *projectionResult) accuracyChart() chart.Figure {
 		Body: chart.Panels{{
 			X:      chart.Axis{Label: "dimension d (log scale)", Log: true, Ticks: ticks},
 			Y:      chart.Axis{Label: "leave-one-out accuracy", Include: []float64{0}},
-			Series: []chart.Series{baseline, gaussian},
+			Series: []chart.Series{baseline, gaussian, svd},
 		}},
 	}
 }

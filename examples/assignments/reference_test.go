@@ -75,6 +75,8 @@ func TestRealConfusionAndProjections(t *testing.T) {
 		assert.InDelta(t, want[d.Dim], d.Accuracies.Mean(), 0.012, "d = %d", d.Dim)
 		assert.InDelta(t, 0.01, d.Accuracies.StdDev(), 0.007, "d = %d", d.Dim)
 	}
+	// With a dimension for each article the SVD keeps every cosine. Rounding may break a tie.
+	assert.InDelta(t, r.Baseline.Accuracy, r.Reduced[len(want)-1].SVD, 0.002)
 }
 
 func TestRealArticlesAreTooFarApartForTheHandoutsHashing(t *testing.T) {

@@ -12,7 +12,8 @@ def keeps_as_much(slack):
     def check(ours, peer):
         mine, theirs = (np.square(t.answer, dtype=float).sum(axis=0) for t in (ours, peer))
         ours.figures["energy over the peer's"] = mine.sum() / theirs.sum()
-        return mine.sum() >= (1 - slack) * theirs.sum() and np.isclose(mine[0], theirs[0], rtol=1e-2)
+        first = mine[0] / theirs[0]  # on a flat spectrum the peer's falls a few per cent short
+        return mine.sum() >= (1 - slack) * theirs.sum() and 0.999 < first < 1.1
 
     return check
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -33,9 +34,16 @@ func (q basis) size() (vectors int) {
 // corner is at row i and column j of Q.
 func (q basis) eachRun(lo, hi int, use func(part linalg.Dense, i, j int)) {
 	for i := lo; i < hi; i += runRows {
+		end := min(hi, i+runRows)
 		j := 0
-		for _, block := range q {
-			use(block.Slice(i, min(hi, i+runRows), 0, block.Cols), i, j)
+		for b, block := range q {
+			if b+1 < len(q) {
+				// The processor cannot foresee the jump to the next block, and would wait for half
+				// of the time.
+				next := q[b+1]
+				kernel.Prefetch(next.Data[i*next.Stride : end*next.Stride])
+			}
+			use(block.Slice(i, end, 0, block.Cols), i, j)
 			j += block.Cols
 		}
 	}
