@@ -33,8 +33,8 @@ type SVD struct{ model svd.Model }
 //
 // It runs the block Lanczos method from a random start, which the seed fixes, until it has
 // measured the accuracy to be enough. If x has at most 1,024 rows, or that few columns in use,
-// the result is exact to about ten digits. Otherwise it typically keeps over 99.9% of the best
-// sum of squares, with each singular value within 1% and the leading ones far closer.
+// the result is exact to about ten digits. Otherwise expect each singular value within 1%, the
+// leading ones far closer, and on text 99.9% of the best sum of squares.
 //
 // That takes about 3k + 200 products of x and of xᵀ with a vector. The memory is as many
 // vectors of x's shorter side, and the components. A sparse x stays sparse and is copied once;

@@ -2,6 +2,7 @@ package projection_test
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"runtime"
 	"slices"
@@ -14,8 +15,11 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/dataset"
 	"github.com/highdim-go/highdim/internal/testkit"
+	"github.com/highdim-go/highdim/nn"
 	"github.com/highdim-go/highdim/projection"
+	"github.com/highdim-go/highdim/similarity"
 )
 
 func fit(t *testing.T, x mat.Matrix, k int, centre bool) *projection.SVD {
@@ -74,7 +78,7 @@ func fullSVD(t *testing.T, x mat.Matrix) ([]float64, *mat.Dense) {
 
 func TestSmallFitsAreTheFullSVD(t *testing.T) {
 	for _, c := range []struct{ rows, cols, k int }{
-		{2, 1, 1}, {9, 4, 4}, {5, 12, 3}, {300, 150, 10}, {150, 400, 20},
+		{2, 1, 1}, {9, 4, 4}, {5, 12, 3}, {300, 150, 10}, {150, 400, 20}, {900, 30, 7},
 	} {
 		x := mat.DenseCopyOf(testkit.Documents(testkit.Rand(1), c.rows, max(2, c.cols), 40))
 		x = mat.DenseCopyOf(x.Slice(0, c.rows, 0, c.cols))
@@ -263,6 +267,54 @@ func TestAFittedRowsBitsDoNotDependOnItsBatch(t *testing.T) {
 			require.Equal(t, all.RawRowView(i), one.RawVector().Data)
 		}
 	}
+}
+
+func TestNeighboursSurviveInTheRealNewsgroups(t *testing.T) {
+	read := func(name string) io.Reader {
+		f, err := dataset.Open(testkit.DataPath(t, "newsgroups-full", name))
+		require.NoError(t, err)
+		t.Cleanup(func() { require.NoError(t, f.Close()) })
+		return f
+	}
+	groups, _, err := dataset.ReadGroups(t.Context(), read("label.csv"), read("groups.csv"))
+	require.NoError(t, err)
+	counts, err := dataset.ReadTriplets(read("data.csv.gz"), dataset.WithShape(len(groups), -1))
+	require.NoError(t, err)
+	_, x, err := dataset.FitTFIDF(t.Context(), counts)
+	require.NoError(t, err)
+
+	// The first articles are the corpus's training split. Each other gets its nearest one's group.
+	const training = 11_314
+	accuracy := func(p projection.Projector) float64 {
+		low := project(t, p, x)
+		index, err := nn.NewIndex(t.Context(), similarity.Cosine{}, low.Slice(0, training, 0, 100))
+		require.NoError(t, err)
+		nearest, err := index.SearchBatch(t.Context(), low.Slice(training, len(groups), 0, 100), 1)
+		require.NoError(t, err)
+		right := 0
+		for i, hits := range nearest {
+			if groups[hits[0].ID] == groups[training+i] {
+				right++
+			}
+		}
+		return float64(right) / float64(len(nearest))
+	}
+	random, fitted := accuracy(gaussian(100, 1)), accuracy(fit(t, x, 100, false))
+	t.Logf("accuracy at 100 dimensions: %.3f at random, %.3f by the SVD", random, fitted)
+	require.Greater(t, fitted, 0.59)
+	require.Greater(t, fitted, random+0.2)
+}
+
+// Products with this matrix soon have nothing new to add, not even rounding error, as they
+// stay within its few columns in use.
+func TestAFitOutlastsItsKrylovSpace(t *testing.T) {
+	x := mat.NewDense(23, 75, nil)
+	for i := range 23 {
+		x.Set(i, i, 1)
+	}
+	p := fit(t, x, 14, false)
+	require.InDeltaSlice(t, slices.Repeat([]float64{1}, 14), p.SingularValues(), 1e-13)
+	requireOrthonormalRows(t, components(t, p))
 }
 
 func TestBadFits(t *testing.T) {

@@ -121,9 +121,10 @@ func (q basis) orthonormalize(ctx context.Context, w linalg.Dense, key random.Ke
 func (q basis) normalize(
 	ctx context.Context, w linalg.Dense, rest remainder, key random.Key,
 ) error {
-	// A round gains five digits, so four reach the rounding error of any column.
-	const patientRounds, mostRounds = 4, 40
-	for round := range mostRounds {
+	// A round gains five digits, so five of them settle any column that has a direction at all,
+	// and any that was just drawn.
+	const patience, mostRounds = 5, 40
+	for round := 1; round <= mostRounds; round++ {
 		inverse, poor, err := rest.inverseFactor(ctx)
 		if err != nil {
 			return err
@@ -134,8 +135,8 @@ func (q basis) normalize(
 		if len(poor) == 0 {
 			return nil
 		}
-		for _, j := range poor {
-			if round >= patientRounds {
+		if round%patience == 0 {
+			for _, j := range poor {
 				randomizeColumn(w, j, key.Sub(uint64(round)).Sub(uint64(j)))
 			}
 		}

@@ -22,6 +22,7 @@ func BenchmarkFit(b *testing.B) {
 		rank int
 	}{
 		{"text", testkit.Documents(rng, 20_000, 60_000, 200), 100},
+		{"categories", testkit.Documents(rng, 500_000, 1000, 10), 20},
 		{"tall", testkit.Gaussian(rng, 30_000, 800), 50},
 		{"square", testkit.Gaussian(rng, 5000, 4000), 20},
 		{"wide", testkit.Gaussian(rng, 500, 40_000), 10},

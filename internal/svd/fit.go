@@ -104,7 +104,7 @@ func (m *Model) decompose(
 	}
 
 	k := min(len(m.Values), side)
-	if err := gram.writeOutIfCheaper(ctx, k); err != nil {
+	if err := gram.writeOutIfCheaper(ctx, in, k); err != nil {
 		return err
 	}
 	rank := 0

@@ -135,8 +135,8 @@ func denseDistances(
 ) (sums []float64, squares float64, err error) {
 	a := operator.Dense{X: *x, Options: operator.Options{Centre: origin}}
 	total := linalg.New(1, x.Cols+1) // the squares come last
-	taskRows := max(16, x.RowsFor(matrix.PassEntries))
-	err = linalg.SumBlocks(ctx, total, x.Rows, taskRows, func(sum linalg.Dense, lo, hi int) error {
+	taskSize := max(16, x.RowsFor(matrix.PassEntries))
+	err = linalg.SumBlocks(ctx, total, x.Rows, taskSize, func(sum linalg.Dense, lo, hi int) error {
 		w := workspaces.Get()
 		defer workspaces.Put(w)
 		for i := lo; i < hi; i++ {
@@ -159,17 +159,15 @@ func sparseDistances(
 		return nil, kernel.Dot(values, values), ctx.Err()
 	}
 	sums = make([]float64, x.Cols)
-	stored := make([]int, x.Cols)
 	for k, j := range x.Ind[first:end] {
 		d := values[k] - origin[j]
 		sums[j] += d
 		squares += d * d
-		stored[j]++
 	}
-	for j, from := range origin {
-		zeros := float64(x.Rows - stored[j])
-		sums[j] -= zeros * from
-		squares += zeros * from * from
+	for j, stored := range storedCounts(x) {
+		zeros := float64(x.Rows - stored)
+		sums[j] -= zeros * origin[j]
+		squares += zeros * origin[j] * origin[j]
 	}
 	return sums, squares, ctx.Err()
 }

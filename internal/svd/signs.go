@@ -18,10 +18,10 @@ func fixSigns(ctx context.Context, v linalg.Dense) error {
 	if v.Cols == 0 {
 		return nil
 	}
-	taskRows := max(1, matrix.PassEntries/v.Cols)
-	largest := linalg.New(linalg.CeilDiv(v.Rows, taskRows), v.Cols) // magnitudes, for each task
-	err := parallel.Blocks(ctx, v.Rows, taskRows, func(_, lo, hi int) error {
-		most := largest.Row(lo / taskRows)
+	taskSize := max(1, matrix.PassEntries/v.Cols)
+	largest := linalg.New(linalg.CeilDiv(v.Rows, taskSize), v.Cols) // magnitudes, for each task
+	err := parallel.Blocks(ctx, v.Rows, taskSize, func(_, lo, hi int) error {
+		most := largest.Row(lo / taskSize)
 		for i := lo; i < hi; i++ {
 			for j, entry := range v.Row(i)[:len(most)] {
 				if math.Abs(entry) > most[j] {
@@ -43,13 +43,13 @@ func fixSigns(ctx context.Context, v linalg.Dense) error {
 		for byColumn.Row(j)[task] < least {
 			task++
 		}
-		i := task * taskRows
+		i := task * taskSize
 		for math.Abs(v.Row(i)[j]) < least {
 			i++
 		}
 		signs[j] = math.Copysign(1, v.Row(i)[j])
 	}
-	return parallel.Blocks(ctx, v.Rows, taskRows, func(_, lo, hi int) error {
+	return parallel.Blocks(ctx, v.Rows, taskSize, func(_, lo, hi int) error {
 		for i := lo; i < hi; i++ {
 			floats.Mul(v.Row(i), signs)
 		}
