@@ -74,7 +74,7 @@ func compare(a, b *reading) int {
 	}
 	ta, tb := a.tallyFrom(from), b.tallyFrom(from)
 	votes := cmp.Compare(tb.misfits, ta.misfits) +
-		prefer(a.hasPlainHeader(from), b.hasPlainHeader(from)) +
+		prefer(a.hasPlainHeader(b), b.hasPlainHeader(a)) +
 		prefer(ta.isMoreNumeric(tb), tb.isMoreNumeric(ta))
 	if votes != 0 {
 		return votes
@@ -113,9 +113,9 @@ func (r *reading) hasAskedNames() bool {
 }
 
 // hasPlainHeader reports whether rows of numbers stand under a header of their width, which
-// starts no later than the given offset.
-func (r *reading) hasPlainHeader(latest int) bool {
-	if r.header < 0 || r.offset(r.header) > latest || !r.hasRows() {
+// lies above every line that the rival reading takes for a sound row.
+func (r *reading) hasPlainHeader(rival *reading) bool {
+	if r.header < 0 || !r.hasRows() || r.offset(r.header) >= rival.offset(rival.sound) {
 		return false
 	}
 	l := r.lines[r.header]
