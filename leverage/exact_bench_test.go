@@ -1,6 +1,7 @@
 package leverage_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,5 +19,20 @@ func BenchmarkExactMemory(b *testing.B) {
 	for b.Loop() {
 		_, err := leverage.Exact{}.Scores(b.Context(), x)
 		require.NoError(b, err)
+	}
+}
+
+// The zero Approximate should never be slower than Exact, and be faster on the wider matrices.
+func BenchmarkApproximate(b *testing.B) {
+	for _, cols := range []int{100, 350, 1000} {
+		x := testkit.Gaussian(testkit.Rand(1), 40_000, cols)
+		for _, e := range []leverage.LeverageEstimator{leverage.Exact{}, leverage.Approximate{}} {
+			b.Run(fmt.Sprintf("%d/%T", cols, e), func(b *testing.B) {
+				for b.Loop() {
+					_, err := e.Scores(b.Context(), x)
+					require.NoError(b, err)
+				}
+			})
+		}
 	}
 }

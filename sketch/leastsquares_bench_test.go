@@ -12,24 +12,34 @@ import (
 	"github.com/highdim-go/highdim/sketch"
 )
 
-func BenchmarkLeastSquaresSmall(b *testing.B) {
-	for _, shape := range [][2]int{{20, 3}, {100, 5}, {180, 10}, {500, 10}} {
+// Rows with more than about d/16 entries cost less by reflections, whose time is level.
+func BenchmarkAccumulatorThinRows(b *testing.B) {
+	const rows, cols = 50_000, 400
+	for _, words := range []int{4, 16, 32, 64} {
 		rng := testkit.Rand(1)
-		x, y := testkit.Gaussian(rng, shape[0], shape[1]), testkit.Gaussian(rng, shape[0], 1)
-		b.Run(fmt.Sprintf("%dx%d/highdim", shape[0], shape[1]), func(b *testing.B) {
-			b.ReportAllocs()
+		x := testkit.Documents(rng, rows, cols, words)
+		y := noise(rng, rows)
+		b.Run(fmt.Sprint(words, " words"), func(b *testing.B) {
 			for b.Loop() {
-				if _, err := sketch.LeastSquares(b.Context(), x, y.RawMatrix().Data); err != nil {
-					b.Fatal(err)
-				}
+				var a sketch.Accumulator
+				require.NoError(b, a.Add(b.Context(), x, y))
 			}
 		})
-		b.Run(fmt.Sprintf("%dx%d/gonum", shape[0], shape[1]), func(b *testing.B) {
+	}
+}
+
+// The allocations show memory in proportion to the 2.4 million entries.
+func BenchmarkLeastSquaresTwoFactors(b *testing.B) {
+	const rows = 1_200_000
+	rng := testkit.Rand(1)
+	x := twoFactors(rng, rows, 150_000, 25_000)
+	y := noise(rng, rows)
+	for _, ridge := range []float64{1, 0} {
+		b.Run(fmt.Sprint("ridge ", ridge), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if err := new(mat.Dense).Solve(x, y); err != nil {
-					b.Fatal(err)
-				}
+				_, err := sketch.LeastSquares(b.Context(), x, y, sketch.WithRidge(ridge))
+				require.NoError(b, err)
 			}
 		})
 	}
@@ -39,7 +49,8 @@ func BenchmarkLeastSquaresSmall(b *testing.B) {
 func BenchmarkLeastSquaresMemory(b *testing.B) {
 	const rows, cols = 5_153_450, 90
 	rng := testkit.Rand(1)
-	x, y := testkit.Gaussian(rng, rows, cols), testkit.Gaussian(rng, rows, 1).RawMatrix().Data
+	x := testkit.Gaussian(rng, rows, cols)
+	y := noise(rng, rows)
 	for _, name := range []string{"well-conditioned", "ill-conditioned"} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
@@ -59,7 +70,8 @@ func BenchmarkLeastSquaresMemory(b *testing.B) {
 func BenchmarkAccumulator20MillionRows(b *testing.B) {
 	const blocks, rows, cols = 2000, 10_000, 90
 	rng := testkit.Rand(1)
-	x, truth := testkit.Gaussian(rng, rows, cols), testkit.Gaussian(rng, cols, 1).ColView(0)
+	x := testkit.Gaussian(rng, rows, cols)
+	truth := testkit.Gaussian(rng, cols, 1).ColView(0)
 	y := mat.NewVecDense(rows, nil)
 	y.MulVec(x, truth)
 	b.ReportAllocs()

@@ -112,7 +112,7 @@ func iterationBudget(d *design.Design, s problem.Settings) int {
 	}
 	order := min(d.X.Rows, d.Width())
 	if direct.Fits(order, d.Y.Cols, s) != nil {
-		return iterative.MostSteps
+		return iterative.MostSteps(d)
 	}
 	cycles := direct.Factoring(float64(order))
 	if cycles < noticeable {
@@ -122,7 +122,7 @@ func iterationBudget(d *design.Design, s problem.Settings) int {
 	if steps < usualSteps {
 		return 0
 	}
-	return int(min(steps, iterative.MostSteps))
+	return int(min(steps, float64(iterative.MostSteps(d))))
 }
 
 // solveByFactoring factors the design's transpose if that is smaller, or else the design.

@@ -22,7 +22,7 @@ type Costs struct {
 // CostsOf counts the work in a design.
 //
 // The comparisons lstsq/tall, lstsq/narrow and lstsq/large set the dense constants, and
-// lstsq/sparse and lstsq/sparse-1e9 the sparse ones.
+// lstsq/sparse the sparse ones.
 func CostsOf(d *design.Design) Costs {
 	width := float64(d.Width())
 	c := Costs{Rows: float64(d.X.Rows), Width: width, Targets: float64(d.Y.Cols)}

@@ -5,11 +5,8 @@ import (
 	"math"
 	"slices"
 
-	lapack "gonum.org/v1/gonum/lapack/gonum"
-
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
-	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
@@ -102,23 +99,43 @@ func (sv *solver) turn(c *correction, beta float64) {
 	}
 }
 
-// cond estimates the preconditioned A's condition number, from below. The steps define
-// Lanczos's tridiagonal matrix, whose extreme eigenvalues approach those of the normal
-// equations.
+// cond estimates the preconditioned A's condition number, from below. The steps define Lanczos's
+// tridiagonal matrix T, whose extreme eigenvalues approach those of the normal equations.
 func (c *correction) cond() float64 {
 	n := len(c.alphas)
 	if n == 0 {
 		return 1
 	}
-	diagonal := make([]float64, n)
-	off := make([]float64, n)
-	for k, alpha := range c.alphas {
-		diagonal[k] = 1 / alpha
-		if k > 0 {
-			diagonal[k] += c.betas[k-1] / c.alphas[k-1]
+	return math.Sqrt(c.eigenvalue(n-1) / c.eigenvalue(0))
+}
+
+// eigenvalue returns T's eigenvalue number k in ascending order, to a few digits, by bisection of
+// its logarithm.
+func (c *correction) eigenvalue(k int) float64 {
+	low, high := 1e-30, 3e30 // no midpoint is a round number, which could make a pivot 0
+	for high > 1.001*low {
+		middle := math.Sqrt(low * high)
+		if c.eigenvaluesBelow(middle) > k {
+			high = middle
+		} else {
+			low = middle
 		}
-		off[k] = math.Sqrt(c.betas[k]) / alpha
 	}
-	lapack.Implementation{}.Dsterf(n, diagonal, off) // leaves the eigenvalues, in ascending order
-	return math.Sqrt(diagonal[n-1] / max(diagonal[0], problem.Epsilon*diagonal[n-1]))
+	return high
+}
+
+// eigenvaluesBelow counts the negative pivots of T − shift (Sylvester's law of inertia). T is
+// L·D·Lᵀ, with 1/alpha in D and √beta below L's diagonal, and the recurrence works on
+// those, which keeps small eigenvalues accurate (Dhillon and Parlett, 2004).
+func (c *correction) eigenvaluesBelow(shift float64) int {
+	count := 0
+	change := -shift // from D's entry to the pivot
+	for k, alpha := range c.alphas {
+		pivot := 1/alpha + change
+		if pivot < 0 {
+			count++
+		}
+		change = change/pivot*c.betas[k]/alpha - shift
+	}
+	return count
 }

@@ -19,9 +19,6 @@ import (
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 )
 
-// MostSteps is the largest budget worth giving. A step costs about a pass over the entries.
-const MostSteps = 30_000
-
 // blockTargets is how many targets are solved together: what a product keeps in registers.
 const blockTargets = 32
 
@@ -31,6 +28,13 @@ func StepCost(d *design.Design) float64 {
 	targets := float64(max(1, d.Y.Cols))
 	product := 4*float64(d.X.Entries()) + 3*float64(d.X.Rows)
 	return product*min(targets, 2+targets/8) + 12*targets*float64(d.X.Cols)
+}
+
+// MostSteps returns the largest budget that is worth the wait. It is at least 10,000 steps. A
+// chain of barely connected columns needs a few for each, and gets them for about half a minute.
+func MostSteps(d *design.Design) int {
+	const halfMinute = 1e11 // cycles
+	return int(max(10_000, min(8*float64(d.X.Cols), halfMinute/StepCost(d))))
 }
 
 // Solve fits each target of a sparse design, or declines. Each block of targets gets the given
@@ -69,7 +73,7 @@ func Solve(
 			}
 		}
 	}
-	// Past the first limit the estimate is only a lower bound. Past the second, the direct
+	// Past the first limit the normal equations have no digits left. Past the second, the direct
 	// methods might count some column as dependent.
 	if sv.cond > 3e7 || 2*sv.cond*sys.rankTolerance > 1 {
 		return problem.Result{}, declined("it is too ill conditioned")

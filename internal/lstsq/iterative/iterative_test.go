@@ -30,7 +30,7 @@ func iterate(
 	if err != nil {
 		return problem.Result{}, err
 	}
-	return iterative.Solve(ctx, d, s, iterative.MostSteps)
+	return iterative.Solve(ctx, d, s, 30_000)
 }
 
 func TestItAgreesWithExactArithmeticOrDeclines(t *testing.T) {

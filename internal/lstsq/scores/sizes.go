@@ -30,8 +30,7 @@ func sketchedFactorCost(c direct.Costs) float64 {
 }
 
 // estimatePays reports whether estimates of safe sizes cost clearly less than exact scores at
-// their cheapest, by way of the Gram matrix. The comparisons approximate/default-* set the
-// constants.
+// their cheapest, by way of the Gram matrix. BenchmarkApproximate sets the constants.
 func estimatePays(d *design.Design) bool {
 	if d.X.Cols < 128 || d.X.Rows < 2*d.X.Cols {
 		return false

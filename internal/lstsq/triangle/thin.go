@@ -22,8 +22,7 @@ import (
 // are far inside the range of float64. It does not depend on the form of X.
 func isThin(leaf *design.Design) bool {
 	// Where reflections cost d² a row, a product in twice the precision costs productCost,
-	// and a row as much again as rowProducts of them. The comparison lstsq/sparse-accumulated
-	// sets both.
+	// and a row as much again as rowProducts of them. BenchmarkAccumulatorThinRows sets both.
 	const productCost, rowProducts = 256, 32
 	width := float64(leaf.Width())
 	budget := float64(leaf.X.Rows) * (width*width/productCost - rowProducts)
