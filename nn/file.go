@@ -6,6 +6,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/scan/partition"
 	"github.com/highdim-go/highdim/similarity"
 )
 
@@ -62,5 +63,5 @@ func openerFor(m similarity.Metric) index.Opener {
 	if hashing, ok := m.(scan.MetricWithScheme); ok {
 		return index.Opener{Metric: hashing.Metric, Scheme: hashing.Scheme}
 	}
-	return index.Opener{Metric: m}
+	return index.Opener{Metric: m, Scheme: partition.Opening}
 }

@@ -32,8 +32,13 @@ type Index struct {
 // NewIndex returns an index of a copy of the rows of x, with the IDs 0, 1, ... x may have no rows:
 // it still fixes the width, the form (sparse or dense) and the precision (float32 for
 // dataset.Float32).
-func NewIndex(ctx context.Context, m similarity.Metric, x mat.Matrix) (*Index, error) {
-	var scheme *scan.Scheme
+func NewIndex(
+	ctx context.Context, m similarity.Metric, x mat.Matrix, opts ...IndexOption,
+) (*Index, error) {
+	scheme, err := schemeOf(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
 	if hashing, ok := m.(scan.MetricWithScheme); ok {
 		m, scheme = hashing.Metric, hashing.Scheme
 	}

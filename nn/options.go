@@ -20,6 +20,7 @@ type Options struct {
 	Floor  float64           // see WithFloor; -Inf by default
 	Filter func(id int) bool // see WithFilter; nil by default
 	Stats  *[]Stats          // see WithStats; nil by default
+	Recall float64           // see WithRecall; 0 by default, for none stated
 
 	// IDs is nil by default. Otherwise only these rows may be found, even if it is empty; see WithIDs.
 	IDs []int
@@ -139,11 +140,12 @@ type Stats struct {
 // Strategy is a way to answer a query.
 type Strategy int
 
-// The strategies. Only the indexes of package lsh use more than the first.
+// The strategies. The second and third are those of package lsh.
 const (
 	Exact         Strategy = iota // every row was scored or ruled out by a bound
 	SignatureScan                 // candidates came from comparing all signatures
 	HashTables                    // candidates came from hash buckets
+	Partitions                    // candidates came from the nearest cells; see WithRecall
 )
 
 // String returns the strategy's name.
@@ -155,6 +157,8 @@ func (s Strategy) String() string {
 		return "signature scan"
 	case HashTables:
 		return "hash tables"
+	case Partitions:
+		return "partitions"
 	}
 	return "unknown"
 }
@@ -167,6 +171,7 @@ func (o *Options) request(k int) (search.Request, error) {
 		return search.Request{}, errs.Inputf("the similarity floor or threshold is NaN")
 	}
 	req := search.Request{K: k, Floor: o.Floor, Filter: o.Filter, IDs: o.IDs, IDLists: o.IDLists}
+	req.Recall = o.Recall
 	return req, o.invalid
 }
 

@@ -87,9 +87,20 @@ func (w *SectionWriter) section(length uint64, fill func(*Writer)) {
 }
 
 // Put writes an array as one section.
-func Put[T Word](w *SectionWriter, values []T) {
+func Put[T Word](w *SectionWriter, values []T) { PutJoined(w, [][]T{values}) }
+
+// PutJoined is Put for an array that lies in pieces.
+func PutJoined[T Word](w *SectionWriter, pieces [][]T) {
 	size, _ := savedSize[T]()
-	w.section(uint64(len(values))*uint64(size), func(out *Writer) { WriteArray(out, values) })
+	length := uint64(0)
+	for _, piece := range pieces {
+		length += uint64(len(piece)) * uint64(size)
+	}
+	w.section(length, func(out *Writer) {
+		for _, piece := range pieces {
+			WriteArray(out, piece)
+		}
+	})
 }
 
 // PutFixed writes a number, or a struct of numbers with exported fields, as one section.

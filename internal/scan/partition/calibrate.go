@@ -1,0 +1,234 @@
+package partition
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/random"
+	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/store"
+	"github.com/highdim-go/highdim/internal/topk"
+)
+
+// level is a k at which the recall is measured, on one query in so many. The recall of a query
+// varies less for a larger k, and takes longer to measure.
+type level struct{ k, oneIn int }
+
+var levels = [...]level{{1, 1}, {3, 1}, {10, 2}, {30, 4}, {100, 8}, {300, 32}, {1000, 64}}
+
+// allowances are the standard deviations that a plan can grant the estimates from signs.
+var allowances = [...]float32{1.5, 2, 2.5, 3}
+
+const (
+	// A calibration asks calibrationQueries, chunkQueries at a time or more. That puts the standard
+	// error of a recall of 0.95 at about 0.003 for each k up to 100.
+	calibrationQueries, chunkQueries = 4096, kernel.CodeQueries
+
+	// One query in costedOneIn goes through all the cells, to show what each effort costs.
+	costedOneIn = 128
+
+	// A level is measured if the index has rowsPerHit rows for each of its k.
+	rowsPerHit = 32
+
+	// Efforts are counted in effortBins bins. The first ends at leastEffort, which every query is
+	// granted, and binsPerOctave of them double it.
+	effortBins, binsPerOctave, leastEffort = 128, 8, 1.0 / 16
+)
+
+// effortBin returns the first bin whose end an effort does not pass, or else effortBins.
+func effortBin(effort float64) int {
+	if !(effort > leastEffort) {
+		return 0
+	}
+	return int(min(math.Ceil(binsPerOctave*math.Log2(effort/leastEffort)), effortBins))
+}
+
+// tally is what some queries have shown about a cover. Nothing changes it once it is shared.
+type tally struct {
+	tallyCounts
+
+	// The queries' keys with their first centres, and with their k-th neighbours at each level.
+	centreKeys []float32
+	lastKeys   [len(levels)][]float32
+}
+
+// tallyCounts has exported fields so that it can be saved. It holds integers, whose sums do not
+// depend on how the queries were shared out.
+type tallyCounts struct {
+	Turn   uint64 // of the drawer, or among the samples
+	Asked  uint32
+	Done   bool
+	Levels [len(levels)]levelCounts
+}
+
+type levelCounts struct {
+	Queries, Neighbours uint32
+
+	// Found counts the neighbours by the least allowance and the least effort that find them.
+	Found [len(allowances)][effortBins]uint32
+
+	// Cost is the nanoseconds that Costed queries spent on the cells of each effort.
+	Costed uint32
+	Cost   [effortBins]uint64
+}
+
+func (t *tally) add(other *tally) {
+	t.centreKeys = slices.Concat(t.centreKeys, other.centreKeys)
+	for l := range levels {
+		t.lastKeys[l] = slices.Concat(t.lastKeys[l], other.lastKeys[l])
+		sum, part := &t.Levels[l], &other.Levels[l]
+		sum.Queries += part.Queries
+		sum.Neighbours += part.Neighbours
+		sum.Costed += part.Costed
+		for bin := range effortBins {
+			sum.Cost[bin] += part.Cost[bin]
+			for a := range allowances {
+				sum.Found[a][bin] += part.Found[a][bin]
+			}
+		}
+	}
+}
+
+// calibrator measures a complete cover, with sample queries or else with held-out rows.
+type calibrator struct {
+	cover   *cover
+	view    *scan.View
+	seed    random.Key
+	samples *samples
+
+	cellOf    [][]int32     // by member and slot; −1 for a row in no cell
+	stored    []store.Place // the rows that this step asks
+	first     int           // the number of this step's first query
+	available int           // about how many queries there are in all
+}
+
+// step returns the tally after up to n more queries.
+func (c *calibrator) step(ctx context.Context, before *tally, n int) (*tally, error) {
+	after := *before
+	c.first = int(before.Asked)
+	n = min(n, calibrationQueries-c.first)
+	if c.samples == nil {
+		d := newDrawer(c.view, c.seed, before.Turn)
+		c.stored = d.draw(n, true, d.lap)
+		c.available = c.view.Rows.Live / heldOutShare
+		n = len(c.stored)
+		after.Turn = d.turn
+		after.Done = d.turn >= d.lap
+	} else {
+		c.available = c.samples.rows.Rows
+		n = max(0, min(n, c.available-c.first))
+		after.Done = c.first+n >= c.available
+	}
+	after.Asked += uint32(n)
+	after.Done = after.Done || after.Asked >= calibrationQueries
+	c.locateRows()
+
+	// The queries of a task share a pass of the exact search over the rows.
+	const taskQueries = 8 * chunkQueries
+	size := max(1, min(taskQueries, n/parallel.Workers(ctx)))
+	parts := make([]tally, (n+size-1)/size)
+	err := parallel.Blocks(ctx, n, size, func(_, lo, hi int) error {
+		return c.measure(ctx, &parts[lo/size], lo, hi)
+	})
+	for i := range parts {
+		after.add(&parts[i])
+	}
+	return &after, err
+}
+
+func (c *calibrator) locateRows() {
+	c.cellOf = make([][]int32, len(c.cover.members))
+	for number, m := range c.cover.members {
+		c.cellOf[number] = slices.Repeat([]int32{-1}, m.covered)
+	}
+	for number := range c.cover.cells {
+		for _, place := range c.cover.cells[number].places {
+			if place != store.Nowhere {
+				c.cellOf[place.Segment()][place.Slot()] = int32(number)
+			}
+		}
+	}
+}
+
+// takes reports whether a query of this step is the one in so many. Where queries are few, more
+// of them are.
+func (c *calibrator) takes(i, oneIn int) bool {
+	for available := c.available; oneIn > 1 && 2*available <= calibrationQueries; available *= 2 {
+		oneIn /= 2
+	}
+	return (c.first+i)%oneIn == 0
+}
+
+// depth returns at how many levels a query of this step is measured.
+func (c *calibrator) depth(i int) int {
+	for l, level := range levels {
+		if !c.takes(i, level.oneIn) || l > 0 && level.k*rowsPerHit > c.view.Rows.Live {
+			return l
+		}
+	}
+	return len(levels)
+}
+
+// measure adds the queries [lo, hi) of this step to a tally.
+func (c *calibrator) measure(ctx context.Context, t *tally, lo, hi int) error {
+	block := c.ask(lo, hi)
+	defer block.Release()
+	for segment, structure := range c.view.Structures {
+		if err := structure.Scan(ctx, block.Queries, segment, 0, structure.Parts()); err != nil {
+			return err
+		}
+	}
+	p := newProber(c.cover, c.view)
+	defer p.release()
+	p.trace = &trace{cellOf: c.cellOf, waiting: make([]int32, len(c.cover.cells))}
+	for i, q := range block.Queries {
+		truth := q.Ranked()
+		if !p.aim(q) {
+			continue
+		}
+		t.centreKeys = append(t.centreKeys, float32(p.centreKey()))
+		q.Threshold = q.Floor
+		for l, level := range levels[:c.depth(lo+i)] {
+			if level.k > len(truth) {
+				break
+			}
+			last := (q.Kind.KeyOf(truth[level.k-1].Score) - p.scale.shift) * p.scale.factor
+			t.lastKeys[l] = append(t.lastKeys[l], float32(last))
+			q.K = level.k
+			err := p.trace.run(ctx, p, truth[:level.k], &t.Levels[l], c.takes(lo+i, costedOneIn))
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ask returns the queries [lo, hi) of this step, each with the k of its last level.
+func (c *calibrator) ask(lo, hi int) *topk.Block {
+	rows := c.view.Rows
+	block := topk.NewBlock(rows, hi-lo, topk.Request{Floor: math.Inf(-1)})
+	for i, q := range block.Queries {
+		q.K = levels[c.depth(lo+i)-1].k
+		if c.samples == nil {
+			q.SetStored(rows, c.stored[lo+i])
+		} else {
+			number := c.first + lo + i
+			q.SetVector(metric.Point{Row: c.samples.rows.Row(number, nil), Size: c.samples.sizes[number]})
+		}
+	}
+	if c.samples != nil {
+		return block
+	}
+	// A row's copies are found at no effort, which says nothing about a query that has none.
+	var buf []float64
+	block.Skip = func(number int, row store.Place) bool {
+		q, seg := block.Queries[number], rows.Segments[row.Segment()]
+		return seg.Sizes[row.Slot()] == q.Size && slices.Equal(seg.Rows.Row(row.Slot(), &buf).Val, q.Val)
+	}
+	return block
+}

@@ -1,0 +1,175 @@
+package partition
+
+import (
+	"math"
+	"math/bits"
+	"sync"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/memory"
+)
+
+// centres are the cells' centres, in four bits a column: the value v stands for (v − 7.5)·scale.
+// They are not rounded copies of better ones. Rows are assigned to these and encoded against
+// them, so the rounding only lengthens the residuals a little, and ranking reads half the bytes.
+type centres struct {
+	width int
+	tiles []byte // see kernel.NibbleRows; a row's bias is its share of the key, less its penalty
+
+	// penalties move each centre down the ranking, or up if negative.
+	penalties []float32
+
+	byteForm func() *byteCentres // made when rows are first assigned
+}
+
+const (
+	nibbleMiddle = 7.5
+
+	// nibbleStep is the step, in standard deviations, at which 16 levels round a normal variable
+	// with the least error.
+	nibbleStep = 0.335
+
+	// Of two cells at one distance, the tighter one has more of a query's neighbours for each row
+	// scanned. Under Dot the looser one has, as its rows reach further. The cases of
+	// internal/compare set both weights: of a cell's mean squared residual, and of the standard
+	// deviation of a residual's product with a query.
+	loosePenalty, looseBonus = 0.2, 2
+)
+
+func newCentres(width int, tiles []byte, penalties []float32) *centres {
+	c := &centres{width: width, tiles: tiles, penalties: penalties}
+	c.byteForm = sync.OnceValue(c.toBytes)
+	return c
+}
+
+// roundCentres makes centres of means, whose cells have the given mean squared residuals.
+func roundCentres(s *space, means, spreads []float64) *centres {
+	n := len(spreads)
+	tiles := memory.Make[byte](n / kernel.NibbleRows * kernel.NibbleTileBytes(s.width))
+	c := newCentres(s.width, tiles, make([]float32, n))
+	values := make([]byte, s.width)
+	for i, spread := range spreads {
+		mean := means[i*s.width:][:s.width]
+		scale := nibbleStep*math.Sqrt(kernel.Dot(mean, mean)/float64(s.width)) + 1/maxLength
+		perScale, squares := 1/scale, 0
+		for j, v := range mean {
+			level := min(max(int(v*perScale+8), 0), 15)
+			values[j] = byte(level)
+			squares += (2*level - 15) * (2*level - 15)
+		}
+		bias := 0.0
+		penalty := -looseBonus * math.Sqrt(spread/float64(s.width))
+		if s.kind.IgnoresShift() {
+			bias = -float64(squares) * scale * scale / 8
+			penalty = loosePenalty * spread
+		}
+		c.penalties[i] = float32(penalty)
+		tile, row := c.tileOf(i)
+		kernel.SetNibbleRow(tile, row, values, float32(scale), float32(bias-penalty))
+	}
+	return c
+}
+
+func (c *centres) len() int { return len(c.penalties) }
+
+func (c *centres) tileOf(centre int) (tile []byte, row int) {
+	return c.tiles[centre/kernel.NibbleRows*kernel.NibbleTileBytes(c.width):],
+		centre % kernel.NibbleRows
+}
+
+// byteCentres are centres laid out as the rows of kernel.ScanCodes, with keys of distance.
+type byteCentres struct {
+	n, width int
+	bytes    []byte // b stands for (b − 128)·Scale
+	bounds   []kernel.CodeBound
+}
+
+func (c *centres) toBytes() *byteCentres {
+	padded := kernel.RoundUp(c.len(), kernel.CodeRows)
+	b := &byteCentres{n: c.len(), width: c.width}
+	b.bytes = make([]byte, padded*c.width)
+	b.bounds = make([]kernel.CodeBound, padded)
+	for i := range b.bounds {
+		if i >= b.n {
+			b.bounds[i].Bias = float32(math.Inf(-1))
+			continue
+		}
+		values := b.bytes[i*c.width:][:c.width]
+		tile, row := c.tileOf(i)
+		scale, _ := kernel.NibbleRow(tile, row, values)
+		squares := 0
+		for j, v := range values {
+			odd := 2*int(v) - 15
+			values[j] = byte(128 + odd)
+			squares += odd * odd
+		}
+		b.bounds[i] = kernel.CodeBound{Scale: scale / 2, Bias: -float32(squares) * scale * scale / 8}
+	}
+	return b
+}
+
+// assigner is one goroutine's memory for finding the nearest centres of a panel of rows.
+type assigner struct {
+	mapper
+	panel   kernel.CodePanel
+	tile    kernel.CodeTile
+	vectors []float64 // the rows in the space
+	bytes   []byte    // and rounded
+	rows    [kernel.CodeQueries]assignedRow
+}
+
+var assigners memory.Pool[assigner]
+
+// assignedRow is what an assigner knows of a row.
+type assignedRow struct {
+	square float64 // ‖x‖². If the row is too long for the space, this is +Inf and its vector zero.
+	step   float64 // of its bytes
+	centre int
+	key    float32 // x·c − ½‖c‖²
+}
+
+// assign finds the nearest centres of the rows that have been put in the first n lanes.
+func (a *assigner) assign(c *byteCentres, n int) {
+	for lane := range a.panel.Bar {
+		a.panel.Bar[lane] = math.MaxFloat32
+		if lane < n {
+			a.panel.Bar[lane] = -math.MaxFloat32
+		}
+	}
+	for first := 0; ; first += kernel.CodeRows {
+		rest := c.bytes[first*c.width:]
+		first += kernel.ScanCodes(kernel.Times, rest, c.width, c.bounds[first:], &a.panel, &a.tile)
+		if first >= c.n {
+			return
+		}
+		for r, hits := range a.tile.Hits[:min(kernel.CodeRows, c.n-first)] {
+			bound := &c.bounds[first+r]
+			for ; hits != 0; hits &= hits - 1 {
+				lane := bits.TrailingZeros32(hits)
+				key := float32(a.tile.Sums[r][lane])*bound.Scale*a.panel.Scale[lane] + bound.Bias
+				if key > a.panel.Bar[lane] {
+					a.panel.Bar[lane] = key
+					a.rows[lane].centre = first + r
+					a.rows[lane].key = key
+				}
+			}
+		}
+	}
+}
+
+// put takes a row into the space and into a lane.
+func (a *assigner) put(s *space, lane int, x *kernel.Rows, size float64) {
+	const limit = 63 // the least kernel.QueryLimit, so that all processors round alike
+	v, square := a.row(s, x, size)
+	if !(square <= maxLength*maxLength) {
+		clear(v)
+		square = math.Inf(1)
+	}
+	copy(memory.Sized(&a.vectors, kernel.CodeQueries*s.width)[lane*s.width:], v)
+	rounded := memory.Sized(&a.bytes, kernel.CodeQueries*s.width)[lane*s.width:][:s.width]
+	step := roundToBytes(rounded, v, limit)
+	a.rows[lane] = assignedRow{square: square, step: step}
+	memory.Sized(&a.panel.Codes, kernel.CodeQueries*s.width)
+	a.panel.Set(lane, 0, rounded, kernel.CodeOffset(kernel.Times, rounded))
+	a.panel.Scale[lane] = float32(step)
+}

@@ -1,0 +1,137 @@
+// Package partition searches dense rows at a stated mean recall.
+//
+// Rows are centred and rotated (space.go), and k-means divides them into cells (kmeans.go). A cell
+// keeps the signs of each row's residual from its centre, from which a key can be estimated with
+// a known error (encode.go; RaBitQ: Gao and Long, 2024). A query ranks the centres (ranking.go)
+// and scans the cells in that order (probe.go). Rows whose estimates come within some standard
+// deviations of the k-th best are estimated again from their bytes (shortlist.go), and the best
+// of those are scored exactly.
+//
+// How far to go is measured, not assumed: sample queries are searched both exactly and by cells,
+// which tells the effort at which each true neighbour is found (calibrate.go). A stated recall is
+// then a quantile of those efforts (plan.go).
+//
+// Training, filling the cells and calibrating are done in steps that changes to the index pay
+// for, while the cells before them go on serving (upkeep.go).
+package partition
+
+import (
+	"context"
+
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/random"
+	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/store"
+	"github.com/highdim-go/highdim/internal/topk"
+)
+
+// Indexes outside these limits are searched exactly. Fewer rows take microseconds anyway, fewer
+// columns have a k-d tree, and more would leave the query under four bits a value.
+const minRows, minCols, maxCols = 4096, 7, 8192
+
+func partitionable(rows *store.Snapshot) bool {
+	return rows.Live >= minRows && rows.Cols >= minCols && rows.Cols <= maxCols
+}
+
+// maxSamples is the most sample queries that are kept.
+const maxSamples = 4096
+
+// Selector is the partitions of one state of an index. It implements scan.Selector.
+type Selector struct {
+	seed    random.Key
+	samples *samples // nil if the caller gave none
+
+	serving *cover // nil until the first calibration has ended
+
+	// calibrations of serving: on stored rows and then, if there are any, on the samples.
+	calibrations []*calibration
+
+	upkeep
+}
+
+// samples are queries of the kind that the caller will ask.
+type samples struct {
+	rows  matrix.Matrix // in the form Dense, contiguous
+	sizes []float64
+}
+
+// Opening is the scheme that opens partitioned files, which hold their own settings.
+var Opening = &scan.Scheme{ID: scan.Partitioning, Open: open}
+
+// Scheme returns the scheme of a new partitioned index. queries may be nil.
+func Scheme(ctx context.Context, seed uint64, queries *matrix.Matrix) *scan.Scheme {
+	create := func(layout store.Layout, _ *matrix.Matrix) (scan.Selector, error) {
+		if !suits(layout) {
+			return nil, errs.Inputf("partitions need dense rows, and Cosine, Dot or L2")
+		}
+		s := &Selector{seed: random.New(seed, "partitions")}
+		if queries == nil {
+			return s, nil
+		}
+		var err error
+		s.samples, err = takeSamples(ctx, layout, queries)
+		return s, err
+	}
+	return &scan.Scheme{ID: scan.Partitioning, New: create}
+}
+
+func suits(layout store.Layout) bool {
+	kind := layout.Kind
+	return layout.Form != matrix.Sparse && kind != metric.Custom && !kind.UsesMinima()
+}
+
+// takeSamples checks queries and copies evenly spaced ones.
+func takeSamples(ctx context.Context, layout store.Layout, x *matrix.Matrix) (*samples, error) {
+	const name = "the sample queries"
+	if x.Rows == 0 || x.Cols != layout.MinCols {
+		const shape = "%s are %d × %d: there must be at least one, of the index's %d columns"
+		return nil, errs.Inputf(shape, name, x.Rows, x.Cols, layout.MinCols)
+	}
+	sizes, err := layout.Kind.Sizes(ctx, name, *x)
+	if err != nil {
+		return nil, err
+	}
+	n := min(x.Rows, maxSamples)
+	if err := memory.Fits(name, n, x.Cols, 8); err != nil {
+		return nil, err
+	}
+	kept := &samples{matrix.General(n, x.Cols, make([]float64, n*x.Cols)), make([]float64, n)}
+	var buf []float64
+	for i := range n {
+		from := int(int64(i) * int64(x.Rows) / int64(n))
+		row := x.Block(from, from+1, &buf)
+		copy(kept.rows.Val[i*x.Cols:], row.Val[:x.Cols])
+		kept.sizes[i] = sizes[from]
+	}
+	return kept, nil
+}
+
+// Serves implements scan.Selector.
+func (s *Selector) Serves(recall float64) bool {
+	return s.serving != nil && recall > 0 && recall < 1
+}
+
+// Search implements scan.Selector.
+func (s *Selector) Search(ctx context.Context, view *scan.View, queries []*topk.Collector) error {
+	p := newProber(s.serving, view)
+	defer p.release()
+	p.answered = p.answered[:0]
+	for _, q := range queries {
+		calibrated := s.calibrations[len(s.calibrations)-1]
+		if q.Self != store.Nowhere { // a stored row, whatever the samples are like
+			calibrated = s.calibrations[0]
+		}
+		answered, err := p.search(ctx, q, calibrated)
+		if err != nil {
+			return err
+		}
+		if answered {
+			q.Strategy = topk.Partitions
+			p.answered = append(p.answered, q)
+		}
+	}
+	return s.serving.scanRest(ctx, view, p.answered)
+}

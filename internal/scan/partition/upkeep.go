@@ -1,0 +1,284 @@
+package partition
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/store"
+)
+
+// upkeep is the work that keeps a selector true to its rows. A retraining goes from training to a
+// draft, covers the rows and calibrates; a recalibration does only the last, on the serving cover.
+// At most one is under way, and its result serves only once it has ended.
+//
+// Work is counted in rows assigned to a centre. Each changed row pays for some, and a step is
+// taken when it has been paid for. So no change waits long, and nothing depends on the clock.
+type upkeep struct {
+	history
+	training *kmeans
+	draft    *cover
+	tallies  []*tally // of the calibrations so far; the last is under way
+	sizes    []int32  // of the serving cells when they were calibrated
+}
+
+// history has exported fields so that it can be saved.
+type history struct {
+	Rows, Credit int64
+	Trainings    uint64
+
+	// The rows at the start of the last training and the last calibration, and those that have been
+	// added or removed since.
+	TrainedRows, SinceTraining       int64
+	CalibratedRows, SinceCalibration int64
+}
+
+const (
+	// A changed row pays for so much that a retraining ends before one row in changedShare has
+	// changed. Apart from its traces, a retraining is about workPerRow for each row of the index.
+	changedShare, workPerRow = 32, 4
+
+	// A change that pays for less than steadyWork takes its steps even if its context ends. Changes
+	// with short deadlines would otherwise start one step over for ever, and all fail.
+	steadyWork = 1 << 15
+
+	// A change of one row in bulkShare, such as the first rows, waits for all the work that is due.
+	bulkShare = 8
+
+	// A calibration lasts until a third as many rows have changed as it had, or until a share of
+	// maxDrift of the rows would have to change cells for the cells to have their old proportions.
+	calibratedShare, maxDrift = 3, 0.04
+
+	// tracingWork is about what the traces of one query cost, beside its exact search.
+	tracingWork = 200
+
+	// coverRows are the fewest that a step covers, as each step copies most of the cells.
+	coverRows = 1 << 14
+)
+
+// Follow implements scan.Selector.
+func (s *Selector) Follow(
+	ctx context.Context, next *scan.View, change store.Change,
+) (scan.Selector, error) {
+	after := *s
+	changed := after.count(next.Rows, change.Built)
+	if !partitionable(next.Rows) {
+		idle := upkeep{history: history{Rows: after.Rows, Trainings: s.Trainings}}
+		return &Selector{seed: s.seed, samples: s.samples, upkeep: idle}, nil
+	}
+	var err error
+	if s.serving != nil {
+		if after.serving, err = s.serving.follow(ctx, next, change.Built); err != nil {
+			return nil, err
+		}
+	}
+	if s.draft != nil {
+		if after.draft, err = s.draft.follow(ctx, next, change.Built); err != nil {
+			return nil, err
+		}
+	}
+	if err := after.work(ctx, next, changed, s.serving); err != nil {
+		return nil, err
+	}
+	return &after, nil
+}
+
+// count records a change, and returns how many rows it added or removed.
+func (h *history) count(rows *store.Snapshot, built []store.Built) int64 {
+	added := int64(0)
+	for _, b := range built {
+		if b.Sources == nil {
+			added += int64(b.Segment.Len())
+		}
+	}
+	removed := max(0, h.Rows+added-int64(rows.Live))
+	h.Rows = int64(rows.Live)
+	h.SinceTraining += added + removed
+	h.SinceCalibration += added + removed
+	return added + removed
+}
+
+// work takes the steps that a change of so many rows has paid for, in a selector that is not yet
+// shared, and leaves the serving cover complete.
+func (s *Selector) work(ctx context.Context, view *scan.View, changed int64, before *cover) error {
+	bulk := changed*bulkShare >= s.Rows
+	paid := changed * changedShare * (workPerRow + calibrationQueries*tracingWork/s.Rows)
+	s.Credit += paid
+	if bulk {
+		s.Credit = math.MaxInt64 / 2
+	} else if paid < steadyWork {
+		ctx = context.WithoutCancel(ctx)
+	}
+	// A bulk change outdates what is under way, and need not enter cells that are to be replaced.
+	if s.trainingIsDue() && (bulk || s.idle()) && changed > 0 {
+		s.startTraining(view)
+	}
+	if !bulk || s.training == nil {
+		if err := s.complete(ctx, view); err != nil {
+			return err
+		}
+	}
+	if bulk && s.tallies != nil || s.idle() && s.calibrationIsDue(before) {
+		s.startCalibration()
+	}
+	for stepped := changed > 0; stepped; {
+		var err error
+		if stepped, err = s.step(ctx, view); err != nil {
+			return err
+		}
+	}
+	if s.idle() {
+		s.Credit = 0
+	}
+	return nil
+}
+
+func (s *Selector) idle() bool { return s.training == nil && s.draft == nil && s.tallies == nil }
+
+// complete covers the new rows, wherever a search or a calibration counts on that.
+func (s *Selector) complete(ctx context.Context, view *scan.View) (err error) {
+	if s.serving != nil {
+		s.serving, err = s.serving.extend(ctx, view.Rows, math.MaxInt)
+	}
+	if err == nil && s.draft != nil && s.tallies != nil {
+		s.draft, err = s.draft.extend(ctx, view.Rows, math.MaxInt)
+	}
+	return err
+}
+
+// trainingIsDue reports whether the rows have doubled, halved, or half been replaced.
+func (s *Selector) trainingIsDue() bool { return s.SinceTraining >= min(s.TrainedRows, s.Rows) }
+
+func (s *Selector) calibrationIsDue(before *cover) bool {
+	if s.serving == nil {
+		return false
+	}
+	if s.SinceCalibration*calibratedShare >= s.CalibratedRows {
+		return true
+	}
+	touched := &s.serving.cells[0] != &before.cells[0] // few changes touch a cell
+	return touched && s.drift() > maxDrift
+}
+
+// drift returns the total variation between the cells' shares of the rows now and at calibration.
+func (s *Selector) drift() float64 {
+	var now, then float64
+	for i, size := range s.sizes {
+		now += float64(s.serving.cells[i].rows())
+		then += float64(size)
+	}
+	variation := 0.0
+	for i, size := range s.sizes {
+		variation += math.Abs(float64(s.serving.cells[i].rows())/now - float64(size)/then)
+	}
+	return variation / 2
+}
+
+func (s *Selector) startTraining(view *scan.View) {
+	s.Trainings++
+	s.TrainedRows = s.Rows
+	s.SinceTraining = 0
+	s.training = startKMeans(view, s.seed, s.seed.Sub(s.Trainings))
+	s.draft = nil
+	s.tallies = nil
+}
+
+func (s *Selector) startCalibration() {
+	s.CalibratedRows = s.Rows
+	s.SinceCalibration = 0
+	s.tallies = []*tally{{}}
+}
+
+// pay takes the work of as many units as the credit allows, up to a most, and returns their number.
+func (s *Selector) pay(unit, most int) int {
+	units := min(s.Credit/int64(unit), int64(most))
+	s.Credit -= units * int64(unit)
+	return int(units)
+}
+
+// step does the next piece of work if it has been paid for, and reports whether it did.
+func (s *Selector) step(ctx context.Context, view *scan.View) (stepped bool, err error) {
+	switch {
+	case s.training != nil:
+		return s.train(ctx, view)
+	case s.tallies != nil:
+		return s.calibrate(ctx, view)
+	case s.draft == nil:
+		return false, nil
+	case s.draft.uncovered() == 0:
+		s.startCalibration()
+		return true, nil
+	}
+	slots := coverRows * s.pay(coverRows, s.draft.uncovered()/coverRows+1)
+	s.draft, err = s.draft.extend(ctx, view.Rows, slots)
+	return slots > 0, err
+}
+
+func (s *Selector) train(ctx context.Context, view *scan.View) (stepped bool, err error) {
+	if s.pay(s.training.stepRows(), 1) == 0 {
+		return false, nil
+	}
+	if s.training, err = s.training.step(ctx, view, s.seed); err != nil {
+		return false, err
+	}
+	if s.training.done() {
+		centres := s.training.centres()
+		empty := &cover{space: s.training.space, centres: centres, cells: make([]cell, centres.len())}
+		s.draft, _ = empty.withMembersOf(view)
+		s.training = nil
+	}
+	return true, nil
+}
+
+func (s *Selector) calibrate(ctx context.Context, view *scan.View) (stepped bool, err error) {
+	c := calibrator{cover: s.serving, view: view, seed: s.seed}
+	if s.draft != nil {
+		c.cover = s.draft
+	}
+	last := len(s.tallies) - 1
+	if last > 0 {
+		c.samples = s.samples
+	}
+	perQuery := view.Rows.Live/len(c.cover.cells) + tracingWork
+	chunks := s.pay(chunkQueries*perQuery, calibrationQueries/chunkQueries)
+	if chunks == 0 {
+		return false, nil
+	}
+	s.tallies = slices.Clone(s.tallies)
+	if s.tallies[last], err = c.step(ctx, s.tallies[last], chunks*chunkQueries); err != nil {
+		return false, err
+	}
+	switch {
+	case !s.tallies[last].Done:
+	case last == 0 && s.samples != nil:
+		s.tallies = append(s.tallies, new(tally))
+	default:
+		s.serve(c.cover)
+	}
+	return true, nil
+}
+
+// serve ends a calibration, and puts its cover in use.
+func (s *Selector) serve(c *cover) {
+	s.serving = c
+	s.sizes = make([]int32, len(c.cells))
+	for i := range c.cells {
+		s.sizes[i] = int32(c.cells[i].rows())
+	}
+	s.calibrateFrom(s.tallies)
+	s.draft = nil
+	s.tallies = nil
+}
+
+// calibrateFrom makes the calibrations of the serving cover, which has its sizes.
+func (s *Selector) calibrateFrom(tallies []*tally) {
+	rows := 0
+	for _, size := range s.sizes {
+		rows += int(size)
+	}
+	s.calibrations = nil
+	for _, t := range tallies {
+		s.calibrations = append(s.calibrations, newCalibration(t, s.serving, rows))
+	}
+}
