@@ -7,4 +7,7 @@
 // arithmetic under proved error bounds, and chooses how from the data. Data that
 // defeats the bounds, such as near ties or wildly different scales, is slower
 // but never wrong. A user's own metric is scanned plainly.
+//
+// A [KeywordIndex] ranks texts for a query by BM25, and [Fuse] joins its results with an
+// Index's. [GroupPairs] groups the similar pairs of a corpus that no one index holds.
 package nn
