@@ -89,7 +89,9 @@ func TestShinglesAndKeysStayTheSame(t *testing.T) {
 
 func TestShinglesGiveTheVectorizersJaccard(t *testing.T) {
 	rng := testkit.Rand(1)
-	words := []string{"a", "Bé", "be,", "東京都", "averyveryverylongword1", "averyveryverylongword2"}
+	words := []string{
+		"a", "Bé", "be,", "東京都", "averyveryverylongword1", "averyveryverylongword2",
+	}
 	texts := []string{"", "?!", "??"}
 	for range 60 {
 		var text strings.Builder

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -303,6 +304,36 @@ func TestKeywordRefusalsChangeNothing(t *testing.T) {
 			assert.ErrorIs(t, err, highdim.ErrInput)
 		}
 		assert.Zero(t, unmade.Len()+len(unmade.IDs()))
+	}
+}
+
+func TestKeywordsKeepToTheMemoryLimit(t *testing.T) {
+	texts := zipfTexts(testkit.Rand(1), 20_000, 20)
+	ix := newKeywords(t, texts)
+	file := saveKeywords(t, ix)
+
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(2 << 20))
+	_, err := ix.Add(t.Context(), texts)
+	assert.ErrorIs(t, err, highdim.ErrTooLarge)
+	assert.Equal(t, len(texts), ix.Len())
+	_, err = ix.SearchBatch(t.Context(), texts, nn.All)
+	assert.ErrorIs(t, err, highdim.ErrTooLarge)
+	_, err = nn.LoadKeywordIndex(t.Context(), bytes.NewReader(file))
+	assert.ErrorIs(t, err, highdim.ErrTooLarge)
+}
+
+// A batch of this size is cut into several segments, which several workers build.
+func TestALargeBatchScoresAsSmallOnesDo(t *testing.T) {
+	rng := testkit.Rand(1)
+	texts := zipfTexts(rng, 70_000, 3)
+	whole := newKeywords(t, texts)
+	grown := newKeywords(t, nil)
+	for batch := range slices.Chunk(texts, 9000) {
+		_, err := grown.Add(t.Context(), batch)
+		require.NoError(t, err)
+	}
+	for _, query := range zipfTexts(rng, 30, 5) {
+		require.Equal(t, findKeywords(t, grown, query, 20), findKeywords(t, whole, query, 20))
 	}
 }
 

@@ -120,14 +120,14 @@ func textsOf(lines []line) []string {
 // lines are the rows 0, 1, ... It works on several blocks at once, each with a function of its
 // own from newWork. A failure is the last element.
 func mapLines[T any](
-	ctx context.Context, name string, newWork func() func(row int, l line) (T, error),
+	ctx context.Context, name string, newWork func(lines int) func(row int, l line) (T, error),
 ) iter.Seq2[T, error] {
 	type result struct {
 		values []T
 		err    error
 	}
 	mapBlock := func(firstRow int, lines []line) result {
-		work := newWork()
+		work := newWork(len(lines))
 		values := make([]T, len(lines))
 		for i, l := range lines {
 			var err error

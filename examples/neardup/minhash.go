@@ -21,13 +21,14 @@ const (
 // groupByMinHash reports the groups of a file that need not fit in memory. The first pass keeps
 // only the band keys of each line. The second checks the pairs of lines that share one.
 func groupByMinHash(ctx context.Context, c *config, shape fileShape, stdout io.Writer) (err error) {
-	// Every block of the file becomes garbage, which would otherwise double the memory.
-	defer debug.SetGCPercent(debug.SetGCPercent(25))
-
 	shingler := lsh.Shingler{Size: cmp.Or(c.gram, 3), Chars: !c.words && !shape.longLines}
 	candidates, err := findCandidates(ctx, c, shingler)
 	if err != nil {
 		return err
+	}
+	if mayHoldMany(candidates) {
+		// Every block of the file becomes garbage, which by default doubles the memory.
+		defer debug.SetGCPercent(debug.SetGCPercent(25))
 	}
 	texts, err := newSpool()
 	if err != nil {
@@ -64,18 +65,33 @@ func findCandidates(
 	if err != nil {
 		return nil, err
 	}
-	keysPerLine, _ := bands.Dims()
-	keys := mapLines(ctx, c.files[0], func() func(int, line) ([]uint64, error) {
+	keys := mapLines(ctx, c.files[0], func(lines int) func(int, line) ([]uint64, error) {
 		var shingles []uint32
+		keysPerLine, _ := bands.Dims()
+		all := make([]uint64, 0, lines*keysPerLine) // the keys of a block share one slice
 		return func(_ int, l line) (_ []uint64, err error) {
 			shingles, err = shingler.Append(shingles[:0], l.text)
 			if err != nil {
 				return nil, err
 			}
-			return bands.AppendKeys(make([]uint64, 0, keysPerLine), shingles)
+			first := len(all)
+			all, err = bands.AppendKeys(all, shingles)
+			return all[first:], err
 		}
 	})
 	return lsh.FindCandidates(ctx, keys)
+}
+
+// mayHoldMany reports whether so many lines wait for a later one that their shingles could take
+// a few hundred megabytes.
+func mayHoldMany(candidates *lsh.Candidates) bool {
+	waiting := 0
+	for row := range candidates.Len() {
+		if candidates.LastUse(row) > row {
+			waiting++
+		}
+	}
+	return waiting > 300_000
 }
 
 // secondPass checks the candidates. It holds a line's shingles only from that line to the last
@@ -128,9 +144,9 @@ func (p *secondPass) pairs(ctx context.Context) iter.Seq2[nn.Pair, error] {
 }
 
 // newPreparer returns a function for the part of checking a line that needs no other line.
-func (p *secondPass) newPreparer() func(row int, l line) (candidate, error) {
+func (p *secondPass) newPreparer(lines int) func(row int, l line) (candidate, error) {
 	var shingles []uint32
-	var earlier []int
+	earlier := make([]int, 0, lines)
 	return func(row int, l line) (_ candidate, err error) {
 		if p.candidates.LastUse(row) < 0 {
 			return candidate{row: row}, nil

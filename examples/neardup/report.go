@@ -33,8 +33,9 @@ func writeGroups(w io.Writer, c *config, g grouping) error {
 			}
 			if c.csv {
 				out.record(append([]string{strconv.Itoa(k + 1)}, l.cells()...)...)
+			} else {
+				out.printf("%s\n", l)
 			}
-			out.printf("%s\n", l)
 		}
 		out.printf("\n")
 		grouped += len(group)
@@ -116,17 +117,17 @@ func (l line) cells() []string {
 
 // printable spells out the characters that would control a terminal.
 func printable(text string) string {
-	var b strings.Builder
-	copied := 0 // bytes of text
-	for at, c := range text {
-		if ' ' <= c && c <= '~' {
-			continue
-		}
+	plain := 0 // bytes of ASCII that need no decoding, which is the whole of most lines
+	for plain < len(text) && ' ' <= text[plain] && text[plain] <= '~' {
+		plain++
+	}
+	var rest strings.Builder
+	for _, c := range text[plain:] {
 		if unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c) {
-			b.WriteString(text[copied:at])
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
-			copied = at + len(string(c))
+			rest.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
+		} else {
+			rest.WriteRune(c)
 		}
 	}
-	return b.String() + text[copied:]
+	return text[:plain] + rest.String()
 }

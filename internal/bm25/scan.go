@@ -8,10 +8,8 @@ package bm25
 
 import (
 	"context"
-	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/memory"
 )
 
 const (
@@ -28,7 +26,7 @@ const (
 )
 
 // scanState is the candidates within one part. Between scans, scores and isCandidate are zero
-// throughout their capacity.
+// throughout.
 type scanState struct {
 	candidates  []uint32  // slots, in no order
 	isCandidate []bool    // by slot
@@ -36,12 +34,20 @@ type scanState struct {
 	trial       bestHits  // see raiseThreshold
 }
 
+// reset makes room for a part of so many slots, with no candidate.
+func (s *scanState) reset(slots int) {
+	if len(s.scores) < slots {
+		s.scores = make([]float64, slots)
+		s.isCandidate = make([]bool, slots)
+		s.candidates = make([]uint32, slots+1) // see admitList
+	}
+	s.candidates = s.candidates[:0]
+}
+
 // scanPart offers the documents of p to q.best. termIDs has p's ID of each query position.
 func (q *query) scanPart(ctx context.Context, p *part, termIDs []int32) error {
 	s := &q.scan
-	memory.Sized(&s.scores, len(p.ids))
-	memory.Sized(&s.isCandidate, len(p.ids))
-	s.candidates = slices.Grow(s.candidates[:0], len(p.ids)+1)
+	s.reset(len(p.ids))
 	admitting := q.IDs == nil
 	for _, id := range q.IDs {
 		if slot, ok := p.find(id); ok && !s.isCandidate[slot] {

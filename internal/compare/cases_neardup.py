@@ -58,7 +58,8 @@ def neardup(path):
     """Time the program. The answer is the group of each line that is in one."""
     with tempfile.TemporaryDirectory() as folder:
         program, report = os.path.join(folder, "neardup"), os.path.join(folder, "groups.csv")
-        subprocess.run(["go", "build", "-o", program, "../../examples/neardup"], cwd=HERE, check=True)
+        build = ["go", "build", "-o", program, "../../examples/neardup"]
+        subprocess.run(build, cwd=HERE, check=True)
         with open(report, "w") as out:
             start = time.perf_counter()
             process = subprocess.Popen([program, "-csv", path], stdout=out)

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/highdim-go/highdim/internal/kernel"
 )
 
 // normalizer computes a normal form one cluster at a time, a cluster being a character with
@@ -153,10 +155,6 @@ func (n *normalizer) append(out []byte, text string) ([]byte, bool) {
 // appendASCII appends the normal form of the run of ASCII that starts text.
 func (n *normalizer) appendASCII(out []byte, text string) []byte {
 	out = slices.Grow(out, len(text))
-	room := out[len(out):][:len(text)]
-	k := 0
-	for ; k < len(text) && text[k] < utf8.RuneSelf; k++ {
-		room[k] = n.ascii[text[k]]
-	}
-	return out[:len(out)+k]
+	size := kernel.TranslateASCII(out[len(out):cap(out)], text, &n.ascii)
+	return out[:len(out)+size]
 }

@@ -55,9 +55,7 @@ func AppendWordShingles(dst []uint32, text string, n int) ([]uint32, error) {
 		return a.appendTermHashes(dst, text, n) // the whole text is one term
 	}
 	words := memory.Sized(&a.wordHashes, len(edges)/2)
-	for k := range words {
-		words[k] = hashTerm(a.text[edges[2*k]:edges[2*k+1]])
-	}
+	hashWords(words, a.text, edges)
 
 	const base = kernel.Gamma
 	window := uint64(0)
@@ -66,28 +64,43 @@ func AppendWordShingles(dst []uint32, text string, n int) ([]uint32, error) {
 		window = window*base + word
 		leading *= base
 	}
-	dst = slices.Grow(dst, len(words))
-	for k, word := range words[n-1:] {
-		window = window*base + word
-		dst = append(dst, uint32(window>>32))
-		window -= words[k] * leading
+	first := len(dst)
+	count := len(words) - n + 1
+	dst = slices.Grow(dst, count)[:first+count]
+	shingles, entering := dst[first:], words[n-1:][:count]
+	for k, leaving := range words[:count] {
+		window = window*base + entering[k]
+		shingles[k] = uint32(window >> 32)
+		window -= leaving * leading
 	}
 	return dst, nil
 }
 
-// hashTerm hashes a term that has keyBytes of spare capacity, by folding the 128-bit product
-// of the two halves of each 16 bytes.
-func hashTerm(term []byte) uint64 {
+// hashWords sets hashes to hashTerm of each word between two edges. A word of one piece, as
+// nearly all are, takes no call.
+func hashWords(hashes []uint64, text []byte, edges []int32) {
+	for k := range hashes {
+		start, end := int(edges[2*k]), int(edges[2*k+1])
+		if end-start <= keyBytes {
+			hashes[k] = hashPiece(0, prefix(text[start:start+keyBytes], end-start))
+		} else {
+			hashes[k] = hashTerm(text[start:end])
+		}
+	}
+}
+
+// hashTerm hashes a term that has keyBytes of spare capacity, a piece of keyBytes at a time.
+func hashTerm(term []byte) (hash uint64) {
+	for start := 0; start < len(term); start += keyBytes {
+		hash = hashPiece(hash, prefix(term[start:], len(term)-start))
+	}
+	return hash
+}
+
+// hashPiece adds a piece to a hash by folding the 128-bit product of the piece's halves.
+func hashPiece(hash uint64, piece key) uint64 {
 	// The byte 0xff is not in UTF-8, so no text makes the first piece's factors zero.
 	const loSalt, hiSalt = 0xff51afd7ed558ccd, 0xffceb9fe1a85ec53
-	hash := uint64(0)
-	for {
-		piece := prefix(term, len(term))
-		hi, lo := bits.Mul64(piece.lo^loSalt^hash, piece.hi^hiSalt)
-		hash = hi ^ lo
-		if len(term) <= keyBytes {
-			return hash
-		}
-		term = term[keyBytes:]
-	}
+	hi, lo := bits.Mul64(piece.lo^loSalt^hash, piece.hi^hiSalt)
+	return hi ^ lo
 }

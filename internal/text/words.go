@@ -76,13 +76,25 @@ func (a *Analyzer) findEdges(text string) ([]int32, error) {
 		inWord := wordMask((*[chunk]byte)(a.text[first:]))
 		changes := inWord ^ (inWord<<1 | lastBit)
 		lastBit = inWord >> (chunk - 1)
-		for ; changes != 0; changes &= changes - 1 {
-			edges[count] = int32(first + bits.TrailingZeros64(changes))
-			count++
-		}
+		count += listBits((*[chunk]int32)(edges[count:]), int32(first), changes)
 	}
 	a.text = a.text[:size]
 	return edges[:count], nil
+}
+
+// listBits lists the positions of the ones in mask, counted from first, and returns how many
+// there are. It writes them eight at a time, and so some junk after them: a loop that stopped
+// exactly would mispredict its end for every mask.
+func listBits(positions *[64]int32, first int32, mask uint64) int {
+	count := bits.OnesCount64(mask)
+	for k := 0; k < count; k += 8 {
+		group := (*[8]int32)(positions[k:])
+		for j := range group {
+			group[j] = first + int32(bits.TrailingZeros64(mask))
+			mask &= mask - 1
+		}
+	}
+	return count
 }
 
 var spaces = strings.Repeat(" ", 64)
