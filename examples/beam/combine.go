@@ -60,7 +60,8 @@ type fitFn struct{}
 func (*fitFn) CreateAccumulator() summary { return summary{Rows: new(sketch.Accumulator)} }
 
 func (*fitFn) AddInput(ctx context.Context, s summary, b block) (summary, error) {
-	if s.Read = true; len(b.Y) == 0 {
+	s.Read = true
+	if len(b.Y) == 0 {
 		return s, nil
 	}
 	err := s.adopt(b.Names)

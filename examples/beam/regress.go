@@ -31,19 +31,30 @@ func init() {
 	register.Emitter1[row]()
 }
 
-// pipeline reads the shards twice, so that no row is ever stored or shuffled: once
-// to fit, and once to score each row against the fit.
-func (j job) pipeline() *beam.Pipeline {
+// regression is the job that fits a column of tables to the others, with an intercept.
+type regression struct {
+	target string
+	top    int // how many rows of highest leverage to list
+}
+
+// pipeline reads the shards twice, so that no row is ever stored or shuffled: once to fit, and
+// once to score each row against the fit.
+func (j regression) pipeline(input, output string) (*beam.Pipeline, error) {
+	if j.top < 1 {
+		return nil, fmt.Errorf("-top is %d, not positive", j.top)
+	}
 	p, s := beam.NewPipelineWithRoot()
-	files := fileio.MatchFiles(s, j.input, fileio.MatchEmptyDisallow())
+	files := fileio.MatchFiles(s, input, fileio.MatchEmptyDisallow())
 	read := func(s beam.Scope) beam.PCollection {
-		return beam.ParDo(s, &readFn{Target: j.target}, fileio.ReadMatches(s, beam.Reshuffle(s, files)))
+		spread := beam.Reshuffle(s, files) // over the workers
+		return beam.ParDo(s, &readFn{Target: j.target}, fileio.ReadMatches(s, spread))
 	}
 	fit := beam.Combine(s, &fitFn{}, read(s.Scope("first pass")))
-	rows := beam.ParDo(s, &leverageFn{Top: j.top}, read(s.Scope("second pass")), beam.SideInput{Input: fit})
+	blocks := read(s.Scope("second pass"))
+	rows := beam.ParDo(s, &leverageFn{Top: j.top}, blocks, beam.SideInput{Input: fit})
 	highest := top.Largest(s, rows, j.top, lessLeverage)
-	textio.Write(s, j.output, beam.ParDo(s, writeReport, fit, beam.SideInput{Input: highest}))
-	return p
+	textio.Write(s, output, beam.ParDo(s, writeReport, fit, beam.SideInput{Input: highest}))
+	return p, nil
 }
 
 // block is some consecutive rows of one shard.
@@ -59,7 +70,9 @@ func (b block) matrix() *mat.Dense { return mat.NewDense(len(b.Y), len(b.Names),
 // readFn cuts a shard into blocks.
 type readFn struct{ Target string }
 
-func (f *readFn) ProcessElement(ctx context.Context, file fileio.ReadableFile, emit func(block)) (err error) {
+func (f *readFn) ProcessElement(
+	ctx context.Context, file fileio.ReadableFile, emit func(block),
+) (err error) {
 	const blockRows = 4096
 	r, err := file.Open(ctx)
 	if err != nil {
@@ -103,13 +116,16 @@ type leverageFn struct {
 	model *leverage.Model // solved once for each instance
 }
 
-func (f *leverageFn) ProcessElement(ctx context.Context, b block, side func(*summary) bool, emit func(row)) (err error) {
-	var fit summary
-	if f.model == nil && (!side(&fit) || !fit.Read) {
-		return nil
-	}
+func (f *leverageFn) ProcessElement(
+	ctx context.Context, b block, side func(*summary) bool, emit func(row),
+) (err error) {
 	if f.model == nil {
-		if f.model, err = leverage.FitAccumulated(ctx, fit.Rows, sketch.WithIntercept()); err != nil {
+		var fit summary
+		if !side(&fit) || !fit.Read {
+			return nil // the first pass has failed, and reports why
+		}
+		f.model, err = leverage.FitAccumulated(ctx, fit.Rows, sketch.WithIntercept())
+		if err != nil {
 			return err
 		}
 	}
@@ -156,7 +172,12 @@ func writeReport(ctx context.Context, fit summary, side func(*[]row) bool) (stri
 	if err != nil {
 		return "", err
 	}
-	r := report{Rank: sol.Rank, ResidualNorm: sol.ResidualNorm, Intercept: sol.Intercept, Highest: highest}
+	r := report{
+		Rank:         sol.Rank,
+		ResidualNorm: sol.ResidualNorm,
+		Intercept:    sol.Intercept,
+		Highest:      highest,
+	}
 	r.Rows, _ = fit.Rows.Dims()
 	for j, name := range fit.Names {
 		r.Coefficients = append(r.Coefficients, coefficient{name, sol.Coef[j]})

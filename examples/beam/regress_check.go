@@ -21,15 +21,19 @@ import (
 
 // writeSamples writes shards of y = 5 + 2a − 3b + 0.5c + noise, in which c has heavy
 // tails, and returns their pattern.
-func writeSamples(dir string) (string, error) {
+func (regression) writeSamples(dir string) (string, error) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for shard, rows := range []int{30_000, 3, 0, 12_345, 57_652} {
 		text := []byte("a,b,c,y\n")
 		for range rows {
-			a, b, c := rng.NormFloat64(), 100+rng.Float64(), math.Exp(rng.NormFloat64())
-			text = fmt.Appendf(text, "%.5f,%.5f,%.5f,%.5f\n", a, b, c, 5+2*a-3*b+0.5*c+rng.NormFloat64()/10)
+			a := rng.NormFloat64()
+			b := 100 + rng.Float64()
+			c := math.Exp(rng.NormFloat64())
+			y := 5 + 2*a - 3*b + 0.5*c + rng.NormFloat64()/10
+			text = fmt.Appendf(text, "%.5f,%.5f,%.5f,%.5f\n", a, b, c, y)
 		}
-		if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("shard-%d.csv", shard)), text, 0o600); err != nil {
+		name := filepath.Join(dir, fmt.Sprintf("shard-%d.csv", shard))
+		if err := os.WriteFile(name, text, 0o600); err != nil {
 			return "", err
 		}
 	}
@@ -37,12 +41,12 @@ func writeSamples(dir string) (string, error) {
 }
 
 // check compares a report with a fit of all the rows at once, in memory.
-func (j job) check(ctx context.Context, text []byte) error {
+func (j regression) check(ctx context.Context, input string, text []byte) error {
 	var got report
 	if err := json.Unmarshal(text, &got); err != nil {
 		return err
 	}
-	x, y, rows, err := j.readAll(ctx)
+	x, y, rows, err := j.readAll(ctx, input)
 	if err != nil {
 		return err
 	}
@@ -50,8 +54,10 @@ func (j job) check(ctx context.Context, text []byte) error {
 	if err != nil {
 		return err
 	}
-	if got.Rows != int64(len(y)) || got.Rank != want.Rank || len(got.Coefficients) != len(want.Coef) || len(got.Highest) != min(j.top, len(y)) {
-		return fmt.Errorf("the report does not fit %d rows and %d columns of rank %d", len(y), len(want.Coef), want.Rank)
+	sameShape := got.Rows == int64(len(y)) && len(got.Coefficients) == len(want.Coef)
+	if !sameShape || got.Rank != want.Rank || len(got.Highest) != min(j.top, len(y)) {
+		return fmt.Errorf("the report does not fit %d rows and %d columns of rank %d",
+			len(y), len(want.Coef), want.Rank)
 	}
 	scores, err := want.Scores(ctx, x)
 	if err != nil {
@@ -66,9 +72,12 @@ func (j job) check(ctx context.Context, text []byte) error {
 	}
 	size := floats.Norm(y, 2)
 	compare("the residual norm", got.ResidualNorm, want.ResidualNorm, size)
-	compare("the intercept", got.Intercept, want.Intercept, math.Abs(want.Intercept)+size/math.Sqrt(float64(len(y))))
+	// A coefficient near zero is judged by the size that would matter to the fit.
+	scale := math.Abs(want.Intercept) + size/math.Sqrt(float64(len(y)))
+	compare("the intercept", got.Intercept, want.Intercept, scale)
 	for k, c := range got.Coefficients {
-		compare(fmt.Sprintf("the coefficient of %q", c.Column), c.Value, want.Coef[k], math.Abs(want.Coef[k])+size/mat.Norm(x.ColView(k), 2))
+		scale := math.Abs(want.Coef[k]) + size/mat.Norm(x.ColView(k), 2)
+		compare(fmt.Sprintf("the coefficient of %q", c.Column), c.Value, want.Coef[k], scale)
 	}
 	sorted := slices.Sorted(slices.Values(scores))
 	for k, r := range got.Highest {
@@ -76,16 +85,20 @@ func (j job) check(ctx context.Context, text []byte) error {
 		if i < 0 {
 			return fmt.Errorf("%q has no row on line %d", r.File, r.Line)
 		}
-		compare(fmt.Sprintf("the leverage of %q, line %d", r.File, r.Line), r.Leverage, scores[i], scores[i])
-		compare(fmt.Sprintf("the leverage in place %d", k+1), r.Leverage, sorted[len(y)-1-k], scores[i])
+		what := fmt.Sprintf("the leverage of %q, line %d", r.File, r.Line)
+		compare(what, r.Leverage, scores[i], scores[i])
+		what = fmt.Sprintf("the leverage in place %d", k+1)
+		compare(what, r.Leverage, sorted[len(y)-1-k], scores[i])
 	}
 	return err
 }
 
 // readAll joins the shards, which are local and have some rows, and returns the
 // place of each row.
-func (j job) readAll(ctx context.Context) (x *mat.Dense, y []float64, rows []row, err error) {
-	files, err := filepath.Glob(j.input)
+func (j regression) readAll(
+	ctx context.Context, input string,
+) (x *mat.Dense, y []float64, rows []row, err error) {
+	files, err := filepath.Glob(input)
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -96,16 +109,17 @@ func (j job) readAll(ctx context.Context) (x *mat.Dense, y []float64, rows []row
 			return nil, nil, nil, err
 		}
 		t, err := dataset.ReadTable(ctx, r, dataset.WithTarget(j.target))
-		if err = errors.Join(err, r.Close()); err != nil {
+		if err := errors.Join(err, r.Close()); err != nil {
 			return nil, nil, nil, err
 		}
 		for i, line := range t.Lines {
-			values, rows = append(values, mat.Row(nil, i, t.X)...), append(rows, row{File: file, Line: line})
+			values = append(values, mat.Row(nil, i, t.X)...)
+			rows = append(rows, row{File: file, Line: line})
 		}
 		y = append(y, t.Y...)
 	}
 	if len(values) == 0 {
-		return nil, nil, nil, fmt.Errorf("no local file matching %q has any rows", j.input)
+		return nil, nil, nil, fmt.Errorf("no local file matching %q has any rows", input)
 	}
 	return mat.NewDense(len(y), len(values)/len(y), values), y, rows, nil
 }

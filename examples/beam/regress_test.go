@@ -18,26 +18,27 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// shards writes each text to a file, and returns a job that reads them.
-func shards(t *testing.T, texts ...string) job {
+// shards writes each text to a file, and returns settings that read them.
+func shards(t *testing.T, texts ...string) settings {
 	dir := t.TempDir()
 	for i, text := range texts {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)+".csv"), []byte(text), 0o600))
+		name := filepath.Join(dir, "shard-"+strconv.Itoa(i))
+		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
 	}
-	return job{input: filepath.Join(dir, "*.csv"), target: "y", output: filepath.Join(dir, "report.json"), top: 2}
+	return settings{input: filepath.Join(dir, "shard-*"), output: filepath.Join(dir, "report.json")}
 }
 
 func TestSamplesAgreeWithTheFitInMemory(t *testing.T) {
-	require.NoError(t, run(t.Context(), job{target: "y", top: 20, output: shards(t).output}, false))
+	s := settings{output: shards(t).output}
+	require.NoError(t, run(t.Context(), regression{target: "y", top: 20}, s))
 }
 
 func TestWorkedExampleAndItsCheck(t *testing.T) {
-	j := shards(t, "x,y\n0,0\n1,1\n", "x,y\n", "y;x\r\n2;2\r\n\r\n4;3\r\n")
-	require.NoError(t, run(t.Context(), j, true))
-	text, err := os.ReadFile(j.output)
-	require.NoError(t, err)
-	var got report
-	require.NoError(t, json.Unmarshal(text, &got))
+	j := regression{target: "y", top: 2}
+	s := shards(t, "x,y\n0,0\n1,1\n", "x,y\n", "y;x\r\n2;2\r\n\r\n4;3\r\n")
+	s.check = true
+	require.NoError(t, run(t.Context(), j, s))
+	got := readReport[report](t, s)
 	require.InDelta(t, -0.2, got.Intercept, 1e-14)
 	require.InDelta(t, 1.3, got.Coefficients[0].Value, 1e-14)
 	require.ElementsMatch(t, []int{2, 4}, []int{got.Highest[0].Line, got.Highest[1].Line})
@@ -45,10 +46,10 @@ func TestWorkedExampleAndItsCheck(t *testing.T) {
 
 	got.Coefficients[0].Value += 1e-6
 	got.Highest[0].Line = 3
-	got.Highest[0].File = filepath.Join(filepath.Dir(j.input), "0.csv")
-	text, err = json.Marshal(got)
+	got.Highest[0].File = filepath.Join(filepath.Dir(s.input), "shard-0")
+	text, err := json.Marshal(got)
 	require.NoError(t, err)
-	err = j.check(t.Context(), text)
+	err = j.check(t.Context(), s.input, text)
 	require.ErrorContains(t, err, "the coefficient of")
 	require.ErrorContains(t, err, "the leverage of")
 }
@@ -61,6 +62,7 @@ func TestBadShardsFailWithTheirCause(t *testing.T) {
 		"no files matching": {},
 		"no rows":           {"a,y\n"},
 	} {
-		require.ErrorContains(t, run(t.Context(), shards(t, texts...), false), want)
+		err := run(t.Context(), regression{target: "y", top: 2}, shards(t, texts...))
+		require.ErrorContains(t, err, want)
 	}
 }

@@ -1,0 +1,247 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/fileio"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/textio"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/highdim-go/highdim/lsh"
+	"github.com/highdim-go/highdim/nn"
+)
+
+func init() {
+	register.DoFn3x1[context.Context, fileio.ReadableFile, func(place, []uint32), error](
+		&shingleFn{})
+	register.DoFn3x1[place, []uint32, func(uint64, place), error](&keyFn{})
+	register.DoFn4x0[place, func(*[]uint32) bool, func(*partner) bool, func(pair)](&verifyFn{})
+	register.Function3x0(pairWithLeaders)
+	register.Function4x0(sendShingles)
+	register.Function3x2(writeGroups)
+	register.Emitter2[place, []uint32]()
+	register.Emitter2[uint64, place]()
+	register.Emitter2[place, place]()
+	register.Emitter2[place, partner]()
+	register.Emitter1[pair]()
+	register.Iter1[place]()
+	register.Iter1[[]uint32]()
+	register.Iter1[partner]()
+	register.Iter1[pair]()
+}
+
+// nearDuplicates is the job that groups the lines whose sets of word n-grams reach a Jaccard
+// similarity, as examples/neardup does with -method minhash on one machine.
+type nearDuplicates struct {
+	Threshold float64
+	Gram      int
+}
+
+const (
+	// recall is high because a cluster has room for the keys, and so that -check seldom meets
+	// a pair that hashing missed.
+	recall = 0.9999
+	seed   = 1
+)
+
+// place names a line. Lines are ordered by file and then by number.
+type place struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+func byPlace(a, b place) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) }
+
+// pair is two lines that reach the threshold.
+type pair struct{ A, B place }
+
+// pipeline shuffles band keys to find the candidate pairs, and then brings the shingles of each
+// pair together to check it. Only the pairs that pass go to one worker, which groups them.
+func (j nearDuplicates) pipeline(input, output string) (*beam.Pipeline, error) {
+	if j.Gram < 1 || j.Gram > 32 {
+		return nil, fmt.Errorf("-gram is %d, outside 1 to 32", j.Gram)
+	}
+	if _, err := lsh.NewBands(j.Threshold, recall, seed); err != nil {
+		return nil, err
+	}
+	p, s := beam.NewPipelineWithRoot()
+	files := beam.Reshuffle(s, fileio.MatchFiles(s, input, fileio.MatchEmptyDisallow()))
+	shingles := beam.ParDo(s, &shingleFn{Gram: j.Gram}, fileio.ReadMatches(s, files))
+
+	buckets := beam.GroupByKey(s, beam.ParDo(s, &keyFn{Threshold: j.Threshold}, shingles))
+	candidates := beam.ParDo(s, pairWithLeaders, buckets)
+	partners := beam.ParDo(s, sendShingles, beam.CoGroupByKey(s, shingles, candidates))
+	verify := &verifyFn{Threshold: j.Threshold}
+	pairs := beam.ParDo(s, verify, beam.CoGroupByKey(s, shingles, partners))
+
+	report := beam.ParDo(s, writeGroups, beam.Impulse(s), beam.SideInput{Input: pairs})
+	textio.Write(s, output, report)
+	return p, nil
+}
+
+// eachLine calls use with each line of a shard that is not blank.
+func eachLine(r io.Reader, file string, use func(at place, text string) error) error {
+	const maxLineBytes = 64 << 20
+	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, maxLineBytes)
+	at := place{File: file}
+	for lines.Scan() {
+		for text := range strings.SplitSeq(lines.Text(), "\r") { // some programs end lines so
+			at.Line++
+			if strings.TrimSpace(text) == "" {
+				continue
+			}
+			if err := use(at, text); err != nil {
+				return fmt.Errorf("%q, line %d: %w", file, at.Line, err)
+			}
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return fmt.Errorf("%q, line %d: %w", file, at.Line+1, err)
+	}
+	return nil
+}
+
+// shingleFn emits the shingles of each line of a shard.
+type shingleFn struct{ Gram int }
+
+func (f *shingleFn) ProcessElement(
+	ctx context.Context, file fileio.ReadableFile, emit func(place, []uint32),
+) error {
+	r, err := file.Open(ctx)
+	if err != nil {
+		return err
+	}
+	err = eachLine(r, file.Metadata.Path, func(at place, text string) error {
+		shingles, err := lsh.Shingler{Size: f.Gram}.Append(nil, text)
+		if err == nil {
+			emit(at, shingles)
+		}
+		return err
+	})
+	return errors.Join(err, r.Close())
+}
+
+// keyFn emits a line under each of its band keys.
+type keyFn struct {
+	Threshold float64
+	bands     *lsh.Bands
+}
+
+func (f *keyFn) Setup() (err error) {
+	f.bands, err = lsh.NewBands(f.Threshold, recall, seed)
+	return err
+}
+
+func (f *keyFn) ProcessElement(at place, shingles []uint32, emit func(uint64, place)) error {
+	keys, err := f.bands.AppendKeys(nil, shingles)
+	for _, key := range keys {
+		emit(key, at)
+	}
+	return err
+}
+
+// collect returns the places that next gives, in order and without repeats.
+func collect(next func(*place) bool) []place {
+	var places []place
+	for at := new(place); next(at); {
+		places = append(places, *at)
+	}
+	slices.SortFunc(places, byPlace)
+	return slices.Compact(places)
+}
+
+// pairWithLeaders pairs each line of a bucket with the first few before it. Pairing them all
+// would be quadratic where a licence or a crowd of copies fills the bucket.
+func pairWithLeaders(_ uint64, next func(*place) bool, emit func(later, earlier place)) {
+	bucket := collect(next)
+	for k, later := range bucket {
+		for _, earlier := range bucket[:min(k, lsh.BucketLeaders)] {
+			emit(later, earlier)
+		}
+	}
+}
+
+// partner is a later line, on its way to an earlier one that it may match.
+type partner struct {
+	Place    place
+	Shingles []uint32
+}
+
+// sendShingles sends a line's shingles to each earlier line that it shares a bucket with.
+func sendShingles(
+	at place, own func(*[]uint32) bool, earlier func(*place) bool, emit func(place, partner),
+) {
+	message := partner{Place: at}
+	own(&message.Shingles)
+	for _, to := range collect(earlier) {
+		emit(to, message)
+	}
+}
+
+// verifyFn emits the pairs of a line and its partners that reach the threshold.
+type verifyFn struct{ Threshold float64 }
+
+func (f *verifyFn) ProcessElement(
+	at place, own func(*[]uint32) bool, partners func(*partner) bool, emit func(pair),
+) {
+	var shingles []uint32
+	own(&shingles)
+	set := lsh.NewSet(shingles)
+	for other := new(partner); partners(other); {
+		if set.Reaches(lsh.NewSet(other.Shingles), f.Threshold) {
+			emit(pair{at, other.Place})
+		}
+	}
+}
+
+// writeGroups returns the report: a list of groups, each starting with its representative.
+func writeGroups(ctx context.Context, _ []byte, next func(*pair) bool) (string, error) {
+	var pairs []pair
+	var places []place
+	for p := new(pair); next(p); {
+		pairs = append(pairs, *p)
+		places = append(places, p.A, p.B)
+	}
+	// A line's ID is its position among the lines that are in a pair.
+	slices.SortFunc(places, byPlace)
+	places = slices.Compact(places)
+	id := func(at place) int {
+		position, _ := slices.BinarySearchFunc(places, at, byPlace)
+		return position
+	}
+	groups, err := nn.GroupPairs(ctx, func(yield func(nn.Pair, error) bool) {
+		for _, p := range pairs {
+			if !yield(nn.Pair{A: id(p.A), B: id(p.B)}, nil) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return "", err
+	}
+	text, err := json.Marshal(groupPlaces(groups, places))
+	return string(text), err
+}
+
+// groupPlaces replaces each ID in groups by its place.
+func groupPlaces(groups [][]int, places []place) [][]place {
+	named := make([][]place, len(groups))
+	for k, group := range groups {
+		for _, id := range group {
+			named[k] = append(named[k], places[id])
+		}
+	}
+	return named
+}
