@@ -63,8 +63,11 @@ type hitHeap []Hit
 func (h *hitHeap) Len() int           { return len(*h) }
 func (h *hitHeap) Less(i, j int) bool { return topk.Rank((*h)[i], (*h)[j]) > 0 }
 func (h *hitHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
-func (h *hitHeap) Push(x any)         { *h = append(*h, x.(Hit)) }
 
+// Push and Pop complete the interface. A heap that is always full needs only Init and Fix.
+func (h *hitHeap) Push(x any) { *h = append(*h, x.(Hit)) }
+
+// Pop undoes Push.
 func (h *hitHeap) Pop() any {
 	last := (*h)[len(*h)-1]
 	*h = (*h)[:len(*h)-1]
