@@ -41,6 +41,14 @@ type Locator interface {
 	Locations() int
 }
 
+// Shortlister is made for one batch, whose queries it answers exactly and sooner than the
+// structures would.
+type Shortlister interface {
+	// Shortlist offers or scores every row that can be in a query's answer, or else leaves the query
+	// to the structures and gives it no row. It runs on the calling goroutine.
+	Shortlist(ctx context.Context, queries []*topk.Collector) (left []*topk.Collector, err error)
+}
+
 // View is one state of an index: its rows and all that searches them. Nothing changes it.
 type View struct {
 	Rows       *store.Snapshot

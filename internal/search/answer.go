@@ -60,11 +60,19 @@ func (s *Snapshot) answer(ctx context.Context, block *topk.Block) error {
 	list := collectorLists.Get()
 	defer collectorLists.Put(list)
 	exact, err := s.trySelector(ctx, block, list)
-	if err != nil || len(exact) == 0 {
+	if err != nil {
 		return err
 	}
+	return s.scanAll(ctx, exact)
+}
+
+// scanAll takes some queries of one block through every structure.
+func (s *Snapshot) scanAll(ctx context.Context, queries []*topk.Collector) error {
+	if len(queries) == 0 {
+		return nil
+	}
 	for segment, structure := range s.Structures {
-		if err := structure.Scan(ctx, exact, segment, 0, structure.Parts()); err != nil {
+		if err := structure.Scan(ctx, queries, segment, 0, structure.Parts()); err != nil {
 			return err
 		}
 	}

@@ -25,6 +25,8 @@ type Batch struct {
 	subset *store.Subset // of the target, for every query; nil for all its rows
 	skip   func(query int, row store.Place) bool
 
+	shortlister scan.Shortlister // nil if the target's structures answer every query
+
 	// The queries are either rows that the caller gave,
 	given matrix.Matrix
 	sizes []float64
@@ -106,6 +108,9 @@ func (b *Batch) Search(ctx context.Context, emit func(i int, a Answer)) error {
 	if err := b.restrict(ctx); err != nil {
 		return err
 	}
+	if err := b.chooseShortlister(ctx); err != nil {
+		return err
+	}
 	order, err := b.orderByLocation(ctx)
 	if err != nil {
 		return err
@@ -165,7 +170,7 @@ func (b *Batch) run(
 				q.RestrictTo(b.req.IDLists[q.Number])
 			}
 		}
-		if err := b.target.answer(ctx, block); err != nil {
+		if err := b.answer(ctx, block); err != nil {
 			return err
 		}
 		done(block.Queries)

@@ -19,6 +19,9 @@ func (b *Batch) Join(ctx context.Context, yield func(a int, hits Answer) bool) e
 	if err := b.restrict(ctx); err != nil {
 		return err
 	}
+	if err := b.chooseShortlister(ctx); err != nil {
+		return err
+	}
 	return b.inOrder(ctx, func(i int, a Answer) bool {
 		meter.Add(1)
 		if b.index != nil {

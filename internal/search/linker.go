@@ -152,7 +152,8 @@ func (l *linker) searchAmong(ctx context.Context, rows []int) error {
 	for i, p := range places {
 		l.rowAt[p.Segment()][p.Slot()] = rows[i]
 	}
-	return nil
+	l.ask(rows, laterRows, nil) // the searches to come are about these
+	return b.choosePrefixes(ctx, func() []store.Place { return places })
 }
 
 // partners says which rows a row is paired with.

@@ -1,0 +1,88 @@
+package nn_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/james-bowman/sparse"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim/internal/testkit"
+	"github.com/highdim-go/highdim/nn"
+	"github.com/highdim-go/highdim/similarity"
+)
+
+// A long batch on sparse rows takes methods that a single search does not. Single searches are
+// checked against a plain scan elsewhere, and are the oracle here.
+
+// changedIndex returns an index of x that has had rows added, replaced and removed, among them a
+// zero row. Its segments overlap in their IDs, and one is too small for a structure.
+func changedIndex(t *testing.T, m similarity.Metric, x *sparse.CSR) *nn.Index {
+	ctx := t.Context()
+	ix := newIndex(t, m, x)
+	n, cols := x.Dims()
+	ids := testkit.Rand(1).Perm(n)
+	require.NoError(t, ix.Upsert(ctx, ids[:100], weighted(5, 100, cols, 8)))
+	require.NoError(t, ix.Remove(ctx, ids[100:200]...))
+	for _, row := range []mat.Vector{x.RowView(7), sparse.NewVector(cols, nil, nil)} {
+		_, err := ix.Add(ctx, row)
+		require.NoError(t, err)
+	}
+	return ix
+}
+
+// searchEach returns the k nearest other rows of each stored row, from single searches.
+func searchEach(t *testing.T, ix *nn.Index, k int, opts ...nn.Option) [][]nn.Neighbor {
+	var lists [][]nn.Neighbor
+	for _, id := range ix.IDs() {
+		row, err := ix.Row(id)
+		require.NoError(t, err)
+		hits := search(t, ix, row, min(k, math.MaxInt-1)+1, opts...)
+		hits = slices.DeleteFunc(hits, func(h nn.Neighbor) bool { return h.ID == id })
+		lists = append(lists, hits[:min(k, len(hits))])
+	}
+	return lists
+}
+
+func requireGraph(t *testing.T, want [][]nn.Neighbor, ix *nn.Index, k int, opts ...nn.Option) {
+	t.Helper()
+	got, err := ix.Graph(t.Context(), k, opts...)
+	require.NoError(t, err)
+	require.Len(t, got, len(want))
+	for i := range want {
+		if !slices.Equal(want[i], got[i]) {
+			require.Equal(t, want[i], got[i], "list %d", i)
+		}
+	}
+}
+
+func TestLongJoinsMatchSingleSearches(t *testing.T) {
+	const threshold = 0.85
+	ctx, rng := t.Context(), testkit.Rand(*extraSeed)
+	x := copiesOf(rng, weighted(*extraSeed, 7000, 1<<20, 10), 2, 1)
+	allowed := nn.WithFilter(func(id int) bool { return id%10 != 3 })
+	for _, m := range []similarity.Metric{similarity.Cosine{}, similarity.Jaccard{}} {
+		ix := changedIndex(t, m, x)
+		_, err := ix.Add(ctx, sparse.NewVector(1<<20, []int{0}, []float64{1e200}))
+		require.NoError(t, err)
+		lists := searchEach(t, ix, nn.All, nn.WithFloor(threshold), allowed)
+		requireGraph(t, lists, ix, nn.All, nn.WithFloor(threshold), allowed)
+
+		var want []nn.Pair
+		for i, a := range ix.IDs() {
+			slices.SortFunc(lists[i], func(x, y nn.Neighbor) int { return x.ID - y.ID })
+			for _, h := range lists[i] {
+				if h.ID > a && a%10 != 3 {
+					want = append(want, nn.Pair{A: a, B: h.ID, Similarity: h.Similarity})
+				}
+			}
+		}
+		require.Greater(t, len(want), 500)
+		require.True(t, slices.Equal(want, drain(t, ix.Join(ctx, threshold, allowed))))
+		groups, err := ix.Duplicates(ctx, threshold, allowed)
+		require.NoError(t, err)
+		require.Equal(t, components(want), groups)
+	}
+}
