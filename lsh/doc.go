@@ -23,6 +23,9 @@
 // seed, the recall of one index is an average of events that are not independent:
 // usually well above r, but not certain to be.
 //
+// [nn.WithRecall] promises less: an average, for queries like the rows. It is for indexes
+// with partitions, and makes a search of a hashing index exact.
+//
 // Every vector has a signature of b symbols. Two vectors differ in each one
 // independently, with a probability of at most p(s) that falls as their score s rises:
 // arccos(s)/π for the signs of Gaussian projections (Charikar, 2002), and 1 − s for
