@@ -134,6 +134,7 @@ func TestPublicPackagesImportLittle(t *testing.T) {
 		"gonum.org/v1/gonum",
 		"github.com/james-bowman/sparse",
 		"github.com/edsrzf/mmap-go",
+		"github.com/klauspost/compress", // through the dataset.Schema that a model is saved with
 		"github.com/natefinch/atomic",
 	}
 	for module := range strings.FieldsSeq(string(out)) {

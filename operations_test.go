@@ -148,6 +148,29 @@ func addFits() {
 		model, err := leverage.Fit(ctx, x, counting(known, 7))
 		return then(model, err)(func(m *leverage.Model) []float64 { return m.StdErr })
 	})
+	add("Robust", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		y := counting(known, 7)
+		robust, err := must(leverage.Fit(setUp, known, y)).Robust(ctx, x, y, leverage.HC3)
+		return then(robust, err)(func(in *leverage.Inference) []float64 { return in.StdErr })
+	})
+	add("Clustered", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		y := counting(known, 7)
+		groups := make([]int, len(y))
+		for i := range groups {
+			groups[i] = i % 5
+		}
+		clustered, err := must(leverage.Fit(setUp, known, y)).Clustered(ctx, x, y, groups)
+		return then(clustered, err)(func(in *leverage.Inference) []float64 { return in.StdErr })
+	})
+	add("Intervals", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		all, err := must(leverage.Fit(setUp, known, counting(known, 7))).Intervals(ctx, x, 0.9)
+		return then(all, err)(func(all []leverage.Prediction) (out []float64) {
+			for _, p := range all {
+				out = append(out, p.Value, p.High)
+			}
+			return out
+		})
+	})
 	add("Influence", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
 		y := counting(known, 7)
 		rows, err := must(leverage.Fit(setUp, known, y)).Influence(ctx, x, y)

@@ -21,21 +21,28 @@ import (
 // any of its rows follows. It is safe for concurrent use. For d columns it holds
 // O(d²) values and none of the data or, from n < d rows, O(n²) values and a copy of them.
 //
-// The statistics assume independent noise whose variance in each row is
-// Sigma²/weight. A ridge penalty biases the fit, so under one Sigma and the standard
-// errors are NaN, as they are when DegreesOfFreedom is 0.
+// Its own [Inference] assumes independent noise whose variance in each row is Sigma²/weight;
+// [Model.Robust] and [Model.Clustered] assume less. A ridge penalty biases the fit, so under one
+// Sigma and the standard errors are NaN, as they are when DegreesOfFreedom is 0.
+//
+// Predict gives the value of the coefficients of least norm for any row. To learn whether the data
+// fix that value, and how well, use [Inference.Intervals].
 type Model struct {
 	sketch.Solution
+	Inference
 
-	// DegreesOfFreedom is the number of rows of positive weight less Rank, and 0
-	// under a ridge penalty.
-	DegreesOfFreedom int64
 	// Sigma is the residual standard deviation, ResidualNorm/√DegreesOfFreedom.
 	Sigma float64
 
-	// StdErr is the standard error of each coefficient.
-	StdErr          []float64
-	InterceptStdErr float64 // 0 without an intercept
+	// RSquared is the share of the target's weighted sum of squares that the fit explains: about
+	// its mean with sketch.WithIntercept, and otherwise about 0. It is NaN if the target does not
+	// vary. AdjustedRSquared allows for the degrees of freedom.
+	RSquared, AdjustedRSquared float64
+
+	// LogLikelihood is that of Gaussian noise, and AIC is 2·Rank − 2·LogLikelihood, as in
+	// statsmodels; R's is 2 more. Both are NaN where Sigma is, and for weighted rows that an
+	// accumulator saved in format version 1.
+	LogLikelihood, AIC float64
 
 	// Undetermined marks each coefficient whose column takes part in a dependence,
 	// so that other values of it fit just as well. Its StdErr is NaN.
@@ -55,7 +62,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts ...sketch.Option) 
 	if err != nil {
 		return nil, err
 	}
-	return newModel(core), nil
+	return newModel(ctx, core)
 }
 
 // FitAccumulated is the accumulator's Solve, with the same options, for a Model.
@@ -72,10 +79,10 @@ func FitAccumulated(
 		return nil, err
 	}
 	meter.Finish()
-	return newModel(core), nil
+	return newModel(ctx, core)
 }
 
-func newModel(core *model.Model) *Model {
+func newModel(ctx context.Context, core *model.Model) (*Model, error) {
 	m := &Model{core: core, Undetermined: slices.Clone(core.Undetermined)}
 	m.Solution = sketch.Solution{
 		Coef:         core.Coef.Row(0),
@@ -85,15 +92,19 @@ func newModel(core *model.Model) *Model {
 		Cond:         core.Cond,
 		Method:       sketch.Method(core.Method),
 	}
-	m.DegreesOfFreedom, m.Sigma = core.Noise()
-	for _, sensitivity := range core.Sensitivity {
-		m.StdErr = append(m.StdErr, m.Sigma*sensitivity)
-	}
-	if len(m.StdErr) > len(m.Coef) { // the intercept's come first
-		m.InterceptStdErr, m.StdErr = m.StdErr[0], m.StdErr[1:]
+	_, m.Sigma = core.Noise()
+	m.RSquared, m.AdjustedRSquared = core.RSquared()
+	m.LogLikelihood = core.LogLikelihood()
+	m.AIC = core.AIC()
+	if len(m.Undetermined) > len(m.Coef) { // the intercept's comes first
 		m.InterceptUndetermined, m.Undetermined = m.Undetermined[0], m.Undetermined[1:]
 	}
-	return m
+	classical, err := newInference(ctx, core.Classical(), "classical")
+	if err != nil {
+		return nil, err
+	}
+	m.Inference = *classical
+	return m, nil
 }
 
 // Scores returns the leverage in the fit of each row of x, which may be any block
@@ -120,7 +131,7 @@ func (m *Model) Scores(
 // checkMade refuses a nil or zero Model.
 func (m *Model) checkMade() error {
 	if m == nil || m.core == nil {
-		return errs.Inputf("the Model was not made by Fit or FitAccumulated")
+		return errs.Inputf("the Model was not made by Fit, FitAccumulated or LoadModel")
 	}
 	return nil
 }

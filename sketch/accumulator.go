@@ -97,10 +97,11 @@ func (a *Accumulator) Solve(ctx context.Context, opts ...Option) (*Solution, err
 // platform. Numbers are little-endian:
 //
 //	"HDLS"
-//	uint16   version, 1
+//	uint16   version: 2 if weights were given, otherwise 1
 //	uint16   flags: 1 if the width is fixed, 2 if weights were given
 //	uint64   d, the number of columns
-//	uint64   the number of rows; if it is 0, no float64 follows
+//	uint64   the number of rows; if it is 0, no shifts or triangle follow
+//	float64  in version 2, the sum of the logarithms of the positive weights
 //	float64  d+1 shifts: s for the columns of x, then t for y
 //	float64  the upper triangle, by rows, of the (d+2) × (d+2) factor R in the
 //	         QR factorization of √weight·[1, x − s, y − t]; no diagonal value is negative

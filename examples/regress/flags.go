@@ -15,8 +15,9 @@ import (
 
 const usage = `usage: regress [flags] FILE
 
-Fits a linear regression to a table, prints the coefficients and the most
-influential rows, and plots leverage against residual. A column is named by its
+Fits a linear regression to a table, prints the coefficients with plain and robust
+errors and the most influential rows, and plots the residuals. With -apply it
+predicts the table's rows from a saved model instead. A column is named by its
 header or its position: 1 is the first and -1 the last.
 
 `
@@ -24,6 +25,7 @@ header or its position: 1 is the first and -1 the last.
 // config is what the command line asks for.
 type config struct {
 	file, plot  string
+	save, apply string // files of a model
 	top         int
 	noIntercept bool
 	reading     []dataset.Option
@@ -34,6 +36,7 @@ var optionFlags = map[string]string{
 	"WithCategorical": "-categorical", "WithColumns": "-columns", "WithoutColumns": "-without",
 	"WithComments": "-comments", "WithDecimal": "-decimal", "WithDelimiter": "-delimiter",
 	"WithDropBlanks": "-drop-blanks", "WithHeader": "-header", "WithQuotes": "-quotes",
+	"WithWeights": "-weights", "WithGroups": "-cluster", "WithTarget": "-target",
 	"WithRowLabels": "-row-labels", "WithRows": "-rows", "WithSkipLines": "-skip",
 }
 
@@ -66,7 +69,10 @@ func parseFlags(args []string, stderr io.Writer) (config, error) {
 		_, _ = io.WriteString(stderr, usage)
 		flags.PrintDefaults()
 	}
-	flags.StringVar(&c.plot, "plot", filepath.Join("out", "influence.png"), "write the plot to `FILE`, a .png; empty for none")
+	flags.StringVar(&c.plot, "plot", filepath.Join("out", "influence.png"),
+		"write the plots to `FILE`, a .png; empty for none")
+	flags.StringVar(&c.save, "save", "", "save the model to `FILE`, a .model")
+	flags.StringVar(&c.apply, "apply", "", "print predictions of the model in `FILE`, as CSV")
 	flags.IntVar(&c.top, "top", 10, "list the `N` most influential rows")
 	flags.BoolVar(&c.noIntercept, "no-intercept", false, "fit without a constant term")
 	target := flags.String("target", "-1", "the `COLUMN` to predict")
@@ -75,7 +81,10 @@ func parseFlags(args []string, stderr io.Writer) (config, error) {
 	if err := flags.Parse(args); err != nil {
 		return c, err
 	}
-	c.file, c.reading = flags.Arg(0), append(c.reading, dataset.WithTarget(*target))
+	c.file = flags.Arg(0)
+	if c.apply == "" { // a saved model names its own columns
+		c.reading = append(c.reading, dataset.WithTarget(*target))
+	}
 	if *dropBlanks {
 		c.reading = append(c.reading, dataset.WithDropBlanks())
 	}
@@ -88,6 +97,10 @@ func parseFlags(args []string, stderr io.Writer) (config, error) {
 		err = errors.New("-top is negative")
 	case c.plot != "" && !strings.EqualFold(filepath.Ext(c.plot), ".png"):
 		err = errors.New("-plot must end in .png") // which also keeps it off the data
+	case c.save != "" && filepath.Ext(c.save) != ".model":
+		err = errors.New("-save must end in .model") // likewise
+	case c.save != "" && c.apply != "":
+		err = errors.New("give -save or -apply, not both")
 	default:
 		return c, nil
 	}
@@ -102,14 +115,20 @@ func (c *config) addReadingFlags(flags *flag.FlagSet) {
 		c.reading = append(c.reading, option)
 		return err
 	}
-	flags.Func("columns", "predict from only these `COLUMNS`, separated by commas", func(v string) error {
+	flags.Func("columns", "use only these `COLUMNS`, separated by commas", func(v string) error {
 		return add(dataset.WithColumns(strings.Split(v, ",")...), nil)
 	})
-	flags.Func("categorical", "treat these `COLUMNS`, separated by commas, as categories", func(v string) error {
+	flags.Func("categorical", "treat these `COLUMNS` as categories", func(v string) error {
 		for name := range strings.SplitSeq(v, ",") {
 			c.reading = append(c.reading, dataset.WithCategorical(name))
 		}
 		return nil
+	})
+	flags.Func("weights", "weight each row by this `COLUMN`", func(v string) error {
+		return add(dataset.WithWeights(v), nil)
+	})
+	flags.Func("cluster", "cluster the robust errors by this `COLUMN`", func(v string) error {
+		return add(dataset.WithGroups(v), nil)
 	})
 	flags.Func("skip", "ignore the first `N` lines", func(v string) error {
 		lines, err := strconv.Atoi(v)
@@ -137,7 +156,8 @@ func (c *config) addReadingFlags(flags *flag.FlagSet) {
 		mark, err := character(v)
 		return add(dataset.WithDecimal(mark), err)
 	})
-	flags.Func("delimiter", "the `CHARACTER` between cells (\\t for a tab), if that cannot be seen", func(v string) error {
+	const between = "the `CHARACTER` between cells (\\t for a tab), if that cannot be seen"
+	flags.Func("delimiter", between, func(v string) error {
 		delimiter, err := character(v)
 		return add(dataset.WithDelimiter(delimiter), err)
 	})

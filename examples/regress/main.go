@@ -1,15 +1,16 @@
-// Regress fits a linear regression to a CSV file, prints the coefficients and the
-// most influential rows, and plots leverage against residual.
+// Regress fits a linear regression to a CSV file. It prints the coefficients with plain and robust
+// standard errors and the most influential rows, and plots the residuals.
 //
 // Usage:
 //
 //	go run ./examples/regress [flags] FILE
 //
-// It predicts the last column from the others and an intercept, unless the flags
-// say otherwise. FILE may be compressed (.gz or .zip), and -h lists the flags.
-// For a file with a column of text and some blank cells:
+// It predicts the last column from the others and an intercept, unless the flags say otherwise.
+// FILE may be compressed (.gz or .zip), and -h lists the flags. This fits a file with a column of
+// text and some blank cells, and then applies the model to another:
 //
-//	go run ./examples/regress -target median_house_value -categorical ocean_proximity -drop-blanks housing.csv
+//	go run ./examples/regress -target price -categorical town -drop-blanks -save a.model old.csv
+//	go run ./examples/regress -apply a.model new.csv
 package main
 
 import (
@@ -47,49 +48,86 @@ type regression struct {
 	intercept bool
 	table     *dataset.Table
 	model     *leverage.Model
+	robust    *leverage.Inference // nil if no degree of freedom is left
 	rows      []leverage.Influence
 }
 
 func run(ctx context.Context, c config, stdout io.Writer) error {
+	if c.apply != "" {
+		return apply(ctx, c, stdout)
+	}
 	r, err := fit(ctx, c)
 	if err != nil {
 		return err
 	}
 	top := r.mostInfluential(c.top)
-	if _, err := io.WriteString(stdout, r.summary(top)); err != nil || c.plot == "" {
+	summary, err := r.summary(top)
+	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(c.plot), 0o777); err != nil {
+	if _, err := io.WriteString(stdout, summary); err != nil {
 		return err
 	}
-	if err := r.figure(top).Save(c.plot); err != nil {
+	plot := func(path string) error { return r.figure(top).Save(path) }
+	save := func(path string) error { return r.save(ctx, path) }
+	return errors.Join(write(c.save, save, stdout), write(c.plot, plot, stdout))
+}
+
+// write makes the file at path, unless that is empty, and says so.
+func write(path string, create func(path string) error, stdout io.Writer) error {
+	if path == "" {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(stdout, "\nWrote %s.\n", printable.Line(c.plot))
+	if err := create(path); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(stdout, "\nWrote %s.\n", printable.Line(path))
 	return err
 }
 
-func fit(ctx context.Context, c config) (*regression, error) {
-	f, err := dataset.Open(c.file)
+func readTable(ctx context.Context, path string, opts []dataset.Option) (*dataset.Table, error) {
+	f, err := dataset.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	table, err := dataset.ReadTable(ctx, f, c.reading...)
+	table, err := dataset.ReadTable(ctx, f, opts...)
 	if err := errors.Join(err, f.Close()); err != nil {
-		return nil, fmt.Errorf("%s: %s", c.file, inFlags(err.Error()))
+		return nil, fmt.Errorf("%s: %s", path, inFlags(err.Error()))
 	}
-	if len(table.Y) == 0 || len(table.Names) == 0 {
-		return nil, fmt.Errorf("%s has %d complete rows and %d columns besides the target: there is nothing to fit", c.file, len(table.Y), len(table.Names))
+	return table, nil
+}
+
+func fit(ctx context.Context, c config) (*regression, error) {
+	t, err := readTable(ctx, c.file, c.reading)
+	if err != nil {
+		return nil, err
+	}
+	if len(t.Y) == 0 || len(t.Names) == 0 {
+		return nil, fmt.Errorf("%s has %d complete rows and %d columns besides the target: "+
+			"there is nothing to fit", c.file, len(t.Y), len(t.Names))
 	}
 
-	r := &regression{file: filepath.Base(c.file), intercept: !c.noIntercept, table: table}
-	var opts []sketch.Option
+	r := &regression{file: filepath.Base(c.file), intercept: !c.noIntercept, table: t}
+	weights := sketch.WithWeights(t.Weights)
+	opts := []sketch.Option{weights}
 	if r.intercept {
 		opts = append(opts, sketch.WithIntercept())
 	}
-	if r.model, err = leverage.Fit(ctx, table.X, table.Y, opts...); err != nil {
+	if r.model, err = leverage.Fit(ctx, t.X, t.Y, opts...); err != nil {
 		return nil, err
 	}
-	r.rows, err = r.model.Influence(ctx, table.X, table.Y)
+	if r.rows, err = r.model.Influence(ctx, t.X, t.Y, weights); err != nil {
+		return nil, err
+	}
+	switch {
+	case r.model.DegreesOfFreedom == 0:
+	case t.Groups != nil:
+		r.robust, err = r.model.Clustered(ctx, t.X, t.Y, t.Groups, weights)
+	default:
+		r.robust, err = r.model.Robust(ctx, t.X, t.Y, leverage.HC3, weights)
+	}
 	return r, err
 }

@@ -6,61 +6,136 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/highdim-go/highdim/examples/internal/chart"
 	"github.com/highdim-go/highdim/leverage"
 )
 
-// figure plots every row's leverage against its residual, and labels the top rows.
+// figure has the three usual diagnostic plots. The last labels the top rows.
 func (r *regression) figure(top []int) chart.Figure {
-	// Studentized residuals are on one scale for all rows, but an exact fit has none.
-	studentized := !slices.ContainsFunc(r.rows, func(row leverage.Influence) bool {
-		return !row.FullLeverage && (math.IsNaN(row.Studentized) || math.IsInf(row.Studentized, 0))
-	})
-	place := func(row leverage.Influence) chart.Point {
-		switch {
-		case row.FullLeverage:
-			return chart.Point{X: 0, Y: 1}
-		case studentized:
-			return chart.Point{X: row.Studentized, Y: row.Leverage}
-		}
-		return chart.Point{X: row.Residual, Y: row.Leverage}
+	scale := r.residualScale()
+	return chart.Figure{
+		Title: "Residuals in the fit of column " + r.table.Target,
+		Note:  fmt.Sprintf("Data from %s: %d rows, rank %d", r.file, len(r.rows), r.model.Rank),
+		Body:  chart.Panels{r.fittedPanel(scale), r.normalPanel(scale), r.leveragePanel(scale, top)},
 	}
+}
 
-	all := chart.Series{Name: "a row", Color: chart.Sky, Mark: chart.Dot}
-	left, right, least, most := 0.0, 0.0, 1.0, 0.0
+// residualScale is the kind of residual that the plots show.
+type residualScale struct{ studentized bool }
+
+// residualScale chooses studentized residuals, which are on one scale for all rows, unless the fit
+// is too exact to have them.
+func (r *regression) residualScale() residualScale {
+	lacksOne := func(row leverage.Influence) bool {
+		return !row.FullLeverage && (math.IsNaN(row.Studentized) || math.IsInf(row.Studentized, 0))
+	}
+	return residualScale{studentized: !slices.ContainsFunc(r.rows, lacksOne)}
+}
+
+func (s residualScale) of(row leverage.Influence) float64 {
+	switch {
+	case row.FullLeverage:
+		return 0
+	case s.studentized:
+		return row.Studentized
+	}
+	return row.Residual
+}
+
+func (s residualScale) axis() chart.Axis {
+	if s.studentized {
+		return chart.Axis{Label: "studentized residual"}
+	}
+	return chart.Axis{Label: "residual"}
+}
+
+// rowSeries returns a series for every row, with marks that suit their number.
+func (r *regression) rowSeries() chart.Series {
+	const crowd = 200
+	series := chart.Series{Name: "a row", Color: chart.Sky, Mark: chart.Circle}
+	if len(r.rows) > crowd {
+		series.Mark = chart.Dot
+	}
+	return series
+}
+
+// across returns the least and the greatest x of some points.
+func across(points []chart.Point) (left, right float64) {
+	left, right = points[0].X, points[0].X
+	for _, p := range points {
+		left, right = min(left, p.X), max(right, p.X)
+	}
+	return left, right
+}
+
+// fittedPanel shows a curve that the fit misses, or noise that changes with the fitted value.
+func (r *regression) fittedPanel(scale residualScale) chart.Panel {
+	rows := r.rowSeries()
+	for i, row := range r.rows {
+		rows.Add(r.table.Y[i]-row.Residual, scale.of(row))
+	}
+	left, right := across(rows.Points)
+	zero := chart.Level("no residual", 0, left, right)
+	return chart.Panel{
+		X: chart.Axis{Label: "fitted value"}, Y: scale.axis(), Series: []chart.Series{rows, zero},
+	}
+}
+
+// normalPanel is a Q-Q plot, in which Gaussian noise lies along the line.
+func (r *regression) normalPanel(scale residualScale) chart.Panel {
+	residuals := make([]float64, len(r.rows))
+	for i, row := range r.rows {
+		residuals[i] = scale.of(row)
+	}
+	slices.Sort(residuals)
+	rows := r.rowSeries()
+	for rank, residual := range residuals {
+		share := (float64(rank) + 0.5) / float64(len(residuals))
+		rows.Add(distuv.UnitNormal.Quantile(share), residual)
+	}
+	var gaussian chart.Series
+	if scale.studentized {
+		left, right := across(rows.Points)
+		gaussian = chart.Series{Name: "Gaussian noise", Color: chart.Grey, Line: chart.Dashed}
+		gaussian.Add(left, left)
+		gaussian.Add(right, right)
+	}
+	return chart.Panel{
+		X: chart.Axis{Label: "normal quantile"}, Y: scale.axis(), Series: []chart.Series{rows, gaussian},
+	}
+}
+
+// leveragePanel shows the rows that pull the fit: those far up and far to one side.
+func (r *regression) leveragePanel(scale residualScale, top []int) chart.Panel {
+	rows := r.rowSeries()
+	least, most := 1.0, 0.0
 	for _, row := range r.rows {
-		p := place(row)
-		all.Points = append(all.Points, p)
-		left, right, least, most = min(left, p.X), max(right, p.X), min(least, p.Y), max(most, p.Y)
+		rows.Add(scale.of(row), row.Leverage)
+		least, most = min(least, row.Leverage), max(most, row.Leverage)
 	}
-	if len(r.rows) <= 200 {
-		all.Mark = chart.Circle
+	influential := chart.Series{
+		Name: "most influential, by line", Color: chart.Orange, Mark: chart.Circle,
 	}
-	influential := chart.Series{Name: "the most influential rows, with their lines in the file", Color: chart.Orange, Mark: chart.Circle}
-	full := chart.Series{Name: "leverage 1: the fit passes through the row whatever its target", Color: chart.Purple, Mark: chart.Square}
+	full := chart.Series{Name: "leverage 1, by line", Color: chart.Purple, Mark: chart.Square}
 	for _, i := range top {
-		p := place(r.rows[i])
-		if p.Label = strconv.Itoa(r.table.Lines[i]); r.rows[i].FullLeverage {
+		p := rows.Points[i]
+		p.Label = strconv.Itoa(r.table.Lines[i])
+		if r.rows[i].FullLeverage {
 			full.Points = append(full.Points, p)
 		} else {
 			influential.Points = append(influential.Points, p)
 		}
 	}
-	twice := chart.Series{}
-	if level := 2 * float64(r.model.Rank) / float64(len(r.rows)); level < 1 {
-		twice = chart.Level("twice the mean leverage", level, left, right)
+	var twice chart.Series
+	if height := 2 * float64(r.model.Rank) / float64(len(r.rows)); height < 1 {
+		left, right := across(rows.Points)
+		twice = chart.Level("twice the mean leverage", height, left, right)
 	}
-
-	x, y := chart.Axis{Label: "residual"}, chart.Axis{Label: "leverage", Include: []float64{0}}
-	if studentized {
-		x.Label = "studentized residual"
-	}
+	y := chart.Axis{Label: "leverage", Include: []float64{0}}
 	if least > 0 && most > 20*least {
 		y = chart.Axis{Label: "leverage (log scale)", Log: true}
 	}
-	return chart.Figure{
-		Title: "Leverage against residual in the fit of column " + r.table.Target,
-		Note:  fmt.Sprintf("Data from %s: %d rows, rank %d", r.file, len(r.rows), r.model.Rank),
-		Body:  chart.Panels{{X: x, Y: y, Series: []chart.Series{all, twice, full, influential}}},
-	}
+	return chart.Panel{X: scale.axis(), Y: y, Series: []chart.Series{rows, twice, full, influential}}
 }

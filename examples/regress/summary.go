@@ -3,14 +3,12 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/highdim-go/highdim/examples/internal/printable"
 )
@@ -19,9 +17,11 @@ import (
 // decide part of the fit alone, and then the others by Cook's distance, or by
 // leverage if the fit is too exact to have one.
 func (r *regression) mostInfluential(k int) []int {
-	weights, order := make([]float64, len(r.rows)), make([]int, len(r.rows))
+	weights := make([]float64, len(r.rows))
+	order := make([]int, len(r.rows))
 	for i, row := range r.rows {
-		switch order[i] = i; {
+		order[i] = i
+		switch {
 		case row.FullLeverage:
 			weights[i] = math.Inf(1)
 		case math.IsNaN(row.Cook):
@@ -30,68 +30,94 @@ func (r *regression) mostInfluential(k int) []int {
 			weights[i] = row.Cook
 		}
 	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), a-b) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
 	return order[:min(k, len(order))]
 }
 
 // summary describes the fit, its coefficients and the given rows.
-func (r *regression) summary(top []int) string {
-	m, t := r.model, r.table
-	text := fmt.Sprintf("Target: column %s of %s\nRows: %d", printable.Line(t.Target), printable.Line(r.file), len(t.Y))
-	if t.Dropped > 0 {
-		text += fmt.Sprintf(", after dropping %d with blanks", t.Dropped)
+func (r *regression) summary(top []int) (string, error) {
+	coefficients, err := r.coefficients()
+	if err != nil {
+		return "", err
 	}
-	terms := len(t.Names)
-	if r.intercept {
-		terms++
-	}
-	text += fmt.Sprintf("\nRank: %d of %d terms; condition number about %.2g after scaling\n", m.Rank, terms, m.Cond)
-	text += fmt.Sprintf("Residual standard deviation: %s on %d degrees of freedom\n", number(m.Sigma, 6), m.DegreesOfFreedom)
-	text += r.explained() + "\n" + r.coefficients()
+	text := r.heading() + "\n" + coefficients + r.references()
 	if len(top) > 0 {
 		text += "\nMost influential rows\n" + r.influences(top)
 	}
-	return text
+	return text, nil
 }
 
-// explained gives R², which without an intercept compares with 0 and not the mean.
-func (r *regression) explained() string {
-	name, deviations := "R² about zero", slices.Clone(r.table.Y)
+func (r *regression) heading() string {
+	m, t := r.model, r.table
+	text := fmt.Sprintf("Target: column %s of %s\nRows: %d",
+		printable.Line(t.Target), printable.Line(r.file), len(t.Y))
+	if t.Dropped > 0 {
+		text += fmt.Sprintf(", after dropping %d with blanks", t.Dropped)
+	}
+	text += fmt.Sprintf("\nRank: %d of %d terms; condition number about %.2g after scaling\n",
+		m.Rank, len(r.termNames()), m.Cond)
+	text += fmt.Sprintf("Residual standard deviation: %s on %d degrees of freedom\n",
+		number(m.Sigma, 6), m.DegreesOfFreedom)
+	name := "R²"
+	if !r.intercept {
+		name = "R² about zero"
+	}
+	if math.IsNaN(m.RSquared) {
+		return text + name + ": none, as the target does not vary\n"
+	}
+	return text + fmt.Sprintf("%s: %.4f; F: %s; AIC: %s\n",
+		name, m.RSquared, number(m.Overall.F, 4), number(m.AIC, 8))
+}
+
+func (r *regression) termNames() []string {
 	if r.intercept {
-		name = "R²"
-		floats.AddConst(-deviations[0], deviations) // exact for a constant target
-		floats.AddConst(-stat.Mean(deviations, nil), deviations)
+		return append([]string{"(intercept)"}, r.table.Names...)
 	}
-	left := r.model.ResidualNorm / floats.Norm(deviations, 2)
-	if math.IsNaN(left) || math.IsInf(left, 0) {
-		return name + ": none, as the target does not vary\n"
-	}
-	return fmt.Sprintf("%s: %.4f\n", name, max(0, 1-left*left))
+	return r.table.Names
 }
 
-func (r *regression) coefficients() string {
-	m := r.model
-	rows := [][]string{{"term", "coefficient", "std. error", "t"}}
-	var notes string
-	add := func(name string, coef, stdErr float64, undetermined bool) {
-		row := []string{printable.Line(name), number(coef, 6), number(stdErr, 4), number(coef/stdErr, 3)}
-		if undetermined {
-			row[2], notes = "undetermined", "An undetermined term is zero or depends on others, so other values fit as well; these have the least norm.\n"
+// level is that of the intervals.
+const level = 0.95
+
+// coefficients lists each term with its plain error, and its robust error beside that.
+func (r *regression) coefficients() (string, error) {
+	plain, err := r.model.Terms(level)
+	if err != nil {
+		return "", err
+	}
+	robust, err := cmp.Or(r.robust, &r.model.Inference).Terms(level)
+	if err != nil {
+		return "", err
+	}
+	kind := "HC3"
+	if r.table.Groups != nil {
+		kind = "clustered"
+	}
+	rows := [][]string{{"term", "coefficient", "std. error", "t", kind + " error", "t", "p"}}
+	notes := ""
+	for j, name := range r.termNames() {
+		stdErr := number(plain[j].StdErr, 4)
+		if plain[j].Undetermined {
+			stdErr = "undetermined"
+			notes = "An undetermined term is zero or depends on others, so other values fit as " +
+				"well; these have the least norm.\n"
 		}
-		rows = append(rows, row)
+		rows = append(rows, []string{
+			printable.Line(name), number(plain[j].Value, 6), stdErr, number(plain[j].T, 3),
+			number(robust[j].StdErr, 4), number(robust[j].T, 3), number(robust[j].P, 2),
+		})
 	}
-	if r.intercept {
-		add("(intercept)", m.Intercept, m.InterceptStdErr, m.InterceptUndetermined)
+	return columns(rows) + notes, nil
+}
+
+// references names the level of each categorical column that has no term.
+func (r *regression) references() string {
+	text := ""
+	for _, name := range slices.Sorted(maps.Keys(r.table.Levels)) {
+		text += fmt.Sprintf("The levels of %s are compared with %s.\n",
+			printable.Line(name), printable.Line(r.table.Levels[name][0]))
 	}
-	for j, name := range r.table.Names {
-		add(name, m.Coef[j], m.StdErr[j], m.Undetermined[j])
-	}
-	var references []string
-	for name, levels := range r.table.Levels {
-		references = append(references, printable.Line(fmt.Sprintf("The levels of %s are compared with %s.", name, levels[0]))+"\n")
-	}
-	slices.Sort(references)
-	return columns(rows) + notes + strings.Join(references, "")
+	return text
 }
 
 func (r *regression) influences(top []int) string {
@@ -100,7 +126,9 @@ func (r *regression) influences(top []int) string {
 	for _, i := range top {
 		row := r.rows[i]
 		if row.FullLeverage {
-			row.Residual, notes = 0, "The fit passes through a row of leverage 1 whatever its target, so its error cannot be judged.\n"
+			row.Residual = 0
+			notes = "The fit passes through a row of leverage 1 whatever its target, so its error " +
+				"cannot be judged.\n"
 		}
 		rows = append(rows, []string{
 			strconv.Itoa(r.table.Lines[i]), number(r.table.Y[i], 6), number(row.Residual, 6),

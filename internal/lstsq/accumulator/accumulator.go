@@ -22,11 +22,12 @@ import (
 // Rows wait until they fill a leaf, so the bits do not depend on how they arrive. A call that
 // fails changes nothing, as it works on a copy of the cascade. The zero value is empty.
 type Accumulator struct {
-	started  bool // whether cols is fixed
-	cols     int
-	weighted bool
-	done     triangle.Cascade
-	waiting  waitingRows
+	started   bool // whether cols is fixed
+	cols      int
+	weighted  bool
+	logWeight float64 // see LogWeight
+	done      triangle.Cascade
+	waiting   waitingRows
 }
 
 // Dims returns the number of rows of positive weight, and of columns.
@@ -37,6 +38,10 @@ func (a *Accumulator) Dims() (rows int64, cols int) {
 
 // Weighted reports whether any rows came with weights.
 func (a *Accumulator) Weighted() bool { return a.weighted }
+
+// LogWeight returns the sum of the logarithms of the positive weights, which the likelihood needs.
+// It is NaN if weighted rows came from a saved form that lacks it.
+func (a *Accumulator) LogWeight() float64 { return a.logWeight }
 
 // checkWidth refuses rows of another width, or of one that is too large.
 func (a *Accumulator) checkWidth(what string, cols int) error {
@@ -94,6 +99,7 @@ func (a *Accumulator) Add(
 	a.started = true
 	a.cols = x.Cols
 	a.weighted = a.weighted || o.Weights != nil
+	a.logWeight = d.AddLogWeights(a.logWeight)
 	d.Progress.Finish()
 	return nil
 }
@@ -161,6 +167,7 @@ func (a *Accumulator) Merge(ctx context.Context, other *Accumulator) error {
 	a.started = true
 	a.cols = other.cols
 	a.weighted = a.weighted || other.weighted
+	a.logWeight += other.logWeight
 	return nil
 }
 

@@ -5,6 +5,7 @@ package accumulator
 import (
 	"bytes"
 	"context"
+	"math"
 
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/format"
@@ -13,8 +14,10 @@ import (
 )
 
 const (
-	magic   = "HDLS"
-	version = 1
+	magic = "HDLS"
+
+	// Version 2 adds the weights' logarithm, so it is written only if there were weights.
+	plainVersion, weightedVersion = 1, 2
 
 	flagStarted  = 1
 	flagWeighted = 2
@@ -42,17 +45,21 @@ func (a *Accumulator) Marshal() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := header{Version: version, Cols: uint64(a.cols), Rows: uint64(t.Rows)}
+	h := header{Version: plainVersion, Cols: uint64(a.cols), Rows: uint64(t.Rows)}
 	if a.started {
 		h.Flags |= flagStarted
 	}
 	if a.weighted {
 		h.Flags |= flagWeighted
+		h.Version = weightedVersion
 	}
 	var data bytes.Buffer
 	w := format.NewWriter(ctx, &data)
 	w.Bytes([]byte(magic))
 	format.WriteFixed(w, h)
+	if a.weighted {
+		format.WriteFixed(w, a.logWeight)
+	}
 	if t.Rows > 0 {
 		for _, part := range savedParts(&t) {
 			format.WriteArray(w, part)
@@ -83,6 +90,13 @@ func (a *Accumulator) Unmarshal(data []byte) error {
 	loaded := Accumulator{
 		started: h.Flags&flagStarted != 0, cols: int(h.Cols), weighted: h.Flags&flagWeighted != 0,
 	}
+	if h.Version == weightedVersion {
+		if loaded.logWeight, err = format.ReadFixed[float64](r); err != nil {
+			return err
+		}
+	} else if loaded.weighted {
+		loaded.logWeight = math.NaN()
+	}
 	if h.Rows > 0 {
 		t, err := loaded.readTriangle(r, int64(h.Rows))
 		if err != nil {
@@ -102,9 +116,9 @@ func (a *Accumulator) Unmarshal(data []byte) error {
 // check refuses a header that is impossible, or does not fit the number of bytes after it.
 func (h header) check(bytesLeft int) error {
 	const checksumBytes = 4
-	if h.Version != version {
-		return errs.Damagedf("the saved accumulator has version %d, and this library reads %d",
-			h.Version, version)
+	if h.Version < plainVersion || h.Version > weightedVersion {
+		return errs.Damagedf("the saved accumulator has version %d, and this library reads up to %d",
+			h.Version, weightedVersion)
 	}
 	inRange := h.Flags <= flagStarted|flagWeighted && h.Cols <= 1<<28 && h.Rows <= 1<<62
 	empty := h.Cols == 0 && h.Rows == 0
@@ -114,6 +128,9 @@ func (h header) check(bytesLeft int) error {
 	values := uint64(0)
 	if h.Rows > 0 {
 		values = h.Cols + 1 + (h.Cols+2)*(h.Cols+3)/2 // the shifts and the triangle
+	}
+	if h.Version == weightedVersion {
+		values++
 	}
 	if want := 8*values + checksumBytes; uint64(bytesLeft) != want {
 		return errs.Damagedf("the saved accumulator has %d bytes after its header, not %d",

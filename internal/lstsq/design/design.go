@@ -176,3 +176,13 @@ func (d *Design) ExplainNonFinite(ctx context.Context) error {
 	}
 	return problem.OutOfRange("a column's length")
 }
+
+// AddLogWeights returns sum plus the logarithm of each positive weight, added in the rows' order.
+func (d *Design) AddLogWeights(sum float64) float64 {
+	for _, root := range d.Roots {
+		if root > 0 {
+			sum += 2 * math.Log(root)
+		}
+	}
+	return sum
+}

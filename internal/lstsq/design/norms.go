@@ -62,19 +62,47 @@ func (d *Design) RowNorms(ctx context.Context, m *RowMap, dst []float64) error {
 }
 
 func (m *RowMap) norms(dst []float64, a matrix.Matrix, w *Scratch) {
-	// A dense product is about eight times as quick for each entry.
-	if a.Form == matrix.Sparse && a.Entries() < a.Rows*a.Cols/8 {
+	if quickerByEntries(&a) {
 		image := memory.Sized(&w.sums, m.W.Cols)
 		for i := range dst {
 			dst[i] = m.sparseNorm(a.Row(i, nil), image)
 		}
 		return
 	}
-	images := linalg.Scratch(&w.sums, a.Rows, linalg.Padded(m.W.Cols))
-	m.packed.Mul(images, linalg.Of(a.Block(0, a.Rows, &w.raw)))
+	images := m.Images(a, w)
 	rows := kernel.Rows{Val: images.Data, Stride: images.Stride}
-	kernel.RowSums(kernel.Times, dst, &rows, &rows, images.Cols)
+	kernel.RowSums(kernel.Times, dst, &rows, &rows, images.Stride) // the padding is zeros
 }
+
+// quickerByEntries reports whether rows are too sparse for a dense product, which is about eight
+// times as quick for each entry.
+func quickerByEntries(a *matrix.Matrix) bool {
+	return a.Form == matrix.Sparse && a.Entries() < a.Rows*a.Cols/8
+}
+
+// Images returns a·W, in the scratch.
+func (m *RowMap) Images(a matrix.Matrix, w *Scratch) linalg.Dense {
+	padded := linalg.Scratch(&w.sums, a.Rows, linalg.Padded(m.W.Cols))
+	images := padded.Slice(0, a.Rows, 0, m.W.Cols)
+	if !quickerByEntries(&a) {
+		m.packed.Mul(padded, linalg.Of(a.Block(0, a.Rows, &w.raw)))
+		return images
+	}
+	for i := range a.Rows {
+		m.sparseImage(images.Row(i), a.Row(i, nil))
+	}
+	return images
+}
+
+func (m *RowMap) sparseImage(image []float64, a matrix.Row) {
+	clear(image)
+	for k, j := range a.Ind {
+		linalg.Axpy(a.Val[k], m.W.Row(j), image)
+	}
+}
+
+// Squared reports whether Square has been called.
+func (m *RowMap) Squared() bool { return m.square.Data != nil }
 
 // sparseNorm returns ‖a·W‖². image is room for a·W.
 func (m *RowMap) sparseNorm(a matrix.Row, image []float64) float64 {
@@ -88,9 +116,6 @@ func (m *RowMap) sparseNorm(a matrix.Row, image []float64) float64 {
 		}
 		return sum
 	}
-	clear(image)
-	for k, j := range a.Ind {
-		linalg.Axpy(a.Val[k], m.W.Row(j), image)
-	}
+	m.sparseImage(image, a)
 	return linalg.Dot(image, image)
 }

@@ -188,6 +188,20 @@ func (f *Factor) Coordinates(products []float64) []float64 {
 	return c
 }
 
+// Fitted returns Qᵀ·A·x, the fitted values of the coefficients x in Q's coordinates.
+func (f *Factor) Fitted(x []float64) []float64 {
+	onBasis := make([]float64, f.Rank)
+	for k, j := range f.Basis() {
+		onBasis[k] = x[j] * f.Scale[j]
+	}
+	for k, j := range f.Others() {
+		linalg.Axpy(x[j]*f.Scale[j], f.Dependent.Row(k), onBasis)
+	}
+	fitted := make([]float64, f.Rank)
+	f.timesR(fitted, onBasis)
+	return fitted
+}
+
 // Correction returns what the normal equations add to x, given the predictors' products with
 // its residual, which it uses up. moved is how far that moves the fitted values.
 func (f *Factor) Correction(x, gradient []float64, ridge float64) (step []float64, moved float64) {

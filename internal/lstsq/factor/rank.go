@@ -129,23 +129,6 @@ func (f *Factor) noise(k int) float64 {
 	return arithmetic + data
 }
 
-// Determines reports whether the data fix the combination of coefficients that has the given
-// weights, by column, and the given sensitivity: whether it is orthogonal, within rounding,
-// to the null vector of each dependent column.
-func (f *Factor) Determines(weights []float64, sensitivity float64) bool {
-	for k, j := range f.Others() {
-		c := f.Dependent.Row(k)
-		change := weights[j] / f.Scale[j]
-		for i, b := range f.Basis() {
-			change -= c[i] * weights[b] / f.Scale[b]
-		}
-		if math.Abs(change) > (f.noise(k)+f.Gap[k])*sensitivity {
-			return false
-		}
-	}
-	return true
-}
-
 // Undetermined reports for each column whether a dependence involves it.
 func (f *Factor) Undetermined() []bool {
 	flags := make([]bool, len(f.Order))

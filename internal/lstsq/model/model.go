@@ -44,6 +44,14 @@ type Model struct {
 	// rankError bounds what taking nearly dependent columns as dependent does to the residuals.
 	rankError float64
 
+	// explained is Qᵀ·y without the intercept's entry: the fit in orthonormal coordinates, which
+	// are all 0 exactly if the coefficients are. A wide model has none.
+	explained []float64
+	spread    float64 // the norm of the weighted target, about its mean if there is an intercept
+	logWeight float64 // the sum of the logarithms of the positive weights
+
+	dependences factor.Dependences // beside rowMap
+
 	// One of these gives leverages. A wide model has a ridge or no degree of freedom, and so
 	// no standard errors.
 	rowMap *design.RowMap
@@ -59,6 +67,7 @@ func Fit(ctx context.Context, x matrix.Matrix, y linalg.Dense, o problem.Options
 	s.ExactFactor = true
 	ctx = d.Track(ctx)
 	m := &Model{rows: d.Observations(), ridge: o.Ridge, weighted: o.Weights != nil, ones: o.Intercept}
+	m.logWeight = d.AddLogWeights(0)
 	err = m.fitWide(ctx, d, s)
 	if problem.Declined(err) {
 		err = m.fitDirect(ctx, d, s)
@@ -80,6 +89,7 @@ func FitAccumulated(
 	}
 	rows, _ := a.Dims()
 	m := &Model{rows: rows, ridge: o.Ridge, weighted: a.Weighted(), ones: o.Intercept}
+	m.logWeight = a.LogWeight()
 	if err := m.setFit(ctx, fit, false); err != nil {
 		return nil, err
 	}
@@ -117,7 +127,13 @@ func (m *Model) setFit(ctx context.Context, fit *factor.Fit, sparse bool) error 
 	if fit.Method == problem.Cholesky {
 		m.LeverageError = max(m.LeverageError, 1e-10)
 	}
+	m.dependences = fit.Dependences()
 	m.setSensitivities(fit.Factor)
+
+	// The target is the sum of two orthogonal parts, in the rows of the data and of the ridge.
+	m.explained = fit.Fitted(m.coef)[min(fit.Fixed, fit.Rank):]
+	penalty := math.Sqrt(m.ridge) * linalg.Norm(m.slopes())
+	m.spread = linalg.Norm([]float64{linalg.Norm(m.explained), m.Residual[0], penalty})
 	return nil
 }
 
@@ -137,12 +153,9 @@ func (m *Model) setSensitivities(f *factor.Factor) {
 	}
 	if m.ones {
 		origin := m.origin()
-		image := make([]float64, w.Cols)
-		for j, weight := range origin {
-			kernel.Axpy(weight, w.Row(j), image)
-		}
-		m.Sensitivity[0] = linalg.Norm(image)
-		m.Undetermined[0] = !f.Determines(origin, m.Sensitivity[0])
+		m.Sensitivity[0] = linalg.Norm(m.imageOf(origin))
+		var buf []float64
+		m.Undetermined[0] = !m.dependences.Hold(matrix.Row{Val: origin}, m.Sensitivity[0], &buf)
 	}
 	for j, undetermined := range m.Undetermined {
 		if undetermined {
@@ -158,6 +171,46 @@ func (m *Model) origin() []float64 {
 	row[0] = 1
 	return row
 }
+
+// lead returns the number of terms before the first column's.
+func (m *Model) lead() int { return len(m.coef) - m.Coef.Cols }
+
+// slopes returns the coefficients but for the intercept.
+func (m *Model) slopes() []float64 { return m.coef[m.lead():] }
+
+// Terms returns the intercept, if there is one, and then the coefficients.
+func (m *Model) Terms() []float64 { return slices.Concat(m.Intercept[:m.lead()], m.slopes()) }
+
+// Rows returns the number of rows of positive weight.
+func (m *Model) Rows() int64 { return m.rows }
+
+// RSquared returns the share of the target's weighted sum of squares that the fit explains, plain
+// and adjusted for the degrees of freedom. Both are NaN if the target does not vary.
+func (m *Model) RSquared() (plain, adjusted float64) {
+	if m.spread <= m.ResidualError {
+		return math.NaN(), math.NaN()
+	}
+	left := min(1, m.Residual[0]/m.spread)
+	freedom, sigma := m.Noise()
+	if math.IsNaN(sigma) {
+		return 1 - left*left, math.NaN()
+	}
+	return 1 - left*left, 1 - left*left*float64(m.rows-int64(m.lead()))/float64(freedom)
+}
+
+// LogLikelihood returns the greatest likelihood of the target under Gaussian noise, or NaN if
+// there is no estimate of the noise.
+func (m *Model) LogLikelihood() float64 {
+	if freedom, _ := m.Noise(); freedom == 0 {
+		return math.NaN()
+	}
+	n := float64(m.rows)
+	logVariance := 2*math.Log(m.Residual[0]) - math.Log(n)
+	return m.logWeight/2 - n/2*(math.Log(2*math.Pi)+logVariance+1)
+}
+
+// AIC returns Akaike's information criterion, with a parameter for each independent term.
+func (m *Model) AIC() float64 { return 2*float64(m.Rank) - 2*m.LogLikelihood() }
 
 // Noise returns the residual degrees of freedom and standard deviation: 0 and NaN if nothing is
 // left to estimate it from, or a ridge biases the residuals.

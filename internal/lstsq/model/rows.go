@@ -33,19 +33,24 @@ func (b *Block) Root(i int) float64 {
 func (m *Model) Evaluate(
 	ctx context.Context, x matrix.Matrix, y linalg.Dense, o problem.Options,
 ) (Block, error) {
-	d, err := m.designOf(ctx, x, y, o)
+	d, err := m.fittedDesign(ctx, x, y, o)
 	if err != nil {
 		return Block{}, err
 	}
+	return m.evaluate(ctx, d)
+}
+
+func (m *Model) evaluate(ctx context.Context, d *design.Design) (Block, error) {
 	ctx = d.Track(ctx)
-	b := Block{Leverage: memory.Make[float64](x.Rows), Roots: d.Roots}
+	b := Block{Leverage: memory.Make[float64](d.X.Rows), Roots: d.Roots}
 	if err := m.leverages(ctx, d, b.Leverage); err != nil {
 		return Block{}, err
 	}
-	if y.Cols > 0 {
-		b.Residual = memory.Make[float64](x.Rows)
-		d.Roots = nil
-		if err := d.Residuals(ctx, m.coef, b.Residual); err != nil {
+	if d.Y.Cols > 0 {
+		b.Residual = memory.Make[float64](d.X.Rows)
+		unweighted := *d
+		unweighted.Roots = nil
+		if err := unweighted.Residuals(ctx, m.coef, b.Residual); err != nil {
 			return Block{}, err
 		}
 	}
@@ -54,6 +59,17 @@ func (m *Model) Evaluate(
 	}
 	d.Progress.Finish()
 	return b, nil
+}
+
+// fittedDesign is designOf for rows that are weighted if the fit's were.
+func (m *Model) fittedDesign(
+	ctx context.Context, x matrix.Matrix, y linalg.Dense, o problem.Options,
+) (*design.Design, error) {
+	d, err := m.designOf(ctx, x, y, o)
+	if err == nil && m.weighted && o.Weights == nil && x.Rows > 0 {
+		return nil, errs.Inputf("the fit is weighted, so these rows need their weights too")
+	}
+	return d, err
 }
 
 // designOf checks some rows, and returns their design under the fit's shift.
@@ -66,9 +82,6 @@ func (m *Model) designOf(
 	}
 	if x.Cols != m.Coef.Cols {
 		return nil, errs.Inputf("x has %d columns but the fit has %d", x.Cols, m.Coef.Cols)
-	}
-	if m.weighted && o.Weights == nil && x.Rows > 0 {
-		return nil, errs.Inputf("the fit is weighted, so these rows need their weights too")
 	}
 	d, err := design.New(x, y, o.Weights, m.ones)
 	if err != nil {

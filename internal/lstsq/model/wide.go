@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq/design"
 	"github.com/highdim-go/highdim/internal/lstsq/dual"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
@@ -25,6 +26,7 @@ func (m *Model) fitWide(ctx context.Context, d *design.Design, s problem.Setting
 	m.Result = fit.Result
 	m.shift = d.Shift
 	m.coef = slices.Clone(fit.Shifted.Row(0))
+	m.spread = spreadOf(d)
 	m.LeverageError = hat.Error
 	m.ResidualError = residualError(d.X.Rows, fit.Size(m.coef))
 	m.Sensitivity = slices.Repeat([]float64{math.NaN()}, len(m.coef))
@@ -37,9 +39,21 @@ func (m *Model) fitWide(ctx context.Context, d *design.Design, s problem.Setting
 		return err
 	}
 	// The intercept is determined if a row of zeros lies in the row space.
-	origin := design.Unlabelled(matrix.General(1, len(m.coef), m.origin()))
-	var leverage, outside [1]float64
-	err = hat.Leverages(ctx, origin, leverage[:], outside[:])
-	m.Undetermined[0] = outside[0] > 100*hat.Error
-	return err
+	origin := matrix.General(1, len(m.coef), m.origin())
+	return m.judgeWide(ctx, origin, nil, m.Undetermined[:1])
+}
+
+// spreadOf returns the norm of a design's weighted target, about its mean if there is an intercept.
+func spreadOf(d *design.Design) float64 {
+	var w design.Scratch
+	target := d.Targets(0, d.X.Rows, &w).Clone().Data
+	if d.Ones {
+		roots := make([]float64, len(target))
+		for i := range roots {
+			roots[i] = d.Root(i)
+		}
+		linalg.Scale(1/linalg.Norm(roots), roots)
+		linalg.Axpy(-linalg.Dot(roots, target), roots, target)
+	}
+	return linalg.Norm(target)
 }

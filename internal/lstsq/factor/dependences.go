@@ -1,0 +1,100 @@
+package factor
+
+import (
+	"math"
+
+	"github.com/highdim-go/highdim/internal/format"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
+)
+
+// Dependences are the linear relations that hold among the predictors in every row of a fit. The
+// data fix a combination of the coefficients, such as the fitted value of a new row, exactly if
+// its weights obey them too. The zero value has none.
+type Dependences struct {
+	// position gives each predictor's row of onBasis or, complemented, its column there if it is
+	// a dependent one.
+	position []int
+
+	// onBasis has a column for each dependent predictor: its coefficients on the basis, in the
+	// caller's units.
+	onBasis linalg.Dense
+
+	// levels has, for each dependent predictor, the norm of what rounding and the rank tolerance
+	// leave of its relation over all rows.
+	levels []float64
+}
+
+// Dependences returns those of the factor.
+func (f *Factor) Dependences() Dependences {
+	others := f.Others()
+	if len(others) == 0 {
+		return Dependences{}
+	}
+	d := Dependences{
+		position: make([]int, len(f.Order)),
+		onBasis:  linalg.New(f.Rank, len(others)),
+		levels:   make([]float64, len(others)),
+	}
+	for i, b := range f.Basis() {
+		d.position[b] = i
+	}
+	for k, j := range others {
+		d.position[j] = ^k
+		c := f.Dependent.Row(k)
+		for i, b := range f.Basis() {
+			d.onBasis.Row(i)[k] = c[i] * f.Scale[j] / f.Scale[b]
+		}
+		// A column of zeros has no unit, so any value in it breaks its relation.
+		if f.Gap[k] > 0 || linalg.Norm(c) > 0 {
+			d.levels[k] = (f.noise(k) + f.Gap[k]) * f.Scale[j]
+		}
+	}
+	return d
+}
+
+// Hold reports whether the weights of a combination obey every relation, to within its level times
+// the combination's sensitivity. *buf is workspace.
+func (d *Dependences) Hold(weights matrix.Row, sensitivity float64, buf *[]float64) bool {
+	if len(d.levels) == 0 {
+		return true
+	}
+	misses := memory.Sized(buf, len(d.levels))
+	clear(misses)
+	for k, v := range weights.Val {
+		at := d.position[weights.Col(k)]
+		if at < 0 {
+			misses[^at] += v
+		} else if v != 0 {
+			linalg.Axpy(-v, d.onBasis.Row(at), misses)
+		}
+	}
+	for k, miss := range misses {
+		if !(math.Abs(miss) <= d.levels[k]*sensitivity) {
+			return false
+		}
+	}
+	return true
+}
+
+// Save writes the relations.
+func (d *Dependences) Save(w *format.SectionWriter) {
+	format.Put(w, d.position)
+	d.onBasis.Save(w)
+	format.Put(w, d.levels)
+}
+
+// OpenDependences reads what Save wrote for so many predictors.
+func OpenDependences(r *format.SectionReader, width int) Dependences {
+	var d Dependences
+	d.position = format.Get[int](r, format.AnyLength)
+	d.onBasis = linalg.Open(r)
+	d.levels = format.Get[float64](r, d.onBasis.Cols)
+	valid := len(d.position) == width || len(d.levels) == 0
+	for _, at := range d.position {
+		valid = valid && at < d.onBasis.Rows && ^at < d.onBasis.Cols
+	}
+	r.Require(valid, "the dependences among its columns")
+	return d
+}

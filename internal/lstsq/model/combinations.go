@@ -1,0 +1,157 @@
+package model
+
+import (
+	"context"
+	"math"
+
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq/design"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/matvec"
+	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// Combinations are estimates of linear combinations of the terms, such as the fitted values of
+// rows.
+type Combinations struct {
+	Value        []float64 // NaN if undetermined
+	StdErr       []float64 // likewise
+	Undetermined []bool    // equally good fits give it different values
+}
+
+// Forecast returns the fitted values of any rows, and the square roots of their weights, or nil.
+// Of the options it takes only weights, which do not affect the fitted values.
+func (u *Uncertainty) Forecast(
+	ctx context.Context, x matrix.Matrix, o problem.Options,
+) (Combinations, []float64, error) {
+	d, err := u.designOf(ctx, x, linalg.Dense{Rows: x.Rows}, o)
+	if err != nil {
+		return Combinations{}, nil, err
+	}
+	roots := d.Roots
+	d.Roots = nil
+	c, err := u.estimate(ctx, d)
+	for i := range c.Value {
+		c.Value[i] += u.targetShift()
+	}
+	return c, roots, err
+}
+
+// targetShift returns what was subtracted from the target.
+func (m *Model) targetShift() float64 {
+	if !m.ones {
+		return 0
+	}
+	return m.shift[len(m.coef)]
+}
+
+// Contrasts returns the combinations whose weights are the rows of l, which has checked values and
+// a column for each term.
+func (u *Uncertainty) Contrasts(ctx context.Context, l matrix.Matrix) (Combinations, error) {
+	shifted, err := u.shifted(l)
+	if err != nil {
+		return Combinations{}, err
+	}
+	c, err := u.estimate(ctx, design.Unlabelled(shifted.Matrix()))
+	for i := range c.Value {
+		c.Value[i] += shifted.Row(i)[0] * u.targetShift()
+	}
+	return c, err
+}
+
+// shifted returns the weights on the terms of the shifted design that make the same contrasts.
+func (m *Model) shifted(l matrix.Matrix) (linalg.Dense, error) {
+	if l.Cols != len(m.coef) {
+		return linalg.Dense{}, errs.Inputf("a contrast has %d weights but the fit has %d terms, "+
+			"of which an intercept is the first", l.Cols, len(m.coef))
+	}
+	if err := memory.Fits("the contrasts", 3, l.Rows, l.Cols, 8); err != nil {
+		return linalg.Dense{}, err
+	}
+	shifted := linalg.Of(l.Block(0, l.Rows, new([]float64))).Clone()
+	if m.ones {
+		for i := range shifted.Rows {
+			row := shifted.Row(i)
+			linalg.Axpy(-row[0], m.shift[1:len(row)], row[1:])
+		}
+	}
+	return shifted, nil
+}
+
+// runRows have their images formed at a time, which then stay in the cache.
+const runRows = 240
+
+// estimate returns the combinations whose weights are the predictors of a design.
+func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinations, error) {
+	n := d.X.Rows
+	ctx, meter := parallel.Track(ctx, n)
+	c := Combinations{make([]float64, n), make([]float64, n), make([]bool, n)}
+	alone := parallel.WithWorkers(ctx, 1)
+	err := parallel.Blocks(ctx, n, runRows, func(_, lo, hi int) error {
+		w := design.Scratches.Get()
+		defer design.Scratches.Put(w)
+		defer meter.Add(hi - lo)
+		a := d.Predictors(lo, hi, w)
+		matvec.Dots(c.Value[lo:hi], &a, 0, u.coef)
+		if u.wide != nil {
+			return u.judgeWide(alone, a, c.StdErr[lo:hi], c.Undetermined[lo:hi])
+		}
+		return u.judge(alone, a, w, c.StdErr[lo:hi], c.Undetermined[lo:hi])
+	})
+	if err != nil {
+		return Combinations{}, err
+	}
+	if !problem.Finite(c.Value) {
+		return Combinations{}, problem.OutOfRange("a fitted value")
+	}
+	for i, undetermined := range c.Undetermined {
+		if undetermined {
+			c.Value[i] = math.NaN()
+			c.StdErr[i] = math.NaN()
+		}
+	}
+	return c, nil
+}
+
+// judge sets the standard errors of some combinations, and marks those that are undetermined.
+func (u *Uncertainty) judge(
+	ctx context.Context, a matrix.Matrix, w *design.Scratch, stdErr []float64, undetermined []bool,
+) error {
+	found, lengths, err := u.stdErrs(ctx, u.rowMap.Images(a, w))
+	if err != nil {
+		return err
+	}
+	copy(stdErr, found)
+	// What a dependence leaves over may all lie in one fitted row, whose image is only about
+	// 1/√rows long. Such a row must pass.
+	allowance := math.Sqrt(float64(u.rows))
+	var buf []float64
+	for i := range a.Rows {
+		undetermined[i] = !u.dependences.Hold(a.Row(i, nil), allowance*lengths[i], &buf)
+	}
+	return nil
+}
+
+// judgeWide is judge for a wide model. Without a ridge, the data fix only what lies in their row
+// space.
+func (m *Model) judgeWide(
+	ctx context.Context, a matrix.Matrix, stdErr []float64, undetermined []bool,
+) error {
+	for i := range stdErr {
+		stdErr[i] = math.NaN()
+	}
+	if m.ridge > 0 {
+		return nil
+	}
+	leverages, outside := make([]float64, a.Rows), make([]float64, a.Rows)
+	if err := m.wide.Leverages(ctx, design.Unlabelled(a), leverages, outside); err != nil {
+		return err
+	}
+	for i, distance := range outside {
+		undetermined[i] = distance > 100*m.wide.Error
+	}
+	return nil
+}

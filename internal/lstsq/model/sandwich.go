@@ -1,0 +1,282 @@
+package model
+
+// A sandwich estimate lets the residuals stand in for the noise: C = Σ sᵀ·s over scores s. A
+// row's score is its weighted residual times its image (White, 1980), perhaps inflated for its
+// leverage (MacKinnon and White, 1985). A cluster's score is the sum of its rows' (Liang and Zeger,
+// 1986).
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq/design"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/parallel"
+)
+
+// secondPass follows a pass over a fit's rows, to see that it meets each of them once.
+type secondPass struct {
+	*Model
+	seen    int64
+	squares float64 // of the weighted residuals so far, in the unit of residualUnit
+}
+
+// residualUnit is what residuals are divided by, so that their squares stay in range.
+func (m *Model) residualUnit() float64 {
+	return max(m.Residual[0], m.ResidualError, math.SmallestNonzeroFloat64)
+}
+
+// fittedBlock is some rows of the fit.
+type fittedBlock struct {
+	design   *design.Design
+	leverage []float64
+	residual []float64 // weighted, and divided by residualUnit
+}
+
+// check returns a block of rows, or refuses them if they cannot be the fit's.
+func (p *secondPass) check(
+	ctx context.Context, x matrix.Matrix, y linalg.Dense, o problem.Options,
+) (fittedBlock, error) {
+	if err := p.NeedEstimate(); err != nil {
+		return fittedBlock{}, err
+	}
+	d, err := p.fittedDesign(ctx, x, y, o)
+	if err != nil {
+		return fittedBlock{}, err
+	}
+	if total := p.seen + d.Observations(); total > p.rows {
+		return fittedBlock{}, errs.Inputf("%d rows are given, and the fit has %d", total, p.rows)
+	}
+	b, err := p.evaluate(ctx, d)
+	if err != nil {
+		return fittedBlock{}, err
+	}
+	for i := range b.Residual {
+		if err := p.CheckFitted(&b, i); err != nil {
+			return fittedBlock{}, err
+		}
+		b.Residual[i] = b.Root(i) * b.Residual[i] / p.residualUnit()
+	}
+	return fittedBlock{d, b.Leverage, b.Residual}, nil
+}
+
+// count records a block that has been taken.
+func (p *secondPass) count(b fittedBlock) {
+	p.seen += b.design.Observations()
+	p.squares += kernel.Dot(b.residual, b.residual)
+}
+
+// finish returns the estimate with C = factor·upper, of which only the upper triangle is set, if
+// the pass is complete.
+func (p *secondPass) finish(
+	upper linalg.Dense, factor float64, freedom int64,
+) (*Uncertainty, error) {
+	if p.seen != p.rows {
+		return nil, errs.Inputf("%d rows are given, and the fit has %d", p.seen, p.rows)
+	}
+	norm := math.Sqrt(p.squares) * p.residualUnit()
+	if math.Abs(norm-p.Residual[0]) > 1e-7*p.Residual[0]+100*p.ResidualError+4*p.rankError {
+		return nil, errs.Inputf("these are not the rows of the fit: their residual norm is "+
+			"%.9g, not %.9g", norm, p.Residual[0])
+	}
+	middle := linalg.New(p.Rank, p.Rank)
+	for i := range middle.Rows {
+		for j := i; j < middle.Cols; j++ {
+			middle.Row(i)[j] = upper.Row(i)[j]
+			middle.Row(j)[i] = upper.Row(i)[j]
+		}
+	}
+	scale := math.Sqrt(factor) * p.residualUnit()
+	return &Uncertainty{Model: p.Model, Freedom: freedom, scale: scale, middle: middle}, nil
+}
+
+// scoreGram returns the upper triangle of Σ sᵀ·s, where s is the image of a row of the design
+// times its entry of factors. nil factors are ones.
+func (m *Model) scoreGram(
+	ctx context.Context, d *design.Design, factors []float64,
+) (linalg.Dense, error) {
+	if d.X.Rows == 0 || m.Rank == 0 {
+		return linalg.New(m.Rank, m.Rank), ctx.Err()
+	}
+	scaled := *d
+	if factors != nil { // the design multiplies its rows by any Roots, of either sign
+		scaled.Roots = make([]float64, len(factors))
+		for i, factor := range factors {
+			scaled.Roots[i] = factor * d.Root(i)
+		}
+	}
+	add := func(ctx context.Context, leaf *design.Design, sum linalg.Dense, w *design.Scratch) error {
+		var scores linalg.Block
+		for lo := 0; lo < leaf.X.Rows; lo += runRows {
+			hi := min(leaf.X.Rows, lo+runRows)
+			scores.Reset(hi-lo, m.Rank)
+			scores.Set(0, 0, m.rowMap.Images(leaf.Predictors(lo, hi, w), w))
+			if err := scores.Gram(ctx, linalg.Add, sum); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return scaled.SumLeaves(ctx, design.LeafRows(m.Rank), m.Rank, m.Rank, add)
+}
+
+// Sandwich sums the scores of single rows, block by block.
+type Sandwich struct {
+	pass     secondPass
+	power    float64 // a residual is divided by this power of 1 − leverage
+	rescaled bool    // C is multiplied by rows/freedom
+	sum      linalg.Dense
+	blind    [][]float64
+}
+
+// NewSandwich starts a pass. HC0 has the power 0, HC1 is that rescaled, and HC2 and HC3 have the
+// powers ½ and 1.
+//
+// A row of leverage 1 has no residual, whatever its noise. Under a positive power its score is 0/0,
+// so the estimate is blind to it.
+func (m *Model) NewSandwich(power float64, rescaled bool) *Sandwich {
+	return &Sandwich{pass: secondPass{Model: m}, power: power, rescaled: rescaled}
+}
+
+// Add takes some of the fit's rows. After an error it has taken none.
+func (s *Sandwich) Add(
+	ctx context.Context, x matrix.Matrix, y linalg.Dense, o problem.Options,
+) error {
+	ctx, meter := parallel.Track(ctx, 2)
+	b, err := s.pass.check(ctx, x, y, o)
+	if err != nil {
+		return err
+	}
+	meter.Add(1)
+	var blind [][]float64
+	var w design.Scratch
+	factors := slices.Clone(b.residual)
+	for i, leverage := range b.leverage {
+		switch {
+		case s.power == 0:
+		case leverage < 1:
+			factors[i] /= math.Pow(1-leverage, s.power)
+		default:
+			factors[i] = 0
+			blind = append(blind, s.pass.imageOf(b.design.Dense(i, i+1, &w).Row(0)))
+		}
+	}
+	gram, err := s.pass.scoreGram(ctx, b.design, factors)
+	if err != nil {
+		return err
+	}
+	linalg.Axpy(1, s.sum.Data, gram.Data)
+	s.sum = gram
+	s.blind = append(s.blind, blind...)
+	s.pass.count(b)
+	meter.Finish()
+	return nil
+}
+
+// Finish returns the estimate, once every row of the fit has been added.
+func (s *Sandwich) Finish() (*Uncertainty, error) {
+	freedom, _ := s.pass.Noise()
+	factor := 1.0
+	if s.rescaled {
+		factor = float64(s.pass.rows) / float64(freedom)
+	}
+	u, err := s.pass.finish(s.sum, factor, freedom)
+	if err != nil {
+		return nil, err
+	}
+	u.blind = s.blind
+	return u, nil
+}
+
+// Clusters sums the scores of groups of rows, block by block.
+type Clusters struct {
+	pass   secondPass
+	number map[int]int // of each group, in order of appearance
+	sums   []float64   // for each group, its rows' predictors times their residuals
+}
+
+// NewClusters starts a pass.
+func (m *Model) NewClusters() *Clusters {
+	return &Clusters{pass: secondPass{Model: m}, number: map[int]int{}}
+}
+
+// Add takes some of the fit's rows, with their groups. After an error it has taken none.
+func (c *Clusters) Add(
+	ctx context.Context, x matrix.Matrix, y linalg.Dense, groups []int, o problem.Options,
+) error {
+	if len(groups) != x.Rows {
+		return errs.Inputf("%d groups are given for %d rows", len(groups), x.Rows)
+	}
+	ctx, meter := parallel.Track(ctx, 1)
+	b, err := c.pass.check(ctx, x, y, o)
+	if err != nil {
+		return err
+	}
+	if err := c.makeRoom(groups, b.design); err != nil {
+		return err
+	}
+	width := len(c.pass.coef)
+	var w design.Scratch
+	for lo := 0; lo < x.Rows; lo += runRows {
+		a := b.design.Predictors(lo, min(x.Rows, lo+runRows), &w)
+		for i := range a.Rows {
+			residual := b.residual[lo+i]
+			if residual == 0 { // as in a row of weight 0, whose group may have no sum
+				continue
+			}
+			row, sum := a.Row(i, nil), c.sums[c.number[groups[lo+i]]*width:][:width]
+			if !row.Sparse {
+				linalg.Axpy(residual, row.Val, sum)
+			}
+			for k, j := range row.Ind {
+				sum[j] += residual * row.Val[k]
+			}
+		}
+	}
+	c.pass.count(b)
+	meter.Finish()
+	return nil
+}
+
+// makeRoom gives a sum to each new group that has a row of positive weight, or to none if they
+// would not fit.
+func (c *Clusters) makeRoom(groups []int, d *design.Design) error {
+	known, width := len(c.number), len(c.pass.coef)
+	for i, group := range groups {
+		if _, ok := c.number[group]; !ok && d.Root(i) > 0 {
+			c.number[group] = len(c.number)
+		}
+	}
+	if err := memory.Fits("the sums of the clusters", len(c.number), width, 8); err != nil {
+		maps.DeleteFunc(c.number, func(_, number int) bool { return number >= known })
+		return err
+	}
+	c.sums = append(c.sums, make([]float64, (len(c.number)-known)*width)...)
+	return nil
+}
+
+// Finish returns the estimate, once every row of the fit has been added.
+func (c *Clusters) Finish(ctx context.Context) (*Uncertainty, error) {
+	m, groups := c.pass.Model, len(c.number)
+	if err := m.NeedEstimate(); err != nil {
+		return nil, err
+	}
+	if groups < 2 && c.pass.seen == m.rows {
+		return nil, errs.Inputf("all the rows are in one group, and clustered errors need at least two")
+	}
+	sums := design.Unlabelled(matrix.General(groups, len(m.coef), c.sums))
+	gram, err := m.scoreGram(ctx, sums, nil)
+	if err != nil {
+		return nil, err
+	}
+	freedom, _ := m.Noise()
+	factor := float64(groups) / float64(groups-1) * float64(m.rows-1) / float64(freedom)
+	return c.pass.finish(gram, factor, int64(groups-1))
+}

@@ -1,0 +1,99 @@
+package model
+
+import (
+	"context"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/format"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq/design"
+	"github.com/highdim-go/highdim/internal/lstsq/dual"
+	"github.com/highdim-go/highdim/internal/lstsq/factor"
+)
+
+// savedModel is the numbers of a Model in a file.
+type savedModel struct {
+	Rows                                    int64
+	Rank                                    uint32
+	Ones, Weighted, Wide, Squared           bool
+	Ridge, Intercept, Residual, Cond        float64
+	Spread, LogWeight                       float64
+	LeverageError, ResidualError, RankError float64
+}
+
+// Save writes the model.
+func (m *Model) Save(w *format.SectionWriter) {
+	format.PutFixed(w, savedModel{
+		Rows: m.rows, Rank: uint32(m.Rank),
+		Ones: m.ones, Weighted: m.weighted,
+		Wide: m.wide != nil, Squared: m.wide == nil && m.rowMap.Squared(),
+		Ridge: m.ridge, Intercept: m.Intercept[0], Residual: m.Residual[0], Cond: m.Cond,
+		Spread: m.spread, LogWeight: m.logWeight,
+		LeverageError: m.LeverageError, ResidualError: m.ResidualError, RankError: m.rankError,
+	})
+	format.Put(w, []byte(m.Method))
+	format.Put(w, m.coef)
+	format.Put(w, m.shift)
+	format.Put(w, m.Sensitivity)
+	flags := make([]byte, len(m.Undetermined))
+	for j, undetermined := range m.Undetermined {
+		if undetermined {
+			flags[j] = 1
+		}
+	}
+	format.Put(w, flags)
+	if m.wide != nil {
+		m.wide.Save(w)
+		return
+	}
+	format.Put(w, m.explained)
+	m.rowMap.W.Save(w)
+	m.dependences.Save(w)
+}
+
+// Open reads what Save wrote.
+func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
+	saved := format.GetFixed[savedModel](r)
+	m := &Model{
+		rows: saved.Rows, ones: saved.Ones, weighted: saved.Weighted, ridge: saved.Ridge,
+		spread: saved.Spread, logWeight: saved.LogWeight, rankError: saved.RankError,
+		LeverageError: saved.LeverageError, ResidualError: saved.ResidualError,
+	}
+	m.Intercept = []float64{saved.Intercept}
+	m.Residual = []float64{saved.Residual}
+	m.Cond = saved.Cond
+	m.Method = string(format.Get[byte](r, format.AnyLength))
+	m.coef = format.Get[float64](r, format.AnyLength)
+	width, lead, shifts := len(m.coef), 0, 0
+	if m.ones {
+		lead, shifts = 1, width+1
+	}
+	m.shift = format.Get[float64](r, shifts)
+	m.Sensitivity = format.Get[float64](r, width)
+	for _, flag := range format.Get[byte](r, width) {
+		m.Undetermined = append(m.Undetermined, flag != 0)
+	}
+	if !r.Require(width > 0 && uint64(saved.Rank) <= uint64(width) && m.rows > 0, "its shape") {
+		return nil, r.Err()
+	}
+	m.Rank = int(saved.Rank)
+	m.Coef = linalg.Wrap(1, width-lead, slices.Clone(m.coef[lead:]))
+	if saved.Wide {
+		m.wide = dual.OpenHat(r, width)
+		freedom, _ := m.Noise()
+		r.Require(freedom == 0, "the rank of a wide fit")
+		return m, r.Err()
+	}
+
+	m.explained = format.Get[float64](r, max(0, m.Rank-lead))
+	whitener := linalg.Open(r)
+	m.dependences = factor.OpenDependences(r, width)
+	if !r.Require(whitener.Rows == width && whitener.Cols == m.Rank, "its factor") {
+		return nil, r.Err()
+	}
+	m.rowMap = design.NewRowMap(whitener)
+	if saved.Squared {
+		return m, m.rowMap.Square(ctx)
+	}
+	return m, nil
+}

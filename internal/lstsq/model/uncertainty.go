@@ -1,0 +1,176 @@
+package model
+
+// With A·W = Q, the errors of the coefficients are W times those of Qᵀ·y. So every estimate of
+// their covariance is W·C·Wᵀ, where C is that of Qᵀ·y, and a combination l of the
+// coefficients has the variance g·C·gᵀ for its image g = l·W. Working with images, which are
+// well scaled, avoids the cancellation in l·(W·C·Wᵀ)·lᵀ when columns are nearly dependent.
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/memory"
+)
+
+// Uncertainty is a model with one estimate of its coefficients' covariance. It does not change.
+type Uncertainty struct {
+	*Model
+	Freedom int64 // of the estimate; 0 if there is none, and every error is NaN
+
+	// C is scale² times middle, or times the identity if that is empty.
+	scale  float64
+	middle linalg.Dense
+
+	// blind has the images of the rows whose noise the estimate cannot see; see Sandwich. A
+	// combination that depends on one has no standard error.
+	blind [][]float64
+}
+
+// Classical returns the estimate for noise that has one variance.
+func (m *Model) Classical() *Uncertainty {
+	freedom, sigma := m.Noise()
+	return &Uncertainty{Model: m, Freedom: freedom, scale: sigma}
+}
+
+// timesMiddle returns images·middle.
+func (u *Uncertainty) timesMiddle(ctx context.Context, images linalg.Dense) (linalg.Dense, error) {
+	if u.middle.Data == nil {
+		return images, ctx.Err()
+	}
+	product := linalg.New(images.Rows, images.Cols)
+	return product, linalg.Mul(ctx, product, images, u.middle)
+}
+
+// seesAll reports whether a combination, by its image of length 1, depends on no blind row.
+func (u *Uncertainty) seesAll(unit []float64) bool {
+	rounding := max(1e-7, math.Sqrt(u.LeverageError))
+	return !slices.ContainsFunc(u.blind, func(row []float64) bool {
+		return math.Abs(linalg.Dot(row, unit)) > rounding
+	})
+}
+
+// normalize scales each image to length 1, so that no square overflows, and returns the lengths.
+func normalize(images linalg.Dense) []float64 {
+	lengths := make([]float64, images.Rows)
+	for i := range lengths {
+		lengths[i] = linalg.Norm(images.Row(i))
+		if lengths[i] > 0 {
+			linalg.Scale(1/lengths[i], images.Row(i))
+		}
+	}
+	return lengths
+}
+
+// stdErrs returns the standard errors of combinations from their images, which it normalizes, and
+// the images' lengths.
+func (u *Uncertainty) stdErrs(
+	ctx context.Context, images linalg.Dense,
+) (stdErrs, lengths []float64, err error) {
+	lengths = normalize(images)
+	product, err := u.timesMiddle(ctx, images)
+	if err != nil {
+		return nil, nil, err
+	}
+	stdErrs = make([]float64, images.Rows)
+	for i := range stdErrs {
+		stdErrs[i] = u.scale * lengths[i]
+		if u.middle.Data != nil {
+			stdErrs[i] *= math.Sqrt(max(0, linalg.Dot(product.Row(i), images.Row(i))))
+		}
+		if !u.seesAll(images.Row(i)) {
+			stdErrs[i] = math.NaN()
+		}
+	}
+	return stdErrs, lengths, nil
+}
+
+// termImages returns the image of each term, the intercept's first.
+func (m *Model) termImages() linalg.Dense {
+	images := m.rowMap.W.Clone()
+	if m.ones {
+		copy(images.Row(0), m.imageOf(m.origin()))
+	}
+	return images
+}
+
+// imageOf returns l·W.
+func (m *Model) imageOf(l []float64) []float64 {
+	image := make([]float64, m.rowMap.W.Cols)
+	for j, weight := range l {
+		linalg.Axpy(weight, m.rowMap.W.Row(j), image)
+	}
+	return image
+}
+
+// StdErrs returns the standard error of each term, the intercept's first.
+func (u *Uncertainty) StdErrs(ctx context.Context) ([]float64, error) {
+	stdErrs := slices.Clone(u.Sensitivity)
+	linalg.Scale(u.scale, stdErrs)
+	if u.middle.Data == nil {
+		return stdErrs, nil
+	}
+	stdErrs, _, err := u.stdErrs(ctx, u.termImages())
+	if err != nil {
+		return nil, err
+	}
+	for j, undetermined := range u.Undetermined {
+		if undetermined {
+			stdErrs[j] = math.NaN()
+		}
+	}
+	return stdErrs, nil
+}
+
+// NeedEstimate refuses a model whose noise cannot be estimated.
+func (m *Model) NeedEstimate() error {
+	if m.ridge > 0 {
+		return errs.Inputf("a ridge penalty biases the fit, so it has no standard errors")
+	}
+	if freedom, _ := m.Noise(); freedom == 0 {
+		return errs.Inputf("the fit has no degree of freedom left to estimate the noise from")
+	}
+	return nil
+}
+
+// Covariance returns that of the terms. A term without a standard error has NaN in its row and its
+// column.
+func (u *Uncertainty) Covariance(ctx context.Context) (linalg.Dense, error) {
+	n := len(u.coef)
+	if err := u.NeedEstimate(); err != nil {
+		return linalg.Dense{}, err
+	}
+	if err := memory.Fits("the covariance", 3, n, n, 8); err != nil {
+		return linalg.Dense{}, err
+	}
+	images := u.termImages()
+	sizes := normalize(images)
+	for j := range sizes {
+		sizes[j] *= u.scale
+		if u.Undetermined[j] || !u.seesAll(images.Row(j)) {
+			sizes[j] = math.NaN()
+		}
+	}
+	product, err := u.timesMiddle(ctx, images)
+	if err != nil {
+		return linalg.Dense{}, err
+	}
+	covariance := linalg.New(n, n)
+	if err := linalg.MulT(ctx, covariance, product, images); err != nil {
+		return linalg.Dense{}, err
+	}
+	for i := range n {
+		for j := i; j < n; j++ {
+			v := sizes[i] * covariance.Row(i)[j] * sizes[j]
+			if math.IsInf(v, 0) {
+				return linalg.Dense{}, problem.OutOfRange("a covariance")
+			}
+			covariance.Row(i)[j] = v
+			covariance.Row(j)[i] = v
+		}
+	}
+	return covariance, nil
+}
