@@ -28,6 +28,9 @@ const tailBytes = 32
 
 // Map opens the file at path.
 func Map(path string) (*Mapping, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // opening a pipe blocks
+		return nil, errs.Inputf("%s is not a regular file", path)
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -36,9 +39,6 @@ func Map(path string) (*Mapping, error) {
 	info, err := f.Stat()
 	if err != nil {
 		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errs.Inputf("%s is not a regular file", path)
 	}
 	size := info.Size()
 	if size > math.MaxInt {

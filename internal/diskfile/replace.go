@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -22,23 +23,25 @@ import (
 // disk when Replace returns. An existing file keeps its permissions, and a symbolic link stays one.
 //
 // The new content goes to a draft in the same directory. On Linux the draft has no name until it
-// is complete, so a crash leaves nothing behind. Elsewhere a later Replace removes it.
+// is complete, so only a crash between naming and renaming it leaves it behind. A later Replace
+// removes drafts that were left.
 func Replace(path string, write func(io.Writer) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	path, err := followLinks(path)
+	if err != nil {
+		return err
 	}
 	old, err := os.Stat(path)
-	if err == nil && !old.Mode().IsRegular() || path == "" {
+	if err == nil && !old.Mode().IsRegular() {
 		return errs.Inputf("%q is not a regular file", path)
 	}
 	dir := filepath.Dir(path)
-	prefix := "." + filepath.Base(path) + ".draft-"
+	prefix := fmt.Sprintf(".%.*s.draft-", draftStem, filepath.Base(path))
 	removeStaleDrafts(dir, prefix)
 
 	name := filepath.Join(dir, prefix+rand.Text()[:draftSuffix])
 	if err := writeDraft(name, old, write); err != nil {
 		_ = os.Remove(name) // it may never have had the name
-		return err
+		return fmt.Errorf("saving %s: %w", path, err)
 	}
 	if err := atomic.ReplaceFile(name, path); err != nil {
 		return errors.Join(err, os.Remove(name))
@@ -46,8 +49,33 @@ func Replace(path string, write func(io.Writer) error) error {
 	return syncDir(dir)
 }
 
-// draftSuffix random characters end a draft's name.
-const draftSuffix = 10
+// followLinks returns the file that writing to path would write, which need not exist yet.
+func followLinks(path string) (string, error) {
+	const maxLinks = 40 // as on Linux
+	for range maxLinks {
+		// The directory comes first, as ".." in a target starts from where the link really is.
+		dir, base := filepath.Split(path)
+		dir, err := filepath.EvalSymlinks(dir + ".")
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(dir, base)
+		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+			return path, nil
+		}
+		if path, err = os.Readlink(path); err != nil {
+			return "", err
+		}
+		if !filepath.IsAbs(path) {
+			path = dir + string(filepath.Separator) + path
+		}
+	}
+	return "", errs.Inputf("%q is in a loop of symbolic links", path)
+}
+
+// A draft's name has up to draftStem characters of the file's, and ends in draftSuffix random ones.
+// So it keeps within the usual limit of 255 bytes, however long the file's name is.
+const draftStem, draftSuffix = 50, 10
 
 // newFileMode is that of os.Create, which the umask narrows.
 const newFileMode = 0o666

@@ -3,12 +3,17 @@ package diskfile
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/highdim-go/highdim"
 )
 
 func names(t *testing.T, dir string) []string {
@@ -49,4 +54,38 @@ func TestOnlyAbandonedDraftsAreRemoved(t *testing.T) {
 	}
 	require.NoError(t, Replace(filepath.Join(dir, "f"), func(io.Writer) error { return nil }))
 	require.Equal(t, []string{fresh, unrelated, "f"}, names(t, dir))
+}
+
+func writeNew(w io.Writer) error {
+	_, err := io.WriteString(w, "new")
+	return err
+}
+
+func TestAFileMayHaveTheLongestName(t *testing.T) {
+	for _, name := range []string{strings.Repeat("n", 255), strings.Repeat("𝑥", 63)} {
+		dir := t.TempDir()
+		require.NoError(t, Replace(filepath.Join(dir, name), writeNew))
+		require.Equal(t, []string{name}, names(t, dir))
+	}
+}
+
+func TestALinkIsFollowedToAFileThatDoesNotExistYet(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs symbolic links")
+	}
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.MkdirAll("disk/deep", 0o700))
+	require.NoError(t, os.Symlink("disk/deep", "short"))
+	require.NoError(t, os.Symlink("../file", "disk/deep/link"))
+	require.NoError(t, os.Symlink("short/link", "link"))
+	require.NoError(t, Replace("link", writeNew))
+	content, err := os.ReadFile("disk/file")
+	require.NoError(t, err)
+	require.Equal(t, "new", string(content))
+
+	require.NoError(t, os.Symlink("loop", "loop"))
+	for _, path := range []string{"loop", "", "disk/"} {
+		require.ErrorIs(t, Replace(path, writeNew), highdim.ErrInput, path)
+	}
+	require.ErrorIs(t, Replace("missing/file", writeNew), fs.ErrNotExist)
 }
