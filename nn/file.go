@@ -20,8 +20,8 @@ func (ix *Index) Save(ctx context.Context, w io.Writer) error { return ix.inner(
 // The file is replaced atomically and is on the disk when the call returns. An error, a full disk
 // or a crash leaves the old file whole.
 //
-// On Linux a crash leaves nothing else behind. Elsewhere it can leave a hidden draft beside the
-// file, which a SaveFile ten minutes or more later removes.
+// A crash can leave a hidden draft beside the file, which a SaveFile ten minutes or more later
+// removes. On Linux's local file systems that takes a crash in the instant before the replacement.
 func (ix *Index) SaveFile(ctx context.Context, path string) error {
 	return ix.inner().SaveFile(ctx, path)
 }
@@ -36,6 +36,9 @@ func LoadIndex(ctx context.Context, m similarity.Metric, r io.Reader) (*Index, e
 // OpenIndex is [LoadIndex] for a file that is mapped into memory, verified, and searched where it
 // lies. The index takes almost no heap, and may be larger than the memory. Changes go to the heap
 // and leave the file alone. Call [Index.Close] to release the file.
+//
+// A segment with many removed rows is copied to the heap without them, but only while the rows
+// there stay within half of GOMEMLIMIT. Saving and opening again empties the heap.
 //
 // Replacing the file, as [Index.SaveFile] does, is safe. If it is cut short while open, calls give
 // an error wrapping highdim.ErrDamaged. Do not write into it.

@@ -60,7 +60,8 @@ func (ix *Index) inner() *index.Index {
 	return ix.rows
 }
 
-// Dims returns the number of rows held and their width. Both are 0 once the index is closed.
+// Dims returns the number of rows held and their width. Both are 0 once the index is closed, or its
+// file has been cut short.
 func (ix *Index) Dims() (rows, cols int) {
 	_ = ix.inner().Read(func(s *search.Snapshot) error {
 		rows, cols = s.Rows.Live, s.Rows.Cols
@@ -69,7 +70,7 @@ func (ix *Index) Dims() (rows, cols int) {
 	return rows, cols
 }
 
-// IDs returns the IDs held, ascending. It returns nil once the index is closed.
+// IDs returns the IDs held, ascending. It returns nil where [Index.Dims] returns zeros.
 func (ix *Index) IDs() []int {
 	var ids []int
 	err := ix.inner().Read(func(s *search.Snapshot) error {

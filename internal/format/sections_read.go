@@ -22,6 +22,8 @@ type SectionReader struct {
 	what string
 	next func() ([]byte, error) // returns errNoMoreSections at the end
 	err  error
+
+	inPlace bool
 }
 
 var errNoMoreSections = errors.New("no more sections")
@@ -104,8 +106,11 @@ func SectionsOf(
 		end := head.end() - checksumSize
 		return file[end-head.Length : end : end], ctx.Err()
 	}
-	return &SectionReader{what: what, next: next, err: err}
+	return &SectionReader{what: what, next: next, err: err, inPlace: true}
 }
+
+// InPlace reports whether the arrays that r returns lie in the file, and are not copies.
+func (r *SectionReader) InPlace() bool { return r.inPlace }
 
 // listSections returns the heads of a file's sections, which all lie within it.
 func listSections(file []byte, what string, at uint64) ([]sectionHead, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/store"
 )
@@ -13,6 +14,10 @@ import (
 // if at most one row in extractShare is allowed, to index just those. nn's BenchmarkSubset sets
 // both.
 const extractQueries, extractShare = 16, 6
+
+// The copy only saves time, so extractsInLimit of them must fit the memory limit. A sixth of an
+// index that is open on a file may be more than all the memory.
+const extractsInLimit = 8
 
 // restrict applies the request's shared list and filter once for the whole batch, where that pays.
 func (b *Batch) restrict(ctx context.Context) error {
@@ -38,6 +43,11 @@ func (b *Batch) restrict(ctx context.Context) error {
 		}
 	}
 	if allowed.Len() > rows.Live/extractShare {
+		return nil
+	}
+	if allowed.Bytes(rows) > memory.Limit()/extractsInLimit {
+		b.subset = allowed
+		b.req.Filter = nil
 		return nil
 	}
 	const exactly = 1

@@ -64,7 +64,7 @@ type single struct {
 	snap   *Snapshot
 	parts  []partOf
 	blocks []*topk.Block             // one for each worker; the first is the caller's
-	task   func(worker, i int) error // scanPart, likewise
+	task   func(worker, i int) error // scanPart, bound once as isListed is
 }
 
 // partOf names a part of a segment's structure.

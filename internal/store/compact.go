@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/bits"
 	"slices"
+
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Policy says when segments are compacted.
@@ -19,6 +21,8 @@ type Policy struct {
 
 	// A segment is rewritten once more than one in WasteShare of its rows or bytes is removed.
 	WasteShare int
+
+	room int64 // Snapshot.heapRoom, which Due sets
 }
 
 // tier returns the logarithm of a number of rows to the base FanIn.
@@ -28,7 +32,11 @@ func (p Policy) tier(rows int) int {
 
 // Due returns the positions of segments that should be compacted into one, or nil.
 func (s *Snapshot) Due(p Policy) []int {
+	p.room = s.heapRoom()
 	for i, seg := range s.Segments {
+		if s.staysInFile(p, i) {
+			continue
+		}
 		removed := &s.removed[i]
 		if removed.rows > seg.Len()/p.WasteShare ||
 			removed.bytes > seg.Bytes(0, seg.Len())/p.WasteShare {
@@ -50,8 +58,27 @@ func (s *Snapshot) Due(p Policy) []int {
 	return nil
 }
 
+// heapRoom returns how many bytes of rows compaction may still copy from an open file to the heap.
+// Rows get half of the memory limit, as their structures may take as much again.
+func (s *Snapshot) heapRoom() int64 {
+	room := memory.Limit() / 2
+	for _, seg := range s.Segments {
+		if !seg.inFile {
+			room -= int64(seg.Bytes(0, seg.Len()))
+		}
+	}
+	return max(0, room)
+}
+
+// staysInFile reports whether the heap has no room for a segment that lies in a file. Without this
+// rule, removing a tenth of an index that is larger than the memory would load all the rest.
+func (s *Snapshot) staysInFile(p Policy, segment int) bool {
+	return s.Segments[segment].inFile && int64(s.liveBytes(segment)) > p.room
+}
+
+// full reports whether a segment merges with no other.
 func (s *Snapshot) full(p Policy, segment int) bool {
-	return s.liveBytes(segment) >= p.SegmentBytes/2
+	return s.liveBytes(segment) >= p.SegmentBytes/2 || s.staysInFile(p, segment)
 }
 
 // inTier returns the segments of a tier that are not full.

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/format"
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -92,11 +94,15 @@ func Open(r *format.SectionReader) (*Snapshot, error) {
 			gone = append(gone, PlaceOf(int(i), int(slot)))
 		}
 	}
-	return s.without(gone).Rows, nil
+	s = s.without(gone).Rows
+	if s.hasRepeatedID() { // a merge of the two rows would break its segment's order
+		return nil, errs.Damagedf("the saved index holds an ID twice")
+	}
+	return s, nil
 }
 
 func (s *Snapshot) readSegment(r *format.SectionReader) *Segment {
-	seg := &Segment{IDs: format.Get[int](r, format.AnyLength)}
+	seg := &Segment{IDs: format.Get[int](r, format.AnyLength), inFile: r.InPlace()}
 	seg.Sizes = format.Get[float64](r, seg.Len())
 	m := &seg.Rows
 	*m = matrix.Matrix{Rows: seg.Len(), Cols: s.Cols, Form: s.Form, Stride: s.Cols}
@@ -147,7 +153,7 @@ func (s *Snapshot) Measure(ctx context.Context, rows *matrix.Matrix) ([]float64,
 }
 
 // Verify checks what checksums cannot vouch for in an opened store: that its values are ones
-// the metric takes, that its sizes are theirs, and that no two live rows have one ID.
+// the metric takes, and that its sizes are theirs.
 func (s *Snapshot) Verify(ctx context.Context) error {
 	return parallel.For(ctx, len(s.Segments), func(_, i int) error {
 		seg := s.Segments[i]
@@ -158,21 +164,32 @@ func (s *Snapshot) Verify(ctx context.Context) error {
 		if !slices.Equal(sizes, seg.Sizes) {
 			return errs.Damagedf("the saved index has sizes that are not those of its rows")
 		}
-		for j, earlier := range s.Segments[:i] {
-			if earlier.last >= seg.first && earlier.first <= seg.last && s.shareAnID(i, j) {
-				return errs.Damagedf("the saved index holds an ID twice")
-			}
-		}
 		return nil
 	})
 }
 
-// shareAnID reports whether a live row of one segment has the ID of a live row of another.
-func (s *Snapshot) shareAnID(i, j int) bool {
-	for slot, id := range s.Segments[i].IDs {
-		other, found := s.Segments[j].slotOf(id)
-		if found && s.Alive(i, slot) && s.Alive(j, other) {
-			return true
+// hasRepeatedID reports whether two live rows have one ID.
+//
+// IDs that are hashes make every segment overlap every other, and looking each ID up in all of them
+// would take quadratic time. So an ID is looked up only if a Bloom filter has its bit already.
+func (s *Snapshot) hasRepeatedID() bool {
+	if !s.overlap(s.byFirstID(s.everySegment())) {
+		return false
+	}
+	const bitsPerRow = 32
+	filter := make([]uint64, s.Live/(64/bitsPerRow)+1)
+	for i, seg := range s.Segments {
+		for slot, id := range seg.IDs {
+			if !s.Alive(i, slot) {
+				continue
+			}
+			// Fibonacci hashing, under which consecutive IDs do not collide.
+			at, _ := bits.Mul64(uint64(id)*kernel.Gamma, 64*uint64(len(filter)))
+			word, bit := &filter[at/64], uint64(1)<<(at%64)
+			if *word&bit != 0 && s.Find(id) != PlaceOf(i, slot) {
+				return true
+			}
+			*word |= bit
 		}
 	}
 	return false

@@ -24,7 +24,8 @@ type Segment struct {
 	IDs   []int
 	Sizes []float64 // metric.Kind.Size of each row
 
-	first, last int // the lowest and the highest ID
+	first, last int  // the lowest and the highest ID
+	inFile      bool // the arrays lie in an open file, and take no heap
 
 	// Where IDs have many gaps, the slots of those with (id − first) >> shift = b are
 	// directory[b] up to directory[b+1].

@@ -78,40 +78,49 @@ func (s *Snapshot) Find(id int) Place {
 }
 
 // Places lists the live rows in order of ID.
-func (s *Snapshot) Places() []Place {
+func (s *Snapshot) Places() []Place { return s.placesIn(s.everySegment()) }
+
+func (s *Snapshot) everySegment() []int {
 	segments := make([]int, len(s.Segments))
 	for i := range segments {
 		segments[i] = i
 	}
-	return s.placesIn(segments)
+	return segments
 }
 
 // placesIn lists the live rows of some segments in order of ID.
 func (s *Snapshot) placesIn(segments []int) []Place {
-	// Segments seldom overlap in their IDs, and then this leaves nothing to sort.
-	segments = slices.SortedFunc(slices.Values(segments), func(a, b int) int {
-		return cmp.Compare(s.Segments[a].first, s.Segments[b].first)
-	})
-	n := 0
-	for _, i := range segments {
-		n += s.liveRows(i)
-	}
+	segments = s.byFirstID(segments)
+	n, _ := s.total(segments)
 	places := make([]Place, 0, n)
-	overlap := false
-	for k, i := range segments {
-		if k > 0 && s.Segments[i].first <= s.Segments[segments[k-1]].last {
-			overlap = true
-		}
+	for _, i := range segments {
 		for slot := range s.Segments[i].IDs {
 			if s.Alive(i, slot) {
 				places = append(places, PlaceOf(i, slot))
 			}
 		}
 	}
-	if overlap {
+	if s.overlap(segments) { // otherwise they are in order already
 		s.SortByID(places)
 	}
 	return places
+}
+
+// byFirstID returns some segments in order of their lowest IDs.
+func (s *Snapshot) byFirstID(segments []int) []int {
+	return slices.SortedFunc(slices.Values(segments), func(a, b int) int {
+		return cmp.Compare(s.Segments[a].first, s.Segments[b].first)
+	})
+}
+
+// overlap reports whether the ranges of IDs meet among segments that byFirstID has ordered.
+func (s *Snapshot) overlap(segments []int) bool {
+	for k := 1; k < len(segments); k++ {
+		if s.Segments[segments[k]].first <= s.Segments[segments[k-1]].last {
+			return true
+		}
+	}
+	return false
 }
 
 // SortByID puts places in order of their rows' IDs.

@@ -1,12 +1,15 @@
 package store
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/internal/format"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/testkit"
@@ -107,4 +110,31 @@ func TestARemovalLeavesEarlierPagesAlone(t *testing.T) {
 	require.Len(t, contents(t, full.Rows), x.Rows)
 	require.Len(t, contents(t, first.Rows), x.Rows-1)
 	require.Len(t, contents(t, second.Rows), x.Rows-3)
+}
+
+func TestOpenRefusesAnIDThatTwoLiveRowsHave(t *testing.T) {
+	rng, policy := testkit.Rand(1), Policy{SegmentBytes: 1 << 30}
+	s, err := New(Layout{Kind: metric.Dot, MinCols: 1})
+	require.NoError(t, err)
+	x := matrix.General(500, 1, make([]float64, 500))
+	for range 5 {
+		ids := []int{7} // each segment replaces this row
+		for len(ids) < x.Rows {
+			ids = append(ids, rng.Int())
+		}
+		change, err := s.Upsert(t.Context(), policy, ids, &x)
+		require.NoError(t, err)
+		s = change.Rows
+	}
+	reopen := func() error {
+		var file bytes.Buffer
+		w := format.NewSectionWriter(t.Context(), &file, "")
+		s.Save(w)
+		require.NoError(t, w.Close())
+		_, err := Open(format.ReadSections(t.Context(), &file, "index", 0))
+		return err
+	}
+	require.NoError(t, reopen())
+	s.removed[1] = removals{}
+	require.ErrorIs(t, reopen(), highdim.ErrDamaged)
 }

@@ -21,6 +21,17 @@ type Subset struct {
 // Len returns the number of rows.
 func (u *Subset) Len() int { return u.n }
 
+// Bytes returns about the memory of a copy of the rows.
+func (u *Subset) Bytes(s *Snapshot) int64 {
+	var bytes int64
+	for i, slots := range u.slots {
+		for _, slot := range slots {
+			bytes += int64(s.Segments[i].Bytes(int(slot), int(slot)+1))
+		}
+	}
+	return bytes
+}
+
 // Slots returns those of a segment, ascending.
 func (u *Subset) Slots(segment int) []int32 { return u.slots[segment] }
 
