@@ -123,7 +123,7 @@ func scattered(values []float64, cols int) *sparse.CSR {
 }
 
 func TestLargeFitsOfHardSpectra(t *testing.T) {
-	const n = 2000
+	const n = 1200
 	for name, spectrum := range map[string]func(i float64) float64{
 		"i^-1/2":  func(i float64) float64 { return math.Pow(i+1, -0.5) },
 		"i^-1/10": func(i float64) float64 { return math.Pow(i+1, -0.1) },

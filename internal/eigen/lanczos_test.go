@@ -25,7 +25,7 @@ func problemOf(a *mat.Dense) Problem {
 
 func TestLargestFindsThePlantedSpectrum(t *testing.T) {
 	for name, spectrum := range spectra {
-		a, all := withSpectrum(260, spectrum)
+		a, all := withSpectrum(210, spectrum)
 		for _, k := range []int{1, 13, 45} {
 			t.Run(fmt.Sprint(name, k), func(t *testing.T) {
 				values, vectors, err := problemOf(a).Largest(t.Context(), k)

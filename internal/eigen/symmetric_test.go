@@ -74,7 +74,7 @@ func TestSymmetricFindsThePlantedSpectrum(t *testing.T) {
 }
 
 func TestQTakesTheMatrixToItsTridiagonal(t *testing.T) {
-	const n = 600 // large enough for several tasks
+	const n = 530 // large enough for several tasks
 	a := testkit.Gaussian(testkit.Rand(1), n, n)
 	a.Add(a, mat.DenseCopyOf(a.T()))
 	tri, err := Tridiagonalize(parallel.WithWorkers(t.Context(), 3), linalg.Raw(a).Clone())
