@@ -144,3 +144,19 @@ func TestChooseRidgeRefusesBadProblems(t *testing.T) {
 	require.NoError(t, err)
 	require.True(t, math.IsInf(choices[0].Errors[0], 1))
 }
+
+func TestNoTargetsGiveNoFits(t *testing.T) {
+	for _, x := range shapes(testkit.Rand(1)) {
+		rows, cols := x.Dims()
+		none := sparse.NewCSR(rows, 0, make([]int, rows+1), nil, nil)
+		if min(rows, cols) > 100 { // too slow to factor for nothing
+			continue
+		}
+		solutions, err := sketch.LeastSquaresMulti(t.Context(), x, none, sketch.WithIntercept())
+		require.NoError(t, err)
+		require.Empty(t, solutions)
+		choices, err := sketch.ChooseRidge(t.Context(), x, none, []float64{1}, sketch.WithIntercept())
+		require.NoError(t, err)
+		require.Empty(t, choices)
+	}
+}

@@ -238,6 +238,12 @@ func (n *Normal) Residual(
 func (n *Normal) subtractProducts(p *part, lo int, r []float64) {
 	ind, val, columns := n.ind, n.val, p.columns
 	k := n.ptr[lo]
+	if n.pairs {
+		for i := range r {
+			r[i] -= columns[ind[k+2*i]].value + columns[ind[k+2*i+1]].value
+		}
+		return
+	}
 	for i, end := range n.ptr[lo+1:][:len(r)] {
 		product := 0.0
 		for ; k < end; k++ {
@@ -251,13 +257,21 @@ func (n *Normal) subtractProducts(p *part, lo int, r []float64) {
 func (n *Normal) addCompensated(p *part, lo int, terms []float64) {
 	ind, val := n.ind, n.val
 	columns, lost := p.columns, p.lost
+	add := func(j int32, term float64) {
+		sum, rest := kernel.TwoSum(columns[j].sum, term)
+		columns[j].sum = sum
+		lost[j] += rest
+	}
 	k := n.ptr[lo]
+	if n.pairs {
+		for at, j := range ind[k:][:2*len(terms)] {
+			add(j, terms[at>>1])
+		}
+		return
+	}
 	for i, end := range n.ptr[lo+1:][:len(terms)] {
 		for ; k < end; k++ {
-			j := ind[k]
-			sum, rest := kernel.TwoSum(columns[j].sum, float64(val[k]*terms[i]))
-			columns[j].sum = sum
-			lost[j] += rest
+			add(ind[k], float64(val[k]*terms[i])) // the conversion keeps the product unfused
 		}
 	}
 }

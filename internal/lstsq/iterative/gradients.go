@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -38,8 +40,8 @@ func (sv *solver) correct(ctx context.Context, corrections []*correction) error 
 		c.step = make([]float64, len(c.left))
 		c.direction = directions.Row(k)
 		c.image = images.Row(k)
-		c.energy = weightedSquares(c.left, sv.preconditioner)
-		sv.turn(c, 0)
+		c.energy, _ = sv.measureGradient(c.left, 0)
+		floats.MulTo(c.direction, sv.preconditioner, c.left)
 	}
 	for ; len(running) > 0; sv.steps-- {
 		if sv.steps <= 0 {
@@ -48,9 +50,9 @@ func (sv *solver) correct(ctx context.Context, corrections []*correction) error 
 		if err := sv.normal(ctx, images, directions, running); err != nil {
 			return err
 		}
+		each := parallel.WithWorkers(ctx, max(1, parallel.Workers(ctx)/len(running)))
 		err := parallel.For(ctx, len(running), func(_, at int) error {
-			sv.move(corrections[running[at]])
-			return nil
+			return sv.move(each, corrections[running[at]])
 		})
 		if err != nil {
 			return err
@@ -61,24 +63,31 @@ func (sv *solver) correct(ctx context.Context, corrections []*correction) error 
 	return nil
 }
 
-// move takes the best step along the direction, whose image is known.
-func (sv *solver) move(c *correction) {
-	kernel.Axpy(sv.ridge, c.direction, c.image)
-	alpha := c.energy / kernel.Dot(c.direction, c.image)
+// move takes the best step along the direction, whose image is known, and turns to the next.
+func (sv *solver) move(ctx context.Context, c *correction) error {
+	curvature, _, err := sumParts(ctx, len(c.left), func(lo, hi int) (float64, float64) {
+		kernel.Axpy(sv.ridge, c.direction[lo:hi], c.image[lo:hi])
+		return kernel.Dot(c.direction[lo:hi], c.image[lo:hi]), 0
+	})
+	if err != nil {
+		return err
+	}
+	alpha := c.energy / curvature
 	if !(alpha > 0 && alpha <= math.MaxFloat64) { // rounding has swamped the direction's image
 		c.done = true
-		return
+		return nil
 	}
-	kernel.Axpy(alpha, c.direction, c.step)
-	kernel.Axpy(-alpha, c.image, c.left)
-	c.explained += alpha * c.energy
-
-	var energy, gradientSquares float64
-	for j, v := range c.left {
-		energy += sv.preconditioner[j] * (v * v)
-		gradientSquares += sv.inverseSquares[j] * (v * v)
+	energy, gradientSquares, err := sumParts(ctx, len(c.left), func(lo, hi int) (float64, float64) {
+		left := c.left[lo:hi]
+		kernel.Axpy(alpha, c.direction[lo:hi], c.step[lo:hi])
+		kernel.Axpy(-alpha, c.image[lo:hi], left)
+		return sv.measureGradient(left, lo)
+	})
+	if err != nil {
+		return err
 	}
 	beta := energy / c.energy
+	c.explained += alpha * c.energy
 	c.energy = energy
 	c.alphas = append(c.alphas, alpha)
 	c.betas = append(c.betas, beta)
@@ -87,16 +96,47 @@ func (sv *solver) move(c *correction) {
 	residual := math.Sqrt(max(c.residual*c.residual-c.explained, 1e-14*c.explained))
 	goal := max(goalError/2*residual, sv.sumError()*math.Sqrt(c.explained))
 	c.done = !(math.Sqrt(gradientSquares) > goal) || residual <= c.exactFit
-	sv.turn(c, beta)
+
+	return parallel.Blocks(ctx, len(c.left), partValues, func(_, lo, hi int) error {
+		direction := c.direction[lo:hi]
+		preconditioner := sv.preconditioner[lo:hi]
+		for j, v := range c.left[lo:hi] {
+			direction[j] = preconditioner[j]*v + beta*direction[j]
+		}
+		return nil
+	})
 }
 
-// turn makes the next direction: the preconditioned gradient, plus beta times the last.
-func (sv *solver) turn(c *correction, beta float64) {
-	preconditioner := sv.preconditioner[:len(c.left)]
-	direction := c.direction[:len(c.left)]
-	for j, v := range c.left {
-		direction[j] = preconditioner[j]*v + beta*direction[j]
+// measureGradient returns the squared length of a gradient's entries from number lo on, as the
+// preconditioner weights them, and with the columns scaled to length 1.
+func (sv *solver) measureGradient(part []float64, lo int) (energy, squares float64) {
+	preconditioner := sv.preconditioner[lo:][:len(part)]
+	inverseSquares := sv.inverseSquares[lo:][:len(part)]
+	for j, v := range part {
+		energy += preconditioner[j] * (v * v)
+		squares += inverseSquares[j] * (v * v)
 	}
+	return energy, squares
+}
+
+// partValues of each of a step's vectors stay in the second-level cache together.
+const partValues = 1 << 14
+
+// sumParts cuts n values into parts, and adds up in order the two sums that each gives.
+func sumParts(
+	ctx context.Context, n int, sums func(lo, hi int) (float64, float64),
+) (first, second float64, err error) {
+	parts := make([][2]float64, linalg.CeilDiv(n, partValues))
+	err = parallel.Blocks(ctx, n, partValues, func(_, lo, hi int) error {
+		part := &parts[lo/partValues]
+		part[0], part[1] = sums(lo, hi)
+		return nil
+	})
+	for _, part := range parts {
+		first += part[0]
+		second += part[1]
+	}
+	return first, second, err
 }
 
 // cond estimates the preconditioned A's condition number, from below. The steps define Lanczos's

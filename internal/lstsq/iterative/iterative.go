@@ -17,6 +17,7 @@ import (
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq/design"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // blockTargets is how many targets are solved together: what a product keeps in registers.
@@ -85,7 +86,10 @@ func Solve(
 
 // newFit returns the fit of a target whose coefficients x are zero.
 func newFit(d *design.Design, target int, x []float64) *fit {
-	residual := d.Y.Slice(0, d.Y.Rows, target, target+1).T().Data
+	residual := memory.Make[float64](d.Y.Rows)
+	for i := range residual {
+		residual[i] = d.Y.Data[i*d.Y.Stride+target]
+	}
 	if d.Shift != nil && d.Shift[d.Width()+target] != 0 {
 		floats.AddConst(-d.Shift[d.Width()+target], residual)
 	}

@@ -155,8 +155,8 @@ func (sv *solver) measure(p *progress) *correction {
 	c.exactFit = goalError / 2 * p.size
 	p.backward = 0
 	if c.residual > 0 {
-		gradient := math.Sqrt(weightedSquares(c.left, sv.inverseSquares))
-		p.backward = min(gradient/c.residual, c.residual/p.size)
+		_, squares := sv.measureGradient(c.left, 0)
+		p.backward = min(math.Sqrt(squares)/c.residual, c.residual/p.size)
 	}
 	return c
 }
@@ -171,13 +171,4 @@ func (sv *solver) sumError() float64 {
 		terms = max(terms, sv.x.Rows)
 	}
 	return float64(terms) * problem.Epsilon
-}
-
-// weightedSquares returns Σ weights[j]·v[j]².
-func weightedSquares(v, weights []float64) float64 {
-	sum := 0.0
-	for j, weight := range weights[:len(v)] {
-		sum += weight * v[j] * v[j]
-	}
-	return sum
 }
