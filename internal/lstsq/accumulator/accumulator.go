@@ -113,6 +113,7 @@ func checkMagnitudes(ctx context.Context, d *design.Design) error {
 	return parallel.Blocks(ctx, d.X.Rows, d.X.RowsFor(matrix.PassEntries), func(_, lo, hi int) error {
 		part := d.Slice(lo, hi)
 		squares := part.X.Squares(0, hi-lo) + kernel.Dot(part.Y.Data[:hi-lo], part.Y.Data)
+		// Nearly always one vector sum shows that every row is far from the limit.
 		if squares < 1e280 && kernel.MaxAbs(part.Roots) < 1e140 {
 			return nil
 		}
@@ -184,9 +185,11 @@ func (a *Accumulator) Fit(ctx context.Context, o problem.Options) (*factor.Fit, 
 	if err != nil {
 		return nil, err
 	}
+	// A triangle of no rows has no shape either.
 	if err := problem.NeedRows(t.Rows); err != nil {
 		return nil, err
 	}
+	// The ones were carried in case of an intercept.
 	if !o.Intercept {
 		t, err = t.WithoutOnes(ctx)
 		if err != nil {

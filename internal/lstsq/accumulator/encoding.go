@@ -30,6 +30,7 @@ type header struct {
 }
 
 // savedParts returns the parts of a triangle that are saved, in their order.
+// It leaves out the shift of the ones, which is 0, and the zeros below the diagonal.
 func savedParts(t *triangle.Triangle) [][]float64 {
 	parts := [][]float64{t.Shift[1:]}
 	for i := range t.R.Rows {
@@ -84,6 +85,7 @@ func (a *Accumulator) Unmarshal(data []byte) error {
 	if err != nil {
 		return err
 	}
+	// Once the sizes fit the data, nothing is allocated that the data do not back.
 	if err := h.check(unread.Len()); err != nil {
 		return err
 	}

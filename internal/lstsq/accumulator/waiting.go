@@ -35,6 +35,7 @@ func (w waitingRows) with(d *design.Design, lo, hi, leafRows int) waitingRows {
 // emptied returns no rows, in w's storage.
 func (w waitingRows) emptied() waitingRows { return waitingRows{w.x[:0], w.y[:0], w.roots[:0]} }
 
+// design returns the rows as a leaf. Weights that are all 1 count as none, which is faster.
 func (w waitingRows) design(cols int) design.Design {
 	d := design.Design{
 		X: matrix.General(w.len(), cols, w.x), Y: linalg.Wrap(w.len(), 1, w.y), Ones: true,

@@ -61,6 +61,7 @@ func (d *Design) RowNorms(ctx context.Context, m *RowMap, dst []float64) error {
 	})
 }
 
+// norms sets dst to the squared lengths of the rows of a·W.
 func (m *RowMap) norms(dst []float64, a matrix.Matrix, w *Scratch) {
 	if quickerByEntries(&a) {
 		image := memory.Sized(&w.sums, m.W.Cols)

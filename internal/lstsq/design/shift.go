@@ -46,6 +46,7 @@ func (d *Design) ChooseShift() {
 	d.Shift = shift
 }
 
+// heaviestRow returns the first row of the largest weight.
 func (d *Design) heaviestRow() int {
 	heaviest := 0
 	for i, root := range d.Roots {
@@ -82,6 +83,7 @@ func (d *Design) Sketch(sketched linalg.Dense, sketch SketchFunc) (linalg.Dense,
 	out := linalg.New(sketched.Rows, width+d.Y.Cols)
 	linalg.Copy(out.Slice(0, out.Rows, d.Lead(), width), sketched)
 
+	// The ones, the shifted columns and the targets remain to be sketched.
 	var others []int
 	if d.Ones {
 		others = d.appendShifted([]int{0})

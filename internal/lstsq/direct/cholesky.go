@@ -42,6 +42,7 @@ func factorGram(
 	if err := linalg.Cholesky(ctx, gram.Slice(0, width, 0, gram.Cols), pivotFloor); err != nil {
 		return nil, err
 	}
+	// Cholesky has left a row of zeros for each column that looks dependent. Close the gaps.
 	var basis, others []int
 	for j := range width {
 		if gram.Row(j)[j] == 0 {
@@ -86,6 +87,7 @@ func (ch *cholesky) confirmDependent(
 ) error {
 	others := ch.Others()
 	suspects := ch.suspects()
+	// The other columns had a squared length of 0, which may be an underflow.
 	if len(others) > len(suspects) {
 		zero, err := d.AreZero(ctx, ch.lengths)
 		if err != nil {

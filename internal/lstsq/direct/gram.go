@@ -67,6 +67,7 @@ func gramOf(ctx context.Context, d *design.Design, c Costs) (linalg.Dense, error
 	return d.SumLeaves(ctx, 2*design.LeafRows(width), width+1, cols, addDenseLeaf)
 }
 
+// addDenseLeaf adds products of blocks of rows, in which sparse rows are made dense.
 func addDenseLeaf(
 	ctx context.Context, leaf *design.Design, gram linalg.Dense, w *design.Scratch,
 ) error {
@@ -124,6 +125,7 @@ func probe(ctx context.Context, d *design.Design, s problem.Settings, c Costs) e
 	if err != nil {
 		return err
 	}
+	// The sample's Gram matrix is smaller than the whole's by this factor.
 	s.Ridge /= float64(step)
 	ch, err := factorGram(ctx, gram, nil, s)
 	if problem.Declined(err) {

@@ -66,6 +66,7 @@ func fitSketched(
 	return fit, nil
 }
 
+// triangleOfSketch reduces a sparse sign sketch of the design, under the design's shift.
 func triangleOfSketch(ctx context.Context, d *design.Design, rows int) (triangle.Triangle, error) {
 	operator := sparsesign.New(rows, sketchKey)
 	sketchOf := func(x matrix.Matrix) (linalg.Dense, error) {
@@ -98,6 +99,7 @@ func confirmRank(
 		return problem.ErrDeclined
 	}
 	mixture := linalg.New(1, d.Width())
+	// A column that is zero in the sketch adds nothing to the mixture, and is checked apart.
 	lengths := slices.Clone(f.Scale)
 	for k, j := range f.Others() {
 		share := (1 + sketchKey.Float64(uint64(k))) / f.Slack(j)

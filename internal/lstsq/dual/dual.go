@@ -9,7 +9,6 @@ package dual
 import (
 	"cmp"
 	"context"
-	"math"
 
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq/design"
@@ -181,7 +180,8 @@ func (w *Wide) ridgeScores(ctx context.Context, dst []float64, s problem.Setting
 	}
 	f := sys.Factor
 	for k, sensitivity := range f.Sensitivities() {
-		dst[f.Order[k]] = math.Pow(sensitivity/f.Scale[f.Order[k]], 2)
+		length := sensitivity / f.Scale[f.Order[k]] // of the whitener's row
+		dst[f.Order[k]] = length * length
 	}
 	whitener, err := sys.explicitWhitener(ctx)
 	if err != nil {
@@ -197,9 +197,4 @@ func (w *Wide) ridgeScores(ctx context.Context, dst []float64, s problem.Setting
 		dst[i] = 1 - s.Ridge*v
 	}
 	return nil
-}
-
-// squaredNorm returns the sum of the squares of all the entries of A·diag(scales).
-func (w *Wide) squaredNorm(scales []float64) float64 {
-	return math.Pow(linalg.WeightedNorm(w.lengths, scales), 2)
 }

@@ -60,8 +60,9 @@ func (f *Fit) Hat(ctx context.Context) (*Hat, error) {
 
 	h.Error = max(1e-13, 16*problem.Epsilon*m.Cond*m.Cond)
 	if h.ridge > 0 {
-		squaredError := math.Pow(8*problem.Epsilon*m.Cond, 2) * f.wide.squaredNorm(h.scales)
-		h.Error = max(h.Error, squaredError/h.ridge)
+		// This is how far the error in α can move Aᵀ·α.
+		moved := 8 * problem.Epsilon * m.Cond * linalg.WeightedNorm(f.wide.lengths, h.scales)
+		h.Error = max(h.Error, moved*moved/h.ridge)
 	}
 	if h.Error > 1e-4 || h.Error > 1e-10 && !f.wide.lastResort {
 		return nil, problem.ErrDeclined

@@ -47,6 +47,7 @@ func Solve(ctx context.Context, d *design.Design, s problem.Settings) (*Fit, err
 	for target := range targets.Rows {
 		y := targets.Row(target)
 		goal := slices.Clone(y)
+		// Where rows are dependent, only the part of y that A can give has a solution.
 		if reachable != nil {
 			reachable.Project(goal)
 		}

@@ -27,6 +27,7 @@ func (f *Factor) denoised(ctx context.Context) (linalg.Dense, error) {
 		level := f.noise(k)
 		var needed []int
 		for i, v := range c {
+			// A coefficient is in doubt if noise of that level could account for it.
 			doubtful[i] = v
 			if i < f.Fixed || math.Abs(v) > level*sensitivities[i] {
 				doubtful[i] = 0
@@ -36,6 +37,7 @@ func (f *Factor) denoised(ctx context.Context) (linalg.Dense, error) {
 		if kernel.MaxAbs(doubtful) == 0 {
 			continue
 		}
+		// Drop them all if together they move the column no more than noise does.
 		f.timesR(moved, doubtful)
 		if linalg.Norm(moved) <= level {
 			kernel.Axpy(-1, doubtful, c)

@@ -39,6 +39,7 @@ func (f *Factor) RowSpace(ctx context.Context) (*RowSpace, error) {
 		basis: order[fixed:f.Rank], others: order[f.Rank:],
 		c: c.Slice(0, c.Rows, fixed, f.Rank), onIntercept: make([]float64, len(order)),
 	}
+	// Go from the scaled units to the caller's.
 	for k, j := range f.Others() {
 		row := c.Row(k)
 		for i, b := range f.Basis() {
@@ -179,6 +180,7 @@ func (f *Factor) LeastNorm(ctx context.Context, coef linalg.Dense) error {
 	}
 	for target := range coef.Rows {
 		x := coef.Row(target)
+		// Dependent columns may hold a multiple of the ones, for which the intercept makes up.
 		before := kernel.Dot(x, s.onIntercept)
 		s.Project(x)
 		x[0] += before - kernel.Dot(x, s.onIntercept)

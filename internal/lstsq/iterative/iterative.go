@@ -49,6 +49,7 @@ func Solve(
 		return problem.Result{}, err
 	}
 	sv := newSolver(sys, s.Ridge, steps)
+	// The probe serves all the targets, and an ill-conditioned design fails it early.
 	null, err := sv.probeNullSpace(ctx)
 	if err != nil {
 		return problem.Result{}, err

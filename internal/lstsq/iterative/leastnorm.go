@@ -51,6 +51,7 @@ func (sv *solver) probeNullSpace(ctx context.Context) (*nullSpace, error) {
 			independent++
 		}
 	}
+	// A wide design is sure to be dependent, and the uniform steps see to the norm.
 	if int64(independent) > d.Observations() && sv.uniform {
 		return &nullSpace{rank: problem.UnknownRank}, nil
 	}
@@ -62,6 +63,7 @@ func (sv *solver) probeNullSpace(ctx context.Context) (*nullSpace, error) {
 	if null.plain == nil {
 		null.rank = independent
 	}
+	// The probe has then served only to tell the rank.
 	if sv.uniform {
 		null.plain = nil
 	}
@@ -161,11 +163,13 @@ func (null *nullSpace) partOf(ctx context.Context, x []float64) ([]float64, erro
 	sv := null.plain
 	part := make([]float64, len(x))
 	direction := make([]float64, len(x))
+	// left is N·D⁻¹·(x − part), and noise bounds the error that the solves leave in it.
 	left := times(null.inverses, x)
 	noise := goalError * sv.cond * linalg.WeightedNorm(left, sv.lengths)
 	if err := sv.project(ctx, left); err != nil {
 		return nil, err
 	}
+	// An infinite energy gives the first direction no share of an earlier one.
 	energy := math.Inf(1)
 	for range mostRounds {
 		weighted := times(null.squares, left)
@@ -181,6 +185,7 @@ func (null *nullSpace) partOf(ctx context.Context, x []float64) ([]float64, erro
 		linalg.Scale(energy/before, direction)
 		kernel.Axpy(1, preconditioned, direction)
 
+		// For a null vector p, ⟨p, N·D⁻¹·p⟩ is its squared length in the caller's units.
 		image := times(null.inverses, direction)
 		alpha := energy / kernel.Dot(direction, direction)
 		noise += goalError * sv.cond * alpha * linalg.WeightedNorm(image, sv.lengths)

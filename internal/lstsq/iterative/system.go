@@ -85,6 +85,7 @@ func (sys *system) measureColumns(ctx context.Context, s problem.Settings) error
 		if d.Shift[j+1] == 0 || squares == 0 {
 			continue
 		}
+		// Apply the direct methods' rule for the rounding of an offset.
 		_, slack := factor.Allowance(d.Shift[j+1], math.Sqrt(sys.squares[j]/sys.weight), s)
 		if slack*s.Tolerance >= 1 {
 			sys.squares[j] = 0
@@ -149,6 +150,7 @@ func (sys *system) advance(ctx context.Context, f *fit, step []float64) error {
 	if f.gradient == nil {
 		f.gradient = make([]float64, len(f.x))
 	}
+	// The intercept takes up the mean that was left, and the one that the step would add.
 	constant := f.mean
 	if step != nil {
 		constant -= kernel.Dot(sys.means, step)

@@ -73,6 +73,7 @@ func Choose(
 	return choices, nil
 }
 
+// checkPenalties refuses 0 too, under which a leverage of 1 leaves a row without a prediction.
 func checkPenalties(penalties []float64, o problem.Options) error {
 	if o.Ridge != 0 {
 		return errs.Inputf("the ridge penalty is being chosen, so it cannot be an option too")
@@ -93,6 +94,7 @@ func checkPenalties(penalties []float64, o problem.Options) error {
 func tryAll(
 	ctx context.Context, d *design.Design, penalties []float64, s problem.Settings,
 ) ([]Choice, error) {
+	// With no more rows than columns, leverages are near 1, and only the dual keeps their digits.
 	var wide *dual.Wide
 	if d.X.Rows <= d.Width() {
 		var err error
@@ -126,6 +128,7 @@ func tryAll(
 		done += t.squares.Rows
 	}
 
+	// Turn the sums into weighted means, in the caller's order.
 	weight := float64(d.X.Rows)
 	if d.Roots != nil {
 		weight = linalg.Dot(d.Roots, d.Roots)

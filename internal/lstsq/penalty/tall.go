@@ -63,6 +63,7 @@ func tryTall(
 // newTallFits starts from the fit under the least penalty, whose coordinates are Wᵀ·Aᵀ·y.
 func newTallFits(ctx context.Context, p *path, fit *factor.Fit) (*tallFits, error) {
 	f := &tallFits{path: p, targets: fit.Coef.Rows}
+	// Only (I + δ·T)⁻¹ depends on the penalty, so the right-hand side is made once.
 	coordinates := linalg.New(f.targets, fit.Rank)
 	for target := range f.targets {
 		copy(coordinates.Row(target), fit.Image(fit.Coef.Row(target)))
@@ -88,6 +89,7 @@ func newTallFits(ctx context.Context, p *path, fit *factor.Fit) (*tallFits, erro
 
 // addSquares adds a leaf's squared leave-one-out residuals to a row of sums for each penalty, and
 // its squared residuals to as many rows after those.
+// Rows are weighted, so their residuals are too.
 func (f *tallFits) addSquares(
 	ctx context.Context, leaf *design.Design, sums linalg.Dense, w *design.Scratch,
 ) error {
@@ -108,6 +110,7 @@ func (f *tallFits) addSquares(
 		hi := min(leaf.X.Rows, lo+runRows)
 		images.Rows = hi - lo
 		fitted.Rows = hi - lo
+		// A row's image gives both its fitted values and its leverage under every penalty.
 		f.setImages(images, leaf.Predictors(lo, hi, w))
 		f.packedSolutions.Mul(fitted, images)
 		y := leaf.Targets(lo, hi, w)

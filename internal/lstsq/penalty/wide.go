@@ -65,6 +65,7 @@ func tryWide(
 			Residual: make([]float64, y.Rows), Rank: d.Width(), Cond: sys.Factor.Cond,
 			Method: problem.Dual,
 		}
+		// One more pass over the design turns the chosen z into coefficients.
 		best := wideFit{linalg.New(y.Rows, y.Cols), linalg.New(y.Rows, sys.H.Rows)}
 		for target, k := range chosen {
 			copy(best.z.Row(target), fits[k].z.Row(target))
@@ -84,11 +85,13 @@ func tryWide(
 func (f *wideFits) fit(ctx context.Context, s stop, squares []float64) (wideFit, error) {
 	n := f.basis.Rows
 	basis := f.basis.Matrix()
+	// K is M⁻¹, less a term of low rank if there are explicit columns.
 	diagonal := make([]float64, n)
 	s.norms(diagonal, f.basis)
 
 	c := whitened(s, f.targets)
 	fit := wideFit{z: linalg.New(c.Rows, n), v: linalg.Dense{Rows: c.Rows}}
+	// Fit the explicit columns first, and leave what remains of each target to z.
 	if f.explicit.Rows > 0 {
 		columns := whitened(s, f.explicit)
 		g := columns.T()

@@ -66,9 +66,11 @@ func (e Estimator) Scores(ctx context.Context, x matrix.Matrix) ([]float64, erro
 	if err := d.RowNorms(ctx, design.NewRowMap(projected), scores); err != nil {
 		return nil, err
 	}
+	// NaN and Inf in x show here, which spares a pass to look for them.
 	if !problem.Finite(scores) {
 		return nil, d.X.ExplainNonFinite(ctx, "x")
 	}
+	// Sizes that the caller has set give the raw estimates, as documented.
 	if automatic {
 		scaleToRank(scores, w.Cols)
 	}
@@ -104,6 +106,7 @@ func (e Estimator) whitener(
 	if err != nil || w.Cols == x.Cols {
 		return w, err
 	}
+	// The sketch has dependent columns. That is right only if x has the same.
 	kept, err := e.keptRank(ctx, x, linalg.Of(sketch), w)
 	if err != nil || kept {
 		return w, err

@@ -78,6 +78,7 @@ func (t *Triangle) Finite() bool { return problem.Finite(t.R.Data) && problem.Fi
 
 // WithoutOnes uses t up and returns the triangle of its other columns, unshifted.
 func (t *Triangle) WithoutOnes(ctx context.Context) (Triangle, error) {
+	// Without the first column, the top row is one more row to take in.
 	t.reshift(make([]float64, t.R.Cols))
 	rest := Triangle{R: t.R.Slice(1, t.R.Rows, 1, t.R.Cols).Clone(), Tail: t.Tail, Rows: t.Rows}
 	if err := rest.AddRows(ctx, t.R.Slice(0, 1, 1, t.R.Cols)); err != nil {
@@ -107,6 +108,7 @@ func (t *Triangle) reduce(ctx context.Context, leaf design.Design, w *design.Scr
 	return t.absorb(ctx, &leaf, w)
 }
 
+// absorb reflects a design's rows into t.
 func (t *Triangle) absorb(ctx context.Context, d *design.Design, w *design.Scratch) error {
 	return d.EachBlock(ctx, w, linalg.AbsorbRows, t.Tail, func(b *linalg.Block) error {
 		return b.Absorb(ctx, t.R)
