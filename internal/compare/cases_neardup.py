@@ -1,6 +1,5 @@
 """Near-duplicates in a large file: examples/neardup as a whole program, beside datasketch."""
 
-import csv
 import itertools
 import os
 import random
@@ -57,18 +56,21 @@ def corpus(header_words):
 def neardup(path):
     """Time the program. The answer is the group of each line that is in one."""
     with tempfile.TemporaryDirectory() as folder:
-        program, report = os.path.join(folder, "neardup"), os.path.join(folder, "groups.csv")
+        program, report = os.path.join(folder, "neardup"), os.path.join(folder, "groups.txt")
         build = ["go", "build", "-o", program, "../../examples/neardup"]
         subprocess.run(build, cwd=HERE, check=True)
         with open(report, "w") as out:
             start = time.perf_counter()
-            process = subprocess.Popen([program, "-csv", path], stdout=out)
+            process = subprocess.Popen([program, path], stdout=out)
             _, process.returncode, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, program)
-        with open(report, encoding="utf-8", newline="") as f:
-            groups = {int(row["line"]) - 1: row["group"] for row in csv.DictReader(f)}
+        with open(report, encoding="utf-8") as f:
+            # Groups end with an empty line, and a summary follows the last.
+            blocks = f.read().split("\n\n")[:-1]
+    groups = {int(line.partition(":")[0]) - 1: k
+              for k, block in enumerate(blocks) for line in block.split("\n")}
     figures = {"MB": usage.ru_maxrss / 1024, "grouped": len(groups)}
     return Timing("highdim", seconds, figures, answer=groups)
 

@@ -174,9 +174,10 @@ func (a *Analyzer) units() int { return len(a.starts) - 1 }
 // listGrams sets the terms to every run of shortest to longest units.
 func (a *Analyzer) listGrams(shortest, longest int) {
 	spans := a.spans[:0]
+	starts, gap := a.starts, a.gap
 	for n := shortest; n <= min(longest, a.units()); n++ {
-		for k, end := range a.starts[n:] {
-			spans = append(spans, span{int(a.starts[k]), int(end) - a.gap})
+		for k, end := range starts[n:] {
+			spans = append(spans, span{int(starts[k]), int(end) - gap})
 		}
 	}
 	a.spans = spans

@@ -130,8 +130,9 @@ func (b *batch) assemble(
 			}
 			for at, t := range tallies {
 				row.Ind[at] = int(TermOf(t))
-				row.Val[at] = rules.termFrequency(CountOf(t))
+				row.Val[at] = float64(CountOf(t))
 			}
+			rules.dampen(row.Val)
 			if !rules.has(RawCounts) {
 				weights.WeighRow(row)
 			}

@@ -42,8 +42,9 @@ func Fit(ctx context.Context, texts []string, rules Rules) (*Vectorizer, matrix.
 		b.drop(func(worker int, t Tally) bool { return columns[worker][TermOf(t)] < 0 })
 	}
 	x, err := b.assemble(ctx, v.weights, func(worker int, a *Analyzer, row []Tally) {
+		columnOf := columns[worker]
 		for k, t := range row {
-			row[k] = NewTally(columns[worker][TermOf(t)], CountOf(t))
+			row[k] = NewTally(columnOf[TermOf(t)], CountOf(t))
 		}
 		radix.SortKeys(row, &a.spareKeys)
 	})

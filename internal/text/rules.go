@@ -122,15 +122,17 @@ func (r *Rules) check() error {
 	return nil
 }
 
-// termFrequency returns the value, before any IDF weight, of a term that occurs count times.
-func (r *Rules) termFrequency(count uint32) float64 {
-	switch {
-	case r.has(Binary):
-		return 1
-	case r.has(Sublinear) && count > 1:
-		return 1 + math.Log(float64(count))
+// dampen replaces counts by 1 or by 1 + ln(count), if the rules ask for either.
+func (r *Rules) dampen(counts []float64) {
+	if !r.has(Binary | Sublinear) {
+		return
 	}
-	return float64(count)
+	for k, count := range counts {
+		counts[k] = 1
+		if count > 1 && r.has(Sublinear) {
+			counts[k] += math.Log(count)
+		}
+	}
 }
 
 // Append appends the rules, but for their version, to a file's body.
