@@ -51,6 +51,7 @@ type (
 	searchRequest struct {
 		Vector []component
 		K      *int
+		Recall *float64
 	}
 
 	changeResponse struct {
@@ -107,7 +108,10 @@ func (c *collection) serveDelete(
 func (c *collection) serveSearch(
 	ctx context.Context, tenant string, r searchRequest,
 ) (searchResponse, error) {
-	k := defaultK
+	k, recall := defaultK, 1.0
+	if r.Recall != nil {
+		recall = *r.Recall
+	}
 	if r.K != nil {
 		k = *r.K
 	}
@@ -116,7 +120,7 @@ func (c *collection) serveSearch(
 	if err != nil {
 		return searchResponse{}, err
 	}
-	hits, err := c.search(ctx, tenant, r.Vector, k)
+	hits, err := c.search(ctx, tenant, r.Vector, k, recall)
 	return searchResponse{hits}, err
 }
 

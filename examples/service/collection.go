@@ -129,7 +129,7 @@ func (c *collection) replay(ctx context.Context, r record, ids []int) error {
 	width := len(values) / len(present)
 	if c.index.Load() == nil {
 		noRows, _ := dataset.Float32(0, width, nil) // any width suits no values
-		index, err := nn.NewIndex(ctx, similarity.Cosine{}, noRows)
+		index, err := nn.NewIndex(ctx, similarity.Cosine{}, noRows, nn.WithPartitions())
 		if err != nil {
 			return err
 		}
@@ -144,7 +144,7 @@ func (c *collection) replay(ctx context.Context, r record, ids []int) error {
 
 // search returns a tenant's k items that are most similar to a vector.
 func (c *collection) search(
-	ctx context.Context, tenant string, vector []component, k int,
+	ctx context.Context, tenant string, vector []component, k int, recall float64,
 ) ([]hit, error) {
 	hits := []hit{}
 	index := c.index.Load()
@@ -154,7 +154,8 @@ func (c *collection) search(
 	c.membersMu.RLock()
 	ids := c.members[tenant] // nil for an unknown tenant, which allows no row
 	c.membersMu.RUnlock()
-	found, err := index.Search(ctx, dataset.Float32Vector(plain(vector)), k, nn.WithIDs(ids))
+	query := dataset.Float32Vector(plain(vector))
+	found, err := index.Search(ctx, query, k, nn.WithIDs(ids), nn.WithRecall(recall))
 	if err != nil {
 		return nil, err
 	}

@@ -112,6 +112,7 @@ func TestBadInputIsRefusedAndStoresNothing(t *testing.T) {
 		{"delete", `{}`, "number of keys is 0"},
 		{"search", `{"vector": [1]}`, "1 columns"},
 		{"search", `{"vector": [1, 0], "k": 0}`, "k is 0"},
+		{"search", `{"vector": [1, 0], "recall": 95}`, "recall is 95"},
 	} {
 		status, answer, err := post(url, "a", c.action, []byte(c.body))
 		require.NoError(t, err)
