@@ -39,7 +39,7 @@ func (ix *Index) Search(
 		return nil, err
 	}
 	var hits []Neighbor
-	err = ix.inner().Read(func(s *search.Snapshot) error {
+	err = ix.inner().ReadAt(req.Recall, func(s *search.Snapshot) error {
 		return s.Search(ctx, q, req, func(a search.Answer) {
 			hits = neighbors(a.Hits)
 			if o.Stats != nil {

@@ -20,3 +20,5 @@ func contents(f *os.File, size int) (data []byte, release func() error, err erro
 	_, err = io.ReadFull(f, data)
 	return data, func() error { return nil }, err
 }
+
+func advise([]byte, bool) {}

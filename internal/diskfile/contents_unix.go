@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/edsrzf/mmap-go"
+	"golang.org/x/sys/unix"
 )
 
 // contents maps a file that is not empty.
@@ -15,4 +16,12 @@ func contents(f *os.File, size int) (data []byte, release func() error, err erro
 		return nil, nil, &os.PathError{Op: "mmap", Path: f.Name(), Err: err}
 	}
 	return mapped, mapped.Unmap, nil
+}
+
+func advise(mapped []byte, scattered bool) {
+	advice := unix.MADV_NORMAL
+	if scattered {
+		advice = unix.MADV_RANDOM
+	}
+	_ = unix.Madvise(mapped, advice) // only a hint
 }

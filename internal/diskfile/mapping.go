@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/highdim-go/highdim/internal/errs"
@@ -18,6 +19,9 @@ type Mapping struct {
 	path string
 	data []byte
 	tail []byte // a copy of the last bytes, to notice that the file has changed
+
+	scattered atomic.Bool // what the system was last told by Expect
+	advising  sync.Mutex
 
 	// Close releases the bytes. Later calls do nothing.
 	Close func() error
@@ -60,6 +64,19 @@ func Map(path string) (*Mapping, error) {
 
 // Bytes returns the file's content, which only work under Guard may touch.
 func (m *Mapping) Bytes() []byte { return m.data }
+
+// Expect tells the system whether reads will be scattered. By default it reads up to megabytes
+// around each page that is missing, which suits a scan but multiplies what a search of a few rows
+// reads from a cold file. The advice holds for all calls, so under mixed work the last one wins.
+func (m *Mapping) Expect(scattered bool) {
+	if m.scattered.Load() == scattered {
+		return
+	}
+	m.advising.Lock()
+	defer m.advising.Unlock()
+	m.scattered.Store(scattered)
+	advise(m.data, scattered)
+}
 
 // Guard calls work, and turns the effects of a file that has been cut short or cannot be read into
 // an error. Touching a page that is gone is a fault, which would otherwise end the program. Package

@@ -123,6 +123,9 @@ func (ix *Index) compact(ctx context.Context, changed int64) {
 		merge := func(ctx context.Context, s *search.Snapshot) (store.Change, error) {
 			return s.Rows.Compact(ctx, group)
 		}
+		if ix.file != nil {
+			ix.file.Expect(false)
+		}
 		copied, err := ix.apply(limit, merge)
 		ix.overdue = err != nil && limit.Err() != nil
 		if err != nil {

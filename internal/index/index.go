@@ -101,7 +101,19 @@ func newSnapshot(rows *store.Snapshot, m metric.Metric, scheme *scan.Scheme) *se
 // Read calls use with the current snapshot, which stays valid until use returns. Nothing that
 // outlives the call may point into it.
 func (ix *Index) Read(use func(*search.Snapshot) error) error {
-	return ix.call(func() error { return use(ix.snapshot()) })
+	return ix.ReadAt(0, use)
+}
+
+// ReadAt is Read for searches at a stated recall, or 0 for none. Those that go through partitions
+// read little of a file, and from all over it.
+func (ix *Index) ReadAt(recall float64, use func(*search.Snapshot) error) error {
+	return ix.call(func() error {
+		s := ix.snapshot()
+		if ix.file != nil {
+			ix.file.Expect(ix.scheme == scan.Partitioning && s.Selector.Serves(recall))
+		}
+		return use(s)
+	})
 }
 
 // call runs work as one of the calls that Close waits for.
