@@ -86,3 +86,27 @@ func TestLongJoinsMatchSingleSearches(t *testing.T) {
 		require.Equal(t, components(want), groups)
 	}
 }
+
+func TestLongGraphsMatchSingleSearches(t *testing.T) {
+	rng := testkit.Rand(*extraSeed)
+	signed := weighted(*extraSeed, 4300, 300, 12)
+	for k := range signed.RawMatrix().Data {
+		signed.RawMatrix().Data[k] *= rng.NormFloat64()
+	}
+	for name, x := range map[string]*sparse.CSR{
+		"short rows": weighted(*extraSeed, 4500, 5000, 6),
+		"long rows":  weighted(*extraSeed, 4300, 5000, 90),
+		"tied sums":  testkit.Documents(rng, 4500, 2000, 8),
+		"signed":     signed,
+	} {
+		t.Run(name, func(t *testing.T) {
+			ix := changedIndex(t, similarity.Cosine{}, x)
+			_, cols := x.Dims()
+			for _, noise := range []float64{0, 1e-5} { // crowds that overflow a shortlist
+				_, err := ix.Add(t.Context(), copiesOf(rng, weighted(9, 3, cols, 10), 40, noise))
+				require.NoError(t, err)
+			}
+			requireGraph(t, searchEach(t, ix, 7), ix, 7)
+		})
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -108,18 +109,24 @@ func (b *Batch) Search(ctx context.Context, emit func(i int, a Answer)) error {
 	if err := b.restrict(ctx); err != nil {
 		return err
 	}
-	if err := b.chooseShortlister(ctx); err != nil {
+	if err := b.choosePrefixes(ctx, b.findable); err != nil {
+		return err
+	}
+	spent, err := b.chooseSymmetry(ctx, meter)
+	if err != nil {
 		return err
 	}
 	order, err := b.orderByLocation(ctx)
 	if err != nil {
 		return err
 	}
+	var answered atomic.Int64
 	return b.run(ctx, span{0, b.Len(), order}, hitsFit, func(queries []*topk.Collector) {
 		for _, q := range queries {
 			emit(q.Number, answerOf(q, q.Ranked()))
 		}
-		meter.Add(len(queries))
+		hi := int(answered.Add(int64(len(queries))))
+		meter.AddShare(b.Len()-spent, hi-len(queries), hi, b.Len())
 	})
 }
 

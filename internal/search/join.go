@@ -19,7 +19,7 @@ func (b *Batch) Join(ctx context.Context, yield func(a int, hits Answer) bool) e
 	if err := b.restrict(ctx); err != nil {
 		return err
 	}
-	if err := b.chooseShortlister(ctx); err != nil {
+	if err := b.choosePrefixes(ctx, b.findable); err != nil {
 		return err
 	}
 	return b.inOrder(ctx, func(i int, a Answer) bool {

@@ -2,10 +2,8 @@ package search
 
 import (
 	"context"
-	"hash/maphash"
 	"slices"
 
-	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/store"
@@ -47,7 +45,7 @@ func (l *linker) rowOf(id int) int {
 func (l *linker) group(
 	ctx context.Context, link func(context.Context, []int) error, takesCopies func(row int) bool,
 ) ([][]int, error) {
-	originals, err := l.originals(ctx)
+	originals, err := originalsOf(ctx, l.batch.index.Rows, l.places)
 	if err != nil {
 		return nil, err
 	}
@@ -77,55 +75,6 @@ func (l *linker) group(
 		}
 	}
 	return l.forest.groups(l.ids), nil
-}
-
-// originals returns, for each row, the first one that is identical to it. A user's metric need
-// not be symmetric, so there each row is its own.
-func (l *linker) originals(ctx context.Context) ([]int, error) {
-	rows := l.batch.index.Rows
-	originals := make([]int, len(l.places))
-	for row := range originals {
-		originals[row] = row
-	}
-	if rows.Kind == metric.Custom {
-		return originals, nil
-	}
-	hashes, err := l.hashes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	firstWith := make(map[uint64]int, len(hashes))
-	var x, y metric.Point
-	var xBuf, yBuf []float64
-	for row, hash := range hashes {
-		first, seen := firstWith[hash]
-		if !seen {
-			firstWith[hash] = row
-			continue
-		}
-		rows.Load(&x, l.places[row], &xBuf)
-		rows.Load(&y, l.places[first], &yBuf)
-		if slices.Equal(x.Val, y.Val) && slices.Equal(x.Ind, y.Ind) {
-			originals[row] = first
-		}
-	}
-	return originals, nil
-}
-
-// hashes returns a hash of each row. Equal hashes are verified, so no result depends on the seed.
-func (l *linker) hashes(ctx context.Context) ([]uint64, error) {
-	hashes := make([]uint64, len(l.places))
-	seed := maphash.MakeSeed()
-	return hashes, parallel.Blocks(ctx, len(hashes), maxBlock, func(_, lo, hi int) error {
-		var p metric.Point
-		var buf []float64
-		for row := lo; row < hi; row++ {
-			l.batch.index.Rows.Load(&p, l.places[row], &buf)
-			values := maphash.Bytes(seed, memory.Bytes(p.Val))
-			hashes[row] = values ^ maphash.Bytes(seed, memory.Bytes(p.Ind))<<1
-		}
-		return nil
-	})
 }
 
 // searchAmong makes the rows, which the batch's target holds, the only ones that searches find.

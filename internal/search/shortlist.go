@@ -2,8 +2,13 @@ package search
 
 import (
 	"context"
+	"slices"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/scan/postings"
 	"github.com/highdim-go/highdim/internal/scan/prefix"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
@@ -12,11 +17,13 @@ import (
 // sampledQueries of a batch are tried, to choose its method.
 const sampledQueries = 64
 
-// sample returns a block of evenly spaced queries, which the caller releases.
+// sample returns a block of queries from all over the batch, which the caller releases.
 func (b *Batch) sample() *topk.Block {
 	block := topk.NewBlock(b.target.Rows, sampledQueries, b.req.collecting())
+	stride := b.Len() / sampledQueries
 	for i, q := range block.Queries {
-		b.setVector(q, b.Len()/sampledQueries*i+b.Len()/(2*sampledQueries))
+		// The offset keeps the sample from falling in step with a pattern in the rows.
+		b.setVector(q, i*stride+int(kernel.Mix(uint64(i))%uint64(stride)))
 	}
 	return block
 }
@@ -28,15 +35,12 @@ func (b *Batch) exactAndSparse() bool {
 		!b.target.selects(b.req.Recall)
 }
 
-// chooseShortlister makes what answers the batch faster than the target's structures, if anything
-// does.
-func (b *Batch) chooseShortlister(ctx context.Context) error {
-	return b.choosePrefixes(ctx, func() []store.Place {
-		if b.subset != nil {
-			return b.subset.Places(b.target.Rows)
-		}
-		return b.target.Rows.Places()
-	})
+// findable lists the target's rows that the queries may find, in order of ID.
+func (b *Batch) findable() []store.Place {
+	if b.subset != nil {
+		return b.subset.Places(b.target.Rows)
+	}
+	return b.target.Rows.Places()
 }
 
 // choosePrefixes lists the rows that the queries may find under their prefixes, if that pays.
@@ -55,6 +59,60 @@ func (b *Batch) choosePrefixes(ctx context.Context, places func() []store.Place)
 		b.shortlister = index
 	}
 	return err
+}
+
+// Halving a graph's pairs repays the sample from minGraphRows rows on.
+const minGraphRows = 4096
+
+// Shortlists serve rows whose k-th best cosine is above minCosine. They pay if at most one row in
+// unservedShare is not, and if the median is below maxCosine, as a search with a threshold above
+// that skips most of its columns. The cases nn/graph-* of internal/compare set these.
+const minCosine, maxCosine, unservedShare = 0.02, 0.9, 8
+
+// chooseSymmetry sums each pair of a graph's rows once for both, if that pays. It returns how far
+// it has moved the meter.
+func (b *Batch) chooseSymmetry(ctx context.Context, meter *parallel.Meter) (steps int, err error) {
+	if b.shortlister != nil {
+		return 0, nil
+	}
+	wholeGraph := b.index == b.target && b.req.Filter == nil && b.subset == nil
+	suits := b.target.Rows.Kind == metric.Cosine && b.req.K <= postings.MaxShortlistK
+	if !wholeGraph || !suits || !b.exactAndSparse() || b.Len() < minGraphRows {
+		return 0, nil
+	}
+	sample := b.sample()
+	defer sample.Release()
+	if err := b.target.answer(ctx, sample); err != nil {
+		return 0, err
+	}
+	var thresholds []float64
+	for _, q := range sample.Queries {
+		q.Settle()
+		if q.Threshold > minCosine {
+			thresholds = append(thresholds, q.Threshold)
+		}
+	}
+	slices.Sort(thresholds)
+	unserved := sampledQueries - len(thresholds)
+	if unserved > sampledQueries/unservedShare || thresholds[len(thresholds)/2] > maxCosine {
+		return 0, nil
+	}
+
+	surplus, err := surplusCopies(ctx, b.target.Rows, b.stored, b.req.K)
+	if err != nil {
+		return 0, err
+	}
+	const floorShare = 0.9 // hardly a row needs cosines well below the sample's least threshold
+	steps = b.Len() / 5 * 4
+	lists, ok, err := postings.ShortlistGraph(ctx, postings.Graph{
+		View: &b.target.View, K: b.req.K, Floor: floorShare * thresholds[0], Surplus: surplus,
+		Progress: func(done, total int) { meter.AddShare(steps, done-1, done, total) },
+	})
+	if err != nil || !ok {
+		return 0, err
+	}
+	b.shortlister = lists
+	return steps, nil
 }
 
 // answer finds the hits of a block's queries, on the calling goroutine.

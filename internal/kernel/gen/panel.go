@@ -106,16 +106,7 @@ func scanPanel(a *asm, combine, add func(...operand.Op)) {
 			a.MOVL(atLeast(a, lines[i], thresholds[0]), at(hits, 4*i))
 			continue
 		}
-		// Pack the comparisons to a byte a lane. Packing works within halves, which VPERMQ undoes.
-		low, high := a.vec(), a.vec()
-		mask := a.GP32()
-		a.VPCMPGTW(line, thresholds[0], low)
-		a.VPCMPGTW(line.Offset(32), thresholds[1], high)
-		a.VPACKSSWB(high, low, low)
-		a.VPERMQ(operand.U8(0xd8), low, low)
-		a.VPMOVMSKB(low, mask)
-		a.NOTL(mask)
-		a.MOVL(mask, at(hits, 4*i))
+		a.MOVL(lineAtLeast(a, line, thresholds[0], thresholds[1]), at(hits, 4*i))
 	}
 	a.mark(out)
 	a.SHRQ(operand.U8(5), tile) // from lanes to tiles
@@ -177,6 +168,21 @@ func atLeast(a *asm, x, threshold reg.VecVirtual) reg.Register {
 	below := a.vec()
 	a.VPCMPGTW(x, threshold, below)
 	a.VPMOVMSKB(below, mask)
+	a.NOTL(mask)
+	return mask
+}
+
+// lineAtLeast returns, under AVX2, a bit for each lane of a line that reaches its threshold. Those
+// come in two halves.
+func lineAtLeast(a *asm, line operand.Mem, left, right reg.VecVirtual) reg.Register {
+	// Pack the comparisons to a byte a lane. Packing works within halves, which VPERMQ undoes.
+	low, high := a.vec(), a.vec()
+	mask := a.GP32()
+	a.VPCMPGTW(line, left, low)
+	a.VPCMPGTW(line.Offset(32), right, high)
+	a.VPACKSSWB(high, low, low)
+	a.VPERMQ(operand.U8(0xd8), low, low)
+	a.VPMOVMSKB(low, mask)
 	a.NOTL(mask)
 	return mask
 }

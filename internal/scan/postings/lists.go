@@ -20,6 +20,17 @@ func (q *query) listsSuffice() bool {
 	return len(q.terms) == 0 && q.postings <= q.block.rows/visitCost+min(q.K, maxRows)
 }
 
+// listsMostlySuffice reports whether listsSuffice holds for an average row of the block itself. A
+// list of n postings is read by n of the rows.
+func (b *block) listsMostlySuffice() bool {
+	read := 0.0
+	for c := range len(b.starts) - 1 {
+		n := float64(b.starts[c+1] - b.starts[c])
+		read += n * (n - 1)
+	}
+	return b.panelWidth == 0 && read <= float64(b.rows)*float64(b.rows)/visitCost
+}
+
 // visitLists searches the block through the query's lists alone.
 func (s *scanner) visitLists(q *query) {
 	b := s.block

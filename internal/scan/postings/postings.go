@@ -16,6 +16,7 @@
 // vectors and rounded to nearest, and a sum is within productSlack(m) of a multiple of the cosine.
 //
 // Queries for which these bounds rule out too little move on to float64 sums (pairwise.go).
+// A graph under the cosine shares each sum between its two rows (graph.go).
 package postings
 
 import (
