@@ -44,8 +44,9 @@ func (c *Counter) Count(a *Analyzer, tallies []Tally) ([]Tally, error) {
 	c.seen = append(c.seen, make([]sighting, c.Terms.Len()-known)...)
 
 	first := len(tallies)
+	seen := c.seen
 	for _, id := range ids {
-		s := &c.seen[id]
+		s := &seen[id]
 		if at := first + int(s.place); at < len(tallies) && TermOf(tallies[at]) == id {
 			tallies[at]++
 			continue

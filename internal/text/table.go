@@ -93,9 +93,11 @@ func (t *Table) home(k key) uint {
 
 // intern sets ids to those of the terms at spans in text, adding the terms that are new.
 func (t *Table) intern(ids []int32, text []byte, spans []span) {
+	var room [lookupBatch]probe
 	for first := 0; first < len(spans); first += lookupBatch {
 		t.reserve(lookupBatch)
-		t.lookUp(ids[first:], text, spans[first:min(first+lookupBatch, len(spans))], true)
+		batch := spans[first:min(first+lookupBatch, len(spans))]
+		t.lookUp(ids[first:], text, batch, room[:], true)
 	}
 }
 
@@ -107,17 +109,22 @@ func (t *Table) find(ids []int32, text []byte, spans []span) {
 		}
 		return
 	}
+	var room [lookupBatch]probe
 	for first := 0; first < len(spans); first += lookupBatch {
-		t.lookUp(ids[first:], text, spans[first:min(first+lookupBatch, len(spans))], false)
+		batch := spans[first:min(first+lookupBatch, len(spans))]
+		t.lookUp(ids[first:], text, batch, room[:], false)
 	}
 }
 
-// lookUp does one batch of intern, if add is set, or of find.
-func (t *Table) lookUp(ids []int32, text []byte, spans []span, add bool) {
-	var probes [lookupBatch]struct {
-		key  key
-		home uint
-	}
+// probe is a term on its way to a slot.
+type probe struct {
+	key  key
+	home uint
+}
+
+// lookUp does one batch of intern, if add is set, or of find. probes is workspace.
+func (t *Table) lookUp(ids []int32, text []byte, spans []span, probes []probe, add bool) {
+	ids, probes = ids[:len(spans)], probes[:len(spans)]
 	slots := t.slots
 	mask := uint(len(slots) - 1)
 
@@ -126,39 +133,47 @@ func (t *Table) lookUp(ids []int32, text []byte, spans []span, add bool) {
 	loaded := int32(0)
 	for k, s := range spans {
 		size := s.end - s.start
-		termKey := prefix(text[s.start:], size)
+		termKey := prefix(text[s.start:s.start+keyBytes], size)
 		termKey.hi |= uint64(size) << 56
 		if size >= keyBytes {
 			termKey = key{maphash.Bytes(t.seed, text[s.start:s.end]), longTerm}
 		}
-		probes[k].key = termKey
-		probes[k].home = t.home(termKey)
-		loaded += slots[probes[k].home&mask].idPlus
+		home := t.home(termKey) & mask
+		probes[k] = probe{termKey, home}
+		loaded += slots[home].idPlus
 	}
 	ids[0] = loaded
 
-	for k, s := range spans {
-		termKey := probes[k].key
-		at := probes[k].home
-		found := &slots[at&mask]
-		for found.idPlus != 0 {
-			if found.key == termKey && (termKey.hi != longTerm || t.holds(found, text, s)) {
-				break
-			}
-			at++
-			found = &slots[at&mask]
+	for k, p := range probes {
+		// Most terms are short, known, and in their home slot. No key is zero, so an empty
+		// slot does not match.
+		if found := &slots[p.home]; found.key == p.key && p.key.hi != longTerm {
+			ids[k] = found.idPlus - 1
+		} else {
+			ids[k] = t.search(p, text[spans[k].start:spans[k].end], add)
 		}
-		if found.idPlus == 0 && add {
-			t.store(text[s.start:s.end])
-			*found = slot{termKey, int32(t.Len())}
-		}
-		ids[k] = found.idPlus - 1
 	}
 }
 
-// holds reports whether the term in a slot is the one at s in text.
-func (t *Table) holds(found *slot, text []byte, s span) bool {
-	return bytes.Equal(t.Term(int(found.idPlus-1)), text[s.start:s.end])
+// search walks from a term's home to its slot, or to an empty one, which it takes if add is
+// set. It returns the term's ID, or -1.
+func (t *Table) search(p probe, term []byte, add bool) int32 {
+	mask := uint(len(t.slots) - 1)
+	for at := p.home; ; at = (at + 1) & mask {
+		found := &t.slots[at]
+		id := found.idPlus - 1
+		if id < 0 && add {
+			t.store(term)
+			*found = slot{p.key, int32(t.Len())}
+			return found.idPlus - 1
+		}
+		if id < 0 {
+			return -1
+		}
+		if found.key == p.key && (p.key.hi != longTerm || bytes.Equal(t.Term(int(id)), term)) {
+			return id
+		}
+	}
 }
 
 // store gives term the next ID, but no slot.
