@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -10,6 +11,8 @@ import (
 	"log"
 	"net/http"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/highdim-go/highdim"
 )
@@ -45,9 +48,32 @@ func (c *component) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
+// list is an array that is refused as soon as it passes maxItems. As a plain slice, a body full of
+// "{}" would take fifty times its size.
+type list[T any] []T
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (l *list[T]) UnmarshalJSON(text []byte) error {
+	decoder := strictDecoder(bytes.NewReader(text))
+	if start, _ := decoder.Token(); start != json.Delim('[') {
+		return fmt.Errorf("%.40s is not an array", text)
+	}
+	for decoder.More() {
+		if len(*l) == maxItems {
+			return fmt.Errorf("an array has more than %d elements", maxItems)
+		}
+		var v T
+		if err := decoder.Decode(&v); err != nil {
+			return err
+		}
+		*l = append(*l, v)
+	}
+	return nil
+}
+
 type (
-	upsertRequest struct{ Items []item }
-	deleteRequest struct{ Keys []string }
+	upsertRequest struct{ Items list[item] }
+	deleteRequest struct{ Keys list[string] }
 	searchRequest struct {
 		Vector []component
 		K      *int
@@ -86,6 +112,7 @@ func (c *collection) serveUpsert(
 	for _, it := range r.Items {
 		errs = append(errs,
 			inRange("the length of a key", len(it.Key), 1, maxName),
+			checkText(it),
 			inRange("the length of a vector", len(it.Vector), 1, maxWidth),
 			inRange("the size of a payload", len(it.Payload), 0, maxPayload))
 	}
@@ -122,6 +149,15 @@ func (c *collection) serveSearch(
 	}
 	hits, err := c.search(ctx, tenant, r.Vector, k, recall)
 	return searchResponse{hits}, err
+}
+
+// checkText refuses text that is not Unicode. In a key the decoder has put U+FFFD in its place,
+// which would let one key overwrite another. A payload would spoil every answer that showed it.
+func checkText(it item) error {
+	if strings.ContainsRune(it.Key, utf8.RuneError) || !utf8.Valid(it.Payload) {
+		return badInput(fmt.Errorf("the key or the payload of %+.40q is not valid UTF-8", it.Key))
+	}
+	return nil
 }
 
 // badInput returns an error that the client is to blame for, as the library's input errors are.
@@ -163,8 +199,7 @@ func endpoint[In, Out any](serve func(context.Context, string, In) (Out, error))
 // decode reads a body that is one JSON value with no unknown field.
 func decode[T any](body io.Reader) (T, error) {
 	var v T
-	decoder := json.NewDecoder(body)
-	decoder.DisallowUnknownFields()
+	decoder := strictDecoder(body)
 	if err := decoder.Decode(&v); err != nil {
 		return v, badInput(fmt.Errorf("reading the JSON body: %w", err))
 	}
@@ -172,6 +207,12 @@ func decode[T any](body io.Reader) (T, error) {
 		return v, badInput(cmp.Or(err, errors.New("the body goes on after its JSON value")))
 	}
 	return v, nil
+}
+
+func strictDecoder(r io.Reader) *json.Decoder {
+	decoder := json.NewDecoder(r)
+	decoder.DisallowUnknownFields()
+	return decoder
 }
 
 func reply[T any](w http.ResponseWriter, status int, body T) {

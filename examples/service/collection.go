@@ -32,8 +32,11 @@ type collection struct {
 	members   map[string][]int // each tenant's IDs. A list may be appended to, but not edited
 }
 
-// write changes the record, and then the rows with the IDs that edit returns.
-func (c *collection) write(edit func(record) ([]int, error), updateMembers func()) error {
+// write changes the record, then the rows with the IDs that edit returns, and then the tenant's
+// list of IDs.
+func (c *collection) write(
+	tenant string, edit func(record) ([]int, error), editMembers func([]int) []int,
+) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	var ids []int
@@ -47,9 +50,13 @@ func (c *collection) write(edit func(record) ([]int, error), updateMembers func(
 	// The write is durable, so a client that has gone must not cancel the rest.
 	err = c.db.View(onRecord(func(r record) error { return c.replay(context.Background(), r, ids) }))
 	c.behind = errors.Join(c.behind, err)
+	members := editMembers(c.members[tenant]) // it may copy a long list, so searches go on
 	c.membersMu.Lock()
 	defer c.membersMu.Unlock()
-	updateMembers()
+	c.members[tenant] = members
+	if len(members) == 0 {
+		delete(c.members, tenant)
+	}
 	return err
 }
 
@@ -77,7 +84,7 @@ func (c *collection) upsert(tenant string, items []item) error {
 		slices.Sort(ids)
 		return slices.Compact(ids), nil
 	}
-	return c.write(edit, func() { c.members[tenant] = append(c.members[tenant], added...) })
+	return c.write(tenant, edit, func(members []int) []int { return append(members, added...) })
 }
 
 // delete removes those of the keys that the tenant has, and returns their number.
@@ -96,11 +103,11 @@ func (c *collection) delete(tenant string, keys []string) (int, error) {
 		}
 		return ids, nil
 	}
-	err := c.write(edit, func() {
-		if len(gone) > 0 {
-			isGone := func(id int) bool { return gone[id] }
-			c.members[tenant] = slices.DeleteFunc(slices.Clone(c.members[tenant]), isGone)
+	err := c.write(tenant, edit, func(members []int) []int {
+		if len(gone) == 0 {
+			return members
 		}
+		return slices.DeleteFunc(slices.Clone(members), func(id int) bool { return gone[id] })
 	})
 	return len(gone), err
 }

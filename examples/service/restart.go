@@ -39,8 +39,8 @@ func openCollection(ctx context.Context, dir string) (*collection, error) {
 	return c, nil
 }
 
-// restore opens the saved index and replays what it lacks. If the file is missing, damaged or not
-// of this record, it replays everything.
+// restore opens the saved index and replays what it lacks. If the file is missing or damaged, or
+// then has another number of rows than the record, it replays everything.
 func (c *collection) restore(ctx context.Context, r record) error {
 	members, total, err := r.members()
 	if err != nil {
