@@ -102,16 +102,8 @@ func BenchmarkPoints(b *testing.B) {
 // BenchmarkSubset searches lists of IDs among 500,000 × 300, beside all the rows.
 func BenchmarkSubset(b *testing.B) {
 	const rows, cols = 500_000, 300
-	ix, queries := newIndex(
-		b,
-		similarity.Cosine{},
-		uniform(b, 1, rows, cols),
-	), uniform(
-		b,
-		2,
-		100,
-		cols,
-	)
+	ix := newIndex(b, similarity.Cosine{}, uniform(b, 1, rows, cols))
+	queries := uniform(b, 2, 100, cols)
 	timeSearches(b, "all", ix, queries)
 	shuffled := testkit.Rand(3).Perm(rows)
 	for _, n := range []int{rows / 1000, rows / 100, rows / 10, rows / 2, rows} {
@@ -122,16 +114,8 @@ func BenchmarkSubset(b *testing.B) {
 // BenchmarkFilter searches under filters that allow one row in so many, beside none.
 func BenchmarkFilter(b *testing.B) {
 	for _, cols := range []int{300, 3} {
-		ix, queries := newIndex(
-			b,
-			similarity.L2{},
-			uniform(b, 1, 500_000, cols),
-		), uniform(
-			b,
-			2,
-			100,
-			cols,
-		)
+		ix := newIndex(b, similarity.L2{}, uniform(b, 1, 500_000, cols))
+		queries := uniform(b, 2, 100, cols)
 		timeSearches(b, fmt.Sprintf("%d columns, none", cols), ix, queries)
 		for _, share := range []int{2, 30, 1000, 100_000} {
 			filter := nn.WithFilter(func(id int) bool { return id%share == 0 })
@@ -143,16 +127,8 @@ func BenchmarkFilter(b *testing.B) {
 // BenchmarkOpen opens 500,000 × 300 from the page cache, and searches it there and in memory.
 func BenchmarkOpen(b *testing.B) {
 	const rows, cols = 500_000, 300
-	ix, queries := newIndex(
-		b,
-		similarity.Cosine{},
-		uniform(b, 1, rows, cols),
-	), uniform(
-		b,
-		2,
-		100,
-		cols,
-	)
+	ix := newIndex(b, similarity.Cosine{}, uniform(b, 1, rows, cols))
+	queries := uniform(b, 2, 100, cols)
 	path := filepath.Join(b.TempDir(), "index")
 	require.NoError(b, ix.SaveFile(b.Context(), path))
 	for name, opts := range map[string][]nn.OpenOption{

@@ -9,6 +9,7 @@ import (
 	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
+	"github.com/highdim-go/highdim/internal/memory"
 )
 
 // Change is a new snapshot and how it came about. Segments that were there before keep
@@ -164,7 +165,12 @@ func (s *Snapshot) emptied() *Snapshot {
 
 // Extract returns a store of copies of some rows, which are in order of ID.
 func (s *Snapshot) Extract(ctx context.Context, p Policy, places []Place) (Change, error) {
-	built, err := s.gatherAll(ctx, runsOf(s.Segments, places), p.SegmentBytes)
+	runs := runsOf(s.Segments, places)
+	// A store that lies in a file may be larger than the memory.
+	if err := memory.FitsBytes("a copy of the rows", float64(bytesOf(runs))); err != nil {
+		return Change{}, err
+	}
+	built, err := s.gatherAll(ctx, runs, p.SegmentBytes)
 	if err != nil {
 		return Change{}, err
 	}

@@ -40,13 +40,19 @@ func runsOf(segments []*Segment, places []Place) []Run {
 	return runs
 }
 
-// cutRuns divides runs into lists of at most maxBytes each, or of one row if that is larger.
-// The lists are about equal, so that none is small enough to be merged again at once.
-func cutRuns(runs []Run, maxBytes int) [][]Run {
-	total := int64(0)
+// bytesOf returns about the memory of a copy of the runs.
+func bytesOf(runs []Run) int64 {
+	var total int64
 	for _, r := range runs {
 		total += int64(r.From.Bytes(r.Lo, r.Hi))
 	}
+	return total
+}
+
+// cutRuns divides runs into lists of at most maxBytes each, or of one row if that is larger.
+// The lists are about equal, so that none is small enough to be merged again at once.
+func cutRuns(runs []Run, maxBytes int) [][]Run {
+	total := bytesOf(runs)
 	target := int(total/(total/int64(maxBytes)+1)) + 1
 	var lists [][]Run
 	room, at := 0, 0

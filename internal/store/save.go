@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/format"
-	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -171,25 +169,21 @@ func (s *Snapshot) Verify(ctx context.Context) error {
 // hasRepeatedID reports whether two live rows have one ID.
 //
 // IDs that are hashes make every segment overlap every other, and looking each ID up in all of them
-// would take quadratic time. So an ID is looked up only if a Bloom filter has its bit already.
+// would take quadratic time. So an ID is looked up only if it may have been seen.
 func (s *Snapshot) hasRepeatedID() bool {
 	if !s.overlap(s.byFirstID(s.everySegment())) {
 		return false
 	}
-	const bitsPerRow = 32
-	filter := make([]uint64, s.Live/(64/bitsPerRow)+1)
+	seen := newBloom(s.Live)
 	for i, seg := range s.Segments {
 		for slot, id := range seg.IDs {
 			if !s.Alive(i, slot) {
 				continue
 			}
-			// Fibonacci hashing, under which consecutive IDs do not collide.
-			at, _ := bits.Mul64(uint64(id)*kernel.Gamma, 64*uint64(len(filter)))
-			word, bit := &filter[at/64], uint64(1)<<(at%64)
-			if *word&bit != 0 && s.Find(id) != PlaceOf(i, slot) {
+			if seen.mayHave(id) && s.Find(id) != PlaceOf(i, slot) {
 				return true
 			}
-			*word |= bit
+			seen.add(id)
 		}
 	}
 	return false

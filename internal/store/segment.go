@@ -31,10 +31,14 @@ type Segment struct {
 	// directory[b] up to directory[b+1].
 	directory []int32
 	shift     uint
+
+	// Where most IDs of the range are absent, as when IDs are hashes, other segments share the range.
+	// This then turns most lookups away at once. Otherwise it is nil.
+	present bloom
 }
 
 // rowOverhead is about what a row takes beside its values: an ID, a size, and its share of
-// the directory and of a search structure.
+// the directory, the filter and a search structure.
 const rowOverhead = 32
 
 // maxGaps is the most gaps among a segment's IDs that need no directory.
@@ -98,11 +102,17 @@ func (seg *Segment) indexIDs() {
 	for b := 1; b < len(seg.directory); b++ {
 		seg.directory[b] += seg.directory[b-1]
 	}
+	if span/2 > n {
+		seg.present = newBloom(n)
+		for _, id := range seg.IDs {
+			seg.present.add(id)
+		}
+	}
 }
 
 // slotOf returns the slot that has an ID, whether or not its row has been removed.
 func (seg *Segment) slotOf(id int) (slot int, ok bool) {
-	if id < seg.first || id > seg.last {
+	if id < seg.first || id > seg.last || seg.present != nil && !seg.present.mayHave(id) {
 		return 0, false
 	}
 	offset := id - seg.first
