@@ -259,7 +259,7 @@ func TestAnIndexLargerThanTheMemoryLimitStaysInItsFile(t *testing.T) {
 	ctx, rng := t.Context(), testkit.Rand(1)
 	inMemory := newIndex(t, similarity.Cosine{}, testkit.Gaussian(rng, rows, cols))
 	ix := open(t, savedFile(t, inMemory))
-	queries, ids := testkit.Gaussian(rng, 16, cols), rng.Perm(rows)
+	queries, ids := testkit.Gaussian(rng, 128, cols), rng.Perm(rows)
 	sixth := nn.WithIDs(ids[:rows/6])
 	want, err := inMemory.SearchBatch(ctx, queries, 3, sixth)
 	require.NoError(t, err)

@@ -108,6 +108,15 @@ func BenchmarkSubset(b *testing.B) {
 	shuffled := testkit.Rand(3).Perm(rows)
 	for _, n := range []int{rows / 1000, rows / 100, rows / 10, rows / 2, rows} {
 		timeSearches(b, fmt.Sprintf("%d IDs", n), ix, queries, nn.WithIDs(shuffled[:n]))
+		for _, size := range []int{15, 16, 127, 128} { // around those at which a subset is indexed
+			batch := uniform(b, 2, size, cols)
+			b.Run(fmt.Sprintf("%d IDs, batch of %d", n, size), func(b *testing.B) {
+				for b.Loop() {
+					_, err := ix.SearchBatch(b.Context(), batch, 10, nn.WithIDs(shuffled[:n]))
+					require.NoError(b, err)
+				}
+			})
+		}
 	}
 }
 

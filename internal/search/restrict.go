@@ -15,6 +15,10 @@ import (
 // both.
 const extractQueries, extractShare = 16, 6
 
+// Indexing more than one row in smallShare takes longer than it saves, unless the batch has
+// longBatch queries. nn's BenchmarkSubset sets these too.
+const smallShare, longBatch = 64, 128
+
 // The copy only saves time, so extractsInLimit of them must fit the memory limit. A sixth of an
 // index that is open on a file may be more than all the memory.
 const extractsInLimit = 8
@@ -45,7 +49,8 @@ func (b *Batch) restrict(ctx context.Context) error {
 	if allowed.Len() > rows.Live/extractShare {
 		return nil
 	}
-	if allowed.Bytes(rows) > memory.Limit()/extractsInLimit {
+	repaid := allowed.Len() <= rows.Live/smallShare || b.Len() >= longBatch
+	if !repaid || allowed.Bytes(rows) > memory.Limit()/extractsInLimit {
 		b.subset = allowed
 		b.req.Filter = nil
 		return nil

@@ -37,8 +37,8 @@ const (
 )
 
 // Suits reports whether a search of a tree would meet so few of the rows that it beats a scan of
-// their bytes. Each column makes it meet about three times as many. nn's BenchmarkPoints shows
-// where the two cross.
+// their bytes. Each column makes it meet about three times as many. nn's BenchmarkPoints times
+// the tree.
 func Suits(kind metric.Kind, rows, cols int) bool {
 	if cols > MaxCols || kind.UsesMinima() && cols > maxJaccardCols {
 		return false
