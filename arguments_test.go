@@ -236,6 +236,16 @@ func TestMethodsOfZeroValuesDoNotPanic(t *testing.T) {
 	}
 }
 
+// A constructor that fails returns nil, on which a caller may still have deferred Close.
+func TestMethodsOfNilIndexesDoNotPanic(t *testing.T) {
+	c := newCaller(t)
+	for _, zero := range publicTypes {
+		if typ := reflect.TypeOf(zero); strings.HasSuffix(typ.Name(), "Index") {
+			c.varyMethods("a nil", reflect.Zero(reflect.PointerTo(typ)))
+		}
+	}
+}
+
 func TestTheListsOfPublicNamesAreComplete(t *testing.T) {
 	lists := string(must(os.ReadFile("names_test.go")))
 	for _, pkg := range publicPackages {

@@ -207,7 +207,7 @@ func TestOneEntryAmongABillionColumns(t *testing.T) {
 }
 
 func TestBothIndexesHaveEveryMethodOfTheExactOne(t *testing.T) {
-	for _, h := range []any{lsh.HyperplaneIndex{}, lsh.MinHashIndex{}} {
+	for _, h := range []any{new(lsh.HyperplaneIndex), new(lsh.MinHashIndex)} {
 		for want, exact := range reflect.ValueOf(new(nn.Index)).Methods() {
 			got := reflect.ValueOf(h).MethodByName(want.Name)
 			require.True(t, got.IsValid(), "%T lacks %s", h, want.Name)
@@ -225,7 +225,7 @@ func TestUnusableIndexesGiveErrors(t *testing.T) {
 	for _, err := range []error{
 		errorOf(new(lsh.HyperplaneIndex).Hashes(ctx, x)),
 		errorOf(new(lsh.MinHashIndex).Add(ctx, x)),
-		errorOf(lsh.MeasureRecall(ctx, lsh.HyperplaneIndex{}, exact, x, 1)),
+		errorOf(lsh.MeasureRecall(ctx, new(lsh.HyperplaneIndex), exact, x, 1)),
 		errorOf(lsh.MeasureRecall(ctx, (*lsh.MinHashIndex)(nil), exact, x, 1)),
 		errorOf(lsh.MeasureRecall(ctx, exact, (*lsh.HyperplaneIndex)(nil), x, 1)),
 		errorOf(lsh.LoadMinHashIndex(ctx, (*bytes.Buffer)(nil))),
