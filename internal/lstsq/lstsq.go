@@ -44,6 +44,9 @@ func Solve(
 }
 
 // SolveSketch fits a sketch of the design d, as design.Sketch returns it.
+//
+// The columns were shifted before they were sketched, so the small design cannot choose a
+// shift. It is told of d's instead, to restore the intercept and to judge what is rounding.
 func SolveSketch(
 	ctx context.Context, d *design.Design, sketch linalg.Dense, s problem.Settings,
 ) (problem.Result, error) {
@@ -62,6 +65,8 @@ func SolveSketch(
 	return solve(ctx, design.Split(sketch, width), s)
 }
 
+// solve is the part that every route shares. Empty columns go first, since the choice of a
+// method must see the real width: a hashed text matrix has a million columns and uses few.
 func solve(ctx context.Context, d *design.Design, s problem.Settings) (problem.Result, error) {
 	if err := memory.Fits("the coefficients", d.X.Cols, d.Y.Cols, 8); err != nil {
 		return problem.Result{}, err

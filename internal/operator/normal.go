@@ -114,6 +114,8 @@ func (n *Normal) weight(i int) float64 {
 
 // sweep gives each part the vector v, or zeros for nil, has visit add up its rows, and sets
 // dst to the parts' sums.
+//
+// The parts are added in their order, so the bits do not depend on the workers.
 func (n *Normal) sweep(ctx context.Context, dst, v []float64, visit func(p *part)) (Totals, error) {
 	err := parallel.For(ctx, len(n.parts), func(_, k int) error {
 		p := &n.parts[k]
@@ -148,6 +150,8 @@ func (n *Normal) sweep(ctx context.Context, dst, v []float64, visit func(p *part
 }
 
 // Mul sets dst to Xᵀ·W·t for t = X·v + constant, and returns Σ wᵢ·tᵢ.
+//
+// The constant lets a caller centre the columns, as −meansᵀ·v.
 func (n *Normal) Mul(ctx context.Context, dst, v []float64, constant float64) (float64, error) {
 	totals, err := n.sweep(ctx, dst, v, func(p *part) {
 		if n.pairs {
@@ -159,6 +163,7 @@ func (n *Normal) Mul(ctx context.Context, dst, v []float64, constant float64) (f
 	return totals.Sum, err
 }
 
+// mulValues adds wᵢ·tᵢ times each of a part's rows to its sums, and returns Σ wᵢ·tᵢ.
 func (n *Normal) mulValues(p *part, constant float64) (sum float64) {
 	columns := p.columns
 	for i := p.lo; i < p.hi; i++ {

@@ -21,6 +21,10 @@ import (
 // Accumulator always carries a column of ones, so that the intercept can be chosen afterwards.
 // Rows wait until they fill a leaf, so the bits do not depend on how they arrive. A call that
 // fails changes nothing, as it works on a copy of the cascade. The zero value is empty.
+//
+// Its triangle R is that of √weight·[1, x − s, y − t]. RᵀR is the rows' Gram matrix,
+// which adds up over blocks and machines, but R has only the square root of its condition
+// number.
 type Accumulator struct {
 	started   bool // whether cols is fixed
 	cols      int
@@ -54,6 +58,9 @@ func (a *Accumulator) checkWidth(what string, cols int) error {
 }
 
 // Add takes rows. Of the options it takes only weights.
+//
+// Everything that can fail comes before the first assignment to a. A row costs O(d) while it
+// waits and O(d²) in its leaf, and a call that completes a leaf copies the cascade, in O(d²).
 func (a *Accumulator) Add(
 	ctx context.Context, x matrix.Matrix, y linalg.Dense, o problem.Options,
 ) error {
@@ -104,6 +111,7 @@ func (a *Accumulator) Add(
 	return nil
 }
 
+// errTooLong is for a triangle that has overflowed, although each of its values was checked.
 func errTooLong() error { return problem.OutOfRange("a column's length") }
 
 // checkMagnitudes refuses values that would overflow while they wait for a leaf, when it
@@ -129,6 +137,9 @@ func checkMagnitudes(ctx context.Context, d *design.Design) error {
 }
 
 // total returns a new triangle of all the rows, if there are any.
+//
+// The waiting rows go in as a short leaf. That happens on a copy, so later rows still fill the
+// same leaves as if nobody had asked.
 func (a *Accumulator) total(ctx context.Context) (triangle.Triangle, error) {
 	done := a.done.Clone()
 	if a.waiting.len() > 0 {
@@ -144,6 +155,9 @@ func (a *Accumulator) total(ctx context.Context) (triangle.Triangle, error) {
 }
 
 // Merge adds other's rows.
+//
+// All of other becomes one triangle, which goes in like a leaf. It is made before a changes, so
+// other may be a itself.
 func (a *Accumulator) Merge(ctx context.Context, other *Accumulator) error {
 	if err := ctx.Err(); err != nil || !other.started {
 		return err
@@ -173,6 +187,8 @@ func (a *Accumulator) Merge(ctx context.Context, other *Accumulator) error {
 }
 
 // Fit factors and solves the rows so far. It takes every option but weights.
+//
+// The rows are gone, so nothing refines the answer: it has the errors of plain Householder QR.
 func (a *Accumulator) Fit(ctx context.Context, o problem.Options) (*factor.Fit, error) {
 	s, err := o.Settings()
 	if err != nil {

@@ -40,6 +40,9 @@ func savedParts(t *triangle.Triangle) [][]float64 {
 }
 
 // Marshal returns the saved form.
+//
+// It holds one triangle and no waiting rows, so its size does not depend on how many rows there
+// were.
 func (a *Accumulator) Marshal() ([]byte, error) {
 	ctx := context.Background()
 	t, err := a.total(ctx)
@@ -71,6 +74,9 @@ func (a *Accumulator) Marshal() ([]byte, error) {
 }
 
 // Unmarshal replaces a by a saved accumulator.
+//
+// a changes only once the checksum has been verified. A right checksum proves nothing about the
+// values, so they are checked too.
 func (a *Accumulator) Unmarshal(data []byte) error {
 	ctx := context.Background()
 	unread := bytes.NewReader(data)
@@ -116,6 +122,9 @@ func (a *Accumulator) Unmarshal(data []byte) error {
 }
 
 // check refuses a header that is impossible, or does not fit the number of bytes after it.
+//
+// The limits on Cols and Rows keep the arithmetic here, and later sums of rows, from
+// overflowing.
 func (h header) check(bytesLeft int) error {
 	const checksumBytes = 4
 	if h.Version < plainVersion || h.Version > weightedVersion {

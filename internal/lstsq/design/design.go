@@ -19,6 +19,11 @@ import (
 
 // Design stands for diag(Roots)·([1 X Y] − Shift). Its columns before Y's are the predictors,
 // written A in the comments.
+//
+// Weighted least squares is ordinary least squares on rows that are multiplied by the roots of
+// their weights. With the ones among the predictors, subtracting a constant from a column
+// leaves their span as it is. So every method can solve the plain problem min ‖y − A·x‖,
+// and know of neither.
 type Design struct {
 	X     matrix.Matrix // its values need not have been checked
 	Y     linalg.Dense  // the targets, perhaps none
@@ -147,6 +152,8 @@ func (d *Design) Observations() int64 {
 }
 
 // Slice returns the design of rows [lo, hi).
+//
+// It shares d's storage, shift and progress.
 func (d *Design) Slice(lo, hi int) Design {
 	part := *d
 	part.X = d.X.Slice(lo, hi)
@@ -158,6 +165,8 @@ func (d *Design) Slice(lo, hi int) Design {
 }
 
 // OneTarget returns the design with only the given target.
+//
+// The shift has an entry for each target after the predictors', so it is cut down too.
 func (d *Design) OneTarget(target int) *Design {
 	one := *d
 	one.Y = d.Y.Slice(0, d.Y.Rows, target, target+1)
@@ -170,6 +179,9 @@ func (d *Design) OneTarget(target int) *Design {
 
 // ExplainNonFinite returns the error for a NaN or Inf that a pass has produced: the place of
 // one in X or, failing that, an overflow.
+//
+// Methods do not look for such values first, as that would be a pass of its own. Any of them
+// spoils a sum, even in a row of weight 0.
 func (d *Design) ExplainNonFinite(ctx context.Context) error {
 	if err := d.X.CheckFinite(ctx, "x"); err != nil {
 		return err

@@ -18,6 +18,9 @@ type Kept struct {
 
 // DropEmptyColumns removes the columns without entries from a sparse design that has many,
 // as they would cost as much as the others. The design has no shift yet.
+//
+// An empty column has the coefficient 0 under a ridge and in the answer of least norm, and no
+// effect on leverage. Only the indices are copied.
 func (d *Design) DropEmptyColumns(ctx context.Context) (Kept, error) {
 	x := d.X
 	// With few columns, counting them would take a good share of the whole fit.

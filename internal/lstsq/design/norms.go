@@ -37,6 +37,9 @@ func (m *RowMap) Square(ctx context.Context) error {
 
 // RowNorms sets dst to the squared lengths of the rows of A·W, which it never holds whole.
 // If W has a column, NaN and Inf in a row reach its entry.
+//
+// A dense row costs d·rank multiply-adds, or half of that if W is triangular. A sparse one
+// costs rank for each entry, or after Square the square of its number of entries.
 func (d *Design) RowNorms(ctx context.Context, m *RowMap, dst []float64) error {
 	// The comparisons leverage/exact-tall and leverage/exact-medium set these sizes. A run is
 	// whole tiles of rows that stay in the first-level cache, or enough of them to repay

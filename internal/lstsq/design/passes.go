@@ -52,6 +52,9 @@ func LeafRows(width int) int {
 
 // EvenLeaves shortens leaves of the given size so that two or four workers can share the
 // rows equally.
+//
+// It goes by those fixed numbers and not by the workers there are, since the cut affects
+// rounding.
 func EvenLeaves(rows, size int) int {
 	leaves := linalg.CeilDiv(rows, size)
 	if leaves <= 1 {
@@ -78,6 +81,9 @@ type Pass[T any] struct {
 
 // Run makes the pass. Workers that have no leaf, or no room for a T, are lent to the others
 // through the context.
+//
+// A T can be a d × d matrix, so with thousands of columns memory and not the processors limits
+// how many leaves run at once. Each leaf then shares out its own products.
 func (p Pass[T]) Run(ctx context.Context) error {
 	const (
 		roomValues  = 32 << 20 // for the parts that are being summed
@@ -109,6 +115,8 @@ type LeafSum func(ctx context.Context, leaf *Design, sum linalg.Dense, w *Scratc
 
 // SumLeaves returns the rows × cols matrix that add makes from all the leaves, each of at
 // most the given size, starting from zeros.
+//
+// Sums within a leaf and then over the leaves also round less than one long sum.
 func (d *Design) SumLeaves(
 	ctx context.Context, size, rows, cols int, add LeafSum,
 ) (linalg.Dense, error) {

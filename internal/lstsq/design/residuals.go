@@ -22,6 +22,10 @@ func (g Gradients) Squares(l int) float64 { return g.sums.Row(l)[g.sums.Cols-1] 
 
 // Gradients makes one pass over the design, for the residuals r = y − A·z, where z is row l
 // of coef and y is target l. In a design without targets, y is zero.
+//
+// Aᵀ·r is the direction of steepest descent of ‖r‖², and is zero at a minimizer. Each
+// row gives its residual and is at once added back with that weight, so r is never stored and A
+// is read once.
 func (d *Design) Gradients(ctx context.Context, coef linalg.Dense) (Gradients, error) {
 	const (
 		leafEntries = 1 << 19 // repay a leaf's own sums; set by the comparison lstsq/sparse
@@ -89,11 +93,15 @@ type twiceSums struct {
 	squares   float64
 }
 
+// newTwiceSums returns the sums of no rows.
 func newTwiceSums(width int) twiceSums {
 	return twiceSums{high: make([]float64, width), low: make([]float64, width)}
 }
 
 // add takes in the rows of a, with the residual r = y − a·z in twice the precision.
+//
+// Near a minimizer the terms of Aᵀ·r cancel almost wholly, so both r and the sums are kept
+// as a high and a low part (Ogita, Rump and Oishi, 2005).
 func (s *twiceSums) add(a, y linalg.Dense, z []float64) {
 	squares := 0.0
 	for i := range a.Rows {
@@ -158,6 +166,9 @@ func (d *Design) Residuals(ctx context.Context, coef, dst []float64) error {
 
 // AreZero tells columns of zeros from columns whose squares underflowed. It reports whether
 // a magnified mixture of the predictors whose length came out as 0 is zero in every row.
+//
+// A value of 1e-200 has a square of 0, so a Gram matrix cannot see its column. Taking that for
+// empty would lose a real predictor. Times 2⁶⁰⁰, it shows.
 func (d *Design) AreZero(ctx context.Context, lengths []float64) (bool, error) {
 	mixture := linalg.New(1, len(lengths))
 	for j, length := range lengths {

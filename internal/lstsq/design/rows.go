@@ -77,6 +77,9 @@ func (d *Design) adjust(part linalg.Dense, i0, j0 int) {
 }
 
 // Predictors is Dense that keeps a sparse design sparse.
+//
+// The ones and the shifted columns become stored entries of every row. A shifted column was
+// nearly full already, so that adds little.
 func (d *Design) Predictors(lo, hi int, w *Scratch) matrix.Matrix {
 	if d.X.Form != matrix.Sparse {
 		return d.Dense(lo, hi, w).Matrix()
@@ -133,6 +136,9 @@ func (d *Design) sparseRow(i int, shifted, ind []int, val []float64) int {
 }
 
 // EachRun calls use on the predictors and the targets of a few rows at a time, in order.
+//
+// A run is short enough to be still in the first-level cache when use reads it, and long enough
+// to repay the call.
 func (d *Design) EachRun(
 	ctx context.Context, w *Scratch, use func(a *matrix.Matrix, y linalg.Dense),
 ) error {
@@ -153,6 +159,9 @@ func (d *Design) EachRun(
 // EachBlock loads so many rows at a time into a block, and calls use on it. After each call,
 // the length of what the block has in each target's column is added, in quadrature, to that
 // target's entry of norms.
+//
+// After reflections, what remains in a target's column is its part of the residual. After a
+// Gram product it is the target itself, whose size shows whether squaring was safe.
 func (d *Design) EachBlock(
 	ctx context.Context, w *Scratch, rows int, norms []float64, use func(*linalg.Block) error,
 ) error {

@@ -111,6 +111,8 @@ func (d *Design) Sketch(sketched linalg.Dense, sketch SketchFunc) (linalg.Dense,
 }
 
 // copyColumns sets dst to the listed columns of the design, shifted but not weighted.
+//
+// The list counts the design's columns: the ones if there are any, X's, and then the targets.
 func (d *Design) copyColumns(dst linalg.Dense, list []int) {
 	width := d.Width()
 	var buf []float64
@@ -133,6 +135,7 @@ func (d *Design) copyColumns(dst linalg.Dense, list []int) {
 	}
 }
 
+// valueAt returns a row's value in column j, which a sparse row may not store.
 func valueAt(row matrix.Row, j int) float64 {
 	if !row.Sparse {
 		return row.Val[j]
@@ -145,6 +148,9 @@ func valueAt(row matrix.Row, j int) float64 {
 
 // RoundingOf returns how far, as a root mean square, rounding alone may have moved values
 // near the given shift: three units in the last place, or 0 for no shift.
+//
+// One rounding moves a value by at most half a unit, so this allows for a value that took
+// several steps to compute. Whole numbers near 1.7e15, four units apart, count as different.
 func RoundingOf(shift float64) float64 {
 	if shift == 0 {
 		return 0

@@ -54,6 +54,7 @@ func (d *Design) Transpose(ctx context.Context) (matrix.Matrix, []float64, error
 	return t.Matrix(), lengths, err
 }
 
+// transposeSparse forms A first, as the ones and a shift change which entries there are.
 func (d *Design) transposeSparse(ctx context.Context) (matrix.Matrix, []float64, error) {
 	// A and its transpose, with their indices.
 	if err := memory.Fits("a transposed copy", d.X.Entries()+d.X.Rows, 32); err != nil {

@@ -25,6 +25,10 @@ type cholesky struct {
 
 // factorGram uses up what gramOf returned. It declines if that may have overflowed or
 // underflowed, or has no basis.
+//
+// A ridge adds to the diagonal. The columns keep their order, without pivoting, which would
+// cost the blocked products their speed. The targets' columns ride along and come out as
+// Qᵀ·y.
 func factorGram(
 	ctx context.Context, gram linalg.Dense, shift []float64, s problem.Settings,
 ) (*cholesky, error) {
@@ -82,6 +86,10 @@ func (ch *cholesky) addFitOf(x []float64, j int) { ch.AddSolution(x, ch.columns.
 
 // confirmDependent sets the factor's dependent columns, and declines unless the data bear
 // them out. The design has no targets.
+//
+// A Gram matrix tells distances only down to about 3e-6, and the tolerance is far below that.
+// So each suspect is fitted to the basis like a target, with refinement, which measures its
+// distance in the data.
 func (ch *cholesky) confirmDependent(
 	ctx context.Context, d *design.Design, tolerance float64,
 ) error {
@@ -154,6 +162,9 @@ type residualNorms struct{ before, after []float64 }
 
 // refine corrects each row of coef until another correction would be lost in rounding. It
 // declines if that takes too many passes.
+//
+// A row is done if the next correction is predicted to be lost in rounding, which saves a pass,
+// or if the last was no larger than rounding errors in the gradient would make it.
 func (ch *cholesky) refine(
 	ctx context.Context, d *design.Design, coef linalg.Dense, ridge float64,
 ) (residualNorms, error) {

@@ -64,6 +64,8 @@ func (c Costs) passes(n, vectors float64) float64 {
 	return n * (c.read + vectors*c.vector)
 }
 
+// gramPays reports whether the Gram matrix and one refining pass cost less than QR, as they do
+// from about 30 dense columns on.
 func (c Costs) gramPays() bool { return c.Width > 0 && c.Gram()+c.passes(1, c.Targets) < c.QR }
 
 // gramLimit returns the largest norm of the scaled factor's inverse at which the Gram matrix

@@ -18,6 +18,10 @@ import (
 
 // Fit tries the methods that promise to be cheaper than QR, each of which declines if it
 // cannot vouch for its answer, and then QR. It leaves the design with the fit's shift.
+//
+// For n rows, the Gram matrix takes n·d² flops and QR twice that, at a lower rate. But the
+// Gram matrix has the square of the design's condition number, which is known only once it has
+// been formed. So it is tried first, and the time is lost if it declines.
 func Fit(ctx context.Context, d *design.Design, s problem.Settings) (*factor.Fit, error) {
 	if d.X.Rows < d.Width() && s.Ridge == 0 {
 		return fitTrapezoid(ctx, d, s)
@@ -42,6 +46,9 @@ func Fit(ctx context.Context, d *design.Design, s problem.Settings) (*factor.Fit
 }
 
 // Fits checks the room for the few triangles that a fit holds at a time.
+//
+// Those are the total, a leaf's part, the columns as they are scaled and pivoted, R and its
+// inverse.
 func Fits(width, targets int, s problem.Settings) error {
 	copies := 6.0
 	if s.ExactFactor { // which is then inverted and packed

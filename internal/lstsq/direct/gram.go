@@ -15,6 +15,10 @@ import (
 // coefficients against the data, which makes them as accurate as QR's. Columns that look
 // dependent are fitted in the same way, and count as dependent only if their residuals in
 // the data say so.
+//
+// With RᵀR = AᵀA to rounding, each correction is R⁻¹·R⁻ᵀ·Aᵀ·r for the true
+// residual r. It leaves a share of about ε·cond² of the error, so while that is well below 1
+// the answer ends as accurate as r is: the corrected seminormal equations (Björck, 1987).
 func fitGram(
 	ctx context.Context, d *design.Design, s problem.Settings, c Costs,
 ) (*factor.Fit, error) {
@@ -78,6 +82,7 @@ func addDenseLeaf(
 	})
 }
 
+// addSparseLeaf takes time in the square of each row's number of entries, whatever the width.
 func addSparseLeaf(
 	ctx context.Context, leaf *design.Design, gram linalg.Dense, w *design.Scratch,
 ) error {
@@ -112,6 +117,9 @@ func probeRows(width int) int { return 2*width + 200 }
 
 // probe factors evenly spaced rows, and declines if the Gram matrix would be of no use. A
 // wrong answer costs only time.
+//
+// A sample can miss the few rows that make a column independent, so its limits are looser than
+// those for the whole.
 func probe(ctx context.Context, d *design.Design, s problem.Settings, c Costs) error {
 	w := design.Scratches.Get()
 	defer design.Scratches.Put(w)

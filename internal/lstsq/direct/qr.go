@@ -46,6 +46,9 @@ func fitQR(
 // polish refines QR's answer with residuals in twice the working precision (Björck, 1967),
 // which leaves little but the error of rounding the coefficients. A correction has an error
 // of about cond·ε times its size, so one is usually enough.
+//
+// In working precision a correction would be no better than the answer, since the error of a
+// problem with a large residual comes from rounding Aᵀ·r.
 func polish(
 	ctx context.Context, d *design.Design, fit *factor.Fit, target int, ridge float64, c Costs,
 ) error {
@@ -75,6 +78,9 @@ func polish(
 
 // fitTrapezoid factors a design with fewer rows than predictors as it is, since its triangle
 // would be larger.
+//
+// It makes the design dense, n × d, and pivots among all its columns. That is blind to their
+// lengths, and so serves where the dual declines.
 func fitTrapezoid(ctx context.Context, d *design.Design, s problem.Settings) (*factor.Fit, error) {
 	const copies = 4
 	width := d.Width()

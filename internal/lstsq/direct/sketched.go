@@ -89,6 +89,10 @@ func triangleOfSketch(ctx context.Context, d *design.Design, rows int) (triangle
 
 // confirmRank declines unless a random mixture of the sketch's null vectors is null in the
 // data too.
+//
+// A sketch can lose a direction but not invent one, so full rank needs no check. One mixture
+// stands for all the null vectors, as independent shares make it unlikely that their errors
+// cancel.
 func confirmRank(
 	ctx context.Context, d *design.Design, f *factor.Factor, s problem.Settings,
 ) error {
@@ -134,6 +138,9 @@ type iteration struct {
 }
 
 // run returns the residual norm once x has become backward stable.
+//
+// The first round leaves a small forward error, and it takes the second to make the backward
+// error small too.
 func (it *iteration) run(ctx context.Context) (float64, error) {
 	const leastRounds, mostRounds = 2, 6
 	for round := 0; ; round++ {
@@ -176,6 +183,10 @@ func (it *iteration) gradient(
 // correct solves the preconditioned normal equations for a gradient by conjugate gradients,
 // as far as rounding allows. It declines if they converge too slowly for the sketch to be a
 // fair one.
+//
+// With the sketch's R, the equations are (A·R⁻¹)ᵀ·(A·R⁻¹)·u = R⁻ᵀ·gradient,
+// and the correction is R⁻¹·u. Their condition number is about 4, whatever A's is. Each
+// step is one pass over the design.
 func (it *iteration) correct(ctx context.Context, gradient []float64, residual float64) error {
 	const mostSteps = 60
 	f := it.sketch

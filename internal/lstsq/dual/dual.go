@@ -74,6 +74,9 @@ func New(ctx context.Context, d *design.Design, ridge float64) (*Wide, error) {
 
 // condLimit returns the largest condition number at which to trust a factor of the transpose
 // in the caller's units.
+//
+// Up to 1e6 the dual is as accurate as the other methods. Beyond that it is used only for want
+// of them, and its refinement must still show a small backward error.
 func (w *Wide) condLimit() float64 {
 	if w.lastResort {
 		return 1e12
@@ -82,6 +85,9 @@ func (w *Wide) condLimit() float64 {
 }
 
 // factorScaled returns the factor of A·diag(scales)²·Aᵀ + ridge.
+//
+// Scaling A's columns is weighting the rows of its transpose. The factor's columns stand for
+// A's rows, so none of them is an intercept or has a shift.
 func (w *Wide) factorScaled(
 	ctx context.Context, scales []float64, s problem.Settings,
 ) (*factor.Factor, error) {
@@ -113,6 +119,9 @@ func (w *Wide) unitScales() []float64 {
 // design's, and its row space the design's column space.
 //
 // It declines if the rank may rest on the rounding of some column's offset.
+//
+// Rank must not depend on the columns' units, while the least norm must. So a fit without a
+// ridge takes two factors: this one, and that of the System.
 func (w *Wide) judgeRank(ctx context.Context, s problem.Settings) (*factor.Factor, error) {
 	mostSlack := 1.0
 	if shift := w.shift(s); shift != nil {
@@ -173,6 +182,9 @@ func Scores(ctx context.Context, d *design.Design, dst []float64, s problem.Sett
 }
 
 // ridgeScores sets dst to the diagonal of I − ridge·(A·Aᵀ + ridge)⁻¹.
+//
+// That equals A·(AᵀA + ridge)⁻¹·Aᵀ, the hat matrix, and needs no further pass over the
+// design.
 func (w *Wide) ridgeScores(ctx context.Context, dst []float64, s problem.Settings) error {
 	sys, err := w.NewRidgeSystem(ctx, s)
 	if err != nil {

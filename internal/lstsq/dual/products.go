@@ -13,6 +13,7 @@ import (
 // packing it for one product. The comparison lstsq/wide sets it.
 const fewRows = 2
 
+// asRow views a vector as a matrix of one row.
 func asRow(v []float64) linalg.Dense { return linalg.Wrap(1, len(v), v) }
 
 // times sets dst = left·m. It passes over the zeros of left if m is sparse.

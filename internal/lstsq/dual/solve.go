@@ -89,6 +89,10 @@ func (f *Fit) checkRank(ctx context.Context) (reachable *factor.RowSpace, err er
 
 // refine corrects x, which starts as zeros, until A·x + ridge·z = goal to rounding, and
 // returns A·x. It declines if the corrections stop short of that.
+//
+// Solving with the factor alone squares its condition number in z, though not in x. Each round
+// solves again for what is left, measured in the data. Every round must halve that, so the loop
+// ends.
 func (f *Fit) refine(ctx context.Context, x, goal []float64) ([]float64, error) {
 	// The backward errors at which to stop, and past which to decline.
 	const enough, tooMuch = problem.Epsilon / 4, 64 * problem.Epsilon

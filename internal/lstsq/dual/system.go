@@ -69,6 +69,9 @@ func (w *Wide) NewRidgeSystem(ctx context.Context, s problem.Settings) (*System,
 }
 
 // split chooses the explicit columns and the scales.
+//
+// Only a few columns can be made explicit. If more are long, the typical length is long too and
+// none is chosen; M's condition number then decides whether the dual declines.
 func (sys *System) split(lengths []float64, rows int, ridge float64) {
 	const (
 		mostExplicit = 64  // each costs a triangular solve
@@ -103,6 +106,8 @@ func (sys *System) split(lengths []float64, rows int, ridge float64) {
 
 // longestColumns returns up to so many columns from number first on, the longest first, and no
 // more than half of those that are not zero.
+//
+// It keeps a short sorted list, since a text has too many columns to sort for this.
 func longestColumns(lengths []float64, first, most int) []int {
 	longerFirst := func(j int, length float64) int { return cmp.Compare(length, lengths[j]) }
 	var longest []int
@@ -123,6 +128,9 @@ func longestColumns(lengths []float64, first, most int) []int {
 
 // FitExplicit minimizes ‖c − G·v‖² + ‖v‖², without the intercept's penalty, for each
 // column c of targets.
+//
+// G's columns are long and may be dependent, like a time given twice, so this small problem
+// gets all the care of package direct.
 func (sys *System) FitExplicit(ctx context.Context, g, targets linalg.Dense) (*factor.Fit, error) {
 	s := problem.Settings{
 		Ridge: 1, Tolerance: problem.DefaultTolerance, Fixed: sys.fixed, OnlyQR: true,
@@ -148,6 +156,8 @@ func (sys *System) explicitWhitener(ctx context.Context) (linalg.Dense, error) {
 }
 
 // solve returns z and v for the right-hand side y.
+//
+// c is R⁻ᵀ·y. What the explicit columns leave of it, times R⁻¹, is z.
 func (sys *System) solve(ctx context.Context, y []float64) (z, v []float64, err error) {
 	c := sys.Factor.Coordinates(y)
 	if len(sys.Explicit) > 0 {

@@ -14,6 +14,10 @@ import (
 
 // Factor describes a design's predictors, each divided by its scale: the basis columns are
 // Q·R for an orthonormal Q, and the others are combinations of them.
+//
+// So with S = diag(Scale), A·S⁻¹ in the given Order is Q·R·[I, Dependentᵀ], but for
+// each dependent column's Gap. Q is never held. Householder's errors are small beside each
+// column's own length, so in these units neither rank nor accuracy depends on the caller's.
 type Factor struct {
 	Order []int // the basis columns, then the dependent ones in ascending order
 	Rank  int
@@ -63,6 +67,10 @@ func New(columns linalg.Dense, shift []float64, s problem.Settings) *Factor {
 // Allowance says what the shift of a column leaves in doubt, given the root mean square of
 // the shifted values. rounding is the share of the column that may be rounding errors of the
 // offset, and slack what that multiplies the rank tolerance by.
+//
+// Beside its spread, a timestamp is far less precise than ε: an end that is a start plus a
+// duration misses by the rounding of 1.7e9. So a distance of that size must still count as a
+// dependence, while anything larger is real however large the offset.
 func Allowance(shift, spread float64, s problem.Settings) (rounding, slack float64) {
 	rounding = design.RoundingOf(shift) / spread
 	switch {
@@ -104,6 +112,9 @@ type Nearest struct {
 
 // SetBasis makes the first rank columns in Order the basis. columns has a row for each, which
 // is scaled and ends at the diagonal.
+//
+// It inverts R, in d³/3 multiply-adds. The diagonal alone cannot show that a column is near to
+// the span of later ones.
 func (f *Factor) SetBasis(ctx context.Context, rank int, columns linalg.Dense) (Nearest, error) {
 	f.Rank = rank
 	f.R = linalg.New(rank, rank)
@@ -171,6 +182,8 @@ func (f *Factor) ByBasis(v []float64) []float64 {
 }
 
 // AddSolution adds to x the coefficients that make the predictors give Q·c. It uses c up.
+//
+// They are S⁻¹·R⁻¹·c on the basis, and zero elsewhere.
 func (f *Factor) AddSolution(x, c []float64) {
 	linalg.Backward(f.R, c)
 	for k, j := range f.Basis() {
@@ -179,6 +192,8 @@ func (f *Factor) AddSolution(x, c []float64) {
 }
 
 // Coordinates returns Qᵀ·v, given the predictors' products Aᵀ·v.
+//
+// As Q = A·S⁻¹·R⁻¹ on the basis, that is R⁻ᵀ·S⁻¹·Aᵀ·v.
 func (f *Factor) Coordinates(products []float64) []float64 {
 	c := make([]float64, f.Rank)
 	for k, j := range f.Basis() {
@@ -204,6 +219,8 @@ func (f *Factor) Fitted(x []float64) []float64 {
 
 // Correction returns what the normal equations add to x, given the predictors' products with
 // its residual, which it uses up. moved is how far that moves the fitted values.
+//
+// The step solves (AᵀA + ridge)·step = Aᵀ·r − ridge·x.
 func (f *Factor) Correction(x, gradient []float64, ridge float64) (step []float64, moved float64) {
 	linalg.Axpy(-ridge, x[f.Fixed:], gradient[f.Fixed:])
 	c := f.Coordinates(gradient)
@@ -214,6 +231,9 @@ func (f *Factor) Correction(x, gradient []float64, ridge float64) (step []float6
 }
 
 // Size returns the length of coefficients in the scaled units.
+//
+// That is the size of the fitted terms before any of them cancel, and so the scale of the
+// rounding errors in a residual.
 func (f *Factor) Size(x []float64) float64 { return linalg.WeightedNorm(x, f.Scale) }
 
 // Sensitivities returns how much each scaled basis coefficient moves for a unit change of

@@ -125,6 +125,9 @@ func (m reduced) fitRidge(ctx context.Context, s problem.Settings) (*Fit, error)
 }
 
 // fitDamped fits m's rows together with the ridge's.
+//
+// The penalty ridge·‖x‖² is the squared residual of the rows √ridge·I with targets of
+// zero. Taking those in by reflections never squares a column.
 func (m reduced) fitDamped(ctx context.Context, s problem.Settings) (*Fit, error) {
 	rows, err := triangle.Damped(ctx, m.rows, m.width, s.Fixed, math.Sqrt(s.Ridge))
 	if err != nil {
@@ -136,6 +139,8 @@ func (m reduced) fitDamped(ctx context.Context, s problem.Settings) (*Fit, error
 }
 
 // measure sets the residual norms from a reduced design and the norms of what it leaves out.
+//
+// It uses the rows without the ridge's, so the norms leave the penalty out.
 func (f *Fit) measure(rows linalg.Dense, tail []float64) {
 	residual := make([]float64, rows.Rows)
 	for target := range f.Coef.Rows {

@@ -17,6 +17,10 @@ func inverseLimit(tolerance float64) float64 {
 
 // tryFullRank makes all the columns of a scaled triangle the basis, in their order, if they
 // are clearly independent. That spares the far slower pivoting.
+//
+// The tests go from cheap to dear: the diagonal, each column's distance from all the others,
+// and the smallest singular value, which sees a dependence that is spread too thinly for
+// either.
 func (f *Factor) tryFullRank(
 	ctx context.Context, columns linalg.Dense, tolerance float64,
 ) (bool, error) {
@@ -101,6 +105,9 @@ func (f *Factor) setSoundBasis(
 }
 
 // setDependent expresses the other columns in the basis.
+//
+// A column's first Rank entries are its coordinates in Q, so R⁻¹ times them is its
+// coefficients. The rest is what the basis cannot give.
 func (f *Factor) setDependent(ctx context.Context, columns linalg.Dense) error {
 	others := f.Others()
 	slices.Sort(others)
@@ -119,6 +126,9 @@ func (f *Factor) setDependent(ctx context.Context, columns linalg.Dense) error {
 }
 
 // noise returns how far rounding may have moved dependent column number k, scaled.
+//
+// The factorization's errors are a multiple of ε in each column, and add up with the
+// coefficients as weights. A larger gap shows that the data were rounded too.
 func (f *Factor) noise(k int) float64 {
 	c := f.Dependent.Row(k)
 	arithmetic := 64 * problem.Epsilon * math.Hypot(1, linalg.Norm(c))
@@ -130,6 +140,9 @@ func (f *Factor) noise(k int) float64 {
 }
 
 // Undetermined reports for each column whether a dependence involves it.
+//
+// A basis column is involved if its coefficient in some dependent column is more than noise
+// could have made it.
 func (f *Factor) Undetermined() []bool {
 	flags := make([]bool, len(f.Order))
 	sensitivities := f.Sensitivities()

@@ -28,6 +28,9 @@ type RowSpace struct {
 }
 
 // RowSpace returns the row space of a factor that has dependent columns.
+//
+// A vector is in that space when it is orthogonal to every null vector, so the minimizer that
+// lies in it has the least norm. It takes O(rank²·d) time.
 func (f *Factor) RowSpace(ctx context.Context) (*RowSpace, error) {
 	c, err := f.denoised(ctx)
 	if err != nil {
@@ -66,6 +69,7 @@ func (f *Factor) RowSpace(ctx context.Context) (*RowSpace, error) {
 	return s, linalg.Cholesky(ctx, s.root, 0)
 }
 
+// errRatio is for dependent columns whose lengths are too far apart for float64.
 func errRatio() error { return problem.OutOfRange("the ratio of two dependent columns") }
 
 // balance exchanges columns until no coefficient exceeds 2. Each exchange at least doubles
@@ -93,6 +97,9 @@ func (s *RowSpace) balance(ctx context.Context) error {
 }
 
 // exchange swaps dependent column k with basis column i, by a step of Gauss and Jordan.
+//
+// If column k is Σ c[b]·(basis column b), then basis column i is column k less the other
+// terms, over c[i]. That replaces column i wherever it occurs.
 func (s *RowSpace) exchange(k, i int) {
 	s.others[k], s.basis[i] = s.basis[i], s.others[k]
 	pivot := s.c.Row(k)
@@ -173,6 +180,8 @@ func (s *RowSpace) Diagonal(ctx context.Context, dst []float64) error {
 
 // LeastNorm replaces each row of coef by the coefficients of least norm that give the same
 // fitted values.
+//
+// The intercept is not part of the norm.
 func (f *Factor) LeastNorm(ctx context.Context, coef linalg.Dense) error {
 	s, err := f.RowSpace(ctx)
 	if err != nil {

@@ -14,6 +14,10 @@ import (
 
 // correction is a run of preconditioned conjugate gradients (Hestenes and Stiefel, 1952) on
 // (AᵀA + ridge)·step = gradient.
+//
+// Each step minimizes ‖r‖ along a direction that is conjugate to all the earlier ones. The
+// error falls by about (cond − 1)/(cond + 1) a step, for the condition number of the
+// preconditioned A, and faster once the outlying singular values have been found.
 type correction struct {
 	residual float64 // ‖r‖ before the step, with the ridge's rows
 	exactFit float64 // the ‖r‖ at which to stop
@@ -31,6 +35,8 @@ type correction struct {
 }
 
 // correct runs the corrections side by side, so that they share their passes over the data.
+//
+// Each keeps its own step lengths, and drops out when it is done.
 func (sv *solver) correct(ctx context.Context, corrections []*correction) error {
 	directions := linalg.New(len(corrections), sv.x.Cols)
 	images := linalg.New(len(corrections), sv.x.Cols)

@@ -40,6 +40,9 @@ func MostSteps(d *design.Design) int {
 
 // Solve fits each target of a sparse design, or declines. Each block of targets gets the given
 // budget of steps.
+//
+// It declines if the design is too ill conditioned or the budget runs out, and never returns an
+// answer whose backward error it has not measured.
 func Solve(
 	ctx context.Context, d *design.Design, s problem.Settings, steps int,
 ) (problem.Result, error) {

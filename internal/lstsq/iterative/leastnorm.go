@@ -89,6 +89,10 @@ func (sv *solver) probeUnderRidge(ctx context.Context) (*nullSpace, error) {
 }
 
 // probe finds the columns that take part in a dependence, for a solver without a ridge.
+//
+// A random vector has, almost surely, a part in the null space if there is one, and that part
+// uses every column that any null vector does. So one solve shows both whether the rank is full
+// and where it is not.
 func (sv *solver) probe(ctx context.Context) (*nullSpace, error) {
 	v := make([]float64, len(sv.lengths))
 	probeKey.Normals(v, 0)
@@ -121,6 +125,9 @@ func (sv *solver) probe(ctx context.Context) (*nullSpace, error) {
 }
 
 // project replaces v by N·v, for a solver without a ridge.
+//
+// It fits targets of zero, starting from v. The steps are orthogonal to the null space in the
+// scaled inner product, so they remove all of v but its part there.
 func (sv *solver) project(ctx context.Context, v []float64) error {
 	f := &fit{x: make([]float64, len(v)), residual: make([]float64, sv.x.Rows)}
 	if err := sv.advance(ctx, f, v); err != nil {
@@ -134,6 +141,9 @@ func (sv *solver) project(ctx context.Context, v []float64) error {
 }
 
 // remove takes the null vector out of each of sv's fits, and restores its backward error.
+//
+// The null vector is null only to within the solves' errors, so the fits are measured again,
+// and corrected if need be.
 func (null *nullSpace) remove(ctx context.Context, sv *solver, fits []*fit) error {
 	if null.plain == nil {
 		return nil
@@ -158,6 +168,10 @@ func (null *nullSpace) remove(ctx context.Context, sv *solver, fits []*fit) erro
 }
 
 // partOf returns the null vector that is nearest to x in the caller's units.
+//
+// Each round takes two solves. Two connected factors and an intercept have a null space of two
+// dimensions, and so take two rounds; separate groups of levels add a dimension each, but much
+// alike.
 func (null *nullSpace) partOf(ctx context.Context, x []float64) ([]float64, error) {
 	const mostRounds = 100
 	sv := null.plain

@@ -45,6 +45,9 @@ type solver struct {
 	cond  float64 // the largest estimate so far of the preconditioned A's condition number
 }
 
+// newSolver chooses the preconditioner. Jacobi's, one over each column's squared length, is the
+// rule: levels of a factor may have one row or a million, and it makes the steps independent of
+// that.
 func newSolver(sys *system, ridge float64, steps int) *solver {
 	cols := len(sys.squares)
 	sv := &solver{
@@ -102,6 +105,10 @@ type progress struct {
 
 // solve improves the fits, which may be unmeasured, until each has a backward error near
 // rounding. It declines if that takes too many steps, or a round does not help.
+//
+// A round is conjugate gradients until their own account says that they are done, and then a
+// pass that measures the truth. The two drift apart by rounding, so a second, short round is
+// common.
 func (sv *solver) solve(ctx context.Context, fits []*fit) error {
 	var open []*progress
 	for _, f := range fits {

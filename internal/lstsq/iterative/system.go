@@ -17,6 +17,10 @@ import (
 )
 
 // system is A = √W·(X − 1·meansᵀ), for a design's shifted X and its weights W.
+//
+// For any coefficients the best intercept makes the residual's mean zero, which is what
+// centring the columns does. That leaves no unpenalized unknown, and a norm that is the
+// coefficients' alone. A is never formed, as it is dense.
 type system struct {
 	design *design.Design
 	x      matrix.Matrix
@@ -34,6 +38,7 @@ type system struct {
 	block  blockProduct
 }
 
+// newSystem takes a design that has chosen its shift.
 func newSystem(ctx context.Context, d *design.Design, s problem.Settings) (*system, error) {
 	// Each target in a block has a residual, and a few vectors as long as a row.
 	targets := float64(min(d.Y.Cols, blockTargets) + 1)
@@ -111,9 +116,13 @@ func (sys *system) typicalRowSquares() float64 {
 	return sum / float64(sys.x.Rows)
 }
 
+// errRange leaves extreme values to the direct methods, which scale them.
 func errRange() error { return declined("some values are too large or too small to square") }
 
 // normal sets the listed rows of dst to AᵀA times those of v. It may set the others too.
+//
+// With t = X·v − meansᵀ·v in every row, that is Xᵀ·W·t − means·Σ wᵢ·tᵢ. The
+// last term is zero but for rounding, which it takes out.
 func (sys *system) normal(ctx context.Context, dst, v linalg.Dense, rows []int) error {
 	// A block is padded to eight vectors, and costs about as much as three single ones. The
 	// comparison lstsq/text-targets sets that.
@@ -146,6 +155,8 @@ type fit struct {
 }
 
 // advance adds a step, which may be nil, to a fit's coefficients and measures the result.
+//
+// It is one compensated pass over the data.
 func (sys *system) advance(ctx context.Context, f *fit, step []float64) error {
 	if f.gradient == nil {
 		f.gradient = make([]float64, len(f.x))

@@ -40,6 +40,9 @@ type stop struct {
 
 // newPath takes a factor under the first of some ascending penalties, and as many of them as it
 // serves: at least that one.
+//
+// It takes O(m³) time for a factor of order m. Eigenvectors would serve as well as T does, at
+// several times the cost.
 func newPath(ctx context.Context, f *factor.Factor, penalties []float64) (*path, error) {
 	w, err := f.Whitener()
 	if err != nil {
@@ -99,6 +102,8 @@ func penalizedGram(
 }
 
 // newStop factors I + δ·T.
+//
+// That matrix is positive definite with eigenvalues of 1 or more, so it needs no pivoting.
 func newStop(t *eigen.Tridiagonal, delta float64) stop {
 	s := stop{below: make([]float64, len(t.Diag)), inverses: make([]float64, len(t.Diag))}
 	for k, diagonal := range t.Diag {
@@ -132,6 +137,9 @@ func (s stop) unwhiten(c []float64) {
 }
 
 // norms sets dst to the squared length that whiten would give each row of z.
+//
+// For rows of a design times the basis, those are their leverages. For the basis itself they
+// are the diagonal of the inverse.
 func (s stop) norms(dst []float64, z linalg.Dense) {
 	// Each row is one chain of dependent operations, so four go side by side. A short last
 	// group repeats its last row.

@@ -38,6 +38,9 @@ type trial struct {
 }
 
 // Choose tries the penalties for each column of y. x's values need not have been checked.
+//
+// The error of a penalty is Σ wᵢ·eᵢ²/Σ wᵢ, where eᵢ is row i's target less what the
+// fit without that row predicts.
 func Choose(
 	ctx context.Context, x matrix.Matrix, y linalg.Dense, penalties []float64, o problem.Options,
 ) ([]Choice, error) {
@@ -149,6 +152,9 @@ func tryAll(
 
 // try factors the design under the first of some ascending penalties, which is s.Ridge. wide
 // may be nil.
+//
+// A wide design whose transpose is too ill conditioned is factored as it is, if that fits in
+// memory.
 func try(
 	ctx context.Context, d *design.Design, wide *dual.Wide, penalties []float64,
 	s problem.Settings,

@@ -26,6 +26,10 @@ type tallFits struct {
 
 // tryTall factors the design itself. A row's leave-one-out residual is its residual over one
 // less its leverage.
+//
+// That follows from the Sherman–Morrison formula for taking one row out of AᵀA + ridge, and
+// holds exactly, with weights and an intercept too. After the factorization it takes one more
+// pass over the rows.
 func tryTall(
 	ctx context.Context, d *design.Design, penalties []float64, s problem.Settings,
 ) (trial, error) {

@@ -88,6 +88,10 @@ func whiten(ctx context.Context, x matrix.Matrix, s problem.Settings) (linalg.De
 }
 
 // whitener returns W, from a sketch if there is to be one.
+//
+// A sketch that has lost rank would give the rows that carry the lost direction, which matter
+// most, scores near 0. The default then falls back on x itself, and a caller's sketch is
+// refused.
 func (e Estimator) whitener(
 	ctx context.Context, x matrix.Matrix, s problem.Settings,
 ) (linalg.Dense, error) {
@@ -170,6 +174,8 @@ func times(a linalg.Dense, v []float64) []float64 {
 }
 
 // project returns W·G for a matrix of so many rows, or W if there is to be no projection.
+//
+// G's entries have the variance 1/dim, so that it keeps squared lengths on average.
 func (e Estimator) project(ctx context.Context, w linalg.Dense, rows int) (linalg.Dense, error) {
 	dim := e.Dim
 	if dim == 0 {

@@ -19,6 +19,9 @@ import (
 
 // Exact returns the scores of x, whose values need not have been checked. The options have
 // neither weights nor an intercept.
+//
+// Rounding can leave scores a little outside [0, 1], or with a sum that misses the rank.
+// Callers sample by them, so both are put right.
 func Exact(ctx context.Context, x matrix.Matrix, o problem.Options) ([]float64, error) {
 	s, err := o.Settings()
 	if err != nil {
@@ -48,6 +51,9 @@ func Exact(ctx context.Context, x matrix.Matrix, o problem.Options) ([]float64, 
 }
 
 // compute sets dst, which is zero, to the scores, and returns the rank.
+//
+// The Gram matrix serves only if it is very well conditioned, since nothing can refine a score
+// as it can a coefficient.
 func compute(
 	ctx context.Context, d *design.Design, dst []float64, s problem.Settings,
 ) (int, error) {

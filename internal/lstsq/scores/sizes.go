@@ -17,8 +17,10 @@ import (
 // variable over its k degrees of freedom is under 1/2 with a chance below exp(−k/10.4).
 func confidence(rows float64) float64 { return math.Log(2000 * rows) }
 
+// safeSketchRows returns m: a multiple of the rank, and more for each digit of confidence.
 func safeSketchRows(rows, width float64) int { return int(4*width + 60*confidence(rows)) }
 
+// safeDim returns c, in whole vectors.
 func safeDim(rows float64) int { return linalg.Padded(int(13 * confidence(rows))) }
 
 // projectionPays allows for W being triangular, which halves its cost.

@@ -12,6 +12,9 @@ const fanIn = 32
 // Cascade merges many triangles so that each takes part in few merges, as the rounding
 // errors of a single running total would in time pass for rank. The zero value is empty.
 // After an error it is of no further use.
+//
+// With three levels, a leaf among 32,768 takes part in under a hundred merges. The top level is
+// a running total.
 type Cascade struct {
 	levels [3]Triangle
 	merges [3]int    // into each level since it was last empty
@@ -45,6 +48,9 @@ type leafPart struct {
 }
 
 // PushLeaves adds the rows of one or more designs of the same width.
+//
+// Workers reduce the leaves side by side, and the results join the cascade in order. Thin
+// leaves share one Gram matrix, so they are added when their turn comes.
 func (c *Cascade) PushLeaves(
 	ctx context.Context, leaves []design.Design, p *design.Progress,
 ) error {
@@ -72,6 +78,9 @@ func (c *Cascade) PushLeaves(
 }
 
 // pushThin adds a leaf of thin rows that has chosen its shift.
+//
+// Changing the shift means factoring the Gram matrix so far, in O(d³), so the old one is kept
+// while it suits.
 func (c *Cascade) pushThin(ctx context.Context, leaf *design.Design) error {
 	if c.thin == nil || !c.thin.suits(leaf) {
 		if err := c.flushThin(ctx); err != nil {

@@ -79,6 +79,7 @@ func newThinRows(leaf *design.Design) *thinRows {
 	}
 }
 
+// largestRoot returns the square root of a design's largest weight.
 func largestRoot(d *design.Design) float64 {
 	if d.Roots == nil {
 		return 1
@@ -149,6 +150,8 @@ func (g *thinRows) add(ctx context.Context, leaf design.Design) error {
 }
 
 // triangle uses g up and returns the triangle of its rows.
+//
+// Pivoting has left the factor's rows out of triangular order, which reflections restore.
 func (g *thinRows) triangle(ctx context.Context) (Triangle, error) {
 	rows, err := g.factor(ctx)
 	if err != nil {
@@ -163,6 +166,9 @@ func (g *thinRows) triangle(ctx context.Context) (Triangle, error) {
 
 // factor uses g up and returns at most g.cols rows that have its Gram matrix, by Cholesky's
 // method with pivoting.
+//
+// The elimination runs in twice the precision, and only the finished rows are rounded. It stops
+// when all that remains is noise, so dependent columns stay exactly dependent.
 func (g *thinRows) factor(ctx context.Context) (linalg.Dense, error) {
 	const noise = 0x1p-102             // of a column's squared length: a few times ε²
 	var left []int                     // the columns that have not been a pivot, in order

@@ -18,6 +18,9 @@ import (
 
 // Triangle has the same least-squares solutions and residual norms as the rows that it was
 // made from. The zero value has no rows and no shape.
+//
+// If the rows are [A y] = Q·[R₁ c; 0 e], then ‖y − A·x‖² = ‖c − R₁·x‖² +
+// ‖e‖² for every x. R is [R₁ c] and Tail is ‖e‖.
 type Triangle struct {
 	R     linalg.Dense // a row for each predictor, a column for each of the design's
 	Tail  []float64    // the norm of each target's part that R leaves out
@@ -116,6 +119,10 @@ func (t *Triangle) absorb(ctx context.Context, d *design.Design, w *design.Scrat
 }
 
 // merge adds other's rows to t's. It uses other up, but may leave it storage to reuse.
+//
+// The triangle of two sets of rows is that of their triangles stacked. Both must first have the
+// same shift. The heavier side's means serve, so that a drifting column such as a time stays
+// centred as rows arrive.
 func (t *Triangle) merge(ctx context.Context, other *Triangle) error {
 	// NaN in a row of weight 0 must not be lost.
 	if t.Rows == 0 && t.Finite() {
@@ -152,6 +159,9 @@ func (t *Triangle) shiftedMeans() []float64 {
 }
 
 // reshift changes the shift. As the ones come first, only the top row changes.
+//
+// Adding a multiple of the ones to a column adds that multiple of R's first column, which is
+// zero below its corner.
 func (t *Triangle) reshift(shift []float64) {
 	top := t.R.Row(0)
 	for j, s := range shift {
