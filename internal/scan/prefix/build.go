@@ -35,7 +35,8 @@ func build(
 	ctx context.Context, rows *store.Snapshot, places []store.Place, entries int, threshold float64,
 ) (*Index, error) {
 	b := builder{Index: &Index{rule: newRule(rows.Kind, threshold), rows: rows, places: places}}
-	b.planeBits = planeBitsFor(entries / max(1, len(places)))
+	b.meanColumns = max(1, float64(entries)/float64(len(places)))
+	b.planeBits = planeBitsFor(int(b.meanColumns))
 	if err := b.countColumns(ctx, entries); err != nil {
 		return nil, err
 	}

@@ -41,9 +41,10 @@ const (
 )
 
 // budget returns the time that the structures would take for a query that wants the rows from
-// first on.
-func (ix *Index) budget(first int) float64 {
-	return scanStartTime + ix.scanTime*float64(len(ix.places)-first)/float64(len(ix.places))
+// first on. For a query of the rows' mean length, half of it goes with the query's columns.
+func (ix *Index) budget(q *topk.Collector, first int) float64 {
+	wanted := float64(len(ix.places)-first) / float64(len(ix.places))
+	return scanStartTime + ix.scanTime*wanted*(1+float64(len(q.Ind))/ix.meanColumns)/2
 }
 
 func filterTime(q *topk.Collector, visits float64) float64 {
@@ -130,7 +131,7 @@ func (ix *Index) meanSaving(queries []*topk.Collector) float64 {
 			continue
 		}
 		first := ix.firstAfter(q.After)
-		budget := ix.budget(first)
+		budget := ix.budget(q, first)
 		s.plan(q)
 		s.filter(first)
 

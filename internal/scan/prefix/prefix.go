@@ -36,7 +36,9 @@ type Index struct {
 	places []store.Place // of the rows, in order of ID; a row's number is its position here
 
 	unbounded []int32 // rows that are out of range, and so candidates of every query
-	scanTime  float64 // see Job
+
+	meanColumns float64 // of a row, and at least 1
+	scanTime    float64 // of the structures, for a query of that length; see budget
 
 	// The entries of the list of bucket b are [starts[b]:starts[b+1]]. All lists lie end to end in
 	// tiles of kernel.SignatureTile entries, and each entry has

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 	"sort"
 
 	"github.com/highdim-go/highdim/internal/kernel"
@@ -62,7 +63,7 @@ func (ix *Index) Shortlist(
 			continue
 		}
 		first := ix.firstAfter(q.After)
-		budget := ix.budget(first)
+		budget := ix.budget(q, first)
 		s.plan(q)
 		if filterTime(q, float64(len(s.visits))) > budget {
 			left = append(left, q)
@@ -116,6 +117,9 @@ func (s *searcher) plan(q *topk.Collector) {
 		s.terms = append(s.terms, kernel.PlaneTerm(s.plane(q.Ind[at]), weight))
 	}
 
+	for rank := range s.order.lost { // loads that depend on nothing overlap their cache misses
+		s.fetched += int(s.starts[s.bucket(q.Ind[s.order.at(rank)])])
+	}
 	s.visits = s.visits[:0]
 	for rank, lost := range s.order.lost {
 		limit := allowance - min(s.weight(lost), allowance)
@@ -134,6 +138,7 @@ func (s *searcher) plan(q *topk.Collector) {
 func (s *searcher) filter(first int) {
 	const size = kernel.SignatureTile
 	s.entries = s.entries[:0]
+	s.visits = slices.DeleteFunc(s.visits, func(v visit) bool { return s.isIdle(v, first) })
 	var hits kernel.SignatureHits
 	for i, v := range s.visits {
 		tile := int(v.from) / size
@@ -160,6 +165,21 @@ func (s *searcher) filter(first int) {
 	for _, row := range s.found {
 		s.isFound[row/64] = 0
 	}
+}
+
+// isIdle reports whether a short visit plainly has no row from first on within its limit. Where
+// most columns are unique, as with shingles, that spares nearly every test.
+func (s *searcher) isIdle(v visit, first int) bool {
+	const shortVisit = 4
+	if v.to-v.from > shortVisit {
+		return false
+	}
+	for entry := v.from; entry < v.to; entry++ {
+		if int(s.numbers[entry]) >= first && s.handicaps[entry] <= v.limit {
+			return false
+		}
+	}
+	return true
 }
 
 // takeHits appends those of a tile's hits that belong to a visit to s.entries.
