@@ -2,6 +2,7 @@ package postings
 
 import (
 	"context"
+	"math"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/memory"
@@ -26,6 +27,7 @@ type scanner struct {
 	visited rowSet    // of positions; empty between uses
 	listed  rowSet    // the slots in the subset of the query that is being scanned
 	ranking []float64 // for warmStart
+	allowed []int32   // for fewAllowed
 }
 
 var scanners memory.Pool[scanner]
@@ -61,12 +63,9 @@ func (s *scanner) scanBlock(ctx context.Context, queries []*topk.Collector) erro
 		if scan.WantsNone(c, s.segment, lo, hi) {
 			continue
 		}
-		if c.Subset != nil {
-			slots := scan.Within(c.Subset.Slots(s.segment), lo, hi)
-			if len(slots)*listedCost < hi-lo {
-				scan.ScoreListed(c, s.segment, slots)
-				continue
-			}
+		if slots, ok := s.fewAllowed(c); ok {
+			scan.ScoreListed(c, s.segment, slots)
+			continue
 		}
 		s.asking = append(s.asking, c)
 	}
@@ -83,6 +82,34 @@ func (s *scanner) scanBlock(ctx context.Context, queries []*topk.Collector) erro
 		}
 	}
 	return s.scanPairwise(ctx, s.asking[trialQueries:])
+}
+
+// fewAllowed returns the block's slots that a query's list or filter allows, if scoring them is
+// quicker than the sums.
+func (s *scanner) fewAllowed(c *topk.Collector) (slots []int32, ok bool) {
+	lo, hi := s.block.lo, s.block.hi
+	if c.Subset != nil {
+		slots = scan.Within(c.Subset.Slots(s.segment), lo, hi)
+		return slots, len(slots)*listedCost < hi-lo
+	}
+	// Until a query has met about 2K allowed rows, most rows reach its threshold. The filter would
+	// then be asked about them anyway, and that is quicker in order.
+	if c.Filter == nil || c.Offered/2 >= c.K || !math.IsInf(c.Floor, -1) {
+		return nil, false
+	}
+	const headStart = 8 // allowed rows that may come early by chance
+	s.allowed = s.allowed[:0]
+	filter, rows := c.Filter, c.Rows
+	whole := rows.Removed(s.segment) == 0
+	for i, id := range rows.Segments[s.segment].IDs[lo:hi] {
+		if (whole || rows.Alive(s.segment, lo+i)) && filter(id) {
+			if len(s.allowed) > headStart+i/listedCost {
+				return nil, false
+			}
+			s.allowed = append(s.allowed, int32(lo+i))
+		}
+	}
+	return s.allowed, true
 }
 
 // A query with more than fewTerms columns in the panel waits, until up to maxTogether such

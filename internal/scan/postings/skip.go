@@ -14,15 +14,15 @@ type skipped struct {
 	inLists float64 // the same for the skipped lists alone
 }
 
-// The more is skipped, the more rows pass for nothing. The cases nn/graph-short and nn/join-short
-// of internal/compare set these shares.
+// The more is skipped, the more rows pass for nothing. The case nn/search-floor of
+// internal/compare sets these shares.
 const (
 	// The panel is skipped if it can add less than this share of the sum that a row needs.
 	panelLimit = 0.4
 
 	// A need above highNeed of the greatest possible sum is met by so few rows that the panel may
 	// add up to highPanelLimit of it, and the panel with some lists highListLimit.
-	highNeed, highPanelLimit, highListLimit = 0.55, 0.85, 0.78
+	highNeed, highPanelLimit, highListLimit = 0.55, 0.85, 0.64
 )
 
 // mostFrom returns the most that columns with this share of the query's Size can add to a sum.

@@ -101,10 +101,11 @@ func checkQuery(t *testing.T, rows *store.Snapshot, structure scan.Structure, qu
 	block := topk.NewBlock(rows, 2*checkedRows, topk.Request{K: 1, Floor: math.Inf(-1)})
 	defer block.Release()
 	want := make([]topk.Hit, len(block.Queries))
+	// A filter or a list would let a structure score the one row without bounding it.
+	block.Skip = func(query int, row store.Place) bool { return rows.ID(row) != want[query].Key }
 	for i, q := range block.Queries {
 		id := (rows.Live - 1) * (i / 2) / (checkedRows - 1)
 		q.SetVector(query)
-		q.Filter = func(other int) bool { return other == id }
 		want[i] = topk.Hit{Key: id, Score: q.Peek(0, id)}
 		if i%2 == 0 {
 			q.Floor = want[i].Score
