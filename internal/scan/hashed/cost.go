@@ -30,6 +30,15 @@ const (
 // shortSearch is the cost of an exact search below which the fixed costs of hashing count.
 const shortSearch = 100e3
 
+const (
+	// Random reads slow down as the index outgrows the caches, to half their speed at uncachedRows.
+	uncachedRows = 3e6
+
+	// The last step may cost these multiples of the exact search and of a bare scan, which
+	// would have its hits to check as well.
+	finalExactShare, finalScanShare = 0.6, 1.5
+)
+
 // costs is what the parts of one query take.
 type costs struct {
 	exact float64 // the exact search
@@ -49,10 +58,11 @@ func denseRowCost(cols int) float64 { return 0.08 + 0.003*float64(cols) }
 // scanRowCost is what a scan spends on a signature.
 func scanRowCost(words int) float64 { return 0.035 * float64(words) }
 
+// costsOf prices one query against its snapshot. Each cost is a fixed part, mostly the wait for
+// memory, plus a part for each value or word that is read.
 func (m *recallMethod) costsOf(q *topk.Collector) costs {
 	rows := float64(q.Rows.Live)
-	// Random reads slow down as the index outgrows the caches.
-	slowdown := 1 + min(rows, 3e6)/3e6
+	slowdown := 1 + min(rows, uncachedRows)/uncachedRows
 	c := costs{
 		scan:  math.Inf(1),
 		probe: 30 * slowdown,
@@ -83,6 +93,7 @@ func (m *recallMethod) costsOf(q *topk.Collector) costs {
 	if q.Subset != nil { // the exact search then checks only those rows, if that is cheaper
 		c.exact = min(c.exact, float64(q.Subset.Len())*c.check)
 	}
+	// A stored row has its signature already.
 	if q.Self == store.Nowhere {
 		c.sign = m.signer.Cost(entries)
 	}
@@ -110,6 +121,7 @@ func countNonZero(values []float64) int {
 // spread evenly over n rows.
 func (c *costs) ofStep(step *collision.Step, tables, n int) (probes, rows float64) {
 	count := float64(tables * step.Probes)
+	// A prefix of p bits then matches n/2ᵖ rows.
 	return count * c.probe, count * c.row * math.Ldexp(float64(n), -step.Prefix)
 }
 
@@ -122,16 +134,20 @@ func (c *costs) allowance(share float64) float64 {
 func (c *costs) exploringBudget() float64 { return min(c.allowance(exploreShare), c.scan/3) }
 
 // finalBudget returns what a step may cost that is sure to give the answer.
-func (c *costs) finalBudget() float64 { return min(0.6*c.exact, 1.5*c.scan) }
+func (c *costs) finalBudget() float64 {
+	return min(finalExactShare*c.exact, finalScanShare*c.scan)
+}
 
 // worthSigning reports whether a query has a chance to gain from hashing.
 func (c *costs) worthSigning(q *topk.Collector, tables int) bool {
+	// A zero query scores 0 with every row, so its signature says nothing.
 	if q.Size == 0 || c.sign > signShare*c.exact {
 		return false
 	}
 	if !q.Limited() { // so only a floor can rule rows out
 		return !math.IsInf(q.Floor, -1) && c.exact > 4*float64(tables)*c.probe
 	}
+	// It must afford a first lookup and the scores of K rows, or it would never get a threshold.
 	k := float64(q.K)
 	firstStep := float64(tables)*c.probe + 2*k*c.row
 	return firstStep <= exploreShare*c.exact && k*c.score <= warmStartShare*c.exact

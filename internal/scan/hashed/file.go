@@ -7,6 +7,7 @@ import (
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/format"
 	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/sigindex"
 	"github.com/highdim-go/highdim/internal/store"
 )
 
@@ -26,6 +27,7 @@ func (s *selector) Save(w *format.SectionWriter) {
 }
 
 // restore implements scan.Scheme.FromVersion1. Both versions of the format have the same settings.
+// Version 1 has nothing else, so its signatures are made again as its rows are added.
 func (h *Hasher) restore(layout store.Layout, saved []byte, rows int) (scan.Selector, error) {
 	var s settings
 	n, err := binary.Decode(saved, binary.LittleEndian, &s)
@@ -50,6 +52,7 @@ func (h *Hasher) open(
 		return empty, err
 	}
 
+	// Every segment must be in exactly one group, or a search would miss its rows or meet them twice.
 	s := &selector{hasher: h, segments: view.Rows.Segments}
 	grouped := make([]bool, len(s.segments))
 	held := 0
@@ -76,6 +79,7 @@ func (s *selector) openGroup(r *format.SectionReader, grouped []bool) (g placedG
 	}
 	g.positions = format.Get[int32](r, len(starts)-1)
 	for member, position := range g.positions {
+		// group.locate trusts that starts rise, and that a member has as many rows as its segment.
 		valid := starts[member+1] > starts[member]
 		if position != gone {
 			valid = valid && position >= 0 && int(position) < len(grouped) && !grouped[position] &&
@@ -89,7 +93,7 @@ func (s *selector) openGroup(r *format.SectionReader, grouped []bool) (g placedG
 		}
 	}
 	// The file has room for these, which bounds what newGroup allocates.
-	signatures := getRows[uint64](r, int(starts[len(starts)-1]), s.hasher.signer.Words(), 0)
+	signatures := sigindex.GetRows[uint64](r, int(starts[len(starts)-1]), s.hasher.signer.Words(), 0)
 	if r.Err() != nil {
 		return g, false
 	}
@@ -97,13 +101,4 @@ func (s *selector) openGroup(r *format.SectionReader, grouped []bool) (g placedG
 	g.signatures = signatures
 	s.hasher.method.open(r, g.group)
 	return g, r.Err() == nil
-}
-
-// getRows reads a section of rows·width + spare values. That number may be past the range of int.
-func getRows[T uint32 | uint64](r *format.SectionReader, rows, width, spare int) []T {
-	values := format.Get[T](r, format.AnyLength)
-	if !r.Require(int64(len(values)) == int64(rows)*int64(width)+int64(spare), "a section's length") {
-		return nil
-	}
-	return values
 }

@@ -33,7 +33,8 @@ const (
 	wasteShare = 4
 )
 
-// Follow implements scan.Selector.
+// Follow implements scan.Selector. Searches may still be using s, so the next selector shares its
+// groups and has positions of its own.
 func (s *selector) Follow(
 	ctx context.Context, next *scan.View, change store.Change,
 ) (scan.Selector, error) {
@@ -100,10 +101,12 @@ func (f *follower) inherit() (fresh []int32) {
 	return fresh
 }
 
+// dropEmptyGroups lets go of the groups whose members are all gone, which frees their memory.
 func (f *follower) dropEmptyGroups() {
 	f.groups = slices.DeleteFunc(f.groups, func(g placedGroup) bool { return g.heldRows() == 0 })
 }
 
+// rowsIn returns the rows of some segments, removed ones included.
 func (f *follower) rowsIn(positions []int32) int {
 	rows := 0
 	for _, position := range positions {
@@ -159,6 +162,7 @@ func (f *follower) due() []int32 {
 		}
 		inTier[tierOf(held)]++
 	}
+	// The smallest groups first: merging them saves as many lookups for the least work.
 	for tier, groups := range inTier {
 		if groups < mergedGroups {
 			continue
@@ -176,6 +180,8 @@ func (f *follower) regroup(ctx context.Context, members []int32) error {
 	if len(members) == 0 {
 		return nil
 	}
+	// In order of ID the group is usually ascending, and a self-join can skip its earlier rows at
+	// once.
 	slices.SortFunc(members, func(a, b int32) int {
 		return cmp.Compare(f.segments[a].IDs[0], f.segments[b].IDs[0])
 	})
@@ -198,6 +204,7 @@ func (f *follower) regroup(ctx context.Context, members []int32) error {
 		return err
 	}
 
+	// These positions were copied by inherit, so the old selector does not see the change.
 	for _, other := range f.groups {
 		for i, position := range other.positions {
 			if slices.Contains(members, position) {
@@ -212,6 +219,8 @@ func (f *follower) regroup(ctx context.Context, members []int32) error {
 
 // sign writes the signatures of a segment. Rows that the index had before are not signed again.
 func (f *follower) sign(ctx context.Context, seg *store.Segment, signatures []uint64) error {
+	// A segment that only moves between groups is its own source. A compacted one has runs of old
+	// segments, and one of new rows has none.
 	sources := []store.Run{{From: seg, Hi: seg.Len()}}
 	for _, built := range f.built {
 		if built.Segment == seg {

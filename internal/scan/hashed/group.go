@@ -3,6 +3,7 @@ package hashed
 import (
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/sigindex"
 	"github.com/highdim-go/highdim/internal/store"
 )
 
@@ -18,11 +19,12 @@ type group struct {
 	// directory[row >> directoryShift] is the member that has the first row of that block.
 	directory []int32
 
-	tables  *tables  // for a stated recall
-	scanned *scanned // if its signatures are scanned too
-	digests []uint64 // for the textbook scheme
+	tables  *sigindex.Tables // for a stated recall
+	tiles   *sigindex.Tiles  // if its signatures are scanned too
+	digests []uint64         // for the textbook scheme
 }
 
+// directoryShift makes blocks of 1,024 rows. Most segments are longer, so locate seldom steps on.
 const directoryShift = 10
 
 // newGroup returns a group that has only its starts, which rise from 0.
@@ -39,6 +41,7 @@ func newGroup(starts []int32) *group {
 	return g
 }
 
+// rows counts removed rows too, and those of members that are gone.
 func (g *group) rows() int { return int(g.starts[len(g.starts)-1]) }
 
 // placedGroup is a group as one snapshot sees it.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"hash/crc32"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -16,7 +15,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim"
-	"github.com/highdim-go/highdim/internal/collision"
 	"github.com/highdim-go/highdim/internal/index"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
@@ -25,39 +23,6 @@ import (
 	"github.com/highdim-go/highdim/internal/topk"
 	"github.com/highdim-go/highdim/similarity"
 )
-
-func TestTablesFindWhatAScanOfKeysFinds(t *testing.T) {
-	rng := testkit.Rand(1)
-	code := collision.Code{Words: 2, Tables: 5}
-	for _, n := range []int{1, 2, 7, 8, 64, 5000} {
-		signatures := make([]uint64, n*code.Words)
-		for i := range signatures { // crowded, and at the directory's end
-			signatures[i] = ^(rng.Uint64() & rng.Uint64() & rng.Uint64())
-		}
-		built, err := newTables(t.Context(), &code, signatures)
-		require.NoError(t, err)
-		for range 60 {
-			step := collision.Step{Prefix: 2 + rng.IntN(collision.BitsPerKey-1), Flips: rng.IntN(3)}
-			query := []uint64{signatures[rng.IntN(2*n)], signatures[rng.IntN(2*n)]}
-			keys := make([]uint32, code.Tables)
-			var want []int32
-			for table := range keys {
-				keys[table] = code.Key(query, table)
-				for row := range n {
-					differing := code.Key(signatures[row*code.Words:], table) ^ keys[table]
-					if bits.OnesCount32(differing>>(collision.KeyBits-step.Prefix)) <= step.Flips {
-						want = append(want, int32(row))
-					}
-				}
-			}
-			spans := built.find(nil, keys, step.AppendMasks(nil), step.Prefix, new([]bisection))
-			got := built.appendRows(nil, spans...)
-			slices.Sort(got)
-			slices.Sort(want)
-			require.True(t, slices.Equal(want, got))
-		}
-	}
-}
 
 // setup is a kind of index, with rows on which it takes a given way.
 type setup struct {

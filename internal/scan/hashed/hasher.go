@@ -2,10 +2,11 @@
 // guarantee. It picks a query's candidates by locality-sensitive hashing.
 //
 // Every row has a signature, from package hyperplane or package minhash. The signatures of one or
-// more segments make a group (group.go), which has the lookup structures. A search that keeps a
-// recall (search.go) weighs its ways by a cost model (cost.go): it looks into tables (lookup.go),
-// then scans all signatures (scan.go), and otherwise leaves the query to the exact search. Package
-// collision says how far each way must go. The textbook scheme (textbook.go) only reads buckets.
+// more segments make a group (group.go), which has the structures of package sigindex. A search
+// that keeps a recall (search.go) weighs its ways by a cost model (cost.go): it looks into tables
+// (lookup.go), then scans all signatures (scan.go), and otherwise leaves the query to the exact
+// search. Package collision says how far each way must go. The textbook scheme (textbook.go) only
+// reads buckets.
 package hashed
 
 import (

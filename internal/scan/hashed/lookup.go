@@ -11,6 +11,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/collision"
 	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/sigindex"
 )
 
 // lookUp reports whether it took a step that suffices. Either way, the rows that it found within
@@ -25,6 +26,8 @@ func (s *searcher) lookUp(q *query) bool {
 	sufficient := slices.IndexFunc(s.steps, func(step collision.Step) bool {
 		return step.MinScore <= q.Threshold
 	})
+	// Steps are nested, so any that was taken stands for all before it. If none suffices, the index is
+	// −1.
 	if sufficient < taken {
 		return sufficient >= 0
 	}
@@ -36,6 +39,7 @@ func (s *searcher) lookUp(q *query) bool {
 // in all the tables.
 func (s *searcher) explore(q *query) int {
 	budget := q.cost.exploringBudget()
+	// The reserve is released only to a query that shows signs of having close neighbours.
 	reserve := q.cost.allowance(halfFoundShare) - budget
 	taken, spent := s.skipNarrowSteps(q, budget)
 	if taken > 0 && s.suffices(q, &s.steps[taken-1]) {
@@ -104,6 +108,7 @@ func (q *query) halfFound() bool {
 	if q.K == 1 || lacking <= 0 || len(q.pending) < lacking-q.K/2 {
 		return false
 	}
+	// They stand out if they lie within two thirds of the K-th row's distance.
 	return 3*q.distanceFor(lacking-q.K/2) < 2*q.distanceFor(lacking)
 }
 
@@ -124,6 +129,7 @@ func (s *searcher) takeAffordable(q *query, step *collision.Step, budget *float6
 			spent += cost
 			continue
 		}
+		// A crowded table is left out in every group, since how rows are grouped must not show.
 		for group := range s.groups {
 			clear(spans.in(group, table))
 		}
@@ -160,11 +166,12 @@ func (s *searcher) takeWhole(q *query, step *collision.Step, budget float64) (fl
 
 // stepSpans is what a step finds in the first tables: by group, then table, then probe.
 type stepSpans struct {
-	all            []span
+	all            []sigindex.Span
 	tables, probes int
 }
 
-func (f stepSpans) in(group, table int) []span {
+// in returns the spans of one table of one group.
+func (f stepSpans) in(group, table int) []sigindex.Span {
 	return f.all[(group*f.tables+table)*f.probes:][:f.probes]
 }
 
@@ -177,7 +184,7 @@ func (s *searcher) find(q *query, step *collision.Step, tables int) stepSpans {
 	}
 	s.spans = s.spans[:0]
 	for i := range s.groups {
-		s.spans = s.groups[i].tables.find(s.spans, keys, s.masks, step.Prefix, &s.bisections)
+		s.spans = s.groups[i].tables.Find(s.spans, keys, s.masks, step.Prefix, &s.scratch)
 	}
 	return stepSpans{all: s.spans, tables: tables, probes: step.Probes}
 }
@@ -185,6 +192,7 @@ func (s *searcher) find(q *query, step *collision.Step, tables int) stepSpans {
 // count returns the number of live rows that were found in one table, or +Inf if that is past
 // the limit.
 func (s *searcher) count(spans stepSpans, table int, limit float64) float64 {
+	// Only live rows count: removed ones linger until a compaction, whose time must not show.
 	most := int(min(limit, math.MaxInt32/2))
 	rows := 0
 	for i := range s.groups {
@@ -193,7 +201,7 @@ func (s *searcher) count(spans stepSpans, table int, limit float64) float64 {
 			if g.someDead {
 				rows += s.countAlive(g, found, most-rows)
 			} else {
-				rows += found.hi - found.lo
+				rows += found.Hi - found.Lo
 			}
 		}
 	}
@@ -204,11 +212,10 @@ func (s *searcher) count(spans stepSpans, table int, limit float64) float64 {
 }
 
 // countAlive counts the live rows of a span, but stops once they are more than most.
-func (s *searcher) countAlive(g *placedGroup, found span, most int) int {
-	mask := g.tables.rowMask()
+func (s *searcher) countAlive(g *placedGroup, found sigindex.Span, most int) int {
 	rows := 0
-	for i := found.lo; i < found.hi && rows <= most; i++ {
-		if g.alive(s.view.Rows, int32(g.tables.entries[i]&mask)) {
+	for i := found.Lo; i < found.Hi && rows <= most; i++ {
+		if g.alive(s.view.Rows, g.tables.Row(i)) {
 			rows++
 		}
 	}
@@ -220,7 +227,7 @@ func (s *searcher) gather(q *query, spans stepSpans) {
 	perGroup := spans.tables * spans.probes
 	for i := range s.groups {
 		g := &s.groups[i]
-		s.listed = g.tables.appendRows(s.listed[:0], spans.all[i*perGroup:][:perGroup]...)
+		s.listed = g.tables.AppendRows(s.listed[:0], spans.all[i*perGroup:][:perGroup]...)
 		s.admit(q, i, s.met.addNew(g, s.listed))
 	}
 }

@@ -29,6 +29,7 @@ type candidate struct {
 	group, distance uint16
 }
 
+// start readies a pooled query, whose lists keep their memory.
 func (q *query) start(c *topk.Collector, signature []uint64, cost costs) {
 	q.Collector = c
 	q.cost = cost
@@ -66,6 +67,7 @@ func (q *query) distanceFor(n int) int {
 	if n <= 0 {
 		return 0
 	}
+	// Distances are small integers, so counting them is quicker than selecting.
 	var counts [maxSymbols + 1]int32
 	for _, c := range q.pending {
 		counts[c.distance]++
@@ -141,6 +143,7 @@ func (s *searcher) check(q *query, upTo int) {
 	}
 	s.checkQueued(q.Collector)
 
+	// The threshold only rises, so a row that falls outside the radius now is never needed.
 	q.radius = s.guarantee.Radius(q.Threshold)
 	n = 0
 	for _, c := range q.pending {

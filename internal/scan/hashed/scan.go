@@ -11,10 +11,14 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/sigindex"
 	"github.com/highdim-go/highdim/internal/topk"
 )
 
 const (
+	sampleShare = sigindex.SampleShare
+
+	// maxPollRows bounds the poll of a long search; tune it on the cases lsh/scale-*.
 	maxPollRows = 512
 
 	// The costs of one row of a poll and of starting any pass; see cost.go.
@@ -46,6 +50,8 @@ func (p *scanPlan) hitsWithin(distance int) float64 {
 
 // scan answers those of the unanswered queries for which that pays.
 func (s *searcher) scan(ctx context.Context, queries []query) error {
+	// First the sample, for better thresholds; then all rows, for the queries whose radius allows it.
+	// A query's Strategy stays Exact until it is answered.
 	for i := range queries {
 		if queries[i].Strategy == topk.Exact {
 			s.plan(&queries[i])
@@ -84,6 +90,7 @@ func (s *searcher) plan(q *query) {
 	if q.radius <= q.widest && q.hitsWithin(q.radius)*q.cost.hit < cost {
 		return
 	}
+	// The pass needs only the radius that holds a few times as many sampled rows as it will check.
 	radius := sort.Search(min(q.radius, s.code.Symbols()/2), func(distance int) bool {
 		return q.hitsWithin(distance)/sampleShare >= 3*rows
 	})
@@ -102,7 +109,7 @@ func (s *searcher) poll(q *query) {
 	clear(within)
 	for i := range s.groups {
 		g := &s.groups[i]
-		rows := g.scanned.sampleOf(q.polled)
+		rows := g.tiles.SampleOf(q.polled)
 		for k, distance := range s.distancesOf(q, g, rows) {
 			if !g.someDead || g.alive(q.Rows, rows[k]) {
 				within[distance]++
@@ -129,6 +136,7 @@ func (s *searcher) widestRadius(q *query) int {
 		}
 		return cost > q.cost.exact || hits > maxExpectedHits
 	}
+	// Orthogonal rows differ in half the symbols, so a wider radius would rule out little.
 	return sort.Search(s.code.Symbols()/2, tooWide) - 1
 }
 
@@ -161,7 +169,7 @@ func (s *searcher) pass(
 		return nil
 	}
 	for group := range s.groups {
-		if len(s.groups[group].scanned.origin) == 0 {
+		if len(s.groups[group].tiles.Origin) == 0 {
 			s.passList(group, over)
 		} else if err := s.passTiles(ctx, group, over); err != nil {
 			return err
@@ -183,7 +191,7 @@ func (s *searcher) pass(
 // passList takes the pass over a group that has no tiles.
 func (s *searcher) passList(group int, over passRows) {
 	g := &s.groups[group]
-	rows := g.scanned.sample
+	rows := g.tiles.Sample
 	if over == allRows {
 		rows = memory.Sized(&s.listed, g.rows())
 		for i := range rows {
@@ -203,12 +211,12 @@ func (s *searcher) passList(group int, over passRows) {
 func (s *searcher) passTiles(ctx context.Context, group int, over passRows) error {
 	g := &s.groups[group]
 	for _, q := range s.scanning {
-		q.ball.Set(q.signature, g.scanned.origin, q.passRadius)
+		q.ball.Set(q.signature, g.tiles.Origin, q.passRadius)
 		q.firstRow = g.firstFrom(q.Rows, q.After)
 	}
-	all := g.scanned.tiles
+	all := g.tiles.All
 	if over == sampledRows {
-		all = g.scanned.sampleTiles
+		all = g.tiles.Sampled
 	}
 	const chunkRows = kernel.MaxScanTiles * kernel.SliceRows
 	first := 0
@@ -233,7 +241,7 @@ func (s *searcher) passTiles(ctx context.Context, group int, over passRows) erro
 // numberHits turns hits that are counted from a chunk's first row into rows of the group. The tiles
 // of a damaged file may give hits in their padding, which become -1.
 func (g *group) numberHits(hits []int32, first int, over passRows) {
-	sample, rows := g.scanned.sample, g.rows()
+	sample, rows := g.tiles.Sample, g.rows()
 	for i, hit := range hits {
 		at := first + int(hit)
 		switch {
@@ -259,6 +267,7 @@ func (s *searcher) takeHits(q *query, group int, rows []int32, distances []uint1
 			q.pending = append(q.pending, candidate{row, uint16(group), distances[i]})
 		}
 	}
+	// Hits only add up, so whether a query drops out does not depend on the order of the groups.
 	q.inPass = len(q.pending) <= q.maxHits
 }
 

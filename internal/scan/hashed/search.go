@@ -11,6 +11,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/sigindex"
 	"github.com/highdim-go/highdim/internal/topk"
 )
 
@@ -21,6 +22,7 @@ type recallMethod struct {
 	guarantee func() *collision.Guarantee // made on first use, which a small index never has
 }
 
+// newRecallMethod returns the method for a hasher whose settings are final.
 func newRecallMethod(h *Hasher, code collision.Code) *recallMethod {
 	m := &recallMethod{Hasher: h, code: code}
 	m.guarantee = sync.OnceValue(func() *collision.Guarantee {
@@ -30,30 +32,33 @@ func newRecallMethod(h *Hasher, code collision.Code) *recallMethod {
 }
 
 func (m *recallMethod) index(ctx context.Context, g *group) error {
-	err := memory.Fits("the hash tables", g.rows(), m.code.Tables*tableBytes+9*m.code.Words)
+	// Tiles take a little more than the signatures do, with those of the sample.
+	rowBytes := m.code.Tables*sigindex.TableBytes + 9*m.code.Words
+	err := memory.Fits("the hash tables", g.rows(), rowBytes)
 	if err != nil {
 		return err
 	}
-	if g.tables, err = newTables(ctx, &m.code, g.signatures); err != nil {
+	g.tables, err = sigindex.NewTables(ctx, &m.code, g.signatures)
+	if err != nil {
 		return err
 	}
 	if m.settings.Scanned {
-		g.scanned, err = newScanned(ctx, g.signatures, m.code.Words)
+		g.tiles, err = sigindex.NewTiles(ctx, g.signatures, m.code.Words)
 	}
 	return err
 }
 
 func (m *recallMethod) save(w *format.SectionWriter, g *group) {
-	g.tables.save(w)
+	g.tables.Save(w)
 	if m.settings.Scanned {
-		g.scanned.save(w)
+		g.tiles.Save(w)
 	}
 }
 
 func (m *recallMethod) open(r *format.SectionReader, g *group) {
-	g.tables = openTables(r, m.code.Tables, g.rows())
+	g.tables = sigindex.OpenTables(r, m.code.Tables, g.rows())
 	if m.settings.Scanned {
-		g.scanned = openScanned(r, g.rows(), m.code.Words)
+		g.tiles = sigindex.OpenTiles(r, g.rows(), m.code.Words)
 	}
 }
 
@@ -72,8 +77,8 @@ type searcher struct {
 	unsigned    []matrix.Row
 	signed      []uint64
 	keys, masks []uint32
-	bisections  []bisection
-	spans       []span
+	scratch     sigindex.Scratch
+	spans       []sigindex.Span
 	listed      []int32
 	distances   []uint16
 	scanning    []*query
@@ -85,6 +90,8 @@ var searchers memory.Pool[searcher]
 // queriesPerPass share one pass over the signatures.
 const queriesPerPass = 128
 
+// search answers the queries for which hashing pays. It leaves the others with the strategy
+// topk.Exact, which tells the caller to scan for them.
 func (m *recallMethod) search(ctx context.Context, w *worker, collectors []*topk.Collector) error {
 	if w.rows > math.MaxInt32 || len(w.groups) > math.MaxUint16 {
 		return nil // a candidate could not name such rows, so the search is exact
@@ -101,6 +108,7 @@ func (m *recallMethod) search(ctx context.Context, w *worker, collectors []*topk
 		if err := s.answer(ctx, queries); err != nil {
 			return err
 		}
+		// The pool must not keep a snapshot or the caller's data alive.
 		for i := range queries {
 			queries[i].Collector = nil
 			queries[i].signature = nil
@@ -213,6 +221,7 @@ func (r *rowSet) addNew(g *placedGroup, rows []int32) []int32 {
 
 func (r *rowSet) empty() {
 	for _, at := range r.members {
+		// All the set bits of a word are members, so the whole word can go.
 		r.bitmap[at/64] = 0
 	}
 	r.members = r.members[:0]

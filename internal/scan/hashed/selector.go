@@ -58,6 +58,7 @@ func (s *selector) Search(ctx context.Context, view *scan.View, queries []*topk.
 	if err := s.hasher.method.search(ctx, w, queries); err != nil {
 		return err
 	}
+	// The pool must not keep the snapshot alive.
 	w.selector = nil
 	w.view = nil
 	w.checker.Forget()
@@ -78,7 +79,8 @@ type worker struct {
 
 var workers memory.Pool[worker]
 
-// queue adds a row to those that checkQueued takes.
+// queue adds a row to those that checkQueued takes. They wait by segment, as the checker works on
+// one segment's rows at a time.
 func (w *worker) queue(segment, slot int) {
 	if len(w.queued[segment]) == 0 {
 		w.waiting = append(w.waiting, segment)

@@ -10,6 +10,7 @@ import (
 	"github.com/highdim-go/highdim/internal/hyperplane"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
+	"github.com/highdim-go/highdim/internal/sigindex"
 	"github.com/highdim-go/highdim/internal/store"
 )
 
@@ -51,6 +52,7 @@ const (
 	defaultRecall = 0.95
 	defaultMemory = 0.25
 
+	// maxSymbols bounds a signature under a stated recall, and so the tables of counts by distance.
 	maxSymbols = 512
 
 	// Each hash costs time to sign, so more than defaultHashes have to be asked for.
@@ -100,7 +102,7 @@ func (c Config) recallSettings(kind metric.Kind, x *matrix.Matrix) (settings, er
 	// The tenth that is held back pays for the planes and for rounding up. No shape needs 4 KiB.
 	rowBytes := int64(min(0.9*cmp.Or(c.Memory, defaultMemory)*exactRowBytes(x), 1<<12))
 	switch {
-	case s.Recall == 1:
+	case s.Recall == 1: // only the exact search is certain, so Symbols stays 0
 	case s.Family == minHashFamily && c.Memory == 0:
 		s.fitMinHash(rowBytes, defaultHashes)
 	case s.Family == minHashFamily:
@@ -111,7 +113,8 @@ func (c Config) recallSettings(kind metric.Kind, x *matrix.Matrix) (settings, er
 	return s, nil
 }
 
-// exactRowBytes returns about the least that the exact index takes for a row of x.
+// exactRowBytes returns about the least that the exact index takes for a row of x: a fixed
+// part, and for each value its own bytes and those of its rounded copy.
 func exactRowBytes(x *matrix.Matrix) float64 {
 	switch {
 	case x.Form != matrix.Sparse:
@@ -142,8 +145,9 @@ func (s *settings) fitHyperplanes(rowBytes int64, x *matrix.Matrix) {
 		if scanned {
 			left -= 10*words + 1 // the tiles, and the sample with its own
 		}
+		// Keys share no bit, which limits the tables.
 		most := 64 * words / collision.BitsPerKey
-		tables := min(most, left/tableBytes)
+		tables := min(most, left/sigindex.TableBytes)
 		if tables == most || tables >= enoughTables || tables >= 1 && words == leastWords {
 			s.Symbols = 64 * words
 			s.Tables = tables
@@ -156,7 +160,7 @@ func (s *settings) fitHyperplanes(rowBytes int64, x *matrix.Matrix) {
 // fitMinHash takes as many hashes as fit, in whole words. A hash takes a byte, and its share of
 // a table.
 func (s *settings) fitMinHash(rowBytes, mostHashes int64) {
-	fitting := rowBytes * collision.BytesPerKey / (collision.BytesPerKey + tableBytes)
+	fitting := rowBytes * collision.BytesPerKey / (collision.BytesPerKey + sigindex.TableBytes)
 	s.Symbols = min(fitting&^7, mostHashes)
 	s.Tables = s.Symbols / collision.BytesPerKey
 }
@@ -169,6 +173,7 @@ func overlap(x *matrix.Matrix) float64 {
 	shared := 0
 	entries := 1 // which avoids 0/0
 	for i := range min(pairs, half) {
+		// Pairs lie half the matrix apart, as neighbouring rows are often alike.
 		at := i * max(1, half/pairs)
 		one := x.Row(at, nil).Ind
 		other := x.Row(at+half, nil).Ind
@@ -182,7 +187,8 @@ func overlap(x *matrix.Matrix) float64 {
 	return float64(shared) / float64(entries)
 }
 
-// valid reports whether settings from a file are ones that a Config could give.
+// valid reports whether settings from a file are ones that a Config could give. The kernels
+// trust them, and a checksum shows only that a file is as its writer left it.
 func (s *settings) valid(layout store.Layout) bool {
 	switch s.Family {
 	case textbookFamily:

@@ -16,6 +16,7 @@ import (
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
+	"github.com/highdim-go/highdim/internal/sigindex"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
@@ -76,7 +77,7 @@ func (t *textbook) index(ctx context.Context, g *group) error {
 		return err
 	}
 	g.digests = make([]uint64, rows*t.tables)
-	return parallel.Blocks(ctx, t.tables, 1+sharedRows/rows, func(_, lo, hi int) error {
+	return parallel.Blocks(ctx, t.tables, 1+sigindex.SharedRows/rows, func(_, lo, hi int) error {
 		for table := lo; table < hi; table++ {
 			entries := g.digests[table*rows:][:rows]
 			for row := range entries {
@@ -91,7 +92,7 @@ func (t *textbook) index(ctx context.Context, g *group) error {
 func (t *textbook) save(w *format.SectionWriter, g *group) { format.Put(w, g.digests) }
 
 func (t *textbook) open(r *format.SectionReader, g *group) {
-	g.digests = getRows[uint64](r, t.tables, g.rows(), 0)
+	g.digests = sigindex.GetRows[uint64](r, t.tables, g.rows(), 0)
 	outside := func(entry uint64) bool { return uint32(entry) >= uint32(g.rows()) }
 	r.Require(!slices.ContainsFunc(g.digests, outside), "a hash table")
 }
@@ -108,6 +109,7 @@ func (t *textbook) search(ctx context.Context, w *worker, queries []*topk.Collec
 		limit = math.MaxInt
 	}
 	words := t.signer.Words()
+	// A row that collides in several tables counts once toward the limit.
 	taken := map[store.Place]bool{}
 	var bucket []store.Place
 	for i, q := range queries {
@@ -162,11 +164,13 @@ func (t *textbook) bucket(
 		entries := g.digests[table*g.rows():][:g.rows()]
 		first, _ := slices.BinarySearch(entries, digest)
 		for _, entry := range entries[first:] {
+			// An ascending group lists a bucket in order of ID, so its first rows are all that can count.
 			if entry&^math.MaxUint32 != digest || g.ascending && len(places)-before == limit {
 				break
 			}
 			row := int32(entry)
 			segment, slot := g.locate(row)
+			// Different keys may share a digest.
 			if segment == gone || !t.collide(signature, g.signatures[int(row)*words:], table) {
 				continue
 			}
@@ -201,6 +205,7 @@ func (h *Hasher) Keys(ctx context.Context, x mat.Matrix, cols int) ([][]string, 
 	return t.keys(ctx, &rows)
 }
 
+// keys is Keys for checked rows.
 func (t *textbook) keys(ctx context.Context, rows *matrix.Matrix) ([][]string, error) {
 	words := t.signer.Words()
 	const wordBytes, stringBytes, sliceBytes = 8 + 64, 16, 24 // a word counts with its digits
@@ -222,6 +227,7 @@ func (t *textbook) keys(ctx context.Context, rows *matrix.Matrix) ([][]string, e
 			for bit := range uint(length) {
 				digits[bit] = '0' + byte(signature[bit/64]>>(bit%64)&1)
 			}
+			// One string serves all of a row's keys.
 			text := string(digits)
 			keys[i] = make([]string, t.tables)
 			for table := range t.tables {

@@ -1,4 +1,4 @@
-package hashed
+package sigindex
 
 import (
 	"context"
@@ -13,12 +13,12 @@ import (
 	"github.com/highdim-go/highdim/internal/radix"
 )
 
-// tables is the hash tables of one group. Each lists the rows in the order of their keys, so it
-// serves a prefix of any length.
+// Tables is the hash tables of some signatures. Each lists the rows in the order of their keys, so
+// it serves a prefix of any length.
 //
 // The first bits of a key lead through starts to a bucket of 4 to 8 entries on average. An entry is
 // the other restBits of the key, above rowBits of the row's number.
-type tables struct {
+type Tables struct {
 	rows, buckets     int
 	restBits, rowBits int
 
@@ -26,16 +26,16 @@ type tables struct {
 	entries []uint32 // table after table, and a spare one that a search of no entries may read
 }
 
-// tableBytes is the most that a row takes in one table: an entry, and its share of starts.
-const tableBytes = 5
+// TableBytes is the most that a row takes in one table: an entry, and its share of starts.
+const TableBytes = 5
 
-// sharedRows repay waking other workers to build a group's tables.
-const sharedRows = 1 << 12
+// SharedRows repay waking other workers to build a structure. Tune it on lsh's BenchmarkChanges.
+const SharedRows = 1 << 12
 
 // shapedTables returns the tables of so many rows, without their arrays.
-func shapedTables(rows int) *tables {
+func shapedTables(rows int) *Tables {
 	bucketBits := max(0, bits.Len(uint(rows))-3)
-	return &tables{
+	return &Tables{
 		rows:     rows,
 		buckets:  1 << bucketBits,
 		restBits: collision.KeyBits - bucketBits,
@@ -43,12 +43,13 @@ func shapedTables(rows int) *tables {
 	}
 }
 
-func newTables(ctx context.Context, code *collision.Code, signatures []uint64) (*tables, error) {
+// NewTables builds the tables of one or more signatures, which lie one after another.
+func NewTables(ctx context.Context, code *collision.Code, signatures []uint64) (*Tables, error) {
 	t := shapedTables(len(signatures) / code.Words)
 	t.starts = memory.Make[uint32](code.Tables * (t.buckets + 1))
 	t.entries = memory.Make[uint32](code.Tables*t.rows + 1)
 	workers := 1
-	if t.rows >= sharedRows {
+	if t.rows >= SharedRows {
 		workers = min(parallel.Workers(ctx), code.Tables)
 	}
 	spaces := make([]sortSpace, workers)
@@ -62,17 +63,18 @@ func newTables(ctx context.Context, code *collision.Code, signatures []uint64) (
 type sortSpace struct{ keyed, spare []uint64 }
 
 // table returns the two arrays of one table.
-func (t *tables) table(i int) (starts, entries []uint32) {
+func (t *Tables) table(i int) (starts, entries []uint32) {
 	return t.starts[i*(t.buckets+1):][:t.buckets+1], t.entries[i*t.rows:][:t.rows]
 }
 
 // fill sorts the rows into one table.
-func (t *tables) fill(table int, code *collision.Code, signatures []uint64, space *sortSpace) {
+func (t *Tables) fill(table int, code *collision.Code, signatures []uint64, space *sortSpace) {
 	// The low bits of a hyperplane key are 0, and the sort saves a pass without them.
 	unused := uint(collision.KeyBits - collision.BitsPerKey)
 	if code.Bytewise {
 		unused = 0
 	}
+	// With the row below the key, rows ascend within a bucket.
 	keyed := memory.Sized(&space.keyed, t.rows)
 	for row := range keyed {
 		keyed[row] = uint64(code.Key(signatures[row*code.Words:], table)>>unused)<<32 | uint64(row)
@@ -92,16 +94,18 @@ func (t *tables) fill(table int, code *collision.Code, signatures []uint64, spac
 	}
 }
 
-func (t *tables) save(w *format.SectionWriter) {
+// Save writes the two arrays, each as a section.
+func (t *Tables) Save(w *format.SectionWriter) {
 	format.Put(w, t.starts)
 	format.Put(w, t.entries)
 }
 
-// openTables reads what save wrote for count tables of so many rows.
-func openTables(r *format.SectionReader, count, rows int) *tables {
+// OpenTables reads what Save wrote for count tables of so many rows. It checks all that a search
+// uses as an index.
+func OpenTables(r *format.SectionReader, count, rows int) *Tables {
 	t := shapedTables(rows)
-	t.starts = getRows[uint32](r, count, t.buckets+1, 0)
-	t.entries = getRows[uint32](r, count, rows, 1)
+	t.starts = GetRows[uint32](r, count, t.buckets+1, 0)
+	t.entries = GetRows[uint32](r, count, rows, 1)
 	for i := 0; i < count && r.Err() == nil; i++ {
 		starts, entries := t.table(i)
 		mask := t.rowMask()
@@ -115,10 +119,17 @@ func openTables(r *format.SectionReader, count, rows int) *tables {
 	return t
 }
 
-func (t *tables) rowMask() uint32 { return 1<<t.rowBits - 1 }
+// rowMask has the bits of an entry that hold its row.
+func (t *Tables) rowMask() uint32 { return 1<<t.rowBits - 1 }
 
-// span is a range of tables.entries.
-type span struct{ lo, hi int }
+// Span is a range of entries, all of one table.
+type Span struct{ Lo, Hi int }
+
+// Row returns the row of an entry.
+func (t *Tables) Row(entry int) int32 { return int32(t.entries[entry] & t.rowMask()) }
+
+// Scratch is one goroutine's workspace for Find.
+type Scratch struct{ searches []bisection }
 
 // bisection is the state of two binary searches, for the two ends of a span.
 type bisection struct {
@@ -127,13 +138,14 @@ type bisection struct {
 	n      int
 }
 
-// find appends, table by table and for each mask, the span of the entries whose key has the prefix
+// Find appends, table by table and for each mask, the span of the entries whose key has the prefix
 // of that table's key XOR the mask. It takes all the searches one stage further at a time, so that
 // their cache misses overlap. Their comparisons are coin tosses, and so are not branches.
-func (t *tables) find(dst []span, keys, masks []uint32, prefix int, scratch *[]bisection) []span {
+func (t *Tables) Find(dst []Span, keys, masks []uint32, prefix int, scratch *Scratch) []Span {
 	suffix := uint32(1)<<(collision.KeyBits-prefix) - 1
 	restBits := uint(t.restBits) % 32
-	searches := (*scratch)[:0]
+	// The directory narrows each search to the buckets that the prefix covers.
+	searches := scratch.searches[:0]
 	longest := 0
 	for table, key := range keys {
 		starts := t.starts[table*(t.buckets+1):]
@@ -147,13 +159,13 @@ func (t *tables) find(dst []span, keys, masks []uint32, prefix int, scratch *[]b
 			longest = max(longest, n)
 		}
 	}
-	*scratch = searches
+	scratch.searches = searches
 
 	if collision.KeyBits-prefix >= t.restBits {
 		longest = 1 // whole buckets are wanted; the last stage still starts to fetch them
 	}
 	entries := t.entries
-	width := uint64(suffix+1) << t.rowBits
+	width := uint64(suffix+1) << t.rowBits // the entries wanted are in [least, least + width)
 	for ; longest > 1; longest -= longest / 2 {
 		for i := range searches {
 			s := &searches[i]
@@ -166,16 +178,16 @@ func (t *tables) find(dst []span, keys, masks []uint32, prefix int, scratch *[]b
 	for _, s := range searches {
 		lo := s.lo + s.n&-kernel.OneIf(uint64(entries[s.lo]) < s.least)
 		hi := s.hi + s.n&-kernel.OneIf(uint64(entries[s.hi]) < s.least+width)
-		dst = append(dst, span{lo, hi})
+		dst = append(dst, Span{lo, hi})
 	}
 	return dst
 }
 
-// appendRows appends the rows of the spans.
-func (t *tables) appendRows(rows []int32, spans ...span) []int32 {
+// AppendRows appends the rows of the spans.
+func (t *Tables) AppendRows(rows []int32, spans ...Span) []int32 {
 	mask := t.rowMask()
 	for _, s := range spans {
-		for _, entry := range t.entries[s.lo:s.hi] {
+		for _, entry := range t.entries[s.Lo:s.Hi] {
 			rows = append(rows, int32(entry&mask))
 		}
 	}
