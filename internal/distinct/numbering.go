@@ -42,6 +42,7 @@ func (c *Numbering) fillDirect(numbers []int32, ind []int, width int) (counts []
 		slots[j]++
 	}
 	counts = make([]int32, 0, min(len(ind), width))
+	// Each slot has counted its column, and now takes its number.
 	for j, n := range slots {
 		if n > 0 {
 			counts = append(counts, n)
@@ -57,7 +58,7 @@ func (c *Numbering) fillDirect(numbers []int32, ind []int, width int) (counts []
 
 // fillHashed builds a hash table, which it keeps at most half full while it grows.
 func (c *Numbering) fillHashed(numbers []int32, ind []int) (counts []int32) {
-	c.keys = []int{}
+	c.keys = []int{} // not nil, which would mean a direct table
 	c.rehash(64)
 	for k, j := range ind {
 		slot := c.find(j)
@@ -106,7 +107,8 @@ func (c *Numbering) List() []int {
 // Bytes returns the memory held.
 func (c *Numbering) Bytes() int { return 4*len(c.slots) + 8*len(c.keys) }
 
-// find returns j's slot, or the empty one where it belongs.
+// find returns j's slot, or the empty one where it belongs. The table is never full, so the
+// probe ends.
 func (c *Numbering) find(j int) *int32 {
 	// The high word of the product scales the hash to the table's size.
 	at, _ := bits.Mul64(kernel.Mix(uint64(j)), uint64(len(c.slots)))

@@ -26,6 +26,7 @@ func convert(x mat.Matrix) (_ Matrix, err error) {
 	if err := checkShape(rows, cols); err != nil {
 		return Matrix{}, err
 	}
+	// A type may be both. Listing its entries is then the quicker way.
 	switch x := x.(type) {
 	case mat.NonZeroDoer:
 		return fromEntries(rows, cols, x.DoNonZero)
@@ -35,7 +36,8 @@ func convert(x mat.Matrix) (_ Matrix, err error) {
 	return denseCopy(x, rows, cols)
 }
 
-// fromMatrixLibrary reports whether x points to a type of gonum's or of package sparse.
+// fromMatrixLibrary reports whether x points to a type of gonum's or of package sparse. Going by
+// the package covers the types that later versions add.
 func fromMatrixLibrary(x mat.Matrix) bool {
 	t := reflect.TypeOf(x)
 	if t.Kind() != reflect.Pointer {
@@ -50,11 +52,13 @@ func fromMatrixLibrary(x mat.Matrix) bool {
 type entries func(visit func(i, j int, v float64))
 
 // bandEntries lists the values in x's band that are not zero.
+// Reading only the band keeps the time of a diagonal matrix linear in its order.
 func bandEntries(x mat.Banded) entries {
 	return func(visit func(i, j int, v float64)) {
 		rows, cols := x.Dims()
 		below, above := x.Bandwidth()
 		for i := range rows {
+			// The bound is written j − i, as i + above could overflow.
 			for j := max(0, i-below); j < cols && j-i <= above; j++ {
 				if v := x.At(i, j); v != 0 {
 					visit(i, j, v)
@@ -77,7 +81,8 @@ func fromEntries(rows, cols int, each entries) (Matrix, error) {
 	return FromTriplets(rows, cols, is, js, vals)
 }
 
-// denseCopy reads every value through At, which is all that mat.Matrix promises.
+// denseCopy reads every value through At, which is all that mat.Matrix promises. Each is read once,
+// so a type whose At is slow, or not safe for concurrent use, serves too.
 func denseCopy(x mat.Matrix, rows, cols int) (Matrix, error) {
 	if err := memory.Fits("a dense copy", rows, cols, 8); err != nil {
 		return Matrix{}, err
@@ -92,16 +97,19 @@ func denseCopy(x mat.Matrix, rows, cols int) (Matrix, error) {
 }
 
 // FromTriplets returns the Sparse matrix with the given entries, adding up
-// repeats. The three slices have one length and are not kept.
+// repeats. The three slices have one length and are not kept. It takes time and memory in
+// proportion to the rows and the entries, whatever the width.
 func FromTriplets(rows, cols int, is, js []int, vals []float64) (Matrix, error) {
 	if err := checkShape(rows, cols); err != nil {
 		return Matrix{}, err
 	}
+	// A type of the user's may list any position, and the sort below indexes by row.
 	for k, i := range is {
 		if j := js[k]; i < 0 || i >= rows || j < 0 || j >= cols {
 			return Matrix{}, errs.Inputf("row %d, column %d is outside %d × %d", i, j, rows, cols)
 		}
 	}
+	// An offset for each row, and an index and a value for each entry.
 	if err := memory.FitsBytes("a sparse copy", 8*float64(rows)+16*float64(len(is))); err != nil {
 		return Matrix{}, err
 	}

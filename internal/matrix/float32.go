@@ -6,7 +6,8 @@ import (
 	"github.com/highdim-go/highdim/internal/errs"
 )
 
-// Float32 is a mat.Matrix over row-major float32 values.
+// Float32 is a mat.Matrix over row-major float32 values. gonum has none, and widening embeddings
+// would double their memory and the time to read them.
 type Float32 struct {
 	rows, cols int
 	data       []float32
@@ -32,11 +33,13 @@ func RegisterFloat32[P mat.Matrix](wrap func(Float32) P, unwrap func(P) *Float32
 	}
 }
 
-// NewFloat32 wraps data, which must hold exactly rows × cols values.
+// NewFloat32 wraps data, which must hold exactly rows × cols values. The fields cannot change
+// afterwards, so the gate need not check the shape again.
 func NewFloat32(rows, cols int, data []float32) (*Float32, error) {
 	if err := checkShape(rows, cols); err != nil {
 		return nil, err
 	}
+	// As ints, a product that overflows could equal the length.
 	if float64(rows)*float64(cols) != float64(len(data)) {
 		return nil, errs.Inputf("%d values for a %d × %d matrix", len(data), rows, cols)
 	}
@@ -58,6 +61,8 @@ func (m *Float32) RowView(i int) mat.Vector { return NewFloat32Vector(m.row(i)) 
 // RawData returns the row-major values, without copying.
 func (m *Float32) RawData() []float32 { return m.data }
 
+// row panics as gonum does. A slice expression alone would let a row past the end read spare
+// capacity.
 func (m *Float32) row(i int) []float32 {
 	if i < 0 || i >= m.rows {
 		panic(mat.ErrRowAccess)

@@ -11,7 +11,8 @@ import (
 	"github.com/highdim-go/highdim/internal/errs"
 )
 
-// Of checks x's structure and values. name is the argument's name in errors.
+// Of checks x's structure and values. name is the argument's name in errors. A public call
+// passes each argument through the gate once, and internal packages take the Matrix on trust.
 func Of(ctx context.Context, name string, x mat.Matrix) (Matrix, error) {
 	m, err := View(ctx, name, x)
 	if err != nil {
@@ -31,7 +32,11 @@ func View(ctx context.Context, name string, x mat.Matrix) (Matrix, error) {
 }
 
 // set checks x's structure, and reads it in place if it has one of the three forms.
+//
+// It goes by concrete type and not by interfaces such as mat.RawMatrixer. A user's type that embeds
+// a mat.Dense has that method too, but may give other values through its own At.
 func (s *Stored) set(x mat.Matrix) (err error) {
+	// A nil *mat.Dense in the interface is not nil to ==, and would panic in RawMatrix.
 	if errs.IsNil(x) {
 		return errs.Inputf("the matrix is nil")
 	}
@@ -48,8 +53,8 @@ func (s *Stored) set(x mat.Matrix) (err error) {
 		s.Matrix = general32(len(x.data), 1, x.data)
 	case *sparse.CSR:
 		return s.setCompressed(x.RawMatrix(), "row", "column")
-		// RawMatrix does not tell CSC from CSR: it gives the rows of the transpose.
 	case *sparse.CSC:
+		// RawMatrix does not tell CSC from CSR: it gives the rows of the transpose.
 		s.Transposed = true
 		return s.setCompressed(x.RawMatrix(), "column", "row")
 	case *sparse.Vector: // a column, and so the transpose of one sparse row
@@ -66,7 +71,8 @@ func (s *Stored) set(x mat.Matrix) (err error) {
 	return err
 }
 
-// setStrided checks row-major storage, and takes it.
+// setStrided checks row-major storage, and takes it. SetRawMatrix accepts any header, and the
+// assembly kernels check no bounds, so a wrong one would read outside the slice.
 func (s *Stored) setStrided(rows, cols, stride int, data []float64) error {
 	s.Matrix = General(rows, cols, nil)
 	if rows != 0 && cols != 0 { // an empty matrix may have any stride
@@ -84,7 +90,9 @@ func checkShape(rows, cols int) error {
 	return nil
 }
 
-// checkStrided checks that stride·(rows − 1) + cols ≤ values, without overflow.
+// checkStrided checks that stride·(rows − 1) + cols ≤ values, without overflow. The last row
+// needs no room for a whole stride, as in a view of a larger matrix's corner. A stride below cols
+// would make rows overlap.
 func checkStrided(rows, cols, stride, values int) error {
 	if rows <= 0 || cols <= 0 {
 		return checkShape(rows, cols)
@@ -96,7 +104,8 @@ func checkStrided(rows, cols, stride, values int) error {
 	return nil
 }
 
-// named puts an argument's name before an error, if there is one.
+// named puts an argument's name before an error, if there is one. The checks below the gate
+// leave it out, so that they need no name to pass around.
 func named(name string, err error) error {
 	if err == nil {
 		return nil

@@ -2,6 +2,17 @@
 // into one of three checked forms that the rest of the library computes on. The
 // result may share the caller's storage, so nothing may write to it.
 //
+//	*mat.Dense, *mat.VecDense              Dense    in place
+//	dataset's float32 matrix and vector    Dense32  in place
+//	*sparse.CSR                            Sparse   in place, or a sorted copy
+//	*sparse.CSC, *sparse.Vector            Sparse   transposed
+//	a transpose of any matrix              its own  transposed
+//	any that lists entries or has a band   Sparse   a copy of the entries
+//	any other                              Dense    a copy through At
+//
+// Three forms keep the number of loops small elsewhere: each algorithm is written for sparse rows
+// and for dense ones, and float32 is widened a row or a block at a time where no kernel reads it.
+//
 // Checking has two halves. The structure (shape, strides, offsets, indices) is always
 // checked first, since the kernels trust it. The values (NaN and Inf) cost a pass over the
 // data, which many callers can fold into their own first pass:
@@ -34,7 +45,9 @@ const (
 // ValueSize returns the bytes that one stored value takes, with its index.
 func (f Form) ValueSize() int { return [...]int{Dense: 8, Dense32: 4, Sparse: 16}[f] }
 
-// Matrix is a matrix whose structure has been checked.
+// Matrix is a matrix whose structure has been checked. It is a header over shared storage: a copy
+// is a view. The form is a field and not an interface, so that a caller chooses its loop once and
+// the calls within it are inlined.
 type Matrix struct {
 	Rows, Cols int
 	Form       Form
@@ -44,7 +57,8 @@ type Matrix struct {
 	Ptr, Ind   []int     // Sparse: row i is Ind and Val [Ptr[i]:Ptr[i+1]]; Ptr[0] need not be 0
 }
 
-// General wraps contiguous row-major data.
+// General wraps contiguous row-major data, without checks: it is for the library's own buffers.
+// The name is that of BLAS for a dense matrix with no special structure.
 func General(rows, cols int, data []float64) Matrix {
 	return Matrix{Rows: rows, Cols: cols, Stride: cols, Val: data}
 }
@@ -55,7 +69,8 @@ func general32(rows, cols int, data []float32) Matrix {
 }
 
 // Row returns row i. A float32 row is widened into *buf, which grows as needed;
-// other forms do not touch buf.
+// other forms do not touch buf, which may then be nil. So a row is valid only until the next call
+// with the same buf, and two rows in use at once need two.
 func (m *Matrix) Row(i int, buf *[]float64) Row {
 	switch m.Form {
 	case Sparse:
@@ -70,12 +85,14 @@ func (m *Matrix) Row(i int, buf *[]float64) Row {
 }
 
 // Block returns rows [lo, hi) in the Dense form: a view if m has that form
-// already, otherwise a copy in *buf, which grows as needed.
+// already, otherwise a copy in *buf, which grows as needed. That is how code for dense
+// rows serves every form, a block at a time, with no dense copy of the whole.
 func (m *Matrix) Block(lo, hi int, buf *[]float64) Matrix {
 	if m.Form == Dense {
 		return m.Slice(lo, hi)
 	}
 	out := memory.Sized(buf, (hi-lo)*m.Cols)
+	// Rows without gaps are widened in one run, which spares narrow ones a call each.
 	if m.Form == Dense32 && m.Stride == m.Cols {
 		kernel.Widen(out, m.Val32[lo*m.Stride:][:len(out)])
 		return General(hi-lo, m.Cols, out)
@@ -103,13 +120,14 @@ func (m *Matrix) From(i int) *kernel.Rows {
 }
 
 // RowAt returns the first row of a sparse matrix that has at least so many entries
-// before it, or Rows.
+// before it, or Rows. It cuts work evenly where rows differ much in length.
 func (m *Matrix) RowAt(entries int) int {
 	i, _ := slices.BinarySearch(m.Ptr[:m.Rows], m.Ptr[0]+entries)
 	return i
 }
 
-// Slice returns a view of rows [lo, hi).
+// Slice returns a view of rows [lo, hi). A sparse one keeps the whole of Ind and Val, so its
+// offsets stay as they are and slicing takes constant time.
 func (m *Matrix) Slice(lo, hi int) Matrix {
 	s := *m
 	s.Rows = hi - lo
@@ -138,7 +156,7 @@ func (m *Matrix) SliceCols(lo, hi int) Matrix {
 }
 
 // CopyFrom sets m's entries to those of a matrix of the same form and shape, whose
-// rows have the same lengths.
+// rows have the same lengths. m must own its storage, and a sparse one has its offsets already.
 func (m *Matrix) CopyFrom(src *Matrix) {
 	switch {
 	case m.Form == Sparse:
@@ -153,7 +171,8 @@ func (m *Matrix) CopyFrom(src *Matrix) {
 	}
 }
 
-// Entries returns the number of stored values.
+// Entries returns the number of stored values, which is what a pass over m costs. A sparse
+// matrix's stored zeros count.
 func (m *Matrix) Entries() int {
 	if m.Form == Sparse {
 		return m.Ptr[m.Rows] - m.Ptr[0]
@@ -161,7 +180,7 @@ func (m *Matrix) Entries() int {
 	return m.Rows * m.Cols
 }
 
-// Longest returns the most stored values in a row.
+// Longest returns the most stored values in a row, which bounds the terms of any sum over one.
 func (m *Matrix) Longest() (most int) {
 	if m.Form != Sparse {
 		return m.Cols
@@ -175,5 +194,6 @@ func (m *Matrix) Longest() (most int) {
 // RowsFor returns how many average rows hold about the given number of
 // entries, at least one. It sizes the tasks of a pass over m.
 func (m *Matrix) RowsFor(entries int) int {
+	// Each max guards an empty case: no rows, no entries, or one row with more than was asked for.
 	return max(1, entries/max(1, m.Entries()/max(1, m.Rows)))
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // NewDense returns a zeroed result matrix if it fits. Unlike mat.NewDense, it
-// accepts zero rows or columns.
+// accepts zero rows or columns, so that an empty batch gives an empty result of the right width.
+// what names it in the error.
 func NewDense(what string, rows, cols int) (*mat.Dense, error) {
 	if err := memory.Fits(what, rows, cols, 8); err != nil {
 		return nil, err
@@ -19,14 +20,16 @@ func NewDense(what string, rows, cols int) (*mat.Dense, error) {
 	return AsDense(rows, cols, memory.Make[float64](rows*cols)), nil
 }
 
-// AsDense wraps row-major data, which may have zero rows or columns.
+// AsDense wraps row-major data, which may have zero rows or columns: SetRawMatrix, unlike
+// mat.NewDense, does not panic on those.
 func AsDense(rows, cols int, data []float64) *mat.Dense {
 	d := new(mat.Dense)
 	d.SetRawMatrix(blas64.General{Rows: rows, Cols: cols, Stride: cols, Data: data})
 	return d
 }
 
-// Public returns m as the type that the gate reads in place.
+// Public returns m as the type that the gate reads in place. It shares m's storage, so m must not
+// be a view of an index's rows if the result goes to a user.
 func (m *Matrix) Public() mat.Matrix {
 	switch m.Form {
 	case Sparse:

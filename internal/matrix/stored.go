@@ -11,7 +11,8 @@ import (
 )
 
 // Stored is a checked matrix as it lies in memory. It is for the calls whose work
-// costs less than a transposition.
+// costs less than a transposition, such as one product with a vector. They handle both
+// orientations; any other call takes ByRows.
 type Stored struct {
 	Matrix
 	Transposed bool // the Matrix has a row for each column of the argument
@@ -24,6 +25,7 @@ type Stored struct {
 func InPlace(name string, x mat.Matrix) (Stored, error) {
 	var s Stored
 	err := s.set(x)
+	// Callers take a column's entries one by one, so their order does not matter. Repeats do.
 	if err == nil && s.unsorted && (!s.Transposed || s.mayRepeat()) {
 		err = s.sort()
 	}
@@ -36,6 +38,7 @@ func (s *Stored) mayRepeat() bool {
 	if s.Cols/4 > s.Entries() || s.Rows >= math.MaxInt32 {
 		return true // the table below would be too large, or its numbers too small
 	}
+	// Marking each index with its row means that the table needs no clearing between rows.
 	lastRow := make([]int32, s.Cols) // that had each index, counting from 1
 	for i := range s.Rows {
 		row := int32(i + 1)
@@ -49,7 +52,8 @@ func (s *Stored) mayRepeat() bool {
 	return false
 }
 
-// sort replaces rows that are out of order by a sorted copy.
+// sort replaces rows that are out of order by a sorted copy. The caller's own slices are never
+// sorted: other goroutines may be reading them.
 func (s *Stored) sort() error {
 	if !s.unsorted {
 		return nil
@@ -65,7 +69,7 @@ func (s *Stored) sort() error {
 	return nil
 }
 
-// Dims returns the argument's shape.
+// Dims returns the argument's shape, while the fields Rows and Cols give the stored one.
 func (s *Stored) Dims() (rows, cols int) {
 	if s.Transposed {
 		return s.Cols, s.Rows
@@ -74,13 +78,15 @@ func (s *Stored) Dims() (rows, cols int) {
 }
 
 // ByRows returns the matrix with the argument's rows, which is a copy if s is
-// transposed. name is the argument's.
+// transposed. name is the argument's. An unsorted CSC needs no sort first, as the transposition
+// puts it in order.
 func (s *Stored) ByRows(ctx context.Context, name string) (Matrix, error) {
 	if !s.Transposed {
 		err := s.sort()
 		return s.Matrix, named(name, err)
 	}
 	m, err := s.Transpose(ctx)
+	// A cancellation is no fault of the argument, and does not get its name.
 	if ctx.Err() != nil {
 		return m, ctx.Err()
 	}

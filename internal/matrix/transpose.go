@@ -12,7 +12,8 @@ import (
 // write to one cache line.
 const transposeAlign = 64
 
-// Transpose returns a transposed copy in the same form.
+// Transpose returns a transposed copy in the same form. If m is sparse its rows need not be
+// sorted; those of the result are, with any repeats next to each other.
 func (m *Matrix) Transpose(ctx context.Context) (Matrix, error) {
 	// Tasks work on a copy of the header, which keeps the callers' off the heap.
 	if m.Form == Sparse {
@@ -37,6 +38,7 @@ func transposeDense(ctx context.Context, m Matrix) (Matrix, error) {
 	long, short := max(m.Rows, m.Cols), min(m.Rows, m.Cols)
 	step := kernel.RoundUp(max(1, PassEntries/short), transposeAlign)
 	return t, parallel.Blocks(ctx, long, step, func(_, lo, hi int) error {
+		// A range of the source's rows is a range of the result's columns, and the other way round.
 		if m.Rows > m.Cols {
 			transposeInto(t.SliceCols(lo, hi), m.Slice(lo, hi))
 		} else {
@@ -76,6 +78,7 @@ func transposeSparse(ctx context.Context, m Matrix) (Matrix, error) {
 			return nil
 		})
 	}
+	// First each run counts its entries of each column.
 	err := eachRun(func(counts []int, lo, hi int) {
 		for _, j := range m.Ind[m.Ptr[lo]:m.Ptr[hi]] {
 			counts[j]++
@@ -96,8 +99,9 @@ func transposeSparse(ctx context.Context, m Matrix) (Matrix, error) {
 		}
 		t.Ptr[j+1] = at
 	}
+	// Runs are in order of row and so are their shares, which leaves each row of the result ascending.
 	return t, eachRun(func(next []int, lo, hi int) {
-		ind, val := t.Ind, t.Val[:len(t.Ind)]
+		ind, val := t.Ind, t.Val[:len(t.Ind)] // with equal lengths, one bounds check serves both
 		for i := lo; i < hi; i++ {
 			values := m.Val[m.Ptr[i]:m.Ptr[i+1]]
 			for k, j := range m.Ind[m.Ptr[i]:][:len(values)] {

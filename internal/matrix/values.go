@@ -1,5 +1,10 @@
 package matrix
 
+// A NaN or Inf makes any sum that it enters NaN or Inf, and vector code sums about as fast as
+// memory delivers. So values are checked through a sum of their squares, or through a result that
+// was wanted anyway. Finite values can overflow such a sum too, so one that is not finite only
+// starts the slow search for the place.
+
 import (
 	"context"
 	"math"
@@ -14,7 +19,8 @@ import (
 // about one to start it.
 const PassEntries = 1 << 16
 
-// CheckFinite returns an error that names the first NaN or Inf in m, if any.
+// CheckFinite returns an error that names the first NaN or Inf in m, if any. The pool returns
+// the error of the earliest task, so it is the same place for any number of workers.
 func (m *Matrix) CheckFinite(ctx context.Context, name string) error {
 	// One task needs no closure, so checking a single row allocates nothing.
 	if m.Entries() <= PassEntries && ctx.Err() == nil {
@@ -26,7 +32,8 @@ func (m *Matrix) CheckFinite(ctx context.Context, name string) error {
 	})
 }
 
-// CheckValues returns an error that names the first NaN or Inf in v, if any.
+// CheckValues returns an error that names the first NaN or Inf in v, if any. v has a value
+// for each row, as a target does, so the place is called a row.
 func CheckValues(name string, v []float64) error {
 	if i := firstNonFinite(v); i >= 0 {
 		return named(name, errs.Inputf("%v at row %d", v[i], i))
@@ -47,6 +54,7 @@ func CheckWeights(name string, v []float64) error {
 
 // FirstNegative returns the position of the first value below zero, or -1.
 func FirstNegative(v []float64) int {
+	// Vector code finds the lowest value, which usually settles it.
 	if lowest, _ := kernel.Range(v); lowest >= 0 {
 		return -1
 	}
@@ -76,7 +84,8 @@ func (m *Matrix) checkRows(name string, lo, hi int) error {
 	return nil
 }
 
-// Squares returns the sum of the squares in rows [lo, hi), in no fixed order.
+// Squares returns the sum of the squares in rows [lo, hi), in no fixed order. It suits
+// checks, and not results, whose bits must repeat.
 func (m *Matrix) Squares(lo, hi int) (total float64) {
 	if m.Entries() == 0 {
 		return 0
@@ -90,6 +99,7 @@ func (m *Matrix) Squares(lo, hi int) (total float64) {
 		kernel.RowSums(kernel.Times, sum[:], rows, rows, (hi-lo)*m.Cols)
 		return sum[0]
 	}
+	// The gaps between strided rows are the caller's and may hold anything, so rows are summed apart.
 	var sums [64]float64
 	for ; lo < hi; lo += len(sums) {
 		part := sums[:min(len(sums), hi-lo)]
@@ -100,11 +110,13 @@ func (m *Matrix) Squares(lo, hi int) (total float64) {
 	return total
 }
 
-// IsFinite reports whether v is neither NaN nor Inf.
+// IsFinite reports whether v is neither NaN nor Inf. Every comparison with NaN is false, so one
+// tests for both.
 func IsFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // CheckImage checks m's values through image, the result of a linear map that every one of
-// them reaches, in rows of cols values. That spares a pass over m.
+// them reaches, in rows of cols values. That spares a pass over m. A weight of 0 is no
+// gap, as 0·Inf is NaN, but a map that skips some values cannot be checked this way.
 func (m *Matrix) CheckImage(ctx context.Context, name string, image []float64, cols int) error {
 	result := General(len(image)/max(1, cols), cols, image)
 	if err := result.CheckFinite(ctx, name); err == nil || ctx.Err() != nil {
@@ -114,7 +126,8 @@ func (m *Matrix) CheckImage(ctx context.Context, name string, image []float64, c
 }
 
 // ExplainNonFinite returns the error for a result computed from m that is not
-// finite: m's first NaN or Inf or, failing that, an overflow.
+// finite: m's first NaN or Inf or, failing that, an overflow. The two need different
+// remedies from a user, and the result alone does not tell them apart.
 func (m *Matrix) ExplainNonFinite(ctx context.Context, name string) error {
 	if err := m.CheckFinite(ctx, name); err != nil {
 		return err

@@ -13,7 +13,8 @@ import (
 )
 
 // Row is one vector in float64: all its values or, if Sparse, those of the
-// strictly ascending columns Ind.
+// strictly ascending columns Ind. An empty sparse row may have a nil Ind, so the flag is needed.
+// A sparse row does not know its width.
 type Row struct {
 	Val    []float64
 	Ind    []int
@@ -62,13 +63,15 @@ func Vector(name string, v mat.Vector, buf *[]float64) (Row, error) {
 	return r, nil
 }
 
-// View makes r the vector v, like Vector without the pass over the values.
+// View makes r the vector v, like Vector without the pass over the values. It fills r in place,
+// which may be part of a larger value that a search reuses.
 func (r *Row) View(name string, v mat.Vector, buf *[]float64) error {
 	*r = Row{}
 	return named(name, r.set(v, buf))
 }
 
-// ViewRow is View of a vector as a matrix of one row. Float32 values stay float32.
+// ViewRow is View of a vector as a matrix of one row. Float32 values stay float32, since the form
+// of the first rows sets an index's precision.
 func ViewRow(name string, v mat.Vector) (Matrix, error) {
 	if single, ok := v.(*Float32Vector); ok && single != nil {
 		return general32(1, len(single.data), single.data), nil
@@ -109,6 +112,7 @@ func denseVector(raw blas64.Vector, buf *[]float64) ([]float64, error) {
 	if err := checkStrided(raw.N, 1, raw.Inc, len(raw.Data)); err != nil {
 		return nil, err
 	}
+	// A column of a matrix has the matrix's stride as its step, and the kernels need a step of 1.
 	if raw.Inc == 1 {
 		return raw.Data[:raw.N], nil
 	}
@@ -128,6 +132,7 @@ func sparseVector(v *sparse.Vector) (Row, error) {
 	if Ascending(ind, v.Len()) {
 		return Row{Val: val, Ind: ind, Sparse: true}, nil
 	}
+	// The indices are out of order or broken, and only the first is mended.
 	if err := checkShape(v.Len(), 1); err != nil {
 		return Row{}, err
 	}
@@ -140,7 +145,8 @@ func sparseVector(v *sparse.Vector) (Row, error) {
 	return m.Row(0, nil), nil
 }
 
-// copyVector copies a vector of any other type to *buf.
+// copyVector copies a vector of any other type to *buf. A type of the user's can claim any length
+// at no cost, so that is checked before it is allocated.
 func copyVector(v mat.Vector, buf *[]float64) ([]float64, error) {
 	if err := checkShape(v.Len(), 1); err != nil {
 		return nil, err

@@ -23,6 +23,7 @@ func Mul(ctx context.Context, dst []float64, m *matrix.Matrix, v []float64) erro
 // Dots sets dst to the products of v with m's rows from first on.
 func Dots(dst []float64, m *matrix.Matrix, first int, v []float64) {
 	if m.Form != matrix.Sparse {
+		// v has a stride of 0, so every row is paired with the same values.
 		kernel.RowSums(kernel.Times, dst, m.From(first), &kernel.Rows{Val: v}, m.Cols)
 		return
 	}
@@ -32,9 +33,9 @@ func Dots(dst []float64, m *matrix.Matrix, first int, v []float64) {
 	}
 }
 
-// SparseDot returns Σ val[k]·v[ind[k]].
+// SparseDot returns Σ val[k]·v[ind[k]], summed in order of k. val may be longer than ind.
 func SparseDot(ind []int, val, v []float64) (sum float64) {
-	val = val[:len(ind)]
+	val = val[:len(ind)] // which removes the loop's bounds check on val
 	for k, j := range ind {
 		sum += val[k] * v[j]
 	}
@@ -45,6 +46,7 @@ func SparseDot(ind []int, val, v []float64) (sum float64) {
 // reads are long runs while its sums stay in the first-level cache.
 const minColumnRun = 2048
 
+// errNotFinite stops the other tasks. The error that a user sees needs a pass over x.
 var errNotFinite = errors.New("a result is not finite")
 
 // Affine returns x·v + constant. It checks x's values through the result, which every one of
@@ -99,6 +101,7 @@ func taskRows(x *matrix.Stored) int {
 }
 
 // addColumns adds to dst the rows of tᵀ·v from first on. If t is sparse, those are all of them.
+// Each row of t is a column of the argument, so this reads t in the order of its memory.
 func addColumns(dst []float64, t *matrix.Matrix, first int, v []float64) {
 	if t.Form == matrix.Sparse {
 		for j, weight := range v {

@@ -15,6 +15,16 @@ const panelShare = 12
 // A panel spends a vector operation on every few rows, whether they have the column or not. A
 // list spends a scattered scalar addition on each row that has it. In text a few hundred common
 // words hold most of the pairs of entries, so the mixture beats either alone.
+//
+// If columns 0 and 7 are common and 3 is not, a strip of three rows is stored as
+//
+//	         col 0  col 3  col 7     panel, place 0:  1 2 4 0 … (to a whole tile)
+//	row 0      1      .      5       panel, place 1:  5 6 0 0 …
+//	row 1      2      9      6       postings of 3:   (row 1, 9)
+//	row 2      4      .      .
+//
+// Package postings divides its columns in the same way, through distinct.Common and
+// distinct.LayOut. It rounds the values to 16 bits, as it needs only bounds on the scores.
 
 // columns is a strip stored by column. The common columns, or all if the strip is dense,
 // form a panel for vector code. Each of the others is a list of postings.
@@ -34,9 +44,11 @@ type columns struct {
 }
 
 // span is a column's postings [from, to) or, if from is negative, its place ^from in the panel.
+// Scoring reads one for each value of a, at random, so it is kept to eight bytes.
 type span struct{ from, to int32 }
 
-// posting is one value of a column.
+// posting is one value of a column. The row counts from the strip's first, and so is also the
+// position of its score in a row of the block.
 type posting struct {
 	row int
 	val float64
@@ -63,12 +75,14 @@ func (c *columns) set(rows *matrix.Matrix, buf *[]float64) error {
 // setSparse is a counting sort by column. Rows are read in order, so each list's rows ascend.
 func (c *columns) setSparse(rows *matrix.Matrix, paddedRows int) error {
 	first := rows.Ptr[0]
+	// Only the columns that the strip uses get a span, as b may have 2³⁰.
 	numbering, numbers, counts := distinct.Number(rows.Ind[first:rows.Ptr[rows.Rows]])
 	c.numbering = numbering
 
 	// Give each column its place. A list starts empty, and grows as the rows are read.
 	common := distinct.Common(counts, (paddedRows+panelShare-1)/panelShare)
 	starts, next := distinct.LayOut(counts, common, 0)
+	// Numbering gives −1 for an unused column, and the extra span in front spares a test for it.
 	spans := memory.Sized(&c.spans, len(counts)+1)[1:]
 	for number, at := range next {
 		spans[number] = span{at, max(at, 0)}
@@ -92,6 +106,7 @@ func (c *columns) setSparse(rows *matrix.Matrix, paddedRows int) error {
 				sp.to++
 			}
 			spans[number] = sp
+			// The list ends at this row so far, which is just the part on and below the diagonal.
 			prefixes[start+k] = sp
 		}
 	}
@@ -105,6 +120,7 @@ func (c *columns) allocate(rows, panelWidth, postings int) error {
 		return err
 	}
 	c.panelWidth = panelWidth
+	// The memory is an earlier strip's, and only the values that rows have will be written.
 	clear(memory.Sized(&c.panel, rows*panelWidth))
 	memory.Sized(&c.postings, postings+1) // the start of an empty span is fetched too
 	return nil

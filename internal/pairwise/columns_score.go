@@ -1,7 +1,12 @@
 package pairwise
 
 // Scoring against a strip that is stored by column. A row's overlaps are the sum, over its
-// values, of the value combined with that column of the strip.
+// values, of the value combined with that column of the strip:
+//
+//	overlap(x, yⱼ) = Σₖ op(xₖ, yⱼₖ), for all the strip's rows j at once
+//
+// op is the product or, for Jaccard, the minimum. Both give 0 for a value that is not stored, as
+// Jaccard weights are never negative, so only the columns that two rows share cost anything.
 
 import (
 	"math"
@@ -14,7 +19,8 @@ import (
 	"github.com/highdim-go/highdim/internal/metric"
 )
 
-// terms is the values of a block of a's rows, sorted by where their columns are stored.
+// terms is the values of a block of a's rows, sorted by where their columns are stored. A term is
+// one value of a row, which adds one column of the strip to that row's overlaps.
 type terms struct {
 	// The values in the panel's columns: row i has [ends[i], ends[i+1]) of these.
 	places  []int32
@@ -34,7 +40,8 @@ type listTerm struct {
 	val float64
 }
 
-// columnFactor is metric.Kind.Factor for a row that is scored by columns.
+// columnFactor is metric.Kind.Factor for a row that is scored by columns. NaN has the row's
+// pairs scored exactly, as it passes through FinishRow into each of their scores.
 func (w *worker) columnFactor(x metric.Point) float64 {
 	switch {
 	case len(x.Val) > w.longestRow():
@@ -58,6 +65,8 @@ func (w *worker) scoreByColumns(out linalg.Dense, first int) {
 	t.places = t.places[:0]
 	t.weights = t.weights[:0]
 	t.ends = append(t.ends[:0], 0)
+	// Lists are scattered whatever the order, so each row takes its own at once. Its panel terms wait,
+	// for addPanel to take the whole block through each tile.
 	for i := range out.Rows {
 		w.sumLists(out.Row(i), w.split(first+i), chain)
 		t.ends = append(t.ends, len(t.places))
@@ -84,6 +93,7 @@ func (w *worker) split(i int) []listTerm {
 	sparseStrip := w.b.Form == matrix.Sparse
 	spans := c.spans
 	for k, v := range x.Val {
+		// A zero adds nothing to a sum of products or of minima, and a dense row may have many.
 		if v == 0 {
 			continue
 		}
@@ -112,6 +122,7 @@ func (w *worker) split(i int) []listTerm {
 // sumLists sets row to the overlaps in the listed columns, summing chain terms at a time.
 func (w *worker) sumLists(row []float64, listed []listTerm, chain int) {
 	w.sumChain(row, listed[:min(chain, len(listed))])
+	// Each further chain is summed apart from zero, and then added as one term.
 	for len(listed) > chain {
 		listed = listed[chain:]
 		sums := memory.Sized(&w.terms.chainSums, len(row))
@@ -129,6 +140,7 @@ func (w *worker) sumChain(row []float64, listed []listTerm) {
 		fetched += postings[term.from].row
 	}
 	w.terms.fetched = fetched
+	// Two loops keep the choice of operation out of the innermost one.
 	if w.kind.Op() == kernel.Least {
 		for _, term := range listed {
 			for _, p := range postings[term.from:term.to] {
@@ -151,6 +163,7 @@ func (w *worker) addPanel(out linalg.Dense, chain int) {
 	op := w.kind.Op()
 	for lo := 0; lo < out.Cols; lo += kernel.ColumnTile {
 		tile := c.panel[lo*c.panelWidth:]
+		// The kernel always fills a whole tile, padding too, so it cannot write to out itself.
 		sums := t.tile[:min(kernel.ColumnTile, out.Cols-lo)]
 		for i := range out.Rows {
 			for from := t.ends[i]; from < t.ends[i+1]; {

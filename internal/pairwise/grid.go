@@ -4,7 +4,13 @@ package pairwise
 // block of it, and no two tasks write the same entry, so their order changes nothing.
 //
 // When a is b the result is symmetric. Under a mirror, the tasks above the diagonal do nothing,
-// and each of the others also writes its block's transpose there.
+// and each of the others also writes its block's transpose there. With two blocks to a strip:
+//
+//	         strip 0  strip 1
+//	block 0   s  c     c  c       s is scored
+//	block 1   s  s     c  c       c is copied from across the diagonal
+//	block 2   s  s     s  c
+//	block 3   s  s     s  s
 
 import (
 	"context"
@@ -39,12 +45,14 @@ type grid struct {
 	shared []*strip // if not nil, every strip, laid out for all workers to read
 }
 
-// all returns every score.
+// all returns every score. Each task writes straight into the result, so the only other memory is
+// a few strips for each worker.
 func (j *job) all(ctx context.Context) (*mat.Dense, error) {
 	if err := memory.Fits("the result", j.a.Rows, j.b.Rows, 8); err != nil {
 		return nil, err
 	}
 	g := &grid{job: j, height: blockRows, width: j.stripRows()}
+	// A user's metric may be slow however few the columns. The division avoids an overflow.
 	if j.a.Cols < thinStripValues/max(1, min(g.width, j.b.Rows)) && j.kind != metric.Custom {
 		g.height = tallBlockRows
 	}
@@ -71,6 +79,7 @@ func (g *grid) fill(ctx context.Context) error {
 	// A worker that takes all of a strip's blocks at once lays that strip out only once.
 	tasksAtOnce := max(1, g.blocks)
 	if g.strips < 2*count {
+		// These workers only lend their memory, from the same pool.
 		owners := make(team, g.strips)
 		defer owners.release()
 		if err := g.share(ctx, owners); err != nil {
@@ -117,6 +126,7 @@ func (g *grid) share(ctx context.Context, owners team) error {
 func (g *grid) fillBlock(ctx context.Context, w *worker, block, stripNumber int) error {
 	top, bottom := block*g.height, min(g.a.Rows, (block+1)*g.height)
 	left, right := stripNumber*g.width, min(g.b.Rows, (stripNumber+1)*g.width)
+	// The block lies above the diagonal, and another task's copy fills it.
 	if g.mirror && bottom <= left {
 		return nil
 	}

@@ -17,7 +17,11 @@ import (
 )
 
 // GroupMeans returns the mean score under m of each pair of groups of x's rows. groups
-// gives each row's group, and is checked here.
+// gives each row's group, and is checked here. For groups A and B the mean is
+//
+//	Σ score(xᵢ, xⱼ) / (|A|·|B|), over i in A and j in B
+//
+// Each term is scaled before it is added, so a sum of finite scores does not overflow on its way.
 func GroupMeans(ctx context.Context, m metric.Metric, x Rows, groups []int) (*mat.Dense, error) {
 	shares, err := groupShares(groups, x.Rows)
 	if err != nil {
@@ -40,6 +44,7 @@ func GroupMeans(ctx context.Context, m metric.Metric, x Rows, groups []int) (*ma
 	if err != nil {
 		return nil, err
 	}
+	// The rows are finite and a user's metric may not return NaN, so only Inf − Inf gives one.
 	if slices.ContainsFunc(g.out.Data, math.IsNaN) {
 		return nil, errs.Inputf("a mean has no value, as its scores include both +Inf and -Inf")
 	}
@@ -56,6 +61,7 @@ func groupShares(groups []int, rows int) ([]float64, error) {
 	if len(groups) != rows {
 		return nil, errs.Inputf("%d groups for %d rows", len(groups), rows)
 	}
+	// With no group empty there are at most as many as rows, so a stray huge number costs no memory.
 	counts := make([]float64, rows)
 	last := -1
 	for i, group := range groups {
@@ -77,7 +83,8 @@ func groupShares(groups []int, rows int) ([]float64, error) {
 	return shares, nil
 }
 
-// grouping is one call of GroupMeans.
+// grouping is one call of GroupMeans. Its job has x as both a and b, and no mirror, since there is
+// no matrix of scores to copy across.
 type grouping struct {
 	*job
 	groups []int
@@ -111,6 +118,8 @@ func (g *grouping) fromPairs(ctx context.Context) error {
 	workers := make(team, count)
 	defer workers.release()
 
+	// The width comes from the rows alone, as it decides the rounding. Only the number of
+	// parts in flight follows the workers.
 	parts := max(1, min(strips, stripsAhead*count))
 	if err := memory.Fits("the sums by group", parts, len(g.shares), width, 8); err != nil {
 		return err
@@ -148,6 +157,7 @@ func (g *grouping) sumStrip(ctx context.Context, w *worker, lo, hi int) (linalg.
 	if err := w.layOut(lo, hi); err != nil {
 		return sums, err
 	}
+	// One block of scores at a time is folded into the sums, while it is still in the cache.
 	scores := linalg.New(blockRows, hi-lo)
 	first := 0
 	if g.symmetric() { // pairs with earlier rows belong to earlier strips
@@ -170,7 +180,8 @@ func (g *grouping) sumStrip(ctx context.Context, w *worker, lo, hi int) (linalg.
 	return sums, nil
 }
 
-// addSums adds what sumStrip returned for the rows from first on.
+// addSums adds what sumStrip returned for the rows from first on. That is the second
+// factor of Gᵀ·S·G: each row's column of sums goes to its own group, with that group's share.
 func (g *grouping) addSums(sums linalg.Dense, first int) {
 	for group := range sums.Rows {
 		for j, mean := range sums.Row(group) {
@@ -180,7 +191,8 @@ func (g *grouping) addSums(sums linalg.Dense, first int) {
 	}
 }
 
-// addTranspose sets a square matrix m to m + mᵀ.
+// addTranspose sets a square matrix m to m + mᵀ. Both entries of a pair get one sum, so the
+// result is symmetric to the bit.
 func addTranspose(m linalg.Dense) {
 	for i := range m.Rows {
 		for j := range i + 1 {

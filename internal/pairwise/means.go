@@ -1,7 +1,11 @@
 package pairwise
 
 // Under Dot, and under Cosine once rows have length 1, the mean score of two groups is the
-// product of their mean vectors. That takes time linear in the rows.
+// product of their mean vectors. That takes time linear in the rows:
+//
+//	Σᵢ Σⱼ xᵢ·xⱼ / (|A|·|B|) = (Σᵢ xᵢ/|A|)·(Σⱼ xⱼ/|B|)
+//
+// A distance or a ratio of sums does not factor like that, so L2 and Jaccard need every pair.
 
 import (
 	"cmp"
@@ -17,7 +21,8 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// weight returns row i's factor in its group's mean vector.
+// weight returns row i's factor in its group's mean vector: 1/|A|, and under Cosine
+// 1/(|A|·‖xᵢ‖). A zero row's is then 0, as is its cosine with everything.
 func (g *grouping) weight(i int) float64 {
 	share := g.shares[g.groups[i]]
 	if g.kind == metric.Cosine {
@@ -61,6 +66,7 @@ func (g *grouping) multiplySparseMeans(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		// The work is the square of the number of groups that have the column.
 		column := postings[sp.from:sp.to]
 		for _, a := range column {
 			row := g.out.Row(a.row)
@@ -76,6 +82,7 @@ func (g *grouping) multiplySparseMeans(ctx context.Context) error {
 func (g *grouping) sparseMeans() ([]span, []posting) {
 	first := g.a.Ptr[0]
 	_, numbers, counts := distinct.Number(g.a.Ind[first:g.a.Ptr[g.a.Rows]])
+	// A column has room for a posting for each of its entries, and uses one for each group.
 	spans := make([]span, len(counts))
 	var total int32
 	for number, count := range counts {

@@ -9,6 +9,12 @@
 // two lengths for Dot. Strips depend on b's shape alone, so a row of the result depends
 // neither on the other rows of a nor on the number of workers.
 //
+// The work is cut at three sizes:
+//
+//	strip  up to 1,024 rows of b, for the second-level cache
+//	block  some rows of a, which with a strip make one task
+//	tile   kernel.ColumnTile rows of a strip, whose sums one call of a kernel makes
+//
 // The files follow a call: grid.go cuts the result into tasks, strip.go lays out a strip and
 // finishes its scores, and products.go and columns*.go are the two ways to sum overlaps.
 // groups.go and means.go average the scores by group without holding them all.
@@ -24,7 +30,8 @@ import (
 	"github.com/highdim-go/highdim/internal/metric"
 )
 
-// Rows is a checked matrix with the metric.Kind.Size of each row.
+// Rows is a checked matrix with the metric.Kind.Size of each row. An index keeps the sizes,
+// so a search through this package need not measure its rows again.
 type Rows struct {
 	matrix.Matrix
 	Sizes []float64
@@ -48,7 +55,8 @@ func Symmetric(ctx context.Context, kind metric.Kind, x Rows) (*mat.Dense, error
 	return j.all(ctx)
 }
 
-// Custom is All under a user's metric, which is called once for each pair.
+// Custom is All under a user's metric, which is called once for each pair. It need not be
+// symmetric, so (i, j) and (j, i) are both scored even if a is b.
 func Custom(ctx context.Context, m metric.Metric, a, b Rows) (*mat.Dense, error) {
 	j := newJob(metric.Custom, a, b)
 	j.custom = m
@@ -69,10 +77,13 @@ type job struct {
 // newJob notes what every strip will need to know of the two matrices as wholes.
 func newJob(kind metric.Kind, a, b Rows) *job {
 	j := &job{kind: kind, a: a, b: b}
+	// metric.OutOfRange is the largest float64, so the largest size shows whether any row has it.
 	_, largestInA := kernel.Range(a.Sizes)
 	_, largestInB := kernel.Range(b.Sizes)
 	j.inRange = max(largestInA, largestInB) < metric.OutOfRange
 	if kind == metric.L2 && j.dense() && b.Rows > 0 {
+		// The centre comes from b alone, so that a row's scores do not depend on the rest of a. Sparse
+		// rows would be filled in by it.
 		j.centre = sampleMean(&j.b)
 	}
 	return j
@@ -95,7 +106,8 @@ const (
 	maxStripRows      = 1024
 )
 
-// stripRows returns the length of a strip, from b's shape alone.
+// stripRows returns the length of a strip, from b's shape alone. It is a whole number of tiles,
+// so only the last strip has padding.
 func (j *job) stripRows() int {
 	values := denseStripValues
 	if j.b.Form == matrix.Sparse {

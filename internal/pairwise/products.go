@@ -1,6 +1,9 @@
 package pairwise
 
-// Dense rows under Cosine, Dot and L2: the overlaps are the matrix product a·bᵀ.
+// Dense rows under Cosine, Dot and L2: the overlaps are the matrix product a·bᵀ. The strip is
+// packed once in the order that the product's kernel reads it, and every block of a reuses that.
+// Rows are multiplied as they are, and Cosine scales the sums afterwards, so that a float64 block
+// needs no copy.
 
 import (
 	"math"
@@ -23,6 +26,7 @@ func sampleMean(rows *Rows) []float64 {
 	share := 1 / float64(linalg.CeilDiv(rows.Rows, step))
 	var buf []float64
 	for i := 0; i < rows.Rows; i += step {
+		// One enormous row would carry the centre away from all the others.
 		if rows.Sizes[i] != metric.OutOfRange {
 			kernel.Axpy(share, rows.Row(i, &buf).Val, mean)
 		}
@@ -58,6 +62,7 @@ func (w *worker) operand(rows *matrix.Matrix, sizes, factors []float64) linalg.D
 }
 
 // centredOperand returns rows less the centre, and sets factors to their squared lengths.
+// The stored sizes are those of the rows before the move, and so are of no use here.
 func (w *worker) centredOperand(rows *matrix.Matrix, factors []float64) linalg.Dense {
 	// The kernel may write a vector past the last row.
 	moved := linalg.Wrap(rows.Rows, rows.Cols, memory.Sized(&w.block, rows.Entries()+kernel.Lanes))
@@ -87,11 +92,13 @@ func squares(x []float64) float64 {
 		run := x[lo:min(len(x), lo+squaresRun)]
 		sum += kernel.Dot(run, run)
 	}
+	// A sum of 0 may also come from squares that underflow.
 	if metric.Ordinary(sum) || sum == 0 && kernel.MaxAbs(x) == 0 {
 		return sum
 	}
 	return math.NaN()
 }
 
-// squaresRoundings returns the most roundings on the way of one term of n into the sum.
+// squaresRoundings returns the most roundings on the way of one term of n into the sum: those
+// of its lane within a run, and one for each run.
 func squaresRoundings(n int) int { return min(2*n, squaresRun)/kernel.Lanes + n/squaresRun }

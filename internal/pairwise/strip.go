@@ -13,7 +13,9 @@ import (
 )
 
 // A sum of n terms may be off by n·2⁻⁵³ of their magnitudes, and the exact score's own sums
-// by n/kernel.Lanes·2⁻⁵³. These limits keep the two together within 1e-12.
+// by n/kernel.Lanes·2⁻⁵³. These limits keep the two together within 1e-12, which is
+// about 9,000·2⁻⁵³. By Cauchy–Schwarz the products' magnitudes add up to at most ‖x‖‖y‖,
+// which is why the promise for Dot is relative to the lengths.
 const (
 	maxTerms   = 2400 // the most terms summed one after another
 	chainTerms = 128  // a longer sum is cut into chains of this many
@@ -73,7 +75,8 @@ type strip struct {
 	columns columns       // for byColumns
 }
 
-// worker is one goroutine's memory.
+// worker is one goroutine's memory. Its buffers only grow, so after a few blocks it allocates
+// nothing.
 type worker struct {
 	*job
 	strip *strip // the current one: own, or a shared one
@@ -90,7 +93,8 @@ type worker struct {
 // workerPool keeps the megabytes of a strip from one call to the next.
 var workerPool memory.Pool[worker]
 
-// team has a place for each goroutine's worker.
+// team has a place for each goroutine's worker. Its length comes from parallel.Pin. Each goroutine
+// touches only its own place, so there is no lock.
 type team []*worker
 
 // member returns worker i, which it takes from the pool on first use.
@@ -114,7 +118,8 @@ func (t team) release() {
 	}
 }
 
-// layOut makes the rows [lo, hi) of b the current strip, unless they are already.
+// layOut makes the rows [lo, hi) of b the current strip, unless they are already. A worker
+// serves one job, so lo alone identifies a strip.
 func (w *worker) layOut(lo, hi int) error {
 	if w.strip != nil && w.strip.lo == lo {
 		return nil
@@ -139,7 +144,8 @@ func (w *worker) layOut(lo, hi int) error {
 }
 
 // score fills out with the scores of the rows of a from first on, against as many of the
-// strip's rows as out has columns.
+// strip's rows as out has columns. Under a mirror those are fewer than the strip has. The fast
+// methods are short enough to look at ctx only once a block.
 func (w *worker) score(ctx context.Context, out linalg.Dense, first int) error {
 	switch w.strip.method {
 	case byProducts:
@@ -152,7 +158,8 @@ func (w *worker) score(ctx context.Context, out linalg.Dense, first int) error {
 	return ctx.Err()
 }
 
-// scoreByPairs is score by the definition, and the only way for a user's metric.
+// scoreByPairs is score by the definition, and the only way for a user's metric. Its scores
+// are exact, and need no finishing.
 func (w *worker) scoreByPairs(ctx context.Context, out linalg.Dense, first int) error {
 	for i := range out.Rows {
 		x := w.a.point(first+i, &w.aBuf)
@@ -179,6 +186,9 @@ func (w *worker) scoreByPairs(ctx context.Context, out linalg.Dense, first int) 
 
 // finish turns the overlaps of row i of a into scores, given its factor and how many
 // roundings went into each. Those that come out as NaN or Inf are scored again exactly.
+//
+// So NaN is the one way to say "not sure": for a row that is too long or out of range, a score
+// near ±1, or a distance lost to cancellation. The vector code needs no branch for any of them.
 func (w *worker) finish(row []float64, i int, factor float64, roundings int) {
 	w.kind.FinishRow(row, factor, w.strip.factors, roundings)
 	for lo := 0; lo < len(row); lo += kernel.ColumnTile {
@@ -197,6 +207,7 @@ func (w *worker) finish(row []float64, i int, factor float64, roundings int) {
 // exactScore returns the score of row i of a and row j of b as metric.Kind.Score does.
 func (w *worker) exactScore(i, j int) float64 {
 	size := w.a.Sizes[i]
+	// Dot aside, FinishRow vouches for no score of identical rows, so the diagonal comes here.
 	if w.same && i == j && size != metric.OutOfRange {
 		return w.kind.FromSizes(size, size, size) // a row's overlap with itself is its size
 	}

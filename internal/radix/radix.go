@@ -29,6 +29,7 @@ func Order(cols []int, width int, order []uint64, spare *[]uint64) []uint64 {
 		return order
 	}
 	for k, j := range cols {
+		// The position rides in the low half of the key, and is what remains after the sort.
 		order = append(order, uint64(j)<<32|uint64(k))
 	}
 	SortKeys(order, spare)
@@ -49,7 +50,8 @@ func SortKeys(keys []uint64, spare *[]uint64) {
 	}
 }
 
-// sortByRank puts each key at its rank, the number of keys below it.
+// sortByRank puts each key at its rank, the number of keys below it. Keys are below 2⁶³, so the
+// top bit of a difference is its sign.
 func sortByRank(keys, unique []uint64) {
 	for k, key := range keys {
 		unique[k] = key&^lowHalf | uint64(k) // the position breaks ties
@@ -81,6 +83,7 @@ func sortByDigits(keys, spare []uint64) {
 	mask := uint8(1<<digitBits - 1)
 	from, to := keys, spare
 	for shift := 32; shift < 32+width; shift += digitBits {
+		// One stable counting sort. The mask on the shift tells the compiler that it is in range.
 		var starts [256]int
 		for _, key := range from {
 			starts[uint8(key>>(shift&63))&mask]++
@@ -97,5 +100,5 @@ func sortByDigits(keys, spare []uint64) {
 		}
 		from, to = to, from
 	}
-	copy(keys, from)
+	copy(keys, from) // after an odd number of passes they lie in spare
 }
