@@ -9,9 +9,9 @@ K = 10
 
 # Each set of texts, with the target for its graph.
 TEXTS = {
-    "news": (inputs.news_tfidf, 12),
-    "short": (inputs.short_tfidf, 50),
-    "names": (inputs.names_tfidf, 13),
+    "news": (inputs.news_tfidf, 9),
+    "short": (inputs.short_tfidf, 33),
+    "names": (inputs.names_tfidf, 10),
 }
 VECTORS = {
     "fashion": (inputs.fashion, inputs.fashion_queries),
@@ -36,12 +36,20 @@ def best_scores(scores):
     return -np.sort(-np.take_along_axis(scores, places, -1))
 
 
-def sklearn_graph(run, x):
-    from sklearn.neighbors import NearestNeighbors
+def peer_graph(run, x):
+    from sparse_dot_topn import sp_matmul_topn
 
-    search = NearestNeighbors(n_neighbors=K, metric="cosine", algorithm="brute", n_jobs=run.workers)
-    return run.peer("scikit-learn", lambda x: search.fit(x).kneighbors(), setup=lambda: x.value,
-                    answer=lambda found: 1 - found[0])
+    def multiply(x):
+        """A threshold spares the peer a pass that only counts its result."""
+        return sp_matmul_topn(x, x.T, K + 1, threshold=0, sort=True, n_threads=run.workers)
+
+    def without_self(found):
+        counts = found.getnnz(axis=1)
+        scores = np.zeros((len(counts), K + 1))
+        scores[np.arange(K + 1) < counts[:, None]] = found.data
+        return scores[:, 1:]
+
+    return run.peer("sparse_dot_topn", multiply, setup=lambda: x.value, answer=without_self)
 
 
 def compare_batch(run, x, queries, metric, k, target=1):
@@ -64,7 +72,7 @@ def add_text_cases(name, x, target):
     @case(f"nn/graph-{name}")
     def graph(run):
         """Building an index of TF-IDF rows, and its graph of 10 neighbours."""
-        run.report(run.ours("graph", x=x, metric="cosine", k=K), sklearn_graph(run, x), target)
+        run.report(run.ours("graph", x=x, metric="cosine", k=K), peer_graph(run, x), target)
 
 
 def add_vector_cases(name, x, queries):
