@@ -61,16 +61,26 @@ func (l *linker) connect(ctx context.Context, rows []int) error {
 }
 
 // connectHits joins the group of each of the rows to those of its hits, until goOn refuses.
+// goOn gets the number of hits outside the row's group. An answer may also have hits that were
+// connected earlier in its wave, and the length of a wave depends on the workers.
 func (l *linker) connectHits(
 	ctx context.Context, rows []int, wanted partners, goOn func(row, hits int) bool,
 ) error {
 	connected := func(row, other int) bool { return l.forest.root(row) == l.forest.root(other) }
 	l.ask(rows, wanted, connected)
+	var outside []int
 	return l.batch.inOrder(ctx, func(query int, a Answer) bool {
+		row := rows[query]
+		outside = outside[:0]
 		for _, hit := range a.Hits {
-			l.forest.union(rows[query], l.rowOf(hit.Key))
+			if other := l.rowOf(hit.Key); !connected(row, other) {
+				outside = append(outside, other)
+			}
+		}
+		for _, other := range outside {
+			l.forest.union(row, other)
 		}
 		l.meter.Add(1)
-		return goOn(rows[query], len(a.Hits))
+		return goOn(row, len(outside))
 	})
 }

@@ -39,7 +39,7 @@ func (g *grouper) claimAll(ctx context.Context, rows []int) error {
 		}
 		g.claimed = 0
 		for limit := len(rows) / reindexShare; len(rows) > 0 && g.claimed <= limit; {
-			passed, err := g.claimWave(ctx, w, rows)
+			passed, err := g.claimWave(ctx, w, rows, limit)
 			if err != nil {
 				return err
 			}
@@ -58,8 +58,9 @@ func (g *grouper) claimAll(ctx context.Context, rows []int) error {
 const wastedHits = 8
 
 // claimWave searches for the first few of the rows that are no members, and returns how many
-// rows have had their turn.
-func (g *grouper) claimWave(ctx context.Context, w *waves, rows []int) (int, error) {
+// rows have had their turn. It stops at the row that takes g.claimed past limit, and not at the
+// wave's end: that depends on the workers, and a hashed answer on the rows searched among.
+func (g *grouper) claimWave(ctx context.Context, w *waves, rows []int, limit int) (int, error) {
 	var asked []int
 	for _, row := range rows {
 		if len(asked) == w.size {
@@ -85,6 +86,10 @@ func (g *grouper) claimWave(ctx context.Context, w *waves, rows []int) (int, err
 			continue
 		}
 		settled += 1 + g.claim(asked[i], a)
+		if g.claimed > limit {
+			answers = answers[:i+1]
+			break
+		}
 	}
 	if wasted > 0 {
 		affordable := float64(len(answers)) * wastedHits * float64(settled) / float64(wasted)
