@@ -125,15 +125,24 @@ func BitRow(block []byte, row int, bits []byte) (scale, bias float32) {
 	return getFactors(block[32*len(bits):], BitRows, row)
 }
 
+// BitScale returns the scale of a row of a block.
+func BitScale(block []byte, row, width int) float32 {
+	scale, _ := getFactors(block[4*width:], BitRows, row)
+	return scale
+}
+
 // BitKeys sets the key of each row of whole blocks, and in hits a bit for each key that reaches
 // the bar. A row's sum has one entry of each table of 16 bytes, which four of its bits select.
 // Entries are below 128, and sums below 2¹⁶.
-func BitKeys(keys []float32, hits []uint32, blocks, tables []byte, f Affine, bar float32) {
+//
+// For each line that it reads it prefetches one from the start of ahead on, past its end if need
+// be. That is half as fast again as asking for the lines in bursts, or not at all.
+func BitKeys(keys []float32, hits []uint32, blocks, ahead, tables []byte, f Affine, bar float32) {
 	blocks = blocks[:len(hits)*BitBlockBytes(len(tables)/4)]
-	bitKeys(keys[:len(hits)*BitRows], hits, blocks, tables, f.Step, f.Base, bar)
+	bitKeys(keys[:len(hits)*BitRows], hits, blocks, ahead, tables, f.Step, f.Base, bar)
 }
 
-func bitKeysGo(keys []float32, hits []uint32, blocks, tables []byte, step, base, bar float32) {
+func bitKeysGo(keys []float32, hits []uint32, blocks, _, tables []byte, step, base, bar float32) {
 	for i := range hits {
 		block := blocks[i*BitBlockBytes(len(tables)/4):]
 		var sums [2][16]uint16

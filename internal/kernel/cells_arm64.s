@@ -137,15 +137,16 @@ done:
 	VADDV  V16.S4, V16                                             \
 	VST1.P V16.B[0], 1(R7)
 
-// func bitKeysNEON(keys []float32, hits []uint32, blocks, tables []byte, step, base, bar float32)
-TEXT ·bitKeysNEON(SB), NOSPLIT, $0-108
+// func bitKeysNEON(keys []float32, hits []uint32, blocks, ahead, tables []byte, step, base, bar float32)
+TEXT ·bitKeysNEON(SB), NOSPLIT, $0-132
 	MOVD  keys_base+0(FP), R0
 	MOVD  hits_base+24(FP), R7
 	MOVD  hits_len+32(FP), R1
 	MOVD  blocks_base+48(FP), R2
-	MOVWU step+96(FP), R8
-	MOVWU base+100(FP), R9
-	MOVWU bar+104(FP), R10
+	MOVD  ahead_base+72(FP), R11
+	MOVWU step+120(FP), R8
+	MOVWU base+124(FP), R9
+	MOVWU bar+128(FP), R10
 	CBZ   R1, done
 	CONSTANTS
 	VDUP  R10, V28.S4
@@ -154,10 +155,12 @@ TEXT ·bitKeysNEON(SB), NOSPLIT, $0-108
 
 block:
 	CLEAR(8, 9, 10, 11)
-	MOVD tables_base+72(FP), R3
-	MOVD tables_len+80(FP), R4
+	MOVD tables_base+96(FP), R3
+	MOVD tables_len+104(FP), R4
 
 columns:
+	PRFM   (R11), PLDL1KEEP
+	ADD    $64, R11
 	VLD1.P 64(R3), [V24.B16, V25.B16, V26.B16, V27.B16]
 	SPLIT
 	LOOKUP(V16, V24, V17, V25, V8, V9)
@@ -167,6 +170,11 @@ columns:
 	SUBS   $64, R4
 	BGT    columns
 
+	PRFM   (R11), PLDL1KEEP
+	PRFM   64(R11), PLDL1KEEP
+	PRFM   128(R11), PLDL1KEEP
+	PRFM   192(R11), PLDL1KEEP
+	ADD    $256, R11
 	WIDEN(V8, V9, V0, V1, V2, V3)
 	WIDEN(V10, V11, V4, V5, V6, V7)
 	MOVD   R2, R5

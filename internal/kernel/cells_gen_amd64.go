@@ -39,18 +39,18 @@ func nibbleKeys(keys []float32, maxima *[64]float32, tiles, query []byte, step, 
 }
 
 //go:noescape
-func bitKeysAVX512(keys []float32, hits []uint32, blocks, tables []byte, step, base, bar float32)
+func bitKeysAVX512(keys []float32, hits []uint32, blocks, ahead, tables []byte, step, base, bar float32)
 
 //go:noescape
-func bitKeysAVX2(keys []float32, hits []uint32, blocks, tables []byte, step, base, bar float32)
+func bitKeysAVX2(keys []float32, hits []uint32, blocks, ahead, tables []byte, step, base, bar float32)
 
-func bitKeys(keys []float32, hits []uint32, blocks, tables []byte, step, base, bar float32) {
+func bitKeys(keys []float32, hits []uint32, blocks, ahead, tables []byte, step, base, bar float32) {
 	switch {
 	case active >= avx512:
-		bitKeysAVX512(keys, hits, blocks, tables, step, base, bar)
+		bitKeysAVX512(keys, hits, blocks, ahead, tables, step, base, bar)
 	case active >= avx2:
-		bitKeysAVX2(keys, hits, blocks, tables, step, base, bar)
+		bitKeysAVX2(keys, hits, blocks, ahead, tables, step, base, bar)
 	default:
-		bitKeysGo(keys, hits, blocks, tables, step, base, bar)
+		bitKeysGo(keys, hits, blocks, ahead, tables, step, base, bar)
 	}
 }

@@ -446,15 +446,17 @@ DATA wordOnes<>+56(SB)/4, $0x00010001
 DATA wordOnes<>+60(SB)/4, $0x00010001
 GLOBL wordOnes<>(SB), RODATA|NOPTR, $64
 
-// func bitKeysAVX512(keys []float32, hits []uint32, blocks []byte, tables []byte, step float32, base float32, bar float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·bitKeysAVX512(SB), NOSPLIT, $0-108
+// func bitKeysAVX512(keys []float32, hits []uint32, blocks []byte, ahead []byte, tables []byte, step float32, base float32, bar float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bitKeysAVX512(SB), NOSPLIT, $0-132
 	MOVQ    keys_base+0(FP), AX
 	MOVQ    blocks_base+48(FP), CX
-	MOVQ    hits_base+24(FP), DX
-	MOVQ    hits_len+32(FP), BX
+	MOVQ    ahead_base+72(FP), DX
+	SUBQ    CX, DX
+	MOVQ    hits_base+24(FP), BX
+	MOVQ    hits_len+32(FP), SI
 	VMOVUPS lowNibbles<>+0(SB), Z0
-	CMPQ    BX, $+1
+	CMPQ    SI, $+1
 	JL      done2
 
 loop1:
@@ -462,39 +464,41 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
-	MOVQ   tables_base+72(FP), SI
-	MOVQ   tables_len+80(FP), DI
-	CMPQ   DI, $+128
+	MOVQ   tables_base+96(FP), DI
+	MOVQ   tables_len+104(FP), R8
+	CMPQ   R8, $+128
 	JL     done4
 
 loop3:
-	VMOVUPS (SI), Z5
-	VMOVUPS (CX), Z6
-	VPSRLW  $0x04, Z6, Z7
-	VANDPS  Z0, Z6, Z6
-	VANDPS  Z0, Z7, Z7
-	VPSHUFB Z6, Z5, Z6
-	VPSHUFB Z7, Z5, Z7
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 64(CX), Z8
-	VPSRLW  $0x04, Z8, Z9
-	VANDPS  Z0, Z8, Z8
-	VANDPS  Z0, Z9, Z9
-	VPSHUFB Z8, Z5, Z8
-	VPSHUFB Z9, Z5, Z9
-	VPADDB  Z8, Z6, Z6
-	VPADDW  Z6, Z1, Z1
-	VPSRLW  $0x08, Z6, Z6
-	VPADDW  Z6, Z2, Z2
-	VPADDB  Z9, Z7, Z7
-	VPADDW  Z7, Z3, Z3
-	VPSRLW  $0x08, Z7, Z7
-	VPADDW  Z7, Z4, Z4
-	ADDQ    $+128, SI
-	ADDQ    $+128, CX
-	SUBQ    $+128, DI
-	CMPQ    DI, $+128
-	JGE     loop3
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	VMOVUPS    (DI), Z5
+	VMOVUPS    (CX), Z6
+	VPSRLW     $0x04, Z6, Z7
+	VANDPS     Z0, Z6, Z6
+	VANDPS     Z0, Z7, Z7
+	VPSHUFB    Z6, Z5, Z6
+	VPSHUFB    Z7, Z5, Z7
+	VMOVUPS    64(DI), Z5
+	VMOVUPS    64(CX), Z8
+	VPSRLW     $0x04, Z8, Z9
+	VANDPS     Z0, Z8, Z8
+	VANDPS     Z0, Z9, Z9
+	VPSHUFB    Z8, Z5, Z8
+	VPSHUFB    Z9, Z5, Z9
+	VPADDB     Z8, Z6, Z6
+	VPADDW     Z6, Z1, Z1
+	VPSRLW     $0x08, Z6, Z6
+	VPADDW     Z6, Z2, Z2
+	VPADDB     Z9, Z7, Z7
+	VPADDW     Z7, Z3, Z3
+	VPSRLW     $0x08, Z7, Z7
+	VPADDW     Z7, Z4, Z4
+	ADDQ       $+128, DI
+	ADDQ       $+128, CX
+	SUBQ       $+128, R8
+	CMPQ       R8, $+128
+	JGE        loop3
 
 done4:
 	VPSLLW        $0x08, Z2, Z5
@@ -514,47 +518,53 @@ done4:
 	VPMOVZXWD     Y2, Z2
 	VPMOVZXWD     Y1, Z1
 	VCVTDQ2PS     Z2, Z2
-	VBROADCASTSS  base+100(FP), Z3
-	VBROADCASTSS  step+96(FP), Z4
+	VBROADCASTSS  base+124(FP), Z3
+	VBROADCASTSS  step+120(FP), Z4
 	VFMADD213PS   Z3, Z4, Z2
 	VMOVUPS       (CX), Z3
 	VFMADD213PS   128(CX), Z3, Z2
 	VMOVUPS       Z2, (AX)
-	VBROADCASTSS  bar+104(FP), Z3
+	VBROADCASTSS  bar+128(FP), Z3
 	VCMPPS        $0x1d, Z3, Z2, K1
-	KMOVW         K1, SI
-	MOVW          SI, (DX)
+	KMOVW         K1, DI
+	MOVW          DI, (BX)
 	VCVTDQ2PS     Z1, Z1
-	VBROADCASTSS  base+100(FP), Z2
-	VBROADCASTSS  step+96(FP), Z3
+	VBROADCASTSS  base+124(FP), Z2
+	VBROADCASTSS  step+120(FP), Z3
 	VFMADD213PS   Z2, Z3, Z1
 	VMOVUPS       64(CX), Z2
 	VFMADD213PS   192(CX), Z2, Z1
 	VMOVUPS       Z1, 64(AX)
-	VBROADCASTSS  bar+104(FP), Z2
+	VBROADCASTSS  bar+128(FP), Z2
 	VCMPPS        $0x1d, Z2, Z1, K1
-	KMOVW         K1, SI
-	MOVW          SI, 2(DX)
+	KMOVW         K1, DI
+	MOVW          DI, 2(BX)
+	PREFETCHT0    (CX)(DX*1)
+	PREFETCHT0    64(CX)(DX*1)
+	PREFETCHT0    128(CX)(DX*1)
+	PREFETCHT0    192(CX)(DX*1)
 	ADDQ          $+256, CX
 	ADDQ          $+128, AX
-	ADDQ          $+4, DX
-	SUBQ          $+1, BX
-	CMPQ          BX, $+1
+	ADDQ          $+4, BX
+	SUBQ          $+1, SI
+	CMPQ          SI, $+1
 	JGE           loop1
 
 done2:
 	VZEROUPPER
 	RET
 
-// func bitKeysAVX2(keys []float32, hits []uint32, blocks []byte, tables []byte, step float32, base float32, bar float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·bitKeysAVX2(SB), NOSPLIT, $0-108
+// func bitKeysAVX2(keys []float32, hits []uint32, blocks []byte, ahead []byte, tables []byte, step float32, base float32, bar float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bitKeysAVX2(SB), NOSPLIT, $0-132
 	MOVQ    keys_base+0(FP), AX
 	MOVQ    blocks_base+48(FP), CX
-	MOVQ    hits_base+24(FP), DX
-	MOVQ    hits_len+32(FP), BX
+	MOVQ    ahead_base+72(FP), DX
+	SUBQ    CX, DX
+	MOVQ    hits_base+24(FP), BX
+	MOVQ    hits_len+32(FP), SI
 	VMOVUPS lowNibbles<>+0(SB), Y0
-	CMPQ    BX, $+1
+	CMPQ    SI, $+1
 	JL      done2
 
 loop1:
@@ -562,39 +572,40 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
-	MOVQ   tables_base+72(FP), SI
-	MOVQ   tables_len+80(FP), DI
-	CMPQ   DI, $+64
+	MOVQ   tables_base+96(FP), DI
+	MOVQ   tables_len+104(FP), R8
+	CMPQ   R8, $+64
 	JL     done4
 
 loop3:
-	VMOVUPS (SI), Y5
-	VMOVUPS (CX), Y6
-	VPSRLW  $0x04, Y6, Y7
-	VANDPS  Y0, Y6, Y6
-	VANDPS  Y0, Y7, Y7
-	VPSHUFB Y6, Y5, Y6
-	VPSHUFB Y7, Y5, Y7
-	VMOVUPS 32(SI), Y5
-	VMOVUPS 32(CX), Y8
-	VPSRLW  $0x04, Y8, Y9
-	VANDPS  Y0, Y8, Y8
-	VANDPS  Y0, Y9, Y9
-	VPSHUFB Y8, Y5, Y8
-	VPSHUFB Y9, Y5, Y9
-	VPADDB  Y8, Y6, Y6
-	VPADDW  Y6, Y1, Y1
-	VPSRLW  $0x08, Y6, Y6
-	VPADDW  Y6, Y2, Y2
-	VPADDB  Y9, Y7, Y7
-	VPADDW  Y7, Y3, Y3
-	VPSRLW  $0x08, Y7, Y7
-	VPADDW  Y7, Y4, Y4
-	ADDQ    $+64, SI
-	ADDQ    $+64, CX
-	SUBQ    $+64, DI
-	CMPQ    DI, $+64
-	JGE     loop3
+	PREFETCHT0 (CX)(DX*1)
+	VMOVUPS    (DI), Y5
+	VMOVUPS    (CX), Y6
+	VPSRLW     $0x04, Y6, Y7
+	VANDPS     Y0, Y6, Y6
+	VANDPS     Y0, Y7, Y7
+	VPSHUFB    Y6, Y5, Y6
+	VPSHUFB    Y7, Y5, Y7
+	VMOVUPS    32(DI), Y5
+	VMOVUPS    32(CX), Y8
+	VPSRLW     $0x04, Y8, Y9
+	VANDPS     Y0, Y8, Y8
+	VANDPS     Y0, Y9, Y9
+	VPSHUFB    Y8, Y5, Y8
+	VPSHUFB    Y9, Y5, Y9
+	VPADDB     Y8, Y6, Y6
+	VPADDW     Y6, Y1, Y1
+	VPSRLW     $0x08, Y6, Y6
+	VPADDW     Y6, Y2, Y2
+	VPADDB     Y9, Y7, Y7
+	VPADDW     Y7, Y3, Y3
+	VPSRLW     $0x08, Y7, Y7
+	VPADDW     Y7, Y4, Y4
+	ADDQ       $+64, DI
+	ADDQ       $+64, CX
+	SUBQ       $+64, R8
+	CMPQ       R8, $+64
+	JGE        loop3
 
 done4:
 	VPSLLW       $0x08, Y2, Y5
@@ -614,54 +625,58 @@ done4:
 	VPADDW       X5, X4, X5
 	VPMOVZXWD    X5, Y4
 	VCVTDQ2PS    Y1, Y1
-	VBROADCASTSS base+100(FP), Y5
-	VBROADCASTSS step+96(FP), Y6
+	VBROADCASTSS base+124(FP), Y5
+	VBROADCASTSS step+120(FP), Y6
 	VFMADD213PS  Y5, Y6, Y1
 	VMOVUPS      (CX), Y5
 	VFMADD213PS  128(CX), Y5, Y1
 	VMOVUPS      Y1, (AX)
-	VBROADCASTSS bar+104(FP), Y5
+	VBROADCASTSS bar+128(FP), Y5
 	VCMPPS       $0x1d, Y5, Y1, Y1
-	VMOVMSKPS    Y1, SI
-	MOVB         SI, (DX)
+	VMOVMSKPS    Y1, DI
+	MOVB         DI, (BX)
 	VCVTDQ2PS    Y2, Y2
-	VBROADCASTSS base+100(FP), Y1
-	VBROADCASTSS step+96(FP), Y5
+	VBROADCASTSS base+124(FP), Y1
+	VBROADCASTSS step+120(FP), Y5
 	VFMADD213PS  Y1, Y5, Y2
 	VMOVUPS      32(CX), Y1
 	VFMADD213PS  160(CX), Y1, Y2
 	VMOVUPS      Y2, 32(AX)
-	VBROADCASTSS bar+104(FP), Y1
+	VBROADCASTSS bar+128(FP), Y1
 	VCMPPS       $0x1d, Y1, Y2, Y2
-	VMOVMSKPS    Y2, SI
-	MOVB         SI, 1(DX)
+	VMOVMSKPS    Y2, DI
+	MOVB         DI, 1(BX)
 	VCVTDQ2PS    Y3, Y3
-	VBROADCASTSS base+100(FP), Y1
-	VBROADCASTSS step+96(FP), Y2
+	VBROADCASTSS base+124(FP), Y1
+	VBROADCASTSS step+120(FP), Y2
 	VFMADD213PS  Y1, Y2, Y3
 	VMOVUPS      64(CX), Y1
 	VFMADD213PS  192(CX), Y1, Y3
 	VMOVUPS      Y3, 64(AX)
-	VBROADCASTSS bar+104(FP), Y1
+	VBROADCASTSS bar+128(FP), Y1
 	VCMPPS       $0x1d, Y1, Y3, Y3
-	VMOVMSKPS    Y3, SI
-	MOVB         SI, 2(DX)
+	VMOVMSKPS    Y3, DI
+	MOVB         DI, 2(BX)
 	VCVTDQ2PS    Y4, Y4
-	VBROADCASTSS base+100(FP), Y1
-	VBROADCASTSS step+96(FP), Y2
+	VBROADCASTSS base+124(FP), Y1
+	VBROADCASTSS step+120(FP), Y2
 	VFMADD213PS  Y1, Y2, Y4
 	VMOVUPS      96(CX), Y1
 	VFMADD213PS  224(CX), Y1, Y4
 	VMOVUPS      Y4, 96(AX)
-	VBROADCASTSS bar+104(FP), Y1
+	VBROADCASTSS bar+128(FP), Y1
 	VCMPPS       $0x1d, Y1, Y4, Y4
-	VMOVMSKPS    Y4, SI
-	MOVB         SI, 3(DX)
+	VMOVMSKPS    Y4, DI
+	MOVB         DI, 3(BX)
+	PREFETCHT0   (CX)(DX*1)
+	PREFETCHT0   64(CX)(DX*1)
+	PREFETCHT0   128(CX)(DX*1)
+	PREFETCHT0   192(CX)(DX*1)
 	ADDQ         $+256, CX
 	ADDQ         $+128, AX
-	ADDQ         $+4, DX
-	SUBQ         $+1, BX
-	CMPQ         BX, $+1
+	ADDQ         $+4, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
 	JGE          loop1
 
 done2:

@@ -29,13 +29,13 @@ func nibbleKeys(keys []float32, maxima *[64]float32, tiles, query []byte, step, 
 }
 
 //go:noescape
-func bitKeysNEON(keys []float32, hits []uint32, blocks, tables []byte, step, base, bar float32)
+func bitKeysNEON(keys []float32, hits []uint32, blocks, ahead, tables []byte, step, base, bar float32)
 
-func bitKeys(keys []float32, hits []uint32, blocks, tables []byte, step, base, bar float32) {
+func bitKeys(keys []float32, hits []uint32, blocks, ahead, tables []byte, step, base, bar float32) {
 	switch {
 	case active >= neon:
-		bitKeysNEON(keys, hits, blocks, tables, step, base, bar)
+		bitKeysNEON(keys, hits, blocks, ahead, tables, step, base, bar)
 	default:
-		bitKeysGo(keys, hits, blocks, tables, step, base, bar)
+		bitKeysGo(keys, hits, blocks, ahead, tables, step, base, bar)
 	}
 }

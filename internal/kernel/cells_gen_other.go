@@ -12,6 +12,6 @@ func nibbleKeys(keys []float32, maxima *[64]float32, tiles, query []byte, step, 
 	nibbleKeysGo(keys, maxima, tiles, query, step, base)
 }
 
-func bitKeys(keys []float32, hits []uint32, blocks, tables []byte, step, base, bar float32) {
-	bitKeysGo(keys, hits, blocks, tables, step, base, bar)
+func bitKeys(keys []float32, hits []uint32, blocks, ahead, tables []byte, step, base, bar float32) {
+	bitKeysGo(keys, hits, blocks, ahead, tables, step, base, bar)
 }

@@ -83,9 +83,10 @@ func TestBitKeys(t *testing.T) {
 				read := make([]byte, width/8)
 				readScale, readBias := BitRow(block, i%BitRows, read)
 				require.Equal(t, []any{bits, scale, bias}, []any{read, readScale, readBias})
+				require.Equal(t, scale, BitScale(block, i%BitRows, width))
 			}
 			keys, hits := guarded(t, n, 7, rng.Float32), guarded(t, 3, 7, rng.Uint32)
-			BitKeys(keys, hits, blocks, tables, Affine{2, -3}, want[0])
+			BitKeys(keys, hits, blocks, nil, tables, Affine{2, -3}, want[0])
 			require.Equal(t, want[:], keys)
 			for i, key := range want {
 				require.Equal(t, key >= want[0], hits[i/BitRows]>>(i%BitRows)&1 == 1)

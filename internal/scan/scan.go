@@ -77,6 +77,12 @@ type Selector interface {
 	Save(w *format.SectionWriter)
 }
 
+// Grouper is a Selector that answers stored rows faster if those of one group come together.
+type Grouper interface {
+	// Group returns for each row a number below groups.
+	Group(view *View, places []store.Place) (groupOf []int, groups int)
+}
+
 // SchemeID tells the kinds of selector apart. Saved indexes hold these numbers.
 type SchemeID uint8
 

@@ -233,8 +233,13 @@ func (b *Batch) blockSize(n, workers int) int {
 const uncachedRows, rowsPerQuery = 1 << 13, 128
 
 // orderByLocation returns the queries in order of their location in the largest structure that
-// is a scan.Locator. The order is nil if it would not pay.
+// is a scan.Locator, or by the selector's groups. The order is nil if it would not pay.
 func (b *Batch) orderByLocation(ctx context.Context) ([]uint64, error) {
+	grouper, groups := b.target.Selector.(scan.Grouper)
+	if groups && b.index == b.target && b.target.selects(b.req.Recall) {
+		groupOf, n := grouper.Group(&b.target.View, b.stored)
+		return radix.Order(groupOf, n, make([]uint64, 0, b.Len()), new([]uint64)), nil
+	}
 	var locator scan.Locator
 	rows := uncachedRows
 	for i, structure := range b.target.Structures {

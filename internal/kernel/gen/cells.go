@@ -28,7 +28,7 @@ func init() {
 		},
 		{
 			name: "bitKeys",
-			signature: "func(keys []float32, hits []uint32, blocks, tables []byte, " +
+			signature: "func(keys []float32, hits []uint32, blocks, ahead, tables []byte, " +
 				"step, base, bar float32)",
 			targets: floatTargets,
 			neon:    true,
@@ -152,11 +152,12 @@ func nibbleKeys(a *asm) {
 
 // bitKeys looks up a table in each 128-bit lane, for 16 rows at a time.
 func bitKeys(a *asm) {
-	keys, blocks := a.base("keys"), a.base("blocks")
+	keys, blocks, ahead := a.base("keys"), a.base("blocks"), a.base("ahead")
+	a.SUBQ(blocks, ahead) // so that one register moves for both
 	hits, left := a.base("hits"), a.length("hits")
 	mask := a.loaded(a.repeated("lowNibbles", 0x0f0f0f0f))
 	a.while(left, 1, func() {
-		for v, sum := range widenedSums(a, bitSums(a, blocks, mask)) {
+		for v, sum := range widenedSums(a, bitSums(a, blocks, ahead, mask)) {
 			const atLeast = operand.U8(0x1d)
 			affineKey(a, sum, at(blocks, v*a.width), bitRows)
 			a.VMOVUPS(sum, at(keys, v*a.width))
@@ -172,20 +173,29 @@ func bitKeys(a *asm) {
 				a.MOVB(reached.As8(), at(hits, v))
 			}
 		}
+		fetchAhead(a, blocks, ahead, 8*bitRows)
 		a.ADDQ(imm(8*bitRows), blocks)
 		a.ADDQ(imm(4*bitRows), keys)
 		a.ADDQ(imm(4), hits)
 	})
 }
 
+// fetchAhead prefetches so many bytes, at a distance from a pointer.
+func fetchAhead(a *asm, from, distance reg.Register, bytes int) {
+	for line := 0; line < bytes; line += 64 {
+		a.PREFETCHT0(at(from, line).Idx(distance, 1))
+	}
+}
+
 // bitSums passes over a block's bits. It returns four vectors, in whose 128-bit lanes eight rows
 // each have parts of their sums.
-func bitSums(a *asm, blocks reg.Register, mask reg.VecVirtual) []reg.VecVirtual {
+func bitSums(a *asm, blocks, ahead reg.Register, mask reg.VecVirtual) []reg.VecVirtual {
 	// Bytes are added in pairs as 16-bit words, and the odd ones also alone. Taking those out at the
 	// end leaves the sums of the even ones.
 	sums := a.zeros(4)
 	tables, n := a.base("tables"), a.length("tables")
 	a.while(n, 2*a.width, func() {
+		fetchAhead(a, blocks, ahead, 2*a.width)
 		var entries [2][2]reg.VecVirtual
 		for v := range entries {
 			table := a.loaded(at(tables, v*a.width))

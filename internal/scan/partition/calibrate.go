@@ -18,7 +18,7 @@ import (
 // varies less for a larger k, and takes longer to measure.
 type level struct{ k, oneIn int }
 
-var levels = [...]level{{1, 1}, {3, 1}, {10, 2}, {30, 4}, {100, 8}, {300, 32}, {1000, 64}}
+var levels = [...]level{{1, 1}, {3, 2}, {10, 2}, {30, 4}, {100, 8}, {300, 64}, {1000, 128}}
 
 // allowances are the standard deviations that a plan can grant the estimates from signs.
 var allowances = [...]float32{1.5, 2, 2.5, 3}
@@ -71,9 +71,11 @@ type levelCounts struct {
 	// Found counts the neighbours by the least allowance and the least effort that find them.
 	Found [len(allowances)][effortBins]uint32
 
-	// Cost is the nanoseconds that Costed queries spent on the cells of each effort.
-	Costed uint32
-	Cost   [effortBins]uint64
+	// Costed queries have scanned so many bytes of the cells of each effort, and rescored so many of
+	// their rows, by the least allowance that lets them pass.
+	Costed   uint32
+	Scanned  [effortBins]uint64
+	Rescored [len(allowances)][effortBins]uint32
 }
 
 func (t *tally) add(other *tally) {
@@ -85,9 +87,10 @@ func (t *tally) add(other *tally) {
 		sum.Neighbours += part.Neighbours
 		sum.Costed += part.Costed
 		for bin := range effortBins {
-			sum.Cost[bin] += part.Cost[bin]
+			sum.Scanned[bin] += part.Scanned[bin]
 			for a := range allowances {
 				sum.Found[a][bin] += part.Found[a][bin]
+				sum.Rescored[a][bin] += part.Rescored[a][bin]
 			}
 		}
 	}
@@ -100,7 +103,7 @@ type calibrator struct {
 	seed    random.Key
 	samples *samples
 
-	cellOf    [][]int32     // by member and slot; −1 for a row in no cell
+	cellOf    cellTable
 	stored    []store.Place // the rows that this step asks
 	first     int           // the number of this step's first query
 	available int           // about how many queries there are in all
@@ -125,7 +128,7 @@ func (c *calibrator) step(ctx context.Context, before *tally, n int) (*tally, er
 	}
 	after.Asked += uint32(n)
 	after.Done = after.Done || after.Asked >= calibrationQueries
-	c.locateRows()
+	c.cellOf = c.cover.locateRows(c.view)
 
 	// The queries of a task share a pass of the exact search over the rows.
 	const taskQueries = 8 * chunkQueries
@@ -138,20 +141,6 @@ func (c *calibrator) step(ctx context.Context, before *tally, n int) (*tally, er
 		after.add(&parts[i])
 	}
 	return &after, err
-}
-
-func (c *calibrator) locateRows() {
-	c.cellOf = make([][]int32, len(c.cover.members))
-	for number, m := range c.cover.members {
-		c.cellOf[number] = slices.Repeat([]int32{-1}, m.covered)
-	}
-	for number := range c.cover.cells {
-		for _, place := range c.cover.cells[number].places {
-			if place != store.Nowhere {
-				c.cellOf[place.Segment()][place.Slot()] = int32(number)
-			}
-		}
-	}
 }
 
 // takes reports whether a query of this step is the one in so many. Where queries are few, more
@@ -177,32 +166,39 @@ func (c *calibrator) depth(i int) int {
 func (c *calibrator) measure(ctx context.Context, t *tally, lo, hi int) error {
 	block := c.ask(lo, hi)
 	defer block.Release()
-	for segment, structure := range c.view.Structures {
-		if err := structure.Scan(ctx, block.Queries, segment, 0, structure.Parts()); err != nil {
+	if err := c.searchExactly(ctx, block.Queries); err != nil {
+		return err
+	}
+	if c.samples == nil {
+		if err := c.searchExactly(ctx, skipCopies(block)); err != nil {
 			return err
 		}
 	}
 	p := newProber(c.cover, c.view)
 	defer p.release()
-	p.trace = &trace{cellOf: c.cellOf, waiting: make([]int32, len(c.cover.cells))}
-	for i, q := range block.Queries {
-		truth := q.Ranked()
-		if !p.aim(q) {
-			continue
+	p.newGroup(hi - lo)
+	for i, collector := range block.Queries {
+		if q := p.admit(collector); q != nil {
+			q.trace = &trace{truth: q.Ranked(), depth: c.depth(lo + i), costed: c.takes(lo+i, costedOneIn)}
+			q.Threshold = q.Floor
+			t.centreKeys = append(t.centreKeys, float32(q.centreKey()))
 		}
-		t.centreKeys = append(t.centreKeys, float32(p.centreKey()))
-		q.Threshold = q.Floor
-		for l, level := range levels[:c.depth(lo+i)] {
-			if level.k > len(truth) {
-				break
+	}
+	for l, level := range levels {
+		for i := range p.queries {
+			q := &p.queries[i]
+			if l >= q.trace.depth || level.k > len(q.trace.truth) {
+				continue
 			}
-			last := (q.Kind.KeyOf(truth[level.k-1].Score) - p.scale.shift) * p.scale.factor
+			last := q.inSpace(q.Kind.KeyOf(q.trace.truth[level.k-1].Score))
 			t.lastKeys[l] = append(t.lastKeys[l], float32(last))
 			q.K = level.k
-			err := p.trace.run(ctx, p, truth[:level.k], &t.Levels[l], c.takes(lo+i, costedOneIn))
-			if err != nil {
-				return err
-			}
+			q.trace.start(c, level.k, &t.Levels[l])
+			q.start(tracePlan)
+			p.active = append(p.active, q)
+		}
+		if err := p.probe(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -221,14 +217,42 @@ func (c *calibrator) ask(lo, hi int) *topk.Block {
 			q.SetVector(metric.Point{Row: c.samples.rows.Row(number, nil), Size: c.samples.sizes[number]})
 		}
 	}
-	if c.samples != nil {
-		return block
+	return block
+}
+
+func (c *calibrator) searchExactly(ctx context.Context, queries []*topk.Collector) error {
+	for segment, structure := range c.view.Structures {
+		if len(queries) == 0 {
+			break
+		}
+		if err := structure.Scan(ctx, queries, segment, 0, structure.Parts()); err != nil {
+			return err
+		}
 	}
-	// A row's copies are found at no effort, which says nothing about a query that has none.
+	return nil
+}
+
+// skipCopies makes the queries that have found copies of themselves want none, and returns them,
+// started afresh. A copy is found at no effort, which says nothing about a query that has none.
+func skipCopies(block *topk.Block) (restarted []*topk.Collector) {
 	var buf []float64
-	block.Skip = func(number int, row store.Place) bool {
-		q, seg := block.Queries[number], rows.Segments[row.Segment()]
+	isCopy := func(q *topk.Collector, row store.Place) bool {
+		seg := block.Rows.Segments[row.Segment()]
 		return seg.Sizes[row.Slot()] == q.Size && slices.Equal(seg.Rows.Row(row.Slot(), &buf).Val, q.Val)
 	}
-	return block
+	copied := make([]bool, len(block.Queries))
+	for i, q := range block.Queries {
+		copied[i] = slices.ContainsFunc(q.Finish(), func(h topk.Hit) bool {
+			return isCopy(q, block.Rows.Find(h.Key))
+		})
+		if copied[i] {
+			q.Threshold = q.Floor
+			q.Restart()
+			restarted = append(restarted, q)
+		}
+	}
+	block.Skip = func(number int, row store.Place) bool {
+		return copied[number] && isCopy(block.Queries[number], row)
+	}
+	return restarted
 }

@@ -276,3 +276,31 @@ func (c *cover) scanRest(ctx context.Context, view *scan.View, queries []*topk.C
 	}
 	return nil
 }
+
+// cellTable has the cell of each row of a view, by segment and slot.
+type cellTable [][]int32
+
+// at returns the cell of a row, or −1 if it is in none.
+func (t cellTable) at(place store.Place) int32 {
+	if cells := t[place.Segment()]; place.Slot() < len(cells) {
+		return cells[place.Slot()]
+	}
+	return -1
+}
+
+func (c *cover) locateRows(view *scan.View) cellTable {
+	table := make(cellTable, len(view.Rows.Segments))
+	for _, m := range c.members {
+		if m.segment != nil {
+			table[m.position] = slices.Repeat([]int32{-1}, m.covered)
+		}
+	}
+	for number := range c.cells {
+		for _, place := range c.cells[number].places {
+			if place != store.Nowhere {
+				table[c.members[place.Segment()].position][place.Slot()] = int32(number)
+			}
+		}
+	}
+	return table
+}

@@ -23,31 +23,38 @@ type kmeans struct {
 
 // kmeansProgress has exported fields so that it can be saved.
 type kmeansProgress struct {
-	Steps uint32
-	Turn  uint64 // of the drawer
+	Step, Steps uint32
+	Turn        uint64 // of the drawer
 }
 
 // The cases of internal/compare set these constants.
 const (
-	// An index of n rows has cellsPerRoot·√n cells, up to maxCells.
-	cellsPerRoot, maxCells = 3, 1 << 15
+	maxCells = 1 << 15
 
-	// Each of kmeansSteps steps draws rowsPerCentre rows for each centre.
-	kmeansSteps, rowsPerCentre = 12, 8
+	// A step draws rowsPerCentre rows for each centre. There are as many steps as it takes to draw
+	// most of the rows, within these limits.
+	rowsPerCentre, leastSteps, mostSteps = 8, 8, 16
 
-	// In the first movingSteps, earlier rows count keptWeight as much after each step. A centre
-	// with under starvedShare of the mean weight then gives up its place to split another's cell.
-	movingSteps, keptWeight, starvedShare = 8, 0.6, 0.2
+	// In all but the last settlingSteps, earlier rows count keptWeight as much after each step. A
+	// centre with under starvedShare of the mean weight then leaves its place to split another's cell.
+	settlingSteps, keptWeight, starvedShare = 3, 0.7, 0.25
 
 	// spaceRows are enough to place a mean, which affects only the speed.
 	spaceRows = 512
 )
 
+// cellsFor returns the number of cells for so many rows: 3√n for 60,000 and 4√n from a million on.
+// More would shorten the scans, but lengthen the ranking and the build.
+func cellsFor(rows int) int {
+	n := float64(rows)
+	cells := int(min(math.Pow(n, 0.6), 4*math.Sqrt(n), maxCells))
+	return kernel.RoundUp(cells, kernel.NibbleRows)
+}
+
 // startKMeans takes random rows as the centres. It returns nil if hardly any row has codes.
 func startKMeans(view *scan.View, seed, rotation random.Key) *kmeans {
 	rows := view.Rows
-	n := kernel.RoundUp(int(cellsPerRoot*math.Sqrt(float64(rows.Live))), kernel.NibbleRows)
-	n = min(n, maxCells)
+	n := cellsFor(rows.Live)
 	d := newDrawer(view, seed, 0)
 	places := d.training(n)
 	if len(places) < n {
@@ -55,6 +62,7 @@ func startKMeans(view *scan.View, seed, rotation random.Key) *kmeans {
 	}
 	s := fitSpace(rows, places[:min(n, spaceRows)], rotation)
 	k := &kmeans{space: s, kmeansProgress: kmeansProgress{Turn: d.turn}}
+	k.Steps = uint32(min(max(rows.Live*3/4/(rowsPerCentre*n), leastSteps), mostSteps))
 	k.means = make([]float64, n*s.width)
 	k.weights = make([]float64, n)
 	k.spreads = make([]float64, n)
@@ -71,7 +79,7 @@ func startKMeans(view *scan.View, seed, rotation random.Key) *kmeans {
 
 func (k *kmeans) mean(i int) []float64 { return k.means[i*k.space.width:][:k.space.width] }
 
-func (k *kmeans) done() bool { return k.Steps >= kmeansSteps }
+func (k *kmeans) done() bool { return k.Step >= k.Steps }
 
 // stepRows returns how many rows a step assigns.
 func (k *kmeans) stepRows() int { return rowsPerCentre * len(k.weights) }
@@ -91,11 +99,12 @@ func (k *kmeans) step(ctx context.Context, view *scan.View, seed random.Key) (*k
 	if err != nil {
 		return nil, err
 	}
-	next := &kmeans{space: k.space, kmeansProgress: kmeansProgress{k.Steps + 1, d.turn}}
+	next := &kmeans{space: k.space, kmeansProgress: kmeansProgress{k.Step + 1, k.Steps, d.turn}}
+	moving := next.Step+settlingSteps <= k.Steps
 	next.means = slices.Clone(k.means)
 	next.weights = slices.Clone(k.weights)
 	next.spreads = slices.Clone(k.spreads)
-	if next.Steps <= movingSteps {
+	if moving {
 		kernel.Scale(next.weights, keptWeight, next.weights)
 	}
 	members := groupBy(len(k.weights), len(b.rows), func(i int) int { return b.rows[i].centre })
@@ -105,7 +114,7 @@ func (k *kmeans) step(ctx context.Context, view *scan.View, seed random.Key) (*k
 		}
 		return nil
 	})
-	if next.Steps <= movingSteps {
+	if moving {
 		next.splitForStarved(b)
 	}
 	return next, err

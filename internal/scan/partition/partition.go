@@ -3,9 +3,9 @@
 // Rows are centred and rotated (space.go), and k-means divides them into cells (kmeans.go). A cell
 // keeps the signs of each row's residual from its centre, from which a key can be estimated with
 // a known error (encode.go; RaBitQ: Gao and Long, 2024). A query ranks the centres (ranking.go)
-// and scans the cells in that order (probe.go). Rows whose estimates come within some standard
-// deviations of the k-th best are estimated again from their bytes (shortlist.go), and the best
-// of those are scored exactly.
+// and visits the cells in that order (query.go, probe.go). Rows whose estimates come within some
+// standard deviations of the k-th best are estimated again from their bytes, and the best of those
+// are scored exactly (rescore.go).
 //
 // How far to go is measured, not assumed: sample queries are searched both exactly and by cells,
 // which tells the effort at which each true neighbour is found (calibrate.go). A stated recall is
@@ -17,6 +17,8 @@ package partition
 
 import (
 	"context"
+	"math"
+	"slices"
 
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -118,20 +120,28 @@ func (s *Selector) Serves(recall float64) bool {
 func (s *Selector) Search(ctx context.Context, view *scan.View, queries []*topk.Collector) error {
 	p := newProber(s.serving, view)
 	defer p.release()
-	p.answered = p.answered[:0]
-	for _, q := range queries {
-		calibrated := s.calibrations[len(s.calibrations)-1]
-		if q.Self != store.Nowhere { // a stored row, whatever the samples are like
-			calibrated = s.calibrations[0]
-		}
-		answered, err := p.search(ctx, q, calibrated)
-		if err != nil {
+	for group := range slices.Chunk(queries, groupQueries) {
+		if err := p.search(ctx, s, group); err != nil {
 			return err
-		}
-		if answered {
-			q.Strategy = topk.Partitions
-			p.answered = append(p.answered, q)
 		}
 	}
 	return s.serving.scanRest(ctx, view, p.answered)
+}
+
+func (s *Selector) goalOf(q *topk.Collector) goal {
+	calibrated := s.calibrations[len(s.calibrations)-1]
+	if q.Self != store.Nowhere { // a stored row, whatever the samples are like
+		calibrated = s.calibrations[0]
+	}
+	return goal{calibrated, q.K, q.Recall, !math.IsInf(q.Floor, -1)}
+}
+
+// Group implements scan.Grouper: rows of one cell visit much the same cells.
+func (s *Selector) Group(view *scan.View, places []store.Place) (groupOf []int, groups int) {
+	cellOf := s.serving.locateRows(view)
+	groupOf = make([]int, len(places))
+	for i, place := range places {
+		groupOf[i] = int(cellOf.at(place)) + 1
+	}
+	return groupOf, len(s.serving.cells) + 1
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
 
@@ -14,15 +15,22 @@ type calibration struct {
 	centre usualKeys
 }
 
-// curve is the recall at one level.
+// curve is the recall and the cost at one level, by allowance and at the end of each bin.
 type curve struct {
-	recalls [len(allowances)][effortBins]float32 // at the end of each bin
+	recalls [len(allowances)][effortBins]float32
+	costs   [len(allowances)][effortBins]float32 // as a share of an exact search in a batch
 	trials  float64                              // the independent neighbours that it is worth
 	last    usualKeys
-
-	// affordable is the limit at which a search costs as much as an exact one in a batch.
-	affordable float64
 }
+
+// The cost of a search in nanoseconds, as BenchmarkCosts measures it. Only the ratios matter.
+const (
+	scannedByteCost   = 1.0 / 60
+	candidateCost     = 15
+	candidateByteCost = 1.0 / 25
+	exactByteCost     = 1.0 / 400 // in a batch
+	exactOfferCost    = 20
+)
 
 // A query's neighbours tend to be found or missed together. This is the correlation of two of them,
 // which is 0.1 to 0.2 in the cases of internal/compare.
@@ -30,32 +38,38 @@ const neighbourCorrelation = 0.15
 
 func newCalibration(t *tally, c *cover, rows int) *calibration {
 	done := &calibration{tally: t, centre: usualOf(t.centreKeys)}
-	width := float64(c.space.width)
 	for l, level := range levels {
 		counts := &t.Levels[l]
 		if counts.Queries == 0 || counts.Costed == 0 {
 			break
 		}
-		k := float64(level.k)
-		cv := curve{last: usualOf(t.lastKeys[l]), affordable: math.Inf(1)}
-		cv.trials = float64(counts.Neighbours) / (1 + neighbourCorrelation*(k-1))
-		var found [len(allowances)]float64
-		cost := scannedByteCost * float64(len(c.centres.tiles))
-		exact := exactByteCost*float64(rows)*(width+32) + exactOfferCost*k*math.Log(float64(rows)/k)
-		for bin := range effortBins {
-			within := 0.0
-			for a := range allowances {
-				found[a] += float64(counts.Found[a][bin])
-				within += found[a]
-				cv.recalls[a][bin] = float32(within / float64(counts.Neighbours))
-			}
-			if cost += float64(counts.Cost[bin]) / float64(counts.Costed); cost > exact {
-				cv.affordable = min(cv.affordable, effortAt(float64(bin-1)))
-			}
-		}
+		cv := curve{last: usualOf(t.lastKeys[l])}
+		cv.trials = float64(counts.Neighbours) / (1 + neighbourCorrelation*float64(level.k-1))
+		cv.accumulate(counts, c, float64(rows), float64(level.k))
 		done.curves = append(done.curves, cv)
 	}
 	return done
+}
+
+// accumulate sets the recalls and the costs.
+func (cv *curve) accumulate(counts *levelCounts, c *cover, rows, k float64) {
+	width, costed := float64(c.space.width), float64(counts.Costed)
+	exact := exactByteCost*rows*(width+32) + exactOfferCost*k*math.Log(rows/k)
+	scanned := float64(len(c.centres.tiles))
+	var found, rescored [len(allowances)]float64 // with each allowance, in the bins so far
+	for bin := range effortBins {
+		scanned += float64(counts.Scanned[bin]) / costed
+		var foundHere, rescoredHere float64
+		for a := range allowances {
+			foundHere += float64(counts.Found[a][bin])
+			rescoredHere += float64(counts.Rescored[a][bin]) / costed
+			found[a] += foundHere
+			rescored[a] += rescoredHere
+			cost := scannedByteCost*scanned + (candidateCost+candidateByteCost*width)*rescored[a]
+			cv.recalls[a][bin] = float32(found[a] / float64(counts.Neighbours))
+			cv.costs[a][bin] = float32(cost / exact)
+		}
+	}
 }
 
 // effortAt returns the effort at the end of a bin, or between two ends.
@@ -73,29 +87,52 @@ const (
 	// A plan aims standardErrors above the stated recall, as its curve comes from a sample.
 	standardErrors = 1.5
 
-	// It takes the least allowance under which signs lose at most signShare of the allowed misses.
+	// It takes no allowance under which signs lose more than signShare of the permitted misses, as a
+	// query that is unlike the others loses several times as many.
 	signShare = 0.2
 )
 
-// plan returns the cheapest way to a request's recall, or false if that is the exact search.
-func (c *calibration) plan(req *topk.Request) (plan, bool) {
-	above, ok := c.levelFor(float64(req.K))
-	if !ok {
+// goal is all that a plan depends on.
+type goal struct {
+	calibration *calibration
+	k           int
+	recall      float64
+	floored     bool // a floor may leave any number of hits up to k
+}
+
+// plan returns the cheapest way to a goal, or false if that is the exact search.
+func (g goal) plan() (best plan, ok bool) {
+	c := g.calibration
+	above, measured := c.levelFor(float64(g.k))
+	if !measured {
 		return plan{}, false
 	}
-	cv := &c.curves[above]
-	var p plan
-	for p.allowance < len(allowances)-1 &&
-		float64(1-cv.recalls[p.allowance][effortBins-1]) > signShare*(1-req.Recall) {
-		p.allowance++
-	}
-	p.limit = c.limitFor(float64(req.K), req.Recall, p.allowance)
-	if !math.IsInf(req.Floor, -1) { // the floor may leave any number of hits up to K
-		for l := range above {
-			p.limit = max(p.limit, c.limitFor(float64(levels[l].k), req.Recall, p.allowance))
+	cv, least := &c.curves[above], float32(1)
+	for a := range allowances {
+		lost := float64(1 - cv.recalls[a][effortBins-1])
+		if lost > signShare*(1-g.recall) && a < len(allowances)-1 {
+			continue
+		}
+		limit := c.limitFor(float64(g.k), g.recall, a)
+		for l := 0; g.floored && l < above; l++ {
+			limit = max(limit, c.limitFor(float64(levels[l].k), g.recall, a))
+		}
+		if cost := cv.costAt(limit, a); cost < least {
+			best, ok = plan{a, limit}, true
+			least = cost
 		}
 	}
-	return p, p.limit < cv.affordable
+	return best, ok
+}
+
+// costAt interpolates the cost of a limit. It is +Inf past the last bin.
+func (cv *curve) costAt(limit float64, allowance int) float32 {
+	bin := binsPerOctave * math.Log2(limit/leastEffort)
+	if !(bin >= 0 && bin < effortBins-1) {
+		return float32(math.Inf(1))
+	}
+	costs := cv.costs[allowance][int(bin):]
+	return costs[0] + float32(bin-math.Floor(bin))*(costs[1]-costs[0])
 }
 
 // levelFor returns the first level that reaches k.
@@ -141,18 +178,20 @@ func (cv *curve) binFor(recall float64, allowance int) float64 {
 // it tells the spread of its neighbours from fewer of them.
 const filteredEffort = 1.15
 
-// revise returns the limit that a query needs by what it has met so far. The calibration vouches
-// only for queries like its own, so one that is not like them goes further.
-func (c *calibration) revise(planned plan, p *prober) float64 {
-	limit, depth := planned.limit, p.depth()
-	if p.restricted() {
-		limit = filteredEffort * max(limit, c.limitFor(depth, p.q.Recall, planned.allowance))
+// revise returns the limit that a query needs by what it has met so far.
+func (c *calibration) revise(q *query) float64 {
+	limit, depth := q.plan.limit, q.depth()
+	if q.restricted() {
+		limit = filteredEffort * max(limit, c.limitFor(depth, q.Recall, q.plan.allowance))
+	}
+	if q.Self != store.Nowhere && !q.restricted() { // the calibration has drawn from these very rows
+		return limit
 	}
 	level, ok := c.levelFor(depth)
 	if !ok {
 		return math.Inf(1)
 	}
-	novelty := max(c.centre.novelty(p.centreKey()), c.curves[level].last.novelty(p.threshold()))
+	novelty := max(c.centre.novelty(q.centreKey()), c.curves[level].last.novelty(q.threshold()))
 	return limit * math.Exp2(novelty)
 }
 

@@ -21,39 +21,59 @@ type roundedQuery struct {
 	withCentre, withSigns kernel.Affine
 }
 
-// The bytes of a word that stand for the four-bit numbers 0 to 7 that have each of three bits.
-const (
-	everyByte = 0x0101010101010101
-	bit0Bytes = 0x0100010001000100
-	bit1Bytes = 0x0101000001010000
-	bit2Bytes = 0x0101010100000000
-)
+// queryLimit keeps an entry of a table, which adds four magnitudes, below 128.
+const queryLimit = math.MaxInt8 / 4
+
+// valueTerms is what one value of a query adds to its table and to its sums. A table's entry has the
+// magnitudes of those of four values whose signs agree with its bits, and a word holds 8 entries.
+type valueTerms struct {
+	lowBits       [3]uint64 // as the first, second or third value: to both words of the table
+	firstWord     uint64    // as the fourth
+	secondWord    uint64
+	square, total int32
+	magnitude     int32
+	_             [3]int32 // to a cache line
+}
+
+// termsOf is indexed by a value's low six bits.
+var termsOf = func() (terms [64]valueTerms) {
+	const everyByte = 0x0101010101010101
+	entriesWithBit := [3]uint64{0x0100010001000100, 0x0101000001010000, 0x0101010100000000}
+	for v := int32(-queryLimit); v <= queryLimit; v++ {
+		positive, negative := uint64(max(v, 0)), uint64(max(-v, 0))
+		t := &terms[v&63]
+		*t = valueTerms{firstWord: negative * everyByte, secondWord: positive * everyByte}
+		for bit, entries := range entriesWithBit {
+			t.lowBits[bit] = positive*entries + negative*(everyByte-entries)
+		}
+		t.square = v * v
+		t.total = v
+		t.magnitude = max(v, -v)
+	}
+	return terms
+}()
 
 func (r *roundedQuery) set(v []float64) {
-	// An entry of a table is at most the sum of four magnitudes, and a row's sum that of them all.
-	limit := min(math.MaxInt8/4, math.MaxUint16/len(v))
+	limit := min(queryLimit, math.MaxUint16/len(v)) // a row's sum has 16 bits
 	step := roundToBytes(memory.Sized(&r.bytes, len(v)), v, float64(limit))
 	tables := memory.Sized(&r.tables, 4*len(v))
-	var total, negatives, squares int64
-	for j := 0; j < len(v); j += 4 {
-		four := (*[4]byte)(r.bytes[j:])
-		a, b, c, d := int64(int8(four[0])), int64(int8(four[1])), int64(int8(four[2])), int64(int8(four[3]))
-		// An entry is the sum of the values whose bits are set, less the least such sum. Eight are
-		// made at once, and as each ends up within a byte, the borrows between them cancel.
-		least := min(a, 0) + min(b, 0) + min(c, 0) + min(d, 0)
-		low := a*bit0Bytes + b*bit1Bytes + c*bit2Bytes - least*everyByte
-		table := (*[16]byte)(tables[4*j:])
-		binary.LittleEndian.PutUint64(table[:], uint64(low))
-		binary.LittleEndian.PutUint64(table[8:], uint64(low+d*everyByte))
-		total += a + b + c + d
-		negatives += least
-		squares += a*a + b*b + c*c + d*d
+	var total, magnitudes, squares int32
+	for values := r.bytes; len(values) >= 4 && len(tables) >= 16; values = values[4:] {
+		a, b := &termsOf[values[0]&63], &termsOf[values[1]&63]
+		c, d := &termsOf[values[2]&63], &termsOf[values[3]&63]
+		both := a.lowBits[0] + b.lowBits[1] + c.lowBits[2]
+		binary.LittleEndian.PutUint64(tables, both+d.firstWord)
+		binary.LittleEndian.PutUint64(tables[8:], both+d.secondWord)
+		tables = tables[16:]
+		total += a.total + b.total + c.total + d.total
+		magnitudes += a.magnitude + b.magnitude + c.magnitude + d.magnitude
+		squares += a.square + b.square + c.square + d.square
 	}
 	r.square = float32(step * step * float64(squares))
 	r.withCentre.Step = float32(step)
 	r.withCentre.Base = float32(-step * nibbleMiddle * float64(total))
-	r.withSigns.Step = float32(2 * step)
-	r.withSigns.Base = float32(step * float64(2*negatives-total))
+	r.withSigns.Step = float32(2 * step) // the magnitudes that agree, less those that do not
+	r.withSigns.Base = float32(-step * float64(magnitudes))
 }
 
 // ranking orders the cells for a query, only as far as they are asked for.
@@ -65,14 +85,17 @@ type ranking struct {
 	order []uint64 // a cell in the low half of each
 	stage int      // how many of stageCells have been ordered
 	bar   float32  // the cells whose keys reach it are in order
-	spare []uint64
 }
+
+// ordering is the memory in which rankings are extended.
+type ordering struct{ cells, spare []uint64 }
 
 // A stage orders the cells that reach the so-manyth best of the maxima. That is at least so many,
 // and about 13, 90 and 300. The last stage takes the rest.
 var stageCells = [...]int{12, 48, kernel.NibbleRows}
 
-func (r *ranking) start(c *centres, q *roundedQuery) {
+// start finds the query's keys with all the centres, and orders the first cells.
+func (r *ranking) start(c *centres, q *roundedQuery, o *ordering) {
 	for i := range r.maxima {
 		r.maxima[i] = -math.MaxFloat32
 	}
@@ -86,20 +109,29 @@ func (r *ranking) start(c *centres, q *roundedQuery) {
 	r.order = r.order[:0]
 	r.stage = 0
 	r.bar = float32(math.Inf(1))
+	r.extend(o) // while the keys are in the cache
 }
 
 // at returns the cell with a rank, or false if there is none.
-func (r *ranking) at(rank int) (cell int, ok bool) {
+func (r *ranking) at(rank int, o *ordering) (cell int, ok bool) {
 	for rank >= len(r.order) {
 		if r.stage > len(stageCells) {
 			return 0, false
 		}
-		r.extend()
+		r.extend(o)
 	}
 	return int(uint32(r.order[rank])), true
 }
 
-func (r *ranking) extend() {
+// likelyAt returns the cell with a rank if that is known already, and otherwise any cell.
+func (r *ranking) likelyAt(rank int) int {
+	return int(uint32(r.order[min(rank, len(r.order)-1)]))
+}
+
+// exhausted reports that at has found no cell with a rank.
+func (r *ranking) exhausted(rank int) bool { return rank >= len(r.order) }
+
+func (r *ranking) extend(o *ordering) {
 	bar := float32(-math.MaxFloat32)
 	if r.stage < len(stageCells) {
 		var maxima [kernel.NibbleRows]float64
@@ -108,15 +140,25 @@ func (r *ranking) extend() {
 		}
 		bar = float32(topk.KeepLargest(maxima[:], stageCells[r.stage]))
 	}
-	first := len(r.order)
-	for cell, key := range r.keys {
-		if key >= bar && key < r.bar {
-			// Gaps order as their bits do. The first 16 of those tell them apart well enough.
-			gap := math.Float32bits(r.best-key) >> 15 & 0xffff
-			r.order = append(r.order, uint64(gap)<<32|uint64(cell))
+	cells, n := memory.Sized(&o.cells, len(r.keys)+1), 0
+	for lane, highest := range r.maxima {
+		if highest < bar {
+			continue
+		}
+		for cell := lane; cell < len(r.keys); cell += kernel.NibbleRows {
+			key := r.keys[cell]
+			cells[n] = uint64(cell)
+			n += kernel.OneIf(key >= bar) & kernel.OneIf(key < r.bar) // a branch would be a coin toss
 		}
 	}
-	radix.SortKeys(r.order[first:], &r.spare)
+	cells = cells[:n]
+	for i, cell := range cells {
+		// Gaps order as their bits do. The first 16 of those tell them apart well enough.
+		gap := math.Float32bits(r.best-r.keys[cell]) >> 15 & 0xffff
+		cells[i] |= uint64(gap) << 32
+	}
+	radix.SortKeys(cells, &o.spare)
+	r.order = append(r.order, cells...)
 	r.stage++
 	r.bar = bar
 }

@@ -148,7 +148,7 @@ func (k *kmeans) save(w *format.SectionWriter) {
 func openKMeans(r *format.SectionReader, rows *store.Snapshot) *kmeans {
 	k := &kmeans{space: openSpace(r, rows), kmeansProgress: format.GetFixed[kmeansProgress](r)}
 	k.weights = format.Get[float64](r, format.AnyLength)
-	r.Require(validCells(len(k.weights)), "its number of cells")
+	r.Require(validCells(len(k.weights)) && k.Steps <= mostSteps, "its training")
 	k.spreads = format.Get[float64](r, len(k.weights))
 	k.means = format.Get[float64](r, len(k.weights)*k.space.width)
 	return k

@@ -1,0 +1,206 @@
+package partition
+
+import (
+	"math"
+
+	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/scan/quantized"
+	"github.com/highdim-go/highdim/internal/topk"
+)
+
+// query is one query on its way through the cells. It goes in rounds that grow by half: it chooses
+// some cells, they are scanned, and the candidates are rescored, which raises the threshold.
+// Nothing in it depends on the order in which a round's cells or candidates come.
+type query struct {
+	*topk.Collector
+	rounded    roundedQuery
+	scale      keyScale
+	byDistance bool // the keys are distances, and not products
+	ranking    ranking
+	estimator  quantized.Estimator
+
+	calibration *calibration // nil in a trace
+	trace       *trace       // nil outside a calibration
+	plan        plan
+	limit       float64 // on the effort of a cell; it starts as the plan's and may rise
+	leastRows   float64 // are scanned whatever their cells' effort
+
+	rank    int     // of the next cell
+	scanned int     // the rows of the cells before it
+	stopped bool    // this round has met a cell that is past the limit
+	bar     float32 // the threshold at the start of this round
+
+	candidates    []candidate
+	batch         int // how many of them are rescored next
+	shortlist     shortlist
+	asked, wanted int // how many candidates the collector has been asked about, and has wanted
+}
+
+// aim turns to a collector and ranks the centres for it. It returns false if it is out of range.
+func (q *query) aim(p *prober, collector *topk.Collector) bool {
+	if !scan.Boundable(collector) {
+		return false
+	}
+	v, scale, ok := p.mapper.query(p.space, &collector.Point)
+	if !ok {
+		return false
+	}
+	q.Collector = collector
+	q.scale = scale
+	q.byDistance = p.space.kind.IgnoresShift()
+	q.rounded.set(v)
+	q.ranking.start(p.centres, &q.rounded, &p.ordering)
+	q.estimator.Start(collector)
+	return true
+}
+
+// firstRowsPerHit rows are scanned for each of the K before any is rescored.
+const firstRowsPerHit = 4
+
+// start goes back to the first cell.
+func (q *query) start(p plan) {
+	q.plan = p
+	q.limit = p.limit
+	q.leastRows = firstRowsPerHit * float64(q.K)
+	q.rank = 0
+	q.scanned = 0
+	q.stopped = false
+	q.candidates = q.candidates[:0]
+	q.asked = 0
+	q.wanted = 0
+	q.shortlist.start(q.K, q.KeyThreshold())
+}
+
+// centreKey returns the query's key with the first centre of its ranking, penalty included.
+func (q *query) centreKey() float64 {
+	if q.byDistance {
+		return float64(q.ranking.best - q.rounded.square/2)
+	}
+	return float64(q.ranking.best)
+}
+
+// inSpace turns a key of package metric into one of the space.
+func (q *query) inSpace(key float64) float64 { return (key - q.scale.shift) * q.scale.factor }
+
+// threshold returns the key in the space that a row needs.
+func (q *query) threshold() float64 { return q.inSpace(q.shortlist.threshold) }
+
+// cellTerms returns the query's key with a centre, and the standard deviation of an estimate in
+// its cell for each unit of a row's scale.
+func (q *query) cellTerms(c *centres, cell int) (key, deviation float32) {
+	key = q.ranking.keys[cell] + c.penalties[cell]
+	if !q.byDistance {
+		return key, signError
+	}
+	key = min(key-q.rounded.square/2, 0)
+	return key, signError * float32(math.Sqrt(float64(-2*key)))
+}
+
+// A query scans the cells whose effort is within a limit. The effort of a cell is
+//
+//	√rank · gap / (distance · remoteness^remotePower · (1 + h)^spreadPower)
+//
+// where gap is how far its centre's key lies below the first one's, and distance is minus that
+// first key. remoteness is the same for the k-th best row so far, as a multiple of distance, and h
+// is the mean rank of the cells in which the best rows were found. So a query goes further if its
+// neighbours are remote or scattered. On the word vectors of internal/compare this rule scans half
+// the rows of a fixed number of cells. Lower powers would save a little more, but fail queries that
+// mix two rows.
+const (
+	remotePower, spreadPower = 1.5, 0.35
+
+	// The remoteness is kept within these, so that one copy of a query does not end its search.
+	leastRemoteness, mostRemoteness = 0.1, 3
+
+	// dotDistance stands in for the distance under Dot, where keys have no natural zero.
+	dotDistance = 0.25
+)
+
+// effortUnit returns the denominator of the effort. It is +Inf until there is a threshold.
+func (q *query) effortUnit() float64 {
+	if math.IsInf(q.shortlist.threshold, -1) {
+		return math.Inf(1)
+	}
+	distance := dotDistance
+	if q.byDistance {
+		distance = max(-q.centreKey(), 1/maxLength)
+	}
+	remoteness := 1 + (q.centreKey()-q.threshold())/distance
+	remoteness = min(max(remoteness, leastRemoteness), mostRemoteness)
+	spread := 1 + q.shortlist.meanRank()
+	return distance * math.Exp(remotePower*math.Log(remoteness)+spreadPower*math.Log(spread))
+}
+
+// chooseRound adds the cells of the query's next round to the prober's visits.
+func (q *query) chooseRound(p *prober) {
+	q.bar = float32(max(q.threshold(), -math.MaxFloat32))
+	perUnit := 1 / q.effortUnit()
+	end := q.rank + 1 + q.rank/2
+	for !q.stopped && float64(q.scanned) < q.leastRows && (q.rank < end || q.asked == 0) {
+		q.stopped = !q.chooseNext(p, 0)
+	}
+	for !q.stopped && q.rank < end {
+		q.stopped = !q.chooseNext(p, perUnit)
+	}
+}
+
+// chooseNext visits the next cell, unless there is none or its effort is past the limit.
+func (q *query) chooseNext(p *prober, perUnit float64) bool {
+	cell, ok := q.ranking.at(q.rank, &p.ordering)
+	if !ok {
+		return false
+	}
+	effort := math.Sqrt(float64(q.rank)) * float64(q.ranking.best-q.ranking.keys[cell]) * perUnit
+	if effort > q.limit || q.trace != nil && !q.trace.enter(p.cover, cell, effort) {
+		return false
+	}
+	v := visit{query: q, cell: int32(cell), rank: int32(q.rank)}
+	v.key, v.deviation = q.cellTerms(p.centres, cell)
+	p.visits = append(p.visits, v)
+	q.rank++
+	q.scanned += len(p.cells[cell].places)
+	return true
+}
+
+// goesOn reports after a round whether the query needs another. The calibration vouches only for
+// queries like its own, so one that has stopped and is not like them gets a higher limit.
+func (q *query) goesOn() bool {
+	switch {
+	case q.listIsCheaper():
+		return false
+	case !q.stopped:
+		return true
+	case q.trace != nil || q.ranking.exhausted(q.rank):
+		return false
+	}
+	q.leastRows = max(q.leastRows, firstRowsPerHit*q.depth())
+	if revised := q.calibration.revise(q); revised > q.limit {
+		q.limit = revised
+		q.stopped = false
+	}
+	q.stopped = q.stopped && float64(q.scanned) >= q.leastRows
+	return !q.stopped
+}
+
+// restricted reports whether the query's filter or list has refused a candidate.
+func (q *query) restricted() bool {
+	return q.wanted < q.asked && (q.Filter != nil || q.Subset != nil)
+}
+
+// depth returns the k of a query without a filter that would have to go as far as this one. The
+// best K of one row in m lie as deep as the best m·K of all.
+func (q *query) depth() float64 {
+	if !q.restricted() {
+		return float64(q.K)
+	}
+	// A few wanted rows may have come early by luck, so their count is taken two deviations lower.
+	wanted := float64(q.wanted)
+	wanted -= 2 * math.Sqrt(wanted*(1-wanted/float64(q.asked)))
+	return float64(q.K) * float64(q.asked) / max(wanted, 0.5)
+}
+
+// listIsCheaper reports that so many candidates were not on the query's list of IDs that an exact
+// search of the list costs less than going on.
+func (q *query) listIsCheaper() bool {
+	return q.Subset != nil && q.asked-q.wanted > q.Subset.Len()/2
+}
