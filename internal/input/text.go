@@ -112,6 +112,18 @@ func (t *Text) ReadLine() ([]byte, error) {
 	return line, nil
 }
 
+// SkipLines uses up n lines, or all if there are fewer.
+func (t *Text) SkipLines(n int) error {
+	for range n {
+		if _, err := t.ReadLine(); IsEnd(err) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // next returns the next chunk, held in *buf. Its text is nil at the end.
 func (t *Text) next(buf *[]byte) (Chunk, error) {
 	size := int(min(max(MinChunk, t.used/8), maxChunk))

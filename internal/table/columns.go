@@ -66,6 +66,22 @@ func (index nameIndex) find(name string) (j int, found bool) {
 	return noColumn, false
 }
 
+// hasAll reports whether each of the names leads to a column.
+func (index nameIndex) hasAll(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		_, found := index.find(name)
+		return !found
+	})
+}
+
+// columnName is canonical for the name of a column, which may stand in single quotes.
+func columnName(text string) string {
+	if len(text) > 1 && strings.HasPrefix(text, "'") && strings.HasSuffix(text, "'") {
+		text = text[1 : len(text)-1]
+	}
+	return canonical(text)
+}
+
 // find returns the column that an option means by name.
 func (l *layout) find(name string, opts *Options) (int, error) {
 	j, found := l.index.find(name)

@@ -5,161 +5,115 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-
-	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/input"
 )
 
-// chooseReading returns the reading of the sample that beats every other. firstLine is the
-// number of the sample's first line.
-func chooseReading(sample []byte, opts *Options, firstLine int) (*reading, error) {
+// chooseReading returns the best reading of the sample, and a rival if one is as good.
+func chooseReading(sample []byte, opts *Options) (best, rival *reading) {
 	if opts.Delimiter != 0 {
 		return newReading(sample, opts.Delimiter, opts), nil
 	}
-	readings := candidates(sample, opts)
-	if !slices.ContainsFunc(readings, (*reading).hasAskedNames) {
-		// One column of text may have a delimiter in every row.
-		if len(readings) == 0 || len(opts.askedNames(maxColumns)) > 0 {
-			single := newReading(sample, noDelimiter, opts)
-			if len(readings) == 0 || single.hasAskedNames() && single.header == 0 {
-				return single, nil
-			}
-		}
-	}
-	best := slices.MaxFunc(readings, compare)
-	for _, rival := range readings {
-		if rival != best && compare(best, rival) <= 0 {
-			k := min(best.first, len(best.lines)-1)
-			return nil, errs.Inputf(
-				"line %d: %s can be cut at %q or at %q (WithDelimiter says which)",
-				firstLine+input.CountLines(sample[:best.offset(k)]), input.Quote(best.text(k)),
-				best.delimiter, rival.delimiter)
-		}
-	}
-	return best, nil
-}
-
-// candidates returns the readings that have more than one column.
-func candidates(sample []byte, opts *Options) (readings []*reading) {
+	var readings []*reading
 	for _, delimiter := range []byte(Delimiters) {
 		if bytes.IndexByte(sample, delimiter) < 0 {
-			continue
-		}
-		// A run of blanks includes tabs, so it could only cut the same cells further.
-		if delimiter == ' ' && len(readings) > 0 && readings[0].isSteadyByTabs() {
 			continue
 		}
 		if r := newReading(sample, delimiter, opts); r.cells > 1 {
 			readings = append(readings, r)
 		}
 	}
-	return readings
-}
-
-func (r *reading) isSteadyByTabs() bool {
-	return r.delimiter == '\t' && r.hasRows() && r.tallyFrom(r.offset(r.first)).misfits == 0
+	// One column of text may have a delimiter in every row, so only its name can speak for it.
+	single := newReading(sample, noDelimiter, opts)
+	if len(readings) == 0 || single.header == 0 && single.hasAskedNames() {
+		readings = append(readings, single)
+	}
+	best = slices.MaxFunc(readings, compare)
+	for _, r := range readings {
+		if r != best && compare(best, r) <= 0 {
+			return best, r
+		}
+	}
+	return best, nil
 }
 
 // compare is positive if a is the better reading, negative if b is, and 0 if that is in doubt.
-// The names that the caller asked for decide. Failing that, three signs have one vote each: a
-// steadier count of cells, a header of the table's width, and cells that are numbers.
+//
+// The names asked for decide. Failing that, three signs have one vote each, as any one alone can
+// mislead: decimal commas are as steady as the semicolons between them, and steadier if a row is
+// faulty.
 func compare(a, b *reading) int {
-	if byNames := prefer(a.hasAskedNames(), b.hasAskedNames()); byNames != 0 {
-		return byNames
+	vote := func(sign func(r, other *reading) bool) int {
+		return oneIf(sign(a, b)) - oneIf(sign(b, a))
 	}
-	// Both are judged on the same lines: all that either takes for rows.
-	from := 0
-	if a.hasRows() || b.hasRows() {
-		from = min(a.startOfRows(), b.startOfRows())
-	}
-	ta, tb := a.tallyFrom(from), b.tallyFrom(from)
-	votes := cmp.Compare(tb.misfits, ta.misfits) +
-		prefer(a.hasPlainHeader(b), b.hasPlainHeader(a)) +
-		prefer(ta.isMoreNumeric(tb), tb.isMoreNumeric(ta))
-	if votes != 0 {
-		return votes
-	}
-	// Spaces occur in any text, and without numbers there is nothing to misread.
-	if a.outranksSpace(b) || b.outranksSpace(a) || !a.hasRows() && !b.hasRows() {
-		rank := func(r *reading) int { return bytes.IndexByte([]byte(Delimiters), r.delimiter) }
-		return cmp.Compare(rank(b), rank(a))
+	return cmp.Or(
+		oneIf(a.hasAskedNames())-oneIf(b.hasAskedNames()),
+		vote(isTabbed),
+		vote(isSteadier)+vote(isHeaded)+vote(isMoreNumeric),
+		vote(outranksBlanks))
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
 	}
 	return 0
 }
 
-// prefer is the vote of a sign that the first reading, the second, both or neither shows.
-func prefer(first, second bool) int {
-	switch {
-	case first == second:
-		return 0
-	case first:
-		return 1
+// hasAskedNames reports whether the caller named columns, and the header has them all.
+func (r *reading) hasAskedNames() bool {
+	// No number counts as a name here, as a wrong delimiter could free any from a row.
+	return r.header >= 0 && r.hasNames(r.header, r.opts.askedNames(maxColumns))
+}
+
+// tally counts, from an offset on, the lines that do not fit the table and the cells of each kind.
+func (r *reading) tally(offset int) (misfits, numbers, words int) {
+	for k, l := range r.lines {
+		if l.start >= offset && !r.isComment(l) {
+			misfits += oneIf(l.err != nil || !r.hasWidth(l) || r.isProse(k))
+			numbers += l.numbers
+			words += l.words
+		}
 	}
-	return -1
+	return misfits, numbers, words
+}
+
+// isSteadier reports whether fewer lines of the whole sample misfit under r.
+func isSteadier(r, other *reading) bool {
+	misfits, _, _ := r.tally(0)
+	otherMisfits, _, _ := other.tally(0)
+	return misfits < otherMisfits
+}
+
+// isHeaded reports whether r has a header above rows of numbers. A line that other takes for a
+// sound row does not count, since a wrong delimiter turns any row into text.
+func isHeaded(r, other *reading) bool {
+	k := r.header
+	return k >= 0 && r.hasRows() && r.offset(k) < other.offset(other.sound) && !r.isProse(k) &&
+		(r.lines[k].remark || filled(r.lines[k].cells) > 1)
+}
+
+// isMoreNumeric reports whether r's rows alone have numbers, alone have nothing else, or have more
+// numbers and no more text. A wrong delimiter can free a number from text, but it adds text too,
+// unless it is a comma that cuts fractions off.
+func isMoreNumeric(r, other *reading) bool {
+	firstRow := min(r.offset(r.sound), other.offset(other.sound))
+	_, numbers, words := r.tally(firstRow)
+	_, otherNumbers, otherWords := other.tally(firstRow)
+	return numbers > 0 && (otherNumbers == 0 || words == 0 && otherWords > 0) ||
+		numbers > otherNumbers && (words < otherWords || words == otherWords && r.delimiter != ',')
+}
+
+// isTabbed reports whether r's tabs fit every row, so that other's blanks, which include tabs,
+// could only cut the same cells further.
+func isTabbed(r, other *reading) bool {
+	misfits, numbers, _ := r.tally(r.offset(r.sound))
+	return r.delimiter == '\t' && other.delimiter == ' ' && misfits == 0 && numbers > 0
 }
 
 var decimalComma = regexp.MustCompile(`\d,\d`)
 
-// outranksSpace reports whether other cuts at spaces, and r's delimiter is no decimal comma.
-func (r *reading) outranksSpace(other *reading) bool {
-	return other.delimiter == ' ' && r.hasRows() &&
-		(r.delimiter != ',' || !decimalComma.Match(r.text(r.sound)))
-}
-
-// hasAskedNames reports whether the caller named columns, and the header has them all.
-func (r *reading) hasAskedNames() bool {
-	asked := r.opts.askedNames(maxColumns) // a wrong delimiter could free any number from a row
-	return len(asked) > 0 && r.header >= 0 && r.hasNames(r.header, asked)
-}
-
-// hasPlainHeader reports whether rows of numbers stand under a header of their width, which
-// lies above every line that the rival reading takes for a sound row.
-func (r *reading) hasPlainHeader(rival *reading) bool {
-	if r.header < 0 || !r.hasRows() || r.offset(r.header) >= rival.offset(rival.sound) {
-		return false
-	}
-	l := r.lines[r.header]
-	return l.remark || r.hasWidth(l) && !r.isSentence(r.header)
-}
-
-// startOfRows returns the offset of the first row, or of the sample's end if it has no numbers.
-func (r *reading) startOfRows() int {
-	if !r.hasRows() {
-		return len(r.sample)
-	}
-	return r.offset(min(r.first, r.sound))
-}
-
-// tally counts what a reading makes of some lines.
-type tally struct {
-	misfits        int // lines that the parser would refuse for their width or quotes
-	numbers, words int // cells
-	byCommas       bool
-}
-
-// tallyFrom counts the lines from an offset on, apart from comments.
-func (r *reading) tallyFrom(offset int) (t tally) {
-	t.byCommas = r.delimiter == ','
-	for _, l := range r.lines {
-		if l.start < offset || l.remark || l.marked && !r.hasWidth(l) {
-			continue
-		}
-		if l.badQuote || !r.hasWidth(l) {
-			t.misfits++
-		}
-		t.numbers += l.numbers
-		t.words += l.words
-	}
-	return t
-}
-
-// isMoreNumeric reports whether t alone has numbers, alone has nothing else, or has more numbers
-// and no more text. A wrong delimiter can free a number from text, but it adds text too, unless it
-// is a comma that cuts fractions off.
-func (t tally) isMoreNumeric(other tally) bool {
-	if t.numbers > 0 && (other.numbers == 0 || t.words == 0 && other.words > 0) {
-		return true
-	}
-	return t.numbers > other.numbers &&
-		(t.words < other.words || t.words == other.words && !t.byCommas)
+// outranksBlanks settles a tie with blanks, which occur in any text. Only a comma between digits
+// leaves that in doubt.
+func outranksBlanks(r, other *reading) bool {
+	return other.delimiter == ' ' &&
+		(r.delimiter != ',' || !decimalComma.Match(r.sample[r.offset(r.sound):]))
 }

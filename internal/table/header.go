@@ -2,178 +2,78 @@ package table
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode"
 )
 
 // labelNames are what pandas and R call a column of row labels.
 var labelNames = []string{"", "Unnamed: 0", "rownames", "rowname", "row.names", "Row.names", "...1"}
 
-// findHeader sets r.header and r.first. What lies above both is the title. A line that might
-// be a faulty row is never taken for a title: it is left for the parser to refuse.
+// punctuation matches a delimiter as sentences use it, outside any quotes.
+var punctuation = map[byte]*regexp.Regexp{
+	',':         regexp.MustCompile(`^[^"]*[^" ], \S`),
+	';':         regexp.MustCompile(`^[^"]*[^" ]; \S`),
+	noDelimiter: regexp.MustCompile(` `),
+}
+
+// findHeader sets r.header and r.first. What lies above both is the title.
+//
+// It walks up from the first sound row. The highest line that names each column is the header,
+// and the highest that might be a faulty row starts the rows. Taking the highest loses nothing:
+// whatever stands below is left for the parser to read or refuse.
 func (r *reading) findHeader() {
-	r.lastGap = -1
-	for k := 0; k < r.sound && r.hasRows(); k++ {
-		if r.gapBelow(k) {
-			r.lastGap = k
-		}
-	}
-	top := r.lastParagraph()
-	r.first = top
-	for r.first < r.sound && !r.mightBeRow(r.first) {
-		r.first++
-	}
-
 	r.header = -1
-	if r.opts.Header == No {
-		return
-	}
-	// The ways to find a header, from the surest to the least sure.
-	for _, find := range []func(top int) int{r.byNames, r.byWidth, r.justAboveRows, r.asTold} {
-		r.header = find(top)
-		if r.header >= 0 {
-			r.first = r.header + 1
-			return
-		}
-	}
-}
-
-// lastParagraph returns the last line above the rows that follows a gap or a comment and starts a
-// header or more title. Nothing above it can be the header, unless the caller names its columns.
-func (r *reading) lastParagraph() int {
-	for k := r.sound - 1; k > 0 && r.hasRows(); k-- {
-		startsParagraph := (r.gapBelow(k-1) || r.lines[k-1].remark) && !r.lines[k].remark
-		if startsParagraph && (r.namesEachColumn(k) || !r.mightBeRow(k)) {
-			return k
-		}
-	}
-	return 0
-}
-
-// mightBeRow reports whether line k, which stands above the first sound row, is more like a
-// faulty row than like a title.
-func (r *reading) mightBeRow(k int) bool {
-	l := r.lines[k]
-	wordsAmongNumbers := r.inNumeric(l, word) > 0
-	switch {
-	case l.marked && !r.hasWidth(l) || l.remark && (!l.marked || r.opts.Comments == Yes):
-		return false
-	case l.remark:
-		// A spreadsheet writes #### for a number that is too wide to show.
-		tooWide := bytes.HasPrefix(r.text(k), []byte("###")) && l.words == 1 && !r.hasPhrase(k)
-		return r.hasRows() && (tooWide || l.numbers > 0 && !wordsAmongNumbers)
-	case l.words == 0 || r.isFigures(k):
-		return true
-	case r.isSentence(k):
-		return false
-	case k <= r.lastGap && l.kinds[0] == word: // set off from the rows
-		return r.hasWidth(l) && !wordsAmongNumbers && l.filled > 1
-	case r.hasWidth(l): // a spreadsheet pads a title with empty cells
-		return !wordsAmongNumbers || l.filled >= min(2, r.width)
-	}
-	return l.numbers > 0
-}
-
-// isFigures reports whether line k has digits but no letters.
-func (r *reading) isFigures(k int) bool {
-	return bytes.ContainsAny(r.text(k), digits) && !bytes.ContainsFunc(r.text(k), unicode.IsLetter)
-}
-
-// isSentence reports whether line k is spaced as prose is and the rows are not: a space follows
-// a delimiter or, in one column, stands anywhere. If the rows are spaced so too, prose is known by
-// its phrases, if it has another width or stands above plainer names.
-func (r *reading) isSentence(k int) bool {
-	l := r.lines[k]
-	if r.delimiter == ' ' {
-		// A caption such as "Table 3" starts with a word where the rows have a number.
-		caption := l.words == l.numbers && l.kinds[0] == word && r.hasRows() && r.numeric[0]
-		return !r.hasWidth(l) && (l.words > l.numbers || caption)
-	}
-	spacing := []byte{r.delimiter, ' '}
-	if r.delimiter == noDelimiter {
-		spacing = spacing[1:]
-	} else if bytes.IndexByte(r.text(k), '"') >= 0 {
-		return false // the space may be inside a quoted cell of a row
-	}
-	if !r.hasRows() || l.words < l.numbers || !bytes.Contains(r.text(k), spacing) {
-		return false
-	}
-	if !bytes.Contains(r.text(r.sound), spacing) {
-		return true
-	}
-	aboveHeader := k+1 < r.sound && !r.hasPhrase(k+1)
-	return r.hasPhrase(k) && (!r.hasWidth(l) || aboveHeader)
-}
-
-// hasPhrase reports whether a cell of line k has several words.
-func (r *reading) hasPhrase(k int) bool {
-	return slices.ContainsFunc(r.cellsOf(k), func(c cell) bool {
-		return bytes.ContainsRune(c.text, ' ')
-	})
-}
-
-// byNames returns the first line that has every name asked for, or -1. Lines of the table's
-// width go first. Below the first sound row, only a line that cannot be a row counts.
-func (r *reading) byNames(int) int {
-	asked := r.opts.askedNames(r.cells)
-	found := -1
-	for k := 0; k < len(r.lines) && len(asked) > 0; k++ {
-		l := r.lines[k]
-		if l.remark || k > r.sound && r.inNumeric(l, word) == 0 || !r.hasNames(k, asked) {
+	r.first = r.sound
+	for k := min(r.sound, len(r.lines)-1); k >= 0; k-- {
+		switch {
+		case r.opts.Header != No && r.namesEachColumn(k):
+			// A title may happen to have the table's width, and between blanks it often does.
+			aboveNames := r.header >= 0 && r.hasRows() && hasLetter(r.lines[r.header].text[:1])
+			if !(r.isProse(k) && (r.header >= 0 || r.gapBelow(k)) || r.delimiter == ' ' && aboveNames) {
+				r.header = k
+			}
+		case !r.isTitle(k):
+			r.first = k
 			continue
 		}
-		if r.hasWidth(l) && l.filled >= min(2, r.width) {
-			return k
-		}
-		// A lone name above commas is a title, or the header of one column of fractions.
-		if found < 0 && k < r.sound && (l.filled > 1 || r.isShort(l) && r.delimiter != ',') {
-			found = k
+		// A gap or a comment above a header or a title sets off all that is higher.
+		if r.hasRows() && k > 0 && !r.lines[k].remark && (r.gapBelow(k-1) || r.lines[k-1].remark) {
+			break
 		}
 	}
-	return found
-}
-
-// hasNames reports whether line k has all the given names, in any case.
-func (r *reading) hasNames(k int, asked []string) bool {
-	index := indexNames(r.names(k))
-	return !slices.ContainsFunc(asked, func(name string) bool {
-		_, found := index.find(name)
-		return !found
-	})
-}
-
-// byWidth returns the line from top on that names the most columns, or -1. Of equal lines it
-// is the first that is not a sentence.
-func (r *reading) byWidth(top int) int {
-	found := -1
-	for k := top; k <= r.sound && k < len(r.lines); k++ {
-		switch {
-		case !r.namesEachColumn(k) || k <= r.lastGap && r.isSentence(k):
-		case !r.hasRows(): // in a table of text, every row looks like a header
-			return k
-		case found < 0 || r.isSentence(found) || r.lines[k].filled > r.lines[found].filled:
-			found = k
-		case r.delimiter == ' ' && unicode.IsLetter(rune(r.text(k)[0])):
-			found = k // any title can have as many words as there are columns
-		}
+	switch named := r.lineWithAskedNames(); {
+	case r.opts.Header == No:
+	case named >= 0:
+		r.header = named
+	case r.header >= 0 || r.first == len(r.lines):
+	case r.first > 0 && r.isIrregularHeader(r.first-1):
+		r.header = r.first - 1
+	case r.opts.Header == Yes:
+		r.header = r.first
 	}
-	return found
+	if r.header >= 0 {
+		r.first = r.header + 1
+	}
 }
 
-// namesEachColumn reports whether line k has the table's width and text where the rows have
+// spans reports whether a line has the table's width, and is not one cell that a spreadsheet
+// has padded with empty ones.
+func (r *reading) spans(l line) bool {
+	return r.hasWidth(l) && filled(l.cells) >= min(2, r.width)
+}
+
+// namesEachColumn reports whether line k spans the table and has text where the rows have
 // numbers, or starts as pandas and R start a header.
 func (r *reading) namesEachColumn(k int) bool {
 	l := r.lines[k]
 	switch {
-	case l.remark || !r.hasWidth(l) || l.filled < min(2, r.width):
-		return false
-	case r.width == 1 && r.isFigures(k): // a faulty number, such as 1.5.2
+	case l.remark || !r.spans(l) || r.width == 1 && !hasLetter(l.text): // 1.5.2 is a faulty number
 		return false
 	case !r.hasRows() && l.numbers == 0:
 		return l.words > 0
-	case r.inNumeric(l, number) == 0 && r.inNumeric(l, word) > 0:
+	case r.hasInNumeric(l, word) && !r.hasInNumeric(l, number):
 		return true
 	}
 	names := r.names(k)
@@ -181,99 +81,106 @@ func (r *reading) namesEachColumn(k int) bool {
 		return slices.Contains(labelNames, names[0])
 	}
 	// pandas numbers the columns of an array. For one column, the rows must be numbered too.
-	return len(names) > 1 && countsFrom(0, names[1:]) &&
-		(len(names) > 2 || k+1 < len(r.lines) && r.names(k + 1)[0] == "0")
+	return len(names) > 1 && countsFrom(0, names[1:]) && (len(names) > 2 || r.countsRows(k+1))
 }
 
-// justAboveRows returns the line above the rows if it is a header of another width, or -1:
-// NumPy's comment, R's header without a cell for the row labels, or one to be refused.
-func (r *reading) justAboveRows(top int) int {
-	k := r.first - 1
-	if k < top || r.first == len(r.lines) {
-		return -1
-	}
+// isTitle reports whether line k, which is not below the first sound row, cannot be a faulty row.
+// Either it starts with text where the rows have a number or above a gap, or it has neither their
+// width nor any number.
+func (r *reading) isTitle(k int) bool {
 	l := r.lines[k]
-	var isHeader bool
 	switch {
-	case l.remark:
-		isHeader = bytes.HasPrefix(r.text(k), []byte("# ")) && l.numbers == 0 && !r.gapBelow(k) &&
-			len(r.names(k)) == r.cells
-	case r.isShort(l) && r.opts.RowLabels == Yes:
-		isHeader = true
-	case l.marked || l.numbers > 0 || r.gapBelow(k) && !r.gapBelow(r.first):
-		// A gap sets a title off, unless the whole text is double-spaced.
-	case r.isShort(l) && l.filled == 1: // a title, unless the rows look labelled
-		labels := r.firstColumn(r.first)
-		isHeader = r.quotesLabels(r.first) && r.text(k)[0] == '"' ||
-			isRowCount(labels) && !bytes.ContainsRune(r.text(k), ' ')
-	case r.delimiter == ' ':
-		isHeader = r.isShort(l) // any other count of words is as likely in a title
-	default:
-		isHeader = l.filled > 1 && !r.isSentence(k)
+	case r.isComment(l):
+		return k != r.sound
+	case l.words == 0 || !hasLetter(l.text) || r.spans(l) && !r.isProse(k):
+		return false
 	}
-	if !isHeader {
-		return -1
-	}
-	return k
+	return l.kinds[0] == word && (r.numeric[0] || r.gapBelow(k)) || l.numbers == 0 && !r.hasWidth(l)
 }
 
-// asTold returns the first line that might be a row, if the caller says that there is a header.
-// It passes over lines that a spreadsheet has padded to the table's width.
-func (r *reading) asTold(int) int {
-	if r.opts.Header != Yes || r.first == len(r.lines) {
-		return -1
+// isProse reports whether line k, which is above the rows, has its delimiter as punctuation and
+// they do not. In a table of one column, a space is such a sign.
+func (r *reading) isProse(k int) bool {
+	sign := punctuation[r.delimiter]
+	return sign != nil && k < r.sound && r.hasRows() && r.lines[k].words >= r.lines[k].numbers &&
+		sign.Match(r.lines[k].text) && !sign.Match(r.lines[r.sound].text)
+}
+
+// lineWithAskedNames returns the first line that spans the table and has every name asked for,
+// or -1. Below the first sound row, only a line that cannot be a row counts.
+func (r *reading) lineWithAskedNames() int {
+	asked := r.opts.askedNames(r.cells)
+	for k, l := range r.lines {
+		couldBeHeader := !l.remark && r.spans(l) && (k <= r.sound || r.hasInNumeric(l, word))
+		if couldBeHeader && r.hasNames(k, asked) {
+			return k
+		}
 	}
-	k := r.first
-	for k < r.sound && r.hasRows() && r.hasWidth(r.lines[k]) && r.lines[k].filled < r.width {
-		k++
+	return -1
+}
+
+// isIrregularHeader reports whether line k, right above the rows, is a header although it lacks
+// their width: NumPy's comment, R's header without a cell for the row labels, or one to be refused.
+func (r *reading) isIrregularHeader(k int) bool {
+	l := r.lines[k]
+	switch {
+	case r.isComment(l):
+		return bytes.HasPrefix(l.text, []byte("# ")) && len(r.names(k)) == r.cells &&
+			l.numbers == 0 && !r.gapBelow(k)
+	case r.isShort(l) && (r.opts.RowLabels == Yes || r.hasNames(k, r.opts.askedNames(r.cells))):
+		return true
+	case l.numbers > 0 || r.isProse(k) || r.gapBelow(k) && !r.gapBelow(k+1):
+		return false // a gap sets a title off, unless the whole text is double-spaced
+	case filled(l.cells) == 1: // a title, unless the rows look labelled
+		return r.isShort(l) && (r.quotesLabels(k) || r.countsRows(k+1))
 	}
-	return k
+	return r.isShort(l) || r.delimiter != ' ' // a title may have any number of words
 }
 
 // isShort reports whether a line has one cell fewer than the rows.
-func (r *reading) isShort(l line) bool { return len(l.kinds) == r.width-1 && !l.remark }
+func (r *reading) isShort(l line) bool { return len(l.cells) == r.width-1 && !l.remark }
 
-// names returns the cells of line k as names, without single quotes or NumPy's "# ".
+// quotesLabels reports whether line k and the row below are as R writes them: both start with a
+// quoted cell, and the row's numbers have no quotes.
+func (r *reading) quotesLabels(k int) bool {
+	row := r.lines[k+1].cells
+	return r.lines[k].cells[0].quoted && len(row) > 0 && row[0].quoted &&
+		slices.ContainsFunc(row, func(c cell) bool { return !c.quoted })
+}
+
+// names returns the cells of line k as names, without NumPy's "# ".
 func (r *reading) names(k int) []string {
-	text := r.sample[r.lines[k].start:]
-	if r.lines[k].remark {
-		text = bytes.TrimPrefix(text, []byte("# "))
+	l := r.lines[k]
+	if l.remark && l.text[0] == '#' {
+		l = r.cutLine(l.start + 1)
 	}
-	var rec record
-	r.cut(text, &rec)
-	names := make([]string, len(rec.cells))
-	for j, c := range rec.cells {
+	names := make([]string, len(l.cells))
+	for j, c := range l.cells {
 		names[j] = columnName(string(c.text))
 	}
 	return names
 }
 
-// columnName is canonical for the name of a column.
-func columnName(text string) string {
-	if len(text) > 1 && strings.HasPrefix(text, "'") && strings.HasSuffix(text, "'") {
-		text = text[1 : len(text)-1]
-	}
-	return canonical(text)
+// hasNames reports whether there are names to ask for, and line k has them all in any case.
+func (r *reading) hasNames(k int, asked []string) bool {
+	return len(asked) > 0 && indexNames(r.names(k)).hasAll(asked)
 }
 
-// firstColumn returns the first cell of some rows from line k on.
+// firstColumn returns the first cell of each row from line k on.
 func (r *reading) firstColumn(k int) (column []string) {
-	for ; k < len(r.lines) && len(column) < minSampleRows; k++ {
-		if !r.lines[k].remark {
-			column = append(column, string(r.cellsOf(k)[0].text))
+	for _, l := range r.lines[k:] {
+		if !l.remark {
+			column = append(column, string(l.cells[0].text))
 		}
 	}
 	return column
 }
 
-// quotesLabels reports whether line k quotes its first cell but not all, as R writes a row.
-func (r *reading) quotesLabels(k int) bool {
-	cells := r.cellsOf(k)
-	return cells[0].quoted && slices.ContainsFunc(cells, func(c cell) bool { return !c.quoted })
+// countsRows reports whether the rows from line k on are numbered, as pandas and R do by default.
+func (r *reading) countsRows(k int) bool {
+	column := r.firstColumn(k)
+	return len(column) > 0 && (countsFrom(0, column) || countsFrom(1, column))
 }
-
-// isRowCount reports whether a column numbers its rows, as pandas and R do by default.
-func isRowCount(column []string) bool { return countsFrom(0, column) || countsFrom(1, column) }
 
 // countsFrom reports whether cells are first, first+1 and so on.
 func countsFrom(first int, cells []string) bool {
@@ -284,3 +191,5 @@ func countsFrom(first int, cells []string) bool {
 	}
 	return true
 }
+
+func hasLetter(text []byte) bool { return bytes.ContainsFunc(text, unicode.IsLetter) }

@@ -79,10 +79,12 @@ func (o *Options) askedNames(width int) []string {
 	})
 }
 
-// commentMark returns the character that may start a comment, or one that no text has.
-func (o *Options) commentMark() byte {
-	if o.Comments == No {
-		return 0
+// dialect returns the way to cut a text at a delimiter, before its width is known.
+func (o *Options) dialect(delimiter byte) dialect {
+	d := dialect{delimiter: delimiter, literalQuotes: o.Quotes == No}
+	d.alwaysComments = o.Comments == Yes
+	if o.Comments != No {
+		d.comment = '#' // otherwise it is a byte that no text has
 	}
-	return '#'
+	return d
 }

@@ -146,6 +146,11 @@ func (p *parser) cellError(text []byte, line, j int, c cell, why error) error {
 	case isRemark(text, p.comment): // other advice would mislead
 	case errors.Is(why, decimal.ErrMissing) && p.tableAdvice:
 		advice = append(advice, "WithDropBlanks leaves such rows out")
+		// If the sample has no number in the column, that could leave no row at all.
+		if p.columns[j].role == asNumber && !p.numeric[j] && p.columns[j].slot < p.values {
+			advice = append(advice,
+				fmt.Sprintf("WithoutColumns(%s) leaves the column out", input.Quote(p.name(j))))
+		}
 		if p.columns[j].role == asLevel && len(c.text) > 0 {
 			advice = append(advice, "it is a level if quoted, or given to WithCategorical")
 		}

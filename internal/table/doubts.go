@@ -1,0 +1,123 @@
+package table
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/highdim-go/highdim/internal/decimal"
+	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/input"
+)
+
+// settle returns the one reading of the sample, or the error for a sample that has two. The sample
+// starts on the given line.
+func settle(sample []byte, opts *Options, firstLine int) (*reading, error) {
+	r, rival := chooseReading(sample, opts)
+	oneColumn := rival == nil && r.mightBeOneColumn()
+	if oneColumn && opts.Decimal != 0 {
+		r = newReading(sample, noDelimiter, opts)
+	}
+	lineNumber := func(k int) int { return firstLine + input.CountLines(sample[:r.offset(k)]) }
+	refuse := func(k int, why string) (*reading, error) {
+		k = min(k, len(r.lines)-1)
+		return nil, errs.Inputf("line %d: %s %s", lineNumber(k), input.Quote(r.lines[k].text), why)
+	}
+	switch {
+	case r.cells == 0 || r.header < 0 && r.first == len(r.lines):
+		return nil, ErrNoText
+	case r.cells > maxColumns:
+		return nil, errTooWide
+	case rival != nil:
+		return refuse(r.first, fmt.Sprintf("can be cut at %q or at %q (WithDelimiter says which)",
+			r.delimiter, rival.delimiter))
+	case oneColumn && opts.Decimal == 0:
+		return refuse(r.first, "can be several columns or one number "+
+			"(WithDelimiter says the first, WithDecimal the second)")
+	case r.header < 0 && opts.Header == Auto && r.mightBeHeader(r.first):
+		return refuse(r.first, "can be a row or the columns' numbers or names (WithHeader says which)")
+	case r.header < 0 || r.lines[r.header].remark:
+		return r, nil
+	}
+	header := r.lines[r.header]
+	switch {
+	case header.err != nil:
+		return nil, errs.Inputf("line %d: %w", lineNumber(r.header), header.err)
+	case r.hasWidth(header) || r.isShort(header) && r.startsWithLabels():
+		return r, nil
+	}
+	advice := fmt.Sprintf("if line %d is a title, WithSkipLines(%[1]d) passes over it",
+		lineNumber(r.header))
+	if r.isShort(header) {
+		advice = "if each row starts with a row label, WithRowLabels(true) says so; " + advice
+	}
+	return nil, errs.Inputf("line %d has %d cells where %d are expected, from the header %s (%s)",
+		lineNumber(r.first), r.width, filled(header.cells), input.Quote(header.text), advice)
+}
+
+// startsWithLabels reports whether the rows, which have a cell more than the header, surely
+// start with labels.
+func (r *reading) startsWithLabels() bool {
+	switch {
+	case r.opts.RowLabels != Auto:
+		return r.opts.RowLabels == Yes
+	case r.quotesLabels(r.header):
+		return true
+	case r.delimiter == ',': // the spare comma could be a decimal one
+		return false
+	}
+	// Between blanks, a title can have any number of cells, so the rows must bear the header out.
+	looksLabelled := !r.numeric[0] || r.countsRows(r.first)
+	return r.hasAskedNames() || r.width > 2 && (r.delimiter != ' ' || looksLabelled)
+}
+
+var zeroAfterComma = regexp.MustCompile(`,0\d`)
+
+// mightBeOneColumn reports whether the delimiter may as well be inside numbers. Each row must be
+// one number, and the text must show something that columns of integers do not: one name right
+// above, all rows like 1,234, or a row like 3,07 or 3. Nothing else tells the two apart, and any
+// wider rule would refuse plain pairs of integers, the more often the fewer they are.
+func (r *reading) mightBeOneColumn() bool {
+	o := r.opts
+	if r.delimiter != ',' && r.delimiter != ' ' || !r.hasRows() ||
+		o.Delimiter != 0 || o.manyColumns || len(o.Columns) > 1 || o.RowLabels == Yes {
+		return false
+	}
+	above := r.first - 1
+	oneName := above >= 0 && !r.gapBelow(above) && !r.lines[above].remark &&
+		(len(r.lines[above].cells) == 1 || r.delimiter == ',' && r.isProse(above))
+	if r.header >= 0 && (!oneName || r.hasWidth(r.lines[r.header]) && r.hasAskedNames()) {
+		return false
+	}
+	thousands := r.cells == 2
+	fractions := false
+	for _, l := range r.lines[r.first:] {
+		if !l.remark && !decimal.IsNumber(l.text) {
+			return false
+		}
+		thousands = thousands && (l.remark || decimal.HasThousandsComma(l.text))
+		fractions = fractions || !l.remark && (len(l.cells) == 1 || zeroAfterComma.Match(l.text))
+	}
+	return o.Decimal == r.delimiter || thousands || fractions || oneName && o.Header != No
+}
+
+// mightBeHeader reports whether line k, which has only numbers where the rows have them, is
+// also a header that programs write: pandas' 0,1,2, a run of years, or one above row labels.
+func (r *reading) mightBeHeader(k int) bool {
+	l := r.lines[k]
+	if !r.hasWidth(l) || l.numbers == 0 {
+		return false
+	}
+	var numbers []string
+	for j, c := range l.cells {
+		if l.kinds[j] == number {
+			numbers = append(numbers, string(c.text))
+		}
+	}
+	first, _ := strconv.Atoi(numbers[0]) // countsFrom fails on anything but a whole number
+	numbered := first == 0 && len(numbers) == r.width && (r.width > 1 || !r.opts.ofIDs)
+	years := 1800 <= first && first <= 2100 && len(numbers) > 1
+	unnamedFirst := len(l.cells[0].text) == 0 && !slices.Contains(r.firstColumn(k+1), "")
+	return (numbered || years) && countsFrom(first, numbers) || unnamedFirst
+}
