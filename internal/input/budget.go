@@ -3,6 +3,7 @@ package input
 import (
 	"context"
 	"io"
+	"runtime/debug"
 	"unsafe"
 
 	"github.com/highdim-go/highdim/internal/memory"
@@ -32,6 +33,7 @@ type List[T any] struct {
 	full   [][]T
 	last   []T
 	length int
+	budget *Budget // that paid for the segments
 }
 
 const (
@@ -40,6 +42,9 @@ const (
 	spareRoom = 1.03
 	// maxSegment bounds the bytes by which a list without an estimate runs ahead of its data.
 	maxSegment = 4 << 20
+	// releaseSteps is the number of parts in which a list near the limit is moved. Each costs a
+	// collection, and one is held twice.
+	releaseSteps = 16
 )
 
 // Len returns the number of elements.
@@ -71,6 +76,7 @@ func (l *List[T]) addSegment(b *Budget, n, size int) {
 		}
 	}
 	b.reserved += float64(room) * float64(size)
+	l.budget = b
 	if len(l.last) > 0 {
 		l.full = append(l.full, l.last)
 	}
@@ -84,18 +90,37 @@ func (l *List[T]) Append(b *Budget, more ...T) error {
 	return err
 }
 
-// Take returns the elements, or nil if there are none, and leaves the list empty.
+// Take returns the elements, or nil if there are none, and leaves the list empty. A list of
+// several segments is copied.
 func (l *List[T]) Take() []T {
-	all := l.last
-	if len(l.full) > 0 {
-		all = memory.Make[T](l.length)[:0]
-		for k, segment := range l.full {
-			all = append(all, segment...)
-			l.full[k] = nil // the collector may free it while the rest is copied
-		}
-		all = append(all, l.last...)
-	}
+	segments := append(l.full, l.last)
+	length, b := l.length, l.budget
 	*l = List[T]{}
+	if len(segments) == 1 {
+		return segments[0]
+	}
+	size := int(unsafe.Sizeof(*new(T)))
+	if memory.FitsBytes("", max(b.spent, b.reserved)+float64(length)*float64(size)) == nil {
+		return join(memory.Make[T](length), segments, length)
+	}
+	// There is no room for both. Memory that the system has back is taken again only as it is
+	// written, unless memory.Make asks for it, so the copy can grow as the segments are given back.
+	debug.FreeOSMemory()
+	return join(make([]T, length), segments, length/releaseSteps)
+}
+
+// join copies the segments to all. After each step of elements, it returns the memory of the
+// segments so far to the system.
+func join[T any](all []T, segments [][]T, step int) []T {
+	var copied, released int
+	for k := range segments {
+		copied += copy(all[copied:], segments[k])
+		segments[k] = nil
+		if copied-released > step {
+			debug.FreeOSMemory()
+			released = copied
+		}
+	}
 	return all
 }
 

@@ -40,3 +40,20 @@ func TestListsShareTheLimit(t *testing.T) {
 	_, err = b.Extend(&budget, 1)
 	assert.ErrorIs(t, err, highdim.ErrTooLarge)
 }
+
+func TestAListWithNoRoomForItsCopyIsMovedInParts(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(16 << 20))
+	const parts, partLength = 100, 1 << 15 // 12.5 MiB
+	var list List[int32]
+	var budget Budget
+	for part := range int32(parts) {
+		room, err := list.Extend(&budget, partLength)
+		require.NoError(t, err)
+		room[0] = part
+	}
+	all := list.Take()
+	require.Len(t, all, parts*partLength)
+	for part := range int32(parts) {
+		assert.Equal(t, part, all[part*partLength])
+	}
+}

@@ -159,6 +159,14 @@ func sortedCSR(
 		Rows: shape.Rows, Cols: shape.Cols, Form: matrix.Sparse, Ptr: ptr, Ind: ind, Val: values,
 	}
 	if !m.Sorted() {
+		// The longest row is sorted in two copies of 16 bytes an entry, beside the matrix.
+		longest := 0
+		for i := range shape.Rows {
+			longest = max(longest, ptr[i+1]-ptr[i])
+		}
+		if err := memory.Fits("sorting the rows", len(ind)+2*longest, 16); err != nil {
+			return nil, err
+		}
 		m.Canonicalize()
 	}
 	return finiteCSR(ctx, &m)

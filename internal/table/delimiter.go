@@ -21,10 +21,14 @@ func chooseReading(sample []byte, opts *Options) (best, rival *reading) {
 			readings = append(readings, r)
 		}
 	}
+	if len(readings) == 0 {
+		return newReading(sample, noDelimiter, opts), nil
+	}
 	// One column of text may have a delimiter in every row, so only its name can speak for it.
-	single := newReading(sample, noDelimiter, opts)
-	if len(readings) == 0 || single.header == 0 && single.hasAskedNames() {
-		readings = append(readings, single)
+	if len(opts.askedNames(maxColumns)) > 0 {
+		if r := newReading(sample, noDelimiter, opts); r.header == 0 && r.hasAskedNames() {
+			readings = append(readings, r)
+		}
 	}
 	best = slices.MaxFunc(readings, compare)
 	for _, r := range readings {

@@ -152,7 +152,7 @@ func (r *reading) quotesLabels(k int) bool {
 func (r *reading) names(k int) []string {
 	l := r.lines[k]
 	if l.remark && l.text[0] == '#' {
-		l = r.cutLine(l.start + 1)
+		l = r.cutLine(l.start+1, r.cells)
 	}
 	names := make([]string, len(l.cells))
 	for j, c := range l.cells {

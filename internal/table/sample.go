@@ -86,9 +86,9 @@ type reading struct {
 // newReading cuts the sample at a delimiter, and finds the table's width and header.
 func newReading(sample []byte, delimiter byte, opts *Options) *reading {
 	r := &reading{opts: opts, sample: sample, dialect: opts.dialect(delimiter)}
-	for at := 0; at < len(sample); {
-		l := r.cutLine(at)
-		at += l.length
+	var l line
+	for at := 0; at < len(sample); at += l.length {
+		l = r.cutLine(at, len(l.cells))
 		if l.reason != Empty && l.reason != Rule {
 			r.lines = append(r.lines, l)
 		}
@@ -109,10 +109,10 @@ func newReading(sample []byte, delimiter byte, opts *Options) *reading {
 	return r
 }
 
-// cutLine returns the record that starts at an offset, with the kinds of its cells.
-func (r *reading) cutLine(start int) line {
+// cutLine returns the record that starts at an offset, which is likely to have so many cells.
+func (r *reading) cutLine(start, cells int) line {
 	text := r.sample[start:]
-	l := line{start: start}
+	l := line{start: start, record: record{cells: make([]cell, 0, cells)}}
 	r.read(text, &l.record)
 	if err := l.err; err != nil {
 		// Quotes that make no sense under this delimiter must not swallow the lines below.
@@ -124,7 +124,7 @@ func (r *reading) cutLine(start int) line {
 	l.text = Trim(text[:l.length])
 	// Edge lists and MATLAB start their comments with a percent sign.
 	text = text[r.skipPadding(text, 0):]
-	l.remark = isRemark(text, r.comment) || l.cells == nil || text[0] == '%' && r.delimiter == ' '
+	l.remark = isRemark(text, r.comment) || len(l.cells) == 0 || text[0] == '%' && r.delimiter == ' '
 	l.kinds = make([]kind, len(l.cells))
 	for j, c := range l.cells {
 		if decimal.IsNumber(c.text) {
