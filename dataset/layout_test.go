@@ -183,6 +183,8 @@ func TestLayoutsOfOtherPrograms(t *testing.T) {
 	check("underlined title", "From,us\n=======\na,b\n1.5,2\n3,4\n", "a b")
 	check("caption", "Table 3 of 4\n1.5 2\n3 4\n", "1 2")
 	check("psql", "  a  | b \n-----+---\n 1.5 | 2\n   3 | 4\n(2 rows)\n\n", "a b")
+	check("psql's NULL", " a | b \n---+---\n 7 |  \n 1.5 | 2\n 3 | 4\n", "a b",
+		dataset.WithDropBlanks())
 	check("R's escaped quotes", `"k" "a" "b"`+"\n"+`"1" "6\" x" 1.5 2`+"\n"+`"2" "y" 3 4`, "a b", ab)
 	check("sources above years", "\"From\",\"Us\",\n\n\"On\",\"May\",\n\n"+
 		"\"Land\",\"Code\",\"1990\",\"1995\",\n\"A\",\"a\",\"1.5\",\"2\",\n\"B\",\"b\",\"3\",\"4\",\n",
@@ -240,6 +242,10 @@ func TestDoubtfulTextIsRefusedWithItsCause(t *testing.T) {
 		{"####,2\n1,2\n", "line 1, column 1"},
 		{"#DIV/0!,2\n1,2\n", "line 1, column 1"},
 		{"\"\"\n1\n3\n", "line 1, column 1: the cell is blank"},
+		{"Firm, Ltd,5\nRiga,2\nBern,3\n", "line 1 has 3 cells"},
+		{"New York 1\nRiga 2\nBern 3\n", "line 1 has 3 cells"},
+		{"a;b;c\nx;1,5\nx;y;1,5\nx;2,5\nx;y;1,5\n", "WithDelimiter"},
+		{"1,5\n2,25\n3\n", "several columns or one number"},
 		{"a,b\n1,2\nSource: us\n", "line 3 has 1 cells"},
 	} {
 		text, want := c[0], c[1]
@@ -253,6 +259,7 @@ func TestDoubtfulTextIsRefusedWithItsCause(t *testing.T) {
 func TestAFaultyFirstRowIsNotTakenForAHeader(t *testing.T) {
 	for _, text := range []string{
 		"Oslo,NA\nRiga,2\nBern,3\n", "Oslo,\nRiga,2\nBern,3\n", "Oslo,a,?\nRiga,b,2\nBern,a,3\n",
+		"Oslo, NA\nRiga,2\nBern,3\n",
 	} {
 		_, err := readTable(t, text, dataset.WithColumns("-1"))
 		require.ErrorContains(t, err, "line 1, column", "%q", text)
@@ -269,6 +276,12 @@ func TestAColumnLeftOutDoesNotMakeAPointDecimal(t *testing.T) {
 	table, err := readTable(t, "rate;weight\n2,5;1,234\n", dataset.WithColumns("weight"))
 	require.NoError(t, err)
 	assert.Equal(t, [][]float64{{1.234}}, rowsOf(table.X))
+}
+
+func TestOneColumnOfPhrasesIsNotCutAtItsSpaces(t *testing.T) {
+	table, err := readTable(t, "tree\nred oak\nwych elm\n", dataset.WithCategorical("tree"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"red oak", "wych elm"}, table.Levels["tree"])
 }
 
 func TestASeriesOfPandasIsOneColumn(t *testing.T) {
@@ -290,6 +303,8 @@ func TestAGivenFormatSettlesTheDoubt(t *testing.T) {
 		{"a,b\n1,5\n", dataset.WithDecimal(','), []float64{1, 5}},
 		{"price\n1,234\n", dataset.WithDecimal(','), []float64{1.234}},
 		{"price\n1,234\n", dataset.WithDecimal('.'), []float64{1234}},
+		{"1,5\n2,25\n", dataset.Option{}, []float64{1, 5}},
+		{"1,5\n2,25\n", dataset.WithDecimal(','), []float64{1.5}},
 		{"1,234\n", dataset.WithDelimiter(','), []float64{1, 234}},
 		{"0,1,2\n0.5,1.5,2.5\n", dataset.WithHeader(false), []float64{0, 1, 2}},
 		{"a;b\n1,234;5,5\n", dataset.Option{}, []float64{1.234, 5.5}},

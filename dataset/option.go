@@ -3,6 +3,7 @@ package dataset
 import (
 	"strings"
 
+	"github.com/highdim-go/highdim/internal/delimited"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrixio"
 	"github.com/highdim-go/highdim/internal/table"
@@ -133,8 +134,8 @@ func WithComments(present bool) Option {
 // and tabs.
 func WithDelimiter(c rune) Option {
 	return Option{"WithDelimiter", forDelimited, func(s *settings) error {
-		if !strings.ContainsRune(table.Delimiters, c) {
-			return errs.Inputf("the delimiter %q is not one of %q", c, table.Delimiters)
+		if !strings.ContainsRune(delimited.Delimiters, c) {
+			return errs.Inputf("the delimiter %q is not one of %q", c, delimited.Delimiters)
 		}
 		s.table.Delimiter = byte(c)
 		return nil

@@ -81,6 +81,7 @@ func TestTheAdviceOfARefusalWorks(t *testing.T) {
 
 	check("5,elm\n7,oak\n", `WithCategorical("2")`, dataset.WithCategorical("2"),
 		[][]float64{{5, 0}, {7, 1}})
+	check("a,,b\n5,,6\n7,,8\n", `WithoutColumns("2")`, dataset.WithoutColumns("2"), two)
 	check("5,6,elm\n7,8,oak\n", `WithoutColumns("3")`, dataset.WithoutColumns("3"), two)
 }
 

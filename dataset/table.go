@@ -81,10 +81,11 @@ func (r SkipReason) String() string {
 //  1. The delimiter is a tab, a semicolon, a comma, a bar or a run of blanks. Each is tried on
 //     the same lines, about the first hundred. If several give more than one column, the one
 //     whose header has the names asked for wins. Failing that, a steadier count of cells, a
-//     header of that width, and more cells that are numbers have one vote each.
-//  2. The header is the line that has the names asked for. Failing that, it is the fullest line
-//     of the table's width that has text where the rows have numbers, or NumPy's "# a b c".
-//     What stands above it is the title.
+//     header, and more cells that are numbers have one vote each. Blanks lose a tie.
+//  2. The header is the line that has the names asked for. Failing that, it is the line of the
+//     table's width that has text where the rows have numbers, or NumPy's "# a b c". Of several
+//     it is the first, unless a gap sets that off or it is spaced like a sentence. What stands
+//     above it is the title. Without a header, a line that could be a faulty row is never a title.
 //  3. Below the header, a line of the table's width is a row, whatever it starts with. Empty
 //     lines, rules, and # comments of another width are passed over and listed in
 //     Table.Skipped. Any other line is an error.
@@ -95,6 +96,9 @@ func (r SkipReason) String() string {
 //  6. What can be read two ways is an error that names the option that settles it: a tied vote,
 //     a number such as 1,234, a first line such as 0,1,2, a header that is one name short, or
 //     quotes that would join rows.
+//  7. Lines such as 1,5 are pairs of integers, unless the text shows what such pairs do not: one
+//     name above them, a line such as 1,05 or 2, or only lines such as 1,234. That is an error
+//     too. One column of decimal commas without a header therefore needs [WithDecimal].
 //
 // [WithColumns], [WithoutColumns], [WithTarget], [WithWeights], [WithGroups], [WithCategorical]
 // and [WithReference] choose columns, or [WithSchema] does as for an earlier table.

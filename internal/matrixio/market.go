@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/decimal"
+	"github.com/highdim-go/highdim/internal/delimited"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/input"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -67,7 +68,7 @@ func (m *market) nextLine() ([]byte, error) {
 		if input.IsEnd(err) {
 			return nil, errNoSizes
 		}
-		line = table.Trim(line)
+		line = delimited.Trim(line)
 		if len(line) > 0 || err != nil {
 			return line[:min(len(line), maxHeadLine)], err
 		}

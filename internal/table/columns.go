@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/highdim-go/highdim/internal/delimited"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/input"
 )
@@ -40,6 +41,7 @@ const (
 	severalColumns = -2
 )
 
+// indexNames leaves out empty names, whose columns are known by position.
 func indexNames(names []string) nameIndex {
 	index := make(nameIndex, 2*len(names))
 	for j, name := range names {
@@ -79,11 +81,12 @@ func columnName(text string) string {
 	if len(text) > 1 && strings.HasPrefix(text, "'") && strings.HasSuffix(text, "'") {
 		text = text[1 : len(text)-1]
 	}
-	return canonical(text)
+	return delimited.Canonical(text)
 }
 
 // find returns the column that an option means by name.
 func (l *layout) find(name string, opts *Options) (int, error) {
+	// A name goes before a position, so that a column called "2" is not taken for the second.
 	j, found := l.index.find(name)
 	if !found {
 		j = l.atPosition(name, opts)
@@ -94,10 +97,10 @@ func (l *layout) find(name string, opts *Options) (int, error) {
 			input.Quote(name))
 	case j == noColumn && l.names == nil:
 		return j, errs.Inputf("no column is named %s: there is no header, so the columns are 1 to %d",
-			input.Quote(name), l.width)
+			input.Quote(name), l.Width)
 	case j == noColumn:
 		return j, errs.Inputf("no column is named %s: the %d columns start with %.200q",
-			input.Quote(name), l.width, l.names[:min(l.width, 20)])
+			input.Quote(name), l.Width, l.names[:min(l.Width, 20)])
 	}
 	return j, nil
 }
@@ -108,12 +111,13 @@ func (l *layout) atPosition(name string, opts *Options) int {
 	switch {
 	case err != nil:
 		return noColumn
-	case opts.SchemaWidth > l.width:
+	// The new text has only the columns of X, which have closed up over the others.
+	case opts.SchemaWidth > l.Width:
 		return rankAmong(opts.Columns, position)
-	case position == 0 || position > l.width || position < -l.width:
+	case position == 0 || position > l.Width || position < -l.Width:
 		return noColumn
 	case position < 0:
-		position += l.width + 1
+		position += l.Width + 1
 	}
 	// A schema's "2" is the name of a column, and must not pick another that stands second.
 	if opts.FromSchema && (l.name(position-1) != name || l.names == nil && opts.SchemaWidth == 0) {
@@ -138,16 +142,17 @@ func rankAmong(positions []string, position int) int {
 
 // checkPositions refuses a text in which the positions of a schema may mean other columns.
 func (l *layout) checkPositions(opts *Options) error {
-	onlyX := l.width == len(opts.Columns) && l.width < opts.SchemaWidth
+	// Without names, the count of columns is the only check that there is.
+	onlyX := l.Width == len(opts.Columns) && l.Width < opts.SchemaWidth
 	switch {
 	case opts.SchemaWidth == 0:
 		return nil
 	case l.names != nil:
 		return errs.Inputf("the text has a header, and the schema is for one without " +
 			"(if the columns are in the same order, WithSkipLines passes over it)")
-	case l.width != opts.SchemaWidth && !onlyX:
+	case l.Width != opts.SchemaWidth && !onlyX:
 		return errs.Inputf("line %d: there are %d columns, and the schema is for %d, or for the "+
-			"%d of X alone", l.firstRow, l.width, opts.SchemaWidth, len(opts.Columns))
+			"%d of X alone", l.firstRow, l.Width, opts.SchemaWidth, len(opts.Columns))
 	}
 	return nil
 }
@@ -158,7 +163,8 @@ func (l *layout) choose(opts *Options) ([]int, error) {
 		return nil, err
 	}
 	var columns []int
-	wanted := make([]bool, l.width)
+	// The order is the caller's, so the list is kept apart from the set.
+	wanted := make([]bool, l.Width)
 	for _, name := range opts.Columns {
 		j, err := l.find(name, opts)
 		if err != nil {
@@ -170,7 +176,7 @@ func (l *layout) choose(opts *Options) ([]int, error) {
 		wanted[j] = true
 		columns = append(columns, j)
 	}
-	for j := 0; j < l.width && opts.Columns == nil; j++ {
+	for j := 0; j < l.Width && opts.Columns == nil; j++ {
 		wanted[j] = j > 0 || !l.labelled
 		columns = append(columns, j)
 	}
@@ -210,6 +216,7 @@ func (l *layout) plan(opts *Options) (p plan, err error) {
 			return p, err
 		}
 	}
+	// A column has one slot in a row, so it cannot go to two of these.
 	for _, pair := range [][2]int{{p.target, p.weights}, {p.target, p.groups}, {p.weights, p.groups}} {
 		if j := pair[0]; j != noColumn && j == pair[1] {
 			return p, errs.Inputf("column %s is two of the target, the weights and the groups",
@@ -237,6 +244,7 @@ func (p *plan) addCategories(l *layout, opts *Options) error {
 			return errs.Inputf("column %s is declared categorical twice, or is the target too, "+
 				"or the weights", input.Quote(c.Name))
 		}
+		// The two options may spell one column differently, by name and by position.
 		leftOut := slices.ContainsFunc(opts.Without, func(name string) bool {
 			other, _ := l.find(name, opts)
 			return other == j

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"cmp"
+	"github.com/highdim-go/highdim/internal/delimited"
 	"regexp"
 	"slices"
 )
@@ -13,7 +14,7 @@ func chooseReading(sample []byte, opts *Options) (best, rival *reading) {
 		return newReading(sample, opts.Delimiter, opts), nil
 	}
 	var readings []*reading
-	for _, delimiter := range []byte(Delimiters) {
+	for _, delimiter := range []byte(delimited.Delimiters) {
 		if bytes.IndexByte(sample, delimiter) < 0 {
 			continue
 		}
@@ -22,14 +23,15 @@ func chooseReading(sample []byte, opts *Options) (best, rival *reading) {
 		}
 	}
 	if len(readings) == 0 {
-		return newReading(sample, noDelimiter, opts), nil
+		return newReading(sample, delimited.NoDelimiter, opts), nil
 	}
 	// One column of text may have a delimiter in every row, so only its name can speak for it.
-	if len(opts.askedNames(maxColumns)) > 0 {
-		if r := newReading(sample, noDelimiter, opts); r.header == 0 && r.hasAskedNames() {
+	if len(opts.askedNames(delimited.MaxColumns)) > 0 {
+		if r := newReading(sample, delimited.NoDelimiter, opts); r.header == 0 && r.hasAskedNames() {
 			readings = append(readings, r)
 		}
 	}
+	// Votes need not be transitive, so the winner must beat each of the others.
 	best = slices.MaxFunc(readings, compare)
 	for _, r := range readings {
 		if r != best && compare(best, r) <= 0 {
@@ -45,37 +47,43 @@ func chooseReading(sample []byte, opts *Options) (best, rival *reading) {
 // mislead: decimal commas are as steady as the semicolons between them, and steadier if a row is
 // faulty.
 func compare(a, b *reading) int {
-	vote := func(sign func(r, other *reading) bool) int {
-		return oneIf(sign(a, b)) - oneIf(sign(b, a))
-	}
+	by := func(sign func(r, other *reading) bool) int { return vote(sign(a, b), sign(b, a)) }
 	return cmp.Or(
-		oneIf(a.hasAskedNames())-oneIf(b.hasAskedNames()),
-		vote(isTabbed),
-		vote(isSteadier)+vote(isHeaded)+vote(isMoreNumeric),
-		vote(outranksBlanks))
+		vote(a.hasAskedNames(), b.hasAskedNames()),
+		by(isTabbed),
+		by(isSteadier)+by(isHeaded)+by(isMoreNumeric),
+		by(outranksBlanks))
 }
 
-func oneIf(condition bool) int {
-	if condition {
+// vote is 1 for a sign that only the first reading shows, and -1 for one that only the second does.
+func vote(first, second bool) int {
+	switch {
+	case first == second:
+		return 0
+	case first:
 		return 1
 	}
-	return 0
+	return -1
 }
 
 // hasAskedNames reports whether the caller named columns, and the header has them all.
 func (r *reading) hasAskedNames() bool {
 	// No number counts as a name here, as a wrong delimiter could free any from a row.
-	return r.header >= 0 && r.hasNames(r.header, r.opts.askedNames(maxColumns))
+	return r.header >= 0 && r.hasNames(r.header, r.opts.askedNames(delimited.MaxColumns))
 }
 
 // tally counts, from an offset on, the lines that do not fit the table and the cells of each kind.
 func (r *reading) tally(offset int) (misfits, numbers, words int) {
 	for k, l := range r.lines {
-		if l.start >= offset && !r.isComment(l) {
-			misfits += oneIf(l.err != nil || !r.hasWidth(l) || r.isProse(k))
-			numbers += l.numbers
-			words += l.words
+		if l.start < offset || r.isComment(l) {
+			continue
 		}
+		// A title that merely has the right number of commas is no sign of them.
+		if l.Err != nil || !r.hasWidth(l) || r.isProse(k) {
+			misfits++
+		}
+		numbers += l.numbers
+		words += l.words
 	}
 	return misfits, numbers, words
 }
@@ -92,7 +100,7 @@ func isSteadier(r, other *reading) bool {
 func isHeaded(r, other *reading) bool {
 	k := r.header
 	return k >= 0 && r.hasRows() && r.offset(k) < other.offset(other.sound) && !r.isProse(k) &&
-		(r.lines[k].remark || filled(r.lines[k].cells) > 1)
+		(r.lines[k].remark || delimited.Filled(r.lines[k].Cells) > 1)
 }
 
 // isMoreNumeric reports whether r's rows alone have numbers, alone have nothing else, or have more
@@ -103,14 +111,14 @@ func isMoreNumeric(r, other *reading) bool {
 	_, numbers, words := r.tally(firstRow)
 	_, otherNumbers, otherWords := other.tally(firstRow)
 	return numbers > 0 && (otherNumbers == 0 || words == 0 && otherWords > 0) ||
-		numbers > otherNumbers && (words < otherWords || words == otherWords && r.delimiter != ',')
+		numbers > otherNumbers && (words < otherWords || words == otherWords && r.Delimiter != ',')
 }
 
 // isTabbed reports whether r's tabs fit every row, so that other's blanks, which include tabs,
 // could only cut the same cells further.
 func isTabbed(r, other *reading) bool {
 	misfits, numbers, _ := r.tally(r.offset(r.sound))
-	return r.delimiter == '\t' && other.delimiter == ' ' && misfits == 0 && numbers > 0
+	return r.Delimiter == '\t' && other.Delimiter == ' ' && misfits == 0 && numbers > 0
 }
 
 var decimalComma = regexp.MustCompile(`\d,\d`)
@@ -118,6 +126,6 @@ var decimalComma = regexp.MustCompile(`\d,\d`)
 // outranksBlanks settles a tie with blanks, which occur in any text. Only a comma between digits
 // leaves that in doubt.
 func outranksBlanks(r, other *reading) bool {
-	return other.delimiter == ' ' &&
-		(r.delimiter != ',' || !decimalComma.Match(r.sample[r.offset(r.sound):]))
+	return other.Delimiter == ' ' &&
+		(r.Delimiter != ',' || !decimalComma.Match(r.sample[r.offset(r.sound):]))
 }

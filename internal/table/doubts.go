@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/highdim-go/highdim/internal/decimal"
+	"github.com/highdim-go/highdim/internal/delimited"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/input"
 )
@@ -16,8 +17,9 @@ import (
 func settle(sample []byte, opts *Options, firstLine int) (*reading, error) {
 	r, rival := chooseReading(sample, opts)
 	oneColumn := rival == nil && r.mightBeOneColumn()
+	// Either mark makes one number of 1,234, so giving one answers the question.
 	if oneColumn && opts.Decimal != 0 {
-		r = newReading(sample, noDelimiter, opts)
+		r = newReading(sample, delimited.NoDelimiter, opts)
 	}
 	lineNumber := func(k int) int { return firstLine + input.CountLines(sample[:r.offset(k)]) }
 	refuse := func(k int, why string) (*reading, error) {
@@ -27,11 +29,11 @@ func settle(sample []byte, opts *Options, firstLine int) (*reading, error) {
 	switch {
 	case r.cells == 0 || r.header < 0 && r.first == len(r.lines):
 		return nil, ErrNoText
-	case r.cells > maxColumns:
-		return nil, errTooWide
+	case r.cells > delimited.MaxColumns:
+		return nil, delimited.ErrTooWide
 	case rival != nil:
 		return refuse(r.first, fmt.Sprintf("can be cut at %q or at %q (WithDelimiter says which)",
-			r.delimiter, rival.delimiter))
+			r.Delimiter, rival.Delimiter))
 	case oneColumn && opts.Decimal == 0:
 		return refuse(r.first, "can be several columns or one number "+
 			"(WithDelimiter says the first, WithDecimal the second)")
@@ -40,10 +42,12 @@ func settle(sample []byte, opts *Options, firstLine int) (*reading, error) {
 	case r.header < 0 || r.lines[r.header].remark:
 		return r, nil
 	}
+	// What remains is a header that does not fit its rows. Reading on would give columns the names
+	// of their neighbours.
 	header := r.lines[r.header]
 	switch {
-	case header.err != nil:
-		return nil, errs.Inputf("line %d: %w", lineNumber(r.header), header.err)
+	case header.Err != nil:
+		return nil, errs.Inputf("line %d: %w", lineNumber(r.header), header.Err)
 	case r.hasWidth(header) || r.isShort(header) && r.startsWithLabels():
 		return r, nil
 	}
@@ -53,7 +57,7 @@ func settle(sample []byte, opts *Options, firstLine int) (*reading, error) {
 		advice = "if each row starts with a row label, WithRowLabels(true) says so; " + advice
 	}
 	return nil, errs.Inputf("line %d has %d cells where %d are expected, from the header %s (%s)",
-		lineNumber(r.first), r.width, filled(header.cells), input.Quote(header.text), advice)
+		lineNumber(r.first), r.Width, delimited.Filled(header.Cells), input.Quote(header.text), advice)
 }
 
 // startsWithLabels reports whether the rows, which have a cell more than the header, surely
@@ -64,12 +68,12 @@ func (r *reading) startsWithLabels() bool {
 		return r.opts.RowLabels == Yes
 	case r.quotesLabels(r.header):
 		return true
-	case r.delimiter == ',': // the spare comma could be a decimal one
+	case r.Delimiter == ',': // the spare comma could be a decimal one
 		return false
 	}
 	// Between blanks, a title can have any number of cells, so the rows must bear the header out.
 	looksLabelled := !r.numeric[0] || r.countsRows(r.first)
-	return r.hasAskedNames() || r.width > 2 && (r.delimiter != ' ' || looksLabelled)
+	return r.hasAskedNames() || r.Width > 2 && (r.Delimiter != ' ' || looksLabelled)
 }
 
 var zeroAfterComma = regexp.MustCompile(`,0\d`)
@@ -80,13 +84,14 @@ var zeroAfterComma = regexp.MustCompile(`,0\d`)
 // wider rule would refuse plain pairs of integers, the more often the fewer they are.
 func (r *reading) mightBeOneColumn() bool {
 	o := r.opts
-	if r.delimiter != ',' && r.delimiter != ' ' || !r.hasRows() ||
+	if r.Delimiter != ',' && r.Delimiter != ' ' || !r.hasRows() ||
 		o.Delimiter != 0 || o.manyColumns || len(o.Columns) > 1 || o.RowLabels == Yes {
 		return false
 	}
+	// A name such as "mass, kg" is one too, although the comma cuts it in two.
 	above := r.first - 1
 	oneName := above >= 0 && !r.gapBelow(above) && !r.lines[above].remark &&
-		(len(r.lines[above].cells) == 1 || r.delimiter == ',' && r.isProse(above))
+		(len(r.lines[above].Cells) == 1 || r.Delimiter == ',' && r.isProse(above))
 	if r.header >= 0 && (!oneName || r.hasWidth(r.lines[r.header]) && r.hasAskedNames()) {
 		return false
 	}
@@ -97,9 +102,9 @@ func (r *reading) mightBeOneColumn() bool {
 			return false
 		}
 		thousands = thousands && (l.remark || decimal.HasThousandsComma(l.text))
-		fractions = fractions || !l.remark && (len(l.cells) == 1 || zeroAfterComma.Match(l.text))
+		fractions = fractions || !l.remark && (len(l.Cells) == 1 || zeroAfterComma.Match(l.text))
 	}
-	return o.Decimal == r.delimiter || thousands || fractions || oneName && o.Header != No
+	return o.Decimal == r.Delimiter || thousands || fractions || oneName && o.Header != No
 }
 
 // mightBeHeader reports whether line k, which has only numbers where the rows have them, is
@@ -110,14 +115,16 @@ func (r *reading) mightBeHeader(k int) bool {
 		return false
 	}
 	var numbers []string
-	for j, c := range l.cells {
+	for j, c := range l.Cells {
 		if l.kinds[j] == number {
-			numbers = append(numbers, string(c.text))
+			numbers = append(numbers, string(c.Text))
 		}
 	}
 	first, _ := strconv.Atoi(numbers[0]) // countsFrom fails on anything but a whole number
-	numbered := first == 0 && len(numbers) == r.width && (r.width > 1 || !r.opts.ofIDs)
+	// A file of labels or triplets has ids, so there a lone 0 is likelier a row.
+	numbered := first == 0 && len(numbers) == r.Width && (r.Width > 1 || !r.opts.ofIDs)
 	years := 1800 <= first && first <= 2100 && len(numbers) > 1
-	unnamedFirst := len(l.cells[0].text) == 0 && !slices.Contains(r.firstColumn(k+1), "")
+	// A first cell that no other row leaves blank stands above row labels.
+	unnamedFirst := len(l.Cells[0].Text) == 0 && !slices.Contains(r.firstColumn(k+1), "")
 	return (numbered || years) && countsFrom(first, numbers) || unnamedFirst
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"unicode"
+
+	"github.com/highdim-go/highdim/internal/delimited"
 )
 
 // labelNames are what pandas and R call a column of row labels.
@@ -13,9 +15,9 @@ var labelNames = []string{"", "Unnamed: 0", "rownames", "rowname", "row.names", 
 
 // punctuation matches a delimiter as sentences use it, outside any quotes.
 var punctuation = map[byte]*regexp.Regexp{
-	',':         regexp.MustCompile(`^[^"]*[^" ], \S`),
-	';':         regexp.MustCompile(`^[^"]*[^" ]; \S`),
-	noDelimiter: regexp.MustCompile(` `),
+	',':                   regexp.MustCompile(`^[^"]*[^" ], \S`),
+	';':                   regexp.MustCompile(`^[^"]*[^" ]; \S`),
+	delimited.NoDelimiter: regexp.MustCompile(` `),
 }
 
 // findHeader sets r.header and r.first. What lies above both is the title.
@@ -29,9 +31,7 @@ func (r *reading) findHeader() {
 	for k := min(r.sound, len(r.lines)-1); k >= 0; k-- {
 		switch {
 		case r.opts.Header != No && r.namesEachColumn(k):
-			// A title may happen to have the table's width, and between blanks it often does.
-			aboveNames := r.header >= 0 && r.hasRows() && hasLetter(r.lines[r.header].text[:1])
-			if !(r.isProse(k) && (r.header >= 0 || r.gapBelow(k)) || r.delimiter == ' ' && aboveNames) {
+			if !r.isTitleOfFullWidth(k) {
 				r.header = k
 			}
 		case !r.isTitle(k):
@@ -43,6 +43,8 @@ func (r *reading) findHeader() {
 			break
 		}
 	}
+	// The names asked for overrule the walk. If neither finds a header, one of another width may
+	// stand above the rows, or the caller may know that the first row is one.
 	switch named := r.lineWithAskedNames(); {
 	case r.opts.Header == No:
 	case named >= 0:
@@ -61,7 +63,7 @@ func (r *reading) findHeader() {
 // spans reports whether a line has the table's width, and is not one cell that a spreadsheet
 // has padded with empty ones.
 func (r *reading) spans(l line) bool {
-	return r.hasWidth(l) && filled(l.cells) >= min(2, r.width)
+	return r.hasWidth(l) && delimited.Filled(l.Cells) >= min(2, r.Width)
 }
 
 // namesEachColumn reports whether line k spans the table and has text where the rows have
@@ -69,8 +71,9 @@ func (r *reading) spans(l line) bool {
 func (r *reading) namesEachColumn(k int) bool {
 	l := r.lines[k]
 	switch {
-	case l.remark || !r.spans(l) || r.width == 1 && !hasLetter(l.text): // 1.5.2 is a faulty number
+	case l.remark || !r.spans(l) || r.Width == 1 && !hasLetter(l.text): // 1.5.2 is a faulty number
 		return false
+	// In a table of text every line looks like a header, so the first is taken.
 	case !r.hasRows() && l.numbers == 0:
 		return l.words > 0
 	case r.hasInNumeric(l, word) && !r.hasInNumeric(l, number):
@@ -98,10 +101,22 @@ func (r *reading) isTitle(k int) bool {
 	return l.kinds[0] == word && (r.numeric[0] || r.gapBelow(k)) || l.numbers == 0 && !r.hasWidth(l)
 }
 
+// isTitleOfFullWidth reports whether line k is a title although it could name each column. Prose
+// is, if it stands above a gap or above another such line. Between blanks, where a title has as
+// many cells as words, any line is that stands above plain names.
+func (r *reading) isTitleOfFullWidth(k int) bool {
+	if r.header < 0 {
+		return r.isProse(k) && r.gapBelow(k)
+	}
+	return r.isProse(k) || r.Delimiter == ' ' && r.hasRows() && hasLetter(r.lines[r.header].text[:1])
+}
+
 // isProse reports whether line k, which is above the rows, has its delimiter as punctuation and
 // they do not. In a table of one column, a space is such a sign.
 func (r *reading) isProse(k int) bool {
-	sign := punctuation[r.delimiter]
+	// This is the only judgement of wording. It decides between lines of text, or for a line that
+	// would otherwise be refused, and never takes a sound row away.
+	sign := punctuation[r.Delimiter]
 	return sign != nil && k < r.sound && r.hasRows() && r.lines[k].words >= r.lines[k].numbers &&
 		sign.Match(r.lines[k].text) && !sign.Match(r.lines[r.sound].text)
 }
@@ -131,21 +146,21 @@ func (r *reading) isIrregularHeader(k int) bool {
 		return true
 	case l.numbers > 0 || r.isProse(k) || r.gapBelow(k) && !r.gapBelow(k+1):
 		return false // a gap sets a title off, unless the whole text is double-spaced
-	case filled(l.cells) == 1: // a title, unless the rows look labelled
+	case delimited.Filled(l.Cells) == 1: // a title, unless the rows look labelled
 		return r.isShort(l) && (r.quotesLabels(k) || r.countsRows(k+1))
 	}
-	return r.isShort(l) || r.delimiter != ' ' // a title may have any number of words
+	return r.isShort(l) || r.Delimiter != ' ' // a title may have any number of words
 }
 
 // isShort reports whether a line has one cell fewer than the rows.
-func (r *reading) isShort(l line) bool { return len(l.cells) == r.width-1 && !l.remark }
+func (r *reading) isShort(l line) bool { return len(l.Cells) == r.Width-1 && !l.remark }
 
 // quotesLabels reports whether line k and the row below are as R writes them: both start with a
 // quoted cell, and the row's numbers have no quotes.
 func (r *reading) quotesLabels(k int) bool {
-	row := r.lines[k+1].cells
-	return r.lines[k].cells[0].quoted && len(row) > 0 && row[0].quoted &&
-		slices.ContainsFunc(row, func(c cell) bool { return !c.quoted })
+	row := r.lines[k+1].Cells
+	return r.lines[k].Cells[0].Quoted && len(row) > 0 && row[0].Quoted &&
+		slices.ContainsFunc(row, func(c delimited.Cell) bool { return !c.Quoted })
 }
 
 // names returns the cells of line k as names, without NumPy's "# ".
@@ -154,9 +169,9 @@ func (r *reading) names(k int) []string {
 	if l.remark && l.text[0] == '#' {
 		l = r.cutLine(l.start+1, r.cells)
 	}
-	names := make([]string, len(l.cells))
-	for j, c := range l.cells {
-		names[j] = columnName(string(c.text))
+	names := make([]string, len(l.Cells))
+	for j, c := range l.Cells {
+		names[j] = columnName(string(c.Text))
 	}
 	return names
 }
@@ -170,7 +185,7 @@ func (r *reading) hasNames(k int, asked []string) bool {
 func (r *reading) firstColumn(k int) (column []string) {
 	for _, l := range r.lines[k:] {
 		if !l.remark {
-			column = append(column, string(l.cells[0].text))
+			column = append(column, string(l.Cells[0].Text))
 		}
 	}
 	return column

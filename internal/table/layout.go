@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/delimited"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/input"
 )
@@ -22,7 +23,7 @@ var (
 
 // layout is what the start of a text shows about the whole of it.
 type layout struct {
-	dialect
+	delimited.Dialect
 	cells    int      // the usual count in a row, with the empty ones of trailing delimiters
 	numeric  []bool   // which columns hold numbers in the sample
 	names    []string // nil without a header
@@ -31,13 +32,13 @@ type layout struct {
 	firstRow int  // the number of the line
 
 	title   []string
-	skipped []Skipped // above the first row
+	skipped []delimited.Skipped // above the first row
 }
 
 // findLayout works out the layout and leaves text at the first row. It takes its own copy of
 // the options, to which the text may add the delimiter.
 func findLayout(text *input.Text, opts Options, budget *input.Budget) (*layout, error) {
-	l := &layout{dialect: opts.dialect(noDelimiter)}
+	l := &layout{Dialect: opts.dialect(delimited.NoDelimiter)}
 	sample, err := l.passPreamble(text, &opts, budget)
 	if err != nil {
 		return nil, err
@@ -46,10 +47,11 @@ func findLayout(text *input.Text, opts Options, budget *input.Budget) (*layout, 
 	if err != nil {
 		return nil, err
 	}
-	l.dialect = r.dialect
+	l.Dialect = r.Dialect
 	l.cells = r.cells
 	l.numeric = r.numeric
 	l.labelled = opts.RowLabels == Yes
+	// The head is all that the parser must not see: title, header, and gaps or a rule below it.
 	head := sample[:r.offset(r.first)]
 	if r.header >= 0 {
 		header := r.lines[r.header]
@@ -57,12 +59,13 @@ func findLayout(text *input.Text, opts Options, budget *input.Budget) (*layout, 
 			return nil, err
 		}
 		l.setNames(r)
-		text.Discard(header.length)
-		head = head[header.start+header.length:]
+		text.Discard(header.Length)
+		head = head[header.start+header.Length:]
 	}
 	err = l.passOver(text, head, budget)
 	l.firstRow = text.Line()
-	text.Whole = l.wholeRecords
+	// From here on, a chunk must not end inside a quoted cell.
+	text.Whole = l.WholeRecords
 	return l, err
 }
 
@@ -73,7 +76,7 @@ func (l *layout) passPreamble(text *input.Text, opts *Options, b *input.Budget) 
 		return nil, err
 	}
 	for {
-		sample, err := takeSample(text, l.comment)
+		sample, err := takeSample(text, l.Comment)
 		if err != nil {
 			return nil, err
 		}
@@ -83,13 +86,14 @@ func (l *layout) passPreamble(text *input.Text, opts *Options, b *input.Budget) 
 		}
 		if m := delimiterLine.FindSubmatch(sample); m != nil {
 			opts.Delimiter = cmp.Or(opts.Delimiter, m[1][0])
-			l.skipped = append(l.skipped, Skipped{text.Line(), Comment})
+			l.skip(text.Line(), delimited.Comment)
 			text.Discard(len(m[0]))
-			return takeSample(text, l.comment)
+			return takeSample(text, l.Comment)
 		}
+		// A long run of comments would fill the sample, so it is used up and a new one taken.
 		length := 0
 		for line := range bytes.Lines(sample) {
-			if len(line) > 1 && !isRemark(line, l.comment) {
+			if len(line) > 1 && !isRemark(line, l.Comment) {
 				break
 			}
 			length += len(line)
@@ -107,15 +111,16 @@ func (l *layout) passPreamble(text *input.Text, opts *Options, b *input.Budget) 
 // passOver uses up the lines that text starts with, and accounts for each. The dialect that
 // tells their reason has no width, so that no comment or rule is taken for a row.
 func (l *layout) passOver(text *input.Text, lines []byte, budget *input.Budget) error {
-	d := dialect{delimiter: l.delimiter, literalQuotes: true, comment: l.comment}
-	var rec record
+	d := delimited.Dialect{Delimiter: l.Delimiter, LiteralQuotes: true, Comment: l.Comment}
+	var rec delimited.Record
 	for line := range bytes.Lines(lines) {
 		if err := budget.Spend(1, len(line)+2*skippedBytes); err != nil {
 			return err
 		}
-		d.read(line, &rec)
-		l.skipped = append(l.skipped, Skipped{text.Line(), cmp.Or(rec.reason, Title)})
-		if content := Trim(line); len(content) > 0 && l.names == nil {
+		d.Read(line, &rec)
+		l.skip(text.Line(), cmp.Or(rec.Reason, delimited.Title))
+		// Table.Title has only what stands above the header.
+		if content := delimited.Trim(line); len(content) > 0 && l.names == nil {
 			l.title = append(l.title, string(content))
 		}
 		text.Discard(len(line))
@@ -123,9 +128,14 @@ func (l *layout) passOver(text *input.Text, lines []byte, budget *input.Budget) 
 	return nil
 }
 
+func (l *layout) skip(line int, why delimited.Reason) {
+	l.skipped = append(l.skipped, delimited.Skipped{Line: line, Reason: why})
+}
+
 // setNames names the columns from a reading's header.
 func (l *layout) setNames(r *reading) {
 	l.names = make([]string, l.cells)
+	// R leaves out the cell above the row labels. An empty name marks them just as well.
 	if r.isShort(r.lines[r.header]) {
 		copy(l.names[1:], r.names(r.header))
 	} else {
@@ -134,11 +144,12 @@ func (l *layout) setNames(r *reading) {
 	// A named column is part of the table even if no sampled row fills it.
 	for j, name := range l.names {
 		if name != "" {
-			l.width = max(l.width, j+1)
+			l.Width = max(l.Width, j+1)
 		}
 	}
 	l.index = indexNames(l.names)
+	// The name alone decides: labels may be counts, text or fractions.
 	if r.opts.RowLabels == Auto {
-		l.labelled = l.width > 1 && slices.Contains(labelNames, l.names[0])
+		l.labelled = l.Width > 1 && slices.Contains(labelNames, l.names[0])
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/decimal"
+	"github.com/highdim-go/highdim/internal/delimited"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/input"
 )
@@ -62,8 +63,9 @@ func OpenNumbers(r io.Reader, opts Options, n int, what string) (*Numbers, error
 // blanks, and comments after a percent sign. integers says that the values must not be rounded.
 func MarketBody(text *input.Text, ids, values int, integers bool) *Numbers {
 	n := ids + values
-	l := &layout{cells: n, dialect: dialect{
-		delimiter: ' ', literalQuotes: true, comment: '%', alwaysComments: true, width: n,
+	// The format fixes the layout, so nothing is guessed.
+	l := &layout{cells: n, Dialect: delimited.Dialect{
+		Delimiter: ' ', LiteralQuotes: true, Comment: '%', AlwaysComments: true, Width: n,
 	}}
 	p := newParser(l, &Options{})
 	p.notation = decimal.Notation{Mark: '.', Strict: true}
@@ -73,6 +75,7 @@ func MarketBody(text *input.Text, ids, values int, integers bool) *Numbers {
 	return newNumbers(text, p, []int{0, 1, 2}[:n], ids)
 }
 
+// newNumbers reads the given columns, of which the first so many are ids.
 func newNumbers(text *input.Text, p *parser, columns []int, ids int) *Numbers {
 	for _, j := range columns[:ids] {
 		p.assign(j, asID, &p.values)
@@ -109,8 +112,8 @@ func ReadList(r io.Reader, most int, budget *input.Budget) ([]string, error) {
 		return nil, err
 	}
 	var names []string
-	var rec record
-	d := dialect{delimiter: noDelimiter}
+	var rec delimited.Record
+	d := delimited.Dialect{Delimiter: delimited.NoDelimiter}
 	for {
 		line, err := text.ReadLine()
 		if input.IsEnd(err) {
@@ -119,11 +122,11 @@ func ReadList(r io.Reader, most int, budget *input.Budget) ([]string, error) {
 			return nil, err
 		}
 		// A spreadsheet leaves delimiters for the empty columns beside the list.
-		d.split(append(slices.Clip(bytes.TrimRight(line, ",;\t \n")), '\n'), &rec)
+		d.Split(append(slices.Clip(bytes.TrimRight(line, ",;\t \n")), '\n'), &rec)
 		switch {
-		case rec.err != nil:
+		case rec.Err != nil:
 			return nil, errs.Inputf("line %d: a quote is not closed at its end", text.Line()-1)
-		case filled(rec.cells) == 0:
+		case delimited.Filled(rec.Cells) == 0:
 			continue
 		case len(names) == most:
 			return nil, errs.TooLargef("there are over %d names, far more than groups", most)
@@ -131,6 +134,6 @@ func ReadList(r io.Reader, most int, budget *input.Budget) ([]string, error) {
 		if err := budget.Spend(1, len(line)+2*stringBytes); err != nil {
 			return nil, err
 		}
-		names = append(names, canonical(rec.cells[0].text))
+		names = append(names, delimited.Canonical(rec.Cells[0].Text))
 	}
 }

@@ -1,20 +1,24 @@
 // Package table reads delimited text as numbers. The comment of dataset.ReadTable states
 // the rules, and the files follow the steps:
 //
-//   - dialect.go cuts text into records and cells, and tells rows from other lines
-//   - sample.go, header.go and delimiter.go read the first lines under each delimiter,
-//     and choose among those readings
-//   - layout.go refuses what is still in doubt, and names the columns
+//   - sample.go cuts the first lines at one delimiter, and finds the width and the first row
+//   - header.go walks up from that row to the header or the title
+//   - delimiter.go chooses among the readings of all delimiters
+//   - doubts.go refuses what can still be read two ways
+//   - layout.go passes over the title and the header, and names the columns
 //   - columns.go finds the columns that the caller names
 //   - rows.go parses plain rows in place, and record.go reads or refuses any other line
-//   - table.go gathers the rows, and levels.go expands categorical columns
+//   - table.go cuts the rows into blocks, and gather.go makes a table of each
 //
+// Package delimited cuts text into cells, and package factor expands categorical columns.
 // Messages name the options of package dataset, which is the only way in for users.
 package table
 
 import (
 	"slices"
 	"strconv"
+
+	"github.com/highdim-go/highdim/internal/delimited"
 )
 
 // Choice is a setting that the reader works out for itself unless told.
@@ -80,11 +84,11 @@ func (o *Options) askedNames(width int) []string {
 }
 
 // dialect returns the way to cut a text at a delimiter, before its width is known.
-func (o *Options) dialect(delimiter byte) dialect {
-	d := dialect{delimiter: delimiter, literalQuotes: o.Quotes == No}
-	d.alwaysComments = o.Comments == Yes
+func (o *Options) dialect(delimiter byte) delimited.Dialect {
+	d := delimited.Dialect{Delimiter: delimiter, LiteralQuotes: o.Quotes == No}
+	d.AlwaysComments = o.Comments == Yes
 	if o.Comments != No {
-		d.comment = '#' // otherwise it is a byte that no text has
+		d.Comment = '#' // otherwise it is a byte that no text has
 	}
 	return d
 }

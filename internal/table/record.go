@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/highdim-go/highdim/internal/decimal"
+	"github.com/highdim-go/highdim/internal/delimited"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/input"
 )
@@ -21,12 +22,13 @@ var errRounded = errors.New("is too large to be held exactly")
 
 // lacksLevel reports whether a cell of categorical column j is blank, or has a mark such as NA
 // that is neither quoted nor among the levels given.
-func (p *parser) lacksLevel(j int, c cell) bool {
-	if len(c.text) > len("NULL") || c.quoted && len(c.text) > 0 {
+func (p *parser) lacksLevel(j int, c delimited.Cell) bool {
+	// No mark is longer, so most cells need no search.
+	if len(c.Text) > len("NULL") || c.Quoted && len(c.Text) > 0 {
 		return false
 	}
-	isCell := func(mark string) bool { return mark == string(c.text) }
-	return len(c.text) == 0 ||
+	isCell := func(mark string) bool { return mark == string(c.Text) }
+	return len(c.Text) == 0 ||
 		slices.ContainsFunc(missingLevels, isCell) && !slices.ContainsFunc(p.givenLevels[j], isCell)
 }
 
@@ -34,19 +36,19 @@ func (p *parser) lacksLevel(j int, c cell) bool {
 // The record becomes a row, is accounted for, or is refused.
 func (p *parser) anyRow(out *rows, text []byte, line int) error {
 	rec := &out.record
-	p.read(text, rec)
+	p.Read(text, rec)
 	switch {
-	case errors.Is(rec.err, errTooWide):
-		return fmt.Errorf("line %d: %w", line, rec.err)
-	case rec.err != nil:
-		return errs.Inputf("line %d: %w", line, rec.err)
-	case rec.reason != isRow:
-		out.skipped = append(out.skipped, Skipped{line, rec.reason})
+	case errors.Is(rec.Err, delimited.ErrTooWide):
+		return fmt.Errorf("line %d: %w", line, rec.Err)
+	case rec.Err != nil:
+		return errs.Inputf("line %d: %w", line, rec.Err)
+	case rec.Reason != delimited.Row:
+		out.skipped = append(out.skipped, delimited.Skipped{Line: line, Reason: rec.Reason})
 		return nil
 	}
-	text = text[:rec.length]
-	if !p.fits(rec.cells) {
-		return p.widthError(text, line, rec.cells)
+	text = text[:rec.Length]
+	if !p.Fits(rec.Cells) {
+		return p.widthError(text, line, rec.Cells)
 	}
 	if p.mightBeStrayQuotes(text) {
 		return errs.Inputf("line %d: a quoted cell runs over %d lines, which can also be rows with "+
@@ -55,8 +57,9 @@ func (p *parser) anyRow(out *rows, text []byte, line int) error {
 	}
 
 	numbers, texts := p.nextNumbers(out), p.nextTexts(out)
+	// A row with a blank is still read to its end, so that a fault beside the blank is not hidden.
 	complete := true
-	for j, c := range rec.cells[:p.width] {
+	for j, c := range rec.Cells[:p.Width] {
 		err := p.readCell(j, c, numbers, texts)
 		if p.dropBlanks && errors.Is(err, decimal.ErrMissing) {
 			complete = false
@@ -67,23 +70,23 @@ func (p *parser) anyRow(out *rows, text []byte, line int) error {
 	if complete {
 		p.keep(out, numbers, line)
 	} else {
-		out.skipped = append(out.skipped, Skipped{line, Blank})
+		out.skipped = append(out.skipped, delimited.Skipped{Line: line, Reason: delimited.Blank})
 	}
 	return nil
 }
 
 // readCell puts a cell of column j in its slot.
-func (p *parser) readCell(j int, c cell, numbers []float64, texts [][]byte) error {
+func (p *parser) readCell(j int, c delimited.Cell, numbers []float64, texts [][]byte) error {
 	switch col := p.columns[j]; col.role {
 	case asNumber, asID:
-		v, err := p.notation.Parse(c.text)
-		if err == nil && p.exactIntegers && decimal.IsRounded(c.text, v) {
+		v, err := p.notation.Parse(c.Text)
+		if err == nil && p.exactIntegers && decimal.IsRounded(c.Text, v) {
 			return errRounded
 		}
 		numbers[col.slot] = v
 		return err
 	case asLevel, asLabel:
-		texts[col.slot] = c.text
+		texts[col.slot] = c.Text
 		if col.role == asLevel && p.lacksLevel(j, c) {
 			return decimal.ErrMissing
 		}
@@ -94,19 +97,20 @@ func (p *parser) readCell(j int, c cell, numbers []float64, texts [][]byte) erro
 // mightBeStrayQuotes reports whether a record has several lines, and its first and last would be
 // rows if quotes were text. Such a record would swallow the rows between them.
 func (p *parser) mightBeStrayQuotes(text []byte) bool {
-	if p.trustQuotes || lineLength(text) == len(text) {
+	if p.trustQuotes || delimited.LineLength(text) == len(text) {
 		return false
 	}
-	literal := p.dialect
-	literal.literalQuotes = true
-	var rec record
+	// The lines between the two are not tried: a faulty one is no reason to swallow them all.
+	literal := p.Dialect
+	literal.LiteralQuotes = true
+	var rec delimited.Record
 	for _, start := range []int{0, input.WholeLines(text[:len(text)-1])} {
-		literal.split(text[start:], &rec)
-		if !p.fits(rec.cells) {
+		literal.Split(text[start:], &rec)
+		if !p.Fits(rec.Cells) {
 			return false
 		}
-		for j, c := range rec.cells[:p.width] {
-			if p.columns[j].role <= asID && !decimal.IsNumber(c.text) && !decimal.IsMissing(c.text) {
+		for j, c := range rec.Cells[:p.Width] {
+			if p.columns[j].role <= asID && !decimal.IsNumber(c.Text) && !decimal.IsMissing(c.Text) {
 				return false
 			}
 		}
@@ -114,36 +118,38 @@ func (p *parser) mightBeStrayQuotes(text []byte) bool {
 	return true
 }
 
-func (p *parser) widthError(text []byte, line int, cells []cell) error {
+// widthError explains a record that has another width than the table.
+func (p *parser) widthError(text []byte, line int, cells []delimited.Cell) error {
 	var advice []string
 	if input.CountLines(text) > 1 {
 		advice = append(advice, "WithQuotes(false) reads stray quotes as text")
 	}
 	if line == p.firstRow {
 		advice = append(advice, fmt.Sprintf("WithSkipLines(%d) passes over a title", line))
-	} else if p.tableAdvice && len(cells) < p.width {
+	} else if p.tableAdvice && len(cells) < p.Width {
 		advice = append(advice, "WithRows can stop before a footer")
 	}
+	// Empty last cells are allowed, so they are not what is too many.
 	count := len(cells)
-	if count > p.width {
-		count = filled(cells)
+	if count > p.Width {
+		count = delimited.Filled(cells)
 	}
 	return errs.Inputf("line %d has %d cells where %d are expected: %s%s",
-		line, count, p.width, input.Quote(Trim(text)), parenthesis(advice))
+		line, count, p.Width, input.Quote(delimited.Trim(text)), parenthesis(advice))
 }
 
 // cellError explains why a cell of the record in text cannot be read, with the options that fit.
-func (p *parser) cellError(text []byte, line, j int, c cell, why error) error {
-	problem := fmt.Errorf("%s %w", input.Quote(c.text), why)
-	if len(c.text) == 0 {
+func (p *parser) cellError(text []byte, line, j int, c delimited.Cell, why error) error {
+	problem := fmt.Errorf("%s %w", input.Quote(c.Text), why)
+	if len(c.Text) == 0 {
 		problem = errors.New("the cell is blank")
 	}
 	var advice []string
-	if text[0] == p.comment && !decimal.IsMissing(c.text) {
+	if text[0] == p.Comment && !decimal.IsMissing(c.Text) {
 		advice = append(advice, "if this is a comment, WithComments(true) passes over it")
 	}
 	switch {
-	case isRemark(text, p.comment): // other advice would mislead
+	case isRemark(text, p.Comment): // other advice would mislead
 	case errors.Is(why, decimal.ErrMissing) && p.tableAdvice:
 		advice = append(advice, "WithDropBlanks leaves such rows out")
 		// If the sample has no number in the column, that could leave no row at all.
@@ -151,7 +157,7 @@ func (p *parser) cellError(text []byte, line, j int, c cell, why error) error {
 			advice = append(advice,
 				fmt.Sprintf("WithoutColumns(%s) leaves the column out", input.Quote(p.name(j))))
 		}
-		if p.columns[j].role == asLevel && len(c.text) > 0 {
+		if p.columns[j].role == asLevel && len(c.Text) > 0 {
 			advice = append(advice, "it is a level if quoted, or given to WithCategorical")
 		}
 	case errors.Is(why, decimal.ErrText):
@@ -175,6 +181,7 @@ func (p *parser) adviceOnText(line, j int) (advice []string) {
 			advice = append(advice, "WithRows(1, -1) passes over a line of units")
 		}
 	}
+	// The target and the weights must be numbers, so neither option would help there.
 	if p.tableAdvice && p.columns[j].slot < p.values {
 		advice = append(advice, fmt.Sprintf(
 			"WithCategorical(%s) reads a column of text, and WithoutColumns(%[1]s) leaves it out",
@@ -183,6 +190,7 @@ func (p *parser) adviceOnText(line, j int) (advice []string) {
 	return advice
 }
 
+// parenthesis returns advice as the end of a message.
 func parenthesis(advice []string) string {
 	if len(advice) == 0 {
 		return ""

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/highdim-go/highdim/internal/decimal"
+	"github.com/highdim-go/highdim/internal/delimited"
 	"github.com/highdim-go/highdim/internal/input"
 	"github.com/highdim-go/highdim/internal/memory"
 )
@@ -53,19 +54,22 @@ type rows struct {
 	values  []float64
 	extras  []float64
 	texts   [][]byte
-	skipped []Skipped
-	record  record
+	skipped []delimited.Skipped
+	record  delimited.Record
 }
 
+// workspace keeps the buffers between calls, as a short table would spend most of its time
+// allocating them.
 var workspace input.Workspace[rows]
 
 // newParser returns a parser that ignores every column.
 func newParser(l *layout, opts *Options) *parser {
 	p := &parser{layout: l, dropBlanks: opts.DropBlanks, trustQuotes: opts.Quotes == Yes}
+	// Knowing the byte after each cell lets one comparison check both the cell and the width.
 	p.columns = make([]column, l.cells)
 	for j := range p.columns {
-		p.columns[j] = column{role: asIgnored, after: l.delimiter}
-		if j >= l.width {
+		p.columns[j] = column{role: asIgnored, after: l.Delimiter}
+		if j >= l.Width {
 			p.columns[j].role = asTrailing
 		}
 	}
@@ -87,12 +91,13 @@ func (p *parser) assign(j int, r role, count *int) {
 // setNotation takes the given decimal mark or, if that is 0, the one that the first chunk shows.
 func (p *parser) setNotation(text *input.Text, given byte) error {
 	start, err := text.Peek(input.MinChunk)
-	p.notation = decimal.Notation{Mark: given, Grouped: given != 0, Wary: p.delimiter == ';'}
+	p.notation = decimal.Notation{Mark: given, Grouped: given != 0, Wary: p.Delimiter == ';'}
 	if given == 0 {
 		p.learnNotation(start)
 	}
 	p.point = p.notation.Point()
-	if p.point == p.delimiter {
+	// Such numbers must be quoted, and are left to anyRow.
+	if p.point == p.Delimiter {
 		p.point = decimal.NoPoint
 	}
 	return err
@@ -104,21 +109,22 @@ func (p *parser) setNotation(text *input.Text, given byte) error {
 func (p *parser) learnNotation(rest []byte) {
 	// Where no cell can hold a comma, the text need not be cut.
 	commas := bytes.IndexByte(rest, ',') >= 0
-	if p.delimiter == ',' && bytes.IndexByte(rest, '"') < 0 || !commas && !p.notation.Wary {
+	if p.Delimiter == ',' && bytes.IndexByte(rest, '"') < 0 || !commas && !p.notation.Wary {
 		if bytes.IndexByte(rest, '.') >= 0 {
 			p.notation.Mark = '.'
 		}
 		return
 	}
+	// Once both marks are known, no cell can show more.
 	others := p.notation
-	for rec := (record{length: 1}); len(rest) > 0 && rec.length > 0 && !p.notation.Grouped; {
-		p.read(rest, &rec)
-		rest = rest[rec.length:]
-		for j := 0; j < min(len(rec.cells), p.width) && rec.reason == isRow; j++ {
+	for rec := (delimited.Record{Length: 1}); len(rest) > 0 && rec.Length > 0 && !p.notation.Grouped; {
+		p.Read(rest, &rec)
+		rest = rest[rec.Length:]
+		for j := 0; j < min(len(rec.Cells), p.Width) && rec.Reason == delimited.Row; j++ {
 			if p.columns[j].role <= asID {
-				p.notation.Learn(rec.cells[j].text)
+				p.notation.Learn(rec.Cells[j].Text)
 			} else if p.notation.Mark == 0 {
-				others.Learn(rec.cells[j].text)
+				others.Learn(rec.Cells[j].Text)
 			}
 		}
 	}
@@ -129,7 +135,7 @@ func (p *parser) learnNotation(rest []byte) {
 
 // parse sets out to the rows of a chunk, up to the first fault.
 func (p *parser) parse(out *rows, c input.Chunk) error {
-	most := min(c.Lines, len(c.Text)/p.width) + 1 // a cell takes a byte or more
+	most := min(c.Lines, len(c.Text)/p.Width) + 1 // a cell takes a byte or more
 	memory.Sized(&out.lines, most)
 	memory.Sized(&out.values, most*p.values+p.extras)
 	memory.Sized(&out.extras, most*p.extras)
@@ -145,16 +151,17 @@ func (p *parser) parse(out *rows, c input.Chunk) error {
 		}
 		rest := c.Text[at:]
 		if err := p.anyRow(out, rest, line); err != nil {
-			return p.blameCut(err, c.Unterminated && out.record.length == len(rest), line)
+			return p.blameCut(err, c.Unterminated && out.record.Length == len(rest), line)
 		}
-		at += out.record.length
-		line += input.CountLines(rest[:out.record.length])
+		at += out.record.Length
+		line += input.CountLines(rest[:out.record.Length])
 	}
 }
 
 // nextNumbers returns the room for the next row. Its extras lie over the values of the row after.
 func (p *parser) nextNumbers(out *rows) []float64 { return out.values[out.count*p.values:] }
 
+// nextTexts returns the room for the next row's texts, which point into the chunk.
 func (p *parser) nextTexts(out *rows) [][]byte { return out.texts[out.count*p.texts:] }
 
 // keep accepts the row that was written into the room that nextNumbers gave.
@@ -170,6 +177,7 @@ func (p *parser) keep(out *rows, numbers []float64, line int) {
 // It returns the place and number of the first line that needs anyRow, which is several times
 // slower. A line with a number in it is never empty or a rule.
 func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
+	// Scan loads eight bytes at a time, and may look past the last newline.
 	text := chunk[:len(chunk)+decimal.Padding]
 	columns := p.columns
 	for ; at < len(chunk) && p.values+p.extras > 0; line++ {
@@ -190,13 +198,14 @@ func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
 			case col.role != asNumber:
 			case text[i] > '"': // digits and signs come after the quote, blanks before it
 				v, end = decimal.Scan(text, i, p.point)
-			case text[i] == '"' && !p.literalQuotes:
+			case text[i] == '"' && !p.LiteralQuotes:
 				v, end = decimal.Scan(text, i+1, p.point)
 				if end < 0 || text[end] != '"' {
 					return at, line
 				}
 				end++
 			}
+			// The usual case: the number ends where its cell does.
 			if end >= 0 && text[end] == col.after {
 				numbers[col.slot] = v
 				i = end + 1
@@ -221,18 +230,18 @@ func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
 // text. It returns where the next cell starts, or -1 if the line needs anyRow.
 func (p *parser) paddedCell(out *rows, chunk []byte, i, j int, numbers []float64) int {
 	col := p.columns[j]
-	i = p.skipPadding(chunk, i)
+	i = p.SkipPadding(chunk, i)
 	end := -1
 	if col.role <= asID {
 		numbers[col.slot], end = decimal.Scan(chunk[:len(chunk)+decimal.Padding], i, p.point)
-	} else if j > 0 || chunk[i] != p.comment || !p.alwaysComments {
+	} else if j > 0 || chunk[i] != p.Comment || !p.AlwaysComments {
 		end = p.textCell(chunk, i, j, p.nextTexts(out))
 	}
 	if end < 0 {
 		return -1
 	}
 	// Between blanks, the padding is the delimiter.
-	next := p.skipPadding(chunk, end)
+	next := p.SkipPadding(chunk, end)
 	switch {
 	case chunk[next] == col.after:
 		return next + 1
@@ -244,17 +253,18 @@ func (p *parser) paddedCell(out *rows, chunk []byte, i, j int, numbers []float64
 
 // textCell reads a cell that is not a number, and returns its end, or -1 if it needs anyRow.
 func (p *parser) textCell(chunk []byte, i, j int, texts [][]byte) (end int) {
-	c, end, err := p.cell(chunk, i)
+	c, end, err := p.Cell(chunk, i)
 	col := p.columns[j]
 	switch {
-	case err != nil || c.quoted && input.CountLines(chunk[i:end]) > 0:
+	// Only anyRow counts the lines of a cell, and explains a fault.
+	case err != nil || c.Quoted && input.CountLines(chunk[i:end]) > 0:
 		return -1
-	case col.role == asTrailing && len(c.text) > 0 || col.role == asLevel && p.lacksLevel(j, c):
+	case col.role == asTrailing && len(c.Text) > 0 || col.role == asLevel && p.lacksLevel(j, c):
 		return -1
-	case p.delimiter == ' ' && end == i: // the line has ended early
+	case p.Delimiter == ' ' && end == i: // the line has ended early
 		return -1
 	case col.role == asLevel || col.role == asLabel:
-		texts[col.slot] = c.text
+		texts[col.slot] = c.Text
 	}
 	return end
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/highdim-go/highdim/internal/decimal"
+	"github.com/highdim-go/highdim/internal/delimited"
 	"github.com/highdim-go/highdim/internal/input"
 )
 
@@ -60,7 +61,7 @@ const (
 
 // line is a record of the sample that is neither empty nor a rule.
 type line struct {
-	record
+	delimited.Record
 	start          int    // in the sample
 	text           []byte // as written, without padding
 	kinds          []kind
@@ -70,10 +71,10 @@ type line struct {
 
 // reading is the sample as one delimiter cuts it. Lines are known by their index in lines.
 type reading struct {
-	dialect // whose width is that of the rows, until a header widens it
-	opts    *Options
-	sample  []byte
-	lines   []line
+	delimited.Dialect // whose width is that of the rows, until a header widens it
+	opts              *Options
+	sample            []byte
+	lines             []line
 
 	cells   int    // the steady count of cells, empty last ones included
 	numeric []bool // which of those columns hold numbers
@@ -85,11 +86,12 @@ type reading struct {
 
 // newReading cuts the sample at a delimiter, and finds the table's width and header.
 func newReading(sample []byte, delimiter byte, opts *Options) *reading {
-	r := &reading{opts: opts, sample: sample, dialect: opts.dialect(delimiter)}
+	r := &reading{opts: opts, sample: sample, Dialect: opts.dialect(delimiter)}
+	// The width is not known yet, so the lines that start with # are kept until it is.
 	var l line
-	for at := 0; at < len(sample); at += l.length {
-		l = r.cutLine(at, len(l.cells))
-		if l.reason != Empty && l.reason != Rule {
+	for at := 0; at < len(sample); at += l.Length {
+		l = r.cutLine(at, len(l.Cells))
+		if l.Reason != delimited.Empty && l.Reason != delimited.Rule {
 			r.lines = append(r.lines, l)
 		}
 	}
@@ -99,10 +101,10 @@ func newReading(sample []byte, delimiter byte, opts *Options) *reading {
 		r.sound++
 	}
 	// Trailing delimiters add cells that no row fills.
-	r.width = min(1, r.cells)
+	r.Width = min(1, r.cells)
 	for k, l := range r.lines {
-		if len(l.cells) == r.cells && !l.remark && (k >= r.sound || !r.hasRows()) {
-			r.width = max(r.width, filled(l.cells))
+		if len(l.Cells) == r.cells && !l.remark && (k >= r.sound || !r.hasRows()) {
+			r.Width = max(r.Width, delimited.Filled(l.Cells))
 		}
 	}
 	r.findHeader()
@@ -112,25 +114,25 @@ func newReading(sample []byte, delimiter byte, opts *Options) *reading {
 // cutLine returns the record that starts at an offset, which is likely to have so many cells.
 func (r *reading) cutLine(start, cells int) line {
 	text := r.sample[start:]
-	l := line{start: start, record: record{cells: make([]cell, 0, cells)}}
-	r.read(text, &l.record)
-	if err := l.err; err != nil {
+	l := line{start: start, Record: delimited.Record{Cells: make([]delimited.Cell, 0, cells)}}
+	r.Read(text, &l.Record)
+	if err := l.Err; err != nil {
 		// Quotes that make no sense under this delimiter must not swallow the lines below.
-		literal := r.dialect
-		literal.literalQuotes = true
-		literal.read(text, &l.record)
-		l.err = err
+		literal := r.Dialect
+		literal.LiteralQuotes = true
+		literal.Read(text, &l.Record)
+		l.Err = err
 	}
-	l.text = Trim(text[:l.length])
+	l.text = delimited.Trim(text[:l.Length])
 	// Edge lists and MATLAB start their comments with a percent sign.
-	text = text[r.skipPadding(text, 0):]
-	l.remark = isRemark(text, r.comment) || len(l.cells) == 0 || text[0] == '%' && r.delimiter == ' '
-	l.kinds = make([]kind, len(l.cells))
-	for j, c := range l.cells {
-		if decimal.IsNumber(c.text) {
+	text = text[r.SkipPadding(text, 0):]
+	l.remark = isRemark(text, r.Comment) || len(l.Cells) == 0 || text[0] == '%' && r.Delimiter == ' '
+	l.kinds = make([]kind, len(l.Cells))
+	for j, c := range l.Cells {
+		if decimal.IsNumber(c.Text) {
 			l.kinds[j] = number
 			l.numbers++
-		} else if !decimal.IsMissing(c.text) {
+		} else if !decimal.IsMissing(c.Text) {
 			l.kinds[j] = word
 			l.words++
 		}
@@ -142,13 +144,14 @@ func (r *reading) cutLine(start, cells int) line {
 func (r *reading) steadyCount() (cells int) {
 	// Lines of text count for so little that a long title never outweighs one row.
 	const textWeight, numberWeight = 1, 2 * sampleLines
+	// A run, not a total, so that scattered lines of a preamble do not add up to a table.
 	var count, run, best int
 	for _, l := range r.lines {
 		if l.remark {
 			continue
 		}
-		if len(l.cells) != count {
-			count = len(l.cells)
+		if len(l.Cells) != count {
+			count = len(l.Cells)
 			run = 0
 		}
 		run += textWeight
@@ -171,7 +174,7 @@ func (r *reading) numericColumns() []bool {
 	lead := make([]int, r.cells)
 	numeric := make([]bool, r.cells)
 	for _, l := range r.lines {
-		if len(l.cells) == r.cells && l.numbers > 0 && !l.remark {
+		if len(l.Cells) == r.cells && l.numbers > 0 && !l.remark {
 			for j, k := range l.kinds {
 				lead[j] += [...]int{missing: 0, number: 2, word: -1}[k]
 				numeric[j] = lead[j] > 0
@@ -194,7 +197,7 @@ func (r *reading) hasInNumeric(l line, want kind) bool {
 // isSoundRow reports whether a line has the steady count, and numbers but no text in the
 // columns of numbers.
 func (r *reading) isSoundRow(l line) bool {
-	return len(l.cells) == r.cells && r.hasInNumeric(l, number) && !r.hasInNumeric(l, word)
+	return len(l.Cells) == r.cells && r.hasInNumeric(l, number) && !r.hasInNumeric(l, word)
 }
 
 // hasRows reports whether the sample has a sound row. A table of text alone has none.
@@ -202,17 +205,17 @@ func (r *reading) hasRows() bool { return r.sound < len(r.lines) }
 
 // hasWidth reports whether a line has the table's width, with or without empty last cells.
 func (r *reading) hasWidth(l line) bool {
-	return filled(l.cells) <= r.cells && r.width <= len(l.cells)
+	return delimited.Filled(l.Cells) <= r.cells && r.Width <= len(l.Cells)
 }
 
 // isComment reports whether a line is a remark, or starts with # and has another width.
 func (r *reading) isComment(l line) bool {
-	return l.remark || bytes.IndexByte(l.text, r.comment) == 0 && !r.hasWidth(l)
+	return l.remark || bytes.IndexByte(l.text, r.Comment) == 0 && !r.hasWidth(l)
 }
 
 // gapBelow reports whether an empty line or a rule follows line k.
 func (r *reading) gapBelow(k int) bool {
-	return r.lines[k].start+r.lines[k].length < r.offset(k+1)
+	return r.lines[k].start+r.lines[k].Length < r.offset(k+1)
 }
 
 // offset returns where line k starts, or where the sample ends.

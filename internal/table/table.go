@@ -6,11 +6,12 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/delimited"
 	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/factor"
 	"github.com/highdim-go/highdim/internal/input"
 )
 
@@ -25,7 +26,7 @@ type Table struct {
 	RowLabels  []string
 	Lines      []int
 	Title      []string
-	Skipped    []Skipped
+	Skipped    []delimited.Skipped
 	Dropped    int
 
 	// The schema.
@@ -40,6 +41,7 @@ func Read(ctx context.Context, r io.Reader, opts *Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A whole table is one block that never fills.
 	var whole *Table
 	err = t.run(ctx, math.MaxInt, false, func(table *Table) bool {
 		whole = table
@@ -57,10 +59,11 @@ func ReadBlocks(
 	if err != nil {
 		return err
 	}
-	for _, f := range t.factors {
-		if !f.fixed {
-			return errs.Inputf("reading in blocks needs the levels of column %s "+
-				"(WithCategorical or WithSchema gives them)", input.Quote(t.name(f.column)))
+	// Levels that were learned could differ from block to block.
+	for k, c := range opts.Categories {
+		if c.Levels == nil {
+			return errs.Inputf("reading in blocks needs the levels of column %s (WithCategorical "+
+				"or WithSchema gives them)", input.Quote(t.name(t.plan.categories[k])))
 		}
 	}
 	return t.run(ctx, size, true, yield)
@@ -72,9 +75,9 @@ type reader struct {
 	text    *input.Text
 	opts    *Options
 	plan    plan
-	factors []*factor // of plan.categories
-	grouper *factor   // of plan.groups
-	labels  bool      // the row labels are kept
+	factors []*factor.Factor // of plan.categories
+	grouper *factor.Factor   // of plan.groups
+	labels  bool             // the row labels are kept
 
 	block
 }
@@ -86,7 +89,7 @@ type block struct {
 	lines, groups       input.List[int]
 	codes               input.List[int32] // each row's level of each factor
 	rowLabels           input.List[string]
-	passed              []Skipped // up to its last row
+	passed              []delimited.Skipped // up to its last row
 }
 
 // skippedBytes is what a Skipped costs: in a slice that doubles, and again in dataset's copy.
@@ -108,16 +111,18 @@ func newReader(r io.Reader, opts *Options) (*reader, error) {
 	t.parser = newParser(l, opts)
 	t.tableAdvice = true
 	t.passed = l.skipped
+	// The decimal mark is learned from the columns read as numbers, so the roles come first.
 	t.assignRoles()
 	if err := t.setNotation(text, opts.Decimal); err != nil {
 		return nil, err
 	}
 	t.givenLevels = map[int][]string{}
 	for k, j := range t.plan.categories {
-		t.factors = append(t.factors, newFactor(j, opts.Categories[k], t.notation))
-		t.givenLevels[j] = t.factors[k].levels
+		c := opts.Categories[k]
+		t.factors = append(t.factors, factor.New(c.Levels, c.Reference, t.notation))
+		t.givenLevels[j] = t.factors[k].Levels()
 	}
-	t.grouper = newFactor(t.plan.groups, Category{}, t.notation)
+	t.grouper = factor.New(nil, "", t.notation)
 	if opts.FirstRow > 0 || opts.LimitRows {
 		text.Trim = t.rowRange()
 	}
@@ -137,6 +142,7 @@ func (t *reader) assignRoles() {
 			t.assign(j, asNumber, &t.values)
 		}
 	}
+	// These come last, since their slots follow those of X.
 	for _, j := range []int{t.plan.target, t.plan.weights} {
 		if j != noColumn {
 			t.assign(j, asNumber, &t.extras)
@@ -145,21 +151,23 @@ func (t *reader) assignRoles() {
 	if t.labelled && t.columns[0].role == asIgnored {
 		t.assign(0, asLabel, &t.texts)
 	}
+	// A caller who asks for the first column as numbers gets no copy of it as text.
 	t.labels = t.labelled && t.columns[0].role != asNumber
 }
 
 // rowRange returns the function that cuts chunks down to the rows that the options ask for.
+// It runs before the chunks are shared out, so that reading can stop after the last row.
 func (t *reader) rowRange() func(*input.Chunk) (last bool) {
 	skip, count := t.opts.FirstRow, t.opts.MaxRows
 	return func(c *input.Chunk) bool {
-		at, rows := t.skipRows(c.Text, skip)
+		at, rows := t.SkipRows(c.Text, skip)
 		skip -= rows
 		c.Line += input.CountLines(c.Text[:at])
 		c.Text = c.Text[at:]
 		if !t.opts.LimitRows {
 			return false
 		}
-		at, rows = t.skipRows(c.Text, count)
+		at, rows = t.SkipRows(c.Text, count)
 		count -= rows
 		c.Text = c.Text[:at]
 		return count == 0
@@ -172,7 +180,7 @@ var errStopped = errors.New("the caller has stopped")
 // run yields the rows in tables of the given size. A full one waits for the next row or the end,
 // so that empty lines and comments after the last row need no table of their own.
 func (t *reader) run(ctx context.Context, size int, onCaller bool, yield func(*Table) bool) error {
-	var waiting []Skipped // lines below the last row gathered
+	var waiting []delimited.Skipped // lines below the last row gathered
 	isFirst := true
 	flush := func() error {
 		table, err := t.finish()
@@ -187,6 +195,7 @@ func (t *reader) run(ctx context.Context, size int, onCaller bool, yield func(*T
 		}
 		return nil
 	}
+	// commitErr tells a fault of gathering, after which the block is unusable, from one of the text.
 	var commitErr error
 	commit := func(part *rows, c input.Chunk) error {
 		waiting = append(waiting, part.skipped...)
@@ -201,7 +210,7 @@ func (t *reader) run(ctx context.Context, size int, onCaller bool, yield func(*T
 			t.budget.Done = t.share(hi-lo, size, c.Done, isFirst)
 			commitErr = t.add(part, lo, hi)
 			above, _ := slices.BinarySearchFunc(waiting, part.lines[hi-1],
-				func(s Skipped, line int) int { return s.Line - line })
+				func(s delimited.Skipped, line int) int { return s.Line - line })
 			t.passed = append(t.passed, waiting[:above]...)
 			waiting = waiting[above:]
 			lo = hi
@@ -229,9 +238,9 @@ func (t *reader) run(ctx context.Context, size int, onCaller bool, yield func(*T
 	return err
 }
 
-func countDropped(lines []Skipped) (n int) {
+func countDropped(lines []delimited.Skipped) (n int) {
 	for _, s := range lines {
-		if s.Reason == Blank {
+		if s.Reason == delimited.Blank {
 			n++
 		}
 	}
@@ -247,125 +256,11 @@ func (t *reader) share(more, size int, done float64, isFirst bool) float64 {
 	if t.opts.LimitRows {
 		size = min(size, t.opts.MaxRows)
 	}
+	// The first block ends with the text or when it is full, whichever comes first. Later ones are
+	// sized to be full.
 	ofRows := float64(t.lines.Len()+more) / float64(size)
 	if isFirst {
 		return max(ofRows, done)
 	}
 	return ofRows
-}
-
-// add appends rows [lo, hi) of part to the block.
-func (t *reader) add(part *rows, lo, hi int) error {
-	b := &t.budget
-	if err := t.numbers.Append(b, part.values[lo*t.values:hi*t.values]...); err != nil {
-		return err
-	}
-	if err := t.lines.Append(b, part.lines[lo:hi]...); err != nil {
-		return err
-	}
-	if err := t.addExtra(&t.y, t.plan.target, part, lo, hi); err != nil {
-		return err
-	}
-	if err := t.addExtra(&t.weights, t.plan.weights, part, lo, hi); err != nil {
-		return err
-	}
-	if err := addCodes(t, &t.codes, t.factors, part, lo, hi); err != nil {
-		return err
-	}
-	if t.plan.groups != noColumn {
-		if err := addCodes(t, &t.groups, []*factor{t.grouper}, part, lo, hi); err != nil {
-			return err
-		}
-	}
-	return t.addLabels(part, lo, hi)
-}
-
-// addExtra appends the numbers of column j, if there is one, to list.
-func (t *reader) addExtra(list *input.List[float64], j int, part *rows, lo, hi int) error {
-	if j == noColumn {
-		return nil
-	}
-	room, err := list.Extend(&t.budget, hi-lo)
-	slot := t.columns[j].slot - t.values
-	for i := range room {
-		room[i] = part.extras[(lo+i)*t.extras+slot]
-		if j == t.plan.weights && room[i] < 0 {
-			return errs.Inputf("%s: the weight %v is negative", t.place(part.lines[lo+i], j), room[i])
-		}
-	}
-	return err
-}
-
-// addCodes appends each row's level of each factor to list.
-func addCodes[T int | int32](
-	t *reader, list *input.List[T], factors []*factor, part *rows, lo, hi int,
-) error {
-	room, err := list.Extend(&t.budget, (hi-lo)*len(factors))
-	if err != nil || len(factors) == 0 {
-		return err
-	}
-	for i := lo; i < hi; i++ {
-		for k, f := range factors {
-			text := part.texts[i*t.texts+t.columns[f.column].slot]
-			code, err := f.code(text, &t.budget)
-			if errors.Is(err, errUnknownLevel) {
-				place := t.place(part.lines[i], f.column)
-				return errs.Inputf("%s: %s %w", place, input.Quote(text), err)
-			} else if err != nil {
-				return err
-			}
-			room[(i-lo)*len(factors)+k] = T(code)
-		}
-	}
-	return nil
-}
-
-// addLabels appends the row labels as parts of one string, which takes one allocation.
-func (t *reader) addLabels(part *rows, lo, hi int) error {
-	if !t.labels {
-		return nil
-	}
-	label := func(i int) []byte { return part.texts[i*t.texts+t.columns[0].slot] }
-	length := 0
-	for i := lo; i < hi; i++ {
-		length += len(label(i))
-	}
-	if err := t.budget.Spend(length, 1); err != nil {
-		return err
-	}
-	var joined strings.Builder
-	joined.Grow(length)
-	room, err := t.rowLabels.Extend(&t.budget, hi-lo)
-	for i := range room {
-		start := joined.Len()
-		joined.Write(label(lo + i))
-		room[i] = joined.String()[start:]
-	}
-	return err
-}
-
-// finish returns what has been gathered, and starts a new block.
-func (t *reader) finish() (*Table, error) {
-	name := func(j int) string {
-		if j == noColumn {
-			return ""
-		}
-		return t.name(j)
-	}
-	out := &Table{
-		Y: t.y.Take(), Weights: t.weights.Take(), Groups: t.groups.Take(),
-		GroupNames: slices.Clip(t.grouper.levels), RowLabels: t.rowLabels.Take(),
-		Lines: t.lines.Take(), Title: t.title, Skipped: t.passed, Dropped: countDropped(t.passed),
-		TargetName: name(t.plan.target), WeightsName: name(t.plan.weights),
-		GroupsName: name(t.plan.groups),
-	}
-	if t.names == nil {
-		out.Width = t.width
-	}
-	if err := t.expand(out); err != nil {
-		return nil, err
-	}
-	// The groups keep their numbers from block to block, so their memory stays in use.
-	t.block = block{}
-	return out, t.budget.Spend(1, t.grouper.bytes)
 }
