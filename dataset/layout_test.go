@@ -179,6 +179,8 @@ func TestLayoutsOfOtherPrograms(t *testing.T) {
 	check("single quotes", "'a','b'\n1.5,2\n3,4\n", "a b", ab)
 	check("numpy header, as told", "# a,b\n1.5,2\n3,4\n", "a b", dataset.WithHeader(true))
 	check("a row that starts with #", "lot,a,b\n# 7,1.5,2\n# 8,3,4\n", "a b", ab)
+	check("... below a title", "Lots\t\t\n\nlot\ta\tb\n# 7\t1,5\t2\n# 8\t3\t4\n", "a b",
+		dataset.WithoutColumns("1"))
 	check("a first row that does", "# 7,1.5,2\nx,3,4\n", "2 3", dataset.WithoutColumns("1"))
 	check("underlined title", "From,us\n=======\na,b\n1.5,2\n3,4\n", "a b")
 	check("caption", "Table 3 of 4\n1.5 2\n3 4\n", "1 2")

@@ -63,6 +63,7 @@ func TestTheAdviceOfARefusalWorks(t *testing.T) {
 		[][]float64{{1, 5}, {2, 7}})
 	check("from,us\na,b\n5,6\n7,8\n", "WithSkipLines(1)", dataset.WithSkipLines(1), two)
 	check("a,b\n(m),(s)\n5,6\n7,8\n", "WithRows(1, -1)", dataset.WithRows(1, -1), two)
+	check("a,b\n-,kg\n5,6\n7,8\n", "WithRows(1, -1)", dataset.WithRows(1, -1), two)
 	check("a,b\n5,6\n7,8\nEnd\n", "WithRows", dataset.WithRows(0, 2), two)
 
 	literal := dataset.WithQuotes(false)

@@ -82,6 +82,7 @@ func TestTriplets(t *testing.T) {
 		"1,1.5,1\n":               "line 1, column 2: the id 1.5 is not a whole number",
 		"1,1,1\n\n1,6,1\n":        "line 3, column 2: the id 6 is outside the shape",
 		"1,1\n":                   "2 columns instead of",
+		",j,v\n1,1,1\n":           "WithRowLabels(false)",
 		"1,1,1\n2,2\n":            "line 2 has 2 cells",
 		"count,word,doc\n1,1,1\n": "WithColumns gives their order",
 	} {

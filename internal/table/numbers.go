@@ -48,9 +48,14 @@ func OpenNumbers(r io.Reader, opts Options, n int, what string) (*Numbers, error
 		return nil, err
 	}
 	if len(columns) != n {
-		return nil, errs.Inputf(
-			"line %d: there are %d columns instead of %s (WithColumns picks among them)",
-			text.Line(), len(columns), what)
+		var advice []string
+		if len(columns) > n {
+			advice = append(advice, "WithColumns picks among them")
+		} else if l.labelled {
+			advice = append(advice, "WithRowLabels(false) reads the first column too")
+		}
+		return nil, errs.Inputf("line %d: there are %d columns instead of %s%s",
+			text.Line(), len(columns), what, parenthesis(advice))
 	}
 	t := newNumbers(text, newParser(l, &opts), columns, n)
 	for k := 0; k < n && l.names != nil; k++ {

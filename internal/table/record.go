@@ -57,20 +57,25 @@ func (p *parser) anyRow(out *rows, text []byte, line int) error {
 	}
 
 	numbers, texts := p.nextNumbers(out), p.nextTexts(out)
-	// A row with a blank is still read to its end, so that a fault beside the blank is not hidden.
-	complete := true
+	// A blank is reported last, since WithDropBlanks would not help with text beside it.
+	blank := noColumn
 	for j, c := range rec.Cells[:p.Width] {
-		err := p.readCell(j, c, numbers, texts)
-		if p.dropBlanks && errors.Is(err, decimal.ErrMissing) {
-			complete = false
-		} else if err != nil {
+		switch err := p.readCell(j, c, numbers, texts); {
+		case err == nil:
+		case !errors.Is(err, decimal.ErrMissing) && (blank == noColumn || p.dropBlanks),
+			errors.Is(err, decimal.ErrText):
 			return p.cellError(text, line, j, c, err)
+		case blank == noColumn:
+			blank = j
 		}
 	}
-	if complete {
+	switch {
+	case blank == noColumn:
 		p.keep(out, numbers, line)
-	} else {
+	case p.dropBlanks:
 		out.skipped = append(out.skipped, delimited.Skipped{Line: line, Reason: delimited.Blank})
+	default:
+		return p.cellError(text, line, blank, rec.Cells[blank], decimal.ErrMissing)
 	}
 	return nil
 }

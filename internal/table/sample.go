@@ -91,6 +91,10 @@ func newReading(sample []byte, delimiter byte, opts *Options) *reading {
 	var l line
 	for at := 0; at < len(sample); at += l.Length {
 		l = r.cutLine(at, len(l.Cells))
+		// A row may start like a remark. It is known by its numbers and the line before it.
+		if n := len(r.lines); n > 0 && l.numbers > 0 && len(l.Cells) == len(r.lines[n-1].Cells) {
+			l.remark = l.remark && r.lines[n-1].remark
+		}
 		if l.Reason != delimited.Empty && l.Reason != delimited.Rule {
 			r.lines = append(r.lines, l)
 		}
