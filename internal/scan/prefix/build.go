@@ -53,8 +53,8 @@ func build(
 // planeBitsFor gives a signature several bits for each column of an average row, so that most of
 // the columns that the row lacks show. The case nn/join-companies of internal/compare sets them.
 func planeBitsFor(columns int) int {
-	const bitsPerColumn, least, most = 6, 6, 8
-	return max(least, min(bits.Len(uint(bitsPerColumn*columns)), most))
+	const bitsPerColumn, least = 6, 6
+	return max(least, min(bits.Len(uint(bitsPerColumn*columns)), maxPlaneBits))
 }
 
 // countColumns chooses the buckets and finds their frequencies. It also notes the unbounded rows.
@@ -89,9 +89,10 @@ func (b *builder) bitmap(row int) []uint64 {
 	return b.bitmaps[row*words:][:words]
 }
 
-// readRows finds each row's signature and its listings.
+// readRows finds each row's signature, summary and listings.
 func (b *builder) readRows(ctx context.Context) error {
 	b.bitmaps = memory.Make[uint64](len(b.places) * b.planes() / 64)
+	b.summaries = memory.Make[summary](len(b.places))
 	b.listings = make([][]listing, (len(b.places)+taskRows-1)/taskRows)
 	ctx, workers := parallel.Pin(ctx)
 	scratch := make([][]listing, workers) // so that the listings that are kept have no spare room
@@ -110,6 +111,7 @@ func (b *builder) readRows(ctx context.Context) error {
 				bitmap[plane/64] |= 1 << (plane % 64)
 			}
 			order.set(&b.rule, &x)
+			b.summaries[row].set(&b.rule, &x, &order)
 			for rank, lost := range order.lost {
 				bucket := b.bucket(x.Ind[order.at(rank)])
 				listings = append(listings, listing{int32(bucket), uint16(row - lo), b.handicap(lost)})
@@ -159,6 +161,10 @@ func (b *builder) fillTiles(ctx context.Context, keys []uint64) error {
 	padded := kernel.RoundUp(len(keys), size)
 	b.numbers = memory.Make[int32](padded)
 	b.handicaps = memory.Make[uint8](padded)
+	b.firstHandicaps = make([]uint8, padded/size)
+	for tile := range b.firstHandicaps {
+		b.firstHandicaps[tile] = uint8(keys[tile*size] >> 32)
+	}
 	b.signatures = memory.Make[byte](padded / size * b.tileBytes())
 	return parallel.Blocks(ctx, len(keys), taskTiles*size, func(_, lo, hi int) error {
 		const fetchedAhead = 16 // entries

@@ -3,6 +3,7 @@ package prefix
 import (
 	"context"
 	"math"
+	"unsafe"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/memory"
@@ -35,6 +36,8 @@ const (
 
 	// A visit takes visitStartTime, and termTime for each term.
 	visitStartTime, termTime = 50, 4
+
+	summaryTime = 30 // for each row that has passed a visit
 
 	// Scoring a row takes scoreStartTime, and scoreEntryTime for each entry of the query.
 	scoreStartTime, scoreEntryTime = 40, 3
@@ -117,8 +120,8 @@ func entriesOf(rows *store.Snapshot, places []store.Place) int64 {
 func (ix *Index) peakBytes() float64 {
 	const perEntry = 4 + 1 + 8 // a row, a handicap and a key
 	signature := float64(ix.planes() / 8)
-	return float64(len(ix.numbers))*(perEntry+signature) + float64(len(ix.places))*signature +
-		5*float64(len(ix.starts))
+	return float64(len(ix.numbers))*(perEntry+signature) + 5*float64(len(ix.starts)) +
+		float64(len(ix.places))*(signature+float64(unsafe.Sizeof(summary{})))
 }
 
 // meanSaving returns the time that an index of trialShare times these rows would save a query.
@@ -140,8 +143,11 @@ func (ix *Index) meanSaving(queries []*topk.Collector) float64 {
 		for _, v := range s.visits {
 			visits += trialShare * float64(v.to-v.from) / kernel.SignatureTile
 		}
+		rowsTime := summaryTime * float64(len(s.found))
+		s.dropBySummary(&q.Point)
+		rowsTime += s.scoreTime(q)
 		if spent := filterTime(q, visits); spent < budget {
-			saved += budget - spent - min(budget, trialShare*s.scoreTime(q))
+			saved += budget - spent - min(budget, trialShare*rowsTime)
 		}
 	}
 	return saved / float64(len(queries))

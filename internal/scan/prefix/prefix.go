@@ -16,7 +16,8 @@
 //	x's loss before f  +  y's handicap  +  x's columns after f that y's signature lacks
 //
 // to be within the allowance. All three are counted in bytes, rounded down, and kernel.WeighAbsent
-// tests 512 rows at a time. A list is sorted by handicap, so that its end is seldom read.
+// tests 512 rows at a time. A list is sorted by handicap, so that its end is seldom read. The rows
+// that pass meet a last test of both sides' losses (summary.go).
 package prefix
 
 import (
@@ -35,7 +36,8 @@ type Index struct {
 	rows   *store.Snapshot
 	places []store.Place // of the rows, in order of ID; a row's number is its position here
 
-	unbounded []int32 // rows that are out of range, and so candidates of every query
+	summaries []summary // of the rows
+	unbounded []int32   // rows that are out of range, and so candidates of every query
 
 	meanColumns float64 // of a row, and at least 1
 	scanTime    float64 // of the structures, for a query of that length; see budget
@@ -46,6 +48,8 @@ type Index struct {
 	numbers    []int32 // its row,
 	handicaps  []uint8 // its handicap
 	signatures []byte  // and its row's signature.
+
+	firstHandicaps []uint8 // that of each tile's first entry again, where it stays in the cache
 }
 
 // tileBytes returns the size of one tile's signatures.
@@ -113,9 +117,10 @@ func (r *rule) weight(share float64) uint8 {
 	return uint8(int(scaled))
 }
 
-// ordering is a vector's columns, the rarest first, and the memory to find them.
+// ordering is a vector's columns, the rarest first, and the memory to find them. In a vector of at
+// most maxTerms columns, those after the prefix come in no order, as a test takes them all.
 type ordering struct {
-	keys  []uint64 // a position in the vector, in the low half
+	keys  []uint64 // a frequency above a position in the vector
 	spare []uint64
 
 	// lost has, for each column of the prefix, the share of the Size that comes before it.
@@ -125,20 +130,36 @@ type ordering struct {
 // at returns the position in the vector of its column with a rank.
 func (o *ordering) at(rank int) int { return int(uint32(o.keys[rank])) }
 
-// set orders a vector of an ordinary size. The sort is stable, so equally frequent columns stay
-// in ascending order, as in every other vector.
+// set orders a vector of an ordinary size. Equally frequent columns stay in ascending order, as in
+// every other vector.
 func (o *ordering) set(r *rule, x *metric.Point) {
 	keys := o.keys[:0]
 	for k, column := range x.Ind {
 		keys = append(keys, uint64(r.frequency[r.bucket(column)])<<32|uint64(k))
 	}
-	radix.SortKeys(keys, &o.spare)
 	o.keys = keys
+	sorted := len(keys) > maxTerms
+	if sorted {
+		radix.SortKeys(keys, &o.spare)
+	}
 
 	o.lost = o.lost[:0]
 	perSize := 1 / x.Size
 	for rank, lost := 0, 0.0; rank < len(keys) && lost <= 1-r.keptShare; rank++ {
+		if !sorted {
+			bringLeastFirst(keys[rank:])
+		}
 		o.lost = append(o.lost, lost)
 		lost += r.kind.Mass(x.Val[o.at(rank)]) * perSize
 	}
+}
+
+// bringLeastFirst is a pass of a selection sort that has no branch to mispredict.
+func bringLeastFirst(keys []uint64) {
+	least := keys[0]
+	for i, key := range keys[1:] {
+		keys[1+i] = max(least, key)
+		least = min(least, key)
+	}
+	keys[0] = least
 }

@@ -26,6 +26,8 @@ type searcher struct {
 	found   []int32  // the distinct rows of those entries
 	isFound []uint64 // the same as a bitmap; all zero between queries
 
+	shares planeShares // all zero between queries
+
 	waiting []candidate
 	fetched int // keeps the compiler from dropping loads that only fetch
 }
@@ -70,6 +72,11 @@ func (ix *Index) Shortlist(
 			continue
 		}
 		s.filter(first)
+		if summaryTime*float64(len(s.found)) > budget {
+			left = append(left, q)
+			continue
+		}
+		s.dropBySummary(&q.Point)
 		if s.scoreTime(q) > budget {
 			left = append(left, q)
 			continue
@@ -125,9 +132,12 @@ func (s *searcher) plan(q *topk.Collector) {
 		limit := allowance - min(s.weight(lost), allowance)
 		bucket := s.bucket(q.Ind[s.order.at(rank)])
 		from, end := s.starts[bucket], s.starts[bucket+1]
-		// A list's first handicap is nearly always within the limit, and not worth a cache miss.
-		for from < end && (from == s.starts[bucket] || s.handicaps[from] <= limit) {
-			to := min(end, from|(kernel.SignatureTile-1)+1)
+		for from < end {
+			const size = kernel.SignatureTile
+			if from%size == 0 && s.firstHandicaps[from/size] > limit {
+				break
+			}
+			to := min(end, from/size*size+size)
 			s.visits = append(s.visits, visit{from, to, int32(rank), limit})
 			from = to
 		}
