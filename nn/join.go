@@ -15,13 +15,16 @@ type Pair struct {
 	Similarity float64
 }
 
-// Join streams every pair of stored rows whose similarity is at least
-// threshold, once, with IDs A < B, ordered by A and then B. A filter or a list of IDs
-// applies to both rows. The higher the threshold, the less work.
+// Join streams every pair of stored rows whose similarity is at least threshold, once, with IDs
+// A < B, ordered by A and then B. A filter or a list of IDs applies to both rows.
 //
-// A failure or cancellation is the sequence's last element, with a zero Pair.
-// Breaking out early is safe, as is changing the index from the loop; the join
-// keeps the state at which the loop began.
+// The higher the threshold, the less work. On thousands of sparse rows under cosine or Jaccard it
+// first lists the rows under their rarest columns, if a trial shows that to pay. The lists take
+// about as much memory as the rows. The pairs themselves are held a few at a time.
+//
+// A failure or cancellation is the sequence's last element, with a zero Pair. Breaking out early
+// is safe, as is changing the index from the loop; the join keeps the state at which the loop
+// began.
 func (ix *Index) Join(
 	ctx context.Context, threshold float64, opts ...Option,
 ) iter.Seq2[Pair, error] {

@@ -46,7 +46,8 @@ func TestJoinsMatchAPlainScan(t *testing.T) {
 				ix := newIndex(t, m, stored)
 				require.True(t, slices.Equal(want, drain(t, ix.Join(ctx, threshold))), "%s, %T", kind, m)
 				both := drain(t, ix.JoinWith(ctx, x, threshold))
-				require.True(t, slices.Equal(want, slices.DeleteFunc(both, func(p nn.Pair) bool { return p.A >= p.B })), "%s, %T", kind, m)
+				both = slices.DeleteFunc(both, func(p nn.Pair) bool { return p.A >= p.B })
+				require.True(t, slices.Equal(want, both), "%s, %T", kind, m)
 				groups, err := ix.Duplicates(ctx, threshold)
 				require.NoError(t, err)
 				require.Equal(t, components(want), groups, "%s, %T", kind, m)
@@ -64,13 +65,17 @@ func TestPrunedJoinsOnText(t *testing.T) {
 		raw.Data[k] *= float64(min(j, 200)+20) / 200
 	}
 	for m, floors := range map[similarity.Metric][]float64{
-		similarity.Cosine{}: {0.5, 0.7, 0.9, 1}, similarity.Jaccard{}: {0.3, 0.6, 0.9}, similarity.L2{}: {-1, -0.3, 0}, similarity.Dot{}: {1, 4},
+		similarity.Cosine{}:  {0.5, 0.7, 0.9, 1},
+		similarity.Jaccard{}: {0.3, 0.6, 0.9},
+		similarity.L2{}:      {-1, -0.3, 0},
+		similarity.Dot{}:     {1, 4},
 	} {
 		ix, oracle := newIndex(t, m, x), modelOf(m, x)
 		for id := range 60 {
 			ranking := oracle.ranking(t, x.RowView(id), -1)
 			for _, floor := range append(floors, ranking[2].Similarity) {
-				require.Equal(t, cut(ranking, nn.All, nn.WithFloor(floor)), search(t, ix, x.RowView(id), nn.All, nn.WithFloor(floor)))
+				want := cut(ranking, nn.All, nn.WithFloor(floor))
+				require.Equal(t, want, search(t, ix, x.RowView(id), nn.All, nn.WithFloor(floor)))
 			}
 		}
 	}
@@ -108,7 +113,8 @@ func TestIdenticalRowsAreSearchedOnce(t *testing.T) {
 	require.Len(t, groups, 1)
 	require.Len(t, groups[0], 20000)
 
-	groups, err = newIndex(t, similarity.Cosine{}, mat.NewDense(3, 2, nil)).Duplicates(t.Context(), 0.5)
+	zeros := mat.NewDense(3, 2, nil)
+	groups, err = newIndex(t, similarity.Cosine{}, zeros).Duplicates(t.Context(), 0.5)
 	require.NoError(t, err)
 	require.Empty(t, groups, "zero vectors have cosine 0 with each other")
 }
@@ -119,7 +125,9 @@ func TestAJoinThatMeetsACrowdHoldsFewPairs(t *testing.T) {
 	for i := range distinct {
 		x.Set(i, 0, float64(i+1))
 	}
-	ctx, ix, before := highdim.WithWorkers(t.Context(), 2), newIndex(t, similarity.L2{}, x), testkit.LiveHeap()
+	ctx := highdim.WithWorkers(t.Context(), 2)
+	ix := newIndex(t, similarity.L2{}, x)
+	before := testkit.LiveHeap()
 	for p, err := range ix.Join(ctx, 0) {
 		require.NoError(t, err)
 		require.Equal(t, nn.Pair{A: distinct, B: distinct + 1}, p)
@@ -133,7 +141,8 @@ func TestLargeGroupsAndTheChainsBetweenThem(t *testing.T) {
 		rng := testkit.Rand(seed + *extraSeed)
 		x := mat.NewDense(1300, 2, nil)
 		for i := range 1300 { // three crowds on a line, among rows that may link them
-			if x.Set(i, 1, 1+rng.Float64()/100); rng.IntN(8) == 0 {
+			x.Set(i, 1, 1+rng.Float64()/100)
+			if rng.IntN(8) == 0 {
 				x.Set(i, 0, 40*rng.Float64())
 			} else {
 				x.Set(i, 0, float64(5+2*rng.IntN(3))+rng.Float64()/100)

@@ -77,8 +77,8 @@ func (k Kind) BoundedByShares() bool { return k == Cosine || k == Jaccard }
 // threshold in (0, 1], if those hold at most the share other, which is at least
 // NeededShare(threshold, 1), of the other row's.
 //
-// With shares a and b, Cauchy–Schwarz gives cosine² ≤ a·b. Under Jaccard the overlap o is at most
-// a·|x| and b·|y|, so 1/score = |x|/o + |y|/o − 1 ≥ 1/a + 1/b − 1.
+// With shares a and b, Cauchy–Schwarz gives cosine² ≤ a·b. Under Jaccard the overlap o is at
+// most a·|x| and b·|y|, so 1/score = |x|/o + |y|/o − 1 ≥ 1/a + 1/b − 1.
 func (k Kind) NeededShare(threshold, other float64) float64 {
 	if k == Jaccard {
 		return 1 / (1/threshold + 1 - 1/other)
