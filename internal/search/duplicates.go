@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"math"
 
 	"github.com/highdim-go/highdim/internal/metric"
 )
@@ -16,9 +17,16 @@ func (b *Batch) Duplicates(ctx context.Context) ([][]int, error) {
 	return l.group(ctx, l.connect, paired)
 }
 
-// A row that reaches one in bigShare of the rows left, and at least bigGroup, has a big group.
-// Taking it out then costs less than its pairs would; nn's BenchmarkGroups shows such crowds.
-const bigShare, bigGroup = 16, 256
+// nn's BenchmarkGroups shows the crowds that these are for.
+const bigShare, bigGroup, bigRoots = 16, 256, 16
+
+// isBig reports whether taking a group out costs less than its pairs would. The one grows with the
+// rows left and the other with the square of the group, so among many rows a group is big from a
+// multiple of their square root, however small its share of them.
+func isBig(group, rows int) bool {
+	byRoot := int(bigRoots * math.Sqrt(float64(rows)))
+	return group >= max(bigGroup, min(rows/bigShare, byRoot))
+}
 
 // connect searches for each of the rows among the later ones. The pairs within a group are met
 // and dropped one by one, so a big group is taken out: its rows are searched for among all the
@@ -32,7 +40,7 @@ func (l *linker) connect(ctx context.Context, rows []int) error {
 		big := -1 // the root of a big group
 		err := l.connectHits(ctx, rows, laterRows, func(row, hits int) bool {
 			rows = rows[1:]
-			if symmetric && hits >= max(bigGroup, len(rows)/bigShare) {
+			if symmetric && isBig(hits, len(rows)) {
 				big = l.forest.root(row)
 			}
 			return big < 0
@@ -47,6 +55,9 @@ func (l *linker) connect(ctx context.Context, rows []int) error {
 			} else {
 				others = append(others, row)
 			}
+		}
+		if err := l.reindex(ctx, others); err != nil {
+			return err
 		}
 		if err := l.searchAmong(ctx, others); err != nil {
 			return err

@@ -81,19 +81,13 @@ func (l *linker) group(
 // A structure would still meet the others, so unless they are few it indexes the rows anew.
 func (l *linker) searchAmong(ctx context.Context, rows []int) error {
 	b := l.batch
-	places := make([]store.Place, len(rows))
-	for i, row := range rows {
-		places[i] = b.target.Rows.Find(l.ids[row])
-	}
 	live := b.target.Rows.Live
-	if live-len(rows) >= max(bigGroup, live/(2*bigShare)) { // which a big group always is
-		extract, err := b.target.extract(ctx, places, b.req.Recall)
-		if err != nil {
+	if live-len(rows) >= max(bigGroup, live/(2*bigShare)) {
+		if err := l.reindex(ctx, rows); err != nil {
 			return err
 		}
-		b.target = extract
-		places = extract.Rows.Places()
 	}
+	places := l.placesInTarget(rows)
 	l.rowAt = l.rowAt[:0]
 	for _, seg := range b.target.Rows.Segments {
 		l.rowAt = append(l.rowAt, slices.Repeat([]int{-1}, seg.Len()))
@@ -103,6 +97,25 @@ func (l *linker) searchAmong(ctx context.Context, rows []int) error {
 	}
 	l.ask(rows, laterRows, nil) // the searches to come are about these
 	return b.choosePrefixes(ctx, func() []store.Place { return places })
+}
+
+// reindex replaces the batch's target by an index of only these of its rows.
+func (l *linker) reindex(ctx context.Context, rows []int) error {
+	b := l.batch
+	extract, err := b.target.extract(ctx, l.placesInTarget(rows), b.req.Recall)
+	if err != nil {
+		return err
+	}
+	b.target = extract
+	return nil
+}
+
+func (l *linker) placesInTarget(rows []int) []store.Place {
+	places := make([]store.Place, len(rows))
+	for i, row := range rows {
+		places[i] = l.batch.target.Rows.Find(l.ids[row])
+	}
+	return places
 }
 
 // partners says which rows a row is paired with.
