@@ -55,6 +55,8 @@ func TestRealGroupMeansAndAccuracies(t *testing.T) {
 		assert.Equal(t, "Jaccard", r.Best.Name)
 		first := r.Best.Pairs[0]
 		assert.Equal(t, groupPair{"alt.atheism", "soc.religion.christian", first.Mean, "religion"}, first)
+		assert.Equal(t, 3, r.Best.Related)
+		assert.InDelta(t, (10+6+6+3+3)/190.0, r.RelatedShare, 1e-15) // the pairs within each subject
 		assert.Equal(t, 20, r.Best.OwnFirst)
 		assert.Equal(t, 14, r.Best.OwnFirstStrict)
 	}

@@ -145,37 +145,36 @@ func rankPairs(means *mat.Dense, names []string) (pairs []groupPair) {
 	return pairs
 }
 
-// topics says which words in a group's name show which topic, the narrowest first. The
-// articles come as word numbers without a vocabulary, so the names are all there is to read.
-var topics = []struct {
-	name  string
-	words []string
-}{
-	{"religion", []string{"religion", "atheism"}},
-	{"politics", []string{"politics"}},
-	{"sport", []string{"sport"}},
-	{"motor vehicles", []string{"autos", "motorcycles"}},
-	{"computer hardware", []string{"hardware"}},
-	{"window systems", []string{"windows", "ms-windows"}},
-	{"computers", []string{"comp"}},
-	{"science", []string{"sci"}},
-	{"public debate", []string{"talk", "religion", "atheism"}},
+// topics is the partition by subject on the home page of the 20 Newsgroups data, by the start of
+// a group's name. Its sixth subject is misc.forsale alone. A list made for this report could be
+// bent to suit the result, so add nothing to it.
+var topics = []struct{ prefix, name string }{
+	{"comp.", "computers"},
+	{"rec.", "recreation"},
+	{"sci.", "science"},
+	{"talk.politics.", "politics"},
+	{"alt.atheism", "religion"},
+	{"soc.religion.", "religion"},
+	{"talk.religion.", "religion"},
 }
 
-// sharedTopic returns the topic that two groups' names both show. Failing that it names
-// their common hierarchy, the first word of both, or returns "".
-func sharedTopic(a, b string) string {
-	wordsA, wordsB := strings.Split(a, "."), strings.Split(b, ".")
+// topicOf returns a group's topic, as Markdown. For other data it is the first word of the name.
+func topicOf(group string) string {
 	for _, topic := range topics {
-		shows := func(word string) bool { return slices.Contains(topic.words, word) }
-		if slices.ContainsFunc(wordsA, shows) && slices.ContainsFunc(wordsB, shows) {
+		if strings.HasPrefix(group, topic.prefix) {
 			return topic.name
 		}
 	}
-	if wordsA[0] == wordsB[0] {
-		return "the hierarchy " + printable.Markdown(wordsA[0])
+	hierarchy, _, _ := strings.Cut(group, ".")
+	return printable.Markdown(hierarchy)
+}
+
+// sharedTopic returns the topic of two groups, or "" if they differ in it.
+func sharedTopic(a, b string) string {
+	if topicOf(a) != topicOf(b) {
+		return ""
 	}
-	return ""
+	return topicOf(a)
 }
 
 func countRelated(pairs []groupPair) (related int) {

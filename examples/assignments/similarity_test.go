@@ -29,8 +29,10 @@ func TestTheStrictDiagonalIsTheMeanOverDifferentArticles(t *testing.T) {
 func TestTopicsAreReadFromNames(t *testing.T) {
 	assert.Equal(t, "religion", sharedTopic("alt.atheism", "talk.religion.misc"))
 	assert.Equal(t, "computers", sharedTopic("comp.graphics", "comp.sys.mac.hardware"))
-	assert.Equal(t, "the hierarchy `rec`", sharedTopic("rec.autos", "rec.sport.hockey"))
+	assert.Equal(t, "recreation", sharedTopic("rec.autos", "rec.sport.hockey"))
+	assert.Equal(t, "`de`", sharedTopic("de.talk", "de.sci"))
 	assert.Empty(t, sharedTopic("sci.med", "misc.forsale"))
+	assert.Empty(t, sharedTopic("talk.politics.guns", "talk.religion.misc"))
 }
 
 func TestQuantilesInterpolate(t *testing.T) {
