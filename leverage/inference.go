@@ -100,9 +100,9 @@ func (in *Inference) checkMade() error {
 // minus its other side would round a small probability to 0.
 func (in *Inference) fTest(f float64, contrasts int) FTest {
 	test := FTest{F: f, Contrasts: contrasts, DegreesOfFreedom: in.core.Freedom, P: math.NaN()}
-	above, below := float64(contrasts), float64(in.core.Freedom)
-	if f >= 0 && below > 0 {
-		test.P = mathext.RegIncBeta(below/2, above/2, below/(below+above*f))
+	d1, d2 := float64(contrasts), float64(in.core.Freedom) // the two degrees of freedom
+	if f >= 0 && d2 > 0 {
+		test.P = mathext.RegIncBeta(d2/2, d1/2, d2/(d2+d1*f))
 	}
 	return test
 }
@@ -217,7 +217,8 @@ func (in *Inference) Test(
 // the rows that the fit cannot determine. A vector is taken as in Predict. A row costs O(d²).
 //
 // A new target's own noise is taken to have the variance Sigma²/weight, under every Inference. The
-// only option is sketch.WithWeights, with the weights of these rows, which are otherwise 1.
+// only option is sketch.WithWeights, with the weights of these rows. Without them a weighted fit
+// cannot know that variance, so Low and High are NaN.
 func (in *Inference) Intervals(
 	ctx context.Context, x mat.Matrix, level float64, opts ...sketch.Option,
 ) ([]Prediction, error) {
@@ -229,18 +230,14 @@ func (in *Inference) Intervals(
 	if err != nil {
 		return nil, err
 	}
-	c, roots, err := in.core.Forecast(ctx, rows, problem.Collect(opts))
+	c, noise, err := in.core.Forecast(ctx, rows, problem.Collect(opts))
 	if err != nil {
 		return nil, err
 	}
-	_, sigma := in.core.Noise()
 	predictions := make([]Prediction, rows.Rows)
 	for i, value := range c.Value {
-		noise := sigma
-		if roots != nil {
-			noise /= roots[i]
-		}
-		ofMean, ofOne := critical*c.StdErr[i], critical*math.Hypot(c.StdErr[i], noise)
+		ofMean := critical * c.StdErr[i]
+		ofOne := critical * math.Hypot(c.StdErr[i], noise[i])
 		predictions[i] = Prediction{
 			Value: value, StdErr: c.StdErr[i], Undetermined: c.Undetermined[i],
 			MeanLow: value - ofMean, MeanHigh: value + ofMean, Low: value - ofOne, High: value + ofOne,

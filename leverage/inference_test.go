@@ -268,3 +268,58 @@ func TestInferenceRefusesWhatIsNotTheFits(t *testing.T) {
 	require.True(t, math.IsNaN(must(m.Clustered(ctx, s.x, s.y, halves)).Overall.F))
 	require.Contains(t, must(m.Summary([]string{"a\x1b[2J", "b\tc"})), `"a\x1b[2J"`)
 }
+
+// Such errors came out near 1e-17, or as 0, and made noise look significant.
+func TestASandwichErrorThatIsOnlyRoundingIsNaN(t *testing.T) {
+	ctx := t.Context()
+	const rows, levels = 20_000, 5
+	y := testkit.Gaussian(testkit.Rand(1), rows, 1).RawMatrix().Data
+	dummies, groups := mat.NewDense(rows, levels, nil), make([]int, rows)
+	for i := range groups {
+		groups[i] = i % levels
+		dummies.Set(i, groups[i], 1)
+	}
+	x := dummies.Slice(0, rows, 1, levels)
+	var a sketch.Accumulator
+	require.NoError(t, a.Add(ctx, x, y))
+	for _, m := range []*leverage.Model{
+		must(leverage.Fit(ctx, x, y, sketch.WithIntercept())),
+		must(leverage.FitAccumulated(ctx, &a, sketch.WithIntercept())),
+	} {
+		in := must(m.Clustered(ctx, x, y, groups))
+		for j, term := range must(in.Terms(0.95)) {
+			require.True(t, math.IsNaN(term.P), term)
+			require.True(t, math.IsNaN(must(in.Covariance(ctx)).At(j, j)))
+		}
+		require.True(t, math.IsNaN(in.Overall.F))
+	}
+
+	// The intercept is the first group's mean, however loud the noise of the others.
+	var first []float64
+	for i := 0; i < rows; i += levels {
+		first = append(first, y[i])
+	}
+	want := stat.PopStdDev(first, nil) / math.Sqrt(rows/levels)
+	for _, louder := range []float64{1, 1e3, 1e5, 1e7, 1e9} {
+		target := slices.Clone(y)
+		for i, group := range groups {
+			if group > 0 {
+				target[i] *= louder
+			}
+		}
+		m := must(leverage.Fit(ctx, x, target, sketch.WithIntercept()))
+		got := must(m.Robust(ctx, x, target, leverage.HC0)).InterceptStdErr
+		if louder <= 1e5 || !math.IsNaN(got) {
+			require.InEpsilon(t, want, got, 1e-3, louder)
+		}
+	}
+}
+
+func TestAWeightedFitGivesNoPredictionIntervalWithoutAWeight(t *testing.T) {
+	s := newStudy(2, 0)
+	m, _ := s.inferences(t, s.x)
+	want := must(m.Intervals(t.Context(), s.x, 0.9, sketch.WithWeights(s.weights)))[1]
+	got := must(reloaded(t, m).Intervals(t.Context(), s.x, 0.9))[1]
+	require.Equal(t, want.MeanHigh, got.MeanHigh)
+	require.True(t, math.IsNaN(got.Low) && math.IsNaN(got.High))
+}

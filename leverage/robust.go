@@ -34,7 +34,8 @@ func (kind HC) String() string { return fmt.Sprintf("HC%d", int(kind-HC0)) }
 // freedom, gives an error.
 //
 // A row of leverage 1 has no residual to show its noise. Under HC2 and HC3, whatever depends on its
-// target has the standard error NaN, and the rest is unaffected.
+// target has the standard error NaN, and the rest is unaffected. An error that cannot be told from
+// rounding is NaN too, as in an exact fit.
 func (m *Model) Robust(
 	ctx context.Context, x mat.Matrix, y []float64, kind HC, opts ...sketch.Option,
 ) (*Inference, error) {
@@ -48,6 +49,8 @@ func (m *Model) Robust(
 // Clustered returns standard errors and tests that hold when the noise is independent only between
 // groups, such as firms or schools. groups gives each row's group as any number. It is otherwise
 // like [Model.Robust], and holds d values for each group. It needs dozens of groups to be trusted.
+// The residuals of a group with a dummy of its own add up to 0, so they cannot show the noise of
+// its mean: an error that rests on that alone is NaN.
 //
 // For G groups and n rows the covariance has the small-sample factor of statsmodels and Stata,
 // G/(G − 1) · (n − 1)/(n − Rank). Where columns are dependent, statsmodels counts them all

@@ -25,8 +25,9 @@ func (m *Model) Save(ctx context.Context, w io.Writer, schema dataset.Schema) er
 	if err := m.checkMade(); err != nil {
 		return err
 	}
-	if cols := columnsOf(schema); len(schema.Columns) > 0 && cols != m.core.Coef.Cols {
-		return errs.Inputf("the schema makes %d columns but the fit has %d", cols, m.core.Coef.Cols)
+	if !describes(schema, m.core) {
+		return errs.Inputf("the schema makes %d columns but the fit has %d",
+			columnsOf(schema), m.core.Coef.Cols)
 	}
 	out := format.NewSectionWriter(ctx, w, modelMagic)
 	m.core.Save(out)
@@ -39,6 +40,11 @@ func (m *Model) Save(ctx context.Context, w io.Writer, schema dataset.Schema) er
 		format.PutStrings(out, schema.Levels[name])
 	}
 	return out.Close()
+}
+
+// describes reports whether a schema reads rows of the fit's width, or is that of no table.
+func describes(schema dataset.Schema, fit *model.Model) bool {
+	return len(schema.Columns) == 0 || columnsOf(schema) == fit.Coef.Cols
 }
 
 // columnsOf returns the width of the matrix that a schema reads.
@@ -71,6 +77,7 @@ func LoadModel(ctx context.Context, r io.Reader) (*Model, dataset.Schema, error)
 		return nil, dataset.Schema{}, err
 	}
 	schema := readSchema(in)
+	in.Require(describes(schema, core), "its schema")
 	if err := in.Close(); err != nil {
 		return nil, dataset.Schema{}, err
 	}
@@ -78,6 +85,7 @@ func LoadModel(ctx context.Context, r io.Reader) (*Model, dataset.Schema, error)
 	return m, schema, err
 }
 
+// readSchema leaves any error in the reader.
 func readSchema(in *format.SectionReader) dataset.Schema {
 	schema := dataset.Schema{Width: int(format.GetFixed[int64](in))}
 	roles := format.GetStrings(in)

@@ -2,7 +2,10 @@ package leverage_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"flag"
+	"hash/crc32"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -50,4 +53,31 @@ func TestVersion1LoadsWithItsSchemaAndRefusesDamage(t *testing.T) {
 	}
 	schema.Columns = schema.Columns[:1]
 	require.ErrorContains(t, m.Save(ctx, &file, schema), "the schema makes 1 columns")
+}
+
+// Each eight bytes of each section become NaN in turn, under a checksum that is made to fit.
+func TestDamageUnderRightChecksumsIsRefusedOrChangesNoPrediction(t *testing.T) {
+	ctx, s := t.Context(), newStudy(3, 0)
+	m, _ := s.inferences(t, s.x)
+	var saved bytes.Buffer
+	require.NoError(t, m.Save(ctx, &saved, dataset.Schema{Columns: []string{"a", "b", "c"}}))
+	file, order := saved.Bytes(), binary.LittleEndian
+	for head := len("highdim model 1\n"); order.Uint64(file[head:]) != math.MaxUint64; {
+		start := (head + 16 + 63) / 64 * 64 // past the length, the offset and the padding
+		end := start + int(order.Uint64(file[head:]))
+		for at := end - 8; at >= start; at -= 8 {
+			bad := slices.Clone(file)
+			order.PutUint64(bad[at:], math.Float64bits(math.NaN()))
+			order.PutUint32(bad[end:], crc32.ChecksumIEEE(bad[head:end]))
+			loaded, _, err := leverage.LoadModel(ctx, bytes.NewReader(bad))
+			if err != nil {
+				require.ErrorIs(t, err, highdim.ErrDamaged)
+				continue
+			}
+			require.Equal(t, must(m.Predict(ctx, s.x)), must(loaded.Predict(ctx, s.x)))
+			require.Positive(t, loaded.Sigma)
+			require.Len(t, must(loaded.Intervals(ctx, s.x, 0.9)), len(s.y))
+		}
+		head = end + 4
+	}
 }

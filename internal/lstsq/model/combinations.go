@@ -22,22 +22,30 @@ type Combinations struct {
 	Undetermined []bool    // equally good fits give it different values
 }
 
-// Forecast returns the fitted values of any rows, and the square roots of their weights, or nil.
-// Of the options it takes only weights, which do not affect the fitted values.
+// Forecast returns the fitted values of any rows, and the standard deviation of each row's own
+// noise. Of the options it takes only weights, which do not affect the fitted values.
 func (u *Uncertainty) Forecast(
 	ctx context.Context, x matrix.Matrix, o problem.Options,
-) (Combinations, []float64, error) {
+) (c Combinations, noise []float64, err error) {
 	d, err := u.designOf(ctx, x, linalg.Dense{Rows: x.Rows}, o)
 	if err != nil {
 		return Combinations{}, nil, err
 	}
-	roots := d.Roots
+	_, sigma := u.Noise()
+	if u.weighted && o.Weights == nil {
+		// Weights have no natural unit, so assuming 1 would give a width that means nothing.
+		sigma = math.NaN()
+	}
+	noise = make([]float64, x.Rows)
+	for i := range noise {
+		noise[i] = sigma / d.Root(i)
+	}
 	d.Roots = nil
-	c, err := u.estimate(ctx, d)
+	c, err = u.estimate(ctx, d)
 	for i := range c.Value {
 		c.Value[i] += u.targetShift()
 	}
-	return c, roots, err
+	return c, noise, err
 }
 
 // targetShift returns what was subtracted from the target.

@@ -9,6 +9,8 @@ import (
 	"github.com/highdim-go/highdim/internal/lstsq/design"
 	"github.com/highdim-go/highdim/internal/lstsq/dual"
 	"github.com/highdim-go/highdim/internal/lstsq/factor"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/matrix"
 )
 
 // savedModel is the numbers of a Model in a file.
@@ -64,9 +66,11 @@ func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
 	m.Cond = saved.Cond
 	m.Method = string(format.Get[byte](r, format.AnyLength))
 	m.coef = format.Get[float64](r, format.AnyLength)
-	width, lead, shifts := len(m.coef), 0, 0
+	width := len(m.coef)
+	var lead, shifts int
 	if m.ones {
-		lead, shifts = 1, width+1
+		lead = 1
+		shifts = width + 1 // the target's is the last
 	}
 	m.shift = format.Get[float64](r, shifts)
 	m.Sensitivity = format.Get[float64](r, width)
@@ -74,6 +78,9 @@ func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
 		m.Undetermined = append(m.Undetermined, flag != 0)
 	}
 	if !r.Require(width > 0 && uint64(saved.Rank) <= uint64(width) && m.rows > 0, "its shape") {
+		return nil, r.Err()
+	}
+	if !r.Require(m.hasPossibleValues(), "its coefficients and statistics") {
 		return nil, r.Err()
 	}
 	m.Rank = int(saved.Rank)
@@ -88,7 +95,8 @@ func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
 	m.explained = format.Get[float64](r, max(0, m.Rank-lead))
 	whitener := linalg.Open(r)
 	m.dependences = factor.OpenDependences(r, width)
-	if !r.Require(whitener.Rows == width && whitener.Cols == m.Rank, "its factor") {
+	shaped := whitener.Rows == width && whitener.Cols == m.Rank
+	if !r.Require(shaped && problem.Finite(whitener.Data), "its factor") {
 		return nil, r.Err()
 	}
 	m.rowMap = design.NewRowMap(whitener)
@@ -96,4 +104,12 @@ func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
 		return m, m.rowMap.Square(ctx)
 	}
 	return m, nil
+}
+
+// hasPossibleValues reports whether a fit could have given the numbers that every answer rests on.
+// A checksum does not show that.
+func (m *Model) hasPossibleValues() bool {
+	sizes := []float64{m.ridge, m.Residual[0], m.LeverageError}
+	return matrix.CheckWeights("", sizes) == nil &&
+		problem.Finite(m.coef) && problem.Finite(m.Intercept) && problem.Finite(m.shift)
 }

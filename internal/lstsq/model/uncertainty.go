@@ -53,6 +53,32 @@ func (u *Uncertainty) seesAll(unit []float64) bool {
 	})
 }
 
+// leastError returns the smallest standard error, for an image of length 1, that a sandwich
+// estimate can tell from 0. Residuals and images are known only to rounding, so less is what that
+// leaves of scores which cancel. They do when each cluster has a dummy of its own.
+func (u *Uncertainty) leastError() float64 {
+	_, sigma := u.Noise()
+	return u.ResidualError + u.LeverageError*sigma
+}
+
+// sandwichError returns scale·√(unit·middle·unitᵀ), given product = unit·middle, or NaN if
+// rounding could have made it. A tiny error in its place would call anything significant.
+func (u *Uncertainty) sandwichError(unit, product []float64) float64 {
+	// An entry of middle is rounded in proportion to the roots of the two diagonal entries in its
+	// row and column. A variance at this share of their sum has about three digits left.
+	const resolved = 1e-12
+	uncancelled := 0.0
+	for j, v := range unit {
+		uncancelled += math.Abs(v) * math.Sqrt(u.middle.Row(j)[j])
+	}
+	variance := linalg.Dot(product, unit)
+	stdErr := u.scale * math.Sqrt(variance)
+	if variance <= resolved*uncancelled*uncancelled || stdErr <= u.leastError() || !u.seesAll(unit) {
+		return math.NaN()
+	}
+	return stdErr
+}
+
 // normalize scales each image to length 1, so that no square overflows, and returns the lengths.
 func normalize(images linalg.Dense) []float64 {
 	lengths := make([]float64, images.Rows)
@@ -77,13 +103,11 @@ func (u *Uncertainty) stdErrs(
 	}
 	stdErrs = make([]float64, images.Rows)
 	for i := range stdErrs {
-		stdErrs[i] = u.scale * lengths[i]
-		if u.middle.Data != nil {
-			stdErrs[i] *= math.Sqrt(max(0, linalg.Dot(product.Row(i), images.Row(i))))
+		perLength := u.scale
+		if u.middle.Data != nil && lengths[i] > 0 {
+			perLength = u.sandwichError(images.Row(i), product.Row(i))
 		}
-		if !u.seesAll(images.Row(i)) {
-			stdErrs[i] = math.NaN()
-		}
+		stdErrs[i] = perLength * lengths[i]
 	}
 	return stdErrs, lengths, nil
 }
@@ -108,9 +132,9 @@ func (m *Model) imageOf(l []float64) []float64 {
 
 // StdErrs returns the standard error of each term, the intercept's first.
 func (u *Uncertainty) StdErrs(ctx context.Context) ([]float64, error) {
-	stdErrs := slices.Clone(u.Sensitivity)
-	linalg.Scale(u.scale, stdErrs)
 	if u.middle.Data == nil {
+		stdErrs := slices.Clone(u.Sensitivity)
+		linalg.Scale(u.scale, stdErrs)
 		return stdErrs, nil
 	}
 	stdErrs, _, err := u.stdErrs(ctx, u.termImages())
@@ -148,15 +172,16 @@ func (u *Uncertainty) Covariance(ctx context.Context) (linalg.Dense, error) {
 	}
 	images := u.termImages()
 	sizes := normalize(images)
-	for j := range sizes {
-		sizes[j] *= u.scale
-		if u.Undetermined[j] || !u.seesAll(images.Row(j)) {
-			sizes[j] = math.NaN()
-		}
-	}
 	product, err := u.timesMiddle(ctx, images)
 	if err != nil {
 		return linalg.Dense{}, err
+	}
+	for j := range sizes {
+		sizes[j] *= u.scale
+		unknown := u.middle.Data != nil && math.IsNaN(u.sandwichError(images.Row(j), product.Row(j)))
+		if unknown || u.Undetermined[j] {
+			sizes[j] = math.NaN()
+		}
 	}
 	covariance := linalg.New(n, n)
 	if err := linalg.MulT(ctx, covariance, product, images); err != nil {

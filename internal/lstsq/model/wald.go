@@ -90,13 +90,15 @@ func (u *Uncertainty) wald(
 		if err := linalg.MulT(ctx, root, product, images); err != nil {
 			return 0, err
 		}
+		// A pivot is the standard error, over scale, of what a contrast adds to the earlier ones.
 		const singular = 1e-11
 		floor := singular * linalg.Norm(u.middle.Data)
 		if err := linalg.Cholesky(ctx, root, singular); err != nil {
 			return 0, err
 		}
 		for i := range root.Rows {
-			if pivot := root.Row(i)[i]; pivot*pivot <= floor {
+			pivot := root.Row(i)[i]
+			if pivot*pivot <= floor || u.scale*pivot <= u.leastError() {
 				return math.NaN(), nil
 			}
 		}
