@@ -45,6 +45,7 @@ func TestFitOfALine(t *testing.T) {
 	out, err := regress(t, "-top", "2", writeTable(t, line))
 	require.NoError(t, err)
 	assert.Contains(t, out, "R²: 0.9657")
+	assert.Contains(t, out, "F 56.33, p 0.017; with HC3 errors, F 12.66, p 0.071") // t²
 	assert.Contains(t, out, "(intercept) -0.2 0.324 -0.617 0.5141 -0.389 0.73")
 	assert.Contains(t, out, "x 1.3 0.1732 7.51 0.3653 3.56 0.071")
 	assert.Regexp(t, `Cook's distance 5 4 0.3 0.7 \S+ 2.333 2 0 0.2 0.7 0.8944 1.037 Wrote`, out)
@@ -74,6 +75,8 @@ func TestOddTablesAreFitted(t *testing.T) {
 		{"", "a,b,c,y\n1,2,3,4\n2,1,5,3\n", "Rank: 2 of 4 terms"},
 		{"-no-intercept", "x,y\n0,1\n0,2\n0,4\n", "Rank: 0 of 1"},
 		{"-categorical g", "g,y\na,1\na,2\na,4\nb\x1b[2J,9\n", "distance 5 9 0 1 - -"},
+		{"-categorical g", "g,y\na,1\na,2\na,4\nb,9\n", "no HC3 error if it rests on a row"},
+		{"-categorical g -no-intercept", "g,y\na,1\na,2\nb,4\nb,9\n", "g = a is held at 0"},
 		{"-target x -columns y", "x;note;y\r\n0,0;a;0\r\n1,5;b;1\r\n3,0;c;2\r\n", "y 1.5"},
 		{"-decimal , -delimiter ;", "x;y\n1,000;2\n2,000;4\n3,000;6\n", "x 2 "},
 		{`-skip 1 -header -delimiter \t`, "7\n10\t20\n1\t2\n2\t4\n3\t7\n",
@@ -117,6 +120,20 @@ func TestASavedModelPredictsAnotherFile(t *testing.T) {
 	// The interval is 5 ± 4.3027·√(0.15·(1 + 1/4 + 2.5²/5)).
 	assert.Regexp(t, `^line,prediction,low,high,note\n2,5,2\.365\d+,7\.634\d+,\n3,,,,undetermined\n$`,
 		out.String())
+}
+
+func TestAWeightedModelSaysWhyARowHasNoInterval(t *testing.T) {
+	model := filepath.Join(t.TempDir(), "line.model")
+	old := writeTable(t, "x,w,y\n0,9,0\n1,9,1\n2,9,2\n3,9,4\n")
+	_, err := regress(t, "-weights", "w", "-save", model, old)
+	require.NoError(t, err)
+	for table, want := range map[string]string{
+		"x,w\n4,9\n": "2,5,2.365", "x\n4\n": "2,5,,,an interval needs the row's weight",
+	} {
+		var out strings.Builder
+		require.NoError(t, run(t.Context(), config{apply: model, file: writeTable(t, table)}, &out))
+		assert.Contains(t, out.String(), want)
+	}
 }
 
 // The coefficients and distances are NumPy's, and the robust errors statsmodels'.

@@ -50,8 +50,11 @@ func apply(ctx context.Context, c config, stdout io.Writer) error {
 	_ = out.Write([]string{"line", "prediction", "low", "high", "note"})
 	for i, p := range predictions {
 		note := ""
-		if p.Undetermined {
+		switch {
+		case p.Undetermined:
 			note = "undetermined"
+		case schema.Weights != "" && table.Weights == nil:
+			note = "an interval needs the row's weight"
 		}
 		line := strconv.Itoa(table.Lines[i])
 		_ = out.Write([]string{line, cell(p.Value), cell(p.Low), cell(p.High), note})

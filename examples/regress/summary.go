@@ -11,26 +11,27 @@ import (
 	"text/tabwriter"
 
 	"github.com/highdim-go/highdim/examples/internal/printable"
+	"github.com/highdim-go/highdim/leverage"
 )
 
 // mostInfluential returns the positions of up to k rows: those of leverage 1, which
 // decide part of the fit alone, and then the others by Cook's distance, or by
 // leverage if the fit is too exact to have one.
 func (r *regression) mostInfluential(k int) []int {
-	weights := make([]float64, len(r.rows))
+	influence := make([]float64, len(r.rows))
 	order := make([]int, len(r.rows))
 	for i, row := range r.rows {
 		order[i] = i
 		switch {
 		case row.FullLeverage:
-			weights[i] = math.Inf(1)
+			influence[i] = math.Inf(1)
 		case math.IsNaN(row.Cook):
-			weights[i] = row.Leverage
+			influence[i] = row.Leverage
 		default:
-			weights[i] = row.Cook
+			influence[i] = row.Cook
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(influence[b], influence[a]) })
 	return order[:min(k, len(order))]
 }
 
@@ -65,8 +66,24 @@ func (r *regression) heading() string {
 	if math.IsNaN(m.RSquared) {
 		return text + name + ": none, as the target does not vary\n"
 	}
-	return text + fmt.Sprintf("%s: %.4f; F: %s; AIC: %s\n",
-		name, m.RSquared, number(m.Overall.F, 4), number(m.AIC, 8))
+	text += fmt.Sprintf("%s: %.4f; AIC: %s\n", name, m.RSquared, number(m.AIC, 8))
+	text += "Test of all the columns: " + fTest(m.Overall)
+	if r.robust != nil {
+		text += "; with " + r.robustKind() + " errors, " + fTest(r.robust.Overall)
+	}
+	return text + "\n"
+}
+
+func fTest(test leverage.FTest) string {
+	return fmt.Sprintf("F %s, p %s", number(test.F, 4), number(test.P, 2))
+}
+
+// robustKind names the errors that stand beside the plain ones.
+func (r *regression) robustKind() string {
+	if r.table.Groups != nil {
+		return "clustered"
+	}
+	return "HC3"
 }
 
 func (r *regression) termNames() []string {
@@ -89,32 +106,36 @@ func (r *regression) coefficients() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	kind := "HC3"
-	if r.table.Groups != nil {
-		kind = "clustered"
-	}
+	kind := r.robustKind()
 	rows := [][]string{{"term", "coefficient", "std. error", "t", kind + " error", "t", "p"}}
-	notes := ""
+	var undeterminedNote, robustNote string
 	for j, name := range r.termNames() {
 		stdErr := number(plain[j].StdErr, 4)
 		if plain[j].Undetermined {
 			stdErr = "undetermined"
-			notes = "An undetermined term is zero or depends on others, so other values fit as " +
-				"well; these have the least norm.\n"
+			undeterminedNote = "An undetermined term is zero or depends on others, so other values " +
+				"fit as well; these have the least norm.\n"
+		} else if r.robust != nil && math.IsNaN(robust[j].StdErr) {
+			robustNote = "A term has no " + kind + " error if it rests on a row or a cluster that " +
+				"the fit passes through, as no residual then shows the noise.\n"
 		}
 		rows = append(rows, []string{
 			printable.Line(name), number(plain[j].Value, 6), stdErr, number(plain[j].T, 3),
 			number(robust[j].StdErr, 4), number(robust[j].T, 3), number(robust[j].P, 2),
 		})
 	}
-	return columns(rows) + notes, nil
+	return columns(rows) + undeterminedNote + robustNote, nil
 }
 
 // references names the level of each categorical column that has no term.
 func (r *regression) references() string {
+	sentence := "The levels of %s are compared with %s.\n"
+	if !r.intercept { // which would have carried that level's effect
+		sentence = "Without an intercept, the effect of %s = %s is held at 0.\n"
+	}
 	text := ""
 	for _, name := range slices.Sorted(maps.Keys(r.table.Levels)) {
-		text += fmt.Sprintf("The levels of %s are compared with %s.\n",
+		text += fmt.Sprintf(sentence,
 			printable.Line(name), printable.Line(r.table.Levels[name][0]))
 	}
 	return text

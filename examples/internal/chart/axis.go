@@ -88,9 +88,12 @@ func (s span) ticks() plot.ConstantTicks {
 	return ticks
 }
 
-// linearSteps covers [lo, hi] in three to eight steps of 1, 2 or 5 times a power of 10.
+// linearSteps covers [lo, hi] in two to eight steps of 1, 2 or 5 times a power of 10.
 func linearSteps(lo, hi float64) (values []float64) {
 	least := (hi - lo) / 8
+	if max(-lo, hi) >= 1e5 { // labels of six digits would run into each other
+		least = (hi - lo) / 6
+	}
 	unit := math.Pow(10, math.Floor(math.Log10(least)))
 	step := 10 * unit
 	for _, m := range []float64{5, 2, 1} {
