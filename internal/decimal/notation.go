@@ -53,6 +53,7 @@ func (n Notation) Parse(cell []byte) (float64, error) {
 		return 0, whyNoNumber(cell)
 	}
 	cell = tidySigns(cell)
+	// The cell is read under both marks. It is sure if one alone makes a number of it.
 	byPoint, byComma := readWithMark(cell, '.'), readWithMark(cell, ',')
 	switch {
 	case !byPoint.ok && !byComma.ok:
@@ -143,6 +144,7 @@ func IsMissing(cell []byte) bool {
 	})
 }
 
+// whyNoNumber tells a missing value and an infinite one from text, as each has its own remedy.
 func whyNoNumber(cell []byte) error {
 	if IsMissing(cell) {
 		return ErrMissing

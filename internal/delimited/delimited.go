@@ -214,8 +214,8 @@ func isRule(cells []Cell) bool {
 	return true
 }
 
-// WholeRecords returns the length of the whole records that start text. Only the lines that
-// hold a quote need a look.
+// WholeRecords returns the length of the whole records that start text. It runs on one worker,
+// so it cuts only the lines that might leave a quote open.
 func (d *Dialect) WholeRecords(text []byte) int {
 	text = text[:input.WholeLines(text)]
 	var r Record
@@ -225,11 +225,21 @@ func (d *Dialect) WholeRecords(text []byte) int {
 			return len(text)
 		}
 		at += input.WholeLines(text[at : at+k])
-		d.Read(text[at:], &r)
+		r.Length = LineLength(text[at:])
+		if d.mightStayOpen(text[at : at+r.Length]) {
+			d.Read(text[at:], &r)
+		}
 		if r.Length == 0 {
 			return at
 		}
 	}
+}
+
+// mightStayOpen reports whether the last quote of a line could open a cell or be an escaped one.
+// Any other closes its cell or is plain text.
+func (d *Dialect) mightStayOpen(line []byte) bool {
+	last := bytes.LastIndexByte(line, '"')
+	return last == 0 || line[last-1] == d.Delimiter || strings.IndexByte("\"\\ \t", line[last-1]) >= 0
 }
 
 // SkipRows passes over at most n rows. It returns the bytes and the rows passed.

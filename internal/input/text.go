@@ -132,6 +132,7 @@ func (t *Text) next(buf *[]byte) (Chunk, error) {
 	if end == 0 {
 		return Chunk{}, err
 	}
+	// The start of a record that is not whole yet waits for the next chunk.
 	t.pending = append(t.pending[:0], all[end:]...)
 	c := Chunk{Text: all[:end], Line: t.line, Unterminated: t.CutShort()}
 	c.Lines = CountLines(c.Text)
@@ -193,6 +194,7 @@ func (t *Text) fill(buf []byte, n int) []byte {
 // dropCRs rewrites CR and CRLF as LF in place, and returns the new length.
 func (t *Text) dropCRs(text []byte) (n int) {
 	for rest := text; len(rest) > 0; {
+		// The two bytes of a CRLF may arrive in different reads.
 		if t.afterCR && rest[0] == '\n' {
 			rest = rest[1:]
 			t.used++

@@ -74,6 +74,7 @@ func readAs[T element, S stored](ctx context.Context, a *array) ([]T, error) {
 	if file.Size() < size {
 		return nil, errs.Damagedf("the array needs %d bytes and the file has %d", size, file.Size())
 	}
+	// The file bears the header out, so the whole result can be allocated.
 	out := memory.Make[T](a.count)
 	ctx, workers := parallel.Pin(ctx)
 	buffers := make([][]S, workers)
@@ -84,6 +85,7 @@ func readAs[T element, S stored](ctx context.Context, a *array) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Arrays may follow one another in a file, so r is left after this one.
 	_, err = a.r.(io.Seeker).Seek(size, io.SeekCurrent)
 	return out, err
 }
@@ -141,6 +143,7 @@ func readBlock[T element, S stored](a *array, r io.Reader, dst []T, from int, bu
 	for k, v := range src {
 		dst[k] = T(v)
 	}
+	// Only integers of 64 bits can have been rounded.
 	if a.size < 8 || a.kind == 'f' {
 		return nil
 	}

@@ -19,6 +19,16 @@ import (
 	"github.com/highdim-go/highdim/internal/table"
 )
 
+// A Matrix Market file is a banner, comments, a line of sizes and a line for each entry:
+//
+//	%%MatrixMarket matrix coordinate real symmetric
+//	% rows, columns and entries; then row, column and value, with ids from 1
+//	3 3 1
+//	2 1 0.5
+//
+// The array format has two sizes and no ids. The sizes are only a claim, so nothing is allocated
+// for them until the entries have arrived.
+
 // maxHeadLine is how much of the banner and of the line of sizes is looked at.
 const maxHeadLine = 1024
 
@@ -88,6 +98,7 @@ func (m *market) readBanner() error {
 	}
 	words := strings.Fields(strings.ToLower(string(line)))
 	isMarket := strings.TrimLeft(words[0], "%") == "matrixmarket"
+	// A banner that the end of the file cuts off is damage, whatever it would have said.
 	if isMarket && m.text.CutShort() {
 		return errNoSizes
 	}
@@ -109,6 +120,7 @@ func (m *market) readBanner() error {
 	return nil
 }
 
+// readSizes reads the line of sizes, below any comments.
 func (m *market) readSizes() error {
 	line, err := m.nextLine()
 	for err == nil && line[0] == '%' {
@@ -139,6 +151,7 @@ func (m *market) readSizes() error {
 		}
 		*sizes[k] = int(v)
 	}
+	// The second size may have lost its last digits.
 	if m.mirror != 0 && m.rows != m.cols && m.text.CutShort() {
 		return errNoSizes
 	}
@@ -181,6 +194,7 @@ func (m *market) each(
 	return err
 }
 
+// readEntries reads the coordinate format. Of a symmetric matrix it lists one triangle.
 func (m *market) readEntries(ctx context.Context, shape Shape) (mat.Matrix, error) {
 	// The entries that justify the rows are counted before any row is allocated.
 	shape, err := shape.covering(m.rows, m.cols, m.entries)
@@ -232,6 +246,7 @@ func (m *market) readArray(ctx context.Context) (mat.Matrix, error) {
 		return nil, err
 	}
 	if m.mirror != 0 {
+		// A triangle has n(n+1)/2 values with its diagonal, and n(n−1)/2 without.
 		m.entries = m.rows * (m.rows + int(m.mirror)) / 2
 	}
 	var list input.List[float64]
@@ -246,6 +261,7 @@ func (m *market) readArray(ctx context.Context) (mat.Matrix, error) {
 	if m.mirror != 0 {
 		return fromTriangle(m.rows, list.Take(), m.mirror), nil
 	}
+	// Values listed by column are the transpose listed by row.
 	columns := matrix.General(m.cols, m.rows, list.Take())
 	x, err := columns.Transpose(ctx)
 	if err != nil {

@@ -63,11 +63,13 @@ func ReadNPY(ctx context.Context, r io.Reader) (mat.Matrix, error) {
 	} else {
 		m.Val, err = readValues[float64](ctx, a)
 	}
+	// Values in Fortran order are the transpose in C's.
 	if err == nil && a.copies() > 1 {
 		m.Rows, m.Cols = m.Cols, m.Rows
 		m.Stride = m.Cols
 		m, err = m.Transpose(ctx)
 	}
+	// The blocks were tested as they came. This second pass only names the place.
 	if err == nil && a.suspect.Load() {
 		err = m.CheckFinite(ctx, "the array")
 	}
@@ -99,6 +101,7 @@ func (a *array) copies() int {
 	return 1
 }
 
+// openArray reads the header, and leaves r at the values. known is as in array.
 func openArray(r io.Reader, known int64) (*array, error) {
 	header, err := readNPYHeader(r)
 	if err != nil {
@@ -117,6 +120,7 @@ func openArray(r io.Reader, known int64) (*array, error) {
 	a := &array{r: r, known: known, kind: dtype[2][0], fortran: order[1] == "True"}
 	a.size, _ = strconv.Atoi(dtype[3]) // an object has no size
 	a.swapped = dtype[1] == ">" && !bigEndian || dtype[1] == "<" && bigEndian
+	// The product is a float, which cannot overflow.
 	count := 1.0
 	notDigit := func(c rune) bool { return c < '0' || c > '9' }
 	for field := range strings.FieldsFuncSeq(shape[1], notDigit) {

@@ -17,6 +17,9 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
+// An .npz file is a zip archive of .npy arrays. save_npz writes format.npy, shape.npy, data.npy
+// and the format's indices. This file reads the arrays, and scipy.go makes a matrix of them.
+
 // npzIndexes names the arrays that each of SciPy's formats has besides its data.
 var npzIndexes = map[string][]string{
 	"csr": {"indices", "indptr"},
@@ -78,6 +81,7 @@ func (z *npz) open(ctx context.Context, r io.Reader) (err error) {
 	return nil
 }
 
+// find returns the position of the named array in the archive, or -1.
 func (z *npz) find(name string) int {
 	return slices.IndexFunc(z.archive.File, func(f *zip.File) bool { return f.Name == name+".npy" })
 }
@@ -188,6 +192,7 @@ func (z *npz) readHead(ctx context.Context) error {
 // readArrays decompresses the data and the indices side by side, once all are paid for.
 func (z *npz) readArrays(ctx context.Context) error {
 	names := npzIndexes[z.format]
+	// SciPy may store coo's indices as one array, with a row for each dimension.
 	hasCoords := z.format == "coo" && z.find("coords") >= 0
 	if hasCoords {
 		names = []string{"coords"}
@@ -216,6 +221,7 @@ func (z *npz) readArrays(ctx context.Context) error {
 	case err != nil:
 		return err
 	case hasCoords && z.vector:
+		// A vector has only columns, all in row 0.
 		z.index = [2][]int{make([]int, len(coords)), coords}
 		return z.budget.Spend(len(coords), 8)
 	case hasCoords:

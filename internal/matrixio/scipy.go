@@ -70,6 +70,7 @@ func (s *scipyMatrix) asStored(ctx context.Context, cols int) (*sparse.CSR, erro
 func (s *scipyMatrix) converted(
 	ctx context.Context, shape Shape, budget *input.Budget,
 ) (*sparse.CSR, error) {
+	// Compressed formats give one index outright, and the other is the range that holds the entry.
 	var e Entries
 	var err error
 	switch s.format {
@@ -96,6 +97,7 @@ func (s *scipyMatrix) converted(
 	return e.build(ctx, shape, budget, true)
 }
 
+// misfit is the error for arrays that do not belong together.
 func (s *scipyMatrix) misfit() error {
 	return errs.Damagedf("the indices do not fit %d values in a %d × %d matrix",
 		len(s.data), s.rows, s.cols)
@@ -152,6 +154,7 @@ func (s *scipyMatrix) addBlocks(e *Entries, budget *input.Budget) error {
 	}
 	e.grow(len(s.data))
 	for k, v := range s.data {
+		// data has the shape (blocks, height, width). Zeros only fill a block, and are not entries.
 		block := k / width / height
 		if v != 0 {
 			e.Add(blockRows[block]*height+k/width%height, blockCols[block]*width+k%width, v)
@@ -173,6 +176,7 @@ func (s *scipyMatrix) addDiagonals(e *Entries, budget *input.Budget) error {
 	for k, v := range s.data {
 		j := k % s.dataShape[1]
 		i := j - offsets[k/s.dataShape[1]]
+		// The ends of a diagonal that lie outside the matrix are padding.
 		if v != 0 && i >= 0 && i < s.rows && j < s.cols {
 			e.Add(i, j, v)
 		}

@@ -16,6 +16,10 @@ import (
 	"github.com/highdim-go/highdim/internal/input"
 )
 
+// An svmlight file has a line for each row: "label qid:7 id:value id:value # comment". Whether
+// ids count from 0 or 1 shows only once all are read, so they are gathered as written and shifted
+// at the end.
+
 // SVMLight has the fields of dataset.SVMLight, which documents them.
 type SVMLight struct {
 	X       *sparse.CSR
@@ -84,6 +88,7 @@ type examples struct {
 	queries               []int64
 }
 
+// parse overwrites e with the rows of a chunk, and keeps its buffers.
 func (e *examples) parse(c input.Chunk) error {
 	*e = examples{
 		summary: emptySummary, ids: e.ids[:0], values: e.values[:0], labels: e.labels[:0],
@@ -153,6 +158,7 @@ func (e *examples) parseLine(text []byte, i, line int) (end int, err error) {
 // parseLabels reads the labels at text[i:], if there are any, and returns the next field's start.
 func (e *examples) parseLabels(text []byte, i, line int) (next int, err error) {
 	list := field(text, i)
+	// With several labels allowed, a row may have none and start with a feature.
 	if bytes.IndexByte(list, ':') >= 0 {
 		e.labelCounts = append(e.labelCounts, 0)
 		return i, nil
@@ -207,6 +213,7 @@ type exampleList struct {
 	queries                    input.List[int64]
 }
 
+// add appends the rows of a chunk.
 func (l *exampleList) add(part *examples, c input.Chunk) error {
 	l.merge(part.summary)
 	b := &l.budget
@@ -220,6 +227,7 @@ func (l *exampleList) add(part *examples, c input.Chunk) error {
 		l.queries.Append(b, part.queries...))
 }
 
+// finish checks what needs the whole file, and makes the matrix.
 func (l *exampleList) finish(ctx context.Context, shape Shape, firstID int) (*SVMLight, error) {
 	if firstID < 0 {
 		firstID = min(1, l.lowest.id)
@@ -231,6 +239,7 @@ func (l *exampleList) finish(ctx context.Context, shape Shape, firstID int) (*SV
 	case shape.Rows >= 0 && shape.Rows != rows:
 		return nil, errs.Inputf("the file has %d rows, not the %d given", rows, shape.Rows)
 	}
+	// If the extreme ids are in range, all are.
 	allowed := idRange{first: firstID, count: shape.Cols}
 	for _, at := range []idAt{l.lowest, l.highest} {
 		if _, ok := allowed.index(float64(at.id)); !ok && at.line > 0 {
@@ -272,6 +281,7 @@ func (l *exampleList) splitLabels(out *SVMLight) error {
 	out.Y = nil
 	out.Labels = make([][]float64, len(counts))
 	for i, n := range counts {
+		// The rows share one array. Their capacity is cut, so that appending to one spares the next.
 		out.Labels[i], rest = rest[:n:n], rest[n:]
 	}
 	return nil

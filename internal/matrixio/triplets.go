@@ -25,6 +25,7 @@ func ReadTriplets(
 	shaped := shape.Rows >= 0 && shape.Cols >= 0
 	text, err := table.OpenNumbers(r, opts, 3, "row, column and value")
 	switch {
+	// With its shape given, an empty text is a matrix of zeros.
 	case shaped && errors.Is(err, table.ErrNoText):
 		return new(Entries).CSR(shape)
 	case err != nil:
@@ -71,6 +72,7 @@ type idRange struct {
 func (r idRange) index(id float64) (position int, ok bool) {
 	i := int(id)
 	whole := id <= maxID && float64(i) == id
+	// As a uint, a negative count is above every position.
 	return i - r.first, whole && i >= r.first && uint(i-r.first) < uint(r.count)
 }
 
@@ -100,6 +102,7 @@ type entryList struct {
 	values input.List[float64]
 }
 
+// add checks the ids of a batch, and appends its entries.
 func (l *entryList) add(batch table.Batch) error {
 	l.budget.Done = batch.Done
 	is, iErr := l.is.Extend(&l.budget, len(batch.Lines))

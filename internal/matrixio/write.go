@@ -142,6 +142,7 @@ func toWrite(ctx context.Context, w io.Writer, x mat.Matrix) (matrix.Stored, err
 	return m, m.CheckFinite(ctx, "x")
 }
 
+// writeAll guards against a writer that takes part of the data and reports no error.
 func writeAll(w io.Writer, data []byte) error {
 	n, err := w.Write(data)
 	if err == nil && n < len(data) {
