@@ -15,7 +15,7 @@ import (
 )
 
 // blockBytes are read at a time, and are converted and checked while they are in the cache.
-// The dataset/npy comparison sets it.
+// Tune with BenchmarkMatrixFiles in dataset.
 const blockBytes = 1 << 17
 
 // element is a type that arrays are read into.

@@ -18,7 +18,7 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// The values that go into one write. The dataset/write comparison sets both.
+// The values that go into one write. Tune with BenchmarkMatrixFiles in dataset.
 const (
 	binaryBlock = 1 << 19
 	textBlock   = 1 << 14
