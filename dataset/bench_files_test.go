@@ -6,16 +6,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/dataset"
 	"github.com/highdim-go/highdim/internal/testkit"
 )
 
 func BenchmarkMatrixFiles(b *testing.B) {
-	x := mat.NewDense(32_768, 91, nil)
-	rng := testkit.Rand(1)
-	x.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() }, x)
+	x := testkit.Gaussian(testkit.Rand(1), 32_768, 91)
 	var npy bytes.Buffer
 	require.NoError(b, dataset.WriteNPY(b.Context(), &npy, x))
 
