@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"io"
 
@@ -12,39 +11,44 @@ import (
 
 // indexedFile is the lines of a file as the rows of an exact index.
 type indexedFile struct {
-	lines      []line
 	vectorizer *dataset.Vectorizer
 	index      *nn.Index
 }
 
-func indexFile(ctx context.Context, c *config, name string) (*indexedFile, error) {
-	lines, err := readLines(name)
-	if err != nil {
-		return nil, err
-	}
+// indexLines indexes lines under the chosen measure. For the Jaccard similarity their terms are
+// the shingles that MinHash takes, so both methods give a pair the same score.
+func indexLines(ctx context.Context, c *config, lines []line) (*indexedFile, error) {
 	// Terms count once, or two unrelated lines that repeat one phrase would match.
 	opts := []dataset.Option{dataset.WithoutAccents(), dataset.WithBinary()}
 	if c.words {
-		n := cmp.Or(c.gram, 1)
-		opts = append(opts, dataset.WithWordGrams(n, n), dataset.WithSingleLetters())
+		opts = append(opts, dataset.WithWordGrams(c.gram, c.gram), dataset.WithSingleLetters())
 	} else {
-		n := cmp.Or(c.gram, 3)
-		opts = append(opts, dataset.WithCharGrams(n, n), dataset.WithPadding())
+		opts = append(opts, dataset.WithCharGrams(c.gram, c.gram), dataset.WithPadding())
+	}
+	var metric similarity.Metric = similarity.Cosine{}
+	if c.measure == jaccard {
+		metric = similarity.Jaccard{}
+		opts = append(opts, dataset.WithCounts())
 	}
 	vectorizer, x, err := dataset.FitVectorizer(ctx, textsOf(lines), opts...)
 	if err != nil {
 		return nil, err
 	}
-	index, err := nn.NewIndex(ctx, similarity.Cosine{}, x)
+	index, err := nn.NewIndex(ctx, metric, x)
 	if err != nil {
 		return nil, err
 	}
-	return &indexedFile{lines, vectorizer, index}, nil
+	return &indexedFile{vectorizer, index}, nil
 }
 
 // groupExactly reports the groups of one file that fits in memory.
 func groupExactly(ctx context.Context, c *config, stdout io.Writer) error {
-	file, err := indexFile(ctx, c, c.files[0])
+	lines, err := readLines(c.files[0])
+	if err != nil {
+		return err
+	}
+	c.chooseMeasure(areDocuments(lines)) // a pipe could not be sampled before
+	file, err := indexLines(ctx, c, lines)
 	if err != nil {
 		return err
 	}
@@ -57,10 +61,9 @@ func groupExactly(ctx context.Context, c *config, stdout io.Writer) error {
 		return err
 	}
 	return writeGroups(stdout, c, grouping{
-		groups:  groups,
-		rows:    len(file.lines),
-		measure: "cosine",
-		line:    func(row int) (line, error) { return file.lines[row], nil },
+		groups: groups,
+		rows:   len(lines),
+		line:   func(row int) (line, error) { return lines[row], nil },
 	})
 }
 
@@ -70,7 +73,12 @@ func matchFiles(ctx context.Context, c *config, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	other, err := indexFile(ctx, c, c.files[1])
+	otherLines, err := readLines(c.files[1])
+	if err != nil {
+		return err
+	}
+	c.chooseMeasure(false)
+	other, err := indexLines(ctx, c, otherLines)
 	if err != nil {
 		return err
 	}
@@ -82,5 +90,5 @@ func matchFiles(ctx context.Context, c *config, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return writeMatches(stdout, c, lines, other.lines, matches)
+	return writeMatches(stdout, c, lines, otherLines, matches)
 }

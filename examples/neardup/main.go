@@ -8,18 +8,22 @@
 //
 // Every line of a group is within the threshold of the group's first line. Case, accents and
 // punctuation do not count. Files are UTF-8, or UTF-16 with a byte-order mark, and may be
-// gzipped. There are two methods, and the report's last line names the one that was used.
+// gzipped.
 //
-// The exact method (exact.go) holds the lines in memory. It compares the sets of their
-// character 3-grams by cosine, with rare 3-grams weighing more, and misses nothing at or above
-// the threshold.
+// The measure of similarity follows the kind of line, never the size of the file, and the
+// report's last line names it:
 //
-// The MinHash method (minhash.go) takes over for one file of 16 MB or more, or of 256 MB if
-// its lines are short. It compares the sets of their word 3-grams (character 3-grams for short
-// lines) by Jaccard similarity. Every match is checked exactly. A pair at the threshold is found
-// 99 times in 100, and a closer one more surely; see lsh.BucketLeaders for pairs that are mostly
-// boilerplate. It reads the file twice, and holds about 100 bytes a line besides the 3-grams of
-// the lines that wait to be compared with a later one.
+//   - Short lines, such as names, and the lines of two files: the cosine of their sets of
+//     character 3-grams, with rare ones weighing more.
+//   - Documents, which average 200 bytes or more at the start of the file: the Jaccard
+//     similarity of their sets of word 3-grams.
+//
+// The size decides only the method. The exact one (exact.go) holds the lines in memory and misses
+// nothing. From 16 MB on, MinHash (minhash.go) takes over for the Jaccard similarity, and checks
+// every match exactly. It finds a pair at the threshold 99 times in 100, and a closer one more
+// surely; see lsh.BucketLeaders for pairs that share little but boilerplate. It reads the file
+// twice, and holds about 100 bytes a line besides the 3-grams of the lines that wait to be
+// compared with a later one.
 package main
 
 import (
@@ -49,8 +53,9 @@ func main() {
 type config struct {
 	threshold float64
 	k         int
-	gram      int // words or characters in a term; 0 for the method's default
-	method    string
+	gram      int    // words or characters in a term; 0 until chosen
+	measure   string // cosine, jaccard, or auto until chosen
+	method    string // exact, minhash or auto
 	words     bool
 	chain     bool
 	csv       bool
@@ -65,8 +70,9 @@ func parseFlags(args []string, stderr io.Writer) (*config, error) {
 		"least similarity that counts, up to 1 (default 0.8 for one file, 0.3 for two)")
 	flags.IntVar(&c.k, "k", 1, "matches to list for each line, given two files")
 	flags.IntVar(&c.gram, "gram", 0,
-		"characters or words in a term (default 3, or 1 for the exact method's -words)")
-	flags.StringVar(&c.method, "method", "auto", "exact, minhash, or auto to choose by file size")
+		"characters or words in a term (default 3, or 1 for the cosine of -words)")
+	flags.StringVar(&c.measure, "measure", auto, "cosine, jaccard, or auto to go by line length")
+	flags.StringVar(&c.method, "method", auto, "exact, minhash, or auto to go by file size")
 	flags.BoolVar(&c.words, "words", false, "compare words, not characters; faster on long lines")
 	flags.BoolVar(&c.chain, "chain", false, "also group lines that match only through others")
 	flags.BoolVar(&c.csv, "csv", false, "write CSV")
@@ -99,10 +105,14 @@ func parseFlags(args []string, stderr io.Writer) (*config, error) {
 		return nil, errors.New("-k must be at least 1")
 	case c.gram < 0 || c.gram > 32:
 		return nil, errors.New("-gram must be from 1 to 32")
-	case !slices.Contains([]string{"auto", "exact", "minhash"}, c.method):
+	case !slices.Contains([]string{auto, cosine, jaccard}, c.measure):
+		return nil, errors.New("-measure must be auto, cosine or jaccard")
+	case !slices.Contains([]string{auto, exact, minHash}, c.method):
 		return nil, errors.New("-method must be auto, exact or minhash")
-	case twoFiles && c.method == "minhash":
-		return nil, errors.New("-method minhash takes one file")
+	case twoFiles && (c.method == minHash || c.measure == jaccard):
+		return nil, errors.New("-method minhash or -measure jaccard takes one file")
+	case c.method == minHash && c.measure == cosine:
+		return nil, errors.New("-method minhash needs -measure jaccard")
 	}
 	return &c, nil
 }
@@ -115,54 +125,24 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if len(c.files) == 2 {
 		return matchFiles(ctx, c, stdout)
 	}
-	if c.method == "exact" {
-		return groupExactly(ctx, c, stdout)
-	}
-	shape, err := inspect(c.files[0])
-	switch {
-	case err != nil:
+	info, err := os.Stat(c.files[0])
+	if err != nil {
 		return err
-	case c.method == "auto" && !shape.large():
-		return groupExactly(ctx, c, stdout)
-	case !shape.regular:
+	}
+	if c.method == minHash && !info.Mode().IsRegular() {
 		return errors.New("-method minhash reads its file twice, so it cannot take a pipe")
 	}
-	return groupByMinHash(ctx, c, shape, stdout)
-}
-
-// fileShape is what the choice of method depends on.
-type fileShape struct {
-	regular   bool // it can be read again; if not, the rest is unknown
-	bytes     int64
-	longLines bool // like documents, and not like names
-}
-
-// large reports whether the exact method would take too long or too much memory. Long lines
-// come to that sooner, as nearly every pair of them shares some 3-grams.
-func (s fileShape) large() bool {
-	return s.bytes >= 256<<20 || s.longLines && s.bytes >= 16<<20
-}
-
-// inspect judges a file by its size and its first lines.
-func inspect(name string) (fileShape, error) {
-	const sampleLines, longLine = 10_000, 200
-	info, err := os.Stat(name)
-	if err != nil || !info.Mode().IsRegular() {
-		return fileShape{}, err
-	}
-	count := 0
-	size := 0
-	for lines, err := range readBlocks(name) {
+	if info.Mode().IsRegular() {
+		sample, err := readSample(c.files[0])
 		if err != nil {
-			return fileShape{}, err
+			return err
 		}
-		for _, l := range lines {
-			count++
-			size += len(l.text)
-		}
-		if size >= sampleLines*longLine || count >= sampleLines {
-			break
+		if err := c.chooseMethod(areDocuments(sample), info.Size()); err != nil {
+			return err
 		}
 	}
-	return fileShape{regular: true, bytes: info.Size(), longLines: size >= count*longLine}, nil
+	if c.method == minHash {
+		return groupByMinHash(ctx, c, stdout)
+	}
+	return groupExactly(ctx, c, stdout)
 }

@@ -34,6 +34,7 @@ func TestGroupsKeepTheFilesLineNumbers(t *testing.T) {
 	const groups = "1: Apple, Inc.\n5: apple inc\n\n3: Café Zoë\n6: CAFE  ZOE\n\n"
 	for flags, measure := range map[string]string{
 		"":                       "cosine",
+		"-measure jaccard":       "character 3-gram Jaccard",
 		"-method minhash":        "character 3-gram Jaccard",
 		"-method minhash -words": "word 3-gram Jaccard",
 	} {
@@ -113,15 +114,43 @@ func TestMinHashFindsCopiesBehindASharedHeader(t *testing.T) {
 	assert.Equal(t, want, got)
 }
 
-func TestTheMethodFollowsTheFilesShape(t *testing.T) {
-	for text, long := range map[string]bool{"a name\n": false, strings.Repeat("word ", 50): true} {
-		path := filepath.Join(t.TempDir(), "lines.txt")
-		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-		shape, err := inspect(path)
+func TestSizeDecidesTheMethodButNotTheMeasure(t *testing.T) {
+	for _, c := range []struct {
+		documents       bool
+		bytes           int64
+		measure, method string
+	}{
+		{false, 100, "cosine", auto},
+		{false, 100 << 20, "cosine", auto},
+		{true, 1000, "word 3-gram Jaccard", auto},
+		{true, 100 << 20, "word 3-gram Jaccard", minHash},
+	} {
+		flags, err := parseFlags([]string{"file"}, io.Discard)
 		require.NoError(t, err)
-		assert.False(t, shape.large())
-		shape.bytes = 100 << 20
-		assert.Equal(t, long, shape.large())
+		require.NoError(t, flags.chooseMethod(c.documents, c.bytes))
+		assert.Equal(t, c.measure, flags.measureName())
+		assert.Equal(t, c.method, flags.method)
+	}
+	flags, err := parseFlags([]string{"file"}, io.Discard)
+	require.NoError(t, err)
+	assert.ErrorContains(t, flags.chooseMethod(false, 1<<30), "-measure jaccard")
+}
+
+// Of 40 word 3-grams, the second line changes one and the third five: 39/41 and 35/45.
+func TestBothMethodsScoreDocumentsAlike(t *testing.T) {
+	var words []string
+	for k := range 42 {
+		words = append(words, fmt.Sprint("word", k))
+	}
+	text := strings.Join(words, " ") + "\n" +
+		strings.Join(words[:41], " ") + " a\n" +
+		strings.Join(words[:37], " ") + " a b c d e\n"
+	for _, method := range []string{auto, exact, minHash} {
+		for threshold, want := range map[string]string{"0.78": "2 of 3", "0.77": "3 of 3"} {
+			out, err := neardup(t, "-method "+method+" -threshold "+threshold, text)
+			require.NoError(t, err)
+			assert.Contains(t, out, "word 3-gram Jaccard "+threshold+" or more: 1, holding "+want)
+		}
 	}
 }
 
@@ -152,7 +181,7 @@ func TestEmptyFilesAndBadInput(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, out, "0 of 0")
 
-		// The bad line lies past the start that inspect reads.
+		// The bad line lies past the start that readSample reads.
 		_, err = neardup(t, flags, strings.Repeat("fine\n", 60_000)+"M\xfcller\n")
 		assert.ErrorContains(t, err, "line 60001 is not UTF-8")
 	}
@@ -161,6 +190,7 @@ func TestEmptyFilesAndBadInput(t *testing.T) {
 		"-threshold 80": "at most 1",
 		"-k 0":          "at least 1",
 		"-gram 33":      "1 to 32",
+		"-measure dice": "auto, cosine or jaccard",
 		"-method fast":  "auto, exact or minhash",
 	} {
 		_, err = neardup(t, flags, "")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,12 +15,14 @@ import (
 const (
 	recall = 0.99 // of the pairs at the threshold
 	seed   = 1
+
+	leastHashedThreshold = 0.1 // lsh.NewBands refuses lower ones
 )
 
 // groupByMinHash reports the groups of a file that need not fit in memory. The first pass keeps
 // only the band keys of each line. The second checks the pairs of lines that share one.
-func groupByMinHash(ctx context.Context, c *config, shape fileShape, stdout io.Writer) (err error) {
-	shingler := lsh.Shingler{Size: cmp.Or(c.gram, 3), Chars: !c.words && !shape.longLines}
+func groupByMinHash(ctx context.Context, c *config, stdout io.Writer) (err error) {
+	shingler := lsh.Shingler{Size: c.gram, Chars: !c.words}
 	candidates, err := findCandidates(ctx, c, shingler)
 	if err != nil {
 		return err
@@ -45,15 +46,10 @@ func groupByMinHash(ctx context.Context, c *config, shape fileShape, stdout io.W
 	if err != nil {
 		return err
 	}
-	unit := "word"
-	if shingler.Chars {
-		unit = "character"
-	}
 	return writeGroups(stdout, c, grouping{
-		groups:  groups,
-		rows:    candidates.Len(),
-		measure: fmt.Sprintf("%s %d-gram Jaccard", unit, shingler.Size),
-		line:    texts.get,
+		groups: groups,
+		rows:   candidates.Len(),
+		line:   texts.get,
 	})
 }
 

@@ -15,10 +15,9 @@ import (
 
 // grouping is the outcome of either method.
 type grouping struct {
-	groups  [][]int // of rows, the lines that are not blank
-	rows    int
-	measure string // the name of the similarity
-	line    func(row int) (line, error)
+	groups [][]int // of rows, the lines that are not blank
+	rows   int
+	line   func(row int) (line, error)
 }
 
 func writeGroups(w io.Writer, c *config, g grouping) error {
@@ -41,7 +40,7 @@ func writeGroups(w io.Writer, c *config, g grouping) error {
 		grouped += len(group)
 	}
 	out.printf("Groups at %s %v or more: %d, holding %d of %d lines.\n",
-		g.measure, c.threshold, len(g.groups), grouped, g.rows)
+		c.measureName(), c.threshold, len(g.groups), grouped, g.rows)
 	return out.flush()
 }
 
