@@ -18,8 +18,11 @@ import (
 //
 //	1 − (1 − J^r)^b.
 //
+// One more key is the hash of all the items, so that copies of a text have a bucket to
+// themselves even if boilerplate decides all their bands.
+//
 // Make one with [NewBands]. It is safe for concurrent use, and its keys depend on nothing but
-// the settings and the set.
+// the settings and the items.
 type Bands struct {
 	bands, rows int
 	key         random.Key // scrambles the items
@@ -77,8 +80,7 @@ func NewBands(threshold, recall float64, seed uint64) (*Bands, error) {
 	return b, nil
 }
 
-// Dims returns the number of bands, which is the number of keys of a set, and the number of
-// MinHash values in each.
+// Dims returns the number of bands and the number of MinHash values in each.
 func (b *Bands) Dims() (bands, rows int) {
 	if b == nil {
 		return 0, 0
@@ -86,9 +88,10 @@ func (b *Bands) Dims() (bands, rows int) {
 	return b.bands, b.rows
 }
 
-// AppendKeys appends the key of each band of a set to dst. The items may repeat, and may be
-// any numbers: shingles from a [Shingler], or IDs. Keys of different bands differ, so they can
-// share one table. The empty set is similar to nothing, and gets no keys.
+// AppendKeys appends to dst the key of each band of a set, and then that of all its items. The
+// items may be any numbers: shingles from a [Shingler], or IDs. They may repeat, which only the
+// last key notices. Keys of different bands differ, so they can share one table. The empty set
+// is similar to nothing, and gets no keys.
 func (b *Bands) AppendKeys(dst []uint64, items []uint32) ([]uint64, error) {
 	if b == nil || b.bands == 0 {
 		return dst, errs.Inputf("the bands were not made by NewBands")
@@ -97,7 +100,7 @@ func (b *Bands) AppendKeys(dst []uint64, items []uint32) ([]uint64, error) {
 		return dst, nil
 	}
 	var room [hashBudget]uint32
-	values := b.minHash(room[:0], items)
+	values, sum := b.minHash(room[:0], items)
 	for band := range b.bands {
 		key := b.key.Uint64(uint64(band))
 		for _, value := range values[band*b.rows:][:b.rows] {
@@ -105,11 +108,12 @@ func (b *Bands) AppendKeys(dst []uint64, items []uint32) ([]uint64, error) {
 		}
 		dst = append(dst, kernel.Mix(key))
 	}
-	return dst, nil
+	return append(dst, kernel.Mix(sum)), nil
 }
 
-// minHash appends the MinHash values of a set to the empty slice values.
-func (b *Bands) minHash(values, items []uint32) []uint32 {
+// minHash appends the MinHash values of a set to the empty slice values. It also returns the
+// sum of the items' hashes.
+func (b *Bands) minHash(values, items []uint32) (_ []uint32, sum uint64) {
 	const block = kernel.MinHashBlock
 	for range b.factors {
 		values = append(values, math.MaxUint32)
@@ -120,7 +124,9 @@ func (b *Bands) minHash(values, items []uint32) []uint32 {
 		// are not. Odd ones cannot give the product 0 under every factor.
 		scrambled := room[:min(len(room), len(items))]
 		for k, item := range items[:len(scrambled)] {
-			scrambled[k] = uint32(b.key.Uint64(uint64(item))) | 1
+			hash := b.key.Uint64(uint64(item))
+			scrambled[k] = uint32(hash) | 1
+			sum += hash
 		}
 		for j := 0; j < len(values); j += block {
 			least := (*[block]uint32)(values[j:])
@@ -128,5 +134,5 @@ func (b *Bands) minHash(values, items []uint32) []uint32 {
 		}
 		items = items[len(scrambled):]
 	}
-	return values
+	return values, sum
 }

@@ -60,7 +60,7 @@ func TestKeysCollideAsTheFormulaSays(t *testing.T) {
 		for seed := range uint64(seeds) {
 			keysA, keysB := bandKeys(t, 0.8, 0.99, seed, a), bandKeys(t, 0.8, 0.99, seed, b)
 			before := bandHits
-			for band, key := range keysA {
+			for band, key := range keysA[:len(keysA)-1] {
 				if key == keysB[band] {
 					bandHits++
 				}
@@ -83,7 +83,8 @@ func TestShinglesAndKeysStayTheSame(t *testing.T) {
 	require.NoError(t, err)
 	chars, err := lsh.Shingler{Chars: true}.Append(nil, "Zoë")
 	require.NoError(t, err)
-	const pinned = "[b9f498f2 672d4cf0] [abe08be1 2d1a7cbd 7d629b33] [730931cb79a0e9ea]"
+	const pinned = "[b9f498f2 672d4cf0] [abe08be1 2d1a7cbd 7d629b33] " +
+		"[730931cb79a0e9ea 10e24ca45e3e6f6c]"
 	assert.Equal(t, pinned, fmt.Sprintf("%x %x %x", words, chars, bandKeys(t, 0.99, 0.5, 1, words)))
 }
 
@@ -174,26 +175,36 @@ func TestCandidatesAreTheLeadersOfSharedBuckets(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, len(rows), c.Len())
 
-	buckets := map[[2]uint64][]int{}
-	lastUse := slices.Repeat([]int{-1}, len(rows))
+	buckets := map[[2]uint64][]int{} // all their rows
 	for i, keys := range rows {
-		var want []int
 		for band, key := range keys {
 			name := [2]uint64{uint64(band), key}
-			want = append(want, buckets[name]...)
-			if len(buckets[name]) < lsh.BucketLeaders {
-				buckets[name] = append(buckets[name], i)
+			buckets[name] = append(buckets[name], i)
+		}
+	}
+	leaders := map[[2]uint64][]int{}
+	for i, keys := range rows {
+		leads := rng.IntN(4) > 0
+		var want []int
+		sharesKey := false
+		lastUse := -1
+		for band, key := range keys {
+			name := [2]uint64{uint64(band), key}
+			want = append(want, leaders[name]...)
+			sharesKey = sharesKey || len(buckets[name]) > 1
+			last := slices.Max(buckets[name])
+			if leads && i < last && len(leaders[name]) < lsh.BucketLeaders {
+				leaders[name] = append(leaders[name], i)
+				lastUse = max(lastUse, last)
 			}
 		}
-		for _, earlier := range want {
-			lastUse[earlier] = i
-			lastUse[i] = i
-		}
 		slices.Sort(want)
-		require.Equal(t, slices.Compact(want), c.AppendEarlier(nil, i))
-	}
-	for i, want := range lastUse {
-		require.Equal(t, want, c.LastUse(i))
+		require.Equal(t, slices.Compact(want), c.AppendLeaders(nil, i))
+		require.Equal(t, sharesKey, c.SharesKey(i))
+		if leads {
+			require.Equal(t, lastUse, must(c.Lead(i)))
+			require.ErrorIs(t, errorOf(c.Lead(i)), highdim.ErrInput)
+		}
 	}
 }
 
@@ -209,7 +220,8 @@ func TestBandRefusals(t *testing.T) {
 		assert.ErrorIs(t, err, highdim.ErrInput)
 	}
 	for _, c := range []*lsh.Candidates{nil, {}} {
-		assert.Empty(t, c.AppendEarlier(nil, 0))
+		assert.Empty(t, c.AppendLeaders(nil, 0))
+		assert.ErrorIs(t, errorOf(c.Lead(0)), highdim.ErrInput)
 	}
 	_, err := lsh.Shingler{Size: 33}.Append(nil, "text")
 	assert.ErrorIs(t, err, highdim.ErrInput)

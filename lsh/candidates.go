@@ -13,43 +13,49 @@ import (
 	"github.com/highdim-go/highdim/internal/radix"
 )
 
-// BucketLeaders is how many of the first rows with a key are paired with the later ones.
+// BucketLeaders is the most rows with one key that the later rows with it are compared with.
 //
-// Pairing all the rows of a bucket is quadratic when thousands share a key, as copies of one
-// text do, or texts that start with the same licence. With this limit the pairs grow with the
-// rows. Copies still meet the first of them, and similar texts that share boilerplate still
-// meet in the bands that their own words decide. A pair is lost only if every key that it
-// shares was met this many times before, so the recall of [NewBands] holds for the keys that
-// are rarer than that.
+// Comparing all the rows of a bucket is quadratic when thousands share a key, as texts that
+// start with the same licence do. With this limit the comparisons grow with the rows. Similar
+// texts still meet in the bands that their own words decide, and identical ones always do. The
+// recall of [NewBands] falls only for pairs that share little but boilerplate: if that is a
+// share c of a pair's items, a band finds the pair with probability J^r − c^r and not J^r. At
+// J = 0.8, a recall of 0.99 becomes 0.98 for c = 0.6, and 0.92 for c = 0.7.
 const BucketLeaders = 16
 
-// Candidates holds the pairs of rows that share a key of [Bands], for a second pass over a
-// corpus to check. It takes four bytes for each key and up to six more for a shared one,
-// whatever the length of the rows. Make one with [FindCandidates]. It is safe for concurrent
-// use.
+// Candidates tells a second pass over a corpus which rows to compare: those that share a key
+// of [Bands]. The pass takes the rows in order. It compares each with its
+// [Candidates.AppendLeaders], and offers it to later rows with [Candidates.Lead].
+//
+// It takes four bytes for each key and up to six more for a shared one, whatever the length of
+// the rows. Make one with [FindCandidates]. It serves one pass, and only Len and SharesKey may
+// run concurrently with Lead.
 type Candidates struct {
-	bands   []band
-	lastUse []int32 // see LastUse
+	bands     []band
+	sharesKey []bool // by row
+	nextRow   int    // the least that may still lead
 }
 
 // band is the buckets of one band that have two rows or more.
 type band struct {
-	// leaders has the leaders of each bucket in ascending order, and then math.MaxInt32.
-	leaders []int32
+	// slots has for each bucket its last row, and then its leaders in ascending order. The
+	// places that no leader has taken are vacant, as is one more that ends the list.
+	slots []int32
 
-	// buckets[row] is where the leaders of the row's bucket start, or none.
+	// buckets[row] is where the row's bucket starts in slots, or none.
 	buckets []int32
 }
 
+const vacant = math.MaxInt32
+
 const none = -1
 
-// maxRows keeps places in band.leaders, which has up to three for two rows, within 32 bits.
+// maxRows keeps places in band.slots, which has up to three for two rows, within 32 bits.
 const maxRows = 1 << 30
 
-// FindCandidates reads the keys of the rows 0, 1, ... and pairs each row with the earlier
-// ones that share a key, up to [BucketLeaders] for each key. Every row has the same number of
-// keys, or none. The slices are not kept. An error in the sequence ends the call with that
-// error.
+// FindCandidates reads the keys of the rows 0, 1, ... and sorts the rows into a bucket for each
+// key. Every row has the same number of keys, or none. The slices are not kept. An error in the
+// sequence ends the call with that error.
 //
 // Only 31 bits of each key are compared, which adds a few false candidates among many million
 // rows and loses none.
@@ -62,10 +68,10 @@ func FindCandidates(ctx context.Context, keys iter.Seq2[[]uint64, error]) (*Cand
 		return nil, err
 	}
 	c := &Candidates{
-		bands:   make([]band, len(shortKeys)),
-		lastUse: slices.Repeat([]int32{none}, rows),
+		bands:     make([]band, len(shortKeys)),
+		sharesKey: make([]bool, rows),
 	}
-	var filling sync.Mutex // guards lastUse
+	var filling sync.Mutex // guards sharesKey
 	err = parallel.For(ctx, len(shortKeys), func(_, k int) error {
 		sorted := sortByKey(shortKeys[k])
 		b := &c.bands[k]
@@ -162,19 +168,18 @@ func (c *Candidates) fill(b *band, sorted []uint64) {
 
 // addBucket adds the bucket of the rows in the low halves of entries.
 func (c *Candidates) addBucket(b *band, entries []uint64) {
-	start := int32(len(b.leaders))
-	last := int32(entries[len(entries)-1])
-	for k, entry := range entries {
+	start := int32(len(b.slots))
+	for _, entry := range entries {
 		row := int32(entry)
 		b.buckets[row] = start
-		neededUntil := row
-		if k < BucketLeaders {
-			b.leaders = append(b.leaders, row)
-			neededUntil = last
-		}
-		c.lastUse[row] = max(c.lastUse[row], neededUntil)
+		c.sharesKey[row] = true
 	}
-	b.leaders = append(b.leaders, math.MaxInt32)
+	lastRow := int32(entries[len(entries)-1])
+	b.slots = append(b.slots, lastRow)
+	mostLeaders := min(len(entries)-1, BucketLeaders) // the last row has none to lead
+	for range mostLeaders + 1 {
+		b.slots = append(b.slots, vacant)
+	}
 }
 
 // Len returns the number of rows.
@@ -182,13 +187,18 @@ func (c *Candidates) Len() int {
 	if c == nil {
 		return 0
 	}
-	return len(c.lastUse)
+	return len(c.sharesKey)
 }
 
-// AppendEarlier appends the earlier rows that row is paired with to dst, ascending and
+// SharesKey reports whether another row has one of row's keys. A second pass can skip the rest.
+func (c *Candidates) SharesKey(row int) bool {
+	return 0 <= row && row < c.Len() && c.sharesKey[row]
+}
+
+// AppendLeaders appends the earlier rows that lead one of row's buckets to dst, ascending and
 // without repeats. A row that does not exist has none.
-func (c *Candidates) AppendEarlier(dst []int, row int) []int {
-	if c.LastUse(row) == none {
+func (c *Candidates) AppendLeaders(dst []int, row int) []int {
+	if !c.SharesKey(row) {
 		return dst
 	}
 	first := len(dst)
@@ -197,20 +207,41 @@ func (c *Candidates) AppendEarlier(dst []int, row int) []int {
 		if start == none {
 			continue
 		}
-		for at := start; int(b.leaders[at]) < row; at++ {
-			dst = append(dst, int(b.leaders[at]))
+		for at := start + 1; int(b.slots[at]) < row; at++ {
+			dst = append(dst, int(b.slots[at]))
 		}
 	}
 	slices.Sort(dst[first:])
 	return dst[:first+len(slices.Compact(dst[first:]))]
 }
 
-// LastUse returns the last row of the pairs that row is in, which may be row itself, or -1 if
-// it is in none. A second pass in order can skip the rows that are in no pair, and forget each
-// of the others after its last use.
-func (c *Candidates) LastUse(row int) int {
+// Lead makes row a leader of each of its buckets that has fewer than [BucketLeaders]. It returns
+// the last row that it will be compared with, after which it can be forgotten, or -1 if there
+// is none. Rows must be given in ascending order.
+//
+// For the groups of nn.GroupPairs, give only the rows that matched no leader. No row can join
+// through the others, and a crowd of them would take the places of rows that it could join.
+func (c *Candidates) Lead(row int) (lastUse int, err error) {
 	if row < 0 || row >= c.Len() {
-		return none
+		return none, errs.Inputf("there is no row %d among %d", row, c.Len())
 	}
-	return int(c.lastUse[row])
+	if row < c.nextRow {
+		return none, errs.Inputf("row %d cannot lead after row %d", row, c.nextRow-1)
+	}
+	c.nextRow = row + 1
+	lastUse = none
+	for _, b := range c.bands {
+		start := b.buckets[row]
+		if start == none {
+			continue
+		}
+		lastRow := int(b.slots[start])
+		leaders := b.slots[start+1:]
+		taken := slices.Index(leaders, vacant)
+		if row < lastRow && taken < BucketLeaders {
+			leaders[taken] = int32(row)
+			lastUse = max(lastUse, lastRow)
+		}
+	}
+	return lastUse, nil
 }

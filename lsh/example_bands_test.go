@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"slices"
 
 	"github.com/highdim-go/highdim/lsh"
 	"github.com/highdim-go/highdim/nn"
@@ -44,11 +45,17 @@ func ExampleBands() {
 
 	groups, err := nn.GroupPairs(ctx, func(yield func(nn.Pair, error) bool) {
 		for row := range corpus {
-			for _, earlier := range candidates.AppendEarlier(nil, row) {
-				a, b := lsh.NewSet(shingles(earlier)), lsh.NewSet(shingles(row))
-				if a.Reaches(b, threshold) && !yield(nn.Pair{A: earlier, B: row}, nil) {
-					return
+			set := lsh.NewSet(shingles(row))
+			leaders := candidates.AppendLeaders(nil, row)
+			match := slices.IndexFunc(leaders, func(leader int) bool {
+				return set.Reaches(lsh.NewSet(shingles(leader)), threshold)
+			})
+			if match < 0 { // the row may start a group
+				if _, err := candidates.Lead(row); err != nil {
+					log.Fatal(err)
 				}
+			} else if !yield(nn.Pair{A: leaders[match], B: row}, nil) {
+				return
 			}
 		}
 	})

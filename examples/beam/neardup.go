@@ -25,24 +25,25 @@ import (
 func init() {
 	register.DoFn3x1[context.Context, fileio.ReadableFile, func(place, []uint32), error](
 		&shingleFn{})
-	register.DoFn3x1[place, []uint32, func(uint64, place), error](&keyFn{})
+	register.DoFn3x1[place, []uint32, func(uint64, entry), error](&keyFn{})
 	register.DoFn4x0[place, func(*[]uint32) bool, func(*partner) bool, func(pair)](&verifyFn{})
 	register.Function3x0(pairWithLeaders)
 	register.Function4x0(sendShingles)
 	register.Function3x2(writeGroups)
 	register.Emitter2[place, []uint32]()
-	register.Emitter2[uint64, place]()
+	register.Emitter2[uint64, entry]()
 	register.Emitter2[place, place]()
 	register.Emitter2[place, partner]()
 	register.Emitter1[pair]()
 	register.Iter1[place]()
+	register.Iter1[entry]()
 	register.Iter1[[]uint32]()
 	register.Iter1[partner]()
 	register.Iter1[pair]()
 }
 
 // nearDuplicates is the job that groups the lines whose sets of word n-grams reach a Jaccard
-// similarity, as examples/neardup does with -method minhash on one machine.
+// similarity, as examples/neardup does with -measure jaccard -words on one machine.
 type nearDuplicates struct {
 	Threshold float64
 	Gram      int
@@ -102,6 +103,9 @@ func eachLine(r io.Reader, file string, use func(at place, text string) error) e
 			if strings.TrimSpace(text) == "" {
 				continue
 			}
+			if strings.Contains(text, "\x00") { // as in UTF-16 without a byte-order mark
+				return fmt.Errorf("%q, line %d is not UTF-8 text", file, at.Line)
+			}
 			if err := use(at, text); err != nil {
 				return fmt.Errorf("%q, line %d: %w", file, at.Line, err)
 			}
@@ -133,6 +137,12 @@ func (f *shingleFn) ProcessElement(
 	return errors.Join(err, r.Close())
 }
 
+// entry is a line in a bucket.
+type entry struct {
+	Place place
+	Hash  int64 // of all its shingles
+}
+
 // keyFn emits a line under each of its band keys.
 type keyFn struct {
 	Threshold float64
@@ -144,10 +154,10 @@ func (f *keyFn) Setup() (err error) {
 	return err
 }
 
-func (f *keyFn) ProcessElement(at place, shingles []uint32, emit func(uint64, place)) error {
+func (f *keyFn) ProcessElement(at place, shingles []uint32, emit func(uint64, entry)) error {
 	keys, err := f.bands.AppendKeys(nil, shingles)
 	for _, key := range keys {
-		emit(key, at)
+		emit(key, entry{at, int64(keys[len(keys)-1])})
 	}
 	return err
 }
@@ -163,12 +173,22 @@ func collect(next func(*place) bool) []place {
 }
 
 // pairWithLeaders pairs each line of a bucket with the first few before it. Pairing them all
-// would be quadratic where a licence or a crowd of copies fills the bucket.
-func pairWithLeaders(_ uint64, next func(*place) bool, emit func(later, earlier place)) {
-	bucket := collect(next)
-	for k, later := range bucket {
-		for _, earlier := range bucket[:min(k, lsh.BucketLeaders)] {
-			emit(later, earlier)
+// would be quadratic where a licence fills the bucket. A copy of a leader cannot start a group,
+// so it does not take a leader's place.
+func pairWithLeaders(_ uint64, next func(*entry) bool, emit func(later, earlier place)) {
+	var bucket, leaders []entry
+	for e := new(entry); next(e); {
+		bucket = append(bucket, *e)
+	}
+	slices.SortFunc(bucket, func(a, b entry) int { return byPlace(a.Place, b.Place) })
+	for _, later := range bucket {
+		isCopy := false
+		for _, leader := range leaders {
+			emit(later.Place, leader.Place)
+			isCopy = isCopy || leader.Hash == later.Hash
+		}
+		if !isCopy && len(leaders) < lsh.BucketLeaders {
+			leaders = append(leaders, later)
 		}
 	}
 }

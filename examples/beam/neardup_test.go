@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,6 +38,24 @@ func TestGroupsCrossShardsAndDoNotChain(t *testing.T) {
 	require.Len(t, groups[1], 40)
 
 	require.ErrorContains(t, j.check(t.Context(), s.input, []byte("[]")), "2 in memory")
+}
+
+// The last two lines match only each other, and nearly all their keys are the crowd's.
+func TestACrowdOfCopiesHidesNoGroup(t *testing.T) {
+	var text strings.Builder
+	for family := range 10 {
+		words := make([]string, 500)
+		for k := range words {
+			words[k] = fmt.Sprint("f", family, "w", k)
+		}
+		copied := strings.Join(words, " ")
+		text.WriteString(strings.Join(words[:400], " ") + "\n")
+		text.WriteString(strings.Repeat(copied+"\n", 17))
+		text.WriteString(copied + " one\n" + copied + " two\n")
+	}
+	s := shards(t, text.String())
+	require.NoError(t, run(t.Context(), nearDuplicates{Threshold: 0.8, Gram: 1}, s))
+	require.Len(t, readReport[[][]place](t, s), 20)
 }
 
 func TestShardsWithoutDuplicatesOrWithoutText(t *testing.T) {

@@ -74,12 +74,7 @@ func TestGroupsChainOnlyWhenAsked(t *testing.T) {
 // similarity of 0.5 and many share a band. One text is also copied hundreds of times.
 func TestMinHashFindsCopiesBehindASharedHeader(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	words := func(n int) (text string) {
-		for range n {
-			text += fmt.Sprintf("%x ", rng.Uint32())
-		}
-		return text
-	}
+	words := func(n int) string { return distinctWords(rng, n) }
 	header := words(100)
 	var texts []string
 	want := map[int][]string{} // the line numbers of each group, by its first row
@@ -112,6 +107,45 @@ func TestMinHashFindsCopiesBehindASharedHeader(t *testing.T) {
 		got[first] = append(got[first], record[1])
 	}
 	assert.Equal(t, want, got)
+}
+
+// distinctWords returns a text of n words that no other call's text has.
+func distinctWords(rng *rand.Rand, n int) string {
+	var text strings.Builder
+	for range n {
+		fmt.Fprintf(&text, "%x ", rng.Uint64())
+	}
+	return text.String()
+}
+
+// A crowd of copies has joined an earlier line, with 80 of 100 words. Two later lines have one
+// more word each. They match only each other, and often share all their bands with the crowd.
+func TestACrowdOfMembersHidesNoGroup(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var lines []string
+	for range 50 {
+		first := distinctWords(rng, 80)
+		copied := first + distinctWords(rng, 20)
+		lines = append(lines, first)
+		lines = append(lines, slices.Repeat([]string{copied}, 20)...)
+		lines = append(lines, copied+distinctWords(rng, 1), copied+distinctWords(rng, 1))
+	}
+	out, err := neardup(t, "-method minhash -gram 1", strings.Join(lines, "\n"))
+	require.NoError(t, err)
+	assert.Contains(t, out, ": 100, holding 1150 of 1150")
+}
+
+// A line's one word of its own seldom decides a band, and distinct lines fill the buckets.
+func TestBoilerplateHidesNoIdenticalLines(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	header := distinctWords(rng, 200)
+	var text strings.Builder
+	for range 200 {
+		text.WriteString(header + distinctWords(rng, 1) + "\n")
+	}
+	out, err := neardup(t, "-method minhash -threshold 1", text.String()+text.String())
+	require.NoError(t, err)
+	assert.Contains(t, out, ": 200, holding 400 of 400")
 }
 
 func TestSizeDecidesTheMethodButNotTheMeasure(t *testing.T) {

@@ -27,10 +27,6 @@ func groupByMinHash(ctx context.Context, c *config, stdout io.Writer) (err error
 	if err != nil {
 		return err
 	}
-	if mayHoldMany(candidates) {
-		// Every block of the file becomes garbage, which by default doubles the memory.
-		defer debug.SetGCPercent(debug.SetGCPercent(25))
-	}
 	texts, err := newSpool()
 	if err != nil {
 		return err
@@ -63,8 +59,8 @@ func findCandidates(
 	}
 	keys := mapLines(ctx, c.files[0], func(lines int) func(int, line) ([]uint64, error) {
 		var shingles []uint32
-		keysPerLine, _ := bands.Dims()
-		all := make([]uint64, 0, lines*keysPerLine) // the keys of a block share one slice
+		count, _ := bands.Dims()
+		all := make([]uint64, 0, lines*(count+1)) // the keys of a block share one slice
 		return func(_ int, l line) (_ []uint64, err error) {
 			shingles, err = shingler.Append(shingles[:0], l.text)
 			if err != nil {
@@ -78,18 +74,6 @@ func findCandidates(
 	return lsh.FindCandidates(ctx, keys)
 }
 
-// mayHoldMany reports whether so many lines wait for a later one that their shingles could take
-// a few hundred megabytes.
-func mayHoldMany(candidates *lsh.Candidates) bool {
-	waiting := 0
-	for row := range candidates.Len() {
-		if candidates.LastUse(row) > row {
-			waiting++
-		}
-	}
-	return waiting > 300_000
-}
-
 // secondPass checks the candidates. It holds a line's shingles only from that line to the last
 // one that it is to be compared with.
 type secondPass struct {
@@ -100,14 +84,16 @@ type secondPass struct {
 
 	held     []*lsh.Set    // by row; nil if not held
 	expiring map[int][]int // the held rows, by their last use
+	leaders  []int         // reused by check
+	holding  int           // the number of held rows
+	frugal   bool          // garbage is being collected more often
 }
 
-// candidate is a line with what checking it takes. A line in no pair has only its row.
+// candidate is a line with what checking it takes. A line that shares no key has only its row.
 type candidate struct {
-	row     int
-	line    line
-	set     *lsh.Set
-	earlier []int
+	row  int
+	line line
+	set  *lsh.Set
 }
 
 // pairs yields the candidate pairs that reach the threshold, but for those that cannot change
@@ -140,50 +126,71 @@ func (p *secondPass) pairs(ctx context.Context) iter.Seq2[nn.Pair, error] {
 }
 
 // newPreparer returns a function for the part of checking a line that needs no other line.
-func (p *secondPass) newPreparer(lines int) func(row int, l line) (candidate, error) {
+func (p *secondPass) newPreparer(int) func(row int, l line) (candidate, error) {
 	var shingles []uint32
-	earlier := make([]int, 0, lines)
 	return func(row int, l line) (_ candidate, err error) {
-		if p.candidates.LastUse(row) < 0 {
+		if !p.candidates.SharesKey(row) {
 			return candidate{row: row}, nil
 		}
 		shingles, err = p.shingler.Append(shingles[:0], l.text)
 		set := lsh.NewSet(shingles)
-		first := len(earlier) // the lists of a block share one slice
-		earlier = p.candidates.AppendEarlier(earlier, row)
-		return candidate{row, l, &set, earlier[first:]}, err
+		return candidate{row, l, &set}, err
 	}
 }
 
 // check returns the earlier rows that a line matches, and keeps of it what is needed later.
 //
 // Unless groups chain, a line joins the first representative that it matches, and no later
-// line can join through it. So only representatives are held, and one match is enough. That
-// makes a crowd of copies cost one comparison each.
+// line can join through it. So only representatives lead, and one match is enough. That makes
+// a crowd of copies cost one comparison each.
 func (p *secondPass) check(c candidate) (matches []int, err error) {
-	for _, earlier := range c.earlier {
-		other := p.held[earlier]
-		if other == nil || !other.Reaches(*c.set, p.threshold) {
+	p.leaders = p.candidates.AppendLeaders(p.leaders[:0], c.row)
+	for _, leader := range p.leaders {
+		if !p.held[leader].Reaches(*c.set, p.threshold) {
 			continue
 		}
-		matches = append(matches, earlier)
+		matches = append(matches, leader)
 		if !p.chain {
 			break
 		}
 	}
-	for _, row := range p.expiring[c.row] {
-		p.held[row] = nil
-	}
-	delete(p.expiring, c.row)
+	p.forgetAfter(c.row)
 
-	lastUse := p.candidates.LastUse(c.row)
-	hold := lastUse > c.row && (p.chain || len(matches) == 0)
-	if hold {
-		p.held[c.row] = c.set
-		p.expiring[lastUse] = append(p.expiring[lastUse], c.row)
+	if p.chain || len(matches) == 0 {
+		lastUse, err := p.candidates.Lead(c.row)
+		if err != nil {
+			return nil, err
+		}
+		if lastUse > c.row {
+			p.hold(c, lastUse)
+		}
 	}
-	if hold || len(matches) > 0 {
+	if p.held[c.row] != nil || len(matches) > 0 {
 		err = p.texts.put(c.row, c.line)
 	}
 	return matches, err
+}
+
+// hold keeps a line's shingles until the row lastUse has been checked.
+func (p *secondPass) hold(c candidate, lastUse int) {
+	p.held[c.row] = c.set
+	p.expiring[lastUse] = append(p.expiring[lastUse], c.row)
+	p.holding++
+
+	// So many sets take a few hundred megabytes. Every block of the file becomes garbage, which
+	// by default would double that.
+	const manySets = 300_000
+	if p.holding == manySets && !p.frugal {
+		p.frugal = true
+		debug.SetGCPercent(25)
+	}
+}
+
+// forgetAfter drops the shingles that no line after row needs.
+func (p *secondPass) forgetAfter(row int) {
+	for _, leader := range p.expiring[row] {
+		p.held[leader] = nil
+		p.holding--
+	}
+	delete(p.expiring, row)
 }
