@@ -12,20 +12,32 @@ func Fuse(k int, lists ...[]Neighbor) []Neighbor {
 	// The offset keeps first place in one list from outweighing good places in all.
 	const rankOffset = 60
 
+	longest := 0
+	for _, list := range lists {
+		longest = max(longest, len(list))
+	}
 	var fused []Neighbor
-	type entry struct{ at, lastList int } // its place in fused; the last list that had it
-	entries := map[int]entry{}
-	for number, list := range lists {
-		for position, n := range list {
-			e, known := entries[n.ID]
-			if !known {
-				e.at = len(fused)
-				fused = append(fused, Neighbor{ID: n.ID})
-			} else if e.lastList == number {
+	places := map[int]int{} // of each ID in fused
+	type listing struct{ id, list int }
+	counted := map[listing]bool{}
+
+	// Every score is summed by rising rank. Summed list by list, the same ranks in another
+	// order would round differently, and rounding would decide their tie.
+	for rank := 1; rank <= longest; rank++ {
+		for number, list := range lists {
+			if rank > len(list) {
 				continue
 			}
-			entries[n.ID] = entry{e.at, number}
-			fused[e.at].Similarity += 1 / float64(rankOffset+position+1)
+			id := list[rank-1].ID
+			if counted[listing{id, number}] {
+				continue
+			}
+			counted[listing{id, number}] = true
+			if _, known := places[id]; !known {
+				places[id] = len(fused)
+				fused = append(fused, Neighbor{ID: id})
+			}
+			fused[places[id]].Similarity += 1 / float64(rankOffset+rank)
 		}
 	}
 	return Merge(k, fused)

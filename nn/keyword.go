@@ -28,6 +28,7 @@ import (
 // The search is exact. Only documents that share a word with the query are found, and their
 // scores are positive. Words are those of a dataset.Vectorizer with single letters kept: case
 // and punctuation do not count, and Chinese, Japanese and Thai are matched by character pairs.
+// So a query of one such character finds it only where it stands alone; see [WithTokenizer].
 //
 // All methods are safe for concurrent use. Each search or save sees one state of the index,
 // and each change is all or nothing. The texts themselves are not kept. The index takes 16

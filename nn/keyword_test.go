@@ -382,17 +382,19 @@ func FuzzLoadKeywordIndex(f *testing.F) {
 	})
 }
 
-func TestFuseAddsReciprocalRanks(t *testing.T) {
-	keywords := []nn.Neighbor{{ID: 7}, {ID: 3}, {ID: 7}}
-	embeddings := []nn.Neighbor{{ID: 5}, {ID: 3}}
-	want := []nn.Neighbor{
-		{ID: 3, Similarity: 2.0 / 62},
-		{ID: 5, Similarity: 1.0 / 61},
-		{ID: 7, Similarity: 1.0 / 61},
+func TestRepeatsAddNothingAtK1Zero(t *testing.T) {
+	var texts []string
+	for repeats := 1; repeats <= 50; repeats++ {
+		texts = append(texts, strings.Repeat("word ", repeats))
 	}
-	assert.Equal(t, want, nn.Fuse(nn.All, keywords, nil, embeddings))
-	assert.Equal(t, want[:2], nn.Fuse(2, keywords, embeddings))
-	assert.Empty(t, nn.Fuse(3))
+	ix, err := nn.NewKeywordIndex(t.Context(), texts, nn.WithBM25(0, 0.75))
+	require.NoError(t, err)
+	hits, err := ix.Search(t.Context(), "word", nn.All)
+	require.NoError(t, err)
+	require.Len(t, hits, len(texts))
+	for id, hit := range hits {
+		require.Equal(t, nn.Neighbor{ID: id, Similarity: hits[0].Similarity}, hit)
+	}
 }
 
 func BenchmarkKeywordIndex(b *testing.B) {

@@ -161,10 +161,11 @@ func (q *query) documentFrequency(parts []part, position int) float64 {
 }
 
 // gain returns what a term of the given weight adds to the score of a document that has it
-// count times among length terms. The conversion keeps the product from being fused with the
-// sum, which would let the bits depend on where this is inlined.
+// count times among length terms. Dividing first makes that exactly the weight if k1 is 0, so
+// that ties stay ties. The conversions keep a product from being fused with a sum, which would
+// let the bits depend on where this is inlined.
 func (q *query) gain(weight float64, count, length uint32) float64 {
 	tf := float64(count)
 	norm := q.normBase + float64(q.normSlope*float64(length))
-	return weight * tf / (tf + norm)
+	return float64(weight * (tf / (tf + norm)))
 }
