@@ -115,6 +115,8 @@ func TestTypographicVariantsAreTheSame(t *testing.T) {
 	for _, o := range []opts{nil, trigrams, nameGrams} {
 		for _, pair := range [][2]string{
 			{"Miller’s Bar", "Miller's Bar"},
+			{"‹so› said", "'so' said"},
+			{"\u05e6\u05d4\u05f4\u05dc \u05d2\u05f3", "\u05e6\u05d4\"\u05dc \u05d2'"},
 			{"Miller´s Bar", "Millerʼs Bar"},
 			{"“Rolls–Royce”", `"Rolls-Royce"`},
 			{"\u0643تاب عل\u064a ١٤", "\u06a9تاب عل\u06cc ۱۴"},

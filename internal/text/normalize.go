@@ -91,10 +91,11 @@ func dropIgnored(c rune) rune {
 // unifyVariant merges characters that Unicode keeps apart although the choice between them
 // is the keyboard's or the word processor's, not the writer's.
 func unifyVariant(c rune) rune {
+	const hebrewGeresh, hebrewGershayim = '\u05f3', '\u05f4' // mostly typed as ' and "
 	switch c {
-	case '‘', '’', '‚', '‛', '′', '`', 'ʼ', 'ʻ':
+	case '‘', '’', '‚', '‛', '′', '`', 'ʼ', 'ʻ', '‹', '›', hebrewGeresh:
 		return '\''
-	case '“', '”', '„', '‟', '«', '»':
+	case '“', '”', '„', '‟', '«', '»', hebrewGershayim:
 		return '"'
 	case '‐', '‑', '‒', '–', '—', '―', '−':
 		return '-'
