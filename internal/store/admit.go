@@ -1,5 +1,7 @@
 package store
 
+// This file takes a caller's rows in: it checks them, and brings them into the store's form.
+
 import (
 	"context"
 	"fmt"
@@ -11,8 +13,8 @@ import (
 	"github.com/highdim-go/highdim/internal/memory"
 )
 
-// View passes rows or queries through the gate, leaving their values unchecked. A vector
-// counts as one row, except in a dense store of width 1, where it is a column of rows.
+// View is matrix.View for rows or queries, whose values it leaves unchecked. A vector counts as one
+// row, except in a dense store of width 1, where it is a column of rows.
 func (l *Layout) View(ctx context.Context, name string, x mat.Matrix) (matrix.Matrix, error) {
 	if v, ok := x.(mat.Vector); ok && (l.MinCols != 1 || l.Form == matrix.Sparse) {
 		return matrix.ViewRow(name, v)
@@ -33,14 +35,7 @@ func (l *Layout) Fits(rows int, entries float64) error {
 // admit returns the rows of x checked, measured and in the store's form. The result has no
 // IDs yet, and may share x's storage.
 func (l *Layout) admit(ctx context.Context, x *matrix.Matrix) (*Segment, error) {
-	entries := float64(x.Rows) * float64(x.Cols)
-	switch {
-	case l.Form != matrix.Sparse:
-	case x.Form == matrix.Sparse:
-		entries = float64(x.Entries())
-	default:
-		entries = float64(countNonZero(x))
-	}
+	entries := l.storedEntries(x)
 	if err := l.Fits(x.Rows, entries); err != nil {
 		return nil, err
 	}
@@ -50,15 +45,27 @@ func (l *Layout) admit(ctx context.Context, x *matrix.Matrix) (*Segment, error) 
 	}
 	admitted := &Segment{Rows: *x, Sizes: sizes}
 	switch l.Form {
-	case x.Form:
+	case x.Form: // no conversion
 	case matrix.Dense:
 		admitted.Rows = x.Block(0, x.Rows, new([]float64))
 	case matrix.Sparse:
 		admitted.Rows = toSparse(x, int(entries))
-	default:
+	case matrix.Dense32:
 		admitted.Rows, err = toFloat32(x)
 	}
 	return admitted, err
+}
+
+// storedEntries returns how many values x will have in the store's form. It is a float, as a
+// sparse x that is made dense may have more than an int holds.
+func (l *Layout) storedEntries(x *matrix.Matrix) float64 {
+	switch {
+	case l.Form != matrix.Sparse:
+		return float64(x.Rows) * float64(x.Cols)
+	case x.Form == matrix.Sparse:
+		return float64(x.Entries())
+	}
+	return float64(countNonZero(x))
 }
 
 func countNonZero(x *matrix.Matrix) int {
@@ -74,6 +81,7 @@ func countNonZero(x *matrix.Matrix) int {
 	return n
 }
 
+// toSparse returns a sparse copy of a dense x that has so many entries that are not zero.
 func toSparse(x *matrix.Matrix, entries int) matrix.Matrix {
 	out := matrix.Matrix{
 		Rows: x.Rows, Cols: x.Cols, Form: matrix.Sparse,

@@ -16,7 +16,9 @@ func newBloom(n int) bloom { return make(bloom, n/4+1) }
 // locate returns an ID's word and its bits there.
 func (f bloom) locate(id int) (word *uint64, mask uint64) {
 	hash := kernel.Mix(uint64(id))
-	at, _ := bits.Mul64(hash, uint64(len(f))) // which leaves the low bits of the hash unused
+	// The high half of the product scales the hash to the filter's length. It hardly depends on the
+	// hash's low 18 bits, so those can choose the three bits.
+	at, _ := bits.Mul64(hash, uint64(len(f)))
 	return &f[at], 1<<(hash%64) | 1<<(hash>>6%64) | 1<<(hash>>12%64)
 }
 

@@ -1,5 +1,8 @@
 package store
 
+// A change copies the snapshot's short lists, edits the copy while nobody else has it, and returns
+// it. Segments are shared between the two snapshots, so a failed change leaves nothing to undo.
+
 import (
 	"context"
 	"fmt"
@@ -20,11 +23,13 @@ type Change struct {
 	Bytes int64   // of the rows that were added, removed or copied
 }
 
-// NewIDs returns the IDs for n rows that come without any.
+// NewIDs returns the IDs for n rows that come without any: the next n above all that the store has
+// ever held. It reserves nothing, so they are new only for an Upsert on this snapshot.
 func (s *Snapshot) NewIDs(n int) ([]int, error) {
 	if s.nextID+uint64(n) > math.MaxInt+1 {
 		return nil, errs.TooLargef("no IDs are left after %d", s.nextID-1)
 	}
+	// Rows without entries cost the caller nothing, so n alone may be past the memory limit.
 	if err := s.Fits(n, 0); err != nil {
 		return nil, err
 	}
@@ -63,6 +68,7 @@ func (s *Snapshot) Upsert(
 		return Change{}, err
 	}
 
+	// One snapshot both drops the old rows and gains the new, so no reader sees both or neither.
 	change := s.without(s.placesOf(ids))
 	change.Built = built
 	change.Rows.Cols = max(s.Cols, x.Cols)
@@ -80,7 +86,7 @@ func runsByID(admitted *Segment) ([]Run, error) {
 	ids := admitted.IDs
 	runs := []Run{{From: admitted, Hi: len(ids)}}
 	if !slices.IsSorted(ids) {
-		alone := Snapshot{Segments: []*Segment{admitted}}
+		alone := Snapshot{Segments: []*Segment{admitted}} // only so that SortByID can read the IDs
 		places := make([]Place, len(ids))
 		for slot := range places {
 			places[slot] = PlaceOf(0, slot)
@@ -88,6 +94,7 @@ func runsByID(admitted *Segment) ([]Run, error) {
 		alone.SortByID(places)
 		runs = runsOf(alone.Segments, places)
 	}
+	// The runs are in order, so a repeated ID follows its twin.
 	last := -1
 	for _, r := range runs {
 		for _, id := range ids[r.Lo:r.Hi] {
@@ -107,7 +114,7 @@ func runsByID(admitted *Segment) ([]Run, error) {
 func (s *Snapshot) placesOf(ids []int) []Place {
 	var places []Place
 	for _, id := range ids {
-		if uint64(id) >= s.nextID {
+		if uint64(id) >= s.nextID { // never held, as in every Add
 			continue
 		}
 		if p := s.Find(id); p != Nowhere {
@@ -136,12 +143,14 @@ func UnknownID(id int) error { return fmt.Errorf("%w: %d", highdim.ErrUnknownID,
 // is shared.
 func (s *Snapshot) without(places []Place) Change {
 	next := *s
+	// Clipping makes an append copy the list, and not write into room that s shares.
 	next.Segments = slices.Clip(s.Segments)
 	next.removed = append(make([]removals, 0, len(s.removed)+1), s.removed...)
 	for _, p := range places {
 		i := p.Segment()
 		next.removed[i].add(s.Segments[i], p.Slot(), &s.removed[i])
 	}
+	// The counts come from the sets, as places may repeat.
 	change := Change{Rows: &next}
 	for i := range s.removed {
 		next.Live -= next.removed[i].rows - s.removed[i].rows
@@ -163,7 +172,8 @@ func (s *Snapshot) emptied() *Snapshot {
 	return &Snapshot{Layout: s.Layout, Cols: s.Cols, nextID: s.nextID}
 }
 
-// Extract returns a store of copies of some rows, which are in order of ID.
+// Extract returns a store of copies of the rows at some places, which are in order of ID. The rows
+// keep their IDs, and every segment of the result is in Change.Built.
 func (s *Snapshot) Extract(ctx context.Context, p Policy, places []Place) (Change, error) {
 	runs := runsOf(s.Segments, places)
 	// A store that lies in a file may be larger than the memory.

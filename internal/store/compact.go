@@ -1,5 +1,9 @@
 package store
 
+// Compaction is size-tiered. Segments whose numbers of live rows have the same logarithm to the
+// base FanIn are in one tier, and a tier that fills up is merged into one segment. That keeps the
+// number of segments that are not full logarithmic in the number of rows.
+
 import (
 	"context"
 	"math/bits"
@@ -22,10 +26,10 @@ type Policy struct {
 	// A segment is rewritten once more than one in WasteShare of its rows or bytes is removed.
 	WasteShare int
 
-	room int64 // Snapshot.heapRoom, which Due sets
+	room int64 // Snapshot.heapRoom, which Due sets in its own copy for its helpers
 }
 
-// tier returns the logarithm of a number of rows to the base FanIn.
+// tier returns the logarithm of a positive number of rows to the base FanIn, rounded down.
 func (p Policy) tier(rows int) int {
 	return (bits.Len(uint(rows)) - 1) / bits.TrailingZeros(uint(p.FanIn))
 }
@@ -33,6 +37,15 @@ func (p Policy) tier(rows int) int {
 // Due returns the positions of segments that should be compacted into one, or nil.
 func (s *Snapshot) Due(p Policy) []int {
 	p.room = s.heapRoom()
+	// Waste comes first, which also keeps segments with no live row, and so no tier, from a merge.
+	if group := s.dueForRewrite(p); group != nil {
+		return group
+	}
+	return s.dueForMerge(p)
+}
+
+// dueForRewrite returns the first segment that has lost too much, as a group of one, or nil.
+func (s *Snapshot) dueForRewrite(p Policy) []int {
 	for i, seg := range s.Segments {
 		if s.staysInFile(p, i) {
 			continue
@@ -43,7 +56,13 @@ func (s *Snapshot) Due(p Policy) []int {
 			return []int{i}
 		}
 	}
-	var count, bytes [bits.UintSize]int
+	return nil
+}
+
+// dueForMerge returns the oldest segments of the first tier that has FanIn of them, or enough bytes
+// for a full segment. It returns nil if no tier has.
+func (s *Snapshot) dueForMerge(p Policy) []int {
+	var count, bytes [bits.UintSize]int // by tier
 	for i := range s.Segments {
 		if s.full(p, i) {
 			continue
@@ -98,10 +117,14 @@ func (s *Snapshot) cascade(p Policy, group []int) []int {
 	for {
 		rows, bytes := s.total(group)
 		next := s.inTier(p, p.tier(rows))
-		if len(next)+1 < p.FanIn || slices.Contains(group, next[0]) {
+		if len(next)+1 < p.FanIn { // the result would not fill its tier
 			return group
 		}
-		if _, more := s.total(next); bytes+more >= p.SegmentBytes {
+		if slices.Contains(group, next[0]) { // the result stays in a tier that is being merged
+			return group
+		}
+		_, more := s.total(next)
+		if bytes+more >= p.SegmentBytes {
 			return group
 		}
 		group = append(group, next...)
@@ -131,7 +154,8 @@ func (s *Snapshot) Compact(ctx context.Context, group []int) (Change, error) {
 		change.Built = []Built{{seg, runs}}
 		change.Bytes = int64(seg.Bytes(0, seg.Len()))
 	}
-	next, first := change.Rows, slices.Min(group)
+	next := change.Rows
+	first := slices.Min(group)
 	for i, seg := range s.Segments {
 		switch {
 		case !slices.Contains(group, i):
@@ -141,6 +165,6 @@ func (s *Snapshot) Compact(ctx context.Context, group []int) (Change, error) {
 			next.appendSegment(change.Built[0].Segment)
 		}
 	}
-	next.Live = s.Live
+	next.Live = s.Live // appendSegment has counted only the new segment's rows
 	return change, nil
 }

@@ -1,5 +1,8 @@
 package store
 
+// Every new segment is a copy of rows that lie elsewhere: in a caller's matrix, or in the segments
+// being merged. The rows are listed as runs of neighbours, so that they are copied in bulk.
+
 import (
 	"context"
 	"slices"
@@ -19,6 +22,13 @@ type Run struct {
 // End returns the slot after the run's last in the new segment.
 func (r Run) End() int { return r.At + r.Hi - r.Lo }
 
+// within returns the part of a run that lands in the new slots [lo, hi), which it must meet.
+func (r Run) within(lo, hi int) Run {
+	lo = max(lo, r.At)
+	hi = min(hi, r.End())
+	return Run{From: r.From, Lo: r.Lo + lo - r.At, Hi: r.Lo + hi - r.At, At: lo}
+}
+
 // Built is a segment that a change has made.
 type Built struct {
 	Segment *Segment
@@ -27,7 +37,8 @@ type Built struct {
 	Sources []Run
 }
 
-// runsOf joins the neighbours in a list of places among some segments.
+// runsOf joins the neighbours in a list of places among some segments. The runs fill a new segment
+// from its slot 0 on, in the order of the list.
 func runsOf(segments []*Segment, places []Place) []Run {
 	var runs []Run
 	for at, p := range places {
@@ -49,13 +60,15 @@ func bytesOf(runs []Run) int64 {
 	return total
 }
 
-// cutRuns divides runs into lists of at most maxBytes each, or of one row if that is larger.
-// The lists are about equal, so that none is small enough to be merged again at once.
+// cutRuns divides runs into lists of at most maxBytes each, give or take the last row. Each list
+// fills a segment of its own, so its At starts from 0. The lists are about equal, so that none is
+// small enough to be merged again at once.
 func cutRuns(runs []Run, maxBytes int) [][]Run {
 	total := bytesOf(runs)
-	target := int(total/(total/int64(maxBytes)+1)) + 1
+	count := total/int64(maxBytes) + 1
+	target := int(total/count) + 1 // the bytes of one list
 	var lists [][]Run
-	room, at := 0, 0
+	room, at := 0, 0 // the bytes left in the last list, and its next slot
 	for _, r := range runs {
 		for r.Lo < r.Hi {
 			if room <= 0 {
@@ -81,7 +94,7 @@ func cutRuns(runs []Run, maxBytes int) [][]Run {
 func (seg *Segment) Shapes(maxBytes int) []*Segment {
 	var shapes []*Segment
 	for _, runs := range cutRuns([]Run{{From: seg, Hi: seg.Len()}}, maxBytes) {
-		r := runs[0]
+		r := runs[0] // the pieces of one run make one list each
 		shape := &Segment{Rows: seg.Rows, IDs: slices.Clone(seg.IDs[r.Lo:r.Hi])}
 		shape.Rows.Rows = shape.Len()
 		if seg.Rows.Form == matrix.Sparse {
@@ -111,14 +124,15 @@ const copiedEntries = 1 << 17
 // gather copies runs into one new segment.
 func (l *Layout) gather(ctx context.Context, runs []Run) (*Segment, error) {
 	seg := l.allocate(runs)
-	err := parallel.Blocks(ctx, seg.Len(), seg.Rows.RowsFor(copiedEntries), func(_, lo, hi int) error {
+	taskRows := seg.Rows.RowsFor(copiedEntries)
+	// A task fills the new slots [lo, hi), from the parts of the runs that land there.
+	err := parallel.Blocks(ctx, seg.Len(), taskRows, func(_, lo, hi int) error {
 		first := sort.Search(len(runs), func(i int) bool { return runs[i].End() > lo })
 		for _, r := range runs[first:] {
 			if r.At >= hi {
 				break
 			}
-			skipped := max(0, lo-r.At)
-			seg.copyRun(Run{r.From, r.Lo + skipped, r.Lo + min(r.End(), hi) - r.At, r.At + skipped})
+			seg.copyRun(r.within(lo, hi))
 		}
 		return nil
 	})
@@ -137,7 +151,7 @@ func (l *Layout) allocate(runs []Run) *Segment {
 	case matrix.Sparse:
 		rows.Ptr = offsetsOf(runs)
 		for _, r := range runs {
-			rows.Cols = max(rows.Cols, r.From.Rows.Cols)
+			rows.Cols = max(rows.Cols, r.From.Rows.Cols) // the vocabulary may have grown
 		}
 		rows.Ind = memory.Make[int](rows.Entries())
 		rows.Val = memory.Make[float64](rows.Entries())
@@ -154,6 +168,7 @@ func offsetsOf(runs []Run) []int {
 	ptr := make([]int, runs[len(runs)-1].End()+1)
 	for _, r := range runs {
 		from := r.From.Rows.Ptr
+		// The run before has set ptr[r.At], where this one's entries start.
 		shift := ptr[r.At] - from[r.Lo]
 		for i, end := range from[r.Lo+1 : r.Hi+1] {
 			ptr[r.At+1+i] = end + shift
@@ -162,6 +177,8 @@ func offsetsOf(runs []Run) []int {
 	return ptr
 }
 
+// copyRun copies a run's IDs, sizes and entries into a segment from allocate. Runs that do not
+// overlap may be copied at the same time.
 func (seg *Segment) copyRun(r Run) {
 	copy(seg.IDs[r.At:], r.From.IDs[r.Lo:r.Hi])
 	copy(seg.Sizes[r.At:], r.From.Sizes[r.Lo:r.Hi])

@@ -5,11 +5,12 @@ import "slices"
 // removals is the set of a segment's slots whose rows are gone. It is a bitmap in pages, so
 // that a change copies only the pages that it touches. The zero value is empty.
 type removals struct {
-	pages []*removalPage // nil for a page with no bit set
-	rows  int
-	bytes int // by Segment.Bytes
+	pages []*removalPage // nil for a page with no bit set; there are none while rows is 0
+	rows  int            // the slots in the set
+	bytes int            // of those rows, by Segment.Bytes
 }
 
+// pageSlots make a page of 512 bytes, which is what removing one row copies beside the page list.
 const pageSlots = 1 << 12
 
 type removalPage [pageSlots / 64]uint64
@@ -23,7 +24,8 @@ func (r *removals) has(slot int) bool {
 	return page != nil && page[at%pageSlots/64]>>(at%64)&1 != 0
 }
 
-// add puts a slot of seg in the set. r began as a copy of shared, which must not change.
+// add puts a slot of seg in the set. r began as a copy of shared, which an older snapshot still
+// reads, so r copies the list of pages, and then each page, before it first writes to it.
 func (r *removals) add(seg *Segment, slot int, shared *removals) {
 	if r.has(slot) {
 		return
@@ -39,7 +41,7 @@ func (r *removals) add(seg *Segment, slot int, shared *removals) {
 	switch {
 	case page == nil:
 		page = new(removalPage)
-	case shared.rows > 0 && page == shared.pages[number]:
+	case shared.rows > 0 && page == shared.pages[number]: // not copied yet
 		page = new(*page)
 	}
 	page[slot%pageSlots/64] |= 1 << (slot % 64)

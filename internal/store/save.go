@@ -25,12 +25,16 @@ type Header struct {
 // Empty returns the store that a header describes, without rows.
 func (h Header) Empty() (*Snapshot, error) {
 	dense := h.Form != matrix.Sparse
+	known := h.Kind <= metric.Dot && h.Form <= matrix.Sparse
+	fits64Bits := h.NextID <= math.MaxInt64+1 && h.Cols <= math.MaxInt64
+	widthsAgree := h.MinCols <= h.Cols
+	if dense {
+		widthsAgree = h.MinCols == h.Cols && h.Cols > 0
+	}
 	switch {
-	case h.Kind > metric.Dot || h.Form > matrix.Sparse || h.NextID > 1<<63,
-		h.Cols > math.MaxInt64 || h.MinCols > h.Cols,
-		dense && (h.Cols != h.MinCols || h.Cols == 0):
+	case !known || !fits64Bits || !widthsAgree:
 		return nil, errs.Damagedf("the saved index's header contradicts itself")
-	case h.Cols > math.MaxInt || h.NextID > math.MaxInt+1:
+	case h.Cols > math.MaxInt || h.NextID > math.MaxInt+1: // a sound file, but an int has 32 bits
 		return nil, errs.TooLargef("%d columns and IDs below %d are past this platform's limits",
 			h.Cols, h.NextID)
 	}
@@ -82,6 +86,7 @@ func Open(r *format.SectionReader) (*Snapshot, error) {
 	for i := range segments {
 		seg := s.readSegment(r)
 		removed := format.Get[int32](r, format.AnyLength)
+		// This also stops at any error in reading seg, whose arrays would then be missing.
 		if !r.Require(Ascending(removed, seg.Len()), "its removed rows") {
 			return nil, r.Err()
 		}
@@ -99,6 +104,7 @@ func Open(r *format.SectionReader) (*Snapshot, error) {
 	return s, nil
 }
 
+// readSegment reads one segment's arrays, and leaves it to Adopt to check that they agree.
 func (s *Snapshot) readSegment(r *format.SectionReader) *Segment {
 	seg := &Segment{IDs: format.Get[int](r, format.AnyLength), inFile: r.InPlace()}
 	seg.Sizes = format.Get[float64](r, seg.Len())
@@ -117,11 +123,15 @@ func (s *Snapshot) readSegment(r *format.SectionReader) *Segment {
 	return seg
 }
 
+// maxSlots is the most rows in a segment from a file. Slots are kept as int32, with room to spare.
+const maxSlots = math.MaxInt32 / 2
+
 // Adopt checks the IDs and the shape of a segment from a file, and adds it to a snapshot that
 // is not yet shared.
 func (s *Snapshot) Adopt(seg *Segment) error {
-	n, m := seg.Len(), &seg.Rows
-	if n == 0 || n > math.MaxInt32/2 || seg.IDs[0] < 0 || uint64(seg.IDs[n-1]) >= s.nextID {
+	n := seg.Len()
+	m := &seg.Rows
+	if n == 0 || n > maxSlots || seg.IDs[0] < 0 || uint64(seg.IDs[n-1]) >= s.nextID {
 		return errs.Damagedf("the saved index has IDs out of range")
 	}
 	for slot := 1; slot < n; slot++ {
@@ -129,6 +139,7 @@ func (s *Snapshot) Adopt(seg *Segment) error {
 			return errs.Damagedf("ID %d of the saved index is out of order", seg.IDs[slot])
 		}
 	}
+	// As ints, a damaged width could make the product wrap around to the right length.
 	valid := float64(n)*float64(m.Cols) == float64(len(m.Val)+len(m.Val32))
 	if m.Form == matrix.Sparse {
 		valid = m.Ptr[0] == 0 && m.Ptr[n] == len(m.Ind) && m.Sorted()
@@ -180,6 +191,7 @@ func (s *Snapshot) hasRepeatedID() bool {
 			if !s.Alive(i, slot) {
 				continue
 			}
+			// Find gives the first live row with the ID, which is this one unless it is a repeat.
 			if seen.mayHave(id) && s.Find(id) != PlaceOf(i, slot) {
 				return true
 			}

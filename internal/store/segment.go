@@ -32,8 +32,8 @@ type Segment struct {
 	directory []int32
 	shift     uint
 
-	// Where most IDs of the range are absent, as when IDs are hashes, other segments share the range.
-	// This then turns most lookups away at once. Otherwise it is nil.
+	// present is nil unless most IDs from first to last are absent, as when IDs are hashes. Other
+	// segments then share the range, and the filter turns most lookups for their IDs away at once.
 	present bloom
 }
 
@@ -84,18 +84,23 @@ func (seg *Segment) Prefetch(slot int) {
 	}
 }
 
-// indexIDs prepares slotOf, once the IDs are set.
+// gaps returns how many IDs between the first and the last are absent.
+func (seg *Segment) gaps() int { return seg.last - seg.first - (seg.Len() - 1) }
+
+// indexIDs prepares slotOf, once the IDs are set. IDs that are nearly consecutive need nothing more
+// than the two ends. Others get a directory and, if they are thinly spread, a filter too.
 func (seg *Segment) indexIDs() {
 	n := seg.Len()
 	seg.first = seg.IDs[0]
 	seg.last = seg.IDs[n-1]
 	span := seg.last - seg.first
-	if span-(n-1) <= maxGaps {
+	if seg.gaps() <= maxGaps {
 		return
 	}
 	// One to four evenly spread IDs share a bucket.
 	seg.shift = uint(bits.Len(uint(span)) - bits.Len(uint(n)) + 1)
 	seg.directory = make([]int32, span>>seg.shift+2)
+	// Count each bucket's IDs one place on, so that running sums give the buckets' first slots.
 	for _, id := range seg.IDs {
 		seg.directory[(id-seg.first)>>seg.shift+1]++
 	}
@@ -116,12 +121,13 @@ func (seg *Segment) slotOf(id int) (slot int, ok bool) {
 		return 0, false
 	}
 	offset := id - seg.first
-	gaps := seg.last - seg.first - (seg.Len() - 1)
+	gaps := seg.gaps()
 	if gaps == 0 {
 		return offset, true
 	}
 	var lo, hi int
 	if seg.directory == nil {
+		// The slot is the offset less the number of gaps below the ID.
 		lo = max(0, offset-gaps)
 		hi = min(seg.Len()-1, offset) + 1
 	} else {

@@ -24,7 +24,7 @@ type Snapshot struct {
 	Layout
 	Segments []*Segment
 	Live     int // the rows that have not been removed
-	Cols     int
+	Cols     int // the greatest width so far; a sparse segment may have less
 
 	removed []removals // beside Segments
 	nextID  uint64     // above every ID that the store has ever held
@@ -38,7 +38,8 @@ func New(layout Layout) (*Snapshot, error) {
 	return &Snapshot{Layout: layout, Cols: layout.MinCols}, nil
 }
 
-// Place is where a row lies in a snapshot: a position in Segments, and a slot.
+// Place is where a row lies in a snapshot: a position in Segments in the high 32 bits, and a slot
+// in the low. So neighbouring slots have consecutive places. It means nothing in another snapshot.
 type Place int64
 
 // Nowhere is the place of no row.
@@ -67,7 +68,8 @@ func (s *Snapshot) Alive(segment, slot int) bool { return !s.removed[segment].ha
 // Removed returns how many of a segment's rows have been removed.
 func (s *Snapshot) Removed(segment int) int { return s.removed[segment].rows }
 
-// Find returns the place of the live row with an ID, or Nowhere.
+// Find returns the place of the live row with an ID, or Nowhere. Several segments may have the ID,
+// as a replaced row stays until its segment is compacted, but at most one has it alive.
 func (s *Snapshot) Find(id int) Place {
 	for i, seg := range s.Segments {
 		if slot, ok := seg.slotOf(id); ok && s.Alive(i, slot) {

@@ -9,10 +9,11 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// Subset is some of the live rows of one snapshot.
+// Subset is some of the live rows of one snapshot, which its methods must be given. The zero value
+// is ready for Select.
 type Subset struct {
 	slots [][]int32 // for each segment, ascending
-	n     int
+	n     int       // their number in all
 
 	listed IDSet    // workspace for a long list
 	bitmap []uint64 // and for sorting slots
@@ -93,6 +94,7 @@ func (u *Subset) sift(s *Snapshot) {
 		slots := memory.Sized(&u.slots[i], seg.Len())
 		n := 0
 		for slot, id := range seg.IDs {
+			// Every slot is written, and the next one overwrites it unless its ID is listed.
 			slots[n] = int32(slot)
 			n += listed.bit(id) // a branch would be a coin toss
 		}
@@ -139,6 +141,9 @@ func Ascending(slots []int32, n int) bool {
 	return int(last) < n
 }
 
+// cancelSlots are filtered between two looks at the context.
+const cancelSlots = 1024
+
 // Where returns the live rows whose IDs allow accepts, among those of within unless that is
 // nil. It calls allow on the pool.
 func (s *Snapshot) Where(
@@ -153,7 +158,7 @@ func (s *Snapshot) Where(
 			return nil
 		}
 		for slot, id := range ids {
-			if slot%1024 == 0 && ctx.Err() != nil {
+			if slot%cancelSlots == 0 && ctx.Err() != nil {
 				return ctx.Err()
 			}
 			if s.Alive(i, slot) && allow(id) {
@@ -180,11 +185,12 @@ func (set *IDSet) Fill(s *Snapshot, ids []int) bool {
 	if s.nextID/bitsPerID > uint64(len(ids)) {
 		return false
 	}
-	words, end := memory.Sized((*[]uint64)(set), int(s.nextID/64)+1), s.nextID
+	end := s.nextID
+	words := memory.Sized((*[]uint64)(set), int(end/64)+1)
 	clear(words)
 	for _, id := range ids {
 		at := uint64(id)
-		if at < end {
+		if at < end { // which a negative ID is not
 			words[at/64] |= 1 << (at % 64)
 		}
 	}
@@ -194,4 +200,5 @@ func (set *IDSet) Fill(s *Snapshot, ids []int) bool {
 // Has reports whether the set holds an ID of its snapshot.
 func (set *IDSet) Has(id int) bool { return set.bit(id) != 0 }
 
+// bit is Has as 1 or 0.
 func (set *IDSet) bit(id int) int { return int((*set)[uint(id)/64] >> (uint(id) % 64) & 1) }
