@@ -22,8 +22,8 @@ type Block struct {
 	Skip   func(number int, row store.Place) bool
 	Budget *Budget // nil for none
 
-	highest         float64 // Kind.Highest
-	collectors      []Collector
+	highest         float64     // Kind.Highest
+	collectors      []Collector // what Queries points into
 	hitSorter       sorter[int]
 	candidateSorter sorter[store.Place]
 	widened         []float64 // a float32 row
@@ -31,13 +31,15 @@ type Block struct {
 
 var blocks memory.Pool[Block]
 
-// NewBlock returns n collectors for a request. The caller sets their vectors.
+// NewBlock returns n collectors for a request. The caller sets their vectors, and calls Release
+// when it has copied their hits.
 func NewBlock(rows *store.Snapshot, n int, req Request) *Block {
 	b := blocks.Get()
 	b.Rows = rows
 	b.Kind = rows.Kind
 	b.Width = rows.Cols
 	b.highest = rows.Kind.Highest()
+	// Collectors of an earlier use keep their buffers, so their state is reset below.
 	b.collectors = slices.Grow(b.collectors[:0], n)[:n]
 	b.Queries = b.Queries[:0]
 	for i := range b.collectors {
@@ -86,13 +88,14 @@ type vectorBuffers struct {
 // Buffer returns memory for the caller to read the query's vector into.
 func (c *Collector) Buffer() *[]float64 { return &c.vector.widened }
 
-// SetVector makes p, in any form, the query's vector.
+// SetVector makes p, in any form, the query's vector. It is converted if the store's rows are
+// sparse and it is dense, or the reverse; otherwise the collector refers to p's memory.
 func (c *Collector) SetVector(p metric.Point) {
 	c.Point = p
 	buffers := &c.vector
 	switch {
 	case c.Kind == metric.Custom: // a user's metric sees the query as it was given
-	case p.Sparse == (c.Rows.Form == matrix.Sparse):
+	case p.Sparse == (c.Rows.Form == matrix.Sparse): // the forms agree
 	case p.Sparse:
 		p.Scatter(memory.Sized(&buffers.val, c.Rows.Cols))
 		c.Row = matrix.Row{Val: buffers.val}
@@ -120,14 +123,16 @@ func (c *Collector) RestrictTo(ids []int) {
 
 // Budget stops a batch once it has found more hits than Check allows. Blocks share it.
 type Budget struct {
-	Check func(hits int64) error
-	Stop  context.CancelCauseFunc
+	Check func(hits int64) error  // is given the total so far, from any goroutine
+	Stop  context.CancelCauseFunc // cancels the batch with Check's error
 	hits  atomic.Int64
 }
 
-// A query reports its hits to the budget this many at a time.
+// A query reports its hits to the budget countedHits at a time, so that workers seldom contend for
+// the counter. Finish reports the remainder.
 const countedHits = 128
 
+// spend counts more hits. A nil budget allows any number.
 func (b *Budget) spend(hits int) {
 	if b == nil || hits == 0 {
 		return

@@ -18,7 +18,7 @@ import (
 
 // Request is what a search asks of a query.
 type Request struct {
-	K      int
+	K      int               // the most hits wanted, at least 1
 	Floor  float64           // the least score wanted
 	Filter func(id int) bool // nil allows all rows
 	Subset *store.Subset     // nil allows all rows
@@ -36,7 +36,11 @@ const (
 	Partitions
 )
 
-// Collector is one query and the best rows that have been found for it.
+// Collector is one query and the best rows that have been found for it. It shares its block's
+// memory, so all the collectors of a block belong to one goroutine.
+//
+// A row comes in by Offer, with bounds, and waits in pending for Settle; or by Score, which scores
+// it at once. A row that is scored goes to Keep.
 type Collector struct {
 	metric.Point // the query's vector, in the store's form
 	Request
@@ -62,7 +66,8 @@ type Collector struct {
 	listed store.Subset // memory for RestrictTo
 }
 
-// Restart forgets the rows seen so far, but keeps the threshold that they proved.
+// Restart forgets the rows seen so far, so that they may be offered again. It keeps the threshold
+// that they proved, and their count in Examined.
 func (c *Collector) Restart() {
 	c.best = c.best[:0]
 	c.lows = c.lows[:0]
@@ -92,7 +97,8 @@ func (c *Collector) Wants(segment, slot int) bool {
 	return c.Allows(segment, slot)
 }
 
-// Beaten reports whether a row with this ID and at most this score is out.
+// Beaten reports whether a row with this ID and at most this score is out. Unlike a comparison with
+// the threshold, it also rules out a row that could only tie with the K-th best and lose on its ID.
 func (c *Collector) Beaten(id int, high float64) bool {
 	if high < c.Threshold {
 		return true
@@ -122,6 +128,7 @@ func (c *Collector) OfferWanted(segment, slot int, low, high float64) {
 	if !(high >= c.Threshold) {
 		return
 	}
+	// Bounds are padded, so they never show that a row can only tie. The metric's highest score does.
 	if c.Threshold >= c.highest && c.Beaten(c.Rows.Segments[segment].IDs[slot], c.highest) {
 		return // one of many identical rows
 	}
@@ -135,6 +142,7 @@ func (c *Collector) OfferWanted(segment, slot int, low, high float64) {
 		if len(c.pending) >= c.maxPending() {
 			c.Settle()
 		}
+		// The list must grow by half before the next pass, so pruning costs O(1) for each offer.
 		c.pruneAt = len(c.pending)*3/2 + 24
 	}
 }
@@ -152,7 +160,11 @@ func (c *Collector) maxPending() int {
 // and to select from now and then.
 const HeapedK = 48
 
-// raise records one more row that is known to score at least low.
+// raise records one more row that is known to score at least low, which is above the threshold.
+// Once K rows have such bounds, the least of the K best is a threshold.
+//
+// Up to HeapedK, c.lows is a list until it has K bounds, and then a heap with the least first. For
+// a larger K it stays a list, which is cut back to its K best whenever it has a quarter more.
 func (c *Collector) raise(low float64) {
 	switch {
 	case c.K > HeapedK:
@@ -162,7 +174,7 @@ func (c *Collector) raise(low float64) {
 			c.lows = c.lows[:c.K]
 		}
 		return
-	case len(c.lows) == c.K:
+	case len(c.lows) == c.K: // the root is at most the threshold, and so below low
 		replaceLeast(c.lows, low)
 	default:
 		c.lows = append(c.lows, low)
@@ -204,6 +216,8 @@ func (c *Collector) Settle() {
 	if len(pending) == 0 {
 		return
 	}
+	// With the highest bounds first, the rows that are scored raise the threshold past the rest. If
+	// all the rows fit the answer, none can push another out, and their order does not matter.
 	if len(c.best)+len(pending) > c.K {
 		c.candidateSorter.sort(pending)
 	}
@@ -233,10 +247,11 @@ func (c *Collector) Settle() {
 	}
 }
 
-// Keep takes a wanted row with its exact score.
+// Keep takes a wanted row with its exact score. It drops the row, or the worst one so far, if there
+// are K better.
 func (c *Collector) Keep(h Hit) {
 	switch {
-	case !(h.Score >= c.Threshold):
+	case !(h.Score >= c.Threshold): // below it, or NaN
 		return
 	case len(c.best) < c.K:
 		c.best = append(c.best, h)
@@ -254,7 +269,8 @@ func (c *Collector) Keep(h Hit) {
 	c.Threshold = max(c.Threshold, c.best[0].Score)
 }
 
-// Absorb takes over what another collector has found for the same query in other rows.
+// Absorb takes over what another collector has found for the same query in other rows. c settles
+// first, so that its threshold spares the other some scoring.
 func (c *Collector) Absorb(other *Collector) {
 	c.Settle()
 	other.Threshold = max(other.Threshold, c.Threshold)

@@ -1,5 +1,8 @@
 package topk
 
+// A built-in score is computed in two steps: the overlap of the two vectors (Σxy, or Σmin under
+// Jaccard), and then a formula in that and their sizes. Package metric defines both to the bit.
+
 import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -30,10 +33,12 @@ func (c *Collector) ScoreOverlap(segment, slot int, overlap float64) {
 			c.Keep(Hit{seg.IDs[slot], c.Kind.FromSizes(overlap, c.Size, size)})
 			return
 		}
+		// Under L2 these two are so close that the distance must come from their differences. Still,
+		// overlap − total/2 is the key to within the rounding, which may save reading the row.
 		total := c.Size + size
 		rounding := total * metric.SumRounding(max(seg.Rows.Cols, len(c.Val)))
 		if overlap-total/2+rounding < c.KeyThreshold() {
-			return // the distance from the differences cannot reach the threshold either
+			return
 		}
 	}
 	var row metric.Point
@@ -41,8 +46,9 @@ func (c *Collector) ScoreOverlap(segment, slot int, overlap float64) {
 	c.Keep(Hit{seg.IDs[slot], c.Kind.Finish(overlap, &c.Point, &row)})
 }
 
-// ScoreDisjoint takes a row that shares no column with the query, if it is wanted. Neither may
-// be out of range. It returns false if the row is out on its score and ID.
+// ScoreDisjoint takes a row that shares no column with the query, if it is wanted. Neither may be
+// out of range. It returns false if the row is out on its score and ID. Every later row of the
+// segment with the same score is then out too, so a caller with such rows can stop.
 func (c *Collector) ScoreDisjoint(segment, slot int) bool {
 	seg := c.Rows.Segments[segment]
 	hit := Hit{seg.IDs[slot], c.Kind.FromSizes(0, c.Size, seg.Sizes[slot])}

@@ -39,14 +39,16 @@ func Rank[K ~int | ~int64](a, b Scored[K]) int {
 
 // sorter is memory for sorting by Rank.
 type sorter[K ~int | ~int64] struct {
-	copied []Scored[K]
-	ends   []int32
+	copied []Scored[K] // the list, while it is dealt back into its own memory
+	ends   []int32     // for each bucket, where its next item goes, and at last where it ends
 }
 
 // Lists of these lengths are dealt into buckets by score before they are compared, which
 // avoids most mispredicted branches and is several times faster for a large k.
 const minBucketed, maxBucketed = 8, 1 << 16
 
+// sort orders a list by Rank. It is a bucket sort: a counting sort on the score, cut into twice as
+// many equal intervals as there are items, and then a comparison sort within each bucket.
 func (s *sorter[K]) sort(list []Scored[K]) {
 	lowest, highest := math.Inf(1), math.Inf(-1)
 	for _, item := range list {
@@ -59,12 +61,14 @@ func (s *sorter[K]) sort(list []Scored[K]) {
 	}
 	buckets := 2 * len(list)
 	perScore := float64(buckets-1) / (highest - lowest)
+	// Scores that are all equal, or of which one is infinite, have no intervals.
 	spread := perScore > 0 && perScore <= math.MaxFloat64
 	if len(list) < minBucketed || len(list) > maxBucketed || !spread {
 		slices.SortFunc(list, Rank)
 		return
 	}
 
+	// Count each bucket's items one place on, so that running sums give the buckets' starts.
 	ends := memory.Sized(&s.ends, buckets+1)
 	clear(ends)
 	for _, item := range list {
@@ -120,16 +124,18 @@ func replaceWorst(heap []Hit, h Hit) {
 	heap[i] = h
 }
 
-// KeepLargest moves the k largest values to the front, and returns the least of them. It is
-// quickselect with a partition that does not branch on the values.
+// KeepLargest moves the k largest values to the front, in no order, and returns the least of them.
+// It needs 1 ≤ k ≤ len(v) and no NaN. It is quickselect with a partition that does not branch
+// on the values.
 func KeepLargest(v []float64, k int) float64 {
 	const sortedLength = 8 // a range this short is sorted
 	const maxRounds = 64   // as is one whose pivots keep failing
+	// Nothing in v[:lo] is below v[lo:hi], nothing in v[hi:] is above it, and lo < k ≤ hi.
 	lo, hi := 0, len(v)
 	for round := 0; hi-lo > sortedLength && round < maxRounds; round++ {
 		a, b, c := v[lo], v[(lo+hi)/2], v[hi-1]
 		pivot := max(min(a, b), min(max(a, b), c)) // the median of the three
-		above := lo
+		above := lo                                // v[lo:above] is greater than the pivot
 		for i := lo; i < hi; i++ {
 			x := v[i]
 			v[i], v[above] = v[above], x
