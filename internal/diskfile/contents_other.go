@@ -21,4 +21,5 @@ func contents(f *os.File, size int) (data []byte, release func() error, err erro
 	return data, func() error { return nil }, err
 }
 
+// advise has nothing to do, as the bytes are all in memory.
 func advise([]byte, bool) {}

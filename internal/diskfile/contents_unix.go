@@ -18,6 +18,7 @@ func contents(f *os.File, size int) (data []byte, release func() error, err erro
 	return mapped, mapped.Unmap, nil
 }
 
+// advise turns the system's reading ahead off for scattered reads, and otherwise back on.
 func advise(mapped []byte, scattered bool) {
 	advice := unix.MADV_NORMAL
 	if scattered {

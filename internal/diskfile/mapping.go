@@ -21,7 +21,7 @@ type Mapping struct {
 	tail []byte // a copy of the last bytes, to notice that the file has changed
 
 	scattered atomic.Bool // what the system was last told by Expect
-	advising  sync.Mutex
+	advising  sync.Mutex  // keeps scattered and that advice in step
 
 	// Close releases the bytes. Later calls do nothing.
 	Close func() error
@@ -30,9 +30,10 @@ type Mapping struct {
 // tailBytes cover the mark that ends a file of sections, which holds the file's length.
 const tailBytes = 32
 
-// Map opens the file at path.
+// Map opens the file at path, which must be a regular one. The caller must call Close.
 func Map(path string) (*Mapping, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // opening a pipe blocks
+	// Opening a pipe would block, so this comes first. Any error of Stat is left for Open to report.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, errs.Inputf("%s is not a regular file", path)
 	}
 	f, err := os.Open(path)
@@ -53,7 +54,7 @@ func Map(path string) (*Mapping, error) {
 		return nil, err
 	}
 	release := func() error { return nil }
-	if size > 0 {
+	if size > 0 { // an empty file cannot be mapped
 		if m.data, release, err = contents(f, int(size)); err != nil {
 			return nil, err
 		}
@@ -65,10 +66,20 @@ func Map(path string) (*Mapping, error) {
 // Bytes returns the file's content, which only work under Guard may touch.
 func (m *Mapping) Bytes() []byte { return m.data }
 
+// Access is a pattern of reads.
+type Access int
+
+// The patterns.
+const (
+	InOrder   Access = iota // long runs of pages, as in a scan
+	Scattered               // single pages from all over the file
+)
+
 // Expect tells the system whether reads will be scattered. By default it reads up to megabytes
 // around each page that is missing, which suits a scan but multiplies what a search of a few rows
 // reads from a cold file. The advice holds for all calls, so under mixed work the last one wins.
-func (m *Mapping) Expect(scattered bool) {
+func (m *Mapping) Expect(access Access) {
+	scattered := access == Scattered
 	if m.scattered.Load() == scattered {
 		return
 	}
@@ -82,7 +93,7 @@ func (m *Mapping) Expect(scattered bool) {
 // an error. Touching a page that is gone is a fault, which would otherwise end the program. Package
 // parallel brings the faults of its workers here too.
 func (m *Mapping) Guard(work func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // on now, and as before on return
 	if !m.intact() {
 		return m.damaged()
 	}
@@ -120,5 +131,6 @@ func (m *Mapping) faultedIn(raised any) bool {
 	err, _ := raised.(error)
 	f, ok := errors.AsType[fault](err)
 	start := uintptr(unsafe.Pointer(unsafe.SliceData(m.data)))
+	// An address below start wraps around to a large difference.
 	return ok && f.Addr()-start < uintptr(len(m.data))
 }

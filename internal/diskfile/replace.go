@@ -30,7 +30,7 @@ func Replace(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	old, err := os.Stat(path)
+	old, err := os.Stat(path) // old is nil if there is no file yet
 	if err == nil && !old.Mode().IsRegular() {
 		return errs.Inputf("%q is not a regular file", path)
 	}
@@ -67,6 +67,7 @@ func followLinks(path string) (string, error) {
 			return "", err
 		}
 		if !filepath.IsAbs(path) {
+			// filepath.Join would cancel a ".." against a name before it, which may be a link.
 			path = dir + string(filepath.Separator) + path
 		}
 	}
@@ -89,7 +90,7 @@ func writeDraft(name string, old fs.FileInfo, write func(io.Writer) error) (err 
 	}
 	f, err := createUnnamed(filepath.Dir(name), mode)
 	unnamed := err == nil
-	if !unnamed {
+	if !unnamed { // whatever the cause, a named draft may still work
 		if f, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode); err != nil {
 			return err
 		}
@@ -105,10 +106,14 @@ func writeDraft(name string, old fs.FileInfo, write func(io.Writer) error) (err 
 	if err := buffered.Flush(); err != nil {
 		return err
 	}
-	if err := f.Sync(); err != nil || !unnamed {
+	// The content must be on the disk before the rename is, or a crash could leave an empty file.
+	if err := f.Sync(); err != nil {
 		return err
 	}
-	return giveName(f, name)
+	if unnamed {
+		return giveName(f, name)
+	}
+	return nil
 }
 
 // staleAfter is how long a draft has not been written to before it counts as abandoned.

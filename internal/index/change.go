@@ -1,10 +1,14 @@
 package index
 
+// Changes run one at a time. Each derives a snapshot from the current one, builds the structures of
+// its new segments, and only then publishes it. Searches go on meanwhile on the one that they took.
+
 import (
 	"context"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/diskfile"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/search"
@@ -48,7 +52,8 @@ func (ix *Index) Remove(ctx context.Context, ids []int) error {
 	})
 }
 
-// view passes new rows through the gate. That may call a user's matrix, so it holds no lock.
+// view checks the form of new rows. That may call a user's matrix, so it comes before the wait for
+// other changes.
 func (ix *Index) view(ctx context.Context, x mat.Matrix) (rows matrix.Matrix, err error) {
 	err = ix.Read(func(s *search.Snapshot) error {
 		rows, err = s.Rows.View(ctx, "x", x)
@@ -57,7 +62,7 @@ func (ix *Index) view(ctx context.Context, x mat.Matrix) (rows matrix.Matrix, er
 	return rows, err
 }
 
-// edit makes a change to a snapshot's rows.
+// edit derives the next rows from a snapshot, which it leaves as it is.
 type edit func(context.Context, *search.Snapshot) (store.Change, error)
 
 // change makes an edit, all or nothing, and then the compactions that it has paid for.
@@ -68,7 +73,7 @@ func (ix *Index) change(ctx context.Context, e edit) error {
 	ctx, meter := parallel.Track(ctx, 1)
 	err := ix.call(func() error {
 		select {
-		case ix.writing <- struct{}{}:
+		case ix.writing <- struct{}{}: // the lock is taken
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -110,24 +115,26 @@ func (ix *Index) apply(ctx context.Context, e edit) (bytes int64, err error) {
 // deadlines would start it over for ever.
 func (ix *Index) compact(ctx context.Context, changed int64) {
 	policy := ix.snapshot().Policy
+	// Removing a byte makes up to WasteShare bytes due for a rewrite. The second term lets even a
+	// change of one row go through several small merges.
 	allowed := 2*int64(policy.WasteShare)*changed + int64(policy.SegmentBytes/8)
 	for allowed > 0 {
 		group := ix.snapshot().Rows.Due(policy)
 		if group == nil {
 			return
 		}
-		limit := ctx
+		mergeCtx := ctx
 		if ix.overdue {
-			limit = context.WithoutCancel(ctx)
+			mergeCtx = context.WithoutCancel(ctx)
 		}
 		merge := func(ctx context.Context, s *search.Snapshot) (store.Change, error) {
 			return s.Rows.Compact(ctx, group)
 		}
 		if ix.file != nil {
-			ix.file.Expect(false)
+			ix.file.Expect(diskfile.InOrder)
 		}
-		copied, err := ix.apply(limit, merge)
-		ix.overdue = err != nil && limit.Err() != nil
+		copied, err := ix.apply(mergeCtx, merge)
+		ix.overdue = err != nil && mergeCtx.Err() != nil
 		if err != nil {
 			return
 		}

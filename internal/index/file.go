@@ -69,6 +69,7 @@ func (o Opener) Load(ctx context.Context, r io.Reader) (*Index, error) {
 	return ix, err
 }
 
+// load is Load without the report of progress. It tells the versions apart by their magic strings.
 func (o Opener) load(ctx context.Context, r io.Reader) (*Index, error) {
 	in, err := format.NewReader(ctx, r, "index")
 	if err != nil {
@@ -79,6 +80,7 @@ func (o Opener) load(ctx context.Context, r io.Reader) (*Index, error) {
 		return nil, err
 	}
 	if bytes.HasPrefix(start, []byte(version1.Magic)) {
+		// That version's reader starts from the magic string, so it needs these bytes again.
 		return o.loadVersion1(ctx, io.MultiReader(bytes.NewReader(start), r))
 	}
 	if err := checkMagic(start); err != nil {
@@ -87,6 +89,7 @@ func (o Opener) load(ctx context.Context, r io.Reader) (*Index, error) {
 	return o.read(ctx, format.ReadSections(ctx, r, "index", len(magic)))
 }
 
+// checkMagic tells a file of a later version from one that is no index at all.
 func checkMagic(start []byte) error {
 	const unversioned = "highdim index "
 	switch {
@@ -113,9 +116,11 @@ func (o Opener) Open(ctx context.Context, path string) (*Index, error) {
 	inPlace := false
 	err = file.Guard(func() (err error) {
 		data := file.Bytes()
-		if inPlace = bytes.HasPrefix(data, []byte(magic)); inPlace {
-			ix, err = o.read(ctx, format.SectionsOf(ctx, data, "index", len(magic), !o.SkipVerification))
-		} else {
+		inPlace = bytes.HasPrefix(data, []byte(magic))
+		if inPlace {
+			sections := format.SectionsOf(ctx, data, "index", len(magic), !o.SkipVerification)
+			ix, err = o.read(ctx, sections)
+		} else { // version 1, or no index, for which load has the error
 			ix, err = o.load(ctx, bytes.NewReader(data))
 		}
 		return err
@@ -124,7 +129,7 @@ func (o Opener) Open(ctx context.Context, path string) (*Index, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	meter.Finish()
-	if !inPlace {
+	if !inPlace { // the index has copied all that it needs
 		return ix, file.Close()
 	}
 	ix.file = file
@@ -147,6 +152,8 @@ func (o Opener) read(ctx context.Context, r *format.SectionReader) (*Index, erro
 			return nil, err
 		}
 	}
+	// The scheme decides the policy, but the file names it only after the structures. So these are
+	// opened into a snapshot of their own.
 	opened := newSnapshot(rows, o.Metric, nil)
 	if err := opened.OpenStructures(r); err != nil {
 		return nil, err
@@ -172,6 +179,8 @@ func (o Opener) read(ctx context.Context, r *format.SectionReader) (*Index, erro
 	return newIndex(snap, scheme), nil
 }
 
+// checkMetric refuses a metric of another kind than the saved one. A file does not say which user's
+// metric it was saved with, so any passes for that.
 func (o Opener) checkMetric(saved metric.Kind) error {
 	if errs.IsNil(o.Metric) {
 		if saved == metric.Custom {
@@ -185,7 +194,8 @@ func (o Opener) checkMetric(saved metric.Kind) error {
 	return nil
 }
 
-// schemeFor returns the scheme that a file names, which is nil for scan.NoScheme.
+// schemeFor returns the scheme that a file names, which is nil for scan.NoScheme. Package nn opens
+// plain and partitioned files and package lsh hashing ones, and each refuses the other's.
 func (o Opener) schemeFor(id scan.SchemeID) (scheme *scan.Scheme, err error) {
 	switch {
 	case o.Scheme != nil && o.Scheme.ID == id:
@@ -208,7 +218,7 @@ func (o Opener) loadVersion1(ctx context.Context, r io.Reader) (*Index, error) {
 		return nil, err
 	}
 	id := scan.NoScheme
-	if len(file.Settings) > 0 {
+	if len(file.Settings) > 0 { // version 1 had no other selector
 		id = scan.Hashing
 	}
 	scheme, err := o.schemeFor(id)
@@ -222,6 +232,7 @@ func (o Opener) loadVersion1(ctx context.Context, r io.Reader) (*Index, error) {
 			return nil, err
 		}
 	}
+	// Adding the rows to the empty index builds their structures, as in New.
 	if snap, err = snap.Apply(ctx, file.Filled); err != nil {
 		return nil, err
 	}

@@ -23,11 +23,11 @@ import (
 // Index is a changing set of rows. Its methods are safe for concurrent use, and give an error on
 // a nil Index.
 type Index struct {
-	scheme scan.SchemeID
+	scheme scan.SchemeID     // of every snapshot's selector
 	file   *diskfile.Mapping // that snapshots may lie in; nil for none
 
-	mu      sync.RWMutex // held only to read or set the next two fields
-	current *search.Snapshot
+	mu      sync.RWMutex     // held only to read or set the next two fields
+	current *search.Snapshot // nil once Close has waited
 	closed  bool
 	calls   sync.WaitGroup // those that Close waits for
 
@@ -35,7 +35,8 @@ type Index struct {
 	overdue bool          // the last compaction was cancelled; guarded by writing
 }
 
-// New returns an index of a copy of x under the IDs 0, 1, ... scheme may be nil.
+// New returns an index of a copy of x under the IDs 0, 1, ... It makes an empty index and adds x as
+// a change would. scheme may be nil.
 func New(ctx context.Context, m metric.Metric, x mat.Matrix, scheme *scan.Scheme) (*Index, error) {
 	rows, err := matrix.View(ctx, "x", x)
 	if err != nil {
@@ -110,13 +111,18 @@ func (ix *Index) ReadAt(recall float64, use func(*search.Snapshot) error) error 
 	return ix.call(func() error {
 		s := ix.snapshot()
 		if ix.file != nil {
-			ix.file.Expect(ix.scheme == scan.Partitioning && s.Selector.Serves(recall))
+			access := diskfile.InOrder
+			if ix.scheme == scan.Partitioning && s.Selector.Serves(recall) {
+				access = diskfile.Scattered
+			}
+			ix.file.Expect(access)
 		}
 		return use(s)
 	})
 }
 
-// call runs work as one of the calls that Close waits for.
+// call runs work as one of the calls that Close waits for. If the index lies in a file, work may
+// read that, and a fault in doing so becomes an error.
 func (ix *Index) call(work func() error) error {
 	if ix == nil {
 		return errs.Inputf("the index was not made by its constructor")
@@ -126,7 +132,7 @@ func (ix *Index) call(work func() error) error {
 		ix.mu.RUnlock()
 		return errs.Inputf("the index: %w", fs.ErrClosed)
 	}
-	ix.calls.Add(1)
+	ix.calls.Add(1) // under the lock, so that it cannot come after Close has begun to wait
 	ix.mu.RUnlock()
 	defer ix.calls.Done()
 	if ix.file != nil {
@@ -135,12 +141,14 @@ func (ix *Index) call(work func() error) error {
 	return work()
 }
 
+// snapshot returns the current state. Only work under call may use it.
 func (ix *Index) snapshot() *search.Snapshot {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
 	return ix.current
 }
 
+// publish makes snap the state that later calls see.
 func (ix *Index) publish(snap *search.Snapshot) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
