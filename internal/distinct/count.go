@@ -20,6 +20,7 @@ func Count(ind []int, width int) (used, counts []int) {
 		}
 		return used, counts
 	}
+	// Numbers need not rise with the column, so the counts are looked up after sorting.
 	numbering, _, byNumber := Number(ind)
 	used = append(used, numbering.List()...)
 	slices.Sort(used)

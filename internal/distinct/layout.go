@@ -30,7 +30,7 @@ func LayOut(counts, panel []int32, reserved int32) (starts, next []int32) {
 		next[number] = ^int32(place)
 	}
 	for number, count := range counts {
-		if next[number] < 0 {
+		if next[number] < 0 { // in the panel
 			count = reserved
 		} else {
 			next[number] = starts[number]

@@ -62,7 +62,7 @@ func (c *Numbering) fillHashed(numbers []int32, ind []int) (counts []int32) {
 	c.rehash(64)
 	for k, j := range ind {
 		slot := c.find(j)
-		if *slot == 0 {
+		if *slot == 0 { // a new column takes the next number
 			c.keys = append(c.keys, j)
 			counts = append(counts, 0)
 			*slot = int32(len(c.keys))
@@ -79,7 +79,7 @@ func (c *Numbering) fillHashed(numbers []int32, ind []int) (counts []int32) {
 	return counts
 }
 
-// Number returns the number of column j, or -1 if it is unused.
+// Number returns the number of column j, which is not negative, or -1 if it is unused.
 func (c *Numbering) Number(j int) int32 {
 	switch {
 	case c.keys != nil:

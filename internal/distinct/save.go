@@ -8,11 +8,12 @@ func (c *Numbering) Save(w *format.SectionWriter) {
 	format.Put(w, c.keys)
 }
 
-// Open reads what Save wrote for a numbering of n columns.
+// Open reads what Save wrote for a numbering of n columns. Unless r then has an error, every lookup
+// ends and gives a number below n.
 func Open(r *format.SectionReader, n int) Numbering {
 	var c Numbering
 	c.slots = format.Get[int32](r, format.AnyLength)
-	if keys := format.Get[int](r, format.AnyLength); len(keys) > 0 {
+	if keys := format.Get[int](r, format.AnyLength); len(keys) > 0 { // otherwise c.keys must be nil
 		c.keys = keys
 	}
 	inRange, hasEmptySlot := true, false

@@ -48,6 +48,7 @@ func (k Record) Read(r io.Reader) (body []byte, version uint32, err error) {
 		return nil, 0, errs.Damagedf("the saved %s has version %d, and this library reads up to %d",
 			k.What, h.Version, k.Version)
 	}
+	// The length is not verified yet, but ReadArray allocates only as bytes arrive.
 	body, err = ReadArray[byte](in, int(min(h.Length, math.MaxInt)))
 	if err != nil {
 		return nil, 0, err

@@ -23,7 +23,7 @@ import (
 const (
 	sectionAlignment = 64 // a cache line, and the widest vector
 	endOfSections    = math.MaxUint64
-	sectionHeadSize  = 16
+	sectionHeadSize  = 16 // the bytes of a sectionHead
 	checksumSize     = 4
 )
 
@@ -33,7 +33,7 @@ var sectionTable = crc32.IEEETable
 
 // sectionHead starts a section.
 type sectionHead struct {
-	Length uint64
+	Length uint64 // of the payload, in bytes, or endOfSections
 	Offset uint64 // so that a section that has moved fails its checks
 }
 
@@ -42,6 +42,7 @@ func (h sectionHead) padding() int {
 	if h.Length == endOfSections {
 		return 0
 	}
+	// In unsigned arithmetic, −n modulo a power of two is the distance up to its next multiple.
 	return int(-(h.Offset + sectionHeadSize) % sectionAlignment)
 }
 
@@ -59,18 +60,19 @@ func (h sectionHead) end() uint64 {
 type SectionWriter struct {
 	ctx    context.Context
 	w      io.Writer
-	offset uint64
+	offset uint64 // in the file, of the next section
 	err    error
 }
 
 // NewSectionWriter writes the magic string.
 func NewSectionWriter(ctx context.Context, w io.Writer, magic string) *SectionWriter {
 	start := NewWriter(ctx, w)
-	start.send([]byte(magic))
+	start.send([]byte(magic)) // past the buffer, and with no checksum
 	return &SectionWriter{ctx: ctx, w: w, offset: uint64(len(magic)), err: start.err}
 }
 
-// section writes one section, whose payload comes from fill.
+// section writes one section, as a stream with a checksum of its own. fill must write exactly
+// length bytes of payload.
 func (w *SectionWriter) section(length uint64, fill func(*Writer)) {
 	if w.err != nil {
 		return

@@ -19,8 +19,8 @@ import (
 //
 // What it returns may lie in a read-only mapping, so nothing may write to it.
 type SectionReader struct {
-	what string
-	next func() ([]byte, error) // returns errNoMoreSections at the end
+	what string                 // what the file holds, for messages
+	next func() ([]byte, error) // returns a payload, or errNoMoreSections at the end
 	err  error
 
 	inPlace bool
@@ -32,7 +32,7 @@ var errNoMoreSections = errors.New("no more sections")
 // read the magic string, which is offset bytes long. The sections together must fit the
 // memory limit.
 func ReadSections(ctx context.Context, r io.Reader, what string, offset int) *SectionReader {
-	at := uint64(offset)
+	at := uint64(offset) // where the next section must say that it lies
 	next := func() ([]byte, error) {
 		in, err := NewReader(ctx, r, what)
 		if err != nil {
@@ -56,7 +56,7 @@ func ReadSections(ctx context.Context, r io.Reader, what string, offset int) *Se
 // that is past the memory limit.
 const maxSection = 1 << 36
 
-// readPayload reads the rest of a section.
+// readPayload reads the rest of a section after its head, and verifies its checksum.
 func readPayload(in *Reader, head sectionHead) ([]byte, error) {
 	if head.Length == endOfSections {
 		if err := in.Close(); err != nil {
@@ -67,6 +67,7 @@ func readPayload(in *Reader, head sectionHead) ([]byte, error) {
 	if head.Length > maxSection {
 		return nil, misplaced(in.what)
 	}
+	// The offset is about what the earlier sections hold. ReadArray checks this one's size.
 	if err := memory.FitsBytes("the "+in.what, float64(head.Offset)); err != nil {
 		return nil, err
 	}
@@ -88,15 +89,9 @@ func SectionsOf(
 ) *SectionReader {
 	heads, err := listSections(file, what, uint64(offset))
 	if err == nil && verify {
-		err = parallel.For(ctx, len(heads), func(_, i int) error {
-			section := file[heads[i].Offset:heads[i].end()]
-			summed, sum := section[:len(section)-checksumSize], section[len(section)-checksumSize:]
-			if crc32.Checksum(summed, sectionTable) != binary.LittleEndian.Uint32(sum) {
-				return errs.Damagedf("the saved %s fails its checksum", what)
-			}
-			return nil
-		})
+		err = verifySections(ctx, file, what, heads)
 	}
+	// The last head, which ends the file, is never taken off the list.
 	next := func() ([]byte, error) {
 		head := heads[0]
 		if head.Length == endOfSections {
@@ -109,10 +104,23 @@ func SectionsOf(
 	return &SectionReader{what: what, next: next, err: err, inPlace: true}
 }
 
+// verifySections checks the checksum of each section that listSections found.
+func verifySections(ctx context.Context, file []byte, what string, heads []sectionHead) error {
+	return parallel.For(ctx, len(heads), func(_, i int) error {
+		sumAt := heads[i].end() - checksumSize
+		sum := crc32.Checksum(file[heads[i].Offset:sumAt], sectionTable)
+		if sum != binary.LittleEndian.Uint32(file[sumAt:]) {
+			return errs.Damagedf("the saved %s fails its checksum", what)
+		}
+		return nil
+	})
+}
+
 // InPlace reports whether the arrays that r returns lie in the file, and are not copies.
 func (r *SectionReader) InPlace() bool { return r.inPlace }
 
-// listSections returns the heads of a file's sections, which all lie within it.
+// listSections returns the heads of a file's sections from the offset at on, which all lie within
+// it. The last is the one that ends the file.
 func listSections(file []byte, what string, at uint64) ([]sectionHead, error) {
 	var heads []sectionHead
 	size := uint64(len(file))
@@ -122,6 +130,7 @@ func listSections(file []byte, what string, at uint64) ([]sectionHead, error) {
 			Offset: binary.LittleEndian.Uint64(file[at+8:]),
 		}
 		last := head.Length == endOfSections
+		// Bounding the length also keeps head.end from overflowing.
 		if head.Offset != at || !last && head.Length > maxSection {
 			return nil, misplaced(what)
 		}
@@ -156,7 +165,8 @@ func (r *SectionReader) payload() []byte {
 // AnyLength tells [Get] that the section decides the number of values.
 const AnyLength = -1
 
-// Get reads what [Put] wrote, which must be n values.
+// Get reads what [Put] wrote, which must be n values. Where the platform lays them out as the file
+// does, the result is the section's own memory.
 func Get[T Word](r *SectionReader, n int) []T {
 	payload := r.payload()
 	size, native := savedSize[T]()
@@ -167,6 +177,7 @@ func Get[T Word](r *SectionReader, n int) []T {
 	if native {
 		return Cast[T](payload)
 	}
+	// A big-endian platform, or one whose int has 32 bits, converts them into a copy.
 	in := &Reader{ctx: context.Background(), r: bytes.NewReader(payload), table: sectionTable}
 	var values []T
 	values, r.err = ReadArray[T](in, len(payload)/size)
@@ -183,6 +194,7 @@ func GetFixed[T any](r *SectionReader) T {
 	return v
 }
 
+// fixedSize returns the bytes that WriteFixed writes for a T.
 func fixedSize[T any]() int {
 	var v T
 	return binary.Size(v)

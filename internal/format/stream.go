@@ -37,7 +37,7 @@ type Writer struct {
 	framed  bool
 	pending []byte // less than a frame
 	table   *crc32.Table
-	crc     uint32
+	crc     uint32 // of all that sendSummed has sent
 	err     error
 }
 
@@ -77,7 +77,7 @@ func (w *Writer) Err() error { return w.err }
 func (w *Writer) Close() error {
 	w.flush()
 	if w.framed {
-		w.emit(nil)
+		w.emit(nil) // the empty frame
 	} else {
 		w.sendChecksum()
 	}
@@ -109,6 +109,7 @@ func (w *Writer) sendSummed(p []byte) {
 
 func (w *Writer) sendChecksum() { w.send(binary.LittleEndian.AppendUint32(nil, w.crc)) }
 
+// send is the one call of the io.Writer. It does nothing after an error, and keeps the first.
 func (w *Writer) send(p []byte) {
 	if w.err == nil {
 		w.err = w.ctx.Err()
@@ -133,7 +134,7 @@ type Reader struct {
 	frame  []byte // room for a frame that is larger than the caller's buffer
 	unread []byte // the rest of that frame
 	table  *crc32.Table
-	crc    uint32
+	crc    uint32 // of all that receiveSummed has read
 }
 
 // NewReader starts to read a plain stream. what names its content in errors, as "index"
@@ -191,6 +192,7 @@ func (r *Reader) Close() error {
 	if !r.framed {
 		return r.verify()
 	}
+	// Only the empty frame, with its checksum, gives no byte and no error.
 	n, err := r.readSome(make([]byte, 1))
 	if n > 0 {
 		return errs.Damagedf("the saved %s goes on past its end", r.what)
@@ -206,7 +208,7 @@ func (r *Reader) readSome(p []byte) (int, error) {
 	}
 	if len(r.unread) == 0 {
 		frame, err := r.nextFrame(p)
-		if err != nil || len(frame) <= len(p) {
+		if err != nil || len(frame) <= len(p) { // a frame that fits went straight into p
 			return len(frame), err
 		}
 		r.unread = frame
@@ -256,6 +258,7 @@ func (r *Reader) receiveSummed(p []byte) error {
 	return err
 }
 
+// receive is the one call of the io.Reader. It fills p, and takes an early end for damage.
 func (r *Reader) receive(p []byte) error {
 	if err := r.ctx.Err(); err != nil {
 		return err

@@ -60,6 +60,7 @@ func WriteArray[T Word](w *Writer, values []T) {
 			WriteFixed(w, run)
 			continue
 		}
+		// Package binary refuses an int, which has no fixed size.
 		wide := make([]int64, len(ints))
 		for i, v := range ints {
 			wide[i] = int64(v)
@@ -72,12 +73,14 @@ func WriteArray[T Word](w *Writer, values []T) {
 // times what it has really read, and never more than the memory limit.
 func ReadArray[T Word](r *Reader, n int) ([]T, error) {
 	const growth = 16
+	const trustedBytes = 1 << 20 // may be allocated before any has arrived
 	size, _ := savedSize[T]()
 	var out []T
 	for len(out) < n {
-		// Dividing down from n makes the last step copy only a sixteenth of the result.
+		// Going down n, n/16, n/256, ..., the next room is the first that can be trusted, or else the
+		// last that is more than has been read. So the last step copies only a sixteenth of the result.
 		room := n
-		for room > 1<<20/size && (room-1)/growth >= len(out) {
+		for room > trustedBytes/size && (room-1)/growth >= len(out) {
 			room = (room-1)/growth + 1
 		}
 		if err := memory.Fits("the "+r.what, room, size); err != nil {

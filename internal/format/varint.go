@@ -56,7 +56,7 @@ func (d *Decoder) Number(most int) int {
 // Bytes reads a string. The result is a part of the body.
 func (d *Decoder) Bytes() []byte {
 	n := d.Number(len(d.body))
-	d.Require(n <= len(d.body))
+	d.Require(n <= len(d.body)) // the body is now shorter by the length's own bytes
 	if d.failed {
 		return nil
 	}

@@ -51,7 +51,7 @@ func SortKeys(keys []uint64, spare *[]uint64) {
 }
 
 // sortByRank puts each key at its rank, the number of keys below it. Keys are below 2⁶³, so the
-// top bit of a difference is its sign.
+// top bit of a difference is its sign. unique is workspace of the same length.
 func sortByRank(keys, unique []uint64) {
 	for k, key := range keys {
 		unique[k] = key&^lowHalf | uint64(k) // the position breaks ties
@@ -67,14 +67,15 @@ func sortByRank(keys, unique []uint64) {
 	copy(keys, sorted[:])
 }
 
-// sortByDigits is a least-significant-digit radix sort over the bits that are in use.
+// sortByDigits is a least-significant-digit radix sort over the bits that are in use. spare is
+// workspace of the same length.
 func sortByDigits(keys, spare []uint64) {
 	var union uint64
 	for _, key := range keys {
 		union |= key
 	}
 	width := bits.Len64(union >> 32)
-	if width == 0 {
+	if width == 0 { // every column is 0
 		return
 	}
 	// Digits of equal length, at most 8 bits, keep the tables of counts short.

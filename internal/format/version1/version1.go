@@ -1,5 +1,9 @@
 // Package version1 reads saved indexes of format version 1, which hold rows and no search
 // structures. docs/formats.md describes the format. Nothing writes it any more.
+//
+// A file is one framed stream: the header, the settings, the IDs, for sparse rows their numbers of
+// entries and their columns, and the values. Each array covers all the rows, so the reader first
+// plans the segments and then deals each array out among them.
 package version1
 
 import (
@@ -28,6 +32,7 @@ type header struct {
 	NextID        uint64
 }
 
+// maxSettings bounds the bytes that a header can make Read allocate for the settings.
 const maxSettings = 1 << 16
 
 // File is the content of a file.
@@ -69,6 +74,7 @@ func Read(ctx context.Context, r io.Reader, segmentBytes int) (*File, error) {
 		return nil, err
 	}
 
+	// The stream has ended well. What remains is to check that its rows make a store.
 	filled := *file.Empty
 	file.Filled.Rows = &filled
 	for _, seg := range segments {
@@ -92,6 +98,7 @@ func readRows(
 	if err != nil {
 		return nil, err
 	}
+	// Adopt checks the order within a segment, and only this loop checks it between them.
 	for i := 1; i < n; i++ {
 		if ids[i] <= ids[i-1] {
 			return nil, errs.Damagedf("ID %d of the saved index is out of order", ids[i])
@@ -104,6 +111,7 @@ func readRows(
 			return nil, err
 		}
 	}
+	// The rows' bytes are counted in an int.
 	if float64(n)*float64(empty.Cols) > math.MaxInt/16 && empty.Form != matrix.Sparse {
 		return nil, errs.TooLargef("%d rows of %d columns are past this platform's limits", n, empty.Cols)
 	}
@@ -140,6 +148,7 @@ func readOffsets(in *format.Reader, n int) ([]int, error) {
 	}
 	ptr := make([]int, n+1)
 	for i, count := range counts {
+		// The bound keeps the sums, and the bytes of so many entries, within an int.
 		if count < 0 || count > math.MaxInt/32-ptr[i] {
 			return nil, errs.Damagedf("row %d of the saved index has %d entries", i, count)
 		}
