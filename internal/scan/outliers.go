@@ -15,7 +15,7 @@ type Outliers struct {
 	Zeros     []int32 // which all have one score
 }
 
-// Add lists a row of the given size.
+// Add lists a row of the given size. Slots must be added in ascending order.
 func (o *Outliers) Add(slot int, size float64) {
 	if size == 0 {
 		o.Zeros = append(o.Zeros, int32(slot))
@@ -32,6 +32,7 @@ func (o *Outliers) Scan(q *topk.Collector, segment, lo, hi int) {
 	if len(o.Unbounded) > 0 {
 		ScoreListed(q, segment, Within(o.Unbounded, lo, hi))
 	}
+	// The zero rows tie and their IDs rise, so once one is out, all the later ones are.
 	for _, slot := range Within(o.Zeros, lo, hi) {
 		if !q.ScoreDisjoint(segment, int(slot)) {
 			return
@@ -62,7 +63,7 @@ func Boundable(q *topk.Collector) bool {
 
 // WantsNone reports whether a query plainly wants no row in the slots [lo, hi).
 func WantsNone(q *topk.Collector, segment, lo, hi int) bool {
-	if q.After >= 0 && q.After >= q.Rows.Segments[segment].IDs[hi-1] {
+	if q.After >= 0 && q.After >= q.Rows.Segments[segment].IDs[hi-1] { // the highest ID
 		return true
 	}
 	return q.Subset != nil && len(Within(q.Subset.Slots(segment), lo, hi)) == 0
@@ -89,11 +90,13 @@ func Sample(seg *store.Segment, lo, hi int) []int {
 	return slots
 }
 
-// SizeQuantile returns the size that about the given share of a Sample's rows are below.
+// SizeQuantile returns the size that about the given share of a Sample's rows are below. The sample
+// must not be empty, and the share must be below 1.
 func SizeQuantile(seg *store.Segment, sample []int, share float64) float64 {
 	var sizes [sampleRows]float64
 	for i, slot := range sample {
 		sizes[i] = seg.Sizes[slot]
 	}
-	return topk.KeepLargest(sizes[:len(sample)], len(sample)-int(share*float64(len(sample))))
+	below := int(share * float64(len(sample)))
+	return topk.KeepLargest(sizes[:len(sample)], len(sample)-below)
 }

@@ -38,7 +38,7 @@ func (p Plain) partRows() int { return p.Segment.Rows.RowsFor(plainPartEntries) 
 // Parts implements Structure.
 func (p Plain) Parts() int { return (p.Segment.Len()-1)/p.partRows() + 1 }
 
-// Cost implements Structure.
+// Cost implements Structure. Finishing a row's score counts as two more entries.
 func (p Plain) Cost() float64 {
 	return ScoreCost * (float64(p.Segment.Rows.Entries()) + 2*float64(p.Segment.Len()))
 }
@@ -48,7 +48,8 @@ func (Plain) Save(*format.SectionWriter) {}
 
 // Scan implements Structure.
 func (p Plain) Scan(ctx context.Context, queries []*topk.Collector, segment, from, to int) error {
-	lo, hi := from*p.partRows(), min(p.Segment.Len(), to*p.partRows())
+	lo := from * p.partRows()
+	hi := min(p.Segment.Len(), to*p.partRows())
 	for _, q := range queries {
 		var err error
 		if q.Kind == metric.Custom {
@@ -71,6 +72,7 @@ type customScratch struct {
 
 var customScratches memory.Pool[customScratch]
 
+// scanCustom is ScoreAll under a user's metric, which sees only the wanted rows.
 func (p Plain) scanCustom(ctx context.Context, q *topk.Collector, segment, lo, hi int) error {
 	scratch := customScratches.Get()
 	err := eachWanted(ctx, q, segment, lo, hi, func(slot int) error {
@@ -125,7 +127,7 @@ func eachWanted(
 func ScoreAll(ctx context.Context, q *topk.Collector, segment, lo, hi int) error {
 	rows := &q.Rows.Segments[segment].Rows
 	switch {
-	case q.Kind.ScoresZero(q.Size): // so the lowest IDs win
+	case q.Kind.ScoresZero(q.Size): // every row scores 0, so the lowest IDs win
 		for slot := lo; slot < hi; slot++ {
 			if !q.ScoreDisjoint(segment, slot) {
 				break
@@ -138,6 +140,7 @@ func ScoreAll(ctx context.Context, q *topk.Collector, segment, lo, hi int) error
 			return nil
 		})
 	}
+	// Dense rows in order are summed a run at a time, wanted or not, in one call of the kernel.
 	var overlaps [cancelRows]float64
 	for ; lo < hi; lo += len(overlaps) {
 		if err := ctx.Err(); err != nil {
@@ -156,6 +159,7 @@ func ScoreAll(ctx context.Context, q *topk.Collector, segment, lo, hi int) error
 
 // ScoreListed scores those of the listed rows that are wanted, under a built-in metric.
 func ScoreListed(q *topk.Collector, segment int, slots []int32) {
+	// Bounds that say nothing make Settle score every row, and it fetches each one ahead.
 	for _, slot := range slots {
 		q.Offer(segment, int(slot), math.Inf(-1), math.Inf(1))
 	}

@@ -1,5 +1,9 @@
 package kdtree
 
+// A tree is built in two sweeps. On the way down, each node's rows are split at the median of one
+// column, by reordering its span of the slots. On the way up, each leaf's box is measured and each
+// other node's is made from its children's.
+
 import (
 	"context"
 
@@ -20,7 +24,7 @@ type builder struct {
 	factors  []float64 // each slot's metric.Kind.ScaleFactor; nil if all are 1
 	values   []float64 // of the column that is being split
 	selected []float64 // the same, reordered to find their median
-	moved    []int32
+	moved    []int32   // the slots on their way to a second child, or a sample of slots
 }
 
 // subtreeLevels make a subtree that is one task and fits the cache.
@@ -32,10 +36,11 @@ func Build(ctx context.Context, kind metric.Kind, seg *store.Segment) (*Tree, er
 	if len(b.slots) == 0 {
 		return b.Tree, ctx.Err()
 	}
-	subtrees := max(0, b.depth-subtreeLevels)
-	for level := 0; level <= subtrees; level++ {
+	// The top is split level by level, a node to a task. Below it, a task builds a whole subtree.
+	rootLevel := max(0, b.depth-subtreeLevels) // that of the subtrees' roots
+	for level := 0; level <= rootLevel; level++ {
 		err := parallel.For(ctx, 1<<level, func(_, i int) error {
-			if level < subtrees {
+			if level < rootLevel {
 				b.split(1<<level + i)
 			} else {
 				b.buildSubtree(1<<level + i)
@@ -46,7 +51,7 @@ func Build(ctx context.Context, kind metric.Kind, seg *store.Segment) (*Tree, er
 			return nil, err
 		}
 	}
-	for node := 1<<subtrees - 1; node > 0; node-- {
+	for node := 1<<rootLevel - 1; node > 0; node-- { // children have higher numbers, and come first
 		b.enclose(node)
 	}
 	return b.Tree, nil
@@ -79,6 +84,7 @@ func newBuilder(kind metric.Kind, seg *store.Segment) *builder {
 	return b
 }
 
+// buildSubtree splits a node and all below it, and sets their boxes and first slots.
 func (b *builder) buildSubtree(node int) {
 	if !b.isLeaf(node) {
 		b.split(node)
@@ -92,7 +98,7 @@ func (b *builder) buildSubtree(node int) {
 	for j := range b.cols {
 		least[j], most[j] = extent(b.column(b.values[lo:], b.slots[lo:hi], j))
 	}
-	b.firstSlots[node] = b.slots[lo]
+	b.firstSlots[node] = b.slots[lo] // splits have kept the slots ascending
 }
 
 // enclose makes a node's box from its children's.
@@ -107,8 +113,8 @@ func (b *builder) enclose(node int) {
 	b.firstSlots[node] = min(b.firstSlots[2*node], b.firstSlots[2*node+1])
 }
 
-// split gives a node's first child the rows that are greatest in its widest column. Both
-// children keep their rows in order.
+// split gives a node's first child the rows that are greatest in its widest column. Both children
+// keep their rows in order. Their sizes are fixed by span, so rows at the median may go to both.
 func (b *builder) split(node int) {
 	lo, hi := b.span(node)
 	_, middle := b.span(2 * node)
@@ -174,12 +180,14 @@ func (b *builder) column(dst []float64, slots []int32, j int) []float64 {
 	return dst
 }
 
+// pick sets dst[i] to the first value of row slots[i].
 func pick[T float32 | float64](dst []float64, slots []int32, values []T, stride int) {
 	for i, slot := range slots {
 		dst[i] = float64(values[int(slot)*stride])
 	}
 }
 
+// extent returns the least and the greatest of values, which are not empty and hold no NaN.
 func extent(values []float64) (least, most float64) {
 	least, most = values[0], values[0]
 	for _, v := range values {

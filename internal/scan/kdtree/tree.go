@@ -37,8 +37,11 @@ const (
 )
 
 // Suits reports whether a search of a tree would meet so few of the rows that it beats a scan of
-// their bytes. Each column makes it meet about three times as many. nn's BenchmarkPoints times
-// the tree.
+// their bytes. That takes 2^(7 + 1.5·cols) rows, about three times as many for each column.
+//
+// BenchmarkCrossover sets the rule. At that size the tree wins even against a block of queries,
+// which share one pass over the bytes; at an eighth of it, such a block wins at MaxCols. A single
+// query gains from the tree much sooner.
 func Suits(kind metric.Kind, rows, cols int) bool {
 	if cols > MaxCols || kind.UsesMinima() && cols > maxJaccardCols {
 		return false
@@ -46,7 +49,7 @@ func Suits(kind metric.Kind, rows, cols int) bool {
 	return float64(rows) >= math.Exp2(7+1.5*float64(cols))
 }
 
-// depthFor returns the depth of a tree of n rows.
+// depthFor returns the least depth at which no leaf of a tree of n rows has more than leafRows.
 func depthFor(n int) int { return bits.Len(uint(max(0, n-1) / leafRows)) }
 
 // nodes returns one more than the number of the last node.
@@ -54,10 +57,12 @@ func (t *Tree) nodes() int { return 2 << t.depth }
 
 func (t *Tree) isLeaf(node int) bool { return node>>t.depth > 0 }
 
-// span returns the part of t.slots that a node has.
+// span returns the part of t.slots that a node has. The i-th of the 2^level nodes of a level starts
+// at ⌊i·n/2^level⌋, so a node's span is exactly those of its children.
 func (t *Tree) span(node int) (lo, hi int) {
 	level := bits.Len(uint(node)) - 1
-	i, n := uint64(node-1<<level), uint64(len(t.slots))
+	i := uint64(node - 1<<level)
+	n := uint64(len(t.slots))
 	return int(i * n >> level), int((i + 1) * n >> level)
 }
 
@@ -82,6 +87,7 @@ func Open(r *format.SectionReader, seg *store.Segment) (*Tree, error) {
 	t.boxes = format.Get[float64](r, 2*t.cols*t.nodes())
 	t.firstSlots = format.Get[int32](r, t.nodes())
 	t.outliers = scan.OpenOutliers(r, seg)
+	// A search indexes the segment by these. A wrong box can only give a wrong answer.
 	for _, slots := range [][]int32{t.slots, t.firstSlots} {
 		for _, slot := range slots {
 			if slot < 0 || int(slot) >= seg.Len() {

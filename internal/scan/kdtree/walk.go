@@ -1,5 +1,11 @@
 package kdtree
 
+// A search goes depth first, into the child with the higher bound first, and turns back wherever a
+// bound is below the threshold. Rows are scored as they are met, so the threshold rises at once.
+//
+// A filter that refuses nearly every row keeps the threshold low, and the walk would go through
+// most of the tree. It then gives up, and the rest of the rows are taken in order of slot.
+
 import (
 	"context"
 	"errors"
@@ -17,7 +23,8 @@ import (
 // Parts implements scan.Structure. A search is too short to share.
 func (t *Tree) Parts() int { return 1 }
 
-// Cost implements scan.Structure, from nn's BenchmarkPoints.
+// Cost implements scan.Structure. It is a constant, as a walk's time grows slowly with the rows
+// (see BenchmarkCrossover), and far below the cost at which a search is shared among workers.
 func (t *Tree) Cost() float64 { return 1 << 15 }
 
 // walk is one query's way through a tree.
@@ -46,11 +53,12 @@ func (t *Tree) Scan(ctx context.Context, queries []*topk.Collector, segment, _, 
 		w.seg = w.Rows.Segments[segment]
 		err = w.search(ctx)
 	}
-	*w = walk{met: w.met}
+	*w = walk{met: w.met} // the pool must not keep the tree or the rows alive
 	walks.Put(w)
 	return err
 }
 
+// start turns to a query, keeping only the memory of w.met.
 func (w *walk) start(t *Tree, q *topk.Collector) {
 	*w = walk{Collector: q, Tree: t, met: w.met[:0]}
 	factor := q.Kind.ScaleFactor(q.Size)
@@ -63,8 +71,10 @@ func (w *walk) start(t *Tree, q *topk.Collector) {
 // a pass in order does. nn's BenchmarkFilter sets it.
 const scatteredCost = 16
 
+// errSelective unwinds a walk that gives up. It never leaves search.
 var errSelective = errors.New("the filter refuses nearly every row")
 
+// search gives the query every row of the segment that can be in its answer.
 func (w *walk) search(ctx context.Context) error {
 	n := w.seg.Len()
 	if scan.WantsNone(w.Collector, w.segment, 0, n) {
@@ -77,7 +87,8 @@ func (w *walk) search(ctx context.Context) error {
 	if len(w.slots) == 0 {
 		return nil
 	}
-	err := w.visit(ctx, 1, w.bound(1))
+	const root = 1
+	err := w.visit(ctx, root, w.bound(root))
 	if errors.Is(err, errSelective) {
 		return w.finishInOrder(ctx)
 	}
@@ -91,7 +102,8 @@ func (w *walk) subsetIsSmall() bool {
 		return false
 	}
 	m := float64(len(w.Subset.Slots(w.segment)))
-	return m*m < (leafRows+4*float64(w.K))*float64(w.seg.Len())
+	usuallyMet := leafRows + 4*float64(w.K)
+	return m*m < usuallyMet*float64(w.seg.Len()) // m < usuallyMet·n/m
 }
 
 // finishInOrder ends a walk that has given up: it scores the wanted rows that it has not met.
@@ -101,11 +113,12 @@ func (w *walk) finishInOrder(ctx context.Context) error {
 		if slot%4096 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
+		// Wants would refuse these rows too, but nearly all end here, before the dearer tests.
 		if !w.Rows.Alive(w.segment, slot) || w.Filter != nil && !w.Filter(id) {
 			continue
 		}
 		size := w.seg.Sizes[slot]
-		isOutlier := size == 0 || size == metric.OutOfRange
+		isOutlier := size == 0 || size == metric.OutOfRange // which search has taken already
 		_, met := slices.BinarySearch(w.met, int32(slot))
 		if !isOutlier && !met && w.Wants(w.segment, slot) {
 			w.Score(w.segment, slot)
@@ -122,6 +135,8 @@ func (w *walk) bound(node int) float64 {
 
 // visit searches a node whose rows score at most high, the more promising child first.
 func (w *walk) visit(ctx context.Context, node int, high float64) error {
+	// A node that can only tie is out if even its lowest ID loses the tie. Without that, a search
+	// among many equal rows would visit them all.
 	if high < w.Threshold || high == w.Threshold && w.Beaten(w.seg.IDs[w.firstSlots[node]], high) {
 		return nil
 	}
@@ -140,6 +155,7 @@ func (w *walk) visit(ctx context.Context, node int, high float64) error {
 	return w.visit(ctx, far, farHigh)
 }
 
+// visitLeaf scores a leaf's rows, or returns errSelective if too many have been refused.
 func (w *walk) visitLeaf(ctx context.Context, node int) error {
 	if w.leaves%64 == 0 && ctx.Err() != nil {
 		return ctx.Err()
@@ -157,7 +173,8 @@ func (w *walk) visitLeaf(ctx context.Context, node int) error {
 	return nil
 }
 
-// allowed returns those of a leaf's slots that are allowed, so that no other row is read.
+// allowed returns those of a leaf's slots that are alive, in the subset and pass the filter, so
+// that no other row is read. It adds them to w.met, and counts the others in w.refused.
 func (w *walk) allowed(slots []int32) []int32 {
 	var ids [leafRows]int
 	for i, slot := range slots { // in a loop of their own, the cache misses overlap
@@ -180,15 +197,19 @@ func (w *walk) allowed(slots []int32) []int32 {
 // scores those that it does not rule out.
 func (w *walk) scoreLeaf(slots []int32) {
 	var room [leafRows]float64
-	keys, x, m := room[:len(slots)], w.scaled[:w.cols], &w.seg.Rows
+	keys := room[:len(slots)]
+	x := w.scaled[:w.cols]
+	m := &w.seg.Rows
 	if m.Form == matrix.Dense32 {
 		metric.KeyBounds(w.Kind, keys, x, w.Size, m.Val32, w.seg.Sizes, slots)
 	} else {
 		metric.KeyBounds(w.Kind, keys, x, w.Size, m.Val, w.seg.Sizes, slots)
 	}
-	scoredFrom := math.Inf(1)
-	if w.Kept() == 0 && w.K < len(slots)-1 { // the best rows first, so that they rule others out
-		copied := room
+	// A query with no hits yet has no threshold to speak of, so its K best rows are scored first and
+	// rule most of the others out.
+	scoredFrom := math.Inf(1) // rows with at least this key have been dealt with
+	if w.Kept() == 0 && w.K < len(slots)-1 {
+		copied := room                                            // KeepLargest reorders
 		scoredFrom = topk.KeepLargest(copied[:len(slots)], w.K+1) // one may be the query itself
 		w.scoreKeys(slots, keys, scoredFrom, math.Inf(1))
 	}
@@ -223,5 +244,5 @@ func (t *Tree) Locate(q *topk.Collector) int {
 			node++
 		}
 	}
-	return node - t.Locations()
+	return node - t.Locations() // its position within its level
 }

@@ -16,6 +16,10 @@
 //
 // Every factor is padded by metric.Slop. Queries for which bytes rule out too little move on to
 // float64 products; see products.go.
+//
+// codes.go and rounding.go round the rows. query.go rounds a query, and turns the inequality into a
+// test and into bounds on a score. scan.go applies the test to a panel of queries at a time, and
+// list.go to one query. estimate.go serves searches that may miss a row.
 package quantized
 
 import (
@@ -34,9 +38,9 @@ import (
 // Codes is the rounded copy of a segment. It implements scan.Structure.
 type Codes struct {
 	frame  *frame
-	rows   int
+	rows   int    // the segment's slots, outliers included
 	stride int    // the bytes of a row, a multiple of 4
-	bytes  []byte // row after row
+	bytes  []byte // row after row, padded to whole tiles and then by readAhead
 
 	// bounds has the factors of each row's test, padded to whole tiles. The fields hold
 	//
@@ -58,6 +62,10 @@ const (
 	tiny = 1e-30 // covers underflow in float32
 	huge = 1e15  // the largest norm whose products float32 holds
 
+	// Under products, a row's values are rounded to within ±rowLimit and stored with rowOffset added,
+	// as the kernels take a row's bytes to be unsigned.
+	rowLimit, rowOffset = 127, 128
+
 	// readAhead is how far past a row's end the kernels may read, to no effect.
 	readAhead = 64
 
@@ -73,6 +81,7 @@ func shaped(seg *store.Segment) *Codes {
 	return &Codes{rows: seg.Len(), stride: kernel.RoundUp(seg.Rows.Cols, 4)}
 }
 
+// paddedRows returns the number of rows in whole tiles, which is what kernel.ScanCodes reads.
 func (c *Codes) paddedRows() int { return kernel.RoundUp(c.rows, kernel.CodeRows) }
 
 // Build rounds a segment's rows. If other, which may be nil, is the codes of another segment
@@ -88,7 +97,8 @@ func Build(
 	err := parallel.Blocks(ctx, c.rows, 1+taskEntries/perRow, func(_, lo, hi int) error {
 		r := rounders.Get()
 		defer rounders.Put(r)
-		for run := 1 + runEntries/perRow; lo < hi; lo += run {
+		run := 1 + runEntries/perRow
+		for ; lo < hi; lo += run {
 			c.encode(r, kind, seg, lo, min(hi, lo+run))
 		}
 		return nil
@@ -96,6 +106,7 @@ func Build(
 	if err != nil {
 		return nil, err
 	}
+	// The outliers are listed here, and not by the tasks, so that they come in order.
 	for slot, bound := range c.bounds {
 		if slot >= c.rows {
 			c.bounds[slot] = leftOut
@@ -116,14 +127,14 @@ func (c *Codes) encode(r *rounder, kind metric.Kind, seg *store.Segment, lo, hi 
 		r.roundToUnit(bytes, c.stride, values, len(sizes), c.frame.unit)
 	} else {
 		values := r.centre(kind, c.frame, seg.Rows.From(lo), sizes)
-		r.round(bytes, c.stride, values, 127, 128)
+		r.round(bytes, c.stride, values, rowLimit, rowOffset)
 	}
 	copy(c.bytes[lo*c.stride:hi*c.stride], bytes)
 
 	perSquare, _ := kind.KeyTerms()
 	for i, size := range sizes {
 		var bound kernel.CodeBound
-		length := size
+		length := size // what must stay below huge: the size or, under products, ‖b‖
 		if kind.UsesMinima() {
 			takenOff, added := r.unitErrors(i, size, c.frame.unit)
 			bound.Scale = float32(c.frame.unit)
@@ -135,7 +146,8 @@ func (c *Codes) encode(r *rounder, kind metric.Kind, seg *store.Segment, lo, hi 
 			length = v.norm
 			bound.Scale = float32(v.scale)
 			bound.Error = float32(v.residual)
-			bound.Size = float32(v.norm + v.residual)
+			bound.Size = float32(v.norm + v.residual) // ‖b̃‖ ≤ ‖b‖ + ‖b − b̃‖
+			// The bias is not positive, so shrinking it errs upward.
 			bound.Bias = float32(perSquare * v.norm * v.norm * (1 - metric.Slop))
 		}
 		if size == 0 || size == metric.OutOfRange || !(length <= huge) {
@@ -160,9 +172,10 @@ func Open(r *format.SectionReader, seg *store.Segment, other *Codes) (*Codes, er
 	centre := format.Get[float64](r, seg.Rows.Cols)
 	c.frame = newFrame(centre, format.GetFixed[float64](r))
 	if other != nil && other.frame.equal(c.frame) {
-		c.frame = other.frame
+		c.frame = other.frame // frames are told apart by their addresses
 	}
 	c.bytes = format.Get[byte](r, c.paddedRows()*c.stride+readAhead)
+	// A bound is saved as its four fields.
 	c.bounds = format.Cast[kernel.CodeBound](format.Get[float32](r, 4*c.paddedRows()))
 	c.outliers = scan.OpenOutliers(r, seg)
 	if r.Err() != nil {

@@ -17,8 +17,11 @@ type Estimator struct {
 	collector *topk.Collector
 	queries   []query // the query as rounded for each frame that has been met
 	rounder   rounder
-	list      [4 + kernel.ListAhead]int32
-	sums      [4]int32
+
+	// kernel.ListCodes sums four rows at least. The list stays all zeros, and Estimate passes the
+	// bytes from its one row on.
+	list [4 + kernel.ListAhead]int32
+	sums [4]int32
 }
 
 // Start turns to a query. With nil it drops the last one.
@@ -30,7 +33,8 @@ func (e *Estimator) Start(q *topk.Collector) {
 	e.collector = q
 }
 
-// likelyError is three standard deviations of a rounding error, in steps.
+// likelyError is three standard deviations of a rounding error, in steps: an error that is uniform
+// over one step has the deviation 1/√12.
 const likelyError = 0.87
 
 // Estimate returns the key of a row that has codes, and a radius that its error seldom exceeds.
@@ -42,12 +46,16 @@ func (e *Estimator) Estimate(c *Codes, segment, slot int) (key, radius float64) 
 	}
 	kernel.ListCodes(kernel.Times, c.bytes[slot*c.stride:], c.stride, e.list[:], q.bytes, e.sums[:])
 	b := &c.bounds[slot]
-	step, bias := float64(b.Scale), float64(b.Bias)
+	step := float64(b.Scale)
+	bias := float64(b.Bias)
 	key = float64(e.sums[0]+q.offset)*step*q.scale + bias + q.shift
+	// If the errors of the values are independent, a·(b − b̃) deviates by ‖a‖ times the
+	// deviation of one, and (a − ã)·b̃ likewise. The other terms are as in query.bounds.
 	radius = likelyError*(q.norm*step+q.scale*float64(b.Size)) + q.margin - 2*metric.Slop*bias
 	return key, radius
 }
 
+// queryFor returns the query as rounded for the codes' frame, rounding it the first time.
 func (e *Estimator) queryFor(c *Codes) *query {
 	for i := range e.queries {
 		if e.queries[i].frame == c.frame {
@@ -63,6 +71,7 @@ func (e *Estimator) queryFor(c *Codes) *query {
 // Prefetch starts to load what Estimate reads of a row.
 func (c *Codes) Prefetch(slot int) {
 	const line = 64
+	// A row may start 4 bytes before the end of a cache line, and so reach into one more.
 	kernel.Prefetch(c.bytes[slot*c.stride:][:c.stride+line-4])
 	kernel.Prefetch(format.Cast[float32](c.bounds[slot:][:1]))
 }

@@ -13,9 +13,10 @@ const listRows = 256
 
 // lister takes one query over lists of rows.
 type lister struct {
+	// list has slots, with room for the kernel to round their number up to 4 and to look ahead.
 	list    [listRows + kernel.ListAhead + 4]int32
-	sums    [listRows]int32
-	fetched uint32 // keeps the compiler from dropping loads that only fetch
+	sums    [listRows]int32 // beside list
+	fetched uint32          // keeps the compiler from dropping loads that only fetch
 }
 
 // scanList offers those of the first n rows of l.list that pass the query's test, and returns
@@ -26,10 +27,12 @@ func (l *lister) scanList(q *query, c *Codes, segment, n int) (refused int) {
 	t := q.test()
 	scale, offset, bounds := float32(q.scale), q.offset, c.bounds
 	for i, slot := range l.list[:n] {
-		b, sum := &bounds[slot], sums[i]+offset
+		b := &bounds[slot]
+		sum := sums[i] + offset
+		// The test of kernel.CodePanel, for one query.
 		if float32(sum)*b.Scale*scale+b.Bias+b.Error*t.perError+b.Size*t.perSize >= t.least {
 			if q.offer(segment, int(slot), b, sum) {
-				t = q.test()
+				t = q.test() // the threshold may have risen
 			} else {
 				refused++
 			}
@@ -42,8 +45,8 @@ func (l *lister) scanList(q *query, c *Codes, segment, n int) (refused int) {
 func (l *lister) scanSlots(q *query, c *Codes, segment int, slots []int32) {
 	for len(slots) > 0 {
 		n := copy(l.list[:listRows], slots)
-		clear(l.list[n : n+kernel.ListAhead+4])
-		for _, slot := range slots[:n] { // loads that depend on nothing overlap their cache misses
+		clear(l.list[n : n+kernel.ListAhead+4]) // slot 0 is a valid row to pad with
+		for _, slot := range slots[:n] {        // loads that depend on nothing overlap their cache misses
 			l.fetched += math.Float32bits(c.bounds[slot].Scale)
 		}
 		l.scanList(q, c, segment, n)
@@ -103,11 +106,11 @@ type Checker struct {
 // Check offers the listed rows of a segment to q. The threshold rises meanwhile, and
 // topk.Collector.Settle makes it exact.
 func (k *Checker) Check(view *scan.View, q *topk.Collector, segment int, slots []int32) {
-	c, ok := view.Structures[segment].(*Codes)
-	if ok && (k.query.Collector != q || k.query.frame != c.frame) {
+	c, hasCodes := view.Structures[segment].(*Codes)
+	if hasCodes && (k.query.Collector != q || k.query.frame != c.frame) {
 		k.query.set(&k.rounder, q, c)
 	}
-	if !ok || !k.query.bounded {
+	if !hasCodes || !k.query.bounded {
 		scan.ScoreListed(q, segment, slots)
 		return
 	}
@@ -115,6 +118,7 @@ func (k *Checker) Check(view *scan.View, q *topk.Collector, segment int, slots [
 	if c.outliers.Len() == 0 {
 		return
 	}
+	// Outliers have failed the test whatever their scores, so they are offered without bounds.
 	for _, slot := range slots {
 		if c.bounds[slot] == leftOut {
 			q.Offer(segment, int(slot), math.Inf(-1), math.Inf(1))
@@ -122,5 +126,6 @@ func (k *Checker) Check(view *scan.View, q *topk.Collector, segment int, slots [
 	}
 }
 
-// Forget drops the last query. Call it before that query's block is released.
+// Forget drops the last query. Call it before that query's block is released: collectors are
+// reused, and Check knows a query only by its collector's address.
 func (k *Checker) Forget() { k.query = query{bytes: k.query.bytes} }

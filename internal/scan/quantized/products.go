@@ -36,8 +36,8 @@ const (
 	productRows = 256
 )
 
-// review moves a query to its next stage if the block [lo, hi) wasted too many offers, and
-// reports whether it did.
+// review moves a query on to a later stage, if one can help, when the block [lo, hi) wasted too
+// many offers. It reports whether the query's test may have changed.
 func (s *scanner) review(q *query, lo, hi int) bool {
 	before := q.wasted
 	q.wasted = q.Offered - q.Kept()
@@ -45,19 +45,22 @@ func (s *scanner) review(q *query, lo, hi int) bool {
 	if q.Limited() { // any scan wastes a few offers for each of the K
 		wasted -= 4 * q.K
 	}
+	// A segment's first block is not judged, as the threshold may only be starting to rise there.
 	switch {
 	case lo == 0 || wasted <= (hi-lo)/wastedShare || q.stage == byProducts:
 		return false
 	case q.stage == byBytes && q.K < s.rows/rowsPerSampledHit:
 		q.stage = sampled
 		s.sampleThreshold(q)
-	case !q.Kind.UsesMinima():
+	case !q.Kind.UsesMinima(): // a sum of minima is no product, so Jaccard stays with bytes
 		q.stage = byProducts
 	}
 	return true
 }
 
-// sampleThreshold raises the threshold to the K-th best score among √(K·rows) rows.
+// sampleThreshold raises the threshold to the K-th best score among √(K·rows) evenly spaced
+// rows. About as many rows of the segment then reach it, which balances the two costs. The sampled
+// rows are not taken, as the scan offers each in its turn.
 func (s *scanner) sampleThreshold(q *query) {
 	s.scores = s.scores[:0]
 	step := int(math.Sqrt(float64(s.rows / q.K)))
@@ -73,12 +76,12 @@ func (s *scanner) sampleThreshold(q *query) {
 
 // productScratch is a scanner's memory for the later stages.
 type productScratch struct {
-	scores   []float64
-	members  []int     // the queries that go by products
-	vectors  []float64 // their vectors a
-	packed   linalg.Packed
-	products []float64
-	squares  []float64 // ‖b‖² of each row in packed; NaN for an outlier
+	scores   []float64     // of a sample
+	members  []int         // the queries that go by products
+	vectors  []float64     // their vectors a
+	packed   linalg.Packed // the vectors b of up to productRows rows
+	products []float64     // a·b, a row for each member
+	squares  []float64     // ‖b‖² of each row in packed; NaN for an outlier
 }
 
 // scanProducts takes the queries that go by products over the slots [lo, hi), but for the
@@ -94,7 +97,8 @@ func (s *scanner) scanProducts(ctx context.Context, lo, hi int) error {
 		return nil
 	}
 	rows := s.queries[0].Rows
-	kind, cols, seg := rows.Kind, rows.Cols, rows.Segments[s.segment]
+	kind, cols := rows.Kind, rows.Cols
+	seg := rows.Segments[s.segment]
 	a := linalg.Wrap(len(s.members), cols, memory.Sized(&s.vectors, len(s.members)*cols))
 	for i, member := range s.members {
 		copy(a.Row(i), s.rounder.centreQuery(kind, s.frame, &s.queries[member].Point))
@@ -108,7 +112,7 @@ func (s *scanner) scanProducts(ctx context.Context, lo, hi int) error {
 		for j := range memory.Sized(&s.squares, n) {
 			s.squares[j] = s.rounder.centred[j].Squares
 			if s.bounds[lo+j] == leftOut {
-				s.squares[j] = math.NaN()
+				s.squares[j] = math.NaN() // which reaches no threshold
 			}
 		}
 		products := linalg.Wrap(a.Rows, n, memory.Sized(&s.products, a.Rows*n))
@@ -121,21 +125,23 @@ func (s *scanner) scanProducts(ctx context.Context, lo, hi int) error {
 	return nil
 }
 
-// offerProducts offers the rows from first on, given their products with the query's vector a,
-// and ‖a‖². A product's rounding is bounded through
-// ‖a‖‖b‖ ≤ (‖a‖² + ‖b‖²)/2.
+// offerProducts offers the rows from first on, given their products with the query's vector a, and
+// ‖a‖². A product's rounding is bounded through ‖a‖‖b‖ ≤ (‖a‖² + ‖b‖²)/2,
+// which splits a key's error into the query's margin and a multiple of the row's ‖b‖².
 func (s *scanner) offerProducts(q *query, first int, square float64, products []float64) {
 	const underflow = 1e-290
 	rounding := metric.SumRounding(len(q.Val))
 	perSquare, constant := q.Kind.KeyTerms()
 	shift := perSquare*square + constant
 	margin := rounding*(square+constant) + underflow
-	if !q.Kind.IgnoresShift() {
+	if !q.Kind.IgnoresShift() { // under Dot the shift is a·centre, which set has computed
 		shift = q.shift
 		margin += q.margin
 	}
 	squares := s.squares[:len(products)]
 	for j := 0; ; j++ {
+		// The kernel skips rows with key + 2·radius below the threshold. The second radius covers the
+		// rounding of this test itself.
 		need := q.KeyThreshold() - shift - 2*margin
 		j += kernel.FirstReaching(products[j:], squares[j:], perSquare+2*rounding, need)
 		if j == len(products) {

@@ -15,8 +15,8 @@ import (
 // good one makes them tight.
 type frame struct {
 	centre     []float64 // zeros under Jaccard
-	centreNorm float64
-	unit       float64 // the step under Jaccard
+	centreNorm float64   // ‖centre‖
+	unit       float64   // the step under Jaccard
 }
 
 func newFrame(centre []float64, unit float64) *frame {
@@ -36,9 +36,12 @@ const (
 	sharedCentreLoss = 0.1
 )
 
-// fitFrame chooses the centre or the unit from a sample of a segment.
+// fitFrame chooses the centre or the unit from a sample of a segment. The centre is the mean of the
+// scaled rows, or that of other if it is nearly as good. The unit makes the sample's largest value
+// the largest byte; a larger one is clipped, which the bounds count as taken off.
 func fitFrame(kind metric.Kind, seg *store.Segment, other *Codes) *frame {
 	sample := scan.Sample(seg, 0, seg.Len())
+	// A few giant rows would pull the centre away from all the others, or make the unit coarse.
 	if !kind.IgnoresLength() && len(sample) > 0 {
 		limit := farSize * scan.SizeQuantile(seg, sample, 0.5)
 		sample = slices.DeleteFunc(sample, func(slot int) bool { return seg.Sizes[slot] > limit })
@@ -60,6 +63,8 @@ func fitFrame(kind metric.Kind, seg *store.Segment, other *Codes) *frame {
 	if other == nil {
 		return newFrame(mean, 0)
 	}
+	// About a centre c, the mean squared norm is spread + ‖mean − c‖². kernel.Distance is
+	// squared.
 	spread := 0.0
 	scaled := make([]float64, len(mean))
 	for _, slot := range sample {
@@ -74,15 +79,16 @@ func fitFrame(kind metric.Kind, seg *store.Segment, other *Codes) *frame {
 
 // rounder is memory for rounding a run of vectors, and what it finds about each.
 type rounder struct {
-	values  []float64
-	bytes   []byte
-	centred []kernel.Centred
-	errors  []kernel.Quantized
+	values  []float64          // the vectors, as they are about to be rounded
+	bytes   []byte             // and afterwards
+	centred []kernel.Centred   // each one's squared norm and largest magnitude
+	errors  []kernel.Quantized // each one's steps per unit, and its rounding errors in steps
 }
 
 var rounders memory.Pool[rounder]
 
-// centre returns rows with the given sizes, scaled and less the centre, and sets r.centred.
+// centre returns rows with the given sizes, scaled and less the centre, and sets r.centred. The
+// result is valid until the rounder's next use.
 func (r *rounder) centre(kind metric.Kind, f *frame, rows *kernel.Rows, sizes []float64) []float64 {
 	centred := memory.Sized(&r.centred, len(sizes))
 	for i, size := range sizes {
@@ -98,6 +104,7 @@ func (r *rounder) centreQuery(kind metric.Kind, f *frame, q *metric.Point) []flo
 	if kind.IgnoresShift() {
 		return r.centre(kind, f, &kernel.Rows{Val: q.Val}, []float64{q.Size})
 	}
+	// Under Dot the query is not centred, and its size is its squared norm.
 	r.centred = append(r.centred[:0], kernel.Centred{Squares: q.Size, Largest: kernel.MaxAbs(q.Val)})
 	return q.Val
 }
@@ -107,6 +114,7 @@ func (r *rounder) centreQuery(kind metric.Kind, f *frame, q *metric.Point) []flo
 func (r *rounder) round(dst []byte, stride int, values []float64, limit, offset float64) {
 	errors := memory.Sized(&r.errors, len(r.centred))
 	for i := range errors {
+		// tiny keeps the factor finite for a vector that equals the centre.
 		errors[i].Factor = limit / (r.centred[i].Largest + tiny*limit)
 	}
 	kernel.QuantizeRows(dst, stride, values, len(values)/len(errors), errors, limit, offset)
@@ -123,6 +131,8 @@ type roundedVector struct {
 func (r *rounder) rounded(i int) roundedVector {
 	scale := 1 / r.errors[i].Factor
 	norm := math.Sqrt(r.centred[i].Squares) + tiny
+	// The errors were summed in steps. The padding covers the rounding of the factors and of the test
+	// in float32, which is relative to the norm as well as to the residual.
 	residual := scale*math.Sqrt(r.errors[i].Squares)*(1+metric.Slop) + metric.Slop*norm + tiny
 	return roundedVector{scale, norm, residual}
 }

@@ -1,5 +1,10 @@
 package quantized
 
+// A scan takes a segment's rows a block at a time. Within a block, queries go in panels of
+// kernel.CodeQueries, which kernel.ScanCodes multiplies by a tile of rows at once, and a few that
+// are left over go alone (list.go). Only rows that pass a query's test come back to Go code, to be
+// offered; that may raise the threshold, and so the test is then set anew.
+
 import (
 	"context"
 	"math"
@@ -17,11 +22,11 @@ const (
 	partBytes, maxPartRows = 1 << 22, 1 << 15
 
 	// A block of rows has about blockBytes, and at most maxBlockRows. It stays in the cache
-	// while all the queries pass over it.
+	// while all the queries pass over it. The case nn/batch-fashion of internal/compare sets it.
 	blockBytes, maxBlockRows = 192 << 10, 4096
 
-	// minPanelQueries is the fewest queries for which a panel beats a pass each. The case
-	// nn/batch-fashion of internal/compare sets it and the block's size.
+	// minPanelQueries is the fewest queries for which a panel beats a pass each. BenchmarkQueries
+	// times blocks on both sides of it.
 	minPanelQueries = 5
 
 	// A row costs a full panel's query about a listedCost-th of what it costs in a list.
@@ -60,6 +65,7 @@ func (c *Codes) Scan(ctx context.Context, queries []*topk.Collector, segment, fr
 	s.Codes = c
 	s.segment = segment
 	err := s.scan(ctx, queries, from*c.partRows(), min(c.rows, to*c.partRows()))
+	// The pool must not keep rows alive. enter may have used one query past the end of the list.
 	all := s.queries[:cap(s.queries)]
 	for i := range all[:min(len(all), len(queries))] {
 		all[i].Collector = nil
@@ -81,7 +87,7 @@ func (s *scanner) scan(ctx context.Context, collectors []*topk.Collector, lo, hi
 		blockRows = kernel.RoundUp(maxBlockRows, kernel.CodeRows)
 	}
 	for lo < hi && len(s.queries) > 0 {
-		// The first blocks are short, to find out early if bytes fail a query.
+		// A segment's first blocks are short and double, to find out early if bytes fail a query.
 		end := min(hi, lo+min(blockRows, max(lo, 16*kernel.CodeRows)))
 		if err := s.scanBlock(ctx, lo, end); err != nil {
 			return err
@@ -114,6 +120,8 @@ func (s *scanner) enter(ctx context.Context, collectors []*topk.Collector, lo, h
 		s.outliers.Scan(collector, s.segment, lo, hi)
 		if q.Subset != nil {
 			slots := scan.Within(q.Subset.Slots(s.segment), lo, hi)
+			// A pass over all the rows is shared among the queries, up to a saving of listedCost. A subset
+			// that is cheaper than this query's share of that is read row by row.
 			if len(slots)*min(len(collectors), listedCost) < hi-lo {
 				s.scanSlots(q, s.Codes, s.segment, slots)
 				continue
@@ -124,7 +132,8 @@ func (s *scanner) enter(ctx context.Context, collectors []*topk.Collector, lo, h
 	return nil
 }
 
-// fillPanels lays out as many of the queries as pays.
+// fillPanels lays out as many of the queries as pays: all of them, unless the last panel would have
+// fewer than minPanelQueries.
 func (s *scanner) fillPanels() {
 	const lanes = kernel.CodeQueries
 	s.paneled = len(s.queries)
@@ -164,6 +173,7 @@ func (s *scanner) setTest(i int) {
 
 // scanBlock takes all the queries over rows that fit the cache.
 func (s *scanner) scanBlock(ctx context.Context, lo, hi int) error {
+	// Each step takes s.queries[first:end], which is one panel or one query that goes alone.
 	for first := 0; first < len(s.queries); {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -173,7 +183,7 @@ func (s *scanner) scanBlock(ctx context.Context, lo, hi int) error {
 			end = min(s.paneled, first+kernel.CodeQueries)
 		}
 		switch {
-		case !anyByBytes(s.queries[first:end]):
+		case !anyByBytes(s.queries[first:end]): // all are left to scanProducts
 		case first < s.paneled:
 			s.scanPanel(first, lo, hi)
 		default:
@@ -207,11 +217,13 @@ func (s *scanner) scanPanel(first, lo, hi int) {
 	op := queries[0].Kind.Op()
 	tilesEnd := kernel.RoundUp(hi, kernel.CodeRows)
 	for ; ; lo += kernel.CodeRows {
+		// The kernel runs on to the next tile that has a hit, and leaves that in s.tile.
 		rows := s.bytes[lo*s.stride:]
 		lo += kernel.ScanCodes(op, rows, s.stride, s.bounds[lo:tilesEnd], panel, &s.tile)
 		if lo >= hi {
 			return
 		}
+		// Each row of the tile has a bit for each lane whose test it passes.
 		var lanesHit uint32
 		for r, hits := range s.tile.Hits[:min(kernel.CodeRows, hi-lo)] {
 			lanesHit |= hits
@@ -222,6 +234,7 @@ func (s *scanner) scanPanel(first, lo, hi int) {
 				}
 			}
 		}
+		// Only the queries that were offered a row can have a new threshold.
 		for ; lanesHit != 0; lanesHit &= lanesHit - 1 {
 			if i := first + bits.TrailingZeros32(lanesHit); i < s.paneled {
 				s.setTest(i)

@@ -1,4 +1,5 @@
-// Package scantest checks a search structure directly, against the exact score of every pair.
+// Package scantest checks a search structure directly, against the exact score of every pair, and
+// times its scans.
 package scantest
 
 import (
@@ -43,10 +44,11 @@ func (s Subject) CheckBounds(t *testing.T) {
 			t.Run(fmt.Sprintf("%s/%v", data, kind), func(t *testing.T) {
 				rng := testkit.Rand(uint64(seed))
 				signed := !kind.UsesMinima() && rng.IntN(2) == 0
+				// The store has the first s.Rows of these, and the queries are the last queryRows.
 				all := testkit.Hostile(rng, data, signed, s.Rows+queryRows/2, s.Cols, s.Fill)
 				rows := s.storeOf(t, kind, all.Slice(0, s.Rows, 0, s.Cols))
 				structure := s.reopened(t, rows)
-				for range kernel.Paths() {
+				for range kernel.Paths() { // each turn runs on another instruction set
 					for i := s.Rows - queryRows/2; i < s.Rows+queryRows/2; i++ {
 						checkQuery(t, rows, structure, kind.Point(matrix.Row{Val: all.RawRowView(i)}))
 					}
@@ -64,7 +66,7 @@ func (s Subject) storeOf(t *testing.T, kind metric.Kind, x mat.Matrix) *store.Sn
 }
 
 // StoreOf returns a store that has x as its one segment.
-func StoreOf(t *testing.T, kind metric.Kind, x mat.Matrix) *store.Snapshot {
+func StoreOf(t testing.TB, kind metric.Kind, x mat.Matrix) *store.Snapshot {
 	m, err := matrix.View(t.Context(), "x", x)
 	require.NoError(t, err)
 	empty, err := store.New(store.Layout{Kind: kind, Form: m.Form, MinCols: m.Cols})
@@ -104,6 +106,7 @@ func checkQuery(t *testing.T, rows *store.Snapshot, structure scan.Structure, qu
 	// A filter or a list would let a structure score the one row without bounding it.
 	block.Skip = func(query int, row store.Place) bool { return rows.ID(row) != want[query].Key }
 	for i, q := range block.Queries {
+		// Queries 2j and 2j+1 want the same row. In this store a row's ID is also its slot.
 		id := (rows.Live - 1) * (i / 2) / (checkedRows - 1)
 		q.SetVector(query)
 		want[i] = topk.Hit{Key: id, Score: q.Peek(0, id)}
@@ -118,6 +121,7 @@ func checkQuery(t *testing.T, rows *store.Snapshot, structure scan.Structure, qu
 		require.NoError(t, structure.Scan(t.Context(), queries, 0, 0, structure.Parts()))
 	}
 	for i, q := range block.Queries {
+		// Comparing first spares require's cost on the many pairs that are right.
 		if hits := q.Ranked(); len(hits) != 1 || hits[0] != want[i] {
 			require.Equal(t, want[i:i+1], hits, "the floor is %v", q.Floor)
 		}
