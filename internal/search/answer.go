@@ -6,12 +6,13 @@ import (
 
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
 
 // Request is what a call asks of its queries.
 type Request struct {
-	K      int
+	K      int               // the most hits for each query, at least 1
 	Floor  float64           // the least score wanted
 	Filter func(id int) bool // nil allows all rows
 	Recall float64           // 0 if the caller stated none
@@ -41,7 +42,7 @@ func (r *Request) selective() bool {
 // Answer is the result of one query. Hits is valid only during the call that receives it.
 type Answer struct {
 	Hits     []topk.Hit
-	Examined int
+	Examined int // rows scored exactly
 	Strategy topk.Strategy
 }
 
@@ -53,9 +54,15 @@ func answerOf(q *topk.Collector, hits []topk.Hit) Answer {
 // That costs in proportion to the subset, while a selector would mostly meet rows outside it.
 const exactShare = 64
 
+// searchesExactly reports whether a subset, which is nil for all rows, is too small for a selector.
+func (s *Snapshot) searchesExactly(subset *store.Subset) bool {
+	return subset != nil && subset.Len() <= s.Rows.Live/exactShare
+}
+
 var collectorLists memory.Pool[[]*topk.Collector]
 
-// answer finds the hits of a block's queries, on the calling goroutine.
+// answer finds the hits of a block's queries, on the calling goroutine: by the selector where that
+// can, and otherwise exactly. The hits stay in the collectors.
 func (s *Snapshot) answer(ctx context.Context, block *topk.Block) error {
 	list := collectorLists.Get()
 	defer collectorLists.Put(list)
@@ -84,12 +91,12 @@ func (s *Snapshot) scanAll(ctx context.Context, queries []*topk.Collector) error
 func (s *Snapshot) trySelector(
 	ctx context.Context, block *topk.Block, list *[]*topk.Collector,
 ) ([]*topk.Collector, error) {
-	if !s.selects(block.Queries[0].Recall) {
+	if !s.selects(block.Queries[0].Recall) { // a block's queries all have one recall
 		return block.Queries, nil
 	}
 	*list = (*list)[:0]
 	for _, q := range block.Queries {
-		if q.Subset == nil || q.Subset.Len() > s.Rows.Live/exactShare {
+		if !s.searchesExactly(q.Subset) {
 			*list = append(*list, q)
 		}
 	}
@@ -98,6 +105,7 @@ func (s *Snapshot) trySelector(
 			return nil, err
 		}
 	}
+	// A query that the selector gave up on may hold rows that the structures will offer again.
 	*list = (*list)[:0]
 	for _, q := range block.Queries {
 		if q.Strategy == topk.Exact {

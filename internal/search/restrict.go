@@ -24,6 +24,11 @@ const smallShare, longBatch = 64, 128
 const extractsInLimit = 8
 
 // restrict applies the request's shared list and filter once for the whole batch, where that pays.
+// The fewer rows they allow, the further it goes:
+//
+//   - the list becomes b.subset, and the filter is asked as rows are met;
+//   - the filter's answers become part of b.subset too;
+//   - the allowed rows are copied into an index of their own, which becomes b.target.
 func (b *Batch) restrict(ctx context.Context) error {
 	rows := b.target.Rows
 	if b.req.IDs != nil {
@@ -35,7 +40,7 @@ func (b *Batch) restrict(ctx context.Context) error {
 		return nil
 	}
 	// A selector's answers depend on the rows around, and must not depend on the batch.
-	if b.target.selects(b.req.Recall) && (b.subset == nil || b.subset.Len() > rows.Live/exactShare) {
+	if b.target.selects(b.req.Recall) && !b.target.searchesExactly(b.subset) {
 		return nil
 	}
 
@@ -55,7 +60,7 @@ func (b *Batch) restrict(ctx context.Context) error {
 		b.req.Filter = nil
 		return nil
 	}
-	const exactly = 1
+	const exactly = 1 // a recall that no selector serves, so the extract gets none
 	extract, err := b.target.extract(ctx, allowed.Places(rows), exactly)
 	if err != nil {
 		return err

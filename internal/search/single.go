@@ -13,7 +13,8 @@ import (
 	"github.com/highdim-go/highdim/internal/topk"
 )
 
-// Search answers one query, best first. It does not allocate.
+// Search answers one query, and calls emit once with its hits, best first, unless it fails. It does
+// not allocate: its memory comes from pools, and after an error is left to the garbage collector.
 func (s *Snapshot) Search(ctx context.Context, v mat.Vector, req Request, emit func(Answer)) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -30,7 +31,7 @@ func (s *Snapshot) Search(ctx context.Context, v mat.Vector, req Request, emit f
 	if err := s.Rows.CheckWidth("the query", v.Len(), point.Sparse); err != nil {
 		return err
 	}
-	block.Width = max(block.Width, v.Len())
+	block.Width = max(block.Width, v.Len()) // a sparse query may be wider than the store
 	q.SetVector(point)
 
 	one := singles.Get()
@@ -54,9 +55,9 @@ func (s *Snapshot) Search(ctx context.Context, v mat.Vector, req Request, emit f
 
 // single is the memory of one Search.
 type single struct {
-	list []*topk.Collector
+	list []*topk.Collector // for trySelector
 
-	listed   store.IDSet
+	listed   store.IDSet       // a list of IDs that serves as a filter
 	isListed func(id int) bool // listed.Has, bound once so that the call does not allocate
 
 	// For a search that is shared among workers:
@@ -75,8 +76,8 @@ var singles memory.Pool[single]
 // restrict makes a query want only the listed IDs. A list of most of the rows would spare an exact
 // search less than it costs to find them all, so it serves as a filter instead.
 func (one *single) restrict(s *Snapshot, q *topk.Collector, ids []int) {
-	mostRows := len(ids) > s.Rows.Live/2 && q.Filter == nil && !s.selects(q.Recall)
-	if !mostRows || !one.listed.Fill(s.Rows, ids) {
+	asFilter := len(ids) > s.Rows.Live/2 && q.Filter == nil && !s.selects(q.Recall)
+	if !asFilter || !one.listed.Fill(s.Rows, ids) {
 		q.RestrictTo(ids)
 		return
 	}
@@ -107,15 +108,12 @@ func (one *single) scan(ctx context.Context, s *Snapshot, q *topk.Collector) err
 			return one.scanShared(ctx, s, q, workers)
 		}
 	}
-	for segment, structure := range s.Structures {
-		if err := structure.Scan(ctx, q.Queries, segment, 0, structure.Parts()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.scanAll(ctx, q.Block.Queries) // which is q alone
 }
 
-// scanShared deals the parts of all the structures to workers, and gathers their hits in q.
+// scanShared deals the parts of all the structures to workers, and gathers their hits in q. Each
+// worker has a collector of its own. The best K of all the rows are among the best K that each
+// finds, so the answer does not depend on who scans which part.
 func (one *single) scanShared(
 	ctx context.Context, s *Snapshot, q *topk.Collector, workers int,
 ) error {
@@ -144,11 +142,12 @@ func (one *single) scanShared(
 		q.Absorb(block.Queries[0])
 		block.Release()
 	}
-	one.ctx, one.snap = nil, nil
+	one.ctx, one.snap = nil, nil // the pool must not keep the snapshot alive
 	clear(one.blocks)
 	return nil
 }
 
+// scanPart is one task of scanShared.
 func (one *single) scanPart(worker, i int) error {
 	p := one.parts[i]
 	structure := one.snap.Structures[p.segment]

@@ -24,12 +24,15 @@ type Snapshot struct {
 	Policy store.Policy
 }
 
-// Apply returns the snapshot after a change of its rows.
+// Apply returns the snapshot after a change of its rows. New segments get a structure built, and
+// the others keep theirs.
 func (s *Snapshot) Apply(ctx context.Context, change store.Change) (*Snapshot, error) {
 	next := &Snapshot{Custom: s.Custom, Policy: s.Policy}
 	next.Rows = change.Rows
 	next.Structures = make([]scan.Structure, 0, len(next.Rows.Segments))
-	built, old := change.Built, 0
+	// Both lists are in the order of the next segments, so each is walked once.
+	built := change.Built // the new segments still to come
+	old := 0              // a position in s
 	for _, seg := range next.Rows.Segments {
 		if len(built) > 0 && built[0].Segment == seg {
 			structure, err := next.build(ctx, seg, s)
@@ -75,7 +78,7 @@ func (s *Snapshot) build(
 ) (scan.Structure, error) {
 	kind := s.Rows.Kind
 	switch {
-	case kind == metric.Custom || seg.Len() < minStructureRows:
+	case kind == metric.Custom || seg.Len() < minStructureRows: // nothing beats the plain scan
 	case s.Rows.Form == matrix.Sparse:
 		return postings.Build(ctx, kind, seg)
 	case kdtree.Suits(kind, seg.Len(), s.Rows.Cols):
@@ -86,7 +89,8 @@ func (s *Snapshot) build(
 	return scan.Plain{Segment: seg, Custom: s.Custom}, nil
 }
 
-// firstCodes returns the first quantized structure in the lists, or nil.
+// firstCodes returns the first quantized structure in the lists, or nil. Every new segment is
+// offered that one's centre, so that a query is rounded for as few centres as can be.
 func firstCodes(lists ...[]scan.Structure) *quantized.Codes {
 	for _, list := range lists {
 		for _, structure := range list {
@@ -127,13 +131,16 @@ func (s *Snapshot) OpenStructures(r *format.SectionReader) error {
 	return nil
 }
 
+// open reads one segment's structure. It takes any kind that can serve the rows, and not just the
+// one that build would choose, so files outlive a change of that choice.
 func (s *Snapshot) open(r *format.SectionReader, seg *store.Segment) (scan.Structure, error) {
 	kind := format.GetFixed[structureKind](r)
-	sparse, cols := s.Rows.Form == matrix.Sparse, s.Rows.Cols
+	sparse := s.Rows.Form == matrix.Sparse
+	cols := s.Rows.Cols
 	switch {
 	case kind == plainKind:
 		return scan.Plain{Segment: seg, Custom: s.Custom}, r.Err()
-	case s.Rows.Kind == metric.Custom:
+	case s.Rows.Kind == metric.Custom: // only the plain scan serves a user's metric
 	case kind == postingsKind && sparse:
 		return postings.Open(r, seg)
 	case kind == treeKind && !sparse && cols <= kdtree.MaxCols:
