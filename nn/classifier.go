@@ -20,9 +20,9 @@ import (
 type Classifier[L comparable] struct {
 	searcher Searcher
 	k        int
-	classes  []L
+	classes  []L       // the distinct labels, in order of first appearance
 	number   map[L]int // a label's place in classes
-	classOf  []int     // by ID
+	classOf  []int     // that place for the label of each ID
 }
 
 // NewClassifier returns a classifier in which the row with ID i has labels[i].
@@ -43,6 +43,7 @@ func NewClassifier[L comparable](s Searcher, labels []L, k int) (*Classifier[L],
 	return c, nil
 }
 
+// check refuses a nil or zero Classifier.
 func (c *Classifier[L]) check() error {
 	if c == nil || c.searcher == nil {
 		return errs.Inputf("the classifier was not made by NewClassifier")
@@ -50,10 +51,12 @@ func (c *Classifier[L]) check() error {
 	return nil
 }
 
-// numberLabels returns each label's place in classes, adding those that are new.
+// numberLabels returns each label's place in classes, and classes with the new labels appended. It
+// adds those to number too.
 func numberLabels[L comparable](labels []L, number map[L]int, classes []L) ([]int, []L, error) {
 	places := make([]int, len(labels))
 	for i, label := range labels {
+		// An interface type satisfies comparable, but a map panics if the value in it is, say, a slice.
 		if !reflect.ValueOf(&labels[i]).Elem().Comparable() {
 			return nil, nil, errs.Inputf("label %d is a %T, which cannot be compared", i, label)
 		}
@@ -62,7 +65,7 @@ func numberLabels[L comparable](labels []L, number map[L]int, classes []L) ([]in
 			classes = append(classes, label)
 		}
 		place, ok := number[label]
-		if !ok {
+		if !ok { // a NaN is never found again
 			return nil, nil, errs.Inputf("label %d is %v, which does not equal itself", i, label)
 		}
 		places[i] = place
@@ -98,20 +101,26 @@ func (c *Classifier[L]) PredictBatch(
 	if err := c.check(); err != nil {
 		return nil, err
 	}
-	return c.voteAll(c.searcher.SearchBatch(ctx, queries, c.k, opts...))
-}
-
-func (c *Classifier[L]) voteAll(lists [][]Neighbor, err error) ([]Prediction[L], error) {
-	out := make([]Prediction[L], len(lists))
-	for i := 0; i < len(lists) && err == nil; i++ {
-		out[i], err = c.vote(lists[i])
-	}
+	lists, err := c.searcher.SearchBatch(ctx, queries, c.k, opts...)
 	if err != nil {
 		return nil, err
 	}
-	return out, nil
+	return c.voteAll(lists)
 }
 
+func (c *Classifier[L]) voteAll(lists [][]Neighbor) ([]Prediction[L], error) {
+	predictions := make([]Prediction[L], len(lists))
+	for i, hits := range lists {
+		p, err := c.vote(hits)
+		if err != nil {
+			return nil, err
+		}
+		predictions[i] = p
+	}
+	return predictions, nil
+}
+
+// vote returns the commonest label among hits, which are best first.
 func (c *Classifier[L]) vote(hits []Neighbor) (Prediction[L], error) {
 	votes := make(map[int]int, 8)
 	for _, h := range hits {
@@ -172,7 +181,11 @@ func (c *Classifier[L]) LeaveOneOut(ctx context.Context, opts ...Option) (*Evalu
 	if err := c.check(); err != nil {
 		return nil, err
 	}
-	predictions, err := c.voteAll(c.searcher.Graph(ctx, c.k, opts...))
+	lists, err := c.searcher.Graph(ctx, c.k, opts...)
+	if err != nil {
+		return nil, err
+	}
+	predictions, err := c.voteAll(lists)
 	if err != nil {
 		return nil, err
 	}
@@ -180,6 +193,7 @@ func (c *Classifier[L]) LeaveOneOut(ctx context.Context, opts ...Option) (*Evalu
 	for id, class := range c.classOf {
 		truth[id] = c.classes[class]
 	}
+	// The graph has a list for each row that is held, so the labels of other IDs must go.
 	if lister, ok := c.searcher.(interface{ IDs() []int }); ok {
 		var held []L
 		for _, id := range lister.IDs() {
@@ -193,15 +207,17 @@ func (c *Classifier[L]) LeaveOneOut(ctx context.Context, opts ...Option) (*Evalu
 	return c.compare(predictions, truth)
 }
 
+// compare counts each prediction against the true label beside it.
 func (c *Classifier[L]) compare(predictions []Prediction[L], truth []L) (*Evaluation[L], error) {
 	if len(truth) != len(predictions) {
 		return nil, errs.Inputf("%d labels for %d rows", len(truth), len(predictions))
 	}
+	// True labels may be new. They are numbered in copies, as other calls may be using c.
 	actual, classes, err := numberLabels(truth, maps.Clone(c.number), slices.Clone(c.classes))
-	if err == nil {
-		err = memory.Fits("the confusion matrix", len(classes), len(classes), 8)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := memory.Fits("the confusion matrix", len(classes), len(classes), 8); err != nil {
 		return nil, err
 	}
 	e := &Evaluation[L]{Labels: classes, Confusion: make([][]int, len(classes))}

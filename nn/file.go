@@ -62,6 +62,8 @@ type OpenOption struct{ skipVerification bool }
 // damaged file can give wrong answers.
 func WithoutVerification() OpenOption { return OpenOption{skipVerification: true} }
 
+// openerFor returns an opener of plain and partitioned files or, where package lsh has wrapped the
+// metric with its scheme, of hashing ones.
 func openerFor(m similarity.Metric) index.Opener {
 	if hashing, ok := m.(scan.MetricWithScheme); ok {
 		return index.Opener{Metric: hashing.Metric, Scheme: hashing.Scheme}

@@ -39,12 +39,13 @@ func NewIndex(
 	if err != nil {
 		return nil, err
 	}
-	if hashing, ok := m.(scan.MetricWithScheme); ok {
+	if hashing, ok := m.(scan.MetricWithScheme); ok { // the call comes from package lsh
 		m, scheme = hashing.Metric, hashing.Scheme
 	}
 	return wrap(index.New(ctx, m, x, scheme))
 }
 
+// wrap makes an Index of what a constructor of package index returned.
 func wrap(rows *index.Index, err error) (*Index, error) {
 	if err != nil {
 		return nil, err
@@ -63,6 +64,7 @@ func (ix *Index) inner() *index.Index {
 // Dims returns the number of rows held and their width. Both are 0 once the index is closed, or its
 // file has been cut short.
 func (ix *Index) Dims() (rows, cols int) {
+	// An index that cannot be read leaves the zeros.
 	_ = ix.inner().Read(func(s *search.Snapshot) error {
 		rows, cols = s.Rows.Live, s.Rows.Cols
 		return nil

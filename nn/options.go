@@ -42,7 +42,7 @@ func ReadOptions(opts ...Option) Options {
 		}
 	}
 	read := *o
-	if read.IDs != nil && read.IDLists != nil {
+	if read.IDs != nil && read.IDLists != nil { // a search takes one or the other
 		allowed := setOf(read.IDs)
 		read.IDs = nil
 		read.IDLists = slices.Clone(read.IDLists)
@@ -50,7 +50,7 @@ func ReadOptions(opts ...Option) Options {
 			read.IDLists[i] = allowed.among(ids)
 		}
 	}
-	*o = Options{}
+	*o = Options{} // the pool must not keep the caller's filter and lists alive
 	optionSets.Put(o)
 	return read
 }
@@ -83,7 +83,7 @@ func WithIDs(ids []int) Option {
 		switch {
 		case o.IDs != nil:
 			o.IDs = setOf(o.IDs).among(ids)
-		case ids == nil:
+		case ids == nil: // which in Options would allow every row
 			o.IDs = []int{}
 		default:
 			o.IDs = ids
@@ -95,7 +95,7 @@ func WithIDs(ids []int) Option {
 func WithIDLists(lists [][]int) Option {
 	return func(o *Options) {
 		earlier := o.IDLists
-		o.IDLists = append([][]int{}, lists...)
+		o.IDLists = append([][]int{}, lists...) // not nil, and ours to edit
 		if earlier == nil {
 			return
 		}
@@ -109,6 +109,7 @@ func WithIDLists(lists [][]int) Option {
 	}
 }
 
+// idSet serves to intersect lists of IDs.
 type idSet map[int]bool
 
 func setOf(ids []int) idSet {
@@ -163,6 +164,7 @@ func (s Strategy) String() string {
 	return "unknown"
 }
 
+// request checks k and the options, and returns them as package search takes them.
 func (o *Options) request(k int) (search.Request, error) {
 	if k < 1 {
 		return search.Request{}, errs.Inputf("k is %d: it must be at least 1, or nn.All for no limit", k)
@@ -170,8 +172,9 @@ func (o *Options) request(k int) (search.Request, error) {
 	if math.IsNaN(o.Floor) {
 		return search.Request{}, errs.Inputf("the similarity floor or threshold is NaN")
 	}
-	req := search.Request{K: k, Floor: o.Floor, Filter: o.Filter, IDs: o.IDs, IDLists: o.IDLists}
-	req.Recall = o.Recall
+	req := search.Request{
+		K: k, Floor: o.Floor, Filter: o.Filter, Recall: o.Recall, IDs: o.IDs, IDLists: o.IDLists,
+	}
 	return req, o.invalid
 }
 

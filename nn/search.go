@@ -73,7 +73,7 @@ func (ix *Index) Graph(ctx context.Context, k int, opts ...Option) ([][]Neighbor
 // batcher makes the batch of a call.
 type batcher func(*search.Snapshot, search.Request) (*search.Batch, error)
 
-// collect returns the answer to each query of a batch.
+// collect returns the answer to each query of a batch. One snapshot serves from start to finish.
 func (ix *Index) collect(
 	ctx context.Context, k int, opts []Option, start batcher,
 ) ([][]Neighbor, error) {
@@ -93,6 +93,7 @@ func (ix *Index) collect(
 		}
 		lists = make([][]Neighbor, batch.Len())
 		stats := o.stats(batch.Len())
+		// Workers call this at the same time, each for other queries, so it needs no lock.
 		return batch.Search(ctx, func(i int, a search.Answer) {
 			lists[i] = neighbors(a.Hits)
 			if stats != nil {
@@ -106,6 +107,7 @@ func (ix *Index) collect(
 	return lists, nil
 }
 
+// neighbors copies hits out of a search's memory, which is about to be reused.
 func neighbors(hits []topk.Hit) []Neighbor {
 	out := make([]Neighbor, len(hits))
 	for i, h := range hits {
@@ -128,6 +130,7 @@ func Merge(k int, lists ...[]Neighbor) []Neighbor {
 	all := slices.Concat(lists...)
 	slices.SortFunc(all, byRank)
 	seen := make(map[int]bool, max(0, min(k, len(all))))
+	// In this order an ID comes first with its best score. The kept ones move to the front.
 	best := all[:0]
 	for _, n := range all {
 		if len(best) < k && !seen[n.ID] {
