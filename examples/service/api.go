@@ -1,5 +1,8 @@
 package main
 
+// This file is the HTTP side: it decodes a request, checks it against the limits, calls the
+// collection, and turns an error into a status.
+
 import (
 	"bytes"
 	"cmp"
@@ -23,7 +26,7 @@ const (
 	maxName    = 256      // bytes of a key or a tenant
 	maxPayload = 64 << 10 // bytes
 	maxItems   = 1000     // in one upsert or delete, and the most for k
-	maxWidth   = 8192
+	maxWidth   = 8192     // numbers in a vector
 )
 
 const defaultK = 10
@@ -76,8 +79,8 @@ type (
 	deleteRequest struct{ Keys list[string] }
 	searchRequest struct {
 		Vector []component
-		K      *int
-		Recall *float64
+		K      *int     // nil for defaultK
+		Recall *float64 // nil for an exact search
 	}
 
 	changeResponse struct {
@@ -96,6 +99,7 @@ type (
 	}
 )
 
+// routes returns the handler of the whole API.
 func routes(c *collection) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /tenants/{tenant}/upsert", endpoint(c.serveUpsert))
@@ -116,7 +120,7 @@ func (c *collection) serveUpsert(
 			inRange("the length of a vector", len(it.Vector), 1, maxWidth),
 			inRange("the size of a payload", len(it.Payload), 0, maxPayload))
 	}
-	if err := cmp.Or(errs...); err != nil {
+	if err := cmp.Or(errs...); err != nil { // the first that is not nil
 		return changeResponse{}, err
 	}
 	return changeResponse{len(r.Items)}, c.upsert(tenant, r.Items)
@@ -135,10 +139,11 @@ func (c *collection) serveDelete(
 func (c *collection) serveSearch(
 	ctx context.Context, tenant string, r searchRequest,
 ) (searchResponse, error) {
-	k, recall := defaultK, 1.0
+	recall := 1.0 // the index checks one that is given
 	if r.Recall != nil {
 		recall = *r.Recall
 	}
+	k := defaultK
 	if r.K != nil {
 		k = *r.K
 	}
@@ -163,6 +168,7 @@ func checkText(it item) error {
 // badInput returns an error that the client is to blame for, as the library's input errors are.
 func badInput(cause error) error { return fmt.Errorf("%w: %w", highdim.ErrInput, cause) }
 
+// inRange returns an input error unless least ≤ n ≤ most.
 func inRange(what string, n, least, most int) error {
 	if n < least || n > most {
 		return badInput(fmt.Errorf("%s is %d, and must be from %d to %d", what, n, least, most))
@@ -170,7 +176,8 @@ func inRange(what string, n, least, most int) error {
 	return nil
 }
 
-// endpoint turns a function of a tenant and a request into a handler.
+// endpoint turns a function of a tenant and a request into a handler. The client is shown the text
+// of an error only if it is to blame; any other goes to the log.
 func endpoint[In, Out any](serve func(context.Context, string, In) (Out, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var response Out
@@ -184,7 +191,7 @@ func endpoint[In, Out any](serve func(context.Context, string, In) (Out, error))
 		switch {
 		case err == nil:
 			reply(w, http.StatusOK, response)
-		case tooLong:
+		case tooLong: // it is an input error too, so it comes first
 			message := fmt.Sprintf("a request may have %d bytes", maxBody)
 			reply(w, http.StatusRequestEntityTooLarge, errorResponse{message})
 		case errors.Is(err, highdim.ErrInput):
@@ -209,6 +216,7 @@ func decode[T any](body io.Reader) (T, error) {
 	return v, nil
 }
 
+// strictDecoder refuses unknown fields, so that a misspelt one is not silently ignored.
 func strictDecoder(r io.Reader) *json.Decoder {
 	decoder := json.NewDecoder(r)
 	decoder.DisallowUnknownFields()

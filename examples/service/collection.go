@@ -28,12 +28,20 @@ type collection struct {
 	writing sync.Mutex
 	behind  error // why the index lacks a write that the record has; guarded by writing
 
+	// members has each tenant's IDs. A search goes on using a list after it has let go of the lock,
+	// so a list may be appended to, but not edited. Only a holder of writing changes the map.
 	membersMu sync.RWMutex
-	members   map[string][]int // each tenant's IDs. A list may be appended to, but not edited
+	members   map[string][]int
 }
 
-// write changes the record, then the rows with the IDs that edit returns, and then the tenant's
-// list of IDs.
+// write makes one change, in three steps:
+//
+//  1. edit changes the record in a transaction, and returns the IDs that it touched;
+//  2. the index's rows with those IDs are made the record's;
+//  3. editMembers returns the tenant's new list of IDs, given the old.
+//
+// If the first fails, nothing has changed. If the second does, c.behind stops all further saves, so
+// that a restart replays the write.
 func (c *collection) write(
 	tenant string, edit func(record) ([]int, error), editMembers func([]int) []int,
 ) error {
@@ -64,6 +72,7 @@ func (c *collection) write(
 func (c *collection) upsert(tenant string, items []item) error {
 	var added []int
 	edit := func(r record) (ids []int, err error) {
+		// All tenants share the index, and so its width. Without one, the first vector decides.
 		width := len(items[0].Vector)
 		if index := c.index.Load(); index != nil {
 			_, width = index.Dims()
@@ -82,7 +91,7 @@ func (c *collection) upsert(tenant string, items []item) error {
 			}
 		}
 		slices.Sort(ids)
-		return slices.Compact(ids), nil
+		return slices.Compact(ids), nil // the index refuses an ID that is given twice
 	}
 	return c.write(tenant, edit, func(members []int) []int { return append(members, added...) })
 }
@@ -124,10 +133,8 @@ func (c *collection) replay(ctx context.Context, r record, ids []int) error {
 		if len(vector) > 0 {
 			present = append(present, id)
 			values = append(values, vector...)
-		} else if index := c.index.Load(); index != nil {
-			if err := index.Remove(ctx, id); err != nil && !errors.Is(err, highdim.ErrUnknownID) {
-				return err
-			}
+		} else if err := c.removeRow(ctx, id); err != nil {
+			return err
 		}
 	}
 	if len(present) == 0 {
@@ -149,11 +156,24 @@ func (c *collection) replay(ctx context.Context, r record, ids []int) error {
 	return c.index.Load().Upsert(ctx, present, rows)
 }
 
+// removeRow removes a row from the index if it is there. It is not if a saved index has the
+// deletion already, or is older than the item.
+func (c *collection) removeRow(ctx context.Context, id int) error {
+	index := c.index.Load()
+	if index == nil {
+		return nil
+	}
+	if err := index.Remove(ctx, id); !errors.Is(err, highdim.ErrUnknownID) {
+		return err
+	}
+	return nil
+}
+
 // search returns a tenant's k items that are most similar to a vector.
 func (c *collection) search(
 	ctx context.Context, tenant string, vector []component, k int, recall float64,
 ) ([]hit, error) {
-	hits := []hit{}
+	hits := []hit{} // so that none are [] in JSON, and not null
 	index := c.index.Load()
 	if index == nil {
 		return hits, nil
@@ -166,6 +186,7 @@ func (c *collection) search(
 	if err != nil {
 		return nil, err
 	}
+	// The index knows only IDs, so the keys and payloads come from the record.
 	err = c.db.View(onRecord(func(r record) error {
 		for _, neighbor := range found {
 			text := r.labels.Get(encodeNumber(neighbor.ID))

@@ -54,6 +54,8 @@ func run(ctx context.Context, addr, dir string, saveEvery time.Duration) (err er
 	server := &http.Server{
 		Handler: routes(c), ReadTimeout: requestTimeout, WriteTimeout: requestTimeout,
 	}
+	// Serve returns as soon as a shutdown begins. The deferred calls then stop the background work,
+	// wait for it and so for the requests under way, and only then save and close.
 	ctx, stop := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	defer background.Wait()

@@ -17,6 +17,7 @@ type record struct {
 	unsaved *bbolt.Bucket // ID → the number of its last change, until a saved index has that
 }
 
+// bucketNames are in the order of record's fields.
 var bucketNames = [...]string{"tenants", "vectors", "labels", "unsaved"}
 
 // label is what a hit shows of an item.
@@ -42,8 +43,9 @@ func onRecord(use func(record) error) func(*bbolt.Tx) error {
 	}
 }
 
-// Numbers are big-endian, so that bbolt keeps them in order.
+// encodeNumber writes a number big-endian, so that bbolt keeps such keys in order.
 func encodeNumber(n int) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n)) }
+
 func decodeNumber(b []byte) int { return int(binary.BigEndian.Uint64(b)) }
 
 // put stores an item, and returns its ID and whether that is new.
@@ -65,6 +67,7 @@ func (r record) put(tenant string, it item) (id int, isNew bool, err error) {
 	vector, vectorErr := binary.Append(nil, binary.LittleEndian, plain(it.Vector))
 	text, labelErr := json.Marshal(label{it.Key, it.Payload})
 	r.vectors.FillPercent = 1 // new IDs come last, so pages need no spare room
+	// Any error rolls the whole transaction back, so the steps need not stop at the first.
 	return id, known == nil, errors.Join(vectorErr, labelErr,
 		keys.Put([]byte(it.Key), encodeNumber(id)),
 		r.vectors.Put(encodeNumber(id), vector),
@@ -86,6 +89,7 @@ func (r record) remove(tenant, key string) (id int, found bool, err error) {
 		r.markUnsaved(id))
 }
 
+// markUnsaved gives an ID's change the next number, and notes that no saved index has it.
 func (r record) markUnsaved(id int) error {
 	change, err := r.unsaved.NextSequence()
 	if err != nil {
@@ -139,7 +143,7 @@ func (r record) members() (lists map[string][]int, total int, err error) {
 // vector returns an item's vector, which is empty if the item has been deleted.
 func (r record) vector(id int) ([]float32, error) {
 	stored := r.vectors.Get(encodeNumber(id))
-	vector := make([]float32, len(stored)/4)
+	vector := make([]float32, len(stored)/4) // a copy, as stored ends with the transaction
 	_, err := binary.Decode(stored, binary.LittleEndian, vector)
 	return vector, err
 }

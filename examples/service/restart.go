@@ -1,5 +1,9 @@
 package main
 
+// The saved index may lag behind the record by any number of writes. What keeps that safe is the
+// record's bucket of unsaved IDs: a write adds to it in its own transaction, and an ID leaves it
+// only after a file with that write is on the disk. A restart replays the IDs that are in it.
+
 import (
 	"context"
 	"errors"
@@ -70,6 +74,7 @@ func (c *collection) restore(ctx context.Context, r record) error {
 	return c.replayAll(ctx, r, r.vectors)
 }
 
+// replayAll replays every ID that is a key of the bucket.
 func (c *collection) replayAll(ctx context.Context, r record, bucket *bbolt.Bucket) error {
 	for ids := range slices.Chunk(idsIn(bucket), chunk) {
 		if err := c.replay(ctx, r, ids); err != nil {
@@ -82,7 +87,7 @@ func (c *collection) replayAll(ctx context.Context, r record, bucket *bbolt.Buck
 // save writes the index, if its file is out of date, while writes and searches go on. The file may
 // get later changes too, which a restart then replays for nothing. Calls must not overlap.
 func (c *collection) save(ctx context.Context) error {
-	var change int
+	var change int // the newest that the file is sure to have
 	var unsaved []int
 	c.writing.Lock() // so that the index has every change up to this one
 	err := errors.Join(c.behind, c.db.View(onRecord(func(r record) error {
@@ -90,14 +95,19 @@ func (c *collection) save(ctx context.Context) error {
 		return nil
 	})))
 	c.writing.Unlock()
+	// The list may be long, so writes do not wait for it. markSaved passes over later changes.
 	err = errors.Join(err, c.db.View(onRecord(func(r record) error {
 		unsaved = idsIn(r.unsaved)
 		return nil
 	})))
-	index := c.index.Load()
-	_, noFile := os.Stat(c.indexPath)
-	if err != nil || index == nil || len(unsaved) == 0 && noFile == nil {
+	if err != nil {
 		return err
+	}
+	index := c.index.Load()
+	_, statErr := os.Stat(c.indexPath)
+	upToDate := len(unsaved) == 0 && statErr == nil // a rebuilt index has no file yet
+	if index == nil || upToDate {
+		return nil
 	}
 
 	if err := index.SaveFile(ctx, c.indexPath); err != nil {
