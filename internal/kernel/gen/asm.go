@@ -27,6 +27,15 @@ var (
 	floatTargets = []target{avx512, avx2}
 )
 
+// Predicates of VCMPPD and VCMPPS, which test their second operand against the first. A NaN passes
+// only cmpNotLess.
+const (
+	cmpLess    = operand.U8(0x11)
+	cmpNotLess = operand.U8(0x15)
+	cmpAtLeast = operand.U8(0x1d)
+	cmpGreater = operand.U8(0x1e)
+)
+
 // asm is avo's builder with helpers that hide the vector width.
 type asm struct {
 	*build.Context
@@ -128,7 +137,8 @@ func (a *asm) label(name string) operand.LabelRef {
 // mark places a label.
 func (a *asm) mark(l operand.LabelRef) { a.Label(string(l)) }
 
-// while runs body and takes step from n for as long as n is at least step.
+// while runs body and takes step from n for as long as n is at least step. That leaves the
+// remainder in n. body is called once, to emit the loop's code.
 func (a *asm) while(n reg.Register, step int, body func()) {
 	loop, done := a.label("loop"), a.label("done")
 	a.CMPQ(n, imm(step))
@@ -141,8 +151,33 @@ func (a *asm) while(n reg.Register, step int, body func()) {
 	a.mark(done)
 }
 
-// foldPD reduces the float64 lanes of regs by halves, leaving the result in
-// the low lane of the register that it returns.
+// maskAtLeast sets a bit of mask for each float64 lane where v ≥ threshold. It may overwrite v.
+func (a *asm) maskAtLeast(v, threshold reg.VecVirtual, mask reg.Register) {
+	if a.wide() {
+		k := a.K()
+		a.VCMPPD(cmpAtLeast, threshold, v, k)
+		a.KMOVB(k, mask)
+		return
+	}
+	a.VCMPPD(cmpAtLeast, threshold, v, v)
+	a.VMOVMSKPD(v, mask)
+}
+
+// broadcastRow loads the next four bytes of row r into every lane. An address can add the stride
+// once or twice, so each pointer in triples serves three rows.
+func (a *asm) broadcastRow(triples []reg.Register, stride reg.Register, r int) reg.VecVirtual {
+	from := at(triples[r/3], 0)
+	if r%3 > 0 {
+		from = from.Idx(stride, uint8(r%3))
+	}
+	row := a.vec()
+	a.VPBROADCASTD(from, row)
+	return row
+}
+
+// foldPD reduces the 64-bit lanes of regs by halves, leaving the result in the low lane of the
+// register that it returns. Their number is a power of two, and it overwrites them. For a given
+// number of lanes, the order of the operations is the same at every width.
 func (a *asm) foldPD(op func(...operand.Op), regs []reg.VecVirtual) reg.Register {
 	for half := len(regs) / 2; half > 0; half /= 2 {
 		for i := range half {

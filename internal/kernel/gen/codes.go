@@ -1,5 +1,9 @@
 package main
 
+// These routines sum products or minima of rows of bytes and queries of bytes. scanCodes takes a
+// panel of queries, one to a 32-bit lane, so its sums need no folding. listCodes takes one query,
+// spread over all the lanes.
+
 import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -97,7 +101,8 @@ func scanCodes(a *asm, op byteOp) {
 	anyHit := a.GP32()
 	a.XORQ(done, done)
 	accumulate := op(a)
-	height, lanes := codeRows*a.width/64, a.width/4
+	height := codeRows * a.width / 64 // the rows whose sums fit the registers, two vectors each
+	lanes := a.width / 4
 	next, out := a.label("tile"), a.label("out")
 	a.mark(next)
 	a.XORL(anyHit, anyHit)
@@ -118,11 +123,12 @@ func scanCodes(a *asm, op byteOp) {
 	a.CMPQ(done, a.length("bounds"))
 	a.JL(next)
 	a.mark(out)
-	a.SHRQ(operand.U8(2), done)
+	a.SHRQ(operand.U8(2), done) // from bounds to rows
 	a.Store(done, a.ReturnIndex(0))
 }
 
-// codeSums multiplies height rows by two vectors of queries.
+// codeSums returns the sums of height rows with two vectors of queries, from query left on. Each
+// starts from its query's value in the parameter start.
 func codeSums(
 	a *asm, rows, stride reg.Register, height, left int,
 	accumulate func(row, query, sum reg.VecVirtual),
@@ -135,8 +141,7 @@ func codeSums(
 			a.VMOVUPS(at(start, 4*left+v*a.width), sums[r][v])
 		}
 	}
-	// An address can add the stride once or twice, so each pointer serves three rows.
-	triples := make([]reg.Register, height/3)
+	triples := make([]reg.Register, height/3) // for broadcastRow
 	for i := range triples {
 		triples[i] = a.GP64()
 		a.IMUL3Q(operand.U32(uint32(3*i)), stride, triples[i])
@@ -152,12 +157,7 @@ func codeSums(
 		}
 		// Four bytes of each row meet four bytes of every query.
 		for r := range sums {
-			from := at(triples[r/3], 0)
-			row := a.vec()
-			if r%3 > 0 {
-				from = from.Idx(stride, uint8(r%3))
-			}
-			a.VPBROADCASTD(from, row)
+			row := a.broadcastRow(triples, stride, r)
 			accumulate(row, q[0], sums[r][0])
 			accumulate(row, q[1], sums[r][1])
 		}
@@ -169,11 +169,12 @@ func codeSums(
 	return sums
 }
 
-// codeHits stores the sums and tests each one's upper bound against its query's threshold.
+// codeHits stores the sums, which are those of the tile from row top and query left on, and tests
+// each one's upper bound against its query's threshold. The results go to their bits in the
+// parameter hits, and are ORed into anyHit.
 func codeHits(
 	a *asm, sums [][2]reg.VecVirtual, bounds reg.Register, top, left int, anyHit reg.Register,
 ) {
-	const atLeast = operand.U8(0x15) // not less than, which NaN passes
 	lanes, out, hits := a.word("lanes"), a.word("sums"), a.word("hits")
 	for r, pair := range sums {
 		// field and lane number the fields of kernel.CodeBound and kernel.CodePanel.
@@ -196,11 +197,11 @@ func codeHits(
 			to := at(hits, 4*(top+r)+first/8)
 			if a.wide() {
 				k := a.K()
-				a.VCMPPS(atLeast, lane(3), sum, k)
+				a.VCMPPS(cmpNotLess, lane(3), sum, k)
 				a.KMOVW(k, mask)
 				a.MOVW(mask.As16(), to)
 			} else {
-				a.VCMPPS(atLeast, lane(3), sum, sum)
+				a.VCMPPS(cmpNotLess, lane(3), sum, sum)
 				a.VMOVMSKPS(sum, mask)
 				a.MOVB(mask.As8(), to)
 			}
@@ -230,6 +231,7 @@ func listCodes(a *asm, op byteOp) {
 		loop := a.label("chunk")
 		a.XORQ(offset, offset)
 		a.mark(loop)
+		// A step takes 64 bytes. Past a row's end it reads other bytes, which meet the query's zeros.
 		for part := 0; part < 64; part += a.width {
 			q := a.vec()
 			a.VMOVUPS(at(query, part).Idx(offset, 1), q)
@@ -262,6 +264,7 @@ func foldFour(a *asm, s []reg.VecVirtual) reg.Register {
 	}
 	merge(a.VPUNPCKLDQ, a.VPUNPCKHDQ, s[0], s[1])
 	merge(a.VPUNPCKLDQ, a.VPUNPCKHDQ, s[2], s[3])
+	// After this, each 128 bits of s[0] hold a part of all four totals.
 	merge(a.VPUNPCKLQDQ, a.VPUNPCKHQDQ, s[0], s[2])
 	if a.wide() {
 		a.VEXTRACTI64X4(operand.U8(1), s[0], t.AsY())

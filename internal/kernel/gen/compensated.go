@@ -1,5 +1,8 @@
 package main
 
+// These routines keep a sum as high + low, where low collects the rounding errors of high. That
+// gives about twice the precision of a float64.
+
 import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -27,10 +30,10 @@ func init() {
 func (a *asm) twoSum(high, low, v reg.VecVirtual) {
 	sum, part := a.vec(), a.vec()
 	a.VADDPD(v, high, sum)
-	a.VSUBPD(high, sum, part)
-	a.VSUBPD(part, v, v)
-	a.VSUBPD(part, sum, part)
-	a.VSUBPD(part, high, part)
+	a.VSUBPD(high, sum, part)  // what sum holds of v
+	a.VSUBPD(part, v, v)       // and what it lost of v
+	a.VSUBPD(part, sum, part)  // what it holds of high
+	a.VSUBPD(part, high, part) // and what it lost of high
 	a.VADDPD(part, v, v)
 	a.VADDPD(v, low, low)
 	a.VMOVAPD(sum, high)
@@ -65,7 +68,7 @@ func dotTwice(a *asm) {
 		func(from, to reg.VecVirtual) { a.VPERMILPD(operand.U8(0b0101_0101), from, to) },
 	}
 	if !a.wide() {
-		swaps = swaps[1:]
+		swaps = swaps[1:] // four lanes need only the last two
 	}
 	for _, swap := range swaps {
 		otherHigh, otherLow := a.vec(), a.vec()

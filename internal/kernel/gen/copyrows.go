@@ -24,6 +24,7 @@ func copyRows(a *asm) {
 	done := a.label("done")
 	// One version for each size of move, the widest first.
 	for width := a.width; width >= 8; width /= 2 {
+		// move copies width bytes at an offset, which has no base yet, from src to dst.
 		move := func(offset operand.Mem) {
 			from, to := offset, offset
 			v := a.vec()
@@ -42,6 +43,7 @@ func copyRows(a *asm) {
 		a.SUBQ(imm(width), last)
 		a.JL(narrower)
 		a.while(rows, 1, func() {
+			// A row that was too short for the version before needs at most two moves.
 			if width == a.width {
 				offset := a.GP64()
 				loop := a.label("loop")

@@ -29,7 +29,8 @@ func (a *asm) arrays(names ...string) []array {
 	return all
 }
 
-// butterfly prefetches into the second-level cache, once for each cache line.
+// butterfly sets sum and difference to a·x ± b·y. It prefetches into the second-level cache,
+// once for each cache line.
 func butterfly(a *asm) {
 	v := a.arrays("sum", "difference", "x", "y")
 	xFactor, yFactor := a.broadcast("a"), a.broadcast("b")
@@ -43,16 +44,17 @@ func butterfly(a *asm) {
 		}
 		left, right := p.load(x), p.load(y)
 		a.VMULPD(xFactor, left, left)
-		both := a.vec()
-		a.VMOVAPD(left, both)
-		a.VFMADD231PD(yFactor, right, both)
-		a.VFNMADD231PD(yFactor, right, left)
-		p.store(both, sum)
+		plus := a.vec()
+		a.VMOVAPD(left, plus)
+		a.VFMADD231PD(yFactor, right, plus)
+		a.VFNMADD231PD(yFactor, right, left) // a·x − b·y
+		p.store(plus, sum)
 		p.store(left, difference)
 	})
 }
 
-// rotate loads all four inputs before it stores, as the result may replace one of them.
+// rotate adds angles that are given by their cosines and sines. It loads all four inputs before it
+// stores, as the result may replace one of them.
 func rotate(a *asm) {
 	v := a.arrays("toCos", "toSin", "cos", "sin", "byCos", "bySin")
 	a.stream(a.length("cos"), v, func(p part) {

@@ -21,8 +21,8 @@ func init() {
 	}}
 }
 
-// gatherRows branches to a version for each width, which holds its sums in
-// registers.
+// gatherRows sets dst to Σ weights[k]·(row picks[k] of table), and prefetches row fetch[k] at
+// each step. It branches to a version for each width, which holds its sums in registers.
 func gatherRows(a *asm) {
 	const maxCols = 32 // kernel.MaxGatherCols
 	dst := a.word("dst")
@@ -68,7 +68,7 @@ func gatherRows(a *asm) {
 	a.mark(done)
 }
 
-// narrow converts whole vectors, each into half a vector of float32.
+// narrow sets dst to a·x. It converts whole vectors, each into half a vector of float32.
 func narrow(a *asm) {
 	dst, x := a.base("dst"), a.base("x")
 	factor := a.broadcast("a")

@@ -1,5 +1,10 @@
 package main
 
+// These routines make and compare signatures. roundShorts and signTile give the signs of a row's
+// products with hyperplanes, in 16-bit arithmetic. scanSlices compares a query with signatures that
+// are bit-sliced: a slice is 64 bytes with one bit of each of 512 rows, and a row's counter has one
+// binary digit in each of counterSlices slices. listDistances compares whole signatures.
+
 import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -76,12 +81,12 @@ func roundShorts(a *asm) {
 	})
 }
 
-// signTile multiplies height rows by 64 planes, in as many passes as the
-// registers need.
+// signTile multiplies height rows by 64 planes, in as many passes as the registers need, and sets a
+// bit of a row's word in out for each product that is negative.
 func signTile(a *asm, height int) {
-	vectors := 256 / a.width
+	vectors := 256 / a.width // of planes in one pass; 64 sums take 256 bytes
 	if height > 1 && !a.wide() {
-		vectors = 2
+		vectors = 2 // twelve sums, of AVX2's sixteen registers
 	}
 	stride, out := a.word("stride"), a.word("out")
 	lanes := a.width / 4
@@ -117,6 +122,7 @@ func shortSums(a *asm, stride reg.Register, height, vectors, first int) []reg.Ve
 	}
 	a.MOVQ(stride, n)
 	a.while(n, 4, func() {
+		// A step takes two values of each row, and the two that each plane has beside them in its lane.
 		pairs := make([]operand.Op, vectors)
 		for v := range pairs {
 			pairs[v] = at(planes, 4*first+v*a.width)
@@ -127,12 +133,7 @@ func shortSums(a *asm, stride reg.Register, height, vectors, first int) []reg.Ve
 			}
 		}
 		for r := range height {
-			from := at(triples[r/3], 0)
-			row := a.vec()
-			if r%3 > 0 {
-				from = from.Idx(stride, uint8(r%3))
-			}
-			a.VPBROADCASTD(from, row)
+			row := a.broadcastRow(triples, stride, r)
 			for v, pair := range pairs {
 				sum := sums[r*vectors+v]
 				t := a.vec()
@@ -173,7 +174,7 @@ func scanSlices(a *asm) {
 	left := a.length("hits")
 	complement := a.word("complement")
 	counts := a.base("counts")
-	a.while(left, 8, func() {
+	a.while(left, 8, func() { // a tile has eight words of hits
 		for part := 0; part < 64; part += a.width {
 			// A picked slice counts twice, so the lowest digit never changes and needs no register.
 			digits := make([]reg.VecVirtual, counterSlices-1)
@@ -261,14 +262,17 @@ func differentBytes(a *asm) func(t reg.Register) {
 	}
 }
 
-// listDistances prefetches the first 16 signatures, and then the one that comes 16
-// places later, or the last.
+// listDistances counts the symbols in which each listed signature differs from the query. symbols
+// prepares the step that turns the XOR of two words into one bit for each such symbol.
+//
+// It prefetches the first 16 signatures, and then the one that comes 16 places later, or the last.
 func listDistances(a *asm, symbols func(*asm) func(reg.Register)) {
 	dst, sigs, slots := a.base("dst"), a.base("sigs"), a.base("slots")
 	query := a.base("query")
 	left, size := a.length("slots"), a.length("query")
-	mark := symbols(a)
-	a.SHLQ(operand.U8(3), size)
+	markDifferences := symbols(a)
+	a.SHLQ(operand.U8(3), size) // from words to bytes
+	// row returns the address of the signature whose slot lies at from.
 	row := func(from operand.Mem) reg.Register {
 		p := a.GP64()
 		a.MOVLQSX(from, p)
@@ -298,11 +302,11 @@ func listDistances(a *asm, symbols func(*asm) func(reg.Register)) {
 		total, n := a.GP64(), a.GP64()
 		a.XORQ(total, total)
 		a.MOVQ(size, n)
-		a.while(n, 8, func() {
+		a.while(n, 8, func() { // from the last word to the first, so that n is also the offset
 			t := a.GP64()
 			a.MOVQ(at(p, -8).Idx(n, 1), t)
 			a.XORQ(at(query, -8).Idx(n, 1), t)
-			mark(t)
+			markDifferences(t)
 			a.POPCNTQ(t, t)
 			a.ADDQ(t, total)
 		})

@@ -17,13 +17,13 @@ func init() {
 	}
 }
 
-// countRises compares eight indices at a time with their successors; a true
-// comparison is -1.
+// countRises counts the indices that are below their successors, in whole steps of eight. A true
+// comparison is -1, so subtracting it counts.
 func countRises(a *asm) {
 	ind := a.base("ind")
 	n := a.length("ind")
 	counts := a.zeros(2)
-	a.DECQ(n)
+	a.DECQ(n) // the last index has no successor
 	a.while(n, 8, func() {
 		for i, count := range counts {
 			v := a.vec()
@@ -36,8 +36,9 @@ func countRises(a *asm) {
 	a.VMOVQ(a.foldPD(a.VPADDQ, counts), a.resultAddr(0))
 }
 
-// partners merges the lists a vector at a time, comparing all pairs of the two in
-// hand. The last vector of a list overlaps the one before, which only repeats matches.
+// partners sets dst[i] to y's value at the index xInd[i], where y has one. It merges the lists a
+// vector at a time, comparing all pairs of the two in hand. The last vector of a list overlaps the
+// one before, which only repeats matches.
 func partners(a *asm) {
 	lanes := a.width / 8
 	dst, xInd, yInd, yVal := a.base("dst"), a.base("xInd"), a.base("yInd"), a.base("yVal")

@@ -4,7 +4,12 @@
 // Each other file here registers one family of routines, which becomes
 // FAMILY_gen_amd64.s and three Go files. A routine x is described once and
 // assembled for each of its targets; package kernel supplies xGo and, where the
-// routine says so, xNEON.
+// routine says so, xNEON. The comment on the exported function there that calls x is the routine's
+// contract, and xGo shows it in plain code; the comments here tell how the assembly meets it.
+//
+// The functions here run once, to emit instructions. So a Go loop is unrolled and a Go condition
+// picks what to emit, while a.while and jumps to labels act when the routine runs. Registers are
+// virtual until avo allocates them, and it never spills one. asm.go and stream.go have the helpers.
 //
 // Operands are in the order of Go's assembler: sources first, the destination last.
 package main
@@ -32,11 +37,11 @@ import (
 // routine describes one kernel.
 type routine struct {
 	name      string
-	signature string   // built-in types only
-	targets   []target // best first
-	neon      bool     // a hand-written nameNEON exists
-	neonDot   bool     // and needs the byte dot products
-	body      func(a *asm)
+	signature string       // built-in types only
+	targets   []target     // best first
+	neon      bool         // a hand-written nameNEON exists
+	neonDot   bool         // and needs the byte dot products
+	body      func(a *asm) // emits the code for one target, without the return
 }
 
 // families is filled by the init function of each family's file.
@@ -56,6 +61,7 @@ var platforms = []platform{
 	{"other", "purego || !(amd64 || arm64)", func(routine) []target { return nil }},
 }
 
+// armTargets returns a routine's NEON version, if it has one. Only its dispatch is generated.
 func armTargets(r routine) []target {
 	switch {
 	case r.neonDot:
@@ -112,7 +118,7 @@ func assemble(routines []routine) ([]byte, error) {
 			ctx.SignatureExpr(r.signature)
 			a := &asm{Context: ctx, target: t, statics: shared}
 			r.body(a)
-			a.VZEROUPPER()
+			a.VZEROUPPER() // or the caller's SSE instructions would be slow
 			a.RET()
 		}
 	}
@@ -120,6 +126,7 @@ func assemble(routines []routine) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	// This allocates the registers and works out each function's extensions, for checkLevel.
 	if err := pass.Compile.Execute(file); err != nil {
 		return nil, err
 	}
@@ -178,7 +185,8 @@ func dispatchFile(p platform, routines []routine) ([]byte, error) {
 	return format.Source(src.Bytes())
 }
 
-// dispatch declares a routine's assembly versions and the function that picks one.
+// dispatch declares a routine's assembly versions and the function that picks one: the first target
+// whose level is active, or else the portable version.
 func dispatch(r routine, targets []target) (string, error) {
 	expr, err := parser.ParseExpr(r.signature)
 	if err != nil {

@@ -1,5 +1,9 @@
 package main
 
+// These routines score sparse rows that are stored by column. A common column is a dense run of
+// values in a panel: 16-bit ones for scanPanel, and float64 for combineColumns. Any other is a list
+// of postings, for addPostings. Offsets here are in bytes, two to a 16-bit lane.
+
 import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -53,7 +57,7 @@ func init() {
 func prefetch(a *asm) {
 	s := a.base("s")
 	n := a.length("s")
-	a.ADDQ(imm(63), n)
+	a.ADDQ(imm(63), n) // so that a last, partial step counts
 	a.while(n, 64, func() {
 		a.PREFETCHT0(at(s, 0))
 		a.ADDQ(imm(64), s)
@@ -61,6 +65,8 @@ func prefetch(a *asm) {
 }
 
 // scanPanel adds the terms to tile after tile, until one has a sum that reaches its threshold.
+// combine joins a term's weight with a column's values, and add puts the result in the sums. A
+// tile's lines share one threshold for each lane, so only their maximum is tested at first.
 func scanPanel(a *asm, combine, add func(...operand.Op)) {
 	panel, sums, u, v := a.base("panel"), a.base("sums"), a.base("u"), a.base("v")
 	tile := a.GP64() // the lanes passed so far
@@ -87,7 +93,7 @@ func scanPanel(a *asm, combine, add func(...operand.Op)) {
 		thresholds = append(thresholds, laneThresholds(a, at(u, 2*left), at(v, 2*left)))
 		a.ORL(atLeast(a, best, thresholds[len(thresholds)-1]), reached)
 	}
-	a.JNZ(hit)
+	a.JNZ(hit) // on the flags of the last OR
 	a.ADDQ(a.paramAddr("stride"), panel)
 	a.ADDQ(imm(2*panelDepth*panelLanes), sums)
 	a.ADDQ(imm(4*panelLanes), u)
@@ -126,6 +132,7 @@ func panelLines(
 	a.while(a.length("terms"), 1, func() {
 		column := a.GP64()
 		weight := a.vec()
+		// A term's low 32 bits are its column's offset, and the high ones have its weight twice.
 		a.MOVL(at(terms, 0), column.As32())
 		a.ADDQ(panel, column)
 		a.VPBROADCASTD(at(terms, 4), weight)
@@ -187,8 +194,9 @@ func lineAtLeast(a *asm, line operand.Mem, left, right reg.VecVirtual) reg.Regis
 	return mask
 }
 
-// addPostings combines a vector of postings with the weight at a time, and adds
-// the results to the sums one by one.
+// addPostings combines a vector of postings with the weight at a time, and adds the results to the
+// sums one by one. A posting has its position in the low 16 bits and its value in the high, and the
+// operation is a minimum if least is set, and otherwise a product scaled by 2⁻¹⁵.
 func addPostings(a *asm, least bool) {
 	sums := a.word("sums")
 	postings := a.base("postings")
@@ -196,6 +204,7 @@ func addPostings(a *asm, least bool) {
 	pair := a.word("weight")
 	weight := a.vec()
 	buf := a.AllocLocal(a.width)
+	// The weight goes in the high half of each 32-bit lane, where it meets the posting's value.
 	a.SHLQ(operand.U8(16), pair)
 	a.ORQ(imm(0x7fff), pair) // leaves the position as it is, under either operation
 	a.VMOVQ(pair, weight.AsX())
@@ -225,6 +234,7 @@ func addPostings(a *asm, least bool) {
 			a.SHRQ(operand.U8(16), v)
 		}
 	}
+	// load leaves the next vector of postings in buf, with their values combined.
 	load := func() {
 		t := a.vec()
 		combine(at(postings, 0), weight, t)
@@ -299,7 +309,7 @@ func combineMins(a *asm) {
 func combineColumns(a *asm, accumulate func(column operand.Mem, weight, sum reg.VecVirtual)) {
 	dst := a.word("dst")
 	panel := a.base("panel")
-	span := a.width / 4
+	span := a.width / 4 // vectors of sums: half of the registers
 	for left := 0; left < 8*columnTile; left += span * a.width {
 		sums := a.zeros(span)
 		columns, weights := a.base("columns"), a.base("weights")

@@ -18,8 +18,11 @@ func init() {
 	}}
 }
 
-// productTile branches to a version for each height and number of vectors. The
-// largest fills the registers: 8 × 24 under AVX-512 and 6 × 8 under AVX2.
+// productTile sets a tile of c to sign·a·b, or adds that to it. Entry (i, k) of a is at i·aRow +
+// k·aStep, so a may be a transpose.
+//
+// It branches to a version for each height and number of vectors. The largest fills the registers:
+// 8 × 24 under AVX-512 and 6 × 8 under AVX2.
 func productTile(a *asm) {
 	heights := []int{6, 4, 1}
 	vectors := 2
@@ -72,7 +75,7 @@ func (t floatTile) prefetchResult() {
 		for offset := 0; offset < size; offset += 64 {
 			t.PREFETCHT0(at(c, offset))
 		}
-		t.PREFETCHT0(at(c, size-8))
+		t.PREFETCHT0(at(c, size-8)) // a row that is not aligned reaches into one more line
 		t.ADDQ(stride, c)
 	}
 }
@@ -132,7 +135,7 @@ func (t floatTile) accumulate() {
 // processors, so a tile of whole vectors avoids them.
 func (t floatTile) finish(done operand.LabelRef) {
 	ragged := t.label("ragged")
-	missing := t.GP64()
+	missing := t.GP64() // the lanes of the last vector that lie past the tile's columns
 	t.MOVQ(imm(len(t.sums[0])*t.width/8), missing)
 	t.SUBQ(t.paramAddr("cols"), missing)
 	t.JNZ(ragged)
@@ -155,6 +158,7 @@ func (t floatTile) write(masks reg.Register) {
 	c := t.base("c")
 	stride := t.bytes("cStride")
 	sign := t.broadcast("sign")
+	// each stores every vector of sums once combine has changed it, and moves c along with it.
 	each := func(combine func(p part, at array, sum reg.VecVirtual)) {
 		for _, row := range t.sums {
 			for j, sum := range row {

@@ -34,8 +34,8 @@ func (a *asm) quads(v uint64) reg.VecVirtual {
 	return out
 }
 
-// multiplier returns a function that multiplies 64-bit lanes by c in place.
-// AVX2 builds the product from 32-bit halves.
+// multiplier returns a function that multiplies 64-bit lanes by c in place. AVX2 builds the product
+// from 32-bit halves: modulo 2⁶⁴ it is vLow·cLow + (vHigh·cLow + vLow·cHigh)·2³².
 func (a *asm) multiplier(c uint64) func(v reg.VecVirtual) {
 	low := a.quads(c)
 	if a.wide() {
@@ -57,7 +57,7 @@ func (a *asm) multiplier(c uint64) func(v reg.VecVirtual) {
 // splitMix is kernel.Mix on a vector of states, which start a step of gamma apart.
 func splitMix(a *asm) {
 	gamma := uint64(0x9e3779b97f4a7c15)
-	var ramp []uint32
+	var ramp []uint32 // i·gamma for lane i
 	for i := range uint64(8) {
 		ramp = append(ramp, uint32(i*gamma), uint32(i*gamma>>32))
 	}
@@ -82,15 +82,16 @@ func splitMix(a *asm) {
 	})
 }
 
-// zigguratDraws goes from the last vector to the first, so that each one's flags
-// are shifted in below the others.
+// zigguratDraws sets each draw to a word's signed fraction times the edge of its layer, and returns
+// a bit for each draw that is outside. It goes from the last vector to the first, so that each
+// one's flags are shifted in below the others.
 func zigguratDraws(a *asm) {
 	dst, words, edges := a.base("dst"), a.base("words"), a.base("edges")
 	n := a.length("dst")
 	outside := a.GP64()
 	lanes := a.width / 8
 	point := a.signedFraction()
-	magnitude := a.quads(math.MaxInt64)
+	magnitude := a.quads(math.MaxInt64) // every bit but the sign
 	a.XORQ(outside, outside)
 	a.while(n, lanes, func() {
 		from := operand.Mem{Base: words, Index: n, Scale: 8, Disp: -a.width}
@@ -99,17 +100,9 @@ func zigguratDraws(a *asm) {
 		a.VMULPD(own, x, x)
 		a.VMOVUPD(x, operand.Mem{Base: dst, Index: n, Scale: 8, Disp: -a.width})
 		a.VANDPD(magnitude, x, x)
-		const atLeast = operand.U8(0x1d)
 		// A draw is outside if its magnitude reaches the next layer's edge.
 		flags := a.GP64()
-		if a.wide() {
-			k := a.K()
-			a.VCMPPD(atLeast, next, x, k)
-			a.KMOVB(k, flags.As32())
-		} else {
-			a.VCMPPD(atLeast, next, x, x)
-			a.VMOVMSKPD(x, flags.As32())
-		}
+		a.maskAtLeast(x, next, flags.As32())
 		a.SHLQ(operand.U8(lanes), outside)
 		a.ORQ(flags, outside)
 	})
@@ -136,10 +129,10 @@ func (a *asm) signedFraction() func(from operand.Mem) reg.VecVirtual {
 	return func(from operand.Mem) reg.VecVirtual {
 		x, bit := a.vec(), a.vec()
 		a.VMOVDQU(from, x)
-		a.VPSLLQ(operand.U8(52), x, bit)
+		a.VPSLLQ(operand.U8(52), x, bit) // the 53rd bit becomes the sign, on which the blend picks
 		a.VBLENDVPD(bit, last, zero, bit)
 		a.VPSRLQ(operand.U8(12), x, x)
-		a.VXORPD(three, x, x)
+		a.VXORPD(three, x, x) // sets the exponent and flips the word's sign bit: a number in [2, 4)
 		a.VSUBPD(three, x, x)
 		a.VADDPD(bit, x, x)
 		return x
@@ -149,7 +142,7 @@ func (a *asm) signedFraction() func(from operand.Mem) reg.VecVirtual {
 // edgePairs looks up each word's edge and the one after it. One 16-byte load a
 // word is faster than two gathers.
 func (a *asm) edgePairs(edges reg.Register, words operand.Mem) (own, next reg.VecVirtual) {
-	halves := [2]reg.VecVirtual{a.vec(), a.vec()}
+	halves := [2]reg.VecVirtual{a.vec(), a.vec()} // the pairs of the even lanes, and of the odd
 	for lane := range a.width / 8 {
 		layer := a.GP64()
 		v := halves[lane%2]

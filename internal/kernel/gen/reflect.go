@@ -16,14 +16,21 @@ func init() {
 	}}
 }
 
-// reflectStrip gets the next column's new value by repeating its update on
-// broadcasts, which is cheaper than a shuffle.
+// reflectStrip updates each row r of a strip of eight columns, and sums products for the next
+// reflection in the same pass:
+//
+//	r[j] = keep[j]·r[j] + gain[j]·r[col]
+//	dots[j] = Σ r[j]·r[next], over the new rows
+//
+// It gets the new r[next] by repeating its update on broadcasts, which is cheaper than a shuffle.
+// That takes keep[next] to be 1.
 func reflectStrip(a *asm) {
 	const chains = 4      // of sums, so that the multiply-adds of successive rows overlap
 	parts := 64 / a.width // vectors in a row
 	row := a.base("strip")
 	stride, col, next := a.word("stride"), a.word("col"), a.word("next")
 	a.SHLQ(operand.U8(3), stride)
+	// lane returns base[index] in every lane, and load all the eight values at base.
 	lane := func(base, index reg.Register) reg.VecVirtual {
 		v := a.vec()
 		a.VBROADCASTSD(operand.Mem{Base: base, Index: index, Scale: 8}, v)

@@ -1,5 +1,9 @@
 package main
 
+// centreRows and quantizeRows take one record of four float64 values for each row, which is a
+// kernel.Centred or a kernel.Quantized. The first value is the caller's factor, and the routine
+// writes its sums after it.
+
 import (
 	"fmt"
 
@@ -49,7 +53,8 @@ func (a *asm) row(x array, stride string) array {
 	return row
 }
 
-// centreRows describes the routine for values of the given size in bytes.
+// centreRows describes the routine for values of the given size in bytes. It sets a row of dst to
+// factor·x − origin, and records that row's sum of squares and largest magnitude.
 func centreRows(size int) routine {
 	const signature = "func(dst []float64, x []float%d, origin []float64, " +
 		"rows [][4]float64, cols, stride int)"
@@ -83,7 +88,8 @@ func centreRows(size int) routine {
 	}
 }
 
-// quantizeRows sums the errors in two chains, so that their additions overlap.
+// quantizeRows rounds factor·x to the nearest integer, at most limit, and records three sums of
+// the errors. It keeps each in two chains, so that their additions overlap.
 func quantizeRows(a *asm) {
 	allX, allDst := array{a.base("x"), 8}, array{a.base("dst"), 1}
 	limit, offset := a.broadcast("limit"), a.broadcast("offset")
@@ -128,10 +134,9 @@ func quantizeRows(a *asm) {
 	})
 }
 
-// firstReaching returns the start of the first block with a value that reaches the
+// firstReaching returns the start of the first block in which some x + weight·y reaches the
 // threshold, or the end of the whole blocks.
 func firstReaching(a *asm) {
-	const atLeast = operand.U8(0x1d)
 	x, y := a.base("x"), a.base("y")
 	weight, threshold := a.broadcast("weight"), a.broadcast("threshold")
 	done := a.GP64()
@@ -145,17 +150,10 @@ func firstReaching(a *asm) {
 			mask := a.GP32()
 			a.VMULPD(at(y, i*a.width).Idx(done, 8), weight, v)
 			a.VADDPD(at(x, i*a.width).Idx(done, 8), v, v)
-			if a.wide() {
-				k := a.K()
-				a.VCMPPD(atLeast, threshold, v, k)
-				a.KMOVB(k, mask)
-			} else {
-				a.VCMPPD(atLeast, threshold, v, v)
-				a.VMOVMSKPD(v, mask)
-			}
+			a.maskAtLeast(v, threshold, mask)
 			a.ORL(mask, hits)
 		}
-		a.JNZ(found)
+		a.JNZ(found) // on the flags of the last OR
 		a.ADDQ(imm(block), done)
 	})
 	a.mark(found)
@@ -164,7 +162,6 @@ func firstReaching(a *asm) {
 
 // packSigns makes each word from 16 vectors of four comparisons.
 func packSigns(a *asm) {
-	const less = operand.U8(0x11)
 	dst, values := a.base("dst"), a.base("values")
 	zero := a.zeros(1)[0]
 	a.while(a.length("dst"), 1, func() {
@@ -173,7 +170,7 @@ func packSigns(a *asm) {
 		for i := range 16 {
 			v := a.vec()
 			bits := a.GP64()
-			a.VCMPPD(less, at(values, 32*i), zero, v)
+			a.VCMPPD(cmpLess, at(values, 32*i), zero, v) // 0 < value
 			a.VMOVMSKPD(v, bits.As32())
 			a.SHLQ(operand.U8(4*i), bits)
 			a.ORQ(bits, word)

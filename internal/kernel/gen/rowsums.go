@@ -1,5 +1,8 @@
 package main
 
+// These sums must have the bits of laneSum's, whatever the processor and the form of the rows. So
+// they add in the same lanes, and never fuse a multiplication with an addition.
+
 import (
 	"fmt"
 
@@ -10,7 +13,7 @@ import (
 func init() {
 	var routines []routine
 	for _, op := range []overlap{{"Dots", (*asm).product}, {"Mins", (*asm).least}} {
-		for _, sizes := range [][2]int{{8, 8}, {4, 8}, {4, 4}} {
+		for _, sizes := range [][2]int{{8, 8}, {4, 8}, {4, 4}} { // the bytes of x's values, and of y's
 			routines = append(routines, rowSums(op, sizes[0], sizes[1]))
 		}
 		routines = append(routines, pairSums(op))
@@ -39,6 +42,7 @@ func rowSums(op overlap, xSize, ySize int) routine {
 			rows := a.length("dst")
 			xStride, yStride := a.word("xStride"), a.word("yStride")
 			xRow, yRow := array{a.base("x"), xSize}, array{a.base("y"), ySize}
+			// eachRow emits a loop that uses up all the rows, so any loop emitted after it finds none left.
 			eachRow := func(sum func() reg.Register) {
 				a.while(rows, 1, func() {
 					a.fetchLaterRows(xRow)
@@ -49,7 +53,8 @@ func rowSums(op overlap, xSize, ySize int) routine {
 				})
 			}
 			// A row that fits in one vector skips the lanes that would stay zero.
-			// The loop ends on the routine's own target.
+			// Under AVX-512 there is a version for each width, and the helpers follow a.target. The loop
+			// ends on the routine's own target.
 			for _, narrowest := range []target{avx2, avx512}[:a.width/32] {
 				a.target = narrowest
 				longer := a.label("longer")
@@ -84,8 +89,8 @@ func rowSums(op overlap, xSize, ySize int) routine {
 	}
 }
 
-// pairSums is three laneSums in one pass. Under the least, a negative value
-// spoils the overlap: its sign bit survives an OR of all the values.
+// pairSums is three laneSums in one pass: the overlap of x and y, and their two sizes. Under the
+// least, a negative value makes the overlap NaN: its sign bit survives an OR of all the minima.
 func pairSums(op overlap) routine {
 	return routine{
 		name:      "pair" + op.name,

@@ -1,5 +1,8 @@
 package main
 
+// These routines apply a sparse matrix of signs. A place is where one row is added among the sums:
+// an even offset in values, with its lowest bit set if the row is to be subtracted.
+
 import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -20,8 +23,8 @@ func init() {
 	}}
 }
 
-// scatterSigned branches to a version for each width, which holds as much of a row
-// in registers as fits.
+// scatterSigned adds each of n rows to the sums, once in each section, at its place and with its
+// sign. It branches to a version for each width, which holds as much of a row in registers as fits.
 func scatterSigned(a *asm) {
 	const (
 		maxCols = 64 // kernel.MaxScatterCols
@@ -32,6 +35,7 @@ func scatterSigned(a *asm) {
 	n, left := a.word("n"), a.word("n")
 	done := a.label("done")
 	signs := a.GP64()
+	// The float64 values 1 and −1, as 32-bit words, for a place's lowest bit to index.
 	a.LEAQ(a.table("plusMinusOne", 0, 0x3ff00000, 0, 0xbff00000), signs)
 	advance := func(r reg.Register, by string) {
 		a.LEAQ(operand.Mem{Base: r, Index: a.word(by), Scale: 8}, r)

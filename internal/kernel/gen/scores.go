@@ -1,9 +1,9 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+// These routines turn overlaps into scores in place. Where the formula cannot be trusted, as limit
+// says, they leave NaN, and the caller scores that pair again.
+
+import "github.com/mmcloughlin/avo/reg"
 
 func init() {
 	families["scores"] = []routine{
@@ -26,6 +26,7 @@ func init() {
 			a.VADDPD(own, other, other)
 			a.VADDPD(v, v, v)
 			a.VSUBPD(v, other, v)
+			// The squared distance has cancelled if it is below limit·(own + other).
 			a.VMULPD(limit, other, other)
 			spoilIfAbove(a, v, other, v)
 			a.VSQRTPD(v, v)
@@ -50,14 +51,13 @@ func scoreRoutine(name string, body func(a *asm, v, own, other, limit reg.VecVir
 
 // spoilIfAbove makes v NaN, by setting all its bits, in the lanes where x > limit.
 func spoilIfAbove(a *asm, v, x, limit reg.VecVirtual) {
-	const greater = operand.U8(0x1e)
 	ones := a.vec()
 	if a.wide() {
 		k := a.K()
-		a.VCMPPD(greater, limit, x, k)
+		a.VCMPPD(cmpGreater, limit, x, k)
 		a.VPMOVM2Q(k, ones)
 	} else {
-		a.VCMPPD(greater, limit, x, ones)
+		a.VCMPPD(cmpGreater, limit, x, ones)
 	}
 	a.VORPD(ones, v, v)
 }

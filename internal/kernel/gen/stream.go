@@ -1,5 +1,8 @@
 package main
 
+// A stream is the loop of an element-wise routine. The routine says what to do with one vector, and
+// gets a loop over whole steps and a last, masked step for the elements that are left.
+
 import (
 	"slices"
 
@@ -13,7 +16,7 @@ const block = 16
 // array is a pointer that a stream advances, and the bytes in each element.
 type array struct {
 	ptr  reg.Register
-	size int
+	size int // 8 or 4 for load, and 8 for store; any other goes through addr
 }
 
 // part is one vector of float64 lanes within a step. In the last step it is
@@ -57,8 +60,8 @@ func (a *asm) fetchLaterRows(x array) {
 	}
 }
 
-// tailMasks returns the masks of a step with -negated elements: a window on a table of ones
-// and then zeros.
+// tailMasks returns the address of the masks of a step with −negated elements. The table has
+// block ones and then block zeros, so the window that starts n places before the zeros has n ones.
 func (a *asm) tailMasks(negated reg.Register) reg.Register {
 	ones := slices.Repeat([]uint32{^uint32(0)}, block)
 	masks := a.GP64()
@@ -86,7 +89,7 @@ func (p part) mask(size int) reg.Register {
 		a.VMOVDQU(words, v.AsX())
 		return v.AsX()
 	default:
-		a.VPMOVSXDQ(words, v)
+		a.VPMOVSXDQ(words, v) // 32-bit masks become 64-bit ones
 		return v
 	}
 }
