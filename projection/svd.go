@@ -33,8 +33,8 @@ type SVD struct{ model svd.Model }
 //
 // It runs the block Lanczos method from a random start, which the seed fixes, until it has
 // measured the accuracy to be enough. If x has at most 1,024 rows, or that few columns in use,
-// the result is exact to about ten digits. Otherwise expect each singular value within 1%, the
-// leading ones far closer, and on text 99.9% of the best sum of squares.
+// the result is exact to about ten digits. Otherwise expect each singular value within 1% (2% if
+// they hardly decay), the leading ones far closer, and on text 99.9% of the best sum of squares.
 //
 // That takes about 3k + 200 products of x and of xᵀ with a vector. The memory is as many
 // vectors of x's shorter side, and the components. A sparse x stays sparse and is copied once;
@@ -114,7 +114,7 @@ func (p *SVD) VarianceShares() []float64 {
 // a *mat.Dense or, if the matrix was sparse with many unused columns, a *sparse.CSR. An image
 // times the components, plus the [SVD.Mean], is the nearest point that they can express.
 func (p *SVD) Components() (mat.Matrix, error) {
-	if p.Dim() == 0 {
+	if p == nil || p.Dim() == 0 {
 		return nil, errZeroValue
 	}
 	byColumn, columns := p.model.Components(), p.model.Columns
@@ -148,7 +148,7 @@ func (p *SVD) Mean() mat.Vector {
 // Save writes the projector in a versioned, checksummed format that is the same on every
 // platform. docs/formats.md describes it.
 func (p *SVD) Save(ctx context.Context, w io.Writer) error {
-	if p.Dim() == 0 {
+	if p == nil || p.Dim() == 0 {
 		return errZeroValue
 	}
 	if err := errs.NotNil("the writer", w); err != nil {
