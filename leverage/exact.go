@@ -9,8 +9,9 @@
 // a small problem that stands in for the whole. Wide data has exact scores of 1, and
 // [LowRank] scores its rows, or its columns, within the leading components.
 //
-// [Fit] and [FitAccumulated] give a regression's standard errors and, for each
-// row, its [Influence]: what leaving it out would change, without refitting.
+// [Fit] and [FitAccumulated] give a regression as a [Model] that can be saved. It has
+// standard errors, tests and intervals ([Inference]), also robust and clustered ones, and
+// each row's [Influence]: what leaving it out would change, without refitting.
 //
 // Rank is judged as in package sketch, after scaling the columns, with the same
 // tolerance.

@@ -70,6 +70,7 @@ type Prediction struct {
 	Undetermined bool
 }
 
+// newInference works out at once what the exported fields hold.
 func newInference(ctx context.Context, core *model.Uncertainty, kind string) (*Inference, error) {
 	in := &Inference{DegreesOfFreedom: core.Freedom, core: core, kind: kind}
 	var err error
@@ -87,6 +88,7 @@ func newInference(ctx context.Context, core *model.Uncertainty, kind string) (*I
 	return in, nil
 }
 
+// hasIntercept reports whether the fit has more terms than columns.
 func (in *Inference) hasIntercept() bool { return len(in.core.Undetermined) > in.core.Coef.Cols }
 
 func (in *Inference) checkMade() error {
@@ -119,9 +121,11 @@ func (in *Inference) critical(level float64) (float64, error) {
 		return math.NaN(), nil
 	}
 	t := distuv.StudentsT{Sigma: 1, Nu: float64(in.core.Freedom)}
+	// The lower tail keeps its digits for a level near 1, where (1 + level)/2 would round.
 	return -t.Quantile((1 - level) / 2), nil
 }
 
+// estimate gets the two-sided p-value from t², which has the F distribution with one contrast.
 func (in *Inference) estimate(value, stdErr, critical float64, undetermined bool) Estimate {
 	t := value / stdErr
 	return Estimate{

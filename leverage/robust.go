@@ -75,6 +75,7 @@ type RobustPass struct {
 
 // RobustPass starts a second pass over the rows of the fit.
 func (m *Model) RobustPass(kind HC) *RobustPass {
+	// A residual is divided by this power of 1 − h. Add and Inference report a bad argument.
 	powers := map[HC]float64{HC0: 0, HC1: 0, HC2: 0.5, HC3: 1}
 	power, known := powers[kind]
 	if m.checkMade() != nil || !known {
@@ -161,5 +162,6 @@ func (p *ClusteredPass) Inference(ctx context.Context) (*Inference, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The degrees of freedom are one less than the groups that have a row of positive weight.
 	return newInference(ctx, uncertainty, fmt.Sprintf("clustered in %d groups", uncertainty.Freedom+1))
 }

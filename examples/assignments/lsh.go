@@ -71,6 +71,8 @@ type hashedRun struct {
 	Candidates float64 // a query, on average
 }
 
+// sweepBits shows what shorter keys do, as the handout's suit only far nearer neighbours than the
+// articles have.
 func (s *study) sweepBits(ctx context.Context) (*bitSweep, error) {
 	config, err := lsh.HandoutConfig(s.News.Articles())
 	if err != nil {
@@ -131,6 +133,7 @@ func (r *bitSweep) searchExactly(ctx context.Context) error {
 	return err
 }
 
+// classifyHashed leaves the cap at the index's default, which is the handout's 10√n.
 func (n *newsgroups) classifyHashed(ctx context.Context, config lsh.Config) (hashedRun, error) {
 	index, err := lsh.NewHyperplaneIndex(ctx, n.counts, config)
 	if err != nil {

@@ -28,6 +28,7 @@ type plantedRun struct {
 	Candidates sample // the far points met, for each seed
 }
 
+// plantNeighbours runs both checks on sets that double in size, as the claims depend on n.
 func (s *study) plantNeighbours(ctx context.Context) (*planted, error) {
 	p := &planted{}
 	var schedule []int // the run of each trial

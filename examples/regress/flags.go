@@ -56,6 +56,7 @@ func inFlags(message string) string {
 		case name == "-rows":
 			args = strings.ReplaceAll(args, " ", "")
 		}
+		// A boolean flag takes its value only after "=", so that form serves for all.
 		return strings.TrimSuffix(name+"="+args, "=")
 	})
 }
@@ -111,6 +112,7 @@ func parseFlags(args []string, stderr io.Writer) (config, error) {
 
 // addReadingFlags defines the flags that each become an option of the reader.
 func (c *config) addReadingFlags(flags *flag.FlagSet) {
+	// An error stops the parsing, so the option that comes with one is never used.
 	add := func(option dataset.Option, err error) error {
 		c.reading = append(c.reading, option)
 		return err
@@ -142,6 +144,7 @@ func (c *config) addReadingFlags(flags *flag.FlagSet) {
 		_, err := fmt.Sscanf(v, "%d,%d", &first, &count)
 		return add(dataset.WithRows(first, count), err)
 	})
+	// These have three states: left out, the reader decides.
 	whether := func(name, what string, option func(bool) dataset.Option) {
 		flags.BoolFunc(name, "whether "+what+", if that cannot be seen", func(v string) error {
 			yes, err := strconv.ParseBool(v)
@@ -163,6 +166,7 @@ func (c *config) addReadingFlags(flags *flag.FlagSet) {
 	})
 }
 
+// character reads one character, or an escape such as \t, which is easier to type than a tab.
 func character(s string) (rune, error) {
 	r, _, rest, err := strconv.UnquoteChar(s, 0)
 	if err != nil || rest != "" {

@@ -52,6 +52,7 @@ type regression struct {
 	rows      []leverage.Influence
 }
 
+// run applies a saved model, or else fits one and reports on it.
 func run(ctx context.Context, c config, stdout io.Writer) error {
 	if c.apply != "" {
 		return apply(ctx, c, stdout)
@@ -88,6 +89,7 @@ func write(path string, create func(path string) error, stdout io.Writer) error 
 	return err
 }
 
+// readTable gives the reader's advice in terms of this program's flags.
 func readTable(ctx context.Context, path string, opts []dataset.Option) (*dataset.Table, error) {
 	f, err := dataset.Open(path)
 	if err != nil {
@@ -100,6 +102,7 @@ func readTable(ctx context.Context, path string, opts []dataset.Option) (*datase
 	return table, nil
 }
 
+// fit reads the table, and works out all that the summary and the plots show.
 func fit(ctx context.Context, c config) (*regression, error) {
 	t, err := readTable(ctx, c.file, c.reading)
 	if err != nil {
@@ -111,6 +114,7 @@ func fit(ctx context.Context, c config) (*regression, error) {
 	}
 
 	r := &regression{file: filepath.Base(c.file), intercept: !c.noIntercept, table: t}
+	// A model keeps no rows, so each later call takes the weights again. nil weights are ones.
 	weights := sketch.WithWeights(t.Weights)
 	opts := []sketch.Option{weights}
 	if r.intercept {
@@ -123,7 +127,7 @@ func fit(ctx context.Context, c config) (*regression, error) {
 		return nil, err
 	}
 	switch {
-	case r.model.DegreesOfFreedom == 0:
+	case r.model.DegreesOfFreedom == 0: // no residual is left to show the noise
 	case t.Groups != nil:
 		r.robust, err = r.model.Clustered(ctx, t.X, t.Y, t.Groups, weights)
 	default:

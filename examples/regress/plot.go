@@ -92,6 +92,7 @@ func (r *regression) normalPanel(scale residualScale) chart.Panel {
 	slices.Sort(residuals)
 	rows := r.rowSeries()
 	for rank, residual := range residuals {
+		// The half keeps the first and the last quantile finite.
 		share := (float64(rank) + 0.5) / float64(len(residuals))
 		rows.Add(distuv.UnitNormal.Quantile(share), residual)
 	}
@@ -128,6 +129,7 @@ func (r *regression) leveragePanel(scale residualScale, top []int) chart.Panel {
 			influential.Points = append(influential.Points, p)
 		}
 	}
+	// Leverages add up to the rank, and twice their mean is the usual mark of a high one.
 	var twice chart.Series
 	if height := 2 * float64(r.model.Rank) / float64(len(r.rows)); height < 1 {
 		left, right := across(rows.Points)

@@ -17,6 +17,7 @@ import (
 	"github.com/highdim-go/highdim/sketch"
 )
 
+// save includes the table's schema, by which apply reads a new file into the same columns.
 func (r *regression) save(ctx context.Context, path string) error {
 	var saved bytes.Buffer
 	if err := r.model.Save(ctx, &saved, r.table.Schema); err != nil {

@@ -48,6 +48,7 @@ func (r *regression) summary(top []int) (string, error) {
 	return text, nil
 }
 
+// heading gives the fit's size and quality.
 func (r *regression) heading() string {
 	m, t := r.model, r.table
 	text := fmt.Sprintf("Target: column %s of %s\nRows: %d",
@@ -141,13 +142,14 @@ func (r *regression) references() string {
 	return text
 }
 
+// influences lists some rows by their lines in the file, where the user can look them up.
 func (r *regression) influences(top []int) string {
 	rows := [][]string{{"line", "target", "residual", "leverage", "studentized", "Cook's distance"}}
 	var notes string
 	for _, i := range top {
 		row := r.rows[i]
 		if row.FullLeverage {
-			row.Residual = 0
+			row.Residual = 0 // as it is, but for rounding
 			notes = "The fit passes through a row of leverage 1 whatever its target, so its error " +
 				"cannot be judged.\n"
 		}
@@ -167,6 +169,7 @@ func number(v float64, digits int) string {
 	return strconv.FormatFloat(v, 'g', digits, 64)
 }
 
+// columns lines the cells up on the right, as suits numbers.
 func columns(rows [][]string) string {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)

@@ -164,6 +164,7 @@ func sparseDistances(
 		sums[j] += d
 		squares += d * d
 	}
+	// Each zero that is not stored lies at the distance −origin.
 	for j, stored := range storedCounts(x) {
 		zeros := float64(x.Rows - stored)
 		sums[j] -= zeros * origin[j]

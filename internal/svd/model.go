@@ -83,6 +83,7 @@ func (m *Model) projectDense(
 	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
 ) error {
 	const tileCols = 1024 // with cachedRows, well within a second-level cache
+	// Dense rows lose nothing by being centred outright, a tile at a time.
 	a := operator.Dense{X: x, Options: operator.Options{Centre: m.Mean}}
 	return parallel.Blocks(ctx, x.Rows, cachedRows, func(_, lo, hi int) error {
 		defer meter.Add(hi - lo)
@@ -109,7 +110,8 @@ var batches memory.Pool[batch]
 
 // load makes the batch x. Each row starts with the columns that have a large offset, centred.
 func (b *batch) load(m *Model, x matrix.Matrix) {
-	ptr, ind, val := append(b.rows.Ptr[:0], 0), b.rows.Ind[:0], b.rows.Val[:0]
+	ptr := append(b.rows.Ptr[:0], 0)
+	ind, val := b.rows.Ind[:0], b.rows.Val[:0]
 	for i := range x.Rows {
 		start := len(val)
 		for _, p := range m.offsets {
@@ -135,6 +137,7 @@ func (b *batch) load(m *Model, x matrix.Matrix) {
 		}
 		ptr = append(ptr, len(val))
 	}
+	// The kernel reads indices past the last entry, to prefetch their components.
 	ind = append(ind, make([]int32, kernel.SparseAhead)...)
 	b.rows = kernel.SparseRows{Ptr: ptr, Ind: ind, Val: val}
 }

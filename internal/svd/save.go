@@ -86,6 +86,7 @@ func Load(ctx context.Context, r io.Reader) (*Model, error) {
 	if err := memory.Fits("the components", positions, linalg.Padded(rank), 8); err != nil {
 		return nil, err
 	}
+	// The file has no padding, as that depends on the kernels and not on the model.
 	m.components = linalg.NewPadded(positions, rank)
 	linalg.Copy(m.components, linalg.Wrap(positions, rank, components))
 	m.index()

@@ -64,6 +64,7 @@ func (u *Uncertainty) Contrasts(ctx context.Context, l matrix.Matrix) (Combinati
 		return Combinations{}, err
 	}
 	c, err := u.estimate(ctx, design.Unlabelled(shifted.Matrix()))
+	// The target's shift belongs to the intercept, whose weight comes first.
 	for i := range c.Value {
 		c.Value[i] += shifted.Row(i)[0] * u.targetShift()
 	}
@@ -71,6 +72,7 @@ func (u *Uncertainty) Contrasts(ctx context.Context, l matrix.Matrix) (Combinati
 }
 
 // shifted returns the weights on the terms of the shifted design that make the same contrasts.
+// The caller's intercept is the shifted one less shift·coef, so its weight moves to each slope.
 func (m *Model) shifted(l matrix.Matrix) (linalg.Dense, error) {
 	if l.Cols != len(m.coef) {
 		return linalg.Dense{}, errs.Inputf("a contrast has %d weights but the fit has %d terms, "+
@@ -97,6 +99,7 @@ func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinati
 	n := d.X.Rows
 	ctx, meter := parallel.Track(ctx, n)
 	c := Combinations{make([]float64, n), make([]float64, n), make([]bool, n)}
+	// The runs of rows already take all the workers.
 	alone := parallel.WithWorkers(ctx, 1)
 	err := parallel.Blocks(ctx, n, runRows, func(_, lo, hi int) error {
 		w := design.Scratches.Get()
@@ -151,6 +154,7 @@ func (m *Model) judgeWide(
 	for i := range stdErr {
 		stdErr[i] = math.NaN()
 	}
+	// A ridge leaves one best fit, and so fixes every combination.
 	if m.ridge > 0 {
 		return nil
 	}

@@ -1,5 +1,13 @@
 // Package model holds a least-squares fit of one target together with what it takes to say how
 // far each coefficient and each row can be trusted.
+//
+// Let A be the weighted, shifted design. All rests on its whitener W, for which A·W = Q has
+// orthonormal columns. The image of a row or a contrast l is l·W, and the squared length of a
+// fitted row's image is its leverage.
+//
+// rows.go judges single rows, and uncertainty.go gives standard errors from any estimate of the
+// noise, such as those of sandwich.go. combinations.go and wald.go apply one to new rows and to
+// hypotheses.
 package model
 
 import (
@@ -37,8 +45,8 @@ type Model struct {
 	rows     int64 // of positive weight
 	ridge    float64
 	weighted bool
-	ones     bool
-	shift    []float64
+	ones     bool      // the first term is an intercept
+	shift    []float64 // what was subtracted from each predictor, and then from the target
 	coef     []float64 // for the shifted design; callers may change the Result's
 
 	// rankError bounds what taking nearly dependent columns as dependent does to the residuals.
@@ -68,6 +76,7 @@ func Fit(ctx context.Context, x matrix.Matrix, y linalg.Dense, o problem.Options
 	ctx = d.Track(ctx)
 	m := &Model{rows: d.Observations(), ridge: o.Ridge, weighted: o.Weights != nil, ones: o.Intercept}
 	m.logWeight = d.AddLogWeights(0)
+	// The iterative method is no candidate, as it leaves no factor.
 	err = m.fitWide(ctx, d, s)
 	if problem.Declined(err) {
 		err = m.fitDirect(ctx, d, s)
@@ -120,9 +129,11 @@ func (m *Model) setFit(ctx context.Context, fit *factor.Fit, sparse bool) error 
 	m.coef = slices.Clone(fit.Coef.Row(0))
 
 	m.ResidualError = residualError(fit.Rank, fit.Size(m.coef))
+	// A dependent column lies Gap from the span of the others, which its coefficient magnifies.
 	for k, j := range fit.Others() {
 		m.rankError += fit.Gap[k] * fit.Scale[j] * math.Abs(m.coef[j])
 	}
+	// A leverage errs by about ε times the condition number, or its square after a Gram matrix.
 	m.LeverageError = min(1e-4, max(1e-13, 16*problem.Epsilon*fit.InverseNorm))
 	if fit.Method == problem.Cholesky {
 		m.LeverageError = max(m.LeverageError, 1e-10)
@@ -152,6 +163,7 @@ func (m *Model) setSensitivities(f *factor.Factor) {
 		m.Sensitivity[j] = linalg.Norm(w.Row(j))
 	}
 	if m.ones {
+		// The first row of W belongs to the shifted intercept. The caller's is the value at x = 0.
 		origin := m.origin()
 		m.Sensitivity[0] = linalg.Norm(m.imageOf(origin))
 		var buf []float64
@@ -205,6 +217,7 @@ func (m *Model) LogLikelihood() float64 {
 		return math.NaN()
 	}
 	n := float64(m.rows)
+	// The likelihood is greatest for the variance ‖r‖²/n. A row's own is that over its weight.
 	logVariance := 2*math.Log(m.Residual[0]) - math.Log(n)
 	return m.logWeight/2 - n/2*(math.Log(2*math.Pi)+logVariance+1)
 }

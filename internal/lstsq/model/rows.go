@@ -40,6 +40,7 @@ func (m *Model) Evaluate(
 	return m.evaluate(ctx, d)
 }
 
+// evaluate is Evaluate for rows that have been checked.
 func (m *Model) evaluate(ctx context.Context, d *design.Design) (Block, error) {
 	ctx = d.Track(ctx)
 	b := Block{Leverage: memory.Make[float64](d.X.Rows), Roots: d.Roots}
@@ -48,6 +49,7 @@ func (m *Model) evaluate(ctx context.Context, d *design.Design) (Block, error) {
 	}
 	if d.Y.Cols > 0 {
 		b.Residual = memory.Make[float64](d.X.Rows)
+		// A row of weight 0 still has a residual, which dividing by its weight would not give back.
 		unweighted := *d
 		unweighted.Roots = nil
 		if err := unweighted.Residuals(ctx, m.coef, b.Residual); err != nil {
@@ -105,6 +107,7 @@ func (m *Model) leverages(ctx context.Context, d *design.Design, dst []float64) 
 	if err != nil {
 		return err
 	}
+	// Most fits have no leverage near 1, and a vector pass shows that.
 	if _, highest := kernel.Range(dst); highest > 0.5 {
 		for i, h := range dst {
 			if math.Abs(1-h) <= m.LeverageError {
@@ -127,6 +130,7 @@ func (m *Model) CheckFitted(b *Block, i int) error {
 		return errs.Inputf("row %d is not a row of the fit: its leverage is %.6g, above 1",
 			i, leverage)
 	}
+	// Under a ridge the residuals are not orthogonal to the columns, and only the first bound holds.
 	share := 1 + margin
 	if m.ridge == 0 {
 		share -= leverage

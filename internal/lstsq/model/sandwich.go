@@ -81,6 +81,7 @@ func (p *secondPass) finish(
 	if p.seen != p.rows {
 		return nil, errs.Inputf("%d rows are given, and the fit has %d", p.seen, p.rows)
 	}
+	// Other rows, or one row twice in place of another, would hardly give the same norm.
 	norm := math.Sqrt(p.squares) * p.residualUnit()
 	if math.Abs(norm-p.Residual[0]) > 1e-7*p.Residual[0]+100*p.ResidualError+4*p.rankError {
 		return nil, errs.Inputf("these are not the rows of the fit: their residual norm is "+
@@ -112,6 +113,7 @@ func (m *Model) scoreGram(
 			scaled.Roots[i] = factor * d.Root(i)
 		}
 	}
+	// Leaves of a fixed size make the sum's rounding the same for any number of workers.
 	add := func(ctx context.Context, leaf *design.Design, sum linalg.Dense, w *design.Scratch) error {
 		var scores linalg.Block
 		for lo := 0; lo < leaf.X.Rows; lo += runRows {
@@ -132,8 +134,9 @@ type Sandwich struct {
 	pass     secondPass
 	power    float64 // a residual is divided by this power of 1 − leverage
 	rescaled bool    // C is multiplied by rows/freedom
-	sum      linalg.Dense
-	blind    [][]float64
+
+	sum   linalg.Dense // Σ sᵀ·s so far; empty before the first block
+	blind [][]float64  // the images of the rows of leverage 1
 }
 
 // NewSandwich starts a pass. HC0 has the power 0, HC1 is that rescaled, and HC2 and HC3 have the
@@ -172,6 +175,7 @@ func (s *Sandwich) Add(
 	if err != nil {
 		return err
 	}
+	// Nothing can fail from here on, so the pass may change.
 	linalg.Axpy(1, s.sum.Data, gram.Data)
 	s.sum = gram
 	s.blind = append(s.blind, blind...)
@@ -222,6 +226,7 @@ func (c *Clusters) Add(
 	if err := c.makeRoom(groups, b.design); err != nil {
 		return err
 	}
+	// An image is linear in its row, so Finish takes one for each group in place of one a row.
 	width := len(c.pass.coef)
 	var w design.Scratch
 	for lo := 0; lo < x.Rows; lo += runRows {
@@ -234,6 +239,7 @@ func (c *Clusters) Add(
 			row, sum := a.Row(i, nil), c.sums[c.number[groups[lo+i]]*width:][:width]
 			if !row.Sparse {
 				linalg.Axpy(residual, row.Val, sum)
+				continue
 			}
 			for k, j := range row.Ind {
 				sum[j] += residual * row.Val[k]
@@ -248,7 +254,8 @@ func (c *Clusters) Add(
 // makeRoom gives a sum to each new group that has a row of positive weight, or to none if they
 // would not fit.
 func (c *Clusters) makeRoom(groups []int, d *design.Design) error {
-	known, width := len(c.number), len(c.pass.coef)
+	known := len(c.number)
+	width := len(c.pass.coef)
 	for i, group := range groups {
 		if _, ok := c.number[group]; !ok && d.Root(i) > 0 {
 			c.number[group] = len(c.number)
@@ -264,10 +271,12 @@ func (c *Clusters) makeRoom(groups []int, d *design.Design) error {
 
 // Finish returns the estimate, once every row of the fit has been added.
 func (c *Clusters) Finish(ctx context.Context) (*Uncertainty, error) {
-	m, groups := c.pass.Model, len(c.number)
+	m := c.pass.Model
+	groups := len(c.number)
 	if err := m.NeedEstimate(); err != nil {
 		return nil, err
 	}
+	// An incomplete pass is the likelier mistake, and finish reports that.
 	if groups < 2 && c.pass.seen == m.rows {
 		return nil, errs.Inputf("all the rows are in one group, and clustered errors need at least two")
 	}
@@ -277,6 +286,7 @@ func (c *Clusters) Finish(ctx context.Context) (*Uncertainty, error) {
 		return nil, err
 	}
 	freedom, _ := m.Noise()
+	// The small-sample factor is G/(G − 1) · (n − 1)/(n − rank).
 	factor := float64(groups) / float64(groups-1) * float64(m.rows-1) / float64(freedom)
 	return c.pass.finish(gram, factor, int64(groups-1))
 }

@@ -23,7 +23,8 @@ type savedModel struct {
 	LeverageError, ResidualError, RankError float64
 }
 
-// Save writes the model.
+// Save writes the model: its numbers, its terms, and then the wide or the tall factor. The order of
+// the sections is the file format, and Open must follow it.
 func (m *Model) Save(w *format.SectionWriter) {
 	format.PutFixed(w, savedModel{
 		Rows: m.rows, Rank: uint32(m.Rank),
@@ -53,7 +54,8 @@ func (m *Model) Save(w *format.SectionWriter) {
 	m.dependences.Save(w)
 }
 
-// Open reads what Save wrote.
+// Open reads what Save wrote. It checks each length that a later call indexes by, so that no file
+// can cause a panic.
 func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
 	saved := format.GetFixed[savedModel](r)
 	m := &Model{
@@ -87,6 +89,7 @@ func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
 	m.Coef = linalg.Wrap(1, width-lead, slices.Clone(m.coef[lead:]))
 	if saved.Wide {
 		m.wide = dual.OpenHat(r, width)
+		// Standard errors need a row map, which a wide model lacks.
 		freedom, _ := m.Noise()
 		r.Require(freedom == 0, "the rank of a wide fit")
 		return m, r.Err()
@@ -100,6 +103,7 @@ func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
 		return nil, r.Err()
 	}
 	m.rowMap = design.NewRowMap(whitener)
+	// Take the same route to the leverages as before, so that they keep their bits.
 	if saved.Squared {
 		return m, m.rowMap.Square(ctx)
 	}

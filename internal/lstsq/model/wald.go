@@ -38,6 +38,7 @@ func (u *Uncertainty) Wald(
 	if err := linalg.Mul(ctx, images, shifted, u.rowMap.W); err != nil {
 		return 0, err
 	}
+	// With orthonormal images the classical V is σ²·I, and any other is well scaled.
 	misses := c.Value
 	linalg.Axpy(-1, values, misses)
 	if err := orthonormalize(ctx, images, misses); err != nil {
@@ -104,6 +105,7 @@ func (u *Uncertainty) wald(
 		}
 		linalg.Forward(root, misses)
 	}
+	// V is scale²·rootᵀ·root, so this is √(δᵀ·V⁻¹·δ).
 	size := linalg.Norm(misses) / u.scale
 	return size * size / float64(len(misses)), nil
 }
@@ -115,6 +117,7 @@ func (u *Uncertainty) Overall(ctx context.Context) (f float64, contrasts int, er
 	if u.Freedom == 0 || contrasts == 0 || u.spread <= u.ResidualError {
 		return math.NaN(), contrasts, nil
 	}
+	// The hypothesis says that Qᵀ·y is 0 past the intercept, so its images are unit vectors.
 	var images linalg.Dense // the classical estimate needs none
 	if u.middle.Data != nil {
 		images = linalg.New(contrasts, u.Rank)
