@@ -38,5 +38,8 @@ declare("svd-news", inputs.news_tfidf, 100, target=5)
 declare("svd-short-texts", inputs.short_tfidf, 256)
 declare("svd-names", inputs.names_tfidf, 10)
 declare("pca-fashion", inputs.fashion, 50, slack=1e-4)  # the peer is exact but for rounding
+# Whole numbers have an exact Gram matrix in integer arithmetic, and these do not.
+fractions = inputs.Input("fashion-fractions.npy", lambda: inputs.fashion.value / np.float32(255))
+declare("pca-fashion-fractions", fractions, 50, slack=1e-4)
 declare("pca-news", inputs.news_tfidf, 100, slack=1e-3)  # and here it runs ARPACK to the end
 declare("pca-wide", inputs.gaussian(2000, 20_000), 20)

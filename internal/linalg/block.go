@@ -68,6 +68,16 @@ func (b *Block) Set(i, j int, src Dense) {
 	}
 }
 
+// SetT is Set for the transpose of src.
+func (b *Block) SetT(i, j int, src Dense) {
+	for done := 0; done < src.Rows; {
+		panel := b.from(j + done)
+		n := min(panel.Cols, src.Rows-done)
+		Transpose(panel.Slice(i, b.rows, 0, n), src.Slice(done, done+n, 0, src.Cols))
+		done += n
+	}
+}
+
 // Column copies column j into dst.
 func (b *Block) Column(dst []float64, j int) {
 	panel := b.from(j)

@@ -48,6 +48,14 @@ func NewPadded(rows, cols int) Dense {
 
 var partialSums memory.Pool[[]float64]
 
+// WithRoomForSums limits the workers to as many as have room for a partial sum of the given
+// shape, beside the total and a spare one.
+func WithRoomForSums(ctx context.Context, rows, cols int) context.Context {
+	room := float64(memory.Limit())/(8*float64(rows)*float64(cols)) - 2
+	workers := min(room, float64(parallel.Workers(ctx)))
+	return parallel.WithWorkers(ctx, max(1, int(workers)))
+}
+
 // SumBlocks sets dst to a sum over [0, n), cut into ranges of the given size. On the pool,
 // add adds a range's terms to a matrix of zeros. Those are added up in order, so the bits
 // do not depend on the number of workers.

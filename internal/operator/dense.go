@@ -16,6 +16,8 @@ const (
 	tileRows = 48   // a multiple of the height of every product kernel
 	tileCols = 1024 // with tileRows, well within a second-level cache
 	sumRows  = 16 * tileRows
+
+	rowsAhead = 2 // that Tile prefetches
 )
 
 // Dense is the Operator for a matrix in either dense form. It subtracts the centre from
@@ -75,6 +77,29 @@ func (a *Dense) MulT(ctx context.Context, dst, u linalg.Dense) error {
 	})
 }
 
+// CombineRows sets dst to weights·A, which is MulT for vectors that are rows. A few are not
+// padded to a block, so they take no longer than reading A.
+func (a *Dense) CombineRows(ctx context.Context, dst, weights linalg.Dense) error {
+	if weights.Rows > kernel.ProductPad/2 {
+		columns := linalg.New(a.X.Cols, weights.Rows)
+		err := a.MulT(ctx, columns, weights.T())
+		linalg.Transpose(dst, columns)
+		return err
+	}
+	dst.Clear()
+	return parallel.Blocks(ctx, a.X.Cols, tileCols, func(_, first, end int) error {
+		buf := scratch.Get()
+		defer scratch.Put(buf)
+		for i := range a.X.Rows {
+			row := a.Tile(i, i+1, first, end, buf).Row(0)
+			for k := range weights.Rows {
+				kernel.Axpy(weights.Row(k)[i], row, dst.Row(k)[first:])
+			}
+		}
+		return nil
+	})
+}
+
 // eachTile calls use for the tiles of A that cover rows [lo, hi) and columns [first, end),
 // each with the place of its corner.
 func (a *Dense) eachTile(
@@ -103,6 +128,12 @@ func (a *Dense) Tile(lo, hi, first, end int, buf *[]float64) linalg.Dense {
 	tile := linalg.PaddedScratch(buf, hi-lo, end-first)
 	for i := lo; i < hi; i++ {
 		row := tile.Row(i - lo)
+		// The processor cannot foresee the jump to a later row, and callers go down the matrix.
+		if later := i + rowsAhead; later < x.Rows && x.Form == matrix.Dense32 {
+			kernel.Prefetch(x.Val32[later*x.Stride:][:len(row)])
+		} else if later < x.Rows {
+			kernel.Prefetch(x.Val[later*x.Stride:][:len(row)])
+		}
 		if x.Form == matrix.Dense32 {
 			kernel.Widen(row, x.Val32[i*x.Stride:][:len(row)])
 		} else {

@@ -60,10 +60,7 @@ func (g *gramMatrix) mul(ctx context.Context, dst, v linalg.Dense) error {
 }
 
 // workspace is what a task of a pass over a dense A needs.
-type workspace struct {
-	tile, image, transposed []float64
-	block                   linalg.Block
-}
+type workspace struct{ tile, image []float64 }
 
 var workspaces memory.Pool[workspace]
 

@@ -10,7 +10,6 @@ import (
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/operator"
-	"github.com/highdim-go/highdim/internal/parallel"
 )
 
 // BenchmarkFit sets these.
@@ -23,33 +22,29 @@ const (
 	// pairCost is the time of adding the product of two sparse entries to the Gram matrix, over
 	// that of one entry's part in the two products with a vector.
 	pairCost = 4
-
-	// sumLength is how much of a dense A's long side makes one task.
-	sumLength = 8 * linalg.GramRows
 )
 
 // writeOutIfCheaper computes the Gram matrix if that takes less time than the products that k
 // components would need, and there is room for it.
 func (g *gramMatrix) writeOutIfCheaper(ctx context.Context, in *input, k int) error {
 	dim := g.dim()
-	ctx, workers := parallel.Pin(ctx)
-	// There is a sum for each worker, a spare one and the total.
-	if 8*float64(workers+2)*float64(dim)*float64(dim) > float64(memory.Limit()) {
+	// The choice affects rounding, so it must not depend on the number of workers.
+	if 4*8*float64(dim)*float64(dim) > float64(memory.Limit()) {
 		return nil
 	}
-	var write func(gram linalg.Dense) error
+	var gram linalg.Dense
+	var err error
 	a, dense := g.a.(*operator.Dense)
 	switch {
 	case dense && dim <= denseProductCost*typicalProducts(k):
-		write = func(gram linalg.Dense) error { return denseGram(ctx, gram, a, g.ofRows) }
+		gram, err = a.Gram(ctx, g.ofRows)
 	case !dense && !g.ofRows && sparseGramPays(&in.x, k):
-		write = func(gram linalg.Dense) error { return sparseGram(ctx, gram, &in.x, in.mean) }
+		gram = linalg.New(dim, dim)
+		err = sparseGram(linalg.WithRoomForSums(ctx, dim, dim), gram, &in.x, in.mean)
 	default:
 		return nil
 	}
-
-	gram := linalg.New(dim, dim)
-	if err := write(gram); err != nil {
+	if err != nil {
 		return err
 	}
 	for i := range dim {
@@ -59,54 +54,6 @@ func (g *gramMatrix) writeOutIfCheaper(ctx context.Context, in *input, k int) er
 	}
 	g.written = &gram
 	return nil
-}
-
-// denseGram sets the upper triangle of gram to AᵀA or, if ofRows, to AAᵀ.
-func denseGram(ctx context.Context, gram linalg.Dense, a *operator.Dense, ofRows bool) error {
-	length, cols := a.Dims()
-	if ofRows {
-		length = cols
-	}
-	alone := parallel.WithWorkers(ctx, 1) // the tasks already fill the pool
-	return linalg.SumBlocks(ctx, gram, length, sumLength, func(sum linalg.Dense, lo, hi int) error {
-		w := workspaces.Get()
-		defer workspaces.Put(w)
-		for first := lo; first < hi; first += linalg.GramRows {
-			end := min(hi, first+linalg.GramRows)
-			if ofRows {
-				w.loadColumns(a, first, end)
-			} else {
-				w.loadRows(a, first, end)
-			}
-			if err := w.block.Gram(alone, linalg.Add, sum); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// loadRows makes the block rows [lo, hi) of A.
-func (w *workspace) loadRows(a *operator.Dense, lo, hi int) {
-	const step = 4 // rows that are centred in the first-level cache, on their way to the block
-	_, cols := a.Dims()
-	w.block.Reset(hi-lo, cols)
-	for i := lo; i < hi; i += step {
-		w.block.Set(i-lo, 0, a.Tile(i, min(hi, i+step), 0, cols, &w.tile))
-	}
-}
-
-// loadColumns makes the block the transpose of columns [first, end) of A.
-func (w *workspace) loadColumns(a *operator.Dense, first, end int) {
-	const step = 24 // rows of A that fill one of the block's panels
-	rows, _ := a.Dims()
-	w.block.Reset(end-first, rows)
-	for i := 0; i < rows; i += step {
-		tile := a.Tile(i, min(rows, i+step), first, end, &w.tile)
-		transposed := linalg.Scratch(&w.transposed, tile.Cols, tile.Rows)
-		linalg.Transpose(transposed, tile)
-		w.block.Set(0, i, transposed)
-	}
 }
 
 // sparseGramPays reports whether xᵀx is smaller than x, and takes less time to write out than
