@@ -160,3 +160,43 @@ func TestNoTargetsGiveNoFits(t *testing.T) {
 		require.Empty(t, choices)
 	}
 }
+
+// Many columns of like lengths need no factor. The shapes reach the probe of a sample, and an
+// offset far larger than the spread leaves rounding errors in the means.
+func TestChooseRidgeOfWideDenseRowsMatchesTheirSparseForm(t *testing.T) {
+	penalties := floats.LogSpan(make([]float64, 7), 1e-6, 1e12)
+	rng := testkit.Rand(1)
+	for _, rows := range []int{2, 30, 131} {
+		x, y := testkit.Gaussian(rng, rows, 1100), testkit.Gaussian(rng, rows, 1+rows%9)
+		shifted := mat.DenseCopyOf(x)
+		shifted.Apply(func(_, j int, v float64) float64 { return v + float64(j%2)*1e9 }, x)
+		weights := positive(rng, rows)
+		if rows > 2 {
+			weights[0] = 0
+		}
+		for variant, c := range []struct {
+			x    *mat.Dense
+			opts []sketch.Option
+		}{
+			{x, nil},
+			{x, []sketch.Option{sketch.WithWeights(weights)}},
+			{shifted, []sketch.Option{sketch.WithIntercept()}},
+			{shifted, []sketch.Option{sketch.WithIntercept(), sketch.WithWeights(weights)}},
+		} {
+			want, err := sketch.ChooseRidge(t.Context(), testkit.CSR(c.x), y, penalties, c.opts...)
+			require.NoError(t, err)
+			got, err := sketch.ChooseRidge(t.Context(), c.x, y, penalties, c.opts...)
+			require.NoError(t, err)
+			for target, choice := range got {
+				require.InEpsilonSlice(t, want[target].Errors, choice.Errors, 1e-10, rows, variant)
+				opts := append(slices.Clone(c.opts), sketch.WithRidge(choice.Penalty))
+				best := fit(t, c.x, mat.Col(nil, target, y), opts...)
+				requireSame(t, best, &choice.Solution, 1e-9, rows, variant)
+			}
+			ctx := highdim.WithWorkers(t.Context(), 5)
+			again, err := sketch.ChooseRidge(ctx, c.x, y, penalties, c.opts...)
+			require.NoError(t, err)
+			require.Equal(t, got, again)
+		}
+	}
+}

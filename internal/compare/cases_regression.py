@@ -88,22 +88,31 @@ def text_targets(run):
     run.report(ours, peer, 5, check=close(1e-8))
 
 
-def choose_ridge(name, rows, cols):
+@inputs.cached("spectra-500x10000.npy")
+def spectra():
+    """Smooth curves with a little noise, whose Gram matrix is too ill conditioned to use."""
+    rng = np.random.default_rng(1)
+    curves = np.cos(np.outer(np.arange(20), np.linspace(0, np.pi, 10_000)))
+    return rng.standard_normal((500, 20)) @ curves + 3e-3 * rng.standard_normal((500, 10_000))
+
+
+def choose_ridge(name, rows, cols, x=None):
     @case(f"lstsq/ridge-{name}")
     def _(run):
         """The leave-one-out error of 20 penalties, and the best fit, with an intercept."""
         from sklearn.linear_model import RidgeCV
 
-        x, y = gaussian(rows, cols), gaussian(rows, 1)
+        design, y = x or gaussian(rows, cols), gaussian(rows, 1)
         cv = RidgeCV(alphas=np.logspace(-3, 3, 20), store_cv_results=True)
         peer = run.peer("scikit-learn RidgeCV", lambda v: cv.fit(v, y.value.ravel()),
-                        setup=lambda: x.value,
+                        setup=lambda: design.value,
                         answer=lambda fit: np.append(fit.cv_results_.mean(axis=0), fit.coef_))
-        run.report(run.ours("choose-ridge", x=x, y=y), peer, 5, check=close(1e-7))
+        run.report(run.ours("choose-ridge", x=design, y=y), peer, 5, check=close(1e-7))
 
 
 choose_ridge("tall", 131_072, 90)
 choose_ridge("medium", 20_000, 500)
 choose_ridge("wide", 100, 20_000)
 choose_ridge("wider", 500, 10_000)
+choose_ridge("spectra", 500, 10_000, spectra)
 choose_ridge("large-wide", 2000, 10_000)

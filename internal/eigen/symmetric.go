@@ -37,11 +37,7 @@ func (t *Tridiagonal) largest(ctx context.Context, k int) ([]float64, linalg.Den
 	if err := memory.Fits("the eigenvectors", 3, n, n, 8); err != nil {
 		return nil, linalg.Dense{}, err
 	}
-	identity := linalg.New(n, n)
-	for i := range n {
-		identity.Row(i)[i] = 1
-	}
-	values, vectors, err := t.diagonalize(ctx, identity, k)
+	values, vectors, err := t.diagonalize(ctx, identity(n), k)
 	if err != nil {
 		return nil, linalg.Dense{}, err
 	}

@@ -54,6 +54,37 @@ func requireEigenpairs(t *testing.T, a, z mat.Matrix, values []float64, toleranc
 
 func public(d linalg.Dense) *mat.Dense { return mat.NewDense(d.Rows, d.Cols, d.Clone().Data) }
 
+func TestQTakesTBackToTheMatrix(t *testing.T) {
+	for _, n := range []int{1, 2, 33, 102} {
+		a, _ := withSpectrum(n, spectra["slow"])
+		reduced, err := Tridiagonalize(t.Context(), linalg.Raw(a).Clone())
+		require.NoError(t, err)
+		q, err := reduced.Q(t.Context())
+		require.NoError(t, err)
+		var back mat.Dense
+		middle := mat.NewTridiag(n, reduced.Off, reduced.Diag, reduced.Off)
+		back.Product(public(q), middle, public(q).T())
+		require.True(t, mat.EqualApprox(a, &back, 1e-14), n)
+	}
+}
+
+// At this order the workers share each product with a vector.
+func TestALargeReductionIsTheSameForAnyWorkers(t *testing.T) {
+	const n = 750
+	a := linalg.Raw(testkit.Gaussian(testkit.Rand(1), n, n))
+	squares := 0.0 // of the symmetric matrix, which an orthogonal Q leaves as they are
+	for i := range n {
+		row := a.Row(i)[i:]
+		squares += 2*linalg.Dot(row, row) - row[0]*row[0]
+	}
+	one, err := Tridiagonalize(parallel.WithWorkers(t.Context(), 1), a.Clone())
+	require.NoError(t, err)
+	require.InEpsilon(t, squares, linalg.Dot(one.Diag, one.Diag)+2*linalg.Dot(one.Off, one.Off), 1e-12)
+	three, err := Tridiagonalize(parallel.WithWorkers(t.Context(), 3), a)
+	require.NoError(t, err)
+	require.Equal(t, one.Diag, three.Diag)
+}
+
 func TestSymmetricFindsThePlantedSpectrum(t *testing.T) {
 	for name, spectrum := range spectra {
 		for _, n := range []int{1, 2, 3, 33, 100} {

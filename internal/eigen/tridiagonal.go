@@ -108,16 +108,43 @@ func makeReflector(x []float64) (beta float64) {
 // symmetricTimes sets dst to a·v from a's upper triangle, each value of which it uses twice.
 func symmetricTimes(ctx context.Context, dst []float64, a linalg.Dense, v []float64) error {
 	n := len(v)
-	taskRows := max(panelRows, 2*taskValues/n)
+	if n*n/2 < 2*taskValues {
+		clear(dst)
+		addSymmetricRows(dst, a, v, 0, n)
+		return ctx.Err()
+	}
+	taskRows := kernel.RoundUp(max(panelRows, taskValues/n), kernel.BothWaysRows)
 	return linalg.SumBlocks(ctx, linalg.Wrap(1, n, dst), n, taskRows,
 		func(sum linalg.Dense, lo, hi int) error {
-			for i := lo; i < hi; i++ {
-				row := a.Row(i)[i:]
-				sum.Data[i] += kernel.Dot(row, v[i:])
-				kernel.Axpy(v[i], row[1:], sum.Data[i+1:])
-			}
+			addSymmetricRows(sum.Data, a, v, lo, hi)
 			return nil
 		})
+}
+
+// addSymmetricRows adds the terms of a·v that come from rows [lo, hi) of the upper triangle.
+// Those are whole bands of the kernel's, unless they are the last.
+func addSymmetricRows(sum []float64, a linalg.Dense, v []float64, lo, hi int) {
+	const height = kernel.BothWaysRows
+	for top := lo; top < hi; top += height {
+		// The band's corner on the diagonal, and then the rectangle to its right.
+		end := min(hi, top+height)
+		for i := top; i < end; i++ {
+			row := a.Row(i)
+			sum[i] += row[i] * v[i]
+			for j := i + 1; j < end; j++ {
+				sum[i] += row[j] * v[j]
+				sum[j] += row[j] * v[i]
+			}
+		}
+		if end == len(v) {
+			return
+		}
+		band := a.Data[top*a.Stride+end:]
+		dots := kernel.MulBothWays(sum[end:], v[end:], band, a.Stride, (*[height]float64)(v[top:]))
+		for i, dot := range dots {
+			sum[top+i] += dot
+		}
+	}
 }
 
 // subtractBothWays subtracts vᵀ·w + wᵀ·v from the upper triangle of a, as the one product
@@ -138,20 +165,40 @@ func subtractBothWays(ctx context.Context, a, v, w linalg.Dense) error {
 
 // MulQ replaces each row x of b by Q·x, which takes it from T's basis to A's.
 func (t *Tridiagonal) MulQ(ctx context.Context, b linalg.Dense) error {
-	return t.reflect(ctx, b, true)
+	return t.reflect(ctx, b, true, false)
 }
 
 // MulQT replaces each row x of b by Qᵀ·x, which takes it from A's basis to T's.
 func (t *Tridiagonal) MulQT(ctx context.Context, b linalg.Dense) error {
-	return t.reflect(ctx, b, false)
+	return t.reflect(ctx, b, false, false)
 }
 
-// reflect applies all the reflections to the rows of b, the last first if backward.
+// Q returns Q itself, in two thirds of the time that its product with a square matrix takes.
+func (t *Tridiagonal) Q(ctx context.Context) (linalg.Dense, error) {
+	columns := identity(len(t.Diag))
+	if err := t.reflect(ctx, columns, true, true); err != nil {
+		return linalg.Dense{}, err
+	}
+	return columns.T(), nil
+}
+
+func identity(n int) linalg.Dense {
+	m := linalg.New(n, n)
+	for i := range n {
+		m.Row(i)[i] = 1
+	}
+	return m
+}
+
+// reflect applies all the reflections to the rows of b, the last first if backward. If b
+// is also the identity, a panel leaves the rows above its own as they are.
 //
 // A panel's reflections take a row x to x − Σ cₚ·vₚ. Each cₚ is vₚ·x less
 // what the earlier reflections took from it, Σ c_q·(v_q·vₚ), so the long work is two matrix
 // products.
-func (t *Tridiagonal) reflect(ctx context.Context, b linalg.Dense, backward bool) error {
+func (t *Tridiagonal) reflect(
+	ctx context.Context, b linalg.Dense, backward, isIdentity bool,
+) error {
 	n := len(t.Diag)
 	panels := linalg.CeilDiv(n, panelRows)
 	var buf []float64
@@ -174,9 +221,13 @@ func (t *Tridiagonal) reflect(ctx context.Context, b linalg.Dense, backward bool
 		overlaps := linalg.New(vs.Rows, vs.Rows)
 		across.Mul(overlaps, vs)
 
+		changed := b.Slice(0, b.Rows, lo, n)
+		if isIdentity {
+			changed = b.Slice(lo, n, lo, n)
+		}
 		const taskRows = 48 // a multiple of the height of every product kernel
-		err := parallel.Blocks(ctx, b.Rows, taskRows, func(_, first, end int) error {
-			rows := b.Slice(first, end, lo, n)
+		err := parallel.Blocks(ctx, changed.Rows, taskRows, func(_, first, end int) error {
+			rows := changed.Slice(first, end, 0, changed.Cols)
 			weights := linalg.New(rows.Rows, vs.Rows)
 			across.Mul(weights, rows)
 			for i := range weights.Rows {

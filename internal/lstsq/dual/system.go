@@ -55,6 +55,10 @@ func (w *Wide) NewSystem(ctx context.Context, s problem.Settings) (*System, erro
 	return sys, nil
 }
 
+// NewUnfactored returns the explicit part of a system, for a caller that solves with M in its own
+// way. H has the intercept's column, or no row.
+func NewUnfactored(h linalg.Dense) *System { return &System{H: h, fixed: h.Rows} }
+
 // NewRidgeSystem is NewSystem under a ridge. It declines if that is too slight to make the rows
 // independent.
 func (w *Wide) NewRidgeSystem(ctx context.Context, s problem.Settings) (*System, error) {

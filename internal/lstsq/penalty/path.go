@@ -74,7 +74,7 @@ func newPath(ctx context.Context, f *factor.Factor, penalties []float64) (*path,
 		if !(delta*norm <= mostGrowth) {
 			break
 		}
-		p.stops = append(p.stops, newStop(p.t, delta))
+		p.stops = append(p.stops, newStop(p.t, 1, delta))
 	}
 	return p, nil
 }
@@ -101,13 +101,14 @@ func penalizedGram(
 	return b, nil
 }
 
-// newStop factors I + δ·T.
+// newStop factors shift·I + δ·T.
 //
-// That matrix is positive definite with eigenvalues of 1 or more, so it needs no pivoting.
-func newStop(t *eigen.Tridiagonal, delta float64) stop {
+// That needs no pivoting if the matrix is positive definite, as I + δ·T is. Otherwise some entry
+// of D is not positive.
+func newStop(t *eigen.Tridiagonal, shift, delta float64) stop {
 	s := stop{below: make([]float64, len(t.Diag)), inverses: make([]float64, len(t.Diag))}
 	for k, diagonal := range t.Diag {
-		pivot := 1 + delta*diagonal
+		pivot := shift + delta*diagonal
 		if k > 0 {
 			off := delta * t.Off[k-1]
 			s.below[k] = off * s.inverses[k-1]

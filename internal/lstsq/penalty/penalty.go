@@ -3,7 +3,8 @@
 //
 // The design, or its transpose if it is wide, is factored as accurately as ever under the least
 // penalty. A larger one then changes the factor by a tridiagonal matrix (path.go), at a cost for
-// each row of O(d) where a new factor would take O(d²).
+// each row of O(d) where a new factor would take O(d²). A wide design that is dense
+// and well conditioned needs no factor, only its Gram matrix (gram.go).
 package penalty
 
 import (
@@ -97,21 +98,13 @@ func checkPenalties(penalties []float64, o problem.Options) error {
 func tryAll(
 	ctx context.Context, d *design.Design, penalties []float64, s problem.Settings,
 ) ([]Choice, error) {
-	// With no more rows than columns, leverages are near 1, and only the dual keeps their digits.
-	var wide *dual.Wide
-	if d.X.Rows <= d.Width() {
-		var err error
-		wide, err = dual.New(ctx, d, slices.Min(penalties))
-		if err != nil && !problem.Declined(err) {
-			return nil, err
-		}
-	}
+	m := methods{design: d}
 	ascending := slices.Compact(slices.Sorted(slices.Values(penalties)))
 	squares := linalg.New(len(ascending), d.Y.Cols)
 	choices := make([]Choice, d.Y.Cols)
 	for done := 0; done < len(ascending); {
 		s.Ridge = ascending[done]
-		t, err := try(ctx, d, wide, ascending[done:], s)
+		t, err := m.try(ctx, ascending[done:], s)
 		if err != nil {
 			return nil, err
 		}
@@ -150,17 +143,33 @@ func tryAll(
 	return choices, nil
 }
 
-// try factors the design under the first of some ascending penalties, which is s.Ridge. wide
-// may be nil.
+// methods chooses how to factor a design, and keeps what serves more than one factorization.
+type methods struct {
+	design *design.Design
+	tried  bool
+	wide   *dual.Wide // nil if the design is tall, or its transpose is of no use
+}
+
+// try factors the design under the first of some ascending penalties, which is s.Ridge.
 //
-// A wide design whose transpose is too ill conditioned is factored as it is, if that fits in
+// With no more rows than columns, leverages are near 1, and only the dual keeps their digits. But
+// a wide design whose transpose is too ill conditioned is factored as it is, if that fits in
 // memory.
-func try(
-	ctx context.Context, d *design.Design, wide *dual.Wide, penalties []float64,
-	s problem.Settings,
-) (trial, error) {
-	if wide != nil {
-		t, err := tryWide(ctx, d, wide, penalties, s)
+func (m *methods) try(ctx context.Context, penalties []float64, s problem.Settings) (trial, error) {
+	d := m.design
+	if !m.tried && d.X.Rows <= d.Width() {
+		m.tried = true
+		t, err := tryGram(ctx, d, penalties)
+		if !problem.Declined(err) {
+			return t, err
+		}
+		m.wide, err = dual.New(ctx, d, s.Ridge)
+		if err != nil && !problem.Declined(err) {
+			return trial{}, err
+		}
+	}
+	if m.wide != nil {
+		t, err := tryWide(ctx, d, m.wide, penalties, s)
 		if !problem.Declined(err) {
 			return t, err
 		}

@@ -18,6 +18,10 @@ import (
 type wideFits struct {
 	*path
 	system *dual.System
+	cond   float64 // of M's factor, under the least penalty
+
+	// coefficients turns z and v into those of the shifted design, in one more pass over it.
+	coefficients func(ctx context.Context, best wideFit) (linalg.Dense, error)
 
 	// targets and explicit hold basisᵀ times each target, and each explicit column, as rows.
 	targets, explicit linalg.Dense
@@ -40,20 +44,28 @@ func tryWide(
 	if err != nil {
 		return trial{}, err
 	}
-	y := d.Targets(0, d.X.Rows, new(design.Scratch)).T()
-	f := &wideFits{
-		path: p, system: sys,
-		targets: linalg.New(y.Rows, y.Cols), explicit: linalg.New(sys.H.Rows, y.Cols),
+	coefficients := func(ctx context.Context, best wideFit) (linalg.Dense, error) {
+		return wide.Coefficients(ctx, sys, best.z, best.v)
 	}
-	err = cmp.Or(linalg.Mul(ctx, f.targets, y, p.basis), linalg.Mul(ctx, f.explicit, sys.H, p.basis))
+	f := &wideFits{path: p, system: sys, cond: sys.Factor.Cond, coefficients: coefficients}
+	return f.try(ctx, d, penalties)
+}
+
+// try fits the design under each penalty of the path.
+func (f *wideFits) try(ctx context.Context, d *design.Design, penalties []float64) (trial, error) {
+	y := d.Targets(0, d.X.Rows, new(design.Scratch)).T()
+	h := f.system.H
+	f.targets = linalg.New(y.Rows, y.Cols)
+	f.explicit = linalg.New(h.Rows, y.Cols)
+	err := cmp.Or(linalg.Mul(ctx, f.targets, y, f.basis), linalg.Mul(ctx, f.explicit, h, f.basis))
 	if err != nil {
 		return trial{}, err
 	}
-	squares := linalg.New(len(p.stops), d.Y.Cols)
-	fits := make([]wideFit, len(p.stops))
+	squares := linalg.New(len(f.stops), d.Y.Cols)
+	fits := make([]wideFit, len(f.stops))
 	err = parallel.For(ctx, len(fits), func(_, k int) error {
 		var err error
-		fits[k], err = f.fit(parallel.WithWorkers(ctx, 1), p.stops[k], squares.Row(k))
+		fits[k], err = f.fit(parallel.WithWorkers(ctx, 1), f.stops[k], squares.Row(k))
 		return err
 	})
 	if err != nil {
@@ -62,19 +74,17 @@ func tryWide(
 
 	result := func(ctx context.Context, chosen []int) (problem.Result, error) {
 		r := problem.Result{
-			Residual: make([]float64, y.Rows), Rank: d.Width(), Cond: sys.Factor.Cond,
-			Method: problem.Dual,
+			Residual: make([]float64, y.Rows), Rank: d.Width(), Cond: f.cond, Method: problem.Dual,
 		}
-		// One more pass over the design turns the chosen z into coefficients.
-		best := wideFit{linalg.New(y.Rows, y.Cols), linalg.New(y.Rows, sys.H.Rows)}
+		best := wideFit{linalg.New(y.Rows, y.Cols), linalg.New(y.Rows, h.Rows)}
 		for target, k := range chosen {
 			copy(best.z.Row(target), fits[k].z.Row(target))
 			copy(best.v.Row(target), fits[k].v.Row(target))
 			r.Residual[target] = penalties[k] * linalg.Norm(best.z.Row(target))
 		}
-		coef, err := wide.Coefficients(ctx, sys, best.z, best.v)
+		coef, err := f.coefficients(ctx, best)
 		if err == nil {
-			err = r.SetCoef(coef, s.Fixed, d.Shift)
+			err = r.SetCoef(coef, d.Lead(), d.Shift)
 		}
 		return r, err
 	}
