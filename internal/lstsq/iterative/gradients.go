@@ -34,43 +34,63 @@ type correction struct {
 	alphas, betas []float64 // each step's length, and the share of it in the next direction
 }
 
-// correct runs the corrections side by side, so that they share their passes over the data.
+// equations are those that conjugate gradients solve.
+type equations struct {
+	// normal sets the listed rows of dst to the matrix, without the ridge, times those of v.
+	normal func(ctx context.Context, dst, v linalg.Dense, rows []int) error
+
+	preconditioner []float64 // the diagonal that stands in for the inverse, with the ridge
+	inverseSquares []float64 // one over the squared lengths of the solver's columns, or 0
+}
+
+// correct finds the steps of some corrections.
+func (sv *solver) correct(ctx context.Context, corrections []*correction) error {
+	if sv.absorbed != nil {
+		return sv.absorbed.correct(ctx, sv, corrections)
+	}
+	if err := sv.descend(ctx, &sv.equations, corrections); err != nil {
+		return err
+	}
+	sv.cond = max(sv.cond, corrections[0].cond())
+	return nil
+}
+
+// descend runs the corrections side by side, so that they share their passes over the data.
 //
 // Each keeps its own step lengths, and drops out when it is done.
-func (sv *solver) correct(ctx context.Context, corrections []*correction) error {
-	directions := linalg.New(len(corrections), sv.x.Cols)
-	images := linalg.New(len(corrections), sv.x.Cols)
+func (sv *solver) descend(ctx context.Context, eq *equations, corrections []*correction) error {
+	directions := linalg.New(len(corrections), len(eq.preconditioner))
+	images := linalg.New(len(corrections), len(eq.preconditioner))
 	running := make([]int, len(corrections))
 	for k, c := range corrections {
 		running[k] = k
 		c.step = make([]float64, len(c.left))
 		c.direction = directions.Row(k)
 		c.image = images.Row(k)
-		c.energy, _ = sv.measureGradient(c.left, 0)
-		floats.MulTo(c.direction, sv.preconditioner, c.left)
+		c.energy, _ = eq.measureGradient(c.left, 0)
+		floats.MulTo(c.direction, eq.preconditioner, c.left)
 	}
 	for ; len(running) > 0; sv.steps-- {
 		if sv.steps <= 0 {
 			return declined("it converges too slowly")
 		}
-		if err := sv.normal(ctx, images, directions, running); err != nil {
+		if err := eq.normal(ctx, images, directions, running); err != nil {
 			return err
 		}
 		each := parallel.WithWorkers(ctx, max(1, parallel.Workers(ctx)/len(running)))
 		err := parallel.For(ctx, len(running), func(_, at int) error {
-			return sv.move(each, corrections[running[at]])
+			return sv.move(each, eq, corrections[running[at]])
 		})
 		if err != nil {
 			return err
 		}
 		running = slices.DeleteFunc(running, func(k int) bool { return corrections[k].done })
 	}
-	sv.cond = max(sv.cond, corrections[0].cond())
 	return nil
 }
 
 // move takes the best step along the direction, whose image is known, and turns to the next.
-func (sv *solver) move(ctx context.Context, c *correction) error {
+func (sv *solver) move(ctx context.Context, eq *equations, c *correction) error {
 	curvature, _, err := sumParts(ctx, len(c.left), func(lo, hi int) (float64, float64) {
 		kernel.Axpy(sv.ridge, c.direction[lo:hi], c.image[lo:hi])
 		return kernel.Dot(c.direction[lo:hi], c.image[lo:hi]), 0
@@ -87,7 +107,7 @@ func (sv *solver) move(ctx context.Context, c *correction) error {
 		left := c.left[lo:hi]
 		kernel.Axpy(alpha, c.direction[lo:hi], c.step[lo:hi])
 		kernel.Axpy(-alpha, c.image[lo:hi], left)
-		return sv.measureGradient(left, lo)
+		return eq.measureGradient(left, lo)
 	})
 	if err != nil {
 		return err
@@ -105,7 +125,7 @@ func (sv *solver) move(ctx context.Context, c *correction) error {
 
 	return parallel.Blocks(ctx, len(c.left), partValues, func(_, lo, hi int) error {
 		direction := c.direction[lo:hi]
-		preconditioner := sv.preconditioner[lo:hi]
+		preconditioner := eq.preconditioner[lo:hi]
 		for j, v := range c.left[lo:hi] {
 			direction[j] = preconditioner[j]*v + beta*direction[j]
 		}
@@ -115,9 +135,9 @@ func (sv *solver) move(ctx context.Context, c *correction) error {
 
 // measureGradient returns the squared length of a gradient's entries from number lo on, as the
 // preconditioner weights them, and with the columns scaled to length 1.
-func (sv *solver) measureGradient(part []float64, lo int) (energy, squares float64) {
-	preconditioner := sv.preconditioner[lo:][:len(part)]
-	inverseSquares := sv.inverseSquares[lo:][:len(part)]
+func (eq *equations) measureGradient(part []float64, lo int) (energy, squares float64) {
+	preconditioner := eq.preconditioner[lo:][:len(part)]
+	inverseSquares := eq.inverseSquares[lo:][:len(part)]
 	for j, v := range part {
 		energy += preconditioner[j] * (v * v)
 		squares += inverseSquares[j] * (v * v)

@@ -4,7 +4,8 @@
 // Rounds of conjugate gradients on the normal equations (gradients.go) each correct the
 // coefficients, until the backward error, measured in the data, is near rounding (solver.go).
 // The intercept is taken out by implicit centring (system.go). If columns are dependent, more
-// solves of the same kind lead to the answer of least norm (leastnorm.go).
+// solves of the same kind lead to the answer of least norm (leastnorm.go). Of two factors, one is
+// eliminated first (absorb.go).
 package iterative
 
 import (
@@ -52,6 +53,9 @@ func Solve(
 		return problem.Result{}, err
 	}
 	sv := newSolver(sys, s.Ridge, steps)
+	if err := sv.absorbIfCrossed(ctx); err != nil {
+		return problem.Result{}, err
+	}
 	// The probe serves all the targets, and an ill-conditioned design fails it early.
 	null, err := sv.probeNullSpace(ctx)
 	if err != nil {

@@ -128,6 +128,30 @@ func TestItAgreesWithFactoring(t *testing.T) {
 	}
 }
 
+// A user's salary and date of birth are both combinations of the users' dummies.
+func TestLongColumnsThatAFactorAbsorbsGetTheLeastNorm(t *testing.T) {
+	const rows, users, items = 2000, 150, 50
+	rng := testkit.Rand(4)
+	traits := testkit.Gaussian(rng, users, 2)
+	dense := mat.NewDense(rows, users+items+2, nil)
+	for i := range rows {
+		user := rng.IntN(users)
+		dense.Set(i, user, 1)
+		dense.Set(i, users+skewed(rng, items), 1)
+		dense.Set(i, users+items, math.Round(6e4+2e4*traits.At(user, 0)))
+		dense.Set(i, users+items+1, math.Round(5e8+3e8*traits.At(user, 1)))
+	}
+	x, y := lstsqtest.BothForms(t, dense)[1], linalg.Raw(testkit.Gaussian(rng, rows, 1))
+	for _, intercept := range []bool{false, true} {
+		got, err := iterate(t.Context(), x, y, problem.Options{Intercept: intercept})
+		require.NoError(t, err)
+		want, err := lstsq.Solve(t.Context(), x, y, problem.Options{Intercept: intercept, QR: true})
+		require.NoError(t, err)
+		requireClose(t, want, got, 1e-9, intercept)
+		require.InEpsilonSlice(t, want.Coef.Row(0)[users+items:], got.Coef.Row(0)[users+items:], 1e-8)
+	}
+}
+
 func requireClose(t *testing.T, want, got problem.Result, relative float64, where ...any) {
 	t.Helper()
 	for target := range want.Coef.Rows {

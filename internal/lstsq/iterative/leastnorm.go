@@ -27,6 +27,9 @@ import (
 // The seed is fixed, as any vector serves that was not chosen with the design in mind.
 var probeKey = random.New(0, "least-squares null space")
 
+// mostRatio bounds each factor by which the search for the least norm magnifies a solve's errors.
+const mostRatio = 1e4
+
 // nullSpace is what a probe has shown of A's null space.
 type nullSpace struct {
 	rank int // the design's, or problem.UnknownRank
@@ -37,6 +40,10 @@ type nullSpace struct {
 	// squares and inverses are D and D⁻¹ on the columns that take part in a dependence, and
 	// zero elsewhere, where a very short column would magnify rounding errors.
 	squares, inverses []float64
+
+	// capped stands in for D in the preconditioner. It has ceiling for a few very long columns.
+	capped  []float64
+	ceiling float64 // 0 if there are none
 }
 
 // probeNullSpace projects a random vector on the null space, where that may matter.
@@ -107,21 +114,77 @@ func (sv *solver) probe(ctx context.Context) (*nullSpace, error) {
 	noise := mostError * sv.cond * math.Sqrt(float64(len(v)))
 	null := &nullSpace{squares: make([]float64, len(v)), inverses: make([]float64, len(v))}
 	shortest := math.Inf(1)
-	longest := 0.0
 	for j, length := range sv.lengths {
 		if math.Abs(v[j])*length > noise {
 			null.plain = sv
 			null.squares[j] = length * length
 			null.inverses[j] = sv.inverseSquares[j]
 			shortest = min(shortest, length)
-			longest = max(longest, length)
 		}
 	}
-	// The errors of the projection grow with this ratio.
-	if longest > 1e4*shortest {
-		return nil, declined("columns of very different lengths are dependent")
+	return null, null.capLongColumns(ctx, sv, mostRatio*shortest)
+}
+
+// capLongColumns keeps the preconditioner from magnifying errors by the squared length of a column
+// that is longer than limit, such as each user's salary beside a dummy for each user.
+//
+// If the long columns are independent of each other, every null vector has a fair part in the
+// short ones, and that part decides its length in the caller's units. Otherwise it declines.
+func (null *nullSpace) capLongColumns(ctx context.Context, sv *solver, limit float64) error {
+	var long []int
+	ceiling := 0.0
+	for j, squares := range null.squares {
+		if squares > limit*limit {
+			long = append(long, j)
+		} else {
+			ceiling = max(ceiling, squares)
+		}
 	}
-	return null, nil
+	null.capped = slices.Clone(null.squares)
+	for _, j := range long {
+		null.capped[j] = ceiling
+		null.ceiling = ceiling
+	}
+	return sv.needIndependent(ctx, long)
+}
+
+// needIndependent declines unless the columns are few, and far from dependent on each other.
+func (sv *solver) needIndependent(ctx context.Context, columns []int) error {
+	const (
+		mostColumns = 64   // each costs a step
+		leastSquare = 1e-4 // of a column's relative distance from the span of the earlier ones
+	)
+	if len(columns) == 0 {
+		return nil
+	}
+	if len(columns) > mostColumns {
+		return errUnequalLengths()
+	}
+	gram := linalg.New(len(columns), len(columns))
+	unit, image := linalg.New(1, sv.x.Cols), linalg.New(1, sv.x.Cols)
+	for k, j := range columns {
+		unit.Clear()
+		unit.Data[j] = 1 / sv.lengths[j]
+		if err := sv.mulNormal(ctx, image, unit, []int{0}); err != nil {
+			return err
+		}
+		for at := k; at < len(columns); at++ {
+			gram.Row(k)[at] = image.Data[columns[at]] / sv.lengths[columns[at]]
+		}
+	}
+	if err := linalg.Cholesky(ctx, gram, leastSquare); err != nil {
+		return err
+	}
+	for k := range columns {
+		if gram.Row(k)[k] == 0 {
+			return errUnequalLengths()
+		}
+	}
+	return nil
+}
+
+func errUnequalLengths() error {
+	return declined("columns of very different lengths are dependent")
 }
 
 // project replaces v by N·v, for a solver without a ridge.
@@ -188,9 +251,15 @@ func (null *nullSpace) partOf(ctx context.Context, x []float64) ([]float64, erro
 	for range mostRounds {
 		weighted := times(null.squares, left)
 		if math.Sqrt(kernel.Dot(left, weighted)) <= 4*noise {
+			// Long columns can take over nearly all of x. The noise, in the caller's units, must
+			// then still be small beside the answer x − part.
+			allowed := mostRatio * goalError * sv.cond * floats.Distance(x, part, 2)
+			if noise*math.Sqrt(null.ceiling) > allowed {
+				return nil, errUnequalLengths()
+			}
 			return part, nil
 		}
-		preconditioned := slices.Clone(weighted)
+		preconditioned := times(null.capped, left)
 		if err := sv.project(ctx, preconditioned); err != nil {
 			return nil, err
 		}

@@ -28,11 +28,11 @@ const slightRidge = 1e-7
 // solver solves a system under one ridge.
 type solver struct {
 	*system
-	ridge float64
+	equations           // of all the columns
+	absorbed  *absorbed // smaller ones to solve in their place, or nil
 
-	lengths        []float64 // of the columns with the ridge's rows; 0 for those left out
-	inverseSquares []float64 // one over their squares, or 0
-	preconditioner []float64 // the diagonal that stands in for (AᵀA + ridge)⁻¹
+	ridge   float64
+	lengths []float64 // of the columns with the ridge's rows; 0 for those left out
 
 	// nearlySingular says that the ridge is too slight to govern dependent columns.
 	nearlySingular bool
@@ -52,7 +52,8 @@ func newSolver(sys *system, ridge float64, steps int) *solver {
 	cols := len(sys.squares)
 	sv := &solver{
 		system: sys, ridge: ridge, steps: steps, cond: 1,
-		lengths: make([]float64, cols), inverseSquares: make([]float64, cols),
+		lengths:   make([]float64, cols),
+		equations: equations{normal: sys.mulNormal, inverseSquares: make([]float64, cols)},
 	}
 	least := math.Inf(1)
 	var largest, second float64

@@ -24,6 +24,7 @@ import (
 type system struct {
 	design *design.Design
 	x      matrix.Matrix
+	sums   []float64 // of X's columns, weighted
 	means  []float64 // nil without an intercept
 	weight float64   // of all the rows
 
@@ -48,7 +49,7 @@ func newSystem(ctx context.Context, d *design.Design, s problem.Settings) (*syst
 	}
 	sys := &system{
 		design: d, x: d.X, rankTolerance: s.Tolerance,
-		means: make([]float64, d.X.Cols), squares: make([]float64, d.X.Cols),
+		sums: make([]float64, d.X.Cols), squares: make([]float64, d.X.Cols),
 	}
 	// A large offset must leave the values themselves, as implicit centring would cancel.
 	if d.Shift != nil && kernel.MaxAbs(d.Shift[:d.Width()]) > 0 {
@@ -72,11 +73,14 @@ func newSystem(ctx context.Context, d *design.Design, s problem.Settings) (*syst
 func (sys *system) measureColumns(ctx context.Context, s problem.Settings) error {
 	d := sys.design
 	var err error
-	sys.weight, err = sys.single.Moments(ctx, sys.means, sys.squares)
+	sys.weight, err = sys.single.Moments(ctx, sys.sums, sys.squares)
 	if err != nil {
 		return err
 	}
-	for j, sum := range sys.means {
+	if d.Ones {
+		sys.means = make([]float64, len(sys.sums))
+	}
+	for j, sum := range sys.sums {
 		squares := sys.squares[j]
 		if math.IsNaN(sum) || !problem.SafeToSquare(math.Sqrt(squares)) {
 			return cmp.Or(d.X.CheckFinite(ctx, "x"), errRange())
@@ -98,9 +102,6 @@ func (sys *system) measureColumns(ctx context.Context, s problem.Settings) error
 			sys.rankTolerance = max(sys.rankTolerance, slack*s.Tolerance)
 		}
 	}
-	if !d.Ones {
-		sys.means = nil
-	}
 	return nil
 }
 
@@ -119,11 +120,11 @@ func (sys *system) typicalRowSquares() float64 {
 // errRange leaves extreme values to the direct methods, which scale them.
 func errRange() error { return declined("some values are too large or too small to square") }
 
-// normal sets the listed rows of dst to AᵀA times those of v. It may set the others too.
+// mulNormal sets the listed rows of dst to AᵀA times those of v. It may set the others too.
 //
 // With t = X·v − meansᵀ·v in every row, that is Xᵀ·W·t − means·Σ wᵢ·tᵢ. The
 // last term is zero but for rounding, which it takes out.
-func (sys *system) normal(ctx context.Context, dst, v linalg.Dense, rows []int) error {
+func (sys *system) mulNormal(ctx context.Context, dst, v linalg.Dense, rows []int) error {
 	// A block is padded to eight vectors, and costs about as much as three single ones. The
 	// comparison lstsq/text-targets sets that.
 	const leastBlock = 4
