@@ -200,3 +200,20 @@ func TestChooseRidgeOfWideDenseRowsMatchesTheirSparseForm(t *testing.T) {
 		}
 	}
 }
+
+// Rows grow more alike until their Gram matrix no longer serves. No digits may go on the way.
+func TestChooseRidgeKeepsItsDigitsAsWideRowsGrowAlike(t *testing.T) {
+	const rows, cols, penalty = 6, 14, 1e-12
+	rng := testkit.Rand(2)
+	for _, noise := range floats.LogSpan(make([]float64, 12), 1, 1e-4) {
+		var x mat.Dense
+		x.Mul(testkit.Gaussian(rng, rows, 2), testkit.Gaussian(rng, 2, cols))
+		x.Apply(func(_, _ int, v float64) float64 { return v + noise*rng.NormFloat64() }, &x)
+		y := testkit.Gaussian(rng, 1, rows).RawRowView(0)
+		got, err := sketch.ChooseRidge(t.Context(), &x, asColumn(y), []float64{penalty},
+			sketch.WithIntercept())
+		require.NoError(t, err)
+		want := leaveOneOut(testkit.Regression{X: &x, Y: y, Ridge: penalty, Intercept: true})
+		require.InEpsilon(t, want, got[0].Errors[0], 1e-10, noise)
+	}
+}

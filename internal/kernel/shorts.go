@@ -12,8 +12,10 @@ const (
 
 	// MostShortLines is the most lines whose products cannot overflow 32 bits.
 	MostShortLines = 1<<31/(2*ShortLimit*ShortLimit) - 1
+)
 
-	// A tile of AddShortProducts is ShortRows × ShortCols.
+// A tile of AddShortProducts is ShortRows × ShortCols.
+const (
 	ShortRows = Lanes / 2
 	ShortCols = 3 * Lanes
 )
