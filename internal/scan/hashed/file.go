@@ -11,7 +11,15 @@ import (
 	"github.com/highdim-go/highdim/internal/store"
 )
 
-// Save implements scan.Selector. docs/hashing.md describes the sections.
+// Save implements scan.Selector. The first section is the settings. Unless every search is exact,
+// the number of groups (uint32) follows, and then for each group:
+//
+//   - the first row of each of its segments, and its number of rows (int32);
+//   - those segments' positions in the index (int32, -1 for one that is gone);
+//   - the signatures (uint64);
+//   - the arrays that package sigindex, or textbook.go, describes.
+//
+// Opening checks their bounds, and leaves their agreement with the rows to the checksums.
 func (s *selector) Save(w *format.SectionWriter) {
 	format.PutFixed(w, s.hasher.settings)
 	if s.hasher.method == nil {

@@ -32,7 +32,8 @@ const (
 	minHashFamily
 )
 
-// settings is all that a Hasher is made from. A saved index holds it, as docs/hashing.md describes.
+// settings is all that a Hasher is made from. A saved index of either version holds these fields
+// in this order, little-endian, in 50 bytes: do not reorder or resize them.
 type settings struct {
 	Family  family
 	Scanned bool // signatures are also kept in tiles, for scans
