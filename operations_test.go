@@ -89,6 +89,7 @@ func add(name string, op operation) { operations[name] = op }
 
 func init() {
 	addFits()
+	addPartitions()
 	addSketches()
 	addTransforms()
 	for _, m := range []similarity.Metric{
@@ -279,6 +280,17 @@ func addMetric(m similarity.Metric) {
 	})
 	addIndex(fmt.Sprintf("Index %T", m), func(ctx context.Context, x mat.Matrix) (index, error) {
 		return nn.NewIndex(ctx, m, x)
+	})
+}
+
+// addPartitions has only the sample queries to add: a partitioned index takes its rows as any other.
+func addPartitions() {
+	add("Sampled", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		ix, err := nn.NewIndex(ctx, similarity.L2{}, known, nn.WithPartitions(), nn.WithSampleQueries(x))
+		if err != nil {
+			return nil, err
+		}
+		return then(ix.SearchBatch(setUp, firstRows(known), 3, nn.WithRecall(0.9)))(hits)
 	})
 }
 

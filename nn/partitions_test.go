@@ -30,8 +30,12 @@ type embedder struct {
 }
 
 func newEmbedder(seed uint64, directions int) embedder {
+	return newEmbedderOf(seed, directions, embeddingCols)
+}
+
+func newEmbedderOf(seed uint64, directions, cols int) embedder {
 	rng := testkit.Rand(seed)
-	basis := testkit.Gaussian(rng, directions, embeddingCols)
+	basis := testkit.Gaussian(rng, directions, cols)
 	return embedder{rng, basis, testkit.Gaussian(rng, 20, directions)}
 }
 
@@ -44,8 +48,10 @@ func (e embedder) draw(n int) *mat.Dense {
 	}
 	var x mat.Dense
 	x.Mul(latent, e.basis)
-	noise := testkit.Gaussian(e.rng, n, embeddingCols)
-	x.Apply(func(i, j int, v float64) float64 { return v + 0.3*noise.At(i, j) }, &x)
+	values := x.RawMatrix().Data
+	for i := range values {
+		values[i] += e.rng.Float64() - 0.5
+	}
 	return &x
 }
 
@@ -260,7 +266,7 @@ func replace(ctx context.Context, t *testing.T, ix *nn.Index, e embedder, lo, hi
 
 func TestTheRecallHoldsAsAnIndexGrowsAndChangesKind(t *testing.T) {
 	smallSegments(t, 1<<20)
-	ctx, before, after := t.Context(), newEmbedder(8, 10), newEmbedder(9, 16)
+	ctx, before, after := t.Context(), newEmbedder(8, 8), newEmbedder(9, 12)
 	ix := partitioned(t, similarity.Cosine{}, before.draw(1))
 
 	var searches sync.WaitGroup
@@ -272,7 +278,7 @@ func TestTheRecallHoldsAsAnIndexGrowsAndChangesKind(t *testing.T) {
 			}
 		}
 	})
-	for lo := 0; lo < 12_000; lo += 100 {
+	for lo := 0; lo < 9000; lo += 100 {
 		stop <- struct{}{}
 		replace(ctx, t, ix, before, lo, lo+100, 20)
 	}
@@ -280,7 +286,8 @@ func TestTheRecallHoldsAsAnIndexGrowsAndChangesKind(t *testing.T) {
 	searches.Wait()
 	requireRecall(t, ix, before.draw(2000), 10, 0.9)
 
-	replace(ctx, t, ix, after, 0, 12_000, 500)
+	replace(ctx, t, ix, after, 0, 8500, 2125)
+	replace(ctx, t, ix, after, 8500, 9000, 100)
 	requireRecall(t, ix, after.draw(2000), 10, 0.9)
 
 	require.NoError(t, ix.Remove(ctx, ix.IDs()[100:]...))

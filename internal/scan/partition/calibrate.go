@@ -28,8 +28,12 @@ const (
 	// error of a recall of 0.95 at about 0.003 for each k up to 100.
 	calibrationQueries, chunkQueries = 4096, kernel.CodeQueries
 
+	// It ends after trialQueries if those show that the cells are of no use. As they may then be slow
+	// to trace, a step of the trial can be as short as trialChunk.
+	trialQueries, trialChunk = 256, 8
+
 	// One query in costedOneIn goes through all the cells, to show what each effort costs.
-	costedOneIn = 128
+	costedOneIn = 64
 
 	// A level is measured if the index has rowsPerHit rows for each of its k.
 	rowsPerHit = 32
@@ -140,13 +144,16 @@ func (c *calibrator) step(ctx context.Context, before *tally, n int) (*tally, er
 	for i := range parts {
 		after.add(&parts[i])
 	}
+	if before.Asked < trialQueries && after.Asked >= trialQueries {
+		after.Done = after.Done || !newCalibration(&after, c.cover, c.view.Rows.Live).promising()
+	}
 	return &after, err
 }
 
 // takes reports whether a query of this step is the one in so many. Where queries are few, more
 // of them are.
 func (c *calibrator) takes(i, oneIn int) bool {
-	for available := c.available; oneIn > 1 && 2*available <= calibrationQueries; available *= 2 {
+	for available := c.available; oneIn > 1 && 3*available <= 2*calibrationQueries; available *= 2 {
 		oneIn /= 2
 	}
 	return (c.first+i)%oneIn == 0
@@ -181,7 +188,7 @@ func (c *calibrator) measure(ctx context.Context, t *tally, lo, hi int) error {
 		if q := p.admit(collector); q != nil {
 			q.trace = &trace{truth: q.Ranked(), depth: c.depth(lo + i), costed: c.takes(lo+i, costedOneIn)}
 			q.Threshold = q.Floor
-			t.centreKeys = append(t.centreKeys, float32(q.centreKey()))
+			t.centreKeys = append(t.centreKeys, float32(q.standing(q.centreKey())))
 		}
 	}
 	for l, level := range levels {
@@ -191,7 +198,7 @@ func (c *calibrator) measure(ctx context.Context, t *tally, lo, hi int) error {
 				continue
 			}
 			last := q.inSpace(q.Kind.KeyOf(q.trace.truth[level.k-1].Score))
-			t.lastKeys[l] = append(t.lastKeys[l], float32(last))
+			t.lastKeys[l] = append(t.lastKeys[l], float32(q.standing(last)))
 			q.K = level.k
 			q.trace.start(c, level.k, &t.Levels[l])
 			q.start(tracePlan)

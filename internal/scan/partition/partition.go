@@ -129,11 +129,13 @@ func (s *Selector) Search(ctx context.Context, view *scan.View, queries []*topk.
 }
 
 func (s *Selector) goalOf(q *topk.Collector) goal {
-	calibrated := s.calibrations[len(s.calibrations)-1]
-	if q.Self != store.Nowhere { // a stored row, whatever the samples are like
-		calibrated = s.calibrations[0]
+	g := goal{k: q.K, recall: q.Recall, stored: q.Self != store.Nowhere}
+	g.floored = !math.IsInf(q.Floor, -1)
+	g.calibration = s.calibrations[len(s.calibrations)-1]
+	if g.stored { // whatever the samples are like
+		g.calibration = s.calibrations[0]
 	}
-	return goal{calibrated, q.K, q.Recall, !math.IsInf(q.Floor, -1)}
+	return g
 }
 
 // Group implements scan.Grouper: rows of one cell visit much the same cells.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
@@ -19,18 +20,10 @@ type calibration struct {
 type curve struct {
 	recalls [len(allowances)][effortBins]float32
 	costs   [len(allowances)][effortBins]float32 // as a share of an exact search in a batch
+	shares  [effortBins]float32                  // of the codes, that are scanned
 	trials  float64                              // the independent neighbours that it is worth
 	last    usualKeys
 }
-
-// The cost of a search in nanoseconds, as BenchmarkCosts measures it. Only the ratios matter.
-const (
-	scannedByteCost   = 1.0 / 60
-	candidateCost     = 15
-	candidateByteCost = 1.0 / 25
-	exactByteCost     = 1.0 / 400 // in a batch
-	exactOfferCost    = 20
-)
 
 // A query's neighbours tend to be found or missed together. This is the correlation of two of them,
 // which is 0.1 to 0.2 in the cases of internal/compare.
@@ -45,29 +38,29 @@ func newCalibration(t *tally, c *cover, rows int) *calibration {
 		}
 		cv := curve{last: usualOf(t.lastKeys[l])}
 		cv.trials = float64(counts.Neighbours) / (1 + neighbourCorrelation*float64(level.k-1))
-		cv.accumulate(counts, c, float64(rows), float64(level.k))
+		cv.accumulate(counts, c, rows, level.k)
 		done.curves = append(done.curves, cv)
 	}
 	return done
 }
 
-// accumulate sets the recalls and the costs.
-func (cv *curve) accumulate(counts *levelCounts, c *cover, rows, k float64) {
-	width, costed := float64(c.space.width), float64(counts.Costed)
-	exact := exactByteCost*rows*(width+32) + exactOfferCost*k*math.Log(rows/k)
-	scanned := float64(len(c.centres.tiles))
+// accumulate sets the recalls, the costs and the shares.
+func (cv *curve) accumulate(counts *levelCounts, c *cover, rows, k int) {
+	exact, costed := c.exactCost(rows, k), float64(counts.Costed)
+	codes := float64(rows) * float64(kernel.BitBlockBytes(c.space.width)) / kernel.BitRows
+	scanned := 0.0
 	var found, rescored [len(allowances)]float64 // with each allowance, in the bins so far
 	for bin := range effortBins {
 		scanned += float64(counts.Scanned[bin]) / costed
+		cv.shares[bin] = float32(scanned / codes)
 		var foundHere, rescoredHere float64
 		for a := range allowances {
 			foundHere += float64(counts.Found[a][bin])
 			rescoredHere += float64(counts.Rescored[a][bin]) / costed
 			found[a] += foundHere
 			rescored[a] += rescoredHere
-			cost := scannedByteCost*scanned + (candidateCost+candidateByteCost*width)*rescored[a]
 			cv.recalls[a][bin] = float32(found[a] / float64(counts.Neighbours))
-			cv.costs[a][bin] = float32(cost / exact)
+			cv.costs[a][bin] = float32(c.cost(scanned, rescored[a]) / exact)
 		}
 	}
 }
@@ -87,6 +80,10 @@ const (
 	// A plan aims standardErrors above the stated recall, as its curve comes from a sample.
 	standardErrors = 1.5
 
+	// A few ordinary queries look novel and go further than their traces show, which saves about
+	// novelShare of the misses in the cases of internal/compare.
+	novelShare = 0.015
+
 	// It takes no allowance under which signs lose more than signShare of the permitted misses, as a
 	// query that is unlike the others loses several times as many.
 	signShare = 0.2
@@ -97,17 +94,22 @@ type goal struct {
 	calibration *calibration
 	k           int
 	recall      float64
+	stored      bool // the query is one of the rows
 	floored     bool // a floor may leave any number of hits up to k
 }
 
 // plan returns the cheapest way to a goal, or false if that is the exact search.
-func (g goal) plan() (best plan, ok bool) {
+func (g goal) plan() (plan, bool) {
 	c := g.calibration
 	above, measured := c.levelFor(float64(g.k))
 	if !measured {
 		return plan{}, false
 	}
-	cv, least := &c.curves[above], float32(1)
+	if !g.stored {
+		g.recall -= novelShare * (1 - g.recall)
+	}
+	cv := &c.curves[above]
+	best, least := plan{}, math.Inf(1)
 	for a := range allowances {
 		lost := float64(1 - cv.recalls[a][effortBins-1])
 		if lost > signShare*(1-g.recall) && a < len(allowances)-1 {
@@ -117,22 +119,34 @@ func (g goal) plan() (best plan, ok bool) {
 		for l := 0; g.floored && l < above; l++ {
 			limit = max(limit, c.limitFor(float64(levels[l].k), g.recall, a))
 		}
-		if cost := cv.costAt(limit, a); cost < least {
-			best, ok = plan{a, limit}, true
+		cost, share := valueAt(&cv.costs[a], limit), valueAt(&cv.shares, limit)
+		if cost < least && cost < affordableCost(share, g.recall) {
+			best = plan{a, limit}
 			least = cost
 		}
 	}
-	return best, ok
+	return best, !math.IsInf(least, 1)
 }
 
-// costAt interpolates the cost of a limit. It is +Inf past the last bin.
-func (cv *curve) costAt(limit float64, allowance int) float32 {
+// valueAt interpolates a table of bins at a limit. It is +Inf past the last bin.
+func valueAt(table *[effortBins]float32, limit float64) float64 {
 	bin := binsPerOctave * math.Log2(limit/leastEffort)
 	if !(bin >= 0 && bin < effortBins-1) {
-		return float32(math.Inf(1))
+		return math.Inf(1)
 	}
-	costs := cv.costs[allowance][int(bin):]
-	return costs[0] + float32(bin-math.Floor(bin))*(costs[1]-costs[0])
+	below, above := float64(table[int(bin)]), float64(table[int(bin)+1])
+	return below + (bin-math.Floor(bin))*(above-below)
+}
+
+// promising reports whether cells beat the exact search for some k, at a modest recall.
+func (c *calibration) promising() bool {
+	const modestRecall = 0.75
+	for _, level := range levels {
+		if _, ok := (goal{calibration: c, k: level.k, recall: modestRecall}).plan(); ok {
+			return true
+		}
+	}
+	return false
 }
 
 // levelFor returns the first level that reaches k.
@@ -191,8 +205,9 @@ func (c *calibration) revise(q *query) float64 {
 	if !ok {
 		return math.Inf(1)
 	}
-	novelty := max(c.centre.novelty(q.centreKey()), c.curves[level].last.novelty(q.threshold()))
-	return limit * math.Exp2(novelty)
+	byCentre := c.centre.novelty(q.standing(q.centreKey()))
+	byNeighbour := c.curves[level].last.novelty(q.standing(q.threshold()))
+	return limit * math.Exp2(max(byCentre, byNeighbour))
 }
 
 // usualKeys describes the lower tail of the calibration's queries in some key.

@@ -10,12 +10,13 @@ import (
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/radix"
 	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
 
 // prober is one goroutine's memory for taking a group of queries through a cover. They go round by
-// round together, so that a cell is read once for all that visit it in a round, and the rows of one
-// query are fetched while those of another are scored.
+// round together, so that a cell is read once for all that visit it in a round, and the bytes of
+// one query's candidates are fetched while another's are rescored.
 type prober struct {
 	*cover
 	view     *scan.View
@@ -149,13 +150,14 @@ type visit struct {
 // A look at the context comes after so many visits or rows.
 const cancelSteps = 256
 
-// scanVisits scans cell after cell.
+// scanVisits scans a round's cells. The queries of a Graph come cell by cell and so share most of
+// their visits, which are then sorted. Other queries share too few for that to pay.
 func (p *prober) scanVisits(ctx context.Context) error {
 	order := memory.Sized(&p.order, len(p.visits))
 	for i, v := range p.visits {
 		order[i] = uint64(v.cell)<<32 | uint64(i)
 	}
-	if len(p.active) > 1 {
+	if p.active[0].Self != store.Nowhere {
 		radix.SortKeys(order, &p.ordering.spare)
 	}
 	for i, entry := range order {

@@ -79,6 +79,17 @@ func (q *query) centreKey() float64 {
 	return float64(q.ranking.best)
 }
 
+// standing returns a key of the space in the form in which it is compared with other queries'.
+// Products vary by factors, with how well a query is aligned with the rows, so they go on a scale
+// that is logarithmic away from zero.
+func (q *query) standing(key float64) float64 {
+	if q.byDistance {
+		return key
+	}
+	const linearBelow = 0.05
+	return math.Asinh(key / linearBelow)
+}
+
 // inSpace turns a key of package metric into one of the space.
 func (q *query) inSpace(key float64) float64 { return (key - q.scale.shift) * q.scale.factor }
 
@@ -112,7 +123,7 @@ const (
 	// The remoteness is kept within these, so that one copy of a query does not end its search.
 	leastRemoteness, mostRemoteness = 0.1, 3
 
-	// dotDistance stands in for the distance under Dot, where keys have no natural zero.
+	// Under Dot the first key itself stands in for the distance, or dotDistance if that is more.
 	dotDistance = 0.25
 )
 
@@ -121,7 +132,7 @@ func (q *query) effortUnit() float64 {
 	if math.IsInf(q.shortlist.threshold, -1) {
 		return math.Inf(1)
 	}
-	distance := dotDistance
+	distance := max(q.centreKey(), dotDistance)
 	if q.byDistance {
 		distance = max(-q.centreKey(), 1/maxLength)
 	}
@@ -151,7 +162,7 @@ func (q *query) chooseNext(p *prober, perUnit float64) bool {
 		return false
 	}
 	effort := math.Sqrt(float64(q.rank)) * float64(q.ranking.best-q.ranking.keys[cell]) * perUnit
-	if effort > q.limit || q.trace != nil && !q.trace.enter(p.cover, cell, effort) {
+	if effort > q.limit || q.trace != nil && !q.trace.enter(p.cover, q, cell, effort) {
 		return false
 	}
 	v := visit{query: q, cell: int32(cell), rank: int32(q.rank)}

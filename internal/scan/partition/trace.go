@@ -17,6 +17,9 @@ type trace struct {
 	depth  int        // the number of levels at which it is measured
 	costed bool       // go through all the cells, and count the cost
 
+	// A trace gives up past its budget, in the unit of cover.cost, and what it has not found is missed.
+	budget, scanned float64
+
 	counts *levelCounts  // of the present level
 	sought []store.Place // the true neighbours that are in cells, as there; ascending
 	cells  []int32       // their cells, ascending and distinct
@@ -29,6 +32,10 @@ var tracePlan = plan{allowance: len(allowances) - 1, limit: math.Inf(1)}
 
 // start turns to a level with this k.
 func (t *trace) start(c *calibrator, k int, counts *levelCounts) {
+	// Small indexes get some room, as there a single hard query may cost many exact ones.
+	const exactQueries, spareCost = 3, 500e3
+	t.budget = exactQueries*c.cover.exactCost(c.view.Rows.Live, k) + spareCost
+	t.scanned = 0
 	t.counts = counts
 	t.sought = t.sought[:0]
 	t.cells = t.cells[:0]
@@ -56,15 +63,16 @@ func (t *trace) start(c *calibrator, k int, counts *levelCounts) {
 }
 
 // enter notes the effort of the next cell, and reports whether it is to be visited.
-func (t *trace) enter(c *cover, cell int, effort float64) bool {
+func (t *trace) enter(c *cover, q *query, cell int, effort float64) bool {
 	bin := effortBin(effort)
 	if len(t.bins) > 0 {
 		bin = max(bin, t.bins[len(t.bins)-1])
 	}
-	if t.left == 0 && !t.costed || bin == effortBins {
+	if t.left == 0 && !t.costed || bin == effortBins || c.cost(t.scanned, float64(q.asked)) > t.budget {
 		return false
 	}
 	t.bins = append(t.bins, bin)
+	t.scanned += float64(len(c.cells[cell].blocks))
 	if _, holds := slices.BinarySearch(t.cells, int32(cell)); holds {
 		t.left--
 	}

@@ -240,13 +240,18 @@ func (s *Selector) calibrate(ctx context.Context, view *scan.View) (stepped bool
 	if last > 0 {
 		c.samples = s.samples
 	}
-	perQuery := view.Rows.Live/len(c.cover.cells) + tracingWork
-	chunks := s.pay(chunkQueries*perQuery, calibrationQueries/chunkQueries)
+	chunk, most := chunkQueries, calibrationQueries
+	if asked := int(s.tallies[last].Asked); asked < trialQueries {
+		chunk, most = trialChunk, trialQueries-asked
+	}
+	// A chunk of the trial is charged like any other.
+	work := chunkQueries * (view.Rows.Live/len(c.cover.cells) + tracingWork)
+	chunks := s.pay(work, (most+chunk-1)/chunk)
 	if chunks == 0 {
 		return false, nil
 	}
 	s.tallies = slices.Clone(s.tallies)
-	if s.tallies[last], err = c.step(ctx, s.tallies[last], chunks*chunkQueries); err != nil {
+	if s.tallies[last], err = c.step(ctx, s.tallies[last], chunks*chunk); err != nil {
 		return false, err
 	}
 	switch {

@@ -1,0 +1,40 @@
+package partition
+
+import "math"
+
+// Times in nanoseconds, fitted to the cases nn/partitions-rows and nn/partitions-unstructured of
+// internal/compare. Only their ratios matter.
+const (
+	scannedByteCost   = 1.0 / 35
+	centreByteCost    = 1.0 / 100
+	candidateCost     = 60
+	candidateByteCost = 1.0 / 8
+	exactByteCost     = 1.0 / 400 // in a batch
+	exactOfferCost    = 140
+)
+
+// cost estimates the time of a query that scans so many bytes and rescores so many rows.
+func (c *cover) cost(scanned, rescored float64) float64 {
+	perCandidate := candidateCost + candidateByteCost*float64(c.space.width)
+	ranking := centreByteCost * float64(len(c.centres.tiles))
+	return ranking + scannedByteCost*scanned + perCandidate*rescored
+}
+
+// exactCost estimates the time of an exact query in a batch, which offers about k·ln(rows/k) rows.
+func (c *cover) exactCost(rows, k int) float64 {
+	n, hits := float64(rows), float64(k)
+	return exactByteCost*n*float64(c.space.width+32) + exactOfferCost*hits*math.Log(1+n/hits)
+}
+
+// affordableCost returns the most that a plan may cost, in exact queries of a batch, if it scans a
+// share of the rows for a recall.
+//
+// A single exact query costs up to twenty times one in a batch, but an answer must not depend on
+// the batch. So where the cells tell much about the neighbours, a batch may lose a little for the
+// sake of single queries. Where they do not, no call is slower than the exact one.
+func affordableCost(share, recall float64) float64 {
+	if share < recall*recall/3 {
+		return 2
+	}
+	return 1
+}
