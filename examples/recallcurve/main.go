@@ -1,6 +1,6 @@
 // Command recallcurve draws queries a second against recall, one panel for each
-// file. A file's lines are NAME,RECALL,QUERIES_A_SECOND, as the cases lsh/curve-* of
-// internal/compare write them.
+// file. A file's lines are NAME,RECALL,QUERIES_A_SECOND, as the cases nn/partitions-* and
+// lsh/curve-* of internal/compare write them.
 //
 // Usage:
 //
@@ -26,7 +26,8 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	out, note := flag.String("out", "recall-curve.png", "the figure's file"), flag.String("note", "", "a line under the title")
+	out := flag.String("out", "recall-curve.png", "the figure's file")
+	note := flag.String("note", "", "a line under the title")
 	flag.Parse()
 	if err := run(*out, *note, flag.Args()); err != nil {
 		log.Fatal(err)
@@ -43,10 +44,11 @@ func run(out, note string, files []string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", file, err)
 		}
-		name := strings.TrimPrefix(strings.TrimSuffix(filepath.Base(file), ".csv"), "curve-")
+		name := strings.TrimSuffix(filepath.Base(file), ".csv")
+		name = name[strings.Index(name, "-")+1:] // curve-fashion is about fashion
 		panels = append(panels, chart.Panel{
 			X:      chart.Axis{Label: "measured recall: " + printable.Short(name, 30)},
-			Y:      chart.Axis{Label: "queries a second", Include: []float64{0}},
+			Y:      chart.Axis{Label: "queries a second", Log: true},
 			Series: series,
 		})
 	}
@@ -69,11 +71,16 @@ func read(file string) (series []chart.Series, err error) {
 		if err := errors.Join(errX, errY); err != nil {
 			return nil, err
 		}
+		if !(rate > 0) {
+			return nil, fmt.Errorf("%v queries a second have no place on a logarithmic axis", rate)
+		}
 		name := printable.Short(rec[0], 40)
 		i := slices.IndexFunc(series, func(s chart.Series) bool { return s.Name == name })
 		if i < 0 {
 			i = len(series)
-			series = append(series, chart.Series{Name: name, Line: chart.Solid, Color: colours[i%len(colours)], Mark: marks[i%len(marks)]})
+			series = append(series, chart.Series{
+				Name: name, Line: chart.Solid, Color: colours[i%len(colours)], Mark: marks[i%len(marks)],
+			})
 		}
 		series[i].Add(recall, rate)
 	}
@@ -82,5 +89,5 @@ func read(file string) (series []chart.Series, err error) {
 
 var (
 	colours = []color.Color{chart.Blue, chart.Green, chart.Orange, chart.Purple}
-	marks   = []chart.Mark{chart.Circle, chart.Triangle, chart.Square}
+	marks   = []chart.Mark{chart.Circle, chart.Triangle, chart.Square, chart.Ring}
 )

@@ -106,7 +106,7 @@ def add_cases(name, x, queries, targets):
         built, timing = search(run, x, queries)
         curves = {}
         for (way, label), target in zip([("single", "Search"), ("batch", "SearchBatch")], targets):
-            curves[label] = curve = [timing(way, K, r) for r in RECALLS]
+            curves[f"highdim {label}"] = curve = [timing(way, K, r) for r in RECALLS]
             ours = at_recall(curve, 0.95)
             ours.name = "highdim"
             ours.figures = {f"at {r}": t.figures["recall"] for r, t in zip(RECALLS, curve)}

@@ -54,8 +54,9 @@ func (q *query) aim(p *prober, collector *topk.Collector) bool {
 	return true
 }
 
-// firstRowsPerHit rows are scanned for each of the K before any is rescored.
-const firstRowsPerHit = 4
+// firstRowsPerHit rows are scanned for each of the K before any is rescored. With more, a large k
+// would be mostly served by them, and the calibration would learn little about the effort.
+const firstRowsPerHit = 2
 
 // start goes back to the first cell.
 func (q *query) start(p plan) {
@@ -109,19 +110,23 @@ func (q *query) cellTerms(c *centres, cell int) (key, deviation float32) {
 
 // A query scans the cells whose effort is within a limit. The effort of a cell is
 //
-//	√rank · gap / (distance · remoteness^remotePower · (1 + h)^spreadPower)
+//	√rank · gap / (distance · remoteness² · centrality^0.6 · spread^0.25)
 //
 // where gap is how far its centre's key lies below the first one's, and distance is minus that
-// first key. remoteness is the same for the k-th best row so far, as a multiple of distance, and h
-// is the mean rank of the cells in which the best rows were found. So a query goes further if its
-// neighbours are remote or scattered. On the word vectors of internal/compare this rule scans half
-// the rows of a fixed number of cells. Lower powers would save a little more, but fail queries that
-// mix two rows.
+// first key. The other three send a query further if its neighbours are likely to be scattered:
+//
+//   - remoteness is minus the key of the k-th best row so far, over distance;
+//   - centrality is distance over minus the key of the rows' mean;
+//   - spread is 1 and the mean rank of the cells in which the best rows were found.
+//
+// On the word vectors of internal/compare this scans half the rows of a fixed number of cells. Lower
+// powers would save a little more, but fail mixtures of two rows and images of an unseen class.
 const (
-	remotePower, spreadPower = 1.5, 0.35
+	remotePower, centralPower, spreadPower = 2, 0.6, 0.25
 
-	// The remoteness is kept within these, so that one copy of a query does not end its search.
+	// The ratios are kept within these, so that one copy of a query does not end its search.
 	leastRemoteness, mostRemoteness = 0.1, 3
+	leastCentrality, mostCentrality = 0.01, 10
 
 	// Under Dot the first key itself stands in for the distance, or dotDistance if that is more.
 	dotDistance = 0.25
@@ -132,14 +137,16 @@ func (q *query) effortUnit() float64 {
 	if math.IsInf(q.shortlist.threshold, -1) {
 		return math.Inf(1)
 	}
-	distance := max(q.centreKey(), dotDistance)
+	distance, centrality := max(q.centreKey(), dotDistance), 1.0
 	if q.byDistance {
 		distance = max(-q.centreKey(), 1/maxLength)
+		centrality = min(max(2*distance/float64(q.rounded.square), leastCentrality), mostCentrality)
 	}
 	remoteness := 1 + (q.centreKey()-q.threshold())/distance
 	remoteness = min(max(remoteness, leastRemoteness), mostRemoteness)
-	spread := 1 + q.shortlist.meanRank()
-	return distance * math.Exp(remotePower*math.Log(remoteness)+spreadPower*math.Log(spread))
+	logarithm := remotePower*math.Log(remoteness) + centralPower*math.Log(centrality) +
+		spreadPower*math.Log(1+q.shortlist.meanRank())
+	return distance * math.Exp(logarithm)
 }
 
 // chooseRound adds the cells of the query's next round to the prober's visits.
