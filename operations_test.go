@@ -283,7 +283,7 @@ func addMetric(m similarity.Metric) {
 	})
 }
 
-// addPartitions has only the sample queries to add: a partitioned index takes its rows as any other.
+// addPartitions adds the sample queries. A partitioned index takes its rows as any other does.
 func addPartitions() {
 	add("Sampled", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
 		ix, err := nn.NewIndex(ctx, similarity.L2{}, known, nn.WithPartitions(), nn.WithSampleQueries(x))

@@ -37,3 +37,15 @@ func TestSearchAllocatesOnlyItsResult(t *testing.T) {
 		}
 	}
 }
+
+func TestASearchOfPartitionsAllocatesOnlyItsResult(t *testing.T) {
+	e := newEmbedder(1, 6)
+	ix, q := partitioned(t, similarity.Cosine{}, e.draw(5000)), e.draw(1).RowView(0)
+	stats := make([]nn.Stats, 1)
+	require.Equal(t, 1.0, testing.AllocsPerRun(200, func() {
+		if _, err := ix.Search(t.Context(), q, 10, nn.WithRecall(0.9), nn.WithStats(&stats)); err != nil {
+			t.Fatal(err)
+		}
+	}))
+	require.Equal(t, nn.Partitions, stats[0].Strategy)
+}

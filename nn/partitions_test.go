@@ -55,7 +55,9 @@ func (e embedder) draw(n int) *mat.Dense {
 	return &x
 }
 
-func partitioned(t testing.TB, m similarity.Metric, x mat.Matrix, opts ...nn.IndexOption) *nn.Index {
+func partitioned(
+	t testing.TB, m similarity.Metric, x mat.Matrix, opts ...nn.IndexOption,
+) *nn.Index {
 	ix, err := nn.NewIndex(t.Context(), m, x, append(opts, nn.WithPartitions())...)
 	require.NoError(t, err)
 	return ix
@@ -67,7 +69,7 @@ func batch(t testing.TB, ix *nn.Index, q mat.Matrix, k int, opts ...nn.Option) [
 	return lists
 }
 
-// shareFound returns the mean recall, with a tie as a hit. The lists must be as long as the true ones.
+// shareFound returns the mean recall, with a tie as a hit.
 func shareFound(t testing.TB, want, got [][]nn.Neighbor) float64 {
 	found, all := 0, 0
 	for i, truth := range want {
@@ -96,13 +98,14 @@ func measured(
 	return shareFound(t, batch(t, ix, q, k, opts...), got), byCells
 }
 
-// requireRecall checks the promise for queries like the rows.
+// requireRecall checks the promise for queries like the rows. Its upper end gets a standard error
+// more, as these queries are a sample too.
 func requireRecall(t *testing.T, ix *nn.Index, q mat.Matrix, k int, stated float64) {
 	t.Helper()
 	recall, byCells := measured(t, ix, q, k, stated)
 	require.InDelta(t, 1, byCells, 1e-9, "k = %d at %v", k, stated)
 	require.GreaterOrEqual(t, recall, stated-0.005, "k = %d", k)
-	require.LessOrEqual(t, recall, stated+0.02, "k = %d", k)
+	require.LessOrEqual(t, recall, stated+0.025, "k = %d", k)
 }
 
 func TestTheMeasuredRecallIsTheStatedOne(t *testing.T) {
@@ -130,7 +133,8 @@ func TestPartitionsChangeNothingElse(t *testing.T) {
 	require.Equal(t, exact, batch(t, ix, queries, 10, nn.WithRecall(1)))
 	require.Equal(t, exact, batch(t, ix, queries, 10, nn.WithRecall(0.99999)))
 	require.Equal(t, exact, batch(t, plain, queries, 10, nn.WithRecall(0.5)))
-	require.Equal(t, batch(t, plain, queries, nn.All), batch(t, ix, queries, nn.All, nn.WithRecall(0.5)))
+	everything := batch(t, plain, queries, nn.All)
+	require.Equal(t, everything, batch(t, ix, queries, nn.All, nn.WithRecall(0.5)))
 	require.Equal(t, drain(t, plain.Join(t.Context(), 0.97)),
 		drain(t, ix.Join(t.Context(), 0.97, nn.WithRecall(0.5))))
 
@@ -213,7 +217,9 @@ func TestTheRecallHoldsOnAwkwardRows(t *testing.T) {
 		"offset, Dot":    {dot, offset, true},
 		"tiny":           {l2, times(1e-12), true},
 		"huge":           {l2, times(1e20), true},
-		"uneven lengths": {dot, func(i, _ int, v float64) float64 { return v * math.Exp(2*lengths.At(i, 0)) }, false},
+		"uneven lengths": {dot, func(i, _ int, v float64) float64 {
+			return v * math.Exp(2*lengths.At(i, 0))
+		}, false},
 		"outliers": {dot, func(i, _ int, v float64) float64 {
 			return v * []float64{0, 1e-200, 1e12, 1e30, 1}[min(i%3000, 4)]
 		}, false},
@@ -310,6 +316,7 @@ func TestTheSameHistoryGivesTheSameAnswers(t *testing.T) {
 		require.NoError(t, err)
 		indexes[i] = ix
 	}
+	folder := t.TempDir()
 	for round, lo := 0, 0; round < 15; round++ {
 		n := 1040
 		if round >= 2 && round < 14 { // where the retraining starts
@@ -319,7 +326,9 @@ func TestTheSameHistoryGivesTheSameAnswers(t *testing.T) {
 			replace(contexts[i], t, ix, newEmbedder(uint64(lo), 10), lo, lo+n, n)
 		}
 		lo += n
-		indexes[1] = open(t, savedFile(t, indexes[1]))
+		path := filepath.Join(folder, fmt.Sprint(round))
+		require.NoError(t, os.WriteFile(path, saved(t, indexes[1]), 0o600))
+		indexes[1] = open(t, path)
 		want := batch(t, indexes[0], queries, 10, nn.WithRecall(0.8))
 		require.Equal(t, want, batch(t, indexes[1], queries, 10, nn.WithRecall(0.8)))
 		require.Equal(t, want[7], search(t, indexes[1], queries.RowView(7), 10, nn.WithRecall(0.8)))

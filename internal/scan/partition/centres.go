@@ -122,7 +122,7 @@ var assigners memory.Pool[assigner]
 
 // assignedRow is what an assigner knows of a row.
 type assignedRow struct {
-	square float64 // ‖x‖². If the row is too long for the space, this is +Inf and its vector zero.
+	square float64 // ‖x‖². A row that is too long for the space has +Inf, and a zero vector.
 	step   float64 // of its bytes
 	centre int
 	key    float32 // x·c − ½‖c‖²

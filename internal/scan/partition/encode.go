@@ -1,8 +1,8 @@
 package partition
 
 // A row x of the cell with centre c is kept as the signs s of its residual r = x − c. With the
-// scale f = ‖r‖²/‖r‖₁, f·(s·u) is an unbiased estimate of r·u over the rotation, and its standard
-// deviation is f·‖u‖·√(1 − 2/π). So the key of a query a is estimated as
+// scale f = ‖r‖²/‖r‖₁, f·(s·u) is an unbiased estimate of r·u over the rotation,
+// with the standard deviation f·‖u‖·√(1 − 2/π). So a query a's key is estimated as
 //
 //	−½‖a − c‖² + f·(s·a) + bias,  with bias = −½‖r‖² − f·(s·c)
 //

@@ -43,7 +43,7 @@ const (
 	spaceRows = 512
 )
 
-// cellsFor returns the number of cells for so many rows: 3√n for 60,000 and 4√n from a million on.
+// cellsFor returns the number of cells for n rows: 3√n for 60,000, and 4√n from a million on.
 // More would shorten the scans, but lengthen the ranking and the build.
 func cellsFor(rows int) int {
 	n := float64(rows)

@@ -55,7 +55,8 @@ func newSubject(t *testing.T, kind metric.Kind, cols int) *subject {
 	selector, err := Scheme(t.Context(), 1, nil).New(rows.Layout, nil)
 	require.NoError(t, err)
 	policy := store.Policy{SegmentBytes: 1 << 18, FanIn: 4, WasteShare: 10}
-	return &subject{t, &search.Snapshot{View: scan.View{Rows: rows, Selector: selector}, Policy: policy}}
+	view := scan.View{Rows: rows, Selector: selector}
+	return &subject{t, &search.Snapshot{View: view, Policy: policy}}
 }
 
 func (s *subject) apply(change store.Change, err error) {

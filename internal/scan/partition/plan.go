@@ -112,6 +112,9 @@ func (g goal) plan() (plan, bool) {
 	best, least := plan{}, math.Inf(1)
 	for a := range allowances {
 		lost := float64(1 - cv.recalls[a][effortBins-1])
+		if g.floored { // the hits may all lie near the threshold, where signs lose the most
+			lost = max(lost, math.Erfc(float64(allowances[a])/math.Sqrt2)/2)
+		}
 		if lost > signShare*(1-g.recall) && a < len(allowances)-1 {
 			continue
 		}

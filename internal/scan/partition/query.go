@@ -119,8 +119,8 @@ func (q *query) cellTerms(c *centres, cell int) (key, deviation float32) {
 //   - centrality is distance over minus the key of the rows' mean;
 //   - spread is 1 and the mean rank of the cells in which the best rows were found.
 //
-// On the word vectors of internal/compare this scans half the rows of a fixed number of cells. Lower
-// powers would save a little more, but fail mixtures of two rows and images of an unseen class.
+// On the word vectors of internal/compare this scans half the rows of a fixed number of cells.
+// Lower powers would save a little more, but fail mixtures of rows and images of an unseen class.
 const (
 	remotePower, centralPower, spreadPower = 2, 0.6, 0.25
 
@@ -143,6 +143,9 @@ func (q *query) effortUnit() float64 {
 		centrality = min(max(2*distance/float64(q.rounded.square), leastCentrality), mostCentrality)
 	}
 	remoteness := 1 + (q.centreKey()-q.threshold())/distance
+	if len(q.shortlist.best) < q.K { // the threshold is a floor, which no row need come near
+		remoteness = max(remoteness, 1)
+	}
 	remoteness = min(max(remoteness, leastRemoteness), mostRemoteness)
 	logarithm := remotePower*math.Log(remoteness) + centralPower*math.Log(centrality) +
 		spreadPower*math.Log(1+q.shortlist.meanRank())
@@ -154,10 +157,14 @@ func (q *query) chooseRound(p *prober) {
 	q.bar = float32(max(q.threshold(), -math.MaxFloat32))
 	perUnit := 1 / q.effortUnit()
 	end := q.rank + 1 + q.rank/2
-	for !q.stopped && float64(q.scanned) < q.leastRows && (q.rank < end || q.asked == 0) {
+	// Under a selective filter every row is a candidate, and their list must not fill the memory.
+	const roundRows = 1 << 15
+	full := q.scanned + roundRows
+	open := func() bool { return !q.stopped && q.scanned < full }
+	for open() && float64(q.scanned) < q.leastRows && (q.rank < end || q.asked == 0) {
 		q.stopped = !q.chooseNext(p, 0)
 	}
-	for !q.stopped && q.rank < end {
+	for open() && q.rank < end {
 		q.stopped = !q.chooseNext(p, perUnit)
 	}
 }

@@ -24,7 +24,7 @@ type roundedQuery struct {
 // queryLimit keeps an entry of a table, which adds four magnitudes, below 128.
 const queryLimit = math.MaxInt8 / 4
 
-// valueTerms is what one value of a query adds to its table and to its sums. A table's entry has the
+// valueTerms is what one value of a query adds to its table and to its sums. An entry adds the
 // magnitudes of those of four values whose signs agree with its bits, and a word holds 8 entries.
 type valueTerms struct {
 	lowBits       [3]uint64 // as the first, second or third value: to both words of the table

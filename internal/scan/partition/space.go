@@ -16,8 +16,8 @@ import (
 // a typical length of about 1 so that float32 holds it, padded and rotated. The rotation spreads
 // every vector over all the columns, so that one bit or four a column suit any data.
 //
-// A key in this space is −½‖a − x‖² for a query a and a row x. Under Dot it is a·x, and a has
-// length 1 and is not centred.
+// A key in this space is −½‖a − x‖² for a query a and a row x. Under Dot it is a·x,
+// and a has length 1 and is not centred.
 type space struct {
 	kind   metric.Kind
 	mean   []float64

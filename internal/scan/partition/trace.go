@@ -17,7 +17,7 @@ type trace struct {
 	depth  int        // the number of levels at which it is measured
 	costed bool       // go through all the cells, and count the cost
 
-	// A trace gives up past its budget, in the unit of cover.cost, and what it has not found is missed.
+	// A trace gives up past its budget, in the unit of cover.cost, and misses the rest.
 	budget, scanned float64
 
 	counts *levelCounts  // of the present level
@@ -68,7 +68,8 @@ func (t *trace) enter(c *cover, q *query, cell int, effort float64) bool {
 	if len(t.bins) > 0 {
 		bin = max(bin, t.bins[len(t.bins)-1])
 	}
-	if t.left == 0 && !t.costed || bin == effortBins || c.cost(t.scanned, float64(q.asked)) > t.budget {
+	spent := c.cost(t.scanned, float64(q.asked)) > t.budget
+	if t.left == 0 && !t.costed || bin == effortBins || spent {
 		return false
 	}
 	t.bins = append(t.bins, bin)
