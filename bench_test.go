@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"testing"
@@ -37,6 +38,20 @@ var (
 func tfidf(rows, words int) *sparse.CSR {
 	_, x, err := dataset.FitTFIDF(setUp, testkit.Documents(testkit.Rand(1), rows, 60000, words))
 	return must(x, err)
+}
+
+// spell returns a text for each row, with a made-up word for each of its entries.
+func spell(x *sparse.CSR) []string {
+	rows, _ := x.Dims()
+	texts := make([]string, rows)
+	for i := range texts {
+		var text []byte
+		x.DoRowNonZero(i, func(_, word int, _ float64) {
+			text = strconv.AppendInt(append(text, " w"...), int64(word), 36)
+		})
+		texts[i] = string(text)
+	}
+	return texts
 }
 
 // clustered returns points of 256 dimensions around 4,000 fixed centres.
@@ -105,6 +120,7 @@ func BenchmarkSparseIndex(b *testing.B) {
 		})
 	}
 	measure(b, "Duplicates", 120000, func() ([][]int, error) { return ix.Duplicates(ctx, 0.9) })
+	measure(b, "Groups", 120000, func() ([][]int, error) { return ix.Groups(ctx, 0.9) })
 	measure(b, "Upsert", 1, func() (int, error) {
 		return 0, ix.Upsert(ctx, []int{5}, shortTexts().RowView(5))
 	})
@@ -124,6 +140,57 @@ func benchmarkDense[I nn.Searcher](b *testing.B, build func() (I, error)) {
 func BenchmarkDenseIndex(b *testing.B) {
 	benchmarkDense(b, func() (*nn.Index, error) {
 		return nn.NewIndex(b.Context(), similarity.Cosine{}, vectors())
+	})
+}
+
+func BenchmarkPartitionedIndex(b *testing.B) {
+	const rows, cols, asked = 50000, 96, 2000
+	ctx := b.Context()
+	embedder := testkit.NewEmbedder(1, cols)
+	x := must(dataset.Float32(rows, cols, embedder.Draw(rows)))
+	batch := must(dataset.Float32(asked, cols, embedder.Draw(asked)))
+	q := batch.RowView(0)
+	ix := must(nn.NewIndex(ctx, similarity.Cosine{}, x, nn.WithPartitions()))
+	recall := nn.WithRecall(0.9)
+	measure(b, "Search", 1, func() ([]nn.Neighbor, error) { return ix.Search(ctx, q, 10, recall) })
+	measure(b, "SearchBatch", asked, func() ([][]nn.Neighbor, error) {
+		return ix.SearchBatch(ctx, batch, 10, recall)
+	})
+	measure(b, "SearchBatch/exact", asked, func() ([][]nn.Neighbor, error) {
+		return ix.SearchBatch(ctx, batch, 10)
+	})
+}
+
+// The file is in the operating system's cache, as it is when a service restarts.
+func BenchmarkIndexFile(b *testing.B) {
+	ctx := b.Context()
+	path := filepath.Join(b.TempDir(), "vectors.index")
+	if err := must(nn.NewIndex(ctx, similarity.Cosine{}, vectors())).SaveFile(ctx, path); err != nil {
+		b.Fatal(err)
+	}
+	open := func(opts ...nn.OpenOption) (*nn.Index, error) {
+		ix, err := nn.OpenIndex(ctx, similarity.Cosine{}, path, opts...)
+		if err != nil {
+			return nil, err
+		}
+		return ix, ix.Close()
+	}
+	measure(b, "OpenIndex", 100000, func() (*nn.Index, error) { return open() })
+	measure(b, "OpenIndex/unverified", 100000, func() (*nn.Index, error) {
+		return open(nn.WithoutVerification())
+	})
+}
+
+func BenchmarkKeywordIndex(b *testing.B) {
+	ctx := b.Context()
+	texts := spell(articles())
+	asked := spell(testkit.Documents(testkit.Rand(2), 1000, 60000, 5))
+	ix := must(nn.NewKeywordIndex(ctx, texts))
+	measure(b, "New", len(texts), func() (*nn.KeywordIndex, error) {
+		return nn.NewKeywordIndex(ctx, texts)
+	})
+	measure(b, "SearchBatch", len(asked), func() ([][]nn.Neighbor, error) {
+		return ix.SearchBatch(ctx, asked, 10)
 	})
 }
 
@@ -147,6 +214,15 @@ func BenchmarkProject(b *testing.B) {
 	})
 	measure(b, "SparseSign", 20000, func() (*mat.Dense, error) {
 		return must(projection.NewSparseSign(256, 1)).Project(b.Context(), x)
+	})
+}
+
+func BenchmarkSVD(b *testing.B) {
+	measure(b, "FitSVD/sparse", 20000, func() (*projection.SVD, error) {
+		return projection.FitSVD(b.Context(), articles(), 20, 1)
+	})
+	measure(b, "FitPCA/dense", 131072, func() (*projection.SVD, error) {
+		return projection.FitPCA(b.Context(), tall(), 20, 1)
 	})
 }
 
@@ -183,6 +259,35 @@ func BenchmarkRegression(b *testing.B) {
 	})
 }
 
+// With 60,000 columns, LeastSquares takes its iterative method.
+func BenchmarkIterativeFit(b *testing.B) {
+	x := shortTexts()
+	y := testkit.Gaussian(testkit.Rand(2), 120000, 1).RawMatrix().Data
+	measure(b, "ridge", len(y), func() (*sketch.Solution, error) {
+		return sketch.LeastSquares(b.Context(), x, y, sketch.WithRidge(1), sketch.WithIntercept())
+	})
+}
+
+func BenchmarkInference(b *testing.B) {
+	ctx := b.Context()
+	x := tall()
+	y := counting(x, 7)
+	groups := make([]int, len(y))
+	for i := range groups {
+		groups[i] = i / 20
+	}
+	m := must(leverage.Fit(ctx, x, y, sketch.WithIntercept()))
+	measure(b, "Robust", len(y), func() (*leverage.Inference, error) {
+		return m.Robust(ctx, x, y, leverage.HC3)
+	})
+	measure(b, "Clustered", len(y), func() (*leverage.Inference, error) {
+		return m.Clustered(ctx, x, y, groups)
+	})
+	measure(b, "Intervals", len(y), func() ([]leverage.Prediction, error) {
+		return m.Intervals(ctx, x, 0.95)
+	})
+}
+
 func BenchmarkDataset(b *testing.B) {
 	var csv []byte
 	for i, v := range tall().RawMatrix().Data {
@@ -194,10 +299,7 @@ func BenchmarkDataset(b *testing.B) {
 	measure(b, "ReadTable", 131072, func() (*dataset.Table, error) {
 		return dataset.ReadTable(b.Context(), bytes.NewReader(csv))
 	})
-	texts := make([]string, 120000)
-	shortTexts().DoNonZero(func(i, word int, _ float64) {
-		texts[i] += " w" + strconv.FormatInt(int64(word), 36)
-	})
+	texts := spell(shortTexts())
 	measure(b, "FitVectorizer", len(texts), func() (*sparse.CSR, error) {
 		_, x, err := dataset.FitVectorizer(b.Context(), texts)
 		return x, err
