@@ -30,8 +30,9 @@ func (kind HC) String() string { return fmt.Sprintf("HC%d", int(kind-HC0)) }
 
 // Robust returns standard errors and tests that hold when the noise is independent but its variance
 // differs from row to row. x and y are all the rows of the fit, in any order; others are refused.
-// Options are as for [Model.Scores]. A row costs O(d²). A fit with a ridge, or with no degree of
-// freedom, gives an error.
+// Options are as for [Model.Scores]. A row costs O(d²), and far less if it is one of many sparse
+// rows in a well-conditioned design. A fit with a ridge, or with no degree of freedom, gives an
+// error.
 //
 // A row of leverage 1 has no residual to show its noise. Under HC2 and HC3, whatever depends on its
 // target has the standard error NaN, and the rest is unaffected. An error that cannot be told from

@@ -99,9 +99,13 @@ func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinati
 	n := d.X.Rows
 	ctx, meter := parallel.Track(ctx, n)
 	c := Combinations{make([]float64, n), make([]float64, n), make([]bool, n)}
+	shortcut, err := u.shortcutFor(ctx, d)
+	if err != nil {
+		return Combinations{}, err
+	}
 	// The runs of rows already take all the workers.
 	alone := parallel.WithWorkers(ctx, 1)
-	err := parallel.Blocks(ctx, n, runRows, func(_, lo, hi int) error {
+	err = parallel.Blocks(ctx, n, runRows, func(_, lo, hi int) error {
 		w := design.Scratches.Get()
 		defer design.Scratches.Put(w)
 		defer meter.Add(hi - lo)
@@ -110,7 +114,7 @@ func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinati
 		if u.wide != nil {
 			return u.judgeWide(alone, a, c.StdErr[lo:hi], c.Undetermined[lo:hi])
 		}
-		return u.judge(alone, a, w, c.StdErr[lo:hi], c.Undetermined[lo:hi])
+		return u.judge(alone, a, shortcut, w, c.StdErr[lo:hi], c.Undetermined[lo:hi])
 	})
 	if err != nil {
 		return Combinations{}, err
@@ -127,15 +131,40 @@ func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinati
 	return c, nil
 }
 
+// shortcutFor returns W·middle if forming it pays, or else an empty map. A sparse row times that is
+// its image times middle, at the cost of rank for each entry in place of rank².
+func (u *Uncertainty) shortcutFor(ctx context.Context, d *design.Design) (*design.RowMap, error) {
+	wellConditioned := u.LeverageError <= 1e-10
+	manySparse := d.X.Form == matrix.Sparse && d.X.Rows > 2*d.Width()
+	if u.middle.Data == nil || !wellConditioned || !manySparse {
+		return new(design.RowMap), nil
+	}
+	product, err := u.timesMiddle(ctx, u.rowMap.W)
+	if err != nil {
+		return nil, err
+	}
+	return design.NewRowMap(product), nil
+}
+
 // judge sets the standard errors of some combinations, and marks those that are undetermined.
 func (u *Uncertainty) judge(
-	ctx context.Context, a matrix.Matrix, w *design.Scratch, stdErr []float64, undetermined []bool,
+	ctx context.Context, a matrix.Matrix, shortcut *design.RowMap, w *design.Scratch,
+	stdErr []float64, undetermined []bool,
 ) error {
-	found, lengths, err := u.stdErrs(ctx, u.rowMap.Images(a, w))
+	var products linalg.Dense
+	if shortcut.W.Data != nil {
+		second := design.Scratches.Get()
+		defer design.Scratches.Put(second)
+		products = shortcut.Images(a, second)
+	}
+	found, lengths, err := u.stdErrs(ctx, u.rowMap.Images(a, w), products)
 	if err != nil {
 		return err
 	}
 	copy(stdErr, found)
+	if u.Rank == a.Cols { // no column is dependent
+		return nil
+	}
 	// What a dependence leaves over may all lie in one fitted row, whose image is only about
 	// 1/√rows long. Such a row must pass.
 	allowance := math.Sqrt(float64(u.rows))

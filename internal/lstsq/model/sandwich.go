@@ -15,6 +15,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq/design"
+	"github.com/highdim-go/highdim/internal/lstsq/direct"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
@@ -88,14 +89,18 @@ func (p *secondPass) finish(
 			"%.9g, not %.9g", norm, p.Residual[0])
 	}
 	middle := linalg.New(p.Rank, p.Rank)
+	trace := 0.0
 	for i := range middle.Rows {
+		trace += upper.Row(i)[i]
 		for j := i; j < middle.Cols; j++ {
 			middle.Row(i)[j] = upper.Row(i)[j]
 			middle.Row(j)[i] = upper.Row(i)[j]
 		}
 	}
 	scale := math.Sqrt(factor) * p.residualUnit()
-	return &Uncertainty{Model: p.Model, Freedom: freedom, scale: scale, middle: middle}, nil
+	return &Uncertainty{
+		Model: p.Model, Freedom: freedom, scale: scale, middle: middle, trace: trace,
+	}, nil
 }
 
 // scoreGram returns the upper triangle of Σ sᵀ·s, where s is the image of a row of the design
@@ -113,6 +118,13 @@ func (m *Model) scoreGram(
 			scaled.Roots[i] = factor * d.Root(i)
 		}
 	}
+	// Images are dense. So many sparse rows first give way to a few that have the same sum.
+	condensed, err := direct.Condense(ctx, &scaled, m.dependentTerms())
+	if err == nil {
+		scaled = *design.Unlabelled(condensed.Matrix())
+	} else if !problem.Declined(err) {
+		return linalg.Dense{}, err
+	}
 	// Leaves of a fixed size make the sum's rounding the same for any number of workers.
 	add := func(ctx context.Context, leaf *design.Design, sum linalg.Dense, w *design.Scratch) error {
 		var scores linalg.Block
@@ -127,6 +139,17 @@ func (m *Model) scoreGram(
 		return nil
 	}
 	return scaled.SumLeaves(ctx, design.LeafRows(m.Rank), m.Rank, m.Rank, add)
+}
+
+// dependentTerms returns those outside the fit's basis, which add nothing to an image.
+func (m *Model) dependentTerms() []int {
+	var terms []int
+	for j := range m.rowMap.W.Rows {
+		if kernel.MaxAbs(m.rowMap.W.Row(j)) == 0 {
+			terms = append(terms, j)
+		}
+	}
+	return terms
 }
 
 // Sandwich sums the scores of single rows, block by block.
@@ -223,7 +246,8 @@ func (c *Clusters) Add(
 	if err != nil {
 		return err
 	}
-	if err := c.makeRoom(groups, b.design); err != nil {
+	numbers, err := c.makeRoom(groups, b.design)
+	if err != nil {
 		return err
 	}
 	// An image is linear in its row, so Finish takes one for each group in place of one a row.
@@ -236,7 +260,7 @@ func (c *Clusters) Add(
 			if residual == 0 { // as in a row of weight 0, whose group may have no sum
 				continue
 			}
-			row, sum := a.Row(i, nil), c.sums[c.number[groups[lo+i]]*width:][:width]
+			row, sum := a.Row(i, nil), c.sums[numbers[lo+i]*width:][:width]
 			if !row.Sparse {
 				linalg.Axpy(residual, row.Val, sum)
 				continue
@@ -252,21 +276,25 @@ func (c *Clusters) Add(
 }
 
 // makeRoom gives a sum to each new group that has a row of positive weight, or to none if they
-// would not fit.
-func (c *Clusters) makeRoom(groups []int, d *design.Design) error {
+// would not fit. It returns the number of each such row's group.
+func (c *Clusters) makeRoom(groups []int, d *design.Design) ([]int, error) {
 	known := len(c.number)
 	width := len(c.pass.coef)
+	numbers := make([]int, len(groups))
 	for i, group := range groups {
-		if _, ok := c.number[group]; !ok && d.Root(i) > 0 {
-			c.number[group] = len(c.number)
+		number, ok := c.number[group]
+		if !ok && d.Root(i) > 0 {
+			number = len(c.number)
+			c.number[group] = number
 		}
+		numbers[i] = number
 	}
 	if err := memory.Fits("the sums of the clusters", len(c.number), width, 8); err != nil {
 		maps.DeleteFunc(c.number, func(_, number int) bool { return number >= known })
-		return err
+		return nil, err
 	}
 	c.sums = append(c.sums, make([]float64, (len(c.number)-known)*width)...)
-	return nil
+	return numbers, nil
 }
 
 // Finish returns the estimate, once every row of the fit has been added.

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/memory"
@@ -24,6 +25,7 @@ type Uncertainty struct {
 	// C is scale² times middle, or times the identity if that is empty.
 	scale  float64
 	middle linalg.Dense
+	trace  float64 // of middle
 
 	// blind has the images of the rows whose noise the estimate cannot see; see Sandwich. A
 	// combination that depends on one has no standard error.
@@ -61,55 +63,109 @@ func (u *Uncertainty) leastError() float64 {
 	return u.ResidualError + u.LeverageError*sigma
 }
 
-// sandwichError returns scale·√(unit·middle·unitᵀ), given product = unit·middle, or NaN if
-// rounding could have made it. A tiny error in its place would call anything significant.
-func (u *Uncertainty) sandwichError(unit, product []float64) float64 {
-	// An entry of middle is rounded in proportion to the roots of the two diagonal entries in its
-	// row and column. A variance at this share of their sum has about three digits left.
+// sandwichErrors returns scale·√(unit·middle·unitᵀ) for each of some images of length 1, given
+// their products with middle, or NaN if rounding could have made it. A tiny error in its place
+// would call anything significant.
+func (u *Uncertainty) sandwichErrors(units, products linalg.Dense) []float64 {
+	least := u.leastError()
+	stdErrs := rowDots(products, units)
+	for i, variance := range stdErrs {
+		stdErrs[i] = u.scale * math.Sqrt(variance)
+		unit := units.Row(i)
+		if !u.resolves(unit, variance) || stdErrs[i] <= least || !u.seesAll(unit) {
+			stdErrs[i] = math.NaN()
+		}
+	}
+	return stdErrs
+}
+
+// resolves reports whether unit·middle·unitᵀ, which came out as variance, has about three digits.
+//
+// An entry of middle is rounded in proportion to the roots of the two diagonal entries in its row
+// and column. The sum of those bounds is at most the trace, which nearly always settles it.
+func (u *Uncertainty) resolves(unit []float64, variance float64) bool {
 	const resolved = 1e-12
+	if variance > resolved*u.trace {
+		return true
+	}
 	uncancelled := 0.0
 	for j, v := range unit {
 		uncancelled += math.Abs(v) * math.Sqrt(u.middle.Row(j)[j])
 	}
-	variance := linalg.Dot(product, unit)
-	stdErr := u.scale * math.Sqrt(variance)
-	if variance <= resolved*uncancelled*uncancelled || stdErr <= u.leastError() || !u.seesAll(unit) {
-		return math.NaN()
-	}
-	return stdErr
+	return variance > resolved*uncancelled*uncancelled
 }
 
-// normalize scales each image to length 1, so that no square overflows, and returns the lengths.
-func normalize(images linalg.Dense) []float64 {
-	lengths := make([]float64, images.Rows)
-	for i := range lengths {
-		lengths[i] = linalg.Norm(images.Row(i))
-		if lengths[i] > 0 {
-			linalg.Scale(1/lengths[i], images.Row(i))
+// rowDots returns the dot product of each row of a with the same row of b.
+func rowDots(a, b linalg.Dense) []float64 {
+	dots := make([]float64, a.Rows)
+	left := kernel.Rows{Val: a.Data, Stride: a.Stride}
+	right := kernel.Rows{Val: b.Data, Stride: b.Stride}
+	kernel.RowSums(kernel.Times, dots, &left, &right, a.Cols)
+	return dots
+}
+
+// lengthsOf returns the length of each image.
+func lengthsOf(images linalg.Dense) []float64 {
+	lengths := rowDots(images, images)
+	for i, squares := range lengths {
+		if squares > 0x1p-900 && squares < 0x1p900 {
+			lengths[i] = math.Sqrt(squares)
+		} else { // a square may have overflowed or underflowed
+			lengths[i] = linalg.Norm(images.Row(i))
 		}
 	}
 	return lengths
 }
 
-// stdErrs returns the standard errors of combinations from their images, which it normalizes, and
-// the images' lengths.
-func (u *Uncertainty) stdErrs(
-	ctx context.Context, images linalg.Dense,
-) (stdErrs, lengths []float64, err error) {
-	lengths = normalize(images)
-	product, err := u.timesMiddle(ctx, images)
-	if err != nil {
-		return nil, nil, err
-	}
-	stdErrs = make([]float64, images.Rows)
-	for i := range stdErrs {
-		perLength := u.scale
-		if u.middle.Data != nil && lengths[i] > 0 {
-			perLength = u.sandwichError(images.Row(i), product.Row(i))
+// divideRows divides each row by its length, unless that is 0.
+func divideRows(rows linalg.Dense, lengths []float64) {
+	for i, length := range lengths {
+		if length > 0 {
+			linalg.Scale(1/length, rows.Row(i))
 		}
-		stdErrs[i] = perLength * lengths[i]
+	}
+}
+
+// stdErrs returns the standard errors of combinations from their images, and the images' lengths.
+// products is the images times middle by a shorter route, or empty. It uses both up.
+func (u *Uncertainty) stdErrs(
+	ctx context.Context, images, products linalg.Dense,
+) (stdErrs, lengths []float64, err error) {
+	lengths = lengthsOf(images)
+	if u.middle.Data == nil {
+		stdErrs = slices.Clone(lengths)
+		linalg.Scale(u.scale, stdErrs)
+		return stdErrs, lengths, ctx.Err()
+	}
+	// Images of length 1 keep the squares in range.
+	divideRows(images, lengths)
+	if products.Data != nil {
+		divideRows(products, lengths)
+	}
+	if products.Data == nil || u.mayHaveCancelled(images, products) {
+		if products, err = u.timesMiddle(ctx, images); err != nil {
+			return nil, nil, err
+		}
+	}
+	stdErrs = u.sandwichErrors(images, products)
+	for i, length := range lengths {
+		stdErrs[i] *= length
+		if length == 0 {
+			stdErrs[i] = 0
+		}
 	}
 	return stdErrs, lengths, nil
+}
+
+// mayHaveCancelled reports whether some variance is too small for products that were not made
+// from the images themselves, and so have rounding errors of their own.
+func (u *Uncertainty) mayHaveCancelled(units, products linalg.Dense) bool {
+	for i, variance := range rowDots(products, units) {
+		if !(variance > 1e-6*u.trace) && u.seesAll(units.Row(i)) {
+			return true
+		}
+	}
+	return false
 }
 
 // termImages returns the image of each term, the intercept's first.
@@ -137,7 +193,7 @@ func (u *Uncertainty) StdErrs(ctx context.Context) ([]float64, error) {
 		linalg.Scale(u.scale, stdErrs)
 		return stdErrs, nil
 	}
-	stdErrs, _, err := u.stdErrs(ctx, u.termImages())
+	stdErrs, _, err := u.stdErrs(ctx, u.termImages(), linalg.Dense{})
 	if err != nil {
 		return nil, err
 	}
@@ -171,15 +227,19 @@ func (u *Uncertainty) Covariance(ctx context.Context) (linalg.Dense, error) {
 		return linalg.Dense{}, err
 	}
 	images := u.termImages()
-	sizes := normalize(images)
+	sizes := lengthsOf(images)
+	divideRows(images, sizes)
 	product, err := u.timesMiddle(ctx, images)
 	if err != nil {
 		return linalg.Dense{}, err
 	}
+	stdErrs := make([]float64, n)
+	if u.middle.Data != nil {
+		stdErrs = u.sandwichErrors(images, product)
+	}
 	for j := range sizes {
 		sizes[j] *= u.scale
-		unknown := u.middle.Data != nil && math.IsNaN(u.sandwichError(images.Row(j), product.Row(j)))
-		if unknown || u.Undetermined[j] {
+		if math.IsNaN(stdErrs[j]) || u.Undetermined[j] {
 			sizes[j] = math.NaN()
 		}
 	}
