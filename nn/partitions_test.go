@@ -182,6 +182,21 @@ func TestUnlikeQueriesAndFiltersKeepTheRecall(t *testing.T) {
 	}
 }
 
+// Cells would be scanned to the last for the few rows that such a filter allows.
+func TestARareFilterIsSearchedExactly(t *testing.T) {
+	e := newEmbedder(3, 8)
+	ix, queries := partitioned(t, similarity.L2{}, e.draw(6000)), e.draw(20)
+	for oneIn, want := range map[int]nn.Strategy{5: nn.Partitions, 200: nn.Exact, 1e6: nn.Exact} {
+		var stats []nn.Stats
+		filter := nn.WithFilter(func(id int) bool { return id%oneIn == 0 })
+		opts := []nn.Option{filter, nn.WithRecall(0.8), nn.WithStats(&stats)}
+		lists := batch(t, ix, queries, 3, opts...)
+		require.Equal(t, want, stats[7].Strategy, oneIn)
+		require.Equal(t, lists[7], search(t, ix, queries.RowView(7), 3, opts...), oneIn)
+		require.Equal(t, want, stats[0].Strategy, oneIn)
+	}
+}
+
 func TestSampleQueriesSetTheRecallOfTheirKind(t *testing.T) {
 	e := newEmbedder(4, 12)
 	asked := func(n int) *mat.Dense {

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/highdim-go/highdim/internal/errs"
+	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
@@ -57,6 +58,38 @@ const exactShare = 64
 // searchesExactly reports whether a subset, which is nil for all rows, is too small for a selector.
 func (s *Snapshot) searchesExactly(subset *store.Subset) bool {
 	return subset != nil && subset.Len() <= s.Rows.Live/exactShare
+}
+
+// exactly is a recall that no selector serves.
+const exactly = 1
+
+// About filterSample rows are shown to a filter, of which 16 pass one that is on the border.
+const filterSample = 16 * exactShare
+
+// recallFor returns the recall at which a request is answered. A stated one becomes exactly under
+// a filter that allows few rows, for the same reason as under a short list.
+//
+// The filter is judged by the same rows in every call, so that an answer does not depend on the
+// batch. A filter that allows many is asked about only a few of them.
+func (s *Snapshot) recallFor(req *Request) float64 {
+	if req.Filter == nil || req.Recall == 0 || !s.selects(req.Recall) {
+		return req.Recall
+	}
+	stride := max(1, s.Rows.Live/filterSample)
+	spare := s.Rows.Live / stride / exactShare // the allowed rows that are still few
+	for segment, seg := range s.Rows.Segments {
+		for start := 0; start < seg.Len(); start += stride {
+			// The offset keeps the sample from falling in step with a pattern in the IDs.
+			slot := start + int(kernel.Mix(uint64(start))%uint64(stride))
+			if slot < seg.Len() && s.Rows.Alive(segment, slot) && req.Filter(seg.IDs[slot]) {
+				spare--
+			}
+			if spare < 0 {
+				return req.Recall
+			}
+		}
+	}
+	return exactly
 }
 
 var collectorLists memory.Pool[[]*topk.Collector]

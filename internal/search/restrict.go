@@ -31,6 +31,7 @@ const extractsInLimit = 8
 //   - the allowed rows are copied into an index of their own, which becomes b.target.
 func (b *Batch) restrict(ctx context.Context) error {
 	rows := b.target.Rows
+	b.req.Recall = b.target.recallFor(&b.req)
 	if b.req.IDs != nil {
 		b.subset = new(store.Subset)
 		b.subset.Select(rows, b.req.IDs)
@@ -60,7 +61,6 @@ func (b *Batch) restrict(ctx context.Context) error {
 		b.req.Filter = nil
 		return nil
 	}
-	const exactly = 1 // a recall that no selector serves, so the extract gets none
 	extract, err := b.target.extract(ctx, allowed.Places(rows), exactly)
 	if err != nil {
 		return err

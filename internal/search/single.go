@@ -22,6 +22,7 @@ func (s *Snapshot) Search(ctx context.Context, v mat.Vector, req Request, emit f
 	if err := req.checkLists(1); err != nil {
 		return err
 	}
+	req.Recall = s.recallFor(&req)
 	block := topk.NewBlock(s.Rows, 1, req.collecting())
 	q := block.Queries[0]
 	var point metric.Point
