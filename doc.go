@@ -5,11 +5,14 @@
 // done by these:
 //
 //   - similarity: metrics, all-pairs matrices and group means
-//   - nn: exact search, joins and classification
-//   - lsh: hashing indexes with a stated recall, and collision theory
+//   - nn: search, exact or at a mean recall; joins, duplicates, classification
+//     and keyword ranking
+//   - lsh: hashing indexes with a proved recall, near-duplicates beyond memory,
+//     and collision theory
 //   - projection: random projections, truncated SVD and PCA
-//   - sketch: row sketches and least squares
-//   - leverage: leverage scores and influence
+//   - sketch: regression by least squares, and row sketches
+//   - leverage: standard errors and tests of a regression, influence and
+//     leverage scores
 //   - dataset: building, weighting, reading and writing matrices
 //
 // # Promises

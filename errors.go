@@ -5,11 +5,11 @@ import "errors"
 // The kinds of failure, for errors.Is. A cancelled call returns its context's
 // error, and a failing reader's or writer's error is passed on.
 var (
-	// ErrInput marks a bad argument: NaN, Inf, a broken sparse matrix, a shape
-	// mismatch, a setting out of range, or text that cannot be read.
+	// ErrInput marks a bad argument: nil, NaN, Inf, a broken sparse matrix, a shape
+	// mismatch, a negative weight, a setting out of range, or text that cannot be read.
 	ErrInput = errors.New("bad input")
 
-	// ErrUnknownID marks an ID that an index does not hold.
+	// ErrUnknownID marks an ID that an index does not hold, or that has no label.
 	ErrUnknownID = errors.New("unknown ID")
 
 	// ErrDamaged marks saved data that is truncated, altered or not in its format.

@@ -24,11 +24,18 @@
 // claims. Past any of these limits the error wraps highdim.ErrTooLarge:
 //
 //   - A whole result, with the arrays that it is made from, is at most
-//     GOMEMLIMIT, or 16 GiB when that is unset.
+//     GOMEMLIMIT, or 16 GiB when that is unset ("off" means no limit).
 //   - A sparse matrix has at most 2²² rows and 64 more for each entry, unless
-//     [WithShape] gives its rows. Columns cost nothing; ids are below 2⁵³.
-//   - A line of a file, or one text, is at most 64 MiB.
+//     [WithShape] gives its rows. Columns cost nothing; ids are below 2⁵³, or
+//     2³¹ − 1 on 32-bit platforms.
+//   - A dense array with no rows has at most 2²² columns, and the reverse.
+//   - A line of a file, a quoted cell, or one text, is at most 64 MiB.
 //   - A table has at most 2²⁰ columns.
+//   - A vectoriser learns at most 2²⁹ terms.
+//
+// A stream's size is unknown, so its result is gathered in parts and then
+// joined. If both copies would pass the limit, the parts are given back to the
+// system on the way.
 //
 // docs/formats.md describes each format in full.
 package dataset

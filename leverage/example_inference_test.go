@@ -44,6 +44,27 @@ func ExampleInference_Summary() {
 	//     town=Bude  47.5093       7.153   6.64   0.007  24.744  70.274
 }
 
+func ExampleInference_Terms() {
+	table, model := fitHouses(context.Background())
+	terms := must(model.Terms(0.95))
+	for j, term := range terms[1:] { // the intercept comes first
+		fmt.Printf("%s: %.1f to %.1f, p = %.4f\n", table.Names[j], term.Low, term.High, term.P)
+	}
+	// Output:
+	// area: 2.2 to 3.5, p = 0.0009
+	// town=Bude: 24.7 to 70.3, p = 0.0070
+}
+
+// A house in Bude of 75 m², with the range for the mean of such houses and for a single one.
+func ExampleInference_Intervals() {
+	ctx := context.Background()
+	_, model := fitHouses(ctx)
+	p := must(model.Intervals(ctx, mat.NewVecDense(2, []float64{75, 1}), 0.95))[0]
+	fmt.Printf("%.0f; mean %.0f to %.0f; one %.0f to %.0f\n",
+		p.Value, p.MeanLow, p.MeanHigh, p.Low, p.High)
+	// Output: 270; mean 254 to 286; one 239 to 301
+}
+
 // The noise grows with x here, so the classical error of the slope is too small.
 func ExampleModel_Robust() {
 	ctx := context.Background()

@@ -1,6 +1,7 @@
 package nn_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log"
@@ -32,6 +33,33 @@ func ExampleKeywordIndex() {
 	// Output:
 	// 1.64  How to bake rye bread
 	// 0.36  Rye, wheat and barley: a guide to the grains of northern Europe
+}
+
+// A loaded index goes on changing, and a new word can be searched for at once.
+func ExampleLoadKeywordIndex() {
+	ctx := context.Background()
+	built, err := nn.NewKeywordIndex(ctx, []string{"rye bread", "bicycle chain"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var file bytes.Buffer
+	if err := built.Save(ctx, &file); err != nil {
+		log.Fatal(err)
+	}
+
+	index, err := nn.LoadKeywordIndex(ctx, &file)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(index.Add(ctx, []string{"sourdough starter"}))
+	hits, err := index.Search(ctx, "sourdough", 10)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(hits), hits[0].ID)
+	// Output:
+	// [2] <nil>
+	// 1 2
 }
 
 // A hybrid search: keywords find the part number, and embeddings find the meaning.

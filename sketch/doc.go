@@ -2,11 +2,12 @@
 // random sketches of their rows.
 //
 // [LeastSquares] fits dense or sparse data of any shape and rank, as accurately
-// as Householder QR. It takes an intercept, row weights and a ridge penalty, and
-// [LeastSquaresMulti] fits several right-hand sides with one factorization.
+// as Householder QR; on sparse data that is large both ways it iterates, to a
+// backward error near rounding. It takes an intercept, row weights and a ridge
+// penalty, and [LeastSquaresMulti] fits several right-hand sides at once.
 // [ChooseRidge] picks the penalty by its exact leave-one-out error. An
 // [Accumulator] fits rows that come in blocks or lie on several machines. For
-// standard errors and the influence of each row, see package leverage.
+// standard errors, tests and the influence of each row, see package leverage.
 //
 // A [Sketcher] replaces the rows by a few random combinations of them:
 // [SparseSign], [DCT] or a [RowSampler]. [Solve] fits the sketch in place of the
@@ -20,6 +21,9 @@
 // of the span of those taken. When that leaves many best fits, the answer is the
 // one whose coefficients have the least Euclidean norm in the caller's units.
 //
-// Under an intercept a column's offset does not count towards its length. A spread of three
-// units in the last place of that offset, or less, is taken for rounding.
+// Under an intercept its column is taken first, and a column's offset does not
+// count towards its length. A spread of three units in the last place of that
+// offset, or less, is taken for rounding.
+//
+// docs/least-squares.md has the methods, their costs and their measured accuracy.
 package sketch
