@@ -255,14 +255,24 @@ func TestTheRecallHoldsOnAwkwardRows(t *testing.T) {
 
 // Rows that are crowds of copies find each other at no effort, and a new query does not.
 func TestTheRecallHoldsAmongCrowds(t *testing.T) {
-	for _, jitter := range []float64{0, 1e-4} {
+	const n = 12_000
+	for name, c := range map[string]struct {
+		original func(row int) int
+		jitter   float64
+		k        int
+	}{
+		"more copies than k":       {func(i int) int { return i / 15 }, 0, 10},
+		"fewer near copies than k": {func(i int) int { return i / 8 }, 1e-2, 10},
+		"a few large crowds":       {func(i int) int { return max(i%10, i-3*n/4) }, 0, 1},
+	} {
 		e := newEmbedder(6, 12)
-		distinct, x := e.draw(1000), mat.NewDense(15_000, embeddingCols, nil)
+		distinct, x := e.draw(n/4), mat.NewDense(n, embeddingCols, nil)
 		x.Apply(func(i, j int, _ float64) float64 {
-			return distinct.At(i%1000, j) + jitter*e.rng.NormFloat64()
+			return distinct.At(c.original(i), j) + c.jitter*e.rng.NormFloat64()
 		}, x)
-		recall, _ := measured(t, partitioned(t, similarity.L2{}, x), e.draw(2000), 10, 0.9)
-		require.GreaterOrEqual(t, recall, 0.895, jitter)
+		recall, byCells := measured(t, partitioned(t, similarity.L2{}, x), e.draw(2000), c.k, 0.9)
+		require.InDelta(t, 1, byCells, 1e-9, name)
+		require.GreaterOrEqual(t, recall, 0.895, name)
 	}
 }
 

@@ -109,6 +109,7 @@ type calibrator struct {
 
 	cellOf    cellTable
 	stored    []store.Place // the rows that this step asks
+	limits    []float64     // of their copies; see copyLimits
 	first     int           // the number of this step's first query
 	available int           // about how many queries there are in all
 }
@@ -122,6 +123,10 @@ func (c *calibrator) step(ctx context.Context, before *tally, n int) (*tally, er
 		d := newDrawer(c.view, c.seed, before.Turn)
 		c.stored = d.draw(n, true, d.lap)
 		c.available = c.view.Rows.Live / heldOutShare
+		var err error
+		if c.limits, err = c.cover.copyLimits(ctx, c.view.Rows, c.stored); err != nil {
+			return nil, err
+		}
 		n = len(c.stored)
 		after.Turn = d.turn
 		after.Done = d.turn >= d.lap
@@ -176,17 +181,20 @@ func (c *calibrator) measure(ctx context.Context, t *tally, lo, hi int) error {
 	if err := c.searchExactly(ctx, block.Queries); err != nil {
 		return err
 	}
+	queries := block.Queries
 	if c.samples == nil {
-		if err := c.searchExactly(ctx, skipCopies(block)); err != nil {
+		var err error
+		if queries, err = c.withoutCopies(ctx, block, c.limits[lo:hi]); err != nil {
 			return err
 		}
 	}
 	p := newProber(c.cover, c.view)
 	defer p.release()
 	p.newGroup(hi - lo)
-	for i, collector := range block.Queries {
+	for _, collector := range queries {
 		if q := p.admit(collector); q != nil {
-			q.trace = &trace{truth: q.Ranked(), depth: c.depth(lo + i), costed: c.takes(lo+i, costedOneIn)}
+			i := lo + q.Number
+			q.trace = &trace{truth: q.Ranked(), depth: c.depth(i), costed: c.takes(i, costedOneIn)}
 			q.Threshold = q.Floor
 			t.centreKeys = append(t.centreKeys, float32(q.standing(q.centreKey())))
 		}
@@ -237,29 +245,4 @@ func (c *calibrator) searchExactly(ctx context.Context, queries []*topk.Collecto
 		}
 	}
 	return nil
-}
-
-// skipCopies makes the queries that have found copies of themselves want none, and returns them,
-// started afresh. A copy is found at no effort, which says nothing about a query that has none.
-func skipCopies(block *topk.Block) (restarted []*topk.Collector) {
-	var buf []float64
-	isCopy := func(q *topk.Collector, row store.Place) bool {
-		seg := block.Rows.Segments[row.Segment()]
-		return seg.Sizes[row.Slot()] == q.Size && slices.Equal(seg.Rows.Row(row.Slot(), &buf).Val, q.Val)
-	}
-	copied := make([]bool, len(block.Queries))
-	for i, q := range block.Queries {
-		copied[i] = slices.ContainsFunc(q.Finish(), func(h topk.Hit) bool {
-			return isCopy(q, block.Rows.Find(h.Key))
-		})
-		if copied[i] {
-			q.Threshold = q.Floor
-			q.Restart()
-			restarted = append(restarted, q)
-		}
-	}
-	block.Skip = func(number int, row store.Place) bool {
-		return copied[number] && isCopy(block.Queries[number], row)
-	}
-	return restarted
 }

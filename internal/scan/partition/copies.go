@@ -1,0 +1,117 @@
+package partition
+
+// A stored row stands in for a new query only if it is as hard to answer. Its copies, exact or
+// near, are found at no effort, which says nothing about a query that has none. And a crowd of
+// them would ask one question over and over, so that its luck decided the recall of all.
+
+import (
+	"context"
+	"slices"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/store"
+	"github.com/highdim-go/highdim/internal/topk"
+)
+
+const (
+	// A row is a copy of a query if their squared distance is at most one part in copyShare of that
+	// between the query and its centre. An ordinary neighbour is about as far away as the centre.
+	copyShare = 32
+
+	// A query is in a crowd if its crowdRows nearest rows are all copies.
+	crowdRows = 32
+)
+
+// copyLimits returns, for each of some rows, the squared distance within which its copies lie,
+// between vectors that are scaled as the metric asks.
+func (c *cover) copyLimits(
+	ctx context.Context, rows *store.Snapshot, places []store.Place,
+) ([]float64, error) {
+	limits := make([]float64, len(places))
+	note := func(a *assigner, lane, i int) {
+		row := &a.rows[lane]
+		if row.square <= maxLength*maxLength {
+			toCentre := max(0, row.square-2*float64(row.key))
+			limits[i] = toCentre / c.space.unit / c.space.unit / copyShare
+		}
+	}
+	return limits, assignRows(ctx, c.space, c.centres.byteForm(), rows, places, note)
+}
+
+// copyFinder tells the copies of a block's queries.
+type copyFinder struct {
+	block  *topk.Block
+	limits []float64 // of each query; see copyLimits
+
+	buf, query, other []float64
+}
+
+func (f *copyFinder) isCopy(q *topk.Collector, row store.Place) bool {
+	seg := f.block.Rows.Segments[row.Segment()]
+	values := seg.Rows.Row(row.Slot(), &f.buf).Val
+	kernel.Scale(memory.Sized(&f.query, len(values)), q.Kind.ScaleFactor(q.Size), q.Val)
+	factor := q.Kind.ScaleFactor(seg.Sizes[row.Slot()])
+	kernel.Scale(memory.Sized(&f.other, len(values)), factor, values)
+	return kernel.Distance(f.query, f.other) <= f.limits[q.Number]
+}
+
+// copiesFound counts the copies among a query's hits.
+func (f *copyFinder) copiesFound(q *topk.Collector) int {
+	n := 0
+	for _, hit := range q.Finish() {
+		if f.isCopy(q, f.block.Rows.Find(hit.Key)) {
+			n++
+		}
+	}
+	return n
+}
+
+// isSpokenFor reports whether a query that has searched for crowdRows is in a crowd, and a row
+// there has a lower ID. Few rows of a crowd have none.
+func (f *copyFinder) isSpokenFor(q *topk.Collector) bool {
+	id := f.block.Rows.ID(q.Self)
+	isEarlier := func(hit topk.Hit) bool { return hit.Key < id }
+	return f.copiesFound(q) == crowdRows && slices.ContainsFunc(q.Finish(), isEarlier)
+}
+
+// withoutCopies takes a block of stored rows that has been searched exactly, and returns the
+// queries that are fit to calibrate with. Those that found copies have searched again, and want
+// none from now on.
+func (c *calibrator) withoutCopies(
+	ctx context.Context, block *topk.Block, limits []float64,
+) ([]*topk.Collector, error) {
+	f := &copyFinder{block: block, limits: limits}
+	var fit, copied []*topk.Collector
+	ownK := make([]int, len(block.Queries)) // 0 for a query that found no copy
+	for _, q := range block.Queries {
+		if f.copiesFound(q) == 0 {
+			fit = append(fit, q)
+			continue
+		}
+		copied = append(copied, q)
+		ownK[q.Number] = q.K
+		restart(q, crowdRows)
+	}
+	if err := c.searchExactly(ctx, copied); err != nil {
+		return nil, err
+	}
+
+	copied = slices.DeleteFunc(copied, f.isSpokenFor)
+	for _, q := range copied {
+		restart(q, ownK[q.Number])
+	}
+	block.Skip = func(number int, row store.Place) bool {
+		return ownK[number] > 0 && f.isCopy(block.Queries[number], row)
+	}
+	// The order of a tally's keys must not depend on where a block ends.
+	fit = append(fit, copied...)
+	slices.SortFunc(fit, func(a, b *topk.Collector) int { return a.Number - b.Number })
+	return fit, c.searchExactly(ctx, copied)
+}
+
+func restart(q *topk.Collector, k int) {
+	q.K = k
+	q.Threshold = q.Floor
+	q.Restart()
+}
