@@ -10,6 +10,7 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
@@ -120,16 +121,16 @@ func (c *calibrator) step(ctx context.Context, before *tally, n int) (*tally, er
 	c.first = int(before.Asked)
 	n = min(n, calibrationQueries-c.first)
 	if c.samples == nil {
-		d := newDrawer(c.view, c.seed, before.Turn)
-		c.stored = d.draw(n, true, d.lap)
-		c.available = c.view.Rows.Live / heldOutShare
+		d := codebook.NewDrawer(c.view, c.seed, before.Turn)
+		c.stored = d.Draw(n, true, d.Lap)
+		c.available = c.view.Rows.Live / codebook.HeldOutShare
 		var err error
 		if c.limits, err = c.cover.copyLimits(ctx, c.view.Rows, c.stored); err != nil {
 			return nil, err
 		}
 		n = len(c.stored)
-		after.Turn = d.turn
-		after.Done = d.turn >= d.lap
+		after.Turn = d.Turn
+		after.Done = d.Turn >= d.Lap
 	} else {
 		c.available = c.samples.rows.Rows
 		n = max(0, min(n, c.available-c.first))

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
 	"github.com/highdim-go/highdim/internal/store"
 )
 
@@ -41,7 +42,9 @@ func (c *cell) blockOf(width, row int) (block []byte, at int) {
 
 // fill writes a new cell, whose arrays have their lengths: the rows of an old one, and then the
 // listed ones of e, which have the given places.
-func (c *cell) fill(width int, old *cell, e *encoded, places []store.Place, listed []int32) {
+func (c *cell) fill(
+	width int, old *cell, e *codebook.Encoded, places []store.Place, listed []int32,
+) {
 	n := 0
 	put := func(signs []byte, scale, bias float32) {
 		block, at := c.blockOf(width, n)
@@ -66,7 +69,7 @@ func (c *cell) fill(width int, old *cell, e *encoded, places []store.Place, list
 	}
 	for _, i := range listed {
 		c.places[n] = places[i]
-		put(e.signs[int(i)*len(signs):][:len(signs)], e.scales[i], e.biases[i])
+		put(e.Signs[int(i)*len(signs):][:len(signs)], e.Scales[i], e.Biases[i])
 	}
 	for clear(signs); n%kernel.BitRows != 0; {
 		put(signs, 0, float32(math.Inf(-1))) // padding passes no test

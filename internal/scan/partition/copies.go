@@ -10,6 +10,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
@@ -29,14 +30,14 @@ func (c *cover) copyLimits(
 	ctx context.Context, rows *store.Snapshot, places []store.Place,
 ) ([]float64, error) {
 	limits := make([]float64, len(places))
-	note := func(a *assigner, lane, i int) {
-		row := &a.rows[lane]
-		if row.square <= maxLength*maxLength {
-			toCentre := max(0, row.square-2*float64(row.key))
-			limits[i] = toCentre / c.space.unit / c.space.unit / copyShare
+	note := func(a *codebook.Assigner, lane, i int) {
+		row := &a.Rows[lane]
+		if row.Square <= codebook.MaxLength*codebook.MaxLength {
+			toCentre := max(0, row.Square-2*float64(row.Key))
+			limits[i] = toCentre / c.space.Unit / c.space.Unit / copyShare
 		}
 	}
-	return limits, assignRows(ctx, c.space, c.centres.byteForm(), rows, places, note)
+	return limits, codebook.AssignRows(ctx, c.space, c.centres.ByteForm(), rows, places, note)
 }
 
 // copyFinder tells the copies of a block's queries.

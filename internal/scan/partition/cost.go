@@ -15,15 +15,15 @@ const (
 
 // cost estimates the time of a query that scans so many bytes and rescores so many rows.
 func (c *cover) cost(scanned, rescored float64) float64 {
-	perCandidate := candidateCost + candidateByteCost*float64(c.space.width)
-	ranking := centreByteCost * float64(len(c.centres.tiles))
+	perCandidate := candidateCost + candidateByteCost*float64(c.space.Width)
+	ranking := centreByteCost * float64(len(c.centres.Tiles))
 	return ranking + scannedByteCost*scanned + perCandidate*rescored
 }
 
 // exactCost estimates the time of an exact query in a batch, which offers about k·ln(rows/k) rows.
 func (c *cover) exactCost(rows, k int) float64 {
 	n, hits := float64(rows), float64(k)
-	return exactByteCost*n*float64(c.space.width+32) + exactOfferCost*hits*math.Log(1+n/hits)
+	return exactByteCost*n*float64(len(c.space.Mean)+32) + exactOfferCost*hits*math.Log(1+n/hits)
 }
 
 // affordableCost returns the most that a plan may cost, in exact queries of a batch, if it scans a
@@ -31,9 +31,11 @@ func (c *cover) exactCost(rows, k int) float64 {
 //
 // A single exact query costs up to twenty times one in a batch, but an answer must not depend on
 // the batch. So where the cells tell much about the neighbours, a batch may lose a little for the
-// sake of single queries. Where they do not, no call is slower than the exact one.
-func affordableCost(share, recall float64) float64 {
-	if share < recall*recall/3 {
+// sake of single queries. Where they do not, no call is slower than the exact one. In few columns
+// even rows without structure have telling cells.
+func affordableCost(share, recall float64, cols int) float64 {
+	const fewCols = 48
+	if cols > fewCols && share < recall*recall/3 {
 		return 2
 	}
 	return 1

@@ -8,6 +8,7 @@ import (
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
 	"github.com/highdim-go/highdim/internal/scan/quantized"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
@@ -16,8 +17,8 @@ import (
 // cover is the rows of a view in cells. Nothing changes it, and the next one shares every cell
 // that stays the same.
 type cover struct {
-	space   *space
-	centres *centres
+	space   *codebook.Space
+	centres *codebook.Centres
 	cells   []cell
 	members []member // a member keeps its number for as long as its segment lives
 	others  []int    // the positions of the segments that are no members
@@ -195,23 +196,23 @@ func (c *cover) inView(place store.Place) store.Place {
 
 // add puts rows in the cells of a cover that is not yet shared, and rewrites the wasteful cells.
 func (c *cover) add(ctx context.Context, rows *store.Snapshot, places []store.Place) error {
-	e := new(encoded)
+	e := new(codebook.Encoded)
 	if len(places) > 0 {
 		inView := make([]store.Place, len(places))
 		for i, place := range places {
 			inView[i] = c.inView(place)
 		}
 		var err error
-		if e, err = encodeRows(ctx, c.space, c.centres, rows, inView); err != nil {
+		if e, err = codebook.EncodeRows(ctx, c.space, c.centres, rows, inView); err != nil {
 			return err
 		}
 	}
-	added := groupBy(len(c.cells), len(places), func(i int) int { return int(e.cells[i]) })
+	added := codebook.GroupBy(len(c.cells), len(places), func(i int) int { return int(e.Cells[i]) })
 	fresh := c.allocate(added)
 	return parallel.Blocks(ctx, len(c.cells), kernel.NibbleRows, func(_, lo, hi int) error {
 		for i := lo; i < hi; i++ {
 			if fresh[i].places != nil {
-				fresh[i].fill(c.space.width, &c.cells[i], e, places, added.of(i))
+				fresh[i].fill(c.space.Width, &c.cells[i], e, places, added.Of(i))
 				c.cells[i] = fresh[i]
 			}
 		}
@@ -222,24 +223,24 @@ func (c *cover) add(ctx context.Context, rows *store.Snapshot, places []store.Pl
 // allocate returns arrays for the cells that must be rewritten, and none for the others.
 //
 // If most must, all are, in one piece of memory with huge pages. No older piece then stays in use.
-func (c *cover) allocate(added groups) []cell {
-	blockBytes := kernel.BitBlockBytes(c.space.width)
+func (c *cover) allocate(added codebook.Groups) []cell {
+	blockBytes := kernel.BitBlockBytes(c.space.Width)
 	rows, blocks := 0, 0
 	for i := range c.cells {
-		n := c.cells[i].lengthWith(len(added.of(i)))
+		n := c.cells[i].lengthWith(len(added.Of(i)))
 		rows += n
 		blocks += blocksFor(n)
 	}
 	fresh := make([]cell, len(c.cells))
-	if len(added.items) >= 2*len(c.cells) {
+	if len(added.Items) >= 2*len(c.cells) {
 		allBlocks, allPlaces := memory.Make[byte](blocks*blockBytes), memory.Make[store.Place](rows)
 		for i := range fresh {
-			fresh[i].take(&allBlocks, &allPlaces, c.cells[i].lengthWith(len(added.of(i))), blockBytes)
+			fresh[i].take(&allBlocks, &allPlaces, c.cells[i].lengthWith(len(added.Of(i))), blockBytes)
 		}
 		return fresh
 	}
 	for i := range fresh {
-		if more := len(added.of(i)); more > 0 || c.cells[i].wasteful() {
+		if more := len(added.Of(i)); more > 0 || c.cells[i].wasteful() {
 			n := c.cells[i].lengthWith(more)
 			fresh[i].blocks = make([]byte, blocksFor(n)*blockBytes)
 			fresh[i].places = make([]store.Place, n)

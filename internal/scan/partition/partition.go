@@ -1,11 +1,10 @@
 // Package partition searches dense rows at a stated mean recall.
 //
-// Rows are centred and rotated (space.go), and k-means divides them into cells (kmeans.go). A cell
-// keeps the signs of each row's residual from its centre, from which a key can be estimated with
-// a known error (encode.go; RaBitQ: Gao and Long, 2024). A query ranks the centres (ranking.go)
-// and visits the cells in that order (query.go, probe.go). Rows whose estimates come within some
-// standard deviations of the k-th best are estimated again from their bytes, and the best of those
-// are scored exactly (rescore.go).
+// Rows are centred and rotated, and k-means divides them into cells. A cell keeps the signs of
+// each row's residual from its centre, from which a key can be estimated with a known error. All
+// that is package codebook. A query ranks the centres and visits the cells in that order (query.go,
+// probe.go). Rows whose estimates come within some standard deviations of the k-th best are
+// estimated again from their bytes, and the best of those are scored exactly (rescore.go).
 //
 // How far to go is measured, not assumed: sample queries are searched both exactly and by cells,
 // which tells the effort at which each true neighbour is found (calibrate.go). A stated recall is

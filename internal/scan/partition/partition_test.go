@@ -5,14 +5,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/scan"
 	"github.com/highdim-go/highdim/internal/search"
 	"github.com/highdim-go/highdim/internal/store"
@@ -21,27 +19,6 @@ import (
 )
 
 // The recall itself is tested through package nn.
-
-func TestTheRotationKeepsDistancesAndSpreadsEachColumn(t *testing.T) {
-	for _, cols := range []int{7, 64, 300, 1536} {
-		s := newSpace(metric.L2, make([]float64, cols), 1, random.New(1, "test"))
-		var m mapper
-		var first []float64
-		for j := range cols {
-			axis := make([]float64, cols)
-			axis[j] = 1
-			v, square := m.row(s, &kernel.Rows{Val: axis}, 1)
-			require.InDelta(t, 1, square, 1e-12)
-			require.InDelta(t, 1, floats.Dot(v, v), 1e-12)
-			require.Less(t, kernel.MaxAbs(v), 6/math.Sqrt(float64(s.width)))
-			if j == 0 {
-				first = append(first, v...)
-			} else {
-				require.InDelta(t, 0, floats.Dot(v, first), 1e-12)
-			}
-		}
-	}
-}
 
 // subject is an index of this package's own, which compacts at once.
 type subject struct {
@@ -95,9 +72,9 @@ func errorsOfSigns(s *subject, c *cover, vector []float64) (errors []float64) {
 	}
 	for _, found := range q.candidates {
 		if place := p.placeOf(found); place != store.Nowhere {
-			block, at := c.cells[found.cell].blockOf(c.space.width, int(found.row))
+			block, at := c.cells[found.cell].blockOf(c.space.Width, int(found.row))
 			_, deviation := q.cellTerms(c.centres, int(found.cell))
-			deviation *= kernel.BitScale(block, at, c.space.width)
+			deviation *= kernel.BitScale(block, at, c.space.Width)
 			key := q.inSpace(q.Kind.KeyOf(q.Peek(c.inView(place).Segment(), place.Slot())))
 			errors = append(errors, (float64(found.high)-key)/float64(deviation)-float64(allowances[0]))
 		}

@@ -14,6 +14,7 @@ type calibration struct {
 	tally  *tally
 	curves []curve // of the levels that were measured, which are the first
 	centre usualKeys
+	cols   int
 }
 
 // curve is the recall and the cost at one level, by allowance and at the end of each bin.
@@ -30,7 +31,7 @@ type curve struct {
 const neighbourCorrelation = 0.15
 
 func newCalibration(t *tally, c *cover, rows int) *calibration {
-	done := &calibration{tally: t, centre: usualOf(t.centreKeys)}
+	done := &calibration{tally: t, centre: usualOf(t.centreKeys), cols: len(c.space.Mean)}
 	for l, level := range levels {
 		counts := &t.Levels[l]
 		if counts.Queries == 0 || counts.Costed == 0 {
@@ -47,7 +48,7 @@ func newCalibration(t *tally, c *cover, rows int) *calibration {
 // accumulate sets the recalls, the costs and the shares.
 func (cv *curve) accumulate(counts *levelCounts, c *cover, rows, k int) {
 	exact, costed := c.exactCost(rows, k), float64(counts.Costed)
-	codes := float64(rows) * float64(kernel.BitBlockBytes(c.space.width)) / kernel.BitRows
+	codes := float64(rows) * float64(kernel.BitBlockBytes(c.space.Width)) / kernel.BitRows
 	scanned := 0.0
 	var found, rescored [len(allowances)]float64 // with each allowance, in the bins so far
 	for bin := range effortBins {
@@ -123,7 +124,7 @@ func (g goal) plan() (plan, bool) {
 			limit = max(limit, c.limitFor(float64(levels[l].k), g.recall, a))
 		}
 		cost, share := valueAt(&cv.costs[a], limit), valueAt(&cv.shares, limit)
-		if cost < least && cost < affordableCost(share, g.recall) {
+		if cost < least && cost < affordableCost(share, g.recall, c.cols) {
 			best = plan{a, limit}
 			least = cost
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/radix"
 	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
@@ -29,8 +30,8 @@ type prober struct {
 	plan    plan
 	planned bool
 
-	mapper   mapper
-	ordering ordering
+	mapper   codebook.Mapper
+	ordering codebook.Ordering
 	visits   []visit
 	order    []uint64 // of the visits, by cell
 	keys     []float32
@@ -158,14 +159,14 @@ func (p *prober) scanVisits(ctx context.Context) error {
 		order[i] = uint64(v.cell)<<32 | uint64(i)
 	}
 	if p.active[0].Self != store.Nowhere {
-		radix.SortKeys(order, &p.ordering.spare)
+		radix.SortKeys(order, &p.ordering.Spare)
 	}
 	for i, entry := range order {
 		if i%cancelSteps == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
 		v := &p.visits[uint32(entry)]
-		next := v.query.ranking.likelyAt(v.query.rank)
+		next := v.query.ranking.LikelyAt(v.query.rank)
 		if i+1 < len(order) {
 			next = int(order[i+1] >> 32)
 		}
@@ -188,14 +189,14 @@ const aheadBytes = 6 << 10
 // that are likely to follow.
 func (p *prober) scan(v *visit, next []byte) {
 	q, c := v.query, &p.cells[v.cell]
-	terms := q.rounded.withSigns
+	terms := q.rounded.WithSigns
 	terms.Base += q.plan.deviations() * v.deviation
 	bar := max(q.bar-v.key, -math.MaxFloat32)
 	hits := memory.Sized(&p.hits, blocksFor(len(c.places)))
 	keys := memory.Sized(&p.keys, len(hits)*kernel.BitRows)
 
 	// The first blocks fetch later ones of this cell, and the last blocks fetch the next cell.
-	size, tables := kernel.BitBlockBytes(p.space.width), q.rounded.tables
+	size, tables := kernel.BitBlockBytes(p.space.Width), q.rounded.Tables
 	ahead := int(aheadBytes/uint32(size)) + 1
 	first := max(0, len(hits)-ahead)
 	if first > 0 {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
 	"github.com/highdim-go/highdim/internal/scan/quantized"
 	"github.com/highdim-go/highdim/internal/topk"
 )
@@ -13,10 +14,10 @@ import (
 // Nothing in it depends on the order in which a round's cells or candidates come.
 type query struct {
 	*topk.Collector
-	rounded    roundedQuery
-	scale      keyScale
+	rounded    codebook.RoundedQuery
+	scale      codebook.KeyScale
 	byDistance bool // the keys are distances, and not products
-	ranking    ranking
+	ranking    codebook.Ranking
 	estimator  quantized.Estimator
 
 	calibration *calibration // nil in a trace
@@ -41,15 +42,15 @@ func (q *query) aim(p *prober, collector *topk.Collector) bool {
 	if !scan.Boundable(collector) {
 		return false
 	}
-	v, scale, ok := p.mapper.query(p.space, &collector.Point)
+	v, scale, ok := p.mapper.Query(p.space, &collector.Point)
 	if !ok {
 		return false
 	}
 	q.Collector = collector
 	q.scale = scale
-	q.byDistance = p.space.kind.IgnoresShift()
-	q.rounded.set(v)
-	q.ranking.start(p.centres, &q.rounded, &p.ordering)
+	q.byDistance = p.space.Kind.IgnoresShift()
+	q.rounded.Set(v)
+	q.ranking.Start(p.centres, &q.rounded, &p.ordering)
 	q.estimator.Start(collector)
 	return true
 }
@@ -75,9 +76,9 @@ func (q *query) start(p plan) {
 // centreKey returns the query's key with the first centre of its ranking, penalty included.
 func (q *query) centreKey() float64 {
 	if q.byDistance {
-		return float64(q.ranking.best - q.rounded.square/2)
+		return float64(q.ranking.Best - q.rounded.Square/2)
 	}
-	return float64(q.ranking.best)
+	return float64(q.ranking.Best)
 }
 
 // standing returns a key of the space in the form in which it is compared with other queries'.
@@ -92,20 +93,20 @@ func (q *query) standing(key float64) float64 {
 }
 
 // inSpace turns a key of package metric into one of the space.
-func (q *query) inSpace(key float64) float64 { return (key - q.scale.shift) * q.scale.factor }
+func (q *query) inSpace(key float64) float64 { return (key - q.scale.Shift) * q.scale.Factor }
 
 // threshold returns the key in the space that a row needs.
 func (q *query) threshold() float64 { return q.inSpace(q.shortlist.threshold) }
 
 // cellTerms returns the query's key with a centre, and the standard deviation of an estimate in
 // its cell for each unit of a row's scale.
-func (q *query) cellTerms(c *centres, cell int) (key, deviation float32) {
-	key = q.ranking.keys[cell] + c.penalties[cell]
+func (q *query) cellTerms(c *codebook.Centres, cell int) (key, deviation float32) {
+	key = q.ranking.Keys[cell] + c.Penalties[cell]
 	if !q.byDistance {
-		return key, signError
+		return key, codebook.SignError
 	}
-	key = min(key-q.rounded.square/2, 0)
-	return key, signError * float32(math.Sqrt(float64(-2*key)))
+	key = min(key-q.rounded.Square/2, 0)
+	return key, codebook.SignError * float32(math.Sqrt(float64(-2*key)))
 }
 
 // A query scans the cells whose effort is within a limit. The effort of a cell is
@@ -139,8 +140,8 @@ func (q *query) effortUnit() float64 {
 	}
 	distance, centrality := max(q.centreKey(), dotDistance), 1.0
 	if q.byDistance {
-		distance = max(-q.centreKey(), 1/maxLength)
-		centrality = min(max(2*distance/float64(q.rounded.square), leastCentrality), mostCentrality)
+		distance = max(-q.centreKey(), 1/codebook.MaxLength)
+		centrality = min(max(2*distance/float64(q.rounded.Square), leastCentrality), mostCentrality)
 	}
 	remoteness := 1 + (q.centreKey()-q.threshold())/distance
 	if len(q.shortlist.best) < q.K { // the threshold is a floor, which no row need come near
@@ -171,11 +172,11 @@ func (q *query) chooseRound(p *prober) {
 
 // chooseNext visits the next cell, unless there is none or its effort is past the limit.
 func (q *query) chooseNext(p *prober, perUnit float64) bool {
-	cell, ok := q.ranking.at(q.rank, &p.ordering)
+	cell, ok := q.ranking.At(q.rank, &p.ordering)
 	if !ok {
 		return false
 	}
-	effort := math.Sqrt(float64(q.rank)) * float64(q.ranking.best-q.ranking.keys[cell]) * perUnit
+	effort := math.Sqrt(float64(q.rank)) * float64(q.ranking.Best-q.ranking.Keys[cell]) * perUnit
 	if effort > q.limit || q.trace != nil && !q.trace.enter(p.cover, q, cell, effort) {
 		return false
 	}
@@ -195,7 +196,7 @@ func (q *query) goesOn() bool {
 		return false
 	case !q.stopped:
 		return true
-	case q.trace != nil || q.ranking.exhausted(q.rank):
+	case q.trace != nil || q.ranking.Exhausted(q.rank):
 		return false
 	}
 	q.leastRows = max(q.leastRows, firstRowsPerHit*q.depth())

@@ -11,6 +11,7 @@ import (
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
 	"github.com/highdim-go/highdim/internal/store"
 )
 
@@ -44,7 +45,7 @@ func (s *Selector) Save(w *format.SectionWriter) {
 		}
 	}
 	if h.Training {
-		s.training.save(w)
+		s.training.Save(w)
 	}
 	if h.Draft {
 		s.draft.save(w)
@@ -77,7 +78,7 @@ func open(ctx context.Context, r *format.SectionReader, view *scan.View) (scan.S
 		calibrated = openTallies(r, h.calibrations())
 	}
 	if h.Training {
-		s.training = openKMeans(r, view.Rows)
+		s.training = codebook.OpenKMeans(r, view.Rows)
 	}
 	if h.Draft {
 		s.draft = openCover(r, view)
@@ -119,41 +120,6 @@ func openSamples(
 	return s, err
 }
 
-type spaceHeader struct {
-	Unit float64
-	Key  uint64
-}
-
-func (s *space) save(w *format.SectionWriter) {
-	format.PutFixed(w, spaceHeader{s.unit, uint64(s.key)})
-	format.Put(w, s.mean)
-}
-
-func openSpace(r *format.SectionReader, rows *store.Snapshot) *space {
-	h := format.GetFixed[spaceHeader](r)
-	return newSpace(rows.Kind, format.Get[float64](r, rows.Cols), h.Unit, random.Key(h.Key))
-}
-
-// validCells reports whether an index can have so many cells.
-func validCells(n int) bool { return n > 0 && n <= maxCells && n%kernel.NibbleRows == 0 }
-
-func (k *kmeans) save(w *format.SectionWriter) {
-	k.space.save(w)
-	format.PutFixed(w, k.kmeansProgress)
-	format.Put(w, k.weights)
-	format.Put(w, k.spreads)
-	format.Put(w, k.means)
-}
-
-func openKMeans(r *format.SectionReader, rows *store.Snapshot) *kmeans {
-	k := &kmeans{space: openSpace(r, rows), kmeansProgress: format.GetFixed[kmeansProgress](r)}
-	k.weights = format.Get[float64](r, format.AnyLength)
-	r.Require(validCells(len(k.weights)) && k.Steps <= mostSteps, "its training")
-	k.spreads = format.Get[float64](r, len(k.weights))
-	k.means = format.Get[float64](r, len(k.weights)*k.space.width)
-	return k
-}
-
 func (t *tally) save(w *format.SectionWriter) {
 	format.PutFixed(w, t.tallyCounts)
 	format.Put(w, t.centreKeys)
@@ -180,9 +146,8 @@ func openTallies(r *format.SectionReader, n int) []*tally {
 type savedMember struct{ position, covered int32 }
 
 func (c *cover) save(w *format.SectionWriter) {
-	c.space.save(w)
-	format.Put(w, c.centres.penalties)
-	format.Put(w, c.centres.tiles)
+	c.space.Save(w)
+	c.centres.Save(w)
 	members := make([]savedMember, len(c.members))
 	for number, m := range c.members {
 		members[number] = savedMember{int32(m.position), int32(m.covered)}
@@ -207,17 +172,14 @@ func (c *cover) save(w *format.SectionWriter) {
 
 // openCover returns nil after an error.
 func openCover(r *format.SectionReader, view *scan.View) *cover {
-	saved := &cover{space: openSpace(r, view.Rows)}
-	width := saved.space.width
-	penalties := format.Get[float32](r, format.AnyLength)
-	r.Require(validCells(len(penalties)), "its number of cells")
-	tiles := format.Get[byte](r, len(penalties)/kernel.NibbleRows*kernel.NibbleTileBytes(width))
-	saved.centres = newCentres(width, tiles, penalties)
+	saved := &cover{space: codebook.OpenSpace(r, view.Rows)}
+	width := saved.space.Width
+	saved.centres = codebook.OpenCentres(r, width)
 	saved.members = openMembers(r, view.Rows)
 	c, gone := saved.withMembersOf(view)
 	r.Require(len(gone) == 0, "the segments of its cells")
 
-	lengths := format.Get[int32](r, len(penalties))
+	lengths := format.Get[int32](r, saved.centres.Len())
 	places := format.Cast[store.Place](format.Get[int64](r, format.AnyLength))
 	blocks := format.Get[byte](r, format.AnyLength)
 	c.cells = make([]cell, len(lengths))

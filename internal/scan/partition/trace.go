@@ -89,7 +89,7 @@ func (t *trace) meet(c *cover, row *takenRow) {
 	if !sought && !t.costed {
 		return
 	}
-	q, width := row.query, c.space.width
+	q, width := row.query, c.space.Width
 	block, at := c.cells[row.cell].blockOf(width, int(row.row))
 	_, deviation := q.cellTerms(c.centres, int(row.cell))
 	deviation *= kernel.BitScale(block, at, width)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
 	"github.com/highdim-go/highdim/internal/store"
 )
 
@@ -17,7 +18,7 @@ import (
 // taken when it has been paid for. So no change waits long, and nothing depends on the clock.
 type upkeep struct {
 	history
-	training *kmeans
+	training *codebook.KMeans
 	draft    *cover
 	tallies  []*tally // of the calibrations so far; the last is under way
 	sizes    []int32  // of the serving cells when they were calibrated
@@ -179,7 +180,7 @@ func (s *Selector) startTraining(view *scan.View) {
 	s.Trainings++
 	s.TrainedRows = s.Rows
 	s.SinceTraining = 0
-	s.training = startKMeans(view, s.seed, s.seed.Sub(s.Trainings))
+	s.training = codebook.StartKMeans(view, s.seed, s.seed.Sub(s.Trainings))
 	s.draft = nil
 	s.tallies = nil
 }
@@ -216,15 +217,15 @@ func (s *Selector) step(ctx context.Context, view *scan.View) (stepped bool, err
 }
 
 func (s *Selector) train(ctx context.Context, view *scan.View) (stepped bool, err error) {
-	if s.pay(s.training.stepRows(), 1) == 0 {
+	if s.pay(s.training.StepRows(), 1) == 0 {
 		return false, nil
 	}
-	if s.training, err = s.training.step(ctx, view, s.seed); err != nil {
+	if s.training, err = s.training.Step(ctx, view, s.seed); err != nil {
 		return false, err
 	}
-	if s.training.done() {
-		centres := s.training.centres()
-		empty := &cover{space: s.training.space, centres: centres, cells: make([]cell, centres.len())}
+	if s.training.Done() {
+		centres := s.training.Centres()
+		empty := &cover{space: s.training.Space, centres: centres, cells: make([]cell, centres.Len())}
 		s.draft, _ = empty.withMembersOf(view)
 		s.training = nil
 	}

@@ -1,4 +1,4 @@
-package partition
+package codebook
 
 // A row x of the cell with centre c is kept as the signs s of its residual r = x − c. With the
 // scale f = ‖r‖²/‖r‖₁, f·(s·u) is an unbiased estimate of r·u over the rotation,
@@ -17,14 +17,14 @@ import (
 	"github.com/highdim-go/highdim/internal/store"
 )
 
-// signError is √(1 − 2/π).
-const signError = 0.603
+// SignError is √(1 − 2/π).
+const SignError = 0.603
 
-// assignRows finds the nearest centres of rows on the pool, and hands them to use one at a time.
+// AssignRows finds the nearest centres of rows on the pool, and hands them to use one at a time.
 // The row with number i is in the assigner's given lane.
-func assignRows(
-	ctx context.Context, s *space, c *byteCentres, rows *store.Snapshot, places []store.Place,
-	use func(a *assigner, lane, i int),
+func AssignRows(
+	ctx context.Context, s *Space, c *byteCentres, rows *store.Snapshot, places []store.Place,
+	use func(a *Assigner, lane, i int),
 ) error {
 	return parallel.Blocks(ctx, len(places), kernel.CodeQueries, func(_, lo, hi int) error {
 		a := assigners.Get()
@@ -44,34 +44,35 @@ func assignRows(
 	})
 }
 
-// encoded is the codes of some rows, on their way into cells.
-type encoded struct {
-	cells          []int32
-	signs          []byte // row after row
-	scales, biases []float32
+// Encoded is the codes of some rows, on their way into cells.
+type Encoded struct {
+	Cells          []int32
+	Signs          []byte // row after row
+	Scales, Biases []float32
 }
 
-func encodeRows(
-	ctx context.Context, s *space, centres *centres, rows *store.Snapshot, places []store.Place,
-) (*encoded, error) {
-	n, c := len(places), centres.byteForm()
-	e := &encoded{make([]int32, n), make([]byte, n*s.width/8), make([]float32, n), make([]float32, n)}
-	return e, assignRows(ctx, s, c, rows, places, func(a *assigner, lane, i int) {
-		row := &a.rows[lane]
-		e.cells[i] = int32(row.centre)
-		if math.IsInf(row.square, 1) { // it has no estimate, and passes every test
-			e.biases[i] = math.MaxFloat32
+// EncodeRows assigns rows to centres and takes their codes, on the pool.
+func EncodeRows(
+	ctx context.Context, s *Space, centres *Centres, rows *store.Snapshot, places []store.Place,
+) (*Encoded, error) {
+	n, c := len(places), centres.ByteForm()
+	e := &Encoded{make([]int32, n), make([]byte, n*s.Width/8), make([]float32, n), make([]float32, n)}
+	return e, AssignRows(ctx, s, c, rows, places, func(a *Assigner, lane, i int) {
+		row := &a.Rows[lane]
+		e.Cells[i] = int32(row.centre)
+		if math.IsInf(row.Square, 1) { // it has no estimate, and passes every test
+			e.Biases[i] = math.MaxFloat32
 			return
 		}
-		x, centre := a.vectors[lane*s.width:][:s.width], c.bytes[row.centre*s.width:]
-		r := takeSigns(e.signs[i*s.width/8:], x, centre, float64(c.bounds[row.centre].Scale))
+		x, centre := a.vectors[lane*s.Width:][:s.Width], c.bytes[row.centre*s.Width:]
+		r := takeSigns(e.Signs[i*s.Width/8:], x, centre, float64(c.bounds[row.centre].Scale))
 		if r.sum == 0 {
 			return
 		}
 		scale := r.squares / r.sum
-		e.scales[i] = float32(scale)
-		if s.kind.IgnoresShift() {
-			e.biases[i] = float32(-r.squares/2 - scale*r.alongCentre)
+		e.Scales[i] = float32(scale)
+		if s.Kind.IgnoresShift() {
+			e.Biases[i] = float32(-r.squares/2 - scale*r.alongCentre)
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package partition
+package codebook
 
 import (
 	"math"
@@ -12,18 +12,18 @@ import (
 	"github.com/highdim-go/highdim/internal/store"
 )
 
-// space is where centres and codes live. A row is scaled as its metric asks, centred, brought to
+// Space is where centres and codes live. A row is scaled as its metric asks, centred, brought to
 // a typical length of about 1 so that float32 holds it, padded and rotated. The rotation spreads
 // every vector over all the columns, so that one bit or four a column suit any data.
 //
 // A key in this space is −½‖a − x‖² for a query a and a row x. Under Dot it is a·x,
 // and a has length 1 and is not centred.
-type space struct {
-	kind   metric.Kind
-	mean   []float64
-	unit   float64    // multiplies a centred row; a power of two, so that it rounds nothing
+type Space struct {
+	Kind   metric.Kind
+	Mean   []float64
+	Unit   float64    // multiplies a centred row; a power of two, so that it rounds nothing
 	key    random.Key // of the rotation
-	width  int
+	Width  int
 	stages int       // of the rotation; even
 	signs  []float64 // each stage reads its own window of them
 
@@ -32,18 +32,19 @@ type space struct {
 	origin []float64
 }
 
-// maxLength is the longest vector of a space whose keys float32 holds.
-const maxLength = 1e15
+// MaxLength is the longest vector of a space whose keys float32 holds.
+const MaxLength = 1e15
 
 // signShift is the distance between the windows of two stages.
 const signShift = 8
 
-func newSpace(kind metric.Kind, mean []float64, unit float64, key random.Key) *space {
-	s := &space{kind: kind, mean: mean, unit: unit, key: key}
-	s.width = kernel.RoundUp(len(mean), kernel.CellLanes)
+// newSpace returns the space with this mean, unit and rotation.
+func newSpace(kind metric.Kind, mean []float64, unit float64, key random.Key) *Space {
+	s := &Space{Kind: kind, Mean: mean, Unit: unit, key: key}
+	s.Width = kernel.RoundUp(len(mean), kernel.CellLanes)
 	// After log₂(width) stages every column has reached every other. The rest makes it random.
-	s.stages = kernel.RoundUp(bits.Len(uint(s.width))+2, 2)
-	s.signs = make([]float64, s.width/2+signShift*s.stages)
+	s.stages = kernel.RoundUp(bits.Len(uint(s.Width))+2, 2)
+	s.signs = make([]float64, s.Width/2+signShift*s.stages)
 	for i := range s.signs {
 		s.signs[i] = float64(2*key.Below(uint64(i), 2) - 1)
 	}
@@ -54,7 +55,7 @@ func newSpace(kind metric.Kind, mean []float64, unit float64, key random.Key) *s
 }
 
 // fitSpace takes the mean and the unit from some rows, at least one.
-func fitSpace(rows *store.Snapshot, places []store.Place, key random.Key) *space {
+func fitSpace(rows *store.Snapshot, places []store.Place, key random.Key) *Space {
 	// A few huge rows must not drag the mean away from all the others.
 	const farLength = 10
 	var point metric.Point
@@ -86,37 +87,37 @@ func medianDistance(vectors [][]float64, from []float64) float64 {
 	return math.Sqrt(squares[len(squares)/2])
 }
 
-// mapper is one goroutine's memory for taking vectors into a space. A vector that it returns is
+// Mapper is one goroutine's memory for taking vectors into a space. A vector that it returns is
 // valid until its next call.
-type mapper struct{ vector, spare []float64 }
+type Mapper struct{ vector, spare []float64 }
 
 // row returns a vector as a row of the space and its squared length, which may be past any limit.
-func (m *mapper) row(s *space, x *kernel.Rows, size float64) (v []float64, square float64) {
-	centred := [1]kernel.Centred{{Factor: s.factor * s.kind.ScaleFactor(size)}}
-	kernel.CentreRows(memory.Sized(&m.vector, s.width+kernel.Lanes), x, s.origin, centred[:])
+func (m *Mapper) row(s *Space, x *kernel.Rows, size float64) (v []float64, square float64) {
+	centred := [1]kernel.Centred{{Factor: s.factor * s.Kind.ScaleFactor(size)}}
+	kernel.CentreRows(memory.Sized(&m.vector, s.Width+kernel.Lanes), x, s.origin, centred[:])
 	return m.rotate(s), math.Ldexp(centred[0].Squares, s.stages)
 }
 
-// keyScale turns a key of package metric into one of a space: (key − shift)·factor.
-type keyScale struct{ shift, factor float64 }
+// KeyScale turns a key of package metric into one of a space: (key − shift)·factor.
+type KeyScale struct{ Shift, Factor float64 }
 
-// query returns a query in the space, or false if it is too long.
-func (m *mapper) query(s *space, q *metric.Point) ([]float64, keyScale, bool) {
-	if s.kind.IgnoresShift() {
-		_, constant := s.kind.KeyTerms()
+// Query returns a query in the space, or false if it is too long.
+func (m *Mapper) Query(s *Space, q *metric.Point) ([]float64, KeyScale, bool) {
+	if s.Kind.IgnoresShift() {
+		_, constant := s.Kind.KeyTerms()
 		v, square := m.row(s, &kernel.Rows{Val: q.Val}, q.Size)
-		return v, keyScale{constant, s.unit * s.unit}, square <= maxLength*maxLength
+		return v, KeyScale{constant, s.Unit * s.Unit}, square <= MaxLength*MaxLength
 	}
 	perLength := 1 / math.Sqrt(q.Size)
-	v := memory.Sized(&m.vector, s.width+kernel.Lanes)
+	v := memory.Sized(&m.vector, s.Width+kernel.Lanes)
 	kernel.Scale(v[:len(q.Val)], math.Ldexp(perLength, -s.stages/2), q.Val)
-	return m.rotate(s), keyScale{kernel.Dot(q.Val, s.mean), s.unit * perLength}, true
+	return m.rotate(s), KeyScale{kernel.Dot(q.Val, s.Mean), s.Unit * perLength}, true
 }
 
 // rotate pads m.vector and takes it through all the stages.
-func (m *mapper) rotate(s *space) []float64 {
-	v, spare := m.vector[:s.width], memory.Sized(&m.spare, s.width)
-	clear(v[len(s.mean):])
+func (m *Mapper) rotate(s *Space) []float64 {
+	v, spare := m.vector[:s.Width], memory.Sized(&m.spare, s.Width)
+	clear(v[len(s.Mean):])
 	for stage := range s.stages {
 		kernel.Butterflies(spare, v, s.signs[signShift*stage:])
 		v, spare = spare, v

@@ -1,4 +1,4 @@
-package partition
+package codebook
 
 import (
 	"encoding/binary"
@@ -10,15 +10,15 @@ import (
 	"github.com/highdim-go/highdim/internal/topk"
 )
 
-// roundedQuery is a query of a space in small integers. Centres and signs both meet this one
+// RoundedQuery is a query of a space in small integers. Centres and signs both meet this one
 // vector, so its rounding moves the query a little and adds no other error.
-type roundedQuery struct {
+type RoundedQuery struct {
 	bytes  []byte
-	square float32 // its squared length
-	tables []byte  // for kernel.BitKeys
+	Square float32 // its squared length
+	Tables []byte  // for kernel.BitKeys
 
 	// The products with a centre and with signs, from the kernels' sums.
-	withCentre, withSigns kernel.Affine
+	withCentre, WithSigns kernel.Affine
 }
 
 // queryLimit keeps an entry of a table, which adds four magnitudes, below 128.
@@ -53,10 +53,11 @@ var termsOf = func() (terms [64]valueTerms) {
 	return terms
 }()
 
-func (r *roundedQuery) set(v []float64) {
+// Set rounds a vector of a space and makes its tables.
+func (r *RoundedQuery) Set(v []float64) {
 	limit := min(queryLimit, math.MaxUint16/len(v)) // a row's sum has 16 bits
 	step := roundToBytes(memory.Sized(&r.bytes, len(v)), v, float64(limit))
-	tables := memory.Sized(&r.tables, 4*len(v))
+	tables := memory.Sized(&r.Tables, 4*len(v))
 	var total, magnitudes, squares int32
 	for values := r.bytes; len(values) >= 4 && len(tables) >= 16; values = values[4:] {
 		a, b := &termsOf[values[0]&63], &termsOf[values[1]&63]
@@ -69,41 +70,41 @@ func (r *roundedQuery) set(v []float64) {
 		magnitudes += a.magnitude + b.magnitude + c.magnitude + d.magnitude
 		squares += a.square + b.square + c.square + d.square
 	}
-	r.square = float32(step * step * float64(squares))
+	r.Square = float32(step * step * float64(squares))
 	r.withCentre.Step = float32(step)
 	r.withCentre.Base = float32(-step * nibbleMiddle * float64(total))
-	r.withSigns.Step = float32(2 * step) // the magnitudes that agree, less those that do not
-	r.withSigns.Base = float32(-step * float64(magnitudes))
+	r.WithSigns.Step = float32(2 * step) // the magnitudes that agree, less those that do not
+	r.WithSigns.Base = float32(-step * float64(magnitudes))
 }
 
-// ranking orders the cells for a query, only as far as they are asked for.
-type ranking struct {
-	keys   []float32 // of each centre
+// Ranking orders the cells for a query, only as far as they are asked for.
+type Ranking struct {
+	Keys   []float32 // of each centre
 	maxima [kernel.NibbleRows]float32
-	best   float32
+	Best   float32
 
 	order []uint64 // a cell in the low half of each
 	stage int      // how many of stageCells have been ordered
 	bar   float32  // the cells whose keys reach it are in order
 }
 
-// ordering is the memory in which rankings are extended.
-type ordering struct{ cells, spare []uint64 }
+// Ordering is the memory in which rankings are extended.
+type Ordering struct{ cells, Spare []uint64 }
 
 // A stage orders the cells that reach the so-manyth best of the maxima. That is at least so many,
 // and about 13, 90 and 300. The last stage takes the rest.
 var stageCells = [...]int{12, 48, kernel.NibbleRows}
 
-// start finds the query's keys with all the centres, and orders the first cells.
-func (r *ranking) start(c *centres, q *roundedQuery, o *ordering) {
+// Start finds the query's keys with all the centres, and orders the first cells.
+func (r *Ranking) Start(c *Centres, q *RoundedQuery, o *Ordering) {
 	for i := range r.maxima {
 		r.maxima[i] = -math.MaxFloat32
 	}
-	kernel.NibbleKeys(memory.Sized(&r.keys, c.len()), &r.maxima, c.tiles, q.bytes, q.withCentre)
-	r.best = -math.MaxFloat32
+	kernel.NibbleKeys(memory.Sized(&r.Keys, c.Len()), &r.maxima, c.Tiles, q.bytes, q.withCentre)
+	r.Best = -math.MaxFloat32
 	for _, key := range r.maxima {
-		if key > r.best {
-			r.best = key
+		if key > r.Best {
+			r.Best = key
 		}
 	}
 	r.order = r.order[:0]
@@ -112,8 +113,8 @@ func (r *ranking) start(c *centres, q *roundedQuery, o *ordering) {
 	r.extend(o) // while the keys are in the cache
 }
 
-// at returns the cell with a rank, or false if there is none.
-func (r *ranking) at(rank int, o *ordering) (cell int, ok bool) {
+// At returns the cell with a rank, or false if there is none.
+func (r *Ranking) At(rank int, o *Ordering) (cell int, ok bool) {
 	for rank >= len(r.order) {
 		if r.stage > len(stageCells) {
 			return 0, false
@@ -123,15 +124,15 @@ func (r *ranking) at(rank int, o *ordering) (cell int, ok bool) {
 	return int(uint32(r.order[rank])), true
 }
 
-// likelyAt returns the cell with a rank if that is known already, and otherwise any cell.
-func (r *ranking) likelyAt(rank int) int {
+// LikelyAt returns the cell with a rank if that is known already, and otherwise any cell.
+func (r *Ranking) LikelyAt(rank int) int {
 	return int(uint32(r.order[min(rank, len(r.order)-1)]))
 }
 
-// exhausted reports that at has found no cell with a rank.
-func (r *ranking) exhausted(rank int) bool { return rank >= len(r.order) }
+// Exhausted reports that at has found no cell with a rank.
+func (r *Ranking) Exhausted(rank int) bool { return rank >= len(r.order) }
 
-func (r *ranking) extend(o *ordering) {
+func (r *Ranking) extend(o *Ordering) {
 	bar := float32(-math.MaxFloat32)
 	if r.stage < len(stageCells) {
 		var maxima [kernel.NibbleRows]float64
@@ -140,13 +141,13 @@ func (r *ranking) extend(o *ordering) {
 		}
 		bar = float32(topk.KeepLargest(maxima[:], stageCells[r.stage]))
 	}
-	cells, n := memory.Sized(&o.cells, len(r.keys)+1), 0
+	cells, n := memory.Sized(&o.cells, len(r.Keys)+1), 0
 	for lane, highest := range r.maxima {
 		if highest < bar {
 			continue
 		}
-		for cell := lane; cell < len(r.keys); cell += kernel.NibbleRows {
-			key := r.keys[cell]
+		for cell := lane; cell < len(r.Keys); cell += kernel.NibbleRows {
+			key := r.Keys[cell]
 			cells[n] = uint64(cell)
 			n += kernel.OneIf(key >= bar) & kernel.OneIf(key < r.bar) // a branch would be a coin toss
 		}
@@ -154,10 +155,10 @@ func (r *ranking) extend(o *ordering) {
 	cells = cells[:n]
 	for i, cell := range cells {
 		// Gaps order as their bits do. The first 16 of those tell them apart well enough.
-		gap := math.Float32bits(r.best-r.keys[cell]) >> 15 & 0xffff
+		gap := math.Float32bits(r.Best-r.Keys[cell]) >> 15 & 0xffff
 		cells[i] |= uint64(gap) << 32
 	}
-	radix.SortKeys(cells, &o.spare)
+	radix.SortKeys(cells, &o.Spare)
 	r.order = append(r.order, cells...)
 	r.stage++
 	r.bar = bar

@@ -1,4 +1,4 @@
-package partition
+package codebook
 
 import (
 	"math"
@@ -9,17 +9,17 @@ import (
 	"github.com/highdim-go/highdim/internal/memory"
 )
 
-// centres are the cells' centres, in four bits a column: the value v stands for (v − 7.5)·scale.
+// Centres are the cells' centres, in four bits a column: the value v stands for (v − 7.5)·scale.
 // They are not rounded copies of better ones. Rows are assigned to these and encoded against
 // them, so the rounding only lengthens the residuals a little, and ranking reads half the bytes.
-type centres struct {
+type Centres struct {
 	width int
-	tiles []byte // see kernel.NibbleRows; a row's bias is its share of the key, less its penalty
+	Tiles []byte // see kernel.NibbleRows; a row's bias is its share of the key, less its penalty
 
-	// penalties move each centre down the ranking, or up if negative.
-	penalties []float32
+	// Penalties move each centre down the ranking, or up if negative.
+	Penalties []float32
 
-	byteForm func() *byteCentres // made when rows are first assigned
+	ByteForm func() *byteCentres // made when rows are first assigned
 }
 
 const (
@@ -36,21 +36,21 @@ const (
 	loosePenalty, looseBonus = 0.2, 2
 )
 
-func newCentres(width int, tiles []byte, penalties []float32) *centres {
-	c := &centres{width: width, tiles: tiles, penalties: penalties}
-	c.byteForm = sync.OnceValue(c.toBytes)
+func newCentres(width int, tiles []byte, penalties []float32) *Centres {
+	c := &Centres{width: width, Tiles: tiles, Penalties: penalties}
+	c.ByteForm = sync.OnceValue(c.toBytes)
 	return c
 }
 
 // roundCentres makes centres of means, whose cells have the given mean squared residuals.
-func roundCentres(s *space, means, spreads []float64) *centres {
+func roundCentres(s *Space, means, spreads []float64) *Centres {
 	n := len(spreads)
-	tiles := memory.Make[byte](n / kernel.NibbleRows * kernel.NibbleTileBytes(s.width))
-	c := newCentres(s.width, tiles, make([]float32, n))
-	values := make([]byte, s.width)
+	tiles := memory.Make[byte](n / kernel.NibbleRows * kernel.NibbleTileBytes(s.Width))
+	c := newCentres(s.Width, tiles, make([]float32, n))
+	values := make([]byte, s.Width)
 	for i, spread := range spreads {
-		mean := means[i*s.width:][:s.width]
-		scale := nibbleStep*math.Sqrt(kernel.Dot(mean, mean)/float64(s.width)) + 1/maxLength
+		mean := means[i*s.Width:][:s.Width]
+		scale := nibbleStep*math.Sqrt(kernel.Dot(mean, mean)/float64(s.Width)) + 1/MaxLength
 		perScale, squares := 1/scale, 0
 		for j, v := range mean {
 			level := min(max(int(v*perScale+8), 0), 15)
@@ -58,22 +58,23 @@ func roundCentres(s *space, means, spreads []float64) *centres {
 			squares += (2*level - 15) * (2*level - 15)
 		}
 		bias := 0.0
-		penalty := -looseBonus * math.Sqrt(spread/float64(s.width))
-		if s.kind.IgnoresShift() {
+		penalty := -looseBonus * math.Sqrt(spread/float64(s.Width))
+		if s.Kind.IgnoresShift() {
 			bias = -float64(squares) * scale * scale / 8
 			penalty = loosePenalty * spread
 		}
-		c.penalties[i] = float32(penalty)
+		c.Penalties[i] = float32(penalty)
 		tile, row := c.tileOf(i)
 		kernel.SetNibbleRow(tile, row, values, float32(scale), float32(bias-penalty))
 	}
 	return c
 }
 
-func (c *centres) len() int { return len(c.penalties) }
+// Len returns the number of centres.
+func (c *Centres) Len() int { return len(c.Penalties) }
 
-func (c *centres) tileOf(centre int) (tile []byte, row int) {
-	return c.tiles[centre/kernel.NibbleRows*kernel.NibbleTileBytes(c.width):],
+func (c *Centres) tileOf(centre int) (tile []byte, row int) {
+	return c.Tiles[centre/kernel.NibbleRows*kernel.NibbleTileBytes(c.width):],
 		centre % kernel.NibbleRows
 }
 
@@ -84,9 +85,9 @@ type byteCentres struct {
 	bounds   []kernel.CodeBound
 }
 
-func (c *centres) toBytes() *byteCentres {
-	padded := kernel.RoundUp(c.len(), kernel.CodeRows)
-	b := &byteCentres{n: c.len(), width: c.width}
+func (c *Centres) toBytes() *byteCentres {
+	padded := kernel.RoundUp(c.Len(), kernel.CodeRows)
+	b := &byteCentres{n: c.Len(), width: c.width}
 	b.bytes = make([]byte, padded*c.width)
 	b.bounds = make([]kernel.CodeBound, padded)
 	for i := range b.bounds {
@@ -108,28 +109,28 @@ func (c *centres) toBytes() *byteCentres {
 	return b
 }
 
-// assigner is one goroutine's memory for finding the nearest centres of a panel of rows.
-type assigner struct {
-	mapper
+// Assigner is one goroutine's memory for finding the nearest centres of a panel of rows.
+type Assigner struct {
+	Mapper
 	panel   kernel.CodePanel
 	tile    kernel.CodeTile
 	vectors []float64 // the rows in the space
 	bytes   []byte    // and rounded
-	rows    [kernel.CodeQueries]assignedRow
+	Rows    [kernel.CodeQueries]assignedRow
 }
 
-var assigners memory.Pool[assigner]
+var assigners memory.Pool[Assigner]
 
 // assignedRow is what an assigner knows of a row.
 type assignedRow struct {
-	square float64 // ‖x‖². A row that is too long for the space has +Inf, and a zero vector.
+	Square float64 // ‖x‖². A row that is too long for the space has +Inf, and a zero vector.
 	step   float64 // of its bytes
 	centre int
-	key    float32 // x·c − ½‖c‖²
+	Key    float32 // x·c − ½‖c‖²
 }
 
 // assign finds the nearest centres of the rows that have been put in the first n lanes.
-func (a *assigner) assign(c *byteCentres, n int) {
+func (a *Assigner) assign(c *byteCentres, n int) {
 	for lane := range a.panel.Bar {
 		a.panel.Bar[lane] = math.MaxFloat32
 		if lane < n {
@@ -149,8 +150,8 @@ func (a *assigner) assign(c *byteCentres, n int) {
 				key := float32(a.tile.Sums[r][lane])*bound.Scale*a.panel.Scale[lane] + bound.Bias
 				if key > a.panel.Bar[lane] {
 					a.panel.Bar[lane] = key
-					a.rows[lane].centre = first + r
-					a.rows[lane].key = key
+					a.Rows[lane].centre = first + r
+					a.Rows[lane].Key = key
 				}
 			}
 		}
@@ -158,18 +159,18 @@ func (a *assigner) assign(c *byteCentres, n int) {
 }
 
 // put takes a row into the space and into a lane.
-func (a *assigner) put(s *space, lane int, x *kernel.Rows, size float64) {
+func (a *Assigner) put(s *Space, lane int, x *kernel.Rows, size float64) {
 	const limit = 63 // the least kernel.QueryLimit, so that all processors round alike
 	v, square := a.row(s, x, size)
-	if !(square <= maxLength*maxLength) {
+	if !(square <= MaxLength*MaxLength) {
 		clear(v)
 		square = math.Inf(1)
 	}
-	copy(memory.Sized(&a.vectors, kernel.CodeQueries*s.width)[lane*s.width:], v)
-	rounded := memory.Sized(&a.bytes, kernel.CodeQueries*s.width)[lane*s.width:][:s.width]
+	copy(memory.Sized(&a.vectors, kernel.CodeQueries*s.Width)[lane*s.Width:], v)
+	rounded := memory.Sized(&a.bytes, kernel.CodeQueries*s.Width)[lane*s.Width:][:s.Width]
 	step := roundToBytes(rounded, v, limit)
-	a.rows[lane] = assignedRow{square: square, step: step}
-	memory.Sized(&a.panel.Codes, kernel.CodeQueries*s.width)
+	a.Rows[lane] = assignedRow{Square: square, step: step}
+	memory.Sized(&a.panel.Codes, kernel.CodeQueries*s.Width)
 	a.panel.Set(lane, 0, rounded, kernel.CodeOffset(kernel.Times, rounded))
 	a.panel.Scale[lane] = float32(step)
 }

@@ -1,4 +1,4 @@
-package partition
+package codebook
 
 import (
 	"context"
@@ -12,9 +12,9 @@ import (
 	"github.com/highdim-go/highdim/internal/store"
 )
 
-// kmeans is mini-batch k-means (Sculley, 2010) after some steps. Nothing changes it.
-type kmeans struct {
-	space *space
+// KMeans is mini-batch k-means (Sculley, 2010) after some steps. Nothing changes it.
+type KMeans struct {
+	Space *Space
 	kmeansProgress
 	means   []float64 // centre after centre
 	weights []float64 // the rows behind each mean, with earlier steps counting less
@@ -23,8 +23,8 @@ type kmeans struct {
 
 // kmeansProgress has exported fields so that it can be saved.
 type kmeansProgress struct {
-	Step, Steps uint32
-	Turn        uint64 // of the drawer
+	Taken, Steps uint32
+	Turn         uint64 // of the drawer
 }
 
 // The cases of internal/compare set these constants.
@@ -51,40 +51,42 @@ func cellsFor(rows int) int {
 	return kernel.RoundUp(cells, kernel.NibbleRows)
 }
 
-// startKMeans takes random rows as the centres. It returns nil if hardly any row has codes.
-func startKMeans(view *scan.View, seed, rotation random.Key) *kmeans {
+// StartKMeans takes random rows as the centres. It returns nil if hardly any row has codes.
+func StartKMeans(view *scan.View, seed, rotation random.Key) *KMeans {
 	rows := view.Rows
 	n := cellsFor(rows.Live)
-	d := newDrawer(view, seed, 0)
+	d := NewDrawer(view, seed, 0)
 	places := d.training(n)
 	if len(places) < n {
 		return nil
 	}
 	s := fitSpace(rows, places[:min(n, spaceRows)], rotation)
-	k := &kmeans{space: s, kmeansProgress: kmeansProgress{Turn: d.turn}}
+	k := &KMeans{Space: s, kmeansProgress: kmeansProgress{Turn: d.Turn}}
 	k.Steps = uint32(min(max(rows.Live*3/4/(rowsPerCentre*n), leastSteps), mostSteps))
-	k.means = make([]float64, n*s.width)
+	k.means = make([]float64, n*s.Width)
 	k.weights = make([]float64, n)
 	k.spreads = make([]float64, n)
-	var m mapper
+	var m Mapper
 	for i, p := range places {
 		seg := rows.Segments[p.Segment()]
 		v, square := m.row(s, seg.Rows.From(p.Slot()), seg.Sizes[p.Slot()])
-		if square <= maxLength*maxLength {
+		if square <= MaxLength*MaxLength {
 			copy(k.mean(i), v)
 		}
 	}
 	return k
 }
 
-func (k *kmeans) mean(i int) []float64 { return k.means[i*k.space.width:][:k.space.width] }
+func (k *KMeans) mean(i int) []float64 { return k.means[i*k.Space.Width:][:k.Space.Width] }
 
-func (k *kmeans) done() bool { return k.Step >= k.Steps }
+// Done reports whether all the steps are taken.
+func (k *KMeans) Done() bool { return k.Taken >= k.Steps }
 
-// stepRows returns how many rows a step assigns.
-func (k *kmeans) stepRows() int { return rowsPerCentre * len(k.weights) }
+// StepRows returns how many rows a step assigns.
+func (k *KMeans) StepRows() int { return rowsPerCentre * len(k.weights) }
 
-func (k *kmeans) centres() *centres { return roundCentres(k.space, k.means, k.spreads) }
+// Centres returns the means so far, rounded.
+func (k *KMeans) Centres() *Centres { return roundCentres(k.Space, k.means, k.spreads) }
 
 // batch is the rows of one step, in bytes.
 type batch struct {
@@ -92,25 +94,25 @@ type batch struct {
 	bytes []byte
 }
 
-// step moves each mean toward the rows of a new batch that are nearest to it.
-func (k *kmeans) step(ctx context.Context, view *scan.View, seed random.Key) (*kmeans, error) {
-	d := newDrawer(view, seed, k.Turn)
-	b, err := k.assign(ctx, view.Rows, d.training(k.stepRows()))
+// Step moves each mean toward the rows of a new batch that are nearest to it.
+func (k *KMeans) Step(ctx context.Context, view *scan.View, seed random.Key) (*KMeans, error) {
+	d := NewDrawer(view, seed, k.Turn)
+	b, err := k.assign(ctx, view.Rows, d.training(k.StepRows()))
 	if err != nil {
 		return nil, err
 	}
-	next := &kmeans{space: k.space, kmeansProgress: kmeansProgress{k.Step + 1, k.Steps, d.turn}}
-	moving := next.Step+settlingSteps <= k.Steps
+	next := &KMeans{Space: k.Space, kmeansProgress: kmeansProgress{k.Taken + 1, k.Steps, d.Turn}}
+	moving := next.Taken+settlingSteps <= k.Steps
 	next.means = slices.Clone(k.means)
 	next.weights = slices.Clone(k.weights)
 	next.spreads = slices.Clone(k.spreads)
 	if moving {
 		kernel.Scale(next.weights, keptWeight, next.weights)
 	}
-	members := groupBy(len(k.weights), len(b.rows), func(i int) int { return b.rows[i].centre })
+	members := GroupBy(len(k.weights), len(b.rows), func(i int) int { return b.rows[i].centre })
 	err = parallel.Blocks(ctx, len(k.weights), kernel.NibbleRows, func(_, lo, hi int) error {
 		for centre := lo; centre < hi; centre++ {
-			next.absorb(centre, b, members.of(centre))
+			next.absorb(centre, b, members.Of(centre))
 		}
 		return nil
 	})
@@ -120,29 +122,29 @@ func (k *kmeans) step(ctx context.Context, view *scan.View, seed random.Key) (*k
 	return next, err
 }
 
-func (k *kmeans) assign(
+func (k *KMeans) assign(
 	ctx context.Context, rows *store.Snapshot, places []store.Place,
 ) (*batch, error) {
-	width := k.space.width
+	width := k.Space.Width
 	b := &batch{make([]assignedRow, len(places)), make([]byte, len(places)*width)}
-	keep := func(a *assigner, lane, i int) {
-		b.rows[i] = a.rows[lane]
+	keep := func(a *Assigner, lane, i int) {
+		b.rows[i] = a.Rows[lane]
 		copy(b.bytes[i*width:], a.bytes[lane*width:][:width])
 	}
-	return b, assignRows(ctx, k.space, k.centres().byteForm(), rows, places, keep)
+	return b, AssignRows(ctx, k.Space, k.Centres().ByteForm(), rows, places, keep)
 }
 
 // absorb adds some rows of a batch to a centre's running means.
-func (k *kmeans) absorb(centre int, b *batch, members []int32) {
+func (k *KMeans) absorb(centre int, b *batch, members []int32) {
 	for _, i := range members {
 		row := &b.rows[i]
-		if math.IsInf(row.square, 1) {
+		if math.IsInf(row.Square, 1) {
 			continue
 		}
 		k.weights[centre]++
 		share := 1 / k.weights[centre]
 		b.pull(k.mean(centre), int(i), share)
-		k.spreads[centre] += share * (max(0, row.square-2*float64(row.key)) - k.spreads[centre])
+		k.spreads[centre] += share * (max(0, row.Square-2*float64(row.Key)) - k.spreads[centre])
 	}
 }
 
@@ -156,7 +158,7 @@ func (b *batch) pull(mean []float64, i int, share float64) {
 
 // splitForStarved puts each starved centre beside the centre of a random row, and so mostly in a
 // large cell. In many dimensions a centre at the row itself would win no other.
-func (k *kmeans) splitForStarved(b *batch) {
+func (k *KMeans) splitForStarved(b *batch) {
 	const nudge = 0.1 // of the way from the centre to the row
 	total := 0.0
 	for _, w := range k.weights {
@@ -184,12 +186,12 @@ func (k *kmeans) splitForStarved(b *batch) {
 	}
 }
 
-// groups lists the numbers of some items by group, ascending within each.
-type groups struct{ starts, items []int32 }
+// Groups lists the numbers of some items by group, ascending within each.
+type Groups struct{ starts, Items []int32 }
 
-// groupBy is a counting sort of n items into so many groups.
-func groupBy(count, n int, groupOf func(item int) int) groups {
-	g := groups{make([]int32, count+1), make([]int32, n)}
+// GroupBy is a counting sort of n items into so many groups.
+func GroupBy(count, n int, groupOf func(item int) int) Groups {
+	g := Groups{make([]int32, count+1), make([]int32, n)}
 	for i := range n {
 		g.starts[groupOf(i)]++
 	}
@@ -199,9 +201,10 @@ func groupBy(count, n int, groupOf func(item int) int) groups {
 	for i := n - 1; i >= 0; i-- {
 		start := &g.starts[groupOf(i)]
 		*start--
-		g.items[*start] = int32(i)
+		g.Items[*start] = int32(i)
 	}
 	return g
 }
 
-func (g groups) of(group int) []int32 { return g.items[g.starts[group]:g.starts[group+1]] }
+// Of returns the items of a group.
+func (g Groups) Of(group int) []int32 { return g.Items[g.starts[group]:g.starts[group+1]] }
