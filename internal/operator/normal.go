@@ -28,6 +28,10 @@ type Normal struct {
 	// pairs says that every row is two ones, as in a design of two factors. That is common, and
 	// a loop that knows it takes half the time.
 	pairs bool
+
+	// factors is the number of entries in each row, if it is the same for all and they are ones.
+	// Otherwise it is 0.
+	factors int
 }
 
 // part is a run of rows with its own sums, so that workers share nothing that they write.
@@ -59,7 +63,8 @@ func NewNormal(ctx context.Context, x matrix.Matrix, weights []float64) (*Normal
 		ptr: x.Ptr, ind: memory.Make[int32](x.Ptr[x.Rows]), val: x.Val, weights: weights,
 		parts: make([]part, parts),
 	}
-	pairs := make([]bool, parts)
+	factors := x.Entries() / max(1, x.Rows)
+	alike := make([]bool, parts)
 	err := parallel.For(ctx, parts, func(_, k int) error {
 		p := &n.parts[k]
 		p.lo = x.RowAt(x.Entries() / parts * k)
@@ -74,21 +79,25 @@ func NewNormal(ctx context.Context, x matrix.Matrix, weights []float64) (*Normal
 		for at, j := range x.Ind[first:end] {
 			ind[at] = int32(j)
 		}
-		pairs[k] = arePairs(x.Slice(p.lo, p.hi))
+		alike[k] = areOnes(x.Slice(p.lo, p.hi), factors)
 		return nil
 	})
-	n.pairs = !slices.Contains(pairs, false)
+	if !slices.Contains(alike, false) {
+		n.factors = factors
+	}
+	n.pairs = n.factors == 2
 	return n, err
 }
 
-// arePairs reports whether each row of x is two ones.
-func arePairs(x matrix.Matrix) bool {
+// areOnes reports whether each row of x is so many ones.
+func areOnes(x matrix.Matrix, count int) bool {
 	for i, at := range x.Ptr[:x.Rows] {
-		if x.Ptr[i+1] != at+2 || x.Val[at] != 1 || x.Val[at+1] != 1 {
+		if x.Ptr[i+1] != at+count {
 			return false
 		}
 	}
-	return true
+	values := x.Val[x.Ptr[0]:x.Ptr[x.Rows]]
+	return !slices.ContainsFunc(values, func(v float64) bool { return v != 1 })
 }
 
 // partsFor cuts x by its shape alone, as the cut affects rounding. Each part costs two more
@@ -154,9 +163,12 @@ func (n *Normal) sweep(ctx context.Context, dst, v []float64, visit func(p *part
 // The constant lets a caller centre the columns, as −meansᵀ·v.
 func (n *Normal) Mul(ctx context.Context, dst, v []float64, constant float64) (float64, error) {
 	totals, err := n.sweep(ctx, dst, v, func(p *part) {
-		if n.pairs {
+		switch {
+		case n.pairs:
 			p.totals.Sum = n.mulPairs(p, constant)
-		} else {
+		case n.factors > 2:
+			p.totals.Sum = n.mulOnes(p, constant)
+		default:
 			p.totals.Sum = n.mulValues(p, constant)
 		}
 	})
@@ -176,6 +188,31 @@ func (n *Normal) mulValues(p *part, constant float64) (sum float64) {
 		t *= n.weight(i)
 		for k, j := range ind {
 			columns[j].sum += val[k] * t
+		}
+		sum += t
+	}
+	return sum
+}
+
+// mulOnes is mulValues for three or more factors. It reads neither values nor row pointers, which
+// are most of the matrix's bytes.
+func (n *Normal) mulOnes(p *part, constant float64) (sum float64) {
+	columns := p.columns
+	ind := n.ind[n.ptr[p.lo]:n.ptr[p.hi]]
+	for i := p.lo; i < p.hi; i++ {
+		row := ind[:n.factors]
+		ind = ind[n.factors:]
+		a, b, c := &columns[row[0]], &columns[row[1]], &columns[row[2]]
+		t := constant + a.value + b.value + c.value
+		for _, j := range row[3:] {
+			t += columns[j].value
+		}
+		t *= n.weight(i)
+		a.sum += t
+		b.sum += t
+		c.sum += t
+		for _, j := range row[3:] {
+			columns[j].sum += t
 		}
 		sum += t
 	}

@@ -21,7 +21,18 @@ func TestNormalProductsFollowTheDefinition(t *testing.T) {
 		pairs.Set(i, rng.IntN(20), 1)
 		pairs.Set(i, 20+rng.IntN(10), 1)
 	}
-	for _, x := range []*sparse.CSR{testkit.CSR(pairs), testkit.Documents(rng, rows, cols, 6)} {
+	designs := []*sparse.CSR{testkit.CSR(pairs), testkit.Documents(rng, rows, cols, 6)}
+	for _, factors := range []int{3, 5} {
+		levels := cols / factors
+		ones := mat.NewDense(rows, cols, nil)
+		for i := range rows {
+			for factor := range factors {
+				ones.Set(i, factor*levels+rng.IntN(levels), 1)
+			}
+		}
+		designs = append(designs, testkit.CSR(ones))
+	}
+	for _, x := range designs {
 		for _, weights := range [][]float64{nil, values(rows)} {
 			floats.Mul(weights, weights)
 			m, err := matrix.Of(t.Context(), "x", x)
