@@ -31,50 +31,50 @@ func GroupPairs(ctx context.Context, pairs iter.Seq2[Pair, error]) ([][]int, err
 	}
 	// In this order, whether an ID is a member is settled before its own pairs come up.
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.low, b.low) })
-	representatives := map[int]int{} // of each member
+	var representatives links // of each member
 	for _, e := range edges {
-		_, lowIsMember := representatives[e.low]
-		_, highIsMember := representatives[e.high]
+		_, lowIsMember := representatives.get(e.low)
+		_, highIsMember := representatives.get(e.high)
 		if !lowIsMember && !highIsMember {
-			representatives[e.high] = e.low
+			representatives.add(e.high, e.low)
 		}
 	}
-	return listGroups(ctx, representatives)
+	return listGroups(ctx, &representatives)
 }
 
 // ConnectPairs is [GroupPairs] for the groups of [Index.Duplicates]: the IDs that the pairs
 // connect, directly or through others. Its memory follows the IDs, not the pairs.
 func ConnectPairs(ctx context.Context, pairs iter.Seq2[Pair, error]) ([][]int, error) {
 	// This is a union-find forest. A root is the lowest ID of its tree, and has no entry.
-	parents := map[int]int{}
+	var parents links
 	root := func(id int) int {
 		for {
-			parent, ok := parents[id]
+			parent, ok := parents.get(id)
 			if !ok {
 				return id
 			}
-			grandparent, ok := parents[parent]
+			grandparent, ok := parents.get(parent)
 			if !ok {
 				return parent
 			}
-			parents[id] = grandparent // halves the path for later walks
+			parents.set(id, grandparent) // halves the path for later walks
 			id = grandparent
 		}
 	}
 	err := readPairs(ctx, pairs, func(low, high int) (bytes int) {
 		a, b := root(low), root(high)
 		if a != b {
-			parents[max(a, b)] = min(a, b)
+			parents.add(max(a, b), min(a, b))
 		}
-		return 40 * len(parents)
+		return parents.bytes()
 	})
 	if err != nil {
 		return nil, err
 	}
-	for id := range parents {
-		parents[id] = root(id)
+	for id := range parents.all() {
+		parents.set(id, root(id))
 	}
-	return listGroups(ctx, parents)
+	return listGroups(ctx, &parents)
 }
 
 // readPairs gives each pair of two different IDs to take, which returns the memory it holds.
@@ -109,13 +109,14 @@ func readPairs(
 }
 
 // listGroups turns the first ID of each later member into ordered groups.
-func listGroups(ctx context.Context, firsts map[int]int) ([][]int, error) {
+func listGroups(ctx context.Context, firsts *links) ([][]int, error) {
 	byFirst := map[int][]int{}
-	for member, first := range firsts {
-		if byFirst[first] == nil {
-			byFirst[first] = []int{first}
+	for member, first := range firsts.all() {
+		group := byFirst[first]
+		if group == nil {
+			group = []int{first}
 		}
-		byFirst[first] = append(byFirst[first], member)
+		byFirst[first] = append(group, member)
 	}
 	var groups [][]int
 	for _, first := range slices.Sorted(maps.Keys(byFirst)) {

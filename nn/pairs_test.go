@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -49,6 +50,38 @@ func TestShuffledPairsGiveTheGroupsOfTheIndex(t *testing.T) {
 		want, err = ix.Groups(t.Context(), threshold)
 		require.NoError(t, err)
 		got, err = nn.GroupPairs(t.Context(), pairStream(pairs...))
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestGroupsOfPairsDependOnlyOnTheOrderOfTheIDs(t *testing.T) {
+	const ids = 3000
+	rng := testkit.Rand(1)
+	// The new IDs are close together at first, then far apart, and end at the largest.
+	spread := func(id int) int {
+		if id < ids/2 {
+			return 3 * id
+		}
+		return math.MaxInt - (ids-1-id)*100_000
+	}
+	var pairs, spreadPairs []nn.Pair
+	for range ids / 2 {
+		a, b := rng.IntN(ids), rng.IntN(ids)
+		pairs = append(pairs, nn.Pair{A: a, B: b})
+		spreadPairs = append(spreadPairs, nn.Pair{A: spread(a), B: spread(b)})
+	}
+	for _, group := range []func(context.Context, iter.Seq2[nn.Pair, error]) ([][]int, error){
+		nn.GroupPairs, nn.ConnectPairs,
+	} {
+		want, err := group(t.Context(), pairStream(pairs...))
+		require.NoError(t, err)
+		for _, members := range want {
+			for i, id := range members {
+				members[i] = spread(id)
+			}
+		}
+		got, err := group(t.Context(), pairStream(spreadPairs...))
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
