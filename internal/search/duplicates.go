@@ -17,7 +17,8 @@ func (b *Batch) Duplicates(ctx context.Context) ([][]int, error) {
 	return l.group(ctx, l.connect, paired)
 }
 
-// nn's BenchmarkGroups shows the crowds that these are for.
+// A group is big from one row in bigShare, or from bigRoots times the square root of the rows, but
+// never below bigGroup. nn's BenchmarkGroups sets these.
 const bigShare, bigGroup, bigRoots = 16, 256, 16
 
 // isBig reports whether taking a group out costs less than its pairs would. The one grows with the
@@ -35,6 +36,7 @@ func (l *linker) connect(ctx context.Context, rows []int) error {
 	if err := l.searchAmong(ctx, rows); err != nil {
 		return err
 	}
+	// Taking a group out scores some pairs the other way round, which a user's metric may mind.
 	symmetric := l.batch.index.Rows.Kind != metric.Custom
 	for len(rows) > 0 {
 		big := -1 // the root of a big group
@@ -48,6 +50,7 @@ func (l *linker) connect(ctx context.Context, rows []int) error {
 		if err != nil || big < 0 {
 			return err
 		}
+		// Rows that have had their turn are done with: they have met all the later ones.
 		var members, others []int
 		for _, row := range rows {
 			if l.forest.root(row) == big {

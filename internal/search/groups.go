@@ -91,6 +91,7 @@ func (g *grouper) claimWave(ctx context.Context, w *waves, rows []int, limit int
 			break
 		}
 	}
+	// In a crowd, the first row of a wave claims the others, and their searches were for nothing.
 	if wasted > 0 {
 		affordable := float64(len(answers)) * wastedHits * float64(settled) / float64(wasted)
 		w.resize(int(min(float64(w.size), affordable)))

@@ -74,6 +74,7 @@ const (
 
 var errWaveTooLong = errors.New("the wave has met too many hits")
 
+// newWaves starts with a short wave, as every row may turn out to be paired with every other.
 func newWaves(ctx context.Context) *waves {
 	workers := parallel.Workers(ctx)
 	return &waves{workers: workers, size: firstWave * workers}
@@ -95,6 +96,7 @@ func (w *waves) next(ctx context.Context, b *Batch, lo int) ([]Answer, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Aim the next wave at waveHits, supposing that its queries find as many as these.
 	hits := 1
 	for _, a := range w.answers {
 		hits += len(a.Hits)

@@ -23,6 +23,7 @@ type linker struct {
 	rowAt [][]int
 }
 
+// newLinker takes over a batch, whose queries and target it goes on to change.
 func newLinker(b *Batch) *linker {
 	l := &linker{batch: b, places: b.stored, forest: newForest(len(b.stored))}
 	l.ids = make([]int, len(l.places))
@@ -110,6 +111,7 @@ func (l *linker) reindex(ctx context.Context, rows []int) error {
 	return nil
 }
 
+// placesInTarget finds rows by their IDs, which an extract keeps.
 func (l *linker) placesInTarget(rows []int) []store.Place {
 	places := make([]store.Place, len(rows))
 	for i, row := range rows {

@@ -75,6 +75,7 @@ func (b *Batch) chooseSymmetry(ctx context.Context, meter *parallel.Meter) (step
 	if b.shortlister != nil {
 		return 0, nil
 	}
+	// A sum serves both its rows only if each may find the other.
 	wholeGraph := b.index == b.target && b.req.Filter == nil && b.subset == nil
 	suits := b.target.Rows.Kind == metric.Cosine && b.req.K <= postings.MaxShortlistK
 	if !wholeGraph || !suits || !b.exactAndSparse() || b.Len() < minGraphRows {
@@ -103,6 +104,7 @@ func (b *Batch) chooseSymmetry(ctx context.Context, meter *parallel.Meter) (step
 		return 0, err
 	}
 	const floorShare = 0.9 // hardly a row needs cosines well below the sample's least threshold
+	// The sums are most of the work, and scoring the lists is the rest.
 	steps = b.Len() / 5 * 4
 	lists, ok, err := postings.ShortlistGraph(ctx, postings.Graph{
 		View: &b.target.View, K: b.req.K, Floor: floorShare * thresholds[0], Surplus: surplus,

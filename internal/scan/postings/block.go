@@ -66,6 +66,7 @@ const (
 	lengthRange = 1 << 30
 )
 
+// positionOf returns the position of a posting's row.
 func positionOf(posting uint32) int { return int(uint16(posting)) }
 
 // panelPlace returns a column's place in the panel, given its postings, if it is there.
@@ -205,6 +206,8 @@ func (b *block) fill(kind metric.Kind, seg *store.Segment) {
 // column's first posting goes or, complemented, its place in the panel.
 func (b *block) allocate(counts []int32, entries int) []int32 {
 	common := distinct.Common(counts, max(2, (len(b.slots)+panelShare-1)/panelShare))
+	// The bytes left if every column were a list. A column that moves to the panel frees its postings
+	// and takes a value at every position.
 	spare := (budgetBytes-postingBytes)*entries - b.columns.Bytes() - 4*(len(counts)+1)
 	for _, c := range common[:min(len(common), maxPanelWidth)] {
 		spare += postingBytes*int(counts[c]) - panelBytes*len(b.slots)

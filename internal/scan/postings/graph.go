@@ -52,6 +52,7 @@ func ShortlistGraph(ctx context.Context, g Graph) (lists *Shortlists, ok bool, e
 	}
 	visited := 0 // rows in blocks whose tiles a search would not scan
 	for _, b := range blocks {
+		// Such a row has no sums, and so no list could rule it out.
 		if len(b.outliers.Unbounded) > 0 {
 			return nil, false, nil
 		}
@@ -59,6 +60,7 @@ func ShortlistGraph(ctx context.Context, g Graph) (lists *Shortlists, ok bool, e
 			visited += b.rows
 		}
 	}
+	// Searches that visit a few postings beat a pass over half of all pairs.
 	if visited > g.Rows.Live/2 {
 		return nil, false, nil
 	}
@@ -153,6 +155,8 @@ const maxDeferred = 32
 // pairTiles are scanned in one call of the kernel, and so with one value of a row's threshold.
 const pairTiles = 8
 
+// run sums a task's pairs. As in a search, rows with many columns in the panel wait for each other,
+// to share each tile while it is in the cache.
 func (p *pairer) run(ctx context.Context, task pairTask) error {
 	newTarget := task.target != p.target
 	p.pairTask = task
@@ -198,6 +202,7 @@ func (p *pairer) pairedAt(b placedBlock, position int) (number int, ok bool) {
 	return number, slot >= 0 && p.paired[number]
 }
 
+// readThresholds copies those of the target. No sum reaches that of a position without a row.
 func (p *pairer) readThresholds() {
 	for position := range p.target.slots {
 		p.thresholds[position] = math.MaxInt16
@@ -273,6 +278,7 @@ func (p *pairer) scanTiles(row *pairRow, from, to int) {
 			}
 		}
 	}
+	// Later rows of this block will meet the row as a target.
 	if p.source == p.target {
 		p.thresholds[row.position] = row.threshold
 	}
@@ -301,6 +307,7 @@ func (p *pairer) notePair(row *pairRow, position int) {
 	}
 }
 
+// noteDeferred gives the waiting sums to the target's rows, and learns their thresholds.
 func (p *pairer) noteDeferred() {
 	for _, d := range p.deferred {
 		p.thresholds[d.position] = p.note(int(d.number), int(d.other), d.sum)

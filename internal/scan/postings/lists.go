@@ -34,6 +34,7 @@ func (b *block) listsMostlySuffice() bool {
 // visitLists searches the block through the query's lists alone.
 func (s *scanner) visitLists(q *query) {
 	b := s.block
+	// Clearing all the sums would cost more than the search.
 	for _, l := range q.lists {
 		for _, posting := range b.postingsOf(l) {
 			q.sums[positionOf(posting)] = 0
@@ -108,6 +109,7 @@ func (s *scanner) warmStart(q *query) {
 		least = min(least, low)
 		wanted++
 	}
+	// The threshold is the K-th best low bound of rows that the query may find.
 	switch wanted {
 	case q.K:
 		q.Threshold = max(q.Threshold, least)
@@ -119,6 +121,8 @@ func (s *scanner) warmStart(q *query) {
 // rareRows returns some distinct rows of the query's shortest lists, each as
 // sum·maxRows + position.
 func (s *scanner) rareRows(q *query) []float64 {
+	// Double the length until the lists within it have enough postings. warmStart has checked that all
+	// of them together do.
 	longest := 4
 	for covered := 0; covered <= warmPostings*q.K; {
 		longest *= 2

@@ -34,6 +34,7 @@ type list struct {
 
 func (l list) len() int { return int(l.to - l.from) }
 
+// postingsOf returns the postings of a list, in ascending order of position.
 func (b *block) postingsOf(l list) []uint32 { return b.postings[l.from:l.to] }
 
 // setColumns looks up and rounds the values of a vector that is not out of range. For products,
@@ -99,6 +100,7 @@ func (s *summer) sumLists(tiles int) {
 	s.addLists()
 }
 
+// addLists adds to the sums as they are.
 func (s *summer) addLists() {
 	for _, l := range s.lists {
 		kernel.AddPostings(s.op, s.sums, s.block.postingsOf(l), l.weight)

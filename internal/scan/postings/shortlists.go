@@ -96,6 +96,7 @@ func slackOf(seg *store.Segment, slot int) float64 {
 	return productSlack(seg.Rows.Ptr[slot+1] - seg.Rows.Ptr[slot])
 }
 
+// number returns the index of a row in heads.
 func (s *Shortlists) number(segment, slot int) int { return s.firsts[segment] + slot }
 
 // place is the inverse of number.
@@ -110,6 +111,7 @@ func (s *Shortlists) prefetch(number int) {
 	kernel.Prefetch(s.entries[number*s.room:][:s.k+2])
 }
 
+// threshold returns the least sum that a list takes. It only rises, so a stale one is safe.
 func (s *Shortlists) threshold(number int) int16 {
 	head := &s.heads[number]
 	head.mu.Lock()
@@ -192,6 +194,7 @@ func (s *Shortlists) eachNearest(q *topk.Collector, visit func(seg *store.Segmen
 // answer scores a query's list, and reports whether that rules out all the other rows.
 func (s *Shortlists) answer(q *topk.Collector) bool {
 	list, head := s.list(q.Self)
+	// A copy's neighbours are its original, and those of the original.
 	if original, ok := s.surplus[q.Self]; ok {
 		list, head = s.list(original)
 		q.Score(original.Segment(), original.Slot())
@@ -207,5 +210,7 @@ func (s *Shortlists) answer(q *topk.Collector) bool {
 		q.OfferWanted(segment, slot, (sum-pairSlack)*perScale, (sum+pairSlack)*perScale)
 	}
 	q.Settle()
+	// A row outside the list has a sum below its threshold. The test is strict, as a tie could win by
+	// its ID.
 	return (float64(head.threshold)+slack)*perScale < q.Threshold
 }

@@ -40,6 +40,8 @@ func (q *query) skipColumns() {
 	if q.Size == 0 {
 		return
 	}
+	// The least sum with which any row of the block reaches the threshold. If it is not positive,
+	// nothing is skipped.
 	need := q.need().Least(q.block.shortest, q.block.longest) * q.scale
 	high := need > highNeed*q.mostFrom(1)
 	limit := panelLimit

@@ -59,6 +59,7 @@ func planeBitsFor(columns int) int {
 
 // countColumns chooses the buckets and finds their frequencies. It also notes the unbounded rows.
 func (b *builder) countColumns(ctx context.Context, entries int) error {
+	// The tables of buckets must not outgrow the rows, however wide the matrix is.
 	buckets := 1 << bits.Len(uint(min(b.rows.Cols, entries/2)))
 	b.hashed = buckets < b.rows.Cols
 	b.frequency = make([]uint8, buckets)
@@ -80,10 +81,12 @@ func (b *builder) countColumns(ctx context.Context, entries int) error {
 		b.frequency[bucket] = frequencyOf(counts[bucket])
 	}
 	clear(counts)
+	// sortLists counts in the same memory.
 	b.starts = counts
 	return nil
 }
 
+// bitmap returns a row's signature.
 func (b *builder) bitmap(row int) []uint64 {
 	words := b.planes() / 64
 	return b.bitmaps[row*words:][:words]
@@ -102,6 +105,7 @@ func (b *builder) readRows(ctx context.Context) error {
 		listings := scratch[worker][:0]
 		for row := lo; row < hi; row++ {
 			b.rows.Load(&x, b.places[row], nil)
+			// A zero row reaches no threshold, and countColumns has noted those that are out of range.
 			if !metric.Ordinary(x.Size) {
 				continue
 			}
@@ -176,6 +180,8 @@ func (b *builder) fillTiles(ctx context.Context, keys []uint64) error {
 			b.numbers[entry] = row
 			b.handicaps[entry] = uint8(keys[entry] >> 32)
 
+			// A tile holds the signatures transposed: a plane has one bit of each, so a query reads one
+			// plane for a column, whatever the number of entries. No two tasks share a tile.
 			firstPlane := b.signatures[entry/size*b.tileBytes()+entry%kernel.PlaneBytes:]
 			bit := byte(1) << (entry % size / kernel.PlaneBytes)
 			for i, word := range b.bitmap(int(row)) {

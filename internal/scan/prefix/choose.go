@@ -50,11 +50,13 @@ func (ix *Index) budget(q *topk.Collector, first int) float64 {
 	return scanStartTime + ix.scanTime*wanted*(1+float64(len(q.Ind))/ix.meanColumns)/2
 }
 
+// filterTime returns the time to plan a query and make so many visits.
 func filterTime(q *topk.Collector, visits float64) float64 {
 	visitTime := visitStartTime + termTime*min(len(q.Ind), maxTerms)
 	return planTime*float64(len(q.Ind)) + visits*float64(visitTime)
 }
 
+// scoreTime returns the time to score the rows in s.found.
 func (s *searcher) scoreTime(q *topk.Collector) float64 {
 	return float64(len(s.found)) * float64(scoreStartTime+scoreEntryTime*len(q.Ind))
 }
@@ -81,6 +83,7 @@ const memoryShare = 4
 // tells by searching an index of some of the rows for the sample.
 func Choose(ctx context.Context, job Job) (ix *Index, ok bool, err error) {
 	entries := entriesOf(job.Rows, job.Places)
+	// Lists are addressed by int32, with room for their padding.
 	if len(job.Places) < minRows || entries > math.MaxInt32/2 {
 		return nil, false, nil
 	}
@@ -107,6 +110,7 @@ func Choose(ctx context.Context, job Job) (ix *Index, ok bool, err error) {
 	return ix, true, nil
 }
 
+// entriesOf counts the stored values of some rows.
 func entriesOf(rows *store.Snapshot, places []store.Place) int64 {
 	var entries int64
 	for _, p := range places {
@@ -146,6 +150,8 @@ func (ix *Index) meanSaving(queries []*topk.Collector) float64 {
 		rowsTime := summaryTime * float64(len(s.found))
 		s.dropBySummary(&q.Point)
 		rowsTime += s.scoreTime(q)
+		// A query can turn to the structures before its visits, which loses nothing, or after them, which
+		// loses their time. Shortlist does both.
 		if spent := filterTime(q, visits); spent < budget {
 			saved += budget - spent - min(budget, trialShare*rowsTime)
 		}

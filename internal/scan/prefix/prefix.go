@@ -74,6 +74,8 @@ type rule struct {
 // that stops at the largest byte must exceed it.
 const allowance = 254
 
+// newRule leaves the buckets and the signatures to the build, which knows the rows. Lowering the
+// threshold by metric.Slop keeps a pair whose score rounds to it exactly.
 func newRule(kind metric.Kind, threshold float64) rule {
 	r := rule{kind: kind, threshold: min(threshold, 1) * (1 - metric.Slop)}
 	r.keptShare = kind.NeededShare(r.threshold, 1)
@@ -96,7 +98,8 @@ func (r *rule) plane(column int) int {
 	return int(uint64(column) * 0x9e3779b97f4a7c15 >> (uint(64-r.planeBits) % 64))
 }
 
-// frequencyOf returns about eight times the binary logarithm of a count.
+// frequencyOf returns a count as a floating-point number of one byte: itself below 16, and 8 more
+// for each doubling after that. Any order of the columns is right, so a rough one will do.
 func frequencyOf(count int32) uint8 {
 	const fractionBits = 3
 	exponent := bits.Len32(uint32(count) >> (fractionBits + 1))
@@ -143,6 +146,8 @@ func (o *ordering) set(r *rule, x *metric.Point) {
 		radix.SortKeys(keys, &o.spare)
 	}
 
+	// Only the prefix needs an order, and it is mostly a few columns. So a short vector has them
+	// selected one at a time, until the loss passes the allowance.
 	o.lost = o.lost[:0]
 	perSize := 1 / x.Size
 	for rank, lost := 0, 0.0; rank < len(keys) && lost <= 1-r.keptShare; rank++ {

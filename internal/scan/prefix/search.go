@@ -64,6 +64,8 @@ func (ix *Index) Shortlist(
 			left = append(left, q)
 			continue
 		}
+		// Each stage knows the size of the next, so a query turns back before the one that would cost
+		// more than a scan. Its collector has been offered nothing by then.
 		first := ix.firstAfter(q.After)
 		budget := ix.budget(q, first)
 		s.plan(q)
@@ -89,6 +91,7 @@ func (ix *Index) Shortlist(
 	return left, nil
 }
 
+// searcher takes one from the pool. The caller releases it.
 func (ix *Index) searcher() *searcher {
 	s := searchers.Get()
 	s.Index = ix
@@ -134,6 +137,7 @@ func (s *searcher) plan(q *topk.Collector) {
 		from, end := s.starts[bucket], s.starts[bucket+1]
 		for from < end {
 			const size = kernel.SignatureTile
+			// Handicaps ascend within a list, so no later entry can pass either.
 			if from%size == 0 && s.firstHandicaps[from/size] > limit {
 				break
 			}
@@ -154,6 +158,8 @@ func (s *searcher) filter(first int) {
 		tile := int(v.from) / size
 		ahead := int(s.visits[min(i+1, len(s.visits)-1)].from) / size
 		kernel.Prefetch(s.handicaps[ahead*size:][:size])
+		// The visit tests the rows whose first shared column is this one. The earlier columns are in its
+		// limit already, and a row that shares one of them is met in that list.
 		terms := s.terms[v.rank+1:]
 		kernel.WeighAbsent(
 			&hits, s.signatures[tile*s.tileBytes():][:s.tileBytes()], s.signatures[ahead*s.tileBytes():],
@@ -194,6 +200,7 @@ func (s *searcher) isIdle(v visit, first int) bool {
 
 // takeHits appends those of a tile's hits that belong to a visit to s.entries.
 func (s *searcher) takeHits(hits *kernel.SignatureHits, v visit) {
+	// The kernel tests a whole tile, of 8 words, and that may hold other lists too.
 	from, last := uint32(v.from), uint32(v.to-1)
 	hits[from/64%8] &= math.MaxUint64 << (from % 64)
 	hits[last/64%8] &= math.MaxUint64 >> (63 - last%64)
@@ -217,6 +224,7 @@ func (s *searcher) enqueue(q *topk.Collector, rows []int32) {
 // scoreWaiting scores the candidates that their queries want.
 func (s *searcher) scoreWaiting() {
 	const fetchedAhead = 4 // rows
+	// These loads depend on nothing, so their cache misses overlap.
 	for _, c := range s.waiting {
 		seg := s.rows.Segments[c.place.Segment()]
 		s.fetched += seg.IDs[c.place.Slot()] + seg.Rows.Ptr[c.place.Slot()]

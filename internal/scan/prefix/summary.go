@@ -22,6 +22,8 @@ const summaryColumns = 31
 // maxPlaneBits lets a plane's number fit a byte.
 const maxPlaneBits = 8
 
+// set takes the rarest columns, as a query is the least likely to have those. Past the prefix of a
+// short row they come in no order, which costs only speed.
 func (s *summary) set(r *rule, x *metric.Point, order *ordering) {
 	s.len = uint8(min(len(x.Ind), summaryColumns))
 	s.whole = len(x.Ind) <= summaryColumns
@@ -47,6 +49,8 @@ func (s *summary) mayPair(r *rule, query *planeShares) bool {
 	if lost > allowance {
 		return false
 	}
+	// Only a whole row shows all that the query can keep. Columns that share a plane make queryKept
+	// too large and lost too small, so neither test drops a pair.
 	return !s.whole || queryKept >= r.kind.NeededShare(r.threshold, 1-float64(lost)/r.perShare)
 }
 
