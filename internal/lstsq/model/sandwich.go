@@ -99,7 +99,7 @@ func (p *secondPass) finish(
 	}
 	scale := math.Sqrt(factor) * p.residualUnit()
 	return &Uncertainty{
-		Model: p.Model, Freedom: freedom, scale: scale, middle: middle, trace: trace,
+		Model: p.Model, Freedom: freedom, scale: scale, middle: middle, extended: middle, trace: trace,
 	}, nil
 }
 
@@ -218,7 +218,16 @@ func (s *Sandwich) Finish() (*Uncertainty, error) {
 	if err != nil {
 		return nil, err
 	}
-	u.blind = s.blind
+	if len(s.blind) > 0 {
+		u.extended = linalg.New(u.Rank, u.Rank+len(s.blind))
+		for j := range u.Rank {
+			row := u.extended.Row(j)
+			copy(row, u.middle.Row(j))
+			for k, image := range s.blind {
+				row[u.Rank+k] = image[j]
+			}
+		}
+	}
 	return u, nil
 }
 

@@ -27,9 +27,9 @@ type Uncertainty struct {
 	middle linalg.Dense
 	trace  float64 // of middle
 
-	// blind has the images of the rows whose noise the estimate cannot see; see Sandwich. A
-	// combination that depends on one has no standard error.
-	blind [][]float64
+	// extended is middle with one more column for each blind row: the image of a row whose noise
+	// the estimate cannot see; see Sandwich. A combination that depends on one has no standard error.
+	extended linalg.Dense
 }
 
 // Classical returns the estimate for noise that has one variance.
@@ -38,21 +38,20 @@ func (m *Model) Classical() *Uncertainty {
 	return &Uncertainty{Model: m, Freedom: freedom, scale: sigma}
 }
 
-// timesMiddle returns images·middle.
+// timesMiddle returns images·middle, followed in each row by its products with the blind rows.
 func (u *Uncertainty) timesMiddle(ctx context.Context, images linalg.Dense) (linalg.Dense, error) {
 	if u.middle.Data == nil {
 		return images, ctx.Err()
 	}
-	product := linalg.New(images.Rows, images.Cols)
-	return product, linalg.Mul(ctx, product, images, u.middle)
+	product := linalg.New(images.Rows, u.extended.Cols)
+	return product, linalg.Mul(ctx, product, images, u.extended)
 }
 
-// seesAll reports whether a combination, by its image of length 1, depends on no blind row.
-func (u *Uncertainty) seesAll(unit []float64) bool {
+// seesAll reports whether a combination depends on no blind row, given what timesMiddle makes of
+// its image of length 1.
+func (u *Uncertainty) seesAll(product []float64) bool {
 	rounding := max(1e-7, math.Sqrt(u.LeverageError))
-	return !slices.ContainsFunc(u.blind, func(row []float64) bool {
-		return math.Abs(linalg.Dot(row, unit)) > rounding
-	})
+	return len(product) == u.Rank || kernel.MaxAbs(product[u.Rank:]) <= rounding
 }
 
 // leastError returns the smallest standard error, for an image of length 1, that a sandwich
@@ -68,11 +67,10 @@ func (u *Uncertainty) leastError() float64 {
 // would call anything significant.
 func (u *Uncertainty) sandwichErrors(units, products linalg.Dense) []float64 {
 	least := u.leastError()
-	stdErrs := rowDots(products, units)
+	stdErrs := rowDots(units, products)
 	for i, variance := range stdErrs {
 		stdErrs[i] = u.scale * math.Sqrt(variance)
-		unit := units.Row(i)
-		if !u.resolves(unit, variance) || stdErrs[i] <= least || !u.seesAll(unit) {
+		if !u.resolves(units.Row(i), variance) || stdErrs[i] <= least || !u.seesAll(products.Row(i)) {
 			stdErrs[i] = math.NaN()
 		}
 	}
@@ -95,7 +93,7 @@ func (u *Uncertainty) resolves(unit []float64, variance float64) bool {
 	return variance > resolved*uncancelled*uncancelled
 }
 
-// rowDots returns the dot product of each row of a with the same row of b.
+// rowDots returns the dot product of each row of a with the start of the same row of b.
 func rowDots(a, b linalg.Dense) []float64 {
 	dots := make([]float64, a.Rows)
 	left := kernel.Rows{Val: a.Data, Stride: a.Stride}
@@ -160,8 +158,8 @@ func (u *Uncertainty) stdErrs(
 // mayHaveCancelled reports whether some variance is too small for products that were not made
 // from the images themselves, and so have rounding errors of their own.
 func (u *Uncertainty) mayHaveCancelled(units, products linalg.Dense) bool {
-	for i, variance := range rowDots(products, units) {
-		if !(variance > 1e-6*u.trace) && u.seesAll(units.Row(i)) {
+	for i, variance := range rowDots(units, products) {
+		if !(variance > 1e-6*u.trace) && u.seesAll(products.Row(i)) {
 			return true
 		}
 	}
@@ -181,7 +179,9 @@ func (m *Model) termImages() linalg.Dense {
 func (m *Model) imageOf(l []float64) []float64 {
 	image := make([]float64, m.rowMap.W.Cols)
 	for j, weight := range l {
-		linalg.Axpy(weight, m.rowMap.W.Row(j), image)
+		if weight != 0 { // a row of dummies has few others
+			linalg.Axpy(weight, m.rowMap.W.Row(j), image)
+		}
 	}
 	return image
 }
@@ -244,7 +244,7 @@ func (u *Uncertainty) Covariance(ctx context.Context) (linalg.Dense, error) {
 		}
 	}
 	covariance := linalg.New(n, n)
-	if err := linalg.MulT(ctx, covariance, product, images); err != nil {
+	if err := linalg.MulT(ctx, covariance, product.Slice(0, n, 0, u.Rank), images); err != nil {
 		return linalg.Dense{}, err
 	}
 	for i := range n {

@@ -77,16 +77,17 @@ func orthonormalize(ctx context.Context, images linalg.Dense, misses []float64) 
 func (u *Uncertainty) wald(
 	ctx context.Context, images linalg.Dense, misses []float64,
 ) (float64, error) {
-	for i := range images.Rows {
-		if !u.seesAll(images.Row(i)) {
-			return math.NaN(), nil
-		}
-	}
 	if u.middle.Data != nil {
 		product, err := u.timesMiddle(ctx, images)
 		if err != nil {
 			return 0, err
 		}
+		for i := range product.Rows {
+			if !u.seesAll(product.Row(i)) {
+				return math.NaN(), nil
+			}
+		}
+		product = product.Slice(0, product.Rows, 0, u.Rank)
 		root := linalg.New(images.Rows, images.Rows)
 		if err := linalg.MulT(ctx, root, product, images); err != nil {
 			return 0, err
