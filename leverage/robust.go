@@ -41,6 +41,10 @@ func (m *Model) Robust(
 	ctx context.Context, x mat.Matrix, y []float64, kind HC, opts ...sketch.Option,
 ) (*Inference, error) {
 	pass := m.RobustPass(kind)
+	if err := pass.checkMade(); err != nil {
+		return nil, err
+	}
+	pass.core.OneBlock = true
 	if err := pass.Add(ctx, x, y, opts...); err != nil {
 		return nil, err
 	}
@@ -66,8 +70,8 @@ func (m *Model) Clustered(
 	return pass.Inference(ctx)
 }
 
-// RobustPass is [Model.Robust] for rows that come in blocks, as after [FitAccumulated]. Other
-// blocks change its result only by rounding. It is not safe for concurrent use.
+// RobustPass is [Model.Robust] for rows that come in blocks, as after [FitAccumulated]. It is not
+// safe for concurrent use.
 type RobustPass struct {
 	kind HC
 	core *model.Sandwich // nil if the model or the kind is not valid
@@ -111,7 +115,7 @@ func (p *RobustPass) Inference(ctx context.Context) (*Inference, error) {
 	if err := p.checkMade(); err != nil {
 		return nil, err
 	}
-	uncertainty, err := p.core.Finish()
+	uncertainty, err := p.core.Finish(ctx)
 	if err != nil {
 		return nil, err
 	}

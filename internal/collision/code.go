@@ -19,7 +19,8 @@ const (
 
 	// BitsPerKey and BytesPerKey are how many symbols make one key. No two keys share a symbol,
 	// so the tables miss a row independently.
-	BitsPerKey, BytesPerKey = 24, 5
+	BitsPerKey  = 24
+	BytesPerKey = 5
 )
 
 // bytePrefix[n] is the length of the prefix of a key that comes from its first n bytes. Later

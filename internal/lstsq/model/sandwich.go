@@ -15,7 +15,6 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq/design"
-	"github.com/highdim-go/highdim/internal/lstsq/direct"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
@@ -103,63 +102,17 @@ func (p *secondPass) finish(
 	}, nil
 }
 
-// scoreGram returns the upper triangle of Σ sᵀ·s, where s is the image of a row of the design
-// times its entry of factors. nil factors are ones.
-func (m *Model) scoreGram(
-	ctx context.Context, d *design.Design, factors []float64,
-) (linalg.Dense, error) {
-	if d.X.Rows == 0 || m.Rank == 0 {
-		return linalg.New(m.Rank, m.Rank), ctx.Err()
-	}
-	scaled := *d
-	if factors != nil { // the design multiplies its rows by any Roots, of either sign
-		scaled.Roots = make([]float64, len(factors))
-		for i, factor := range factors {
-			scaled.Roots[i] = factor * d.Root(i)
-		}
-	}
-	// Images are dense. So many sparse rows first give way to a few that have the same sum.
-	condensed, err := direct.Condense(ctx, &scaled, m.dependentTerms())
-	if err == nil {
-		scaled = *design.Unlabelled(condensed.Matrix())
-	} else if !problem.Declined(err) {
-		return linalg.Dense{}, err
-	}
-	// Leaves of a fixed size make the sum's rounding the same for any number of workers.
-	add := func(ctx context.Context, leaf *design.Design, sum linalg.Dense, w *design.Scratch) error {
-		var scores linalg.Block
-		for lo := 0; lo < leaf.X.Rows; lo += runRows {
-			hi := min(leaf.X.Rows, lo+runRows)
-			scores.Reset(hi-lo, m.Rank)
-			scores.Set(0, 0, m.rowMap.Images(leaf.Predictors(lo, hi, w), w))
-			if err := scores.Gram(ctx, linalg.Add, sum); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	return scaled.SumLeaves(ctx, design.LeafRows(m.Rank), m.Rank, m.Rank, add)
-}
-
-// dependentTerms returns those outside the fit's basis, which add nothing to an image.
-func (m *Model) dependentTerms() []int {
-	var terms []int
-	for j := range m.rowMap.W.Rows {
-		if kernel.MaxAbs(m.rowMap.W.Row(j)) == 0 {
-			terms = append(terms, j)
-		}
-	}
-	return terms
-}
-
 // Sandwich sums the scores of single rows, block by block.
 type Sandwich struct {
+	// OneBlock says that Add gets all the rows at once, which is quicker if they are sparse.
+	OneBlock bool
+
 	pass     secondPass
 	power    float64 // a residual is divided by this power of 1 − leverage
 	rescaled bool    // C is multiplied by rows/freedom
 
-	sum   linalg.Dense // Σ sᵀ·s so far; empty before the first block
-	blind [][]float64  // the images of the rows of leverage 1
+	sum   scoreSum
+	blind [][]float64 // the images of the rows of leverage 1
 }
 
 // NewSandwich starts a pass. HC0 has the power 0, HC1 is that rescaled, and HC2 and HC3 have the
@@ -194,13 +147,23 @@ func (s *Sandwich) Add(
 			blind = append(blind, s.pass.imageOf(b.design.Dense(i, i+1, &w).Row(0)))
 		}
 	}
-	gram, err := s.pass.scoreGram(ctx, b.design, factors)
+	scaled := *b.design // which multiplies its rows by any Roots, of either sign
+	scaled.Roots = factors
+	for i := range factors {
+		factors[i] *= b.design.Root(i)
+	}
+	scores := &scaled
+	if s.OneBlock {
+		if scores, err = s.pass.condensed(ctx, scores); err != nil {
+			return err
+		}
+	}
+	sum, err := s.sum.with(ctx, s.pass.Model, scores)
 	if err != nil {
 		return err
 	}
 	// Nothing can fail from here on, so the pass may change.
-	linalg.Axpy(1, s.sum.Data, gram.Data)
-	s.sum = gram
+	s.sum = sum
 	s.blind = append(s.blind, blind...)
 	s.pass.count(b)
 	meter.Finish()
@@ -208,13 +171,17 @@ func (s *Sandwich) Add(
 }
 
 // Finish returns the estimate, once every row of the fit has been added.
-func (s *Sandwich) Finish() (*Uncertainty, error) {
+func (s *Sandwich) Finish(ctx context.Context) (*Uncertainty, error) {
+	gram, err := s.sum.total(ctx, s.pass.Model)
+	if err != nil {
+		return nil, err
+	}
 	freedom, _ := s.pass.Noise()
 	factor := 1.0
 	if s.rescaled {
 		factor = float64(s.pass.rows) / float64(freedom)
 	}
-	u, err := s.pass.finish(s.sum, factor, freedom)
+	u, err := s.pass.finish(gram, factor, freedom)
 	if err != nil {
 		return nil, err
 	}
@@ -318,7 +285,15 @@ func (c *Clusters) Finish(ctx context.Context) (*Uncertainty, error) {
 		return nil, errs.Inputf("all the rows are in one group, and clustered errors need at least two")
 	}
 	sums := design.Unlabelled(matrix.General(groups, len(m.coef), c.sums))
-	gram, err := m.scoreGram(ctx, sums, nil)
+	sums, err := m.condensed(ctx, sums)
+	if err != nil {
+		return nil, err
+	}
+	sum, err := scoreSum{}.with(ctx, m, sums)
+	if err != nil {
+		return nil, err
+	}
+	gram, err := sum.total(ctx, m)
 	if err != nil {
 		return nil, err
 	}
