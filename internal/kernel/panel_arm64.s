@@ -59,3 +59,20 @@ TEXT ·addTermProductsNEON(SB), NOSPLIT, $0-64
 TEXT ·addTermMinsNEON(SB), NOSPLIT, $0-64
 	TERMARGS
 	TERMS(SMIN8H, SQADD8H)
+
+// func prefetchNEON(s []byte)
+TEXT ·prefetchNEON(SB), NOSPLIT, $0-24
+	MOVD s_base+0(FP), R0
+	MOVD s_len+8(FP), R1
+	CBZ  R1, done
+	ADD  R0, R1, R1
+	AND  $~63, R0, R0 // from the start of the first cache line
+
+line:
+	PRFM (R0), PLDL1KEEP
+	ADD  $64, R0
+	CMP  R1, R0
+	BLO  line
+
+done:
+	RET

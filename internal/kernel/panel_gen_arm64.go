@@ -20,8 +20,16 @@ func addPostingMins(sums *[16384]int16, postings []uint32, weight int) {
 	addPostingMinsGo(sums, postings, weight)
 }
 
+//go:noescape
+func prefetchNEON(s []byte)
+
 func prefetch(s []byte) {
-	prefetchGo(s)
+	switch {
+	case active >= neon:
+		prefetchNEON(s)
+	default:
+		prefetchGo(s)
+	}
 }
 
 func combineProducts(dst *[128]float64, panel []float64, columns []int32, weights []float64) {

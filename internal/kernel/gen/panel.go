@@ -47,7 +47,10 @@ func init() {
 			targets:   floatTargets,
 			body:      func(a *asm) { addPostings(a, true) },
 		},
-		{name: "prefetch", signature: "func(s []byte)", targets: []target{avx2}, body: prefetch},
+		{
+			name: "prefetch", signature: "func(s []byte)",
+			targets: []target{avx2}, neon: true, body: prefetch,
+		},
 		{name: "combineProducts", signature: combine, targets: floatTargets, body: combineProducts},
 		{name: "combineMins", signature: combine, targets: floatTargets, body: combineMins},
 	}
