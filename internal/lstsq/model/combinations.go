@@ -131,8 +131,8 @@ func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinati
 	return c, nil
 }
 
-// shortcutFor returns W·middle if forming it pays, or else an empty map. A sparse row times that is
-// its image times middle, at the cost of rank for each entry in place of rank².
+// shortcutFor returns W·middle if forming it pays, or else an empty map. A sparse row times that
+// is its image times middle, at the cost of rank for each entry in place of rank².
 func (u *Uncertainty) shortcutFor(ctx context.Context, d *design.Design) (*design.RowMap, error) {
 	wellConditioned := u.LeverageError <= 1e-10
 	manySparse := d.X.Form == matrix.Sparse && d.X.Rows > 2*d.Width()

@@ -62,9 +62,9 @@ func (u *Uncertainty) leastError() float64 {
 	return u.ResidualError + u.LeverageError*sigma
 }
 
-// sandwichErrors returns scale·√(unit·middle·unitᵀ) for each of some images of length 1, given
-// their products with middle, or NaN if rounding could have made it. A tiny error in its place
-// would call anything significant.
+// sandwichErrors returns scale·√(unit·middle·unitᵀ) for each of some images of length 1,
+// given their products with middle, or NaN if rounding could have made it. A tiny error in its
+// place would call anything significant.
 func (u *Uncertainty) sandwichErrors(units, products linalg.Dense) []float64 {
 	least := u.leastError()
 	stdErrs := rowDots(units, products)
@@ -77,7 +77,8 @@ func (u *Uncertainty) sandwichErrors(units, products linalg.Dense) []float64 {
 	return stdErrs
 }
 
-// resolves reports whether unit·middle·unitᵀ, which came out as variance, has about three digits.
+// resolves reports whether unit·middle·unitᵀ, which came out as variance, has about three
+// digits.
 //
 // An entry of middle is rounded in proportion to the roots of the two diagonal entries in its row
 // and column. The sum of those bounds is at most the trace, which nearly always settles it.
