@@ -197,6 +197,18 @@ func TestARareFilterIsSearchedExactly(t *testing.T) {
 	}
 }
 
+// Each part of such a query is far nearer to it than any other row, and they lie in two cells.
+func TestAMixtureOfStoredRowsFindsTheNearer(t *testing.T) {
+	x := newEmbedder(3, 40).draw(10_000)
+	queries := mat.NewDense(1000, embeddingCols, nil)
+	queries.Apply(func(i, j int, _ float64) float64 {
+		return 0.52*x.At(i, j) + 0.48*x.At(i+1000, j)
+	}, queries)
+	recall, _ := measured(t, partitioned(t, similarity.L2{}, x), queries, 1, 0.9)
+	require.GreaterOrEqual(t, recall, 0.85)
+	t.Log(recall)
+}
+
 func TestSampleQueriesSetTheRecallOfTheirKind(t *testing.T) {
 	e := newEmbedder(4, 12)
 	asked := func(n int) *mat.Dense {

@@ -83,6 +83,7 @@ type levelCounts struct {
 	Rescored [len(allowances)][effortBins]uint32
 }
 
+// add adds another tally's counts. It copies the keys, as an earlier tally may share them.
 func (t *tally) add(other *tally) {
 	t.centreKeys = slices.Concat(t.centreKeys, other.centreKeys)
 	for l := range levels {
@@ -196,6 +197,7 @@ func (c *calibrator) measure(ctx context.Context, t *tally, lo, hi int) error {
 		if q := p.admit(collector); q != nil {
 			i := lo + q.Number
 			q.trace = &trace{truth: q.Ranked(), depth: c.depth(i), costed: c.takes(i, costedOneIn)}
+			// The trace must not start from what the exact search has learnt.
 			q.Threshold = q.Floor
 			t.centreKeys = append(t.centreKeys, float32(q.standing(q.centreKey())))
 		}
@@ -203,10 +205,11 @@ func (c *calibrator) measure(ctx context.Context, t *tally, lo, hi int) error {
 	for l, level := range levels {
 		for i := range p.queries {
 			q := &p.queries[i]
-			if l >= q.trace.depth || level.k > len(q.trace.truth) {
+			hits := max(level.k, leastHits)
+			if l >= q.trace.depth || hits > len(q.trace.truth) {
 				continue
 			}
-			last := q.inSpace(q.Kind.KeyOf(q.trace.truth[level.k-1].Score))
+			last := q.inSpace(q.Kind.KeyOf(q.trace.truth[hits-1].Score))
 			t.lastKeys[l] = append(t.lastKeys[l], float32(q.standing(last)))
 			q.K = level.k
 			q.trace.start(c, level.k, &t.Levels[l])
@@ -225,7 +228,7 @@ func (c *calibrator) ask(lo, hi int) *topk.Block {
 	rows := c.view.Rows
 	block := topk.NewBlock(rows, hi-lo, topk.Request{Floor: math.Inf(-1)})
 	for i, q := range block.Queries {
-		q.K = levels[c.depth(lo+i)-1].k
+		q.K = max(levels[c.depth(lo+i)-1].k, leastHits)
 		if c.samples == nil {
 			q.SetStored(rows, c.stored[lo+i])
 		} else {
@@ -236,6 +239,7 @@ func (c *calibrator) ask(lo, hi int) *topk.Block {
 	return block
 }
 
+// searchExactly takes some queries through every structure of the view.
 func (c *calibrator) searchExactly(ctx context.Context, queries []*topk.Collector) error {
 	for segment, structure := range c.view.Structures {
 		if len(queries) == 0 {

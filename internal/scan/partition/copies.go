@@ -48,6 +48,7 @@ type copyFinder struct {
 	buf, query, other []float64
 }
 
+// isCopy compares a row with a query, both scaled as the metric asks.
 func (f *copyFinder) isCopy(q *topk.Collector, row store.Place) bool {
 	seg := f.block.Rows.Segments[row.Segment()]
 	values := seg.Rows.Row(row.Slot(), &f.buf).Val
@@ -111,6 +112,7 @@ func (c *calibrator) withoutCopies(
 	return fit, c.searchExactly(ctx, copied)
 }
 
+// restart makes a query forget its hits, and want k.
 func restart(q *topk.Collector, k int) {
 	q.K = k
 	q.Threshold = q.Floor

@@ -289,6 +289,7 @@ func (t cellTable) at(place store.Place) int32 {
 	return -1
 }
 
+// locateRows turns the cells' lists of rows round, in time proportional to the rows.
 func (c *cover) locateRows(view *scan.View) cellTable {
 	table := make(cellTable, len(view.Rows.Segments))
 	for _, m := range c.members {

@@ -33,6 +33,7 @@ import (
 // columns have a k-d tree, and more would leave the query under four bits a value.
 const minRows, minCols, maxCols = 4096, 7, 8192
 
+// partitionable reports whether an index of these rows keeps cells.
 func partitionable(rows *store.Snapshot) bool {
 	return rows.Live >= minRows && rows.Cols >= minCols && rows.Cols <= maxCols
 }
@@ -79,6 +80,7 @@ func Scheme(ctx context.Context, seed uint64, queries *matrix.Matrix) *scan.Sche
 	return &scan.Scheme{ID: scan.Partitioning, New: create}
 }
 
+// suits reports whether rows of this form and metric can ever have partitions.
 func suits(layout store.Layout) bool {
 	kind := layout.Kind
 	return layout.Form != matrix.Sparse && kind != metric.Custom && !kind.UsesMinima()
@@ -127,6 +129,7 @@ func (s *Selector) Search(ctx context.Context, view *scan.View, queries []*topk.
 	return s.serving.scanRest(ctx, view, p.answered)
 }
 
+// goalOf returns a query's goal, under the calibration of the queries that are most like it.
 func (s *Selector) goalOf(q *topk.Collector) goal {
 	g := goal{k: q.K, recall: q.Recall, stored: q.Self != store.Nowhere}
 	g.floored = !math.IsInf(q.Floor, -1)

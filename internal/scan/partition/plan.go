@@ -30,6 +30,7 @@ type curve struct {
 // which is 0.1 to 0.2 in the cases of internal/compare.
 const neighbourCorrelation = 0.15
 
+// newCalibration makes the curves of a cover that had so many rows when it was measured.
 func newCalibration(t *tally, c *cover, rows int) *calibration {
 	done := &calibration{tally: t, centre: usualOf(t.centreKeys), cols: len(c.space.Mean)}
 	for l, level := range levels {
@@ -75,6 +76,7 @@ type plan struct {
 	limit     float64
 }
 
+// deviations returns the standard deviations that are added to an estimate from signs.
 func (p plan) deviations() float32 { return allowances[p.allowance] }
 
 const (
@@ -112,6 +114,7 @@ func (g goal) plan() (plan, bool) {
 	cv := &c.curves[above]
 	best, least := plan{}, math.Inf(1)
 	for a := range allowances {
+		// What is missing at the greatest effort was lost by the signs, or in cells past all reach.
 		lost := float64(1 - cv.recalls[a][effortBins-1])
 		if g.floored { // the hits may all lie near the threshold, where signs lose the most
 			lost = max(lost, math.Erfc(float64(allowances[a])/math.Sqrt2)/2)
@@ -120,6 +123,7 @@ func (g goal) plan() (plan, bool) {
 			continue
 		}
 		limit := c.limitFor(float64(g.k), g.recall, a)
+		// Any smaller k may be the one that counts.
 		for l := 0; g.floored && l < above; l++ {
 			limit = max(limit, c.limitFor(float64(levels[l].k), g.recall, a))
 		}
@@ -222,6 +226,7 @@ type usualKeys struct{ low, rare float64 }
 // The test of unlike queries sets these.
 const lowShare, rareShare, doublingsPerTail = 5, 33, 1.5
 
+// usualOf finds the two quantiles of some keys.
 func usualOf(keys []float32) usualKeys {
 	if len(keys) == 0 {
 		return usualKeys{}

@@ -45,6 +45,7 @@ const groupQueries = 32
 
 var probers memory.Pool[prober]
 
+// newProber takes one from the pool. The caller releases it.
 func newProber(c *cover, view *scan.View) *prober {
 	p := probers.Get()
 	p.cover = c

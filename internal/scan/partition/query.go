@@ -59,6 +59,10 @@ func (q *query) aim(p *prober, collector *topk.Collector) bool {
 // would be mostly served by them, and the calibration would learn little about the effort.
 const firstRowsPerHit = 2
 
+// A query looks for at least leastHits rows, whatever its K. One close row says little about
+// whether there is a closer one: a mixture of two rows would stop at the first that it met.
+const leastHits = 3
+
 // start goes back to the first cell.
 func (q *query) start(p plan) {
 	q.plan = p
@@ -70,7 +74,7 @@ func (q *query) start(p plan) {
 	q.candidates = q.candidates[:0]
 	q.asked = 0
 	q.wanted = 0
-	q.shortlist.start(q.K, q.KeyThreshold())
+	q.shortlist.start(max(q.K, leastHits), q.KeyThreshold())
 }
 
 // centreKey returns the query's key with the first centre of its ranking, penalty included.
@@ -111,19 +115,21 @@ func (q *query) cellTerms(c *codebook.Centres, cell int) (key, deviation float32
 
 // A query scans the cells whose effort is within a limit. The effort of a cell is
 //
-//	√rank · gap / (distance · remoteness² · centrality^0.6 · spread^0.25)
+//	√rank · gap / (distance · remoteness² · centrality^0.6 · spread^0.25 · lead³)
 //
 // where gap is how far its centre's key lies below the first one's, and distance is minus that
-// first key. The other three send a query further if its neighbours are likely to be scattered:
+// first key. The other four send a query further if its neighbours are likely to be scattered:
 //
 //   - remoteness is minus the key of the k-th best row so far, over distance;
 //   - centrality is distance over minus the key of the rows' mean;
-//   - spread is 1 and the mean rank of the cells in which the best rows were found.
+//   - spread is 1 plus the mean rank of the cells in which the best rows were found;
+//   - lead is 1 plus how far the best row stands out from the k-th, over distance. It marks a
+//     mixture of rows, whose other parts lie in other cells.
 //
 // On the word vectors of internal/compare this scans half the rows of a fixed number of cells.
 // Lower powers would save a little more, but fail mixtures of rows and images of an unseen class.
 const (
-	remotePower, centralPower, spreadPower = 2, 0.6, 0.25
+	remotePower, centralPower, spreadPower, leadPower = 2, 0.6, 0.25, 3
 
 	// The ratios are kept within these, so that one copy of a query does not end its search.
 	leastRemoteness, mostRemoteness = 0.1, 3
@@ -144,13 +150,23 @@ func (q *query) effortUnit() float64 {
 		centrality = min(max(2*distance/float64(q.rounded.Square), leastCentrality), mostCentrality)
 	}
 	remoteness := 1 + (q.centreKey()-q.threshold())/distance
-	if len(q.shortlist.best) < q.K { // the threshold is a floor, which no row need come near
+	if len(q.shortlist.best) < q.shortlist.k { // the threshold is a floor, which no row need come near
 		remoteness = max(remoteness, 1)
 	}
 	remoteness = min(max(remoteness, leastRemoteness), mostRemoteness)
 	logarithm := remotePower*math.Log(remoteness) + centralPower*math.Log(centrality) +
-		spreadPower*math.Log(1+q.shortlist.meanRank())
+		spreadPower*math.Log(1+q.shortlist.meanRank()) + leadPower*math.Log(q.lead(distance))
 	return distance * math.Exp(logarithm)
+}
+
+// lead returns that factor of the effort, which is from 1 to 2. The query has a threshold.
+func (q *query) lead(distance float64) float64 {
+	best := q.inSpace(q.shortlist.highest)
+	ahead := best - q.threshold()
+	if q.byDistance { // a copy of the query stands out too, and is no sign of another part
+		ahead = min(ahead, -best)
+	}
+	return 1 + max(0, min(ahead/distance, 1))
 }
 
 // chooseRound adds the cells of the query's next round to the prober's visits.
@@ -199,6 +215,7 @@ func (q *query) goesOn() bool {
 	case q.trace != nil || q.ranking.Exhausted(q.rank):
 		return false
 	}
+	// A filter has made the query as deep as one with a larger k, which starts with more rows.
 	q.leastRows = max(q.leastRows, firstRowsPerHit*q.depth())
 	if revised := q.calibration.revise(q); revised > q.limit {
 		q.limit = revised
@@ -222,7 +239,7 @@ func (q *query) depth() float64 {
 	// A few wanted rows may have come early by luck, so their count is taken two deviations lower.
 	wanted := float64(q.wanted)
 	wanted -= 2 * math.Sqrt(wanted*(1-wanted/float64(q.asked)))
-	return float64(q.K) * float64(q.asked) / max(wanted, 0.5)
+	return float64(q.shortlist.k) * float64(q.asked) / max(wanted, 0.5)
 }
 
 // listIsCheaper reports that so many candidates were not on the query's list of IDs that an exact

@@ -16,9 +16,11 @@ type shortlist struct {
 	rows      []topk.Scored[store.Place] // with their high keys
 
 	best    []lowKey // a heap of the k best low keys, with the least first
+	highest float64  // the greatest of them, or the floor
 	rankSum int      // of their cells
 }
 
+// lowKey is the low end of a row's estimate, with the rank of its cell.
 type lowKey struct {
 	key  float64
 	rank int32
@@ -27,19 +29,25 @@ type lowKey struct {
 // below breaks ties by the rank, so that the order in which rows come decides nothing.
 func (a lowKey) below(b lowKey) bool { return a.key < b.key || a.key == b.key && a.rank > b.rank }
 
+// start empties the list, for the best k rows whose keys reach a floor.
 func (s *shortlist) start(k int, floor float64) {
-	*s = shortlist{k: k, threshold: floor, rows: s.rows[:0], best: s.best[:0]}
+	*s = shortlist{k: k, threshold: floor, highest: floor, rows: s.rows[:0], best: s.best[:0]}
 }
 
 // meanRank returns the mean rank of the cells of the best rows.
 func (s *shortlist) meanRank() float64 { return float64(s.rankSum) / float64(max(1, len(s.best))) }
 
+// add takes a row whose key is likely to lie from low to high. Its high key decides whether it is
+// kept, and its low key whether it raises the threshold.
 func (s *shortlist) add(place store.Place, low, high float64, rank int32) {
 	if !(high >= s.threshold) {
 		return
 	}
 	s.rows = append(s.rows, topk.Scored[store.Place]{Key: place, Score: high})
 	v := lowKey{low, rank}
+	if low > s.highest {
+		s.highest = low
+	}
 	switch {
 	case !(low >= s.threshold):
 		return
@@ -55,6 +63,7 @@ func (s *shortlist) add(place store.Place, low, high float64, rank int32) {
 	}
 }
 
+// push adds a key to a heap that has fewer than k.
 func (s *shortlist) push(v lowKey) {
 	s.best = append(s.best, v)
 	i := len(s.best) - 1
@@ -64,6 +73,7 @@ func (s *shortlist) push(v lowKey) {
 	s.best[i] = v
 }
 
+// replaceLeast puts a key in the place of the heap's first.
 func (s *shortlist) replaceLeast(v lowKey) {
 	heap, i := s.best, 0
 	for child := 1; child < len(heap); child = 2*i + 1 {

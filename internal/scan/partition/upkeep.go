@@ -135,6 +135,7 @@ func (s *Selector) work(ctx context.Context, view *scan.View, changed int64, bef
 	return nil
 }
 
+// idle reports that no training or calibration is under way.
 func (s *Selector) idle() bool { return s.training == nil && s.draft == nil && s.tallies == nil }
 
 // complete covers the new rows, wherever a search or a calibration counts on that.
@@ -151,6 +152,8 @@ func (s *Selector) complete(ctx context.Context, view *scan.View) (err error) {
 // trainingIsDue reports whether the rows have doubled, halved, or half been replaced.
 func (s *Selector) trainingIsDue() bool { return s.SinceTraining >= min(s.TrainedRows, s.Rows) }
 
+// calibrationIsDue reports whether the serving cells have changed too much since they were
+// measured. before is the serving cover of the last state.
 func (s *Selector) calibrationIsDue(before *cover) bool {
 	if s.serving == nil {
 		return false
@@ -176,6 +179,7 @@ func (s *Selector) drift() float64 {
 	return variation / 2
 }
 
+// startTraining drops any work that is under way. Each training gets a rotation of its own.
 func (s *Selector) startTraining(view *scan.View) {
 	s.Trainings++
 	s.TrainedRows = s.Rows
@@ -185,6 +189,7 @@ func (s *Selector) startTraining(view *scan.View) {
 	s.tallies = nil
 }
 
+// startCalibration starts to measure the draft or, if there is none, the serving cover.
 func (s *Selector) startCalibration() {
 	s.CalibratedRows = s.Rows
 	s.SinceCalibration = 0
@@ -216,6 +221,7 @@ func (s *Selector) step(ctx context.Context, view *scan.View) (stepped bool, err
 	return slots > 0, err
 }
 
+// train takes a step of k-means. After the last, the centres become a draft with empty cells.
 func (s *Selector) train(ctx context.Context, view *scan.View) (stepped bool, err error) {
 	if s.pay(s.training.StepRows(), 1) == 0 {
 		return false, nil
@@ -232,6 +238,7 @@ func (s *Selector) train(ctx context.Context, view *scan.View) (stepped bool, er
 	return true, nil
 }
 
+// calibrate asks the queries that have been paid for: stored rows first, and then any samples.
 func (s *Selector) calibrate(ctx context.Context, view *scan.View) (stepped bool, err error) {
 	c := calibrator{cover: s.serving, view: view, seed: s.seed}
 	if s.draft != nil {
