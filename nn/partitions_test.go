@@ -206,7 +206,6 @@ func TestAMixtureOfStoredRowsFindsTheNearer(t *testing.T) {
 	}, queries)
 	recall, _ := measured(t, partitioned(t, similarity.L2{}, x), queries, 1, 0.9)
 	require.GreaterOrEqual(t, recall, 0.85)
-	t.Log(recall)
 }
 
 func TestSampleQueriesSetTheRecallOfTheirKind(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 // varies less for a larger k, and takes longer to measure.
 type level struct{ k, oneIn int }
 
-var levels = [...]level{{1, 1}, {3, 2}, {10, 2}, {30, 4}, {100, 8}, {300, 64}, {1000, 128}}
+var levels = [...]level{{1, 1}, {3, 1}, {10, 2}, {30, 4}, {100, 8}, {300, 64}, {1000, 128}}
 
 // allowances are the standard deviations that a plan can grant the estimates from signs.
 var allowances = [...]float32{1.5, 2, 2.5, 3}

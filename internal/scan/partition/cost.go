@@ -31,11 +31,16 @@ func (c *cover) exactCost(rows, k int) float64 {
 //
 // A single exact query costs up to twenty times one in a batch, but an answer must not depend on
 // the batch. So where the cells tell much about the neighbours, a batch may lose a little for the
-// sake of single queries. Where they do not, no call is slower than the exact one. In few columns
-// even rows without structure have telling cells.
+// sake of single queries. Where they do not, no call is slower than the exact one.
+//
+// In few columns even rows without structure have telling cells. There a query's fixed work, which
+// cost leaves out, is a large part of its time, so a plan must seem to gain a good deal.
 func affordableCost(share, recall float64, cols int) float64 {
-	const fewCols = 48
-	if cols > fewCols && share < recall*recall/3 {
+	const fewCols, fewColsCost = 48, 0.6
+	switch {
+	case cols <= fewCols:
+		return fewColsCost
+	case share < recall*recall/3:
 		return 2
 	}
 	return 1
