@@ -1230,11 +1230,13 @@ out3:
 
 // func addPostingProductsAVX512(sums *[16384]int16, postings []uint32, weight int)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·addPostingProductsAVX512(SB), NOSPLIT, $64-40
+TEXT ·addPostingProductsAVX512(SB), NOSPLIT, $128-40
 	MOVQ         sums+0(FP), AX
 	MOVQ         postings_base+8(FP), CX
 	MOVQ         postings_len+16(FP), DX
 	MOVQ         weight+32(FP), BX
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
 	SHLQ         $0x10, BX
 	ORQ          $+32767, BX
 	VMOVQ        BX, X0
@@ -1244,71 +1246,71 @@ TEXT ·addPostingProductsAVX512(SB), NOSPLIT, $64-40
 
 loop1:
 	VPMULHRSW (CX), Z0, Z1
-	VMOVUPS   Z1, (SP)
-	MOVQ      (SP), BX
-	MOVWLZX   BX, SI
+	VMOVUPS   Z1, (SI)
+	MOVQ      (SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
-	MOVQ      8(SP), BX
-	MOVWLZX   BX, SI
+	ADDW      BX, (AX)(DI*2)
+	MOVQ      8(SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
-	MOVQ      16(SP), BX
-	MOVWLZX   BX, SI
+	ADDW      BX, (AX)(DI*2)
+	MOVQ      16(SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
-	MOVQ      24(SP), BX
-	MOVWLZX   BX, SI
+	ADDW      BX, (AX)(DI*2)
+	MOVQ      24(SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
-	MOVQ      32(SP), BX
-	MOVWLZX   BX, SI
+	ADDW      BX, (AX)(DI*2)
+	MOVQ      32(SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
-	MOVQ      40(SP), BX
-	MOVWLZX   BX, SI
+	ADDW      BX, (AX)(DI*2)
+	MOVQ      40(SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
-	MOVQ      48(SP), BX
-	MOVWLZX   BX, SI
+	ADDW      BX, (AX)(DI*2)
+	MOVQ      48(SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
-	MOVQ      56(SP), BX
-	MOVWLZX   BX, SI
+	ADDW      BX, (AX)(DI*2)
+	MOVQ      56(SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	ADDQ      $+64, CX
 	SUBQ      $+16, DX
 	CMPQ      DX, $+16
@@ -1316,8 +1318,8 @@ loop1:
 
 done2:
 	VPMULHRSW (CX), Z0, Z0
-	VMOVUPS   Z0, (SP)
-	LEAQ      (SP), CX
+	VMOVUPS   Z0, (SI)
+	LEAQ      (SI), CX
 	CMPQ      DX, $+1
 	JL        done4
 
@@ -1337,11 +1339,13 @@ done4:
 
 // func addPostingProductsAVX2(sums *[16384]int16, postings []uint32, weight int)
 // Requires: AVX, AVX2
-TEXT ·addPostingProductsAVX2(SB), NOSPLIT, $32-40
+TEXT ·addPostingProductsAVX2(SB), NOSPLIT, $64-40
 	MOVQ         sums+0(FP), AX
 	MOVQ         postings_base+8(FP), CX
 	MOVQ         postings_len+16(FP), DX
 	MOVQ         weight+32(FP), BX
+	LEAQ         31(SP), SI
+	ANDQ         $-32, SI
 	SHLQ         $0x10, BX
 	ORQ          $+32767, BX
 	VMOVQ        BX, X0
@@ -1351,39 +1355,39 @@ TEXT ·addPostingProductsAVX2(SB), NOSPLIT, $32-40
 
 loop1:
 	VPMULHRSW (CX), Y0, Y1
-	VMOVUPS   Y1, (SP)
-	MOVQ      (SP), BX
-	MOVWLZX   BX, SI
+	VMOVUPS   Y1, (SI)
+	MOVQ      (SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
-	MOVQ      8(SP), BX
-	MOVWLZX   BX, SI
+	ADDW      BX, (AX)(DI*2)
+	MOVQ      8(SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
-	MOVQ      16(SP), BX
-	MOVWLZX   BX, SI
+	ADDW      BX, (AX)(DI*2)
+	MOVQ      16(SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
-	MOVQ      24(SP), BX
-	MOVWLZX   BX, SI
+	ADDW      BX, (AX)(DI*2)
+	MOVQ      24(SI), BX
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	SHRQ      $0x10, BX
-	MOVWLZX   BX, SI
+	MOVWLZX   BX, DI
 	SHRQ      $0x10, BX
-	ADDW      BX, (AX)(SI*2)
+	ADDW      BX, (AX)(DI*2)
 	ADDQ      $+32, CX
 	SUBQ      $+8, DX
 	CMPQ      DX, $+8
@@ -1391,8 +1395,8 @@ loop1:
 
 done2:
 	VPMULHRSW (CX), Y0, Y0
-	VMOVUPS   Y0, (SP)
-	LEAQ      (SP), CX
+	VMOVUPS   Y0, (SI)
+	LEAQ      (SI), CX
 	CMPQ      DX, $+1
 	JL        done4
 
@@ -1412,11 +1416,13 @@ done4:
 
 // func addPostingMinsAVX512(sums *[16384]int16, postings []uint32, weight int)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·addPostingMinsAVX512(SB), NOSPLIT, $64-40
+TEXT ·addPostingMinsAVX512(SB), NOSPLIT, $128-40
 	MOVQ         sums+0(FP), AX
 	MOVQ         postings_base+8(FP), CX
 	MOVQ         postings_len+16(FP), DX
 	MOVQ         weight+32(FP), BX
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
 	SHLQ         $0x10, BX
 	ORQ          $+32767, BX
 	VMOVQ        BX, X0
@@ -1427,119 +1433,119 @@ TEXT ·addPostingMinsAVX512(SB), NOSPLIT, $64-40
 
 loop1:
 	VPMINSW (CX), Z0, Z1
-	VMOVUPS Z1, (SP)
-	MOVQ    (SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	MOVQ    8(SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	MOVQ    16(SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	MOVQ    24(SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	MOVQ    32(SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	MOVQ    40(SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	MOVQ    48(SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	MOVQ    56(SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
+	VMOVUPS Z1, (SI)
+	MOVQ    (SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	MOVQ    8(SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	MOVQ    16(SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	MOVQ    24(SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	MOVQ    32(SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	MOVQ    40(SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	MOVQ    48(SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	MOVQ    56(SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
 	ADDQ    $+64, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
@@ -1547,8 +1553,8 @@ loop1:
 
 done2:
 	VPMINSW (CX), Z0, Z0
-	VMOVUPS Z0, (SP)
-	LEAQ    (SP), CX
+	VMOVUPS Z0, (SI)
+	LEAQ    (SI), CX
 	CMPQ    DX, $+1
 	JL      done4
 
@@ -1571,11 +1577,13 @@ done4:
 
 // func addPostingMinsAVX2(sums *[16384]int16, postings []uint32, weight int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·addPostingMinsAVX2(SB), NOSPLIT, $32-40
+TEXT ·addPostingMinsAVX2(SB), NOSPLIT, $64-40
 	MOVQ         sums+0(FP), AX
 	MOVQ         postings_base+8(FP), CX
 	MOVQ         postings_len+16(FP), DX
 	MOVQ         weight+32(FP), BX
+	LEAQ         31(SP), SI
+	ANDQ         $-32, SI
 	SHLQ         $0x10, BX
 	ORQ          $+32767, BX
 	VMOVQ        BX, X0
@@ -1586,63 +1594,63 @@ TEXT ·addPostingMinsAVX2(SB), NOSPLIT, $32-40
 
 loop1:
 	VPMINSW (CX), Y0, Y1
-	VMOVUPS Y1, (SP)
-	MOVQ    (SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	MOVQ    8(SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	MOVQ    16(SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	MOVQ    24(SP), SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
-	SHRQ    $0x10, SI
-	MOVWLZX SI, DI
-	SHRQ    $0x10, SI
-	MOVWLZX (AX)(DI*2), R8
-	ADDW    SI, R8
-	CMOVLOS BX, R8
-	MOVW    R8, (AX)(DI*2)
+	VMOVUPS Y1, (SI)
+	MOVQ    (SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	MOVQ    8(SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	MOVQ    16(SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	MOVQ    24(SI), DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
+	SHRQ    $0x10, DI
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVWLZX (AX)(R8*2), R9
+	ADDW    DI, R9
+	CMOVLOS BX, R9
+	MOVW    R9, (AX)(R8*2)
 	ADDQ    $+32, CX
 	SUBQ    $+8, DX
 	CMPQ    DX, $+8
@@ -1650,8 +1658,8 @@ loop1:
 
 done2:
 	VPMINSW (CX), Y0, Y0
-	VMOVUPS Y0, (SP)
-	LEAQ    (SP), CX
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI), CX
 	CMPQ    DX, $+1
 	JL      done4
 

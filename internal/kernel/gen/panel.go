@@ -206,7 +206,12 @@ func addPostings(a *asm, least bool) {
 	n := a.length("postings")
 	pair := a.word("weight")
 	weight := a.vec()
-	buf := a.AllocLocal(a.width)
+	// The stack is aligned only to words. A store that straddles two cache lines is not forwarded to
+	// the loads after it, which slows the loop by half.
+	aligned := a.GP64()
+	a.LEAQ(a.AllocLocal(2*a.width).Offset(a.width-1), aligned)
+	a.ANDQ(operand.I8(-a.width), aligned)
+	buf := at(aligned, 0)
 	// The weight goes in the high half of each 32-bit lane, where it meets the posting's value.
 	a.SHLQ(operand.U8(16), pair)
 	a.ORQ(imm(0x7fff), pair) // leaves the position as it is, under either operation
