@@ -58,7 +58,9 @@ loop1:
 	JGE          loop1
 
 done2:
-	VPBROADCASTB limit+88(FP), Z8
+	MOVQ         limit+88(FP), CX
+	VMOVQ        CX, X8
+	VPBROADCASTB X8, Z8
 	VPMINUB      Z8, Z0, Z9
 	VPCMPEQB     Z9, Z0, K1
 	KMOVQ        K1, (AX)
@@ -140,7 +142,9 @@ loop1:
 	JGE          loop1
 
 done2:
-	VPBROADCASTB limit+88(FP), Y8
+	MOVQ         limit+88(FP), BX
+	VMOVQ        BX, X8
+	VPBROADCASTB X8, Y8
 	VPMINUB      Y8, Y0, Y9
 	VPCMPEQB     Y9, Y0, Y9
 	VPMOVMSKB    Y9, BX
@@ -219,7 +223,9 @@ loop3:
 	JGE          loop3
 
 done4:
-	VPBROADCASTB limit+88(FP), Y8
+	MOVQ         limit+88(FP), CX
+	VMOVQ        CX, X8
+	VPBROADCASTB X8, Y8
 	VPMINUB      Y8, Y0, Y9
 	VPCMPEQB     Y9, Y0, Y9
 	VPMOVMSKB    Y9, CX

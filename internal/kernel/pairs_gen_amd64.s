@@ -11,7 +11,9 @@ TEXT ·scanPairsAVX512(SB), NOSPLIT, $0-136
 	MOVQ         panel_base+24(FP), CX
 	MOVQ         sums_base+80(FP), DX
 	MOVQ         thresholds_base+104(FP), BX
-	VPBROADCASTW own+128(FP), Z0
+	MOVQ         own+128(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTW X0, Z0
 	MOVQ         hits_len+8(FP), SI
 	CMPQ         SI, $+8
 	JL           done2
@@ -163,7 +165,9 @@ TEXT ·scanPairsAVX2(SB), NOSPLIT, $0-136
 	MOVQ         panel_base+24(FP), CX
 	MOVQ         sums_base+80(FP), DX
 	MOVQ         thresholds_base+104(FP), BX
-	VPBROADCASTW own+128(FP), Y0
+	MOVQ         own+128(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTW X0, Y0
 	MOVQ         hits_len+8(FP), SI
 	CMPQ         SI, $+8
 	JL           done2

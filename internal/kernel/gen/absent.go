@@ -48,7 +48,8 @@ func weighAbsent(a *asm) {
 			a.ADDQ(imm(8), terms)
 		})
 		limit := a.vec()
-		a.VPBROADCASTB(a.paramAddr("limit"), limit)
+		a.VMOVQ(a.word("limit"), limit.AsX())
+		a.VPBROADCASTB(limit.AsX(), limit)
 		for bit, sum := range sums {
 			// A sum is within the limit if it is the lesser of the two.
 			lesser := a.vec()

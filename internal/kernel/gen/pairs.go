@@ -28,7 +28,8 @@ func scanPairs(a *asm) {
 	hits, panel := a.base("hits"), a.base("panel")
 	sums, thresholds := a.base("sums"), a.base("thresholds")
 	own := a.vec()
-	a.VPBROADCASTW(a.paramAddr("own"), own)
+	a.VMOVQ(a.word("own"), own.AsX())
+	a.VPBROADCASTW(own.AsX(), own)
 	least := func(offset int) reg.VecVirtual {
 		v := a.vec()
 		a.VPMINSW(at(thresholds, offset), own, v)
