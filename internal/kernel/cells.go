@@ -27,7 +27,7 @@ func butterfliesGo(dst, src, signs []float64) {
 	}
 }
 
-// A tile holds NibbleRows rows of values from 0 to 15. For each eight columns it has four bytes of
+// NibbleRows rows of values from 0 to 15 make a tile. For each eight columns it has four bytes of
 // each row in turn, with the first four columns in the low halves. Then come the rows' scales and
 // their biases.
 const NibbleRows = 64
@@ -92,7 +92,7 @@ func nibbleKeysGo(keys []float32, maxima *[64]float32, tiles, query []byte, step
 	}
 }
 
-// A block holds BitRows rows of bits. For each four columns it has 16 bytes, in which every row has
+// BitRows rows of bits make a block. For each four columns it has 16 bytes, in which every row has
 // half a byte. Then come the rows' scales and their biases.
 const BitRows = 32
 

@@ -41,7 +41,7 @@ const (
 
 	// Efforts are counted in effortBins bins. The first ends at leastEffort, which every query is
 	// granted, and binsPerOctave of them double it.
-	effortBins, binsPerOctave, leastEffort = 128, 8, 1.0 / 16
+	effortBins, binsPerOctave, leastEffort = 128, 8, 1.0 / 64
 )
 
 // effortBin returns the first bin whose end an effort does not pass, or else effortBins.

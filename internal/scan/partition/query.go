@@ -18,6 +18,7 @@ type query struct {
 	scale      codebook.KeyScale
 	byDistance bool // the keys are distances, and not products
 	ranking    codebook.Ranking
+	inwardness float64 // see inwardPower
 	estimator  quantized.Estimator
 
 	calibration *calibration // nil in a trace
@@ -51,6 +52,12 @@ func (q *query) aim(p *prober, collector *topk.Collector) bool {
 	q.byDistance = p.space.Kind.IgnoresShift()
 	q.rounded.Set(v)
 	q.ranking.Start(p.centres, &q.rounded, &p.ordering)
+	q.inwardness = 1
+	if first, ok := q.ranking.At(0, &p.ordering); ok && q.byDistance {
+		if ratio := float64(p.centres.RowSquares()[first] / q.rounded.Square); ratio > 1 {
+			q.inwardness = min(ratio, mostInwardness)
+		}
+	}
 	q.estimator.Start(collector)
 	return true
 }
@@ -139,6 +146,13 @@ const (
 	dotDistance = 0.25
 )
 
+// A mixture lies nearer to the rows' mean than the rows around it. Its inwardness is the mean
+// squared length of its first cell's rows over its own, from 1 to mostInwardness, and divides the
+// effort to the power inwardPower. That costs ordinary queries up to a quarter, and a query for
+// inwardBelowK rows goes far enough anyway. So the power fades with log k, as plans are
+// interpolated.
+const inwardPower, mostInwardness, inwardBelowK = 12, 1.13, 10.0
+
 // effortUnit returns the denominator of the effort. It is +Inf until there is a threshold.
 func (q *query) effortUnit() float64 {
 	if math.IsInf(q.shortlist.threshold, -1) {
@@ -156,6 +170,10 @@ func (q *query) effortUnit() float64 {
 	remoteness = min(max(remoteness, leastRemoteness), mostRemoteness)
 	logarithm := remotePower*math.Log(remoteness) + centralPower*math.Log(centrality) +
 		spreadPower*math.Log(1+q.shortlist.meanRank()) + leadPower*math.Log(q.lead(distance))
+	if float64(q.K) < inwardBelowK {
+		fading := math.Log(float64(q.shortlist.k)/inwardBelowK) / math.Log(leastHits/inwardBelowK)
+		logarithm += fading * inwardPower * math.Log(q.inwardness)
+	}
 	return distance * math.Exp(logarithm)
 }
 

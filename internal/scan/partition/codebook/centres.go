@@ -20,6 +20,9 @@ type Centres struct {
 	Penalties []float32
 
 	ByteForm func() *byteCentres // made when rows are first assigned
+
+	// RowSquares returns the mean squared length of each cell's rows, where keys are distances.
+	RowSquares func() []float32
 }
 
 const (
@@ -39,6 +42,7 @@ const (
 func newCentres(width int, tiles []byte, penalties []float32) *Centres {
 	c := &Centres{width: width, Tiles: tiles, Penalties: penalties}
 	c.ByteForm = sync.OnceValue(c.toBytes)
+	c.RowSquares = sync.OnceValue(c.rowSquares)
 	return c
 }
 
@@ -76,6 +80,18 @@ func (c *Centres) Len() int { return len(c.Penalties) }
 func (c *Centres) tileOf(centre int) (tile []byte, row int) {
 	return c.Tiles[centre/kernel.NibbleRows*kernel.NibbleTileBytes(c.width):],
 		centre % kernel.NibbleRows
+}
+
+// rowSquares adds each cell's mean squared residual to its centre's squared length. The penalty and
+// the bias hold both; see roundCentres.
+func (c *Centres) rowSquares() []float32 {
+	squares, values := make([]float32, c.Len()), make([]byte, c.width)
+	for i, penalty := range c.Penalties {
+		tile, row := c.tileOf(i)
+		_, bias := kernel.NibbleRow(tile, row, values)
+		squares[i] = -2*(bias+penalty) + penalty/loosePenalty
+	}
+	return squares
 }
 
 // byteCentres are centres laid out as the rows of kernel.ScanCodes, with keys of distance.
