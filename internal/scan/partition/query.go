@@ -151,7 +151,7 @@ const (
 // effort to the power inwardPower. That costs ordinary queries up to a quarter, and a query for
 // inwardBelowK rows goes far enough anyway. So the power fades with log k, as plans are
 // interpolated.
-const inwardPower, mostInwardness, inwardBelowK = 12, 1.13, 10.0
+const inwardPower, mostInwardness, inwardBelowK = 12, 1.1, 10.0
 
 // effortUnit returns the denominator of the effort. It is +Inf until there is a threshold.
 func (q *query) effortUnit() float64 {
