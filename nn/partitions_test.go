@@ -98,19 +98,19 @@ func measured(
 	return shareFound(t, batch(t, ix, q, k, opts...), got), byCells
 }
 
-// requireRecall checks the promise for queries like the rows. Its upper end gets a standard error
-// more, as these queries are a sample too.
+// requireRecall checks the promise for queries like the rows.
 func requireRecall(t *testing.T, ix *nn.Index, q mat.Matrix, k int, stated float64) {
 	t.Helper()
 	recall, byCells := measured(t, ix, q, k, stated)
 	require.InDelta(t, 1, byCells, 1e-9, "k = %d at %v", k, stated)
 	require.GreaterOrEqual(t, recall, stated-0.005, "k = %d", k)
-	require.LessOrEqual(t, recall, stated+0.025, "k = %d", k)
+	require.LessOrEqual(t, recall, stated+0.02, "k = %d", k)
 }
 
 func TestTheMeasuredRecallIsTheStatedOne(t *testing.T) {
 	e := newEmbedder(1, 16)
-	x, queries := e.draw(20_000), e.draw(3000)
+	// With this many queries, the standard error of a measured recall is at most 0.002.
+	x, queries := e.draw(20_000), e.draw(20_000)
 	for _, m := range []similarity.Metric{similarity.Cosine{}, similarity.L2{}, similarity.Dot{}} {
 		t.Run(fmt.Sprintf("%T", m), func(t *testing.T) {
 			ix := partitioned(t, m, x)
