@@ -17,9 +17,11 @@ const (
 	// the bits that the table's directory holds are left out.
 	KeyBits = 29
 
-	// BitsPerKey and BytesPerKey are how many symbols make one key. No two keys share a symbol,
-	// so the tables miss a row independently.
-	BitsPerKey  = 24
+	// BitsPerKey is how many one-bit symbols make one key. No two keys share a symbol, so the
+	// tables miss a row independently.
+	BitsPerKey = 24
+
+	// BytesPerKey is how many one-byte symbols make one key.
 	BytesPerKey = 5
 )
 
