@@ -24,6 +24,7 @@ type SectionReader struct {
 	err  error
 
 	inPlace bool
+	spared  uint64 // bytes by which the values got so far are smaller than their sections
 }
 
 var errNoMoreSections = errors.New("no more sections")
@@ -32,8 +33,9 @@ var errNoMoreSections = errors.New("no more sections")
 // read the magic string, which is offset bytes long. The sections together must fit the
 // memory limit.
 func ReadSections(ctx context.Context, r io.Reader, what string, offset int) *SectionReader {
+	sections := &SectionReader{what: what}
 	at := uint64(offset) // where the next section must say that it lies
-	next := func() ([]byte, error) {
+	sections.next = func() ([]byte, error) {
 		in, err := NewReader(ctx, r, what)
 		if err != nil {
 			return nil, err
@@ -47,17 +49,18 @@ func ReadSections(ctx context.Context, r io.Reader, what string, offset int) *Se
 			return nil, misplaced(what)
 		}
 		at = head.end()
-		return readPayload(in, head)
+		return readPayload(in, head, head.Offset-sections.spared)
 	}
-	return &SectionReader{what: what, next: next}
+	return sections
 }
 
 // maxSection is far more than any section holds. It tells a damaged length from a section
 // that is past the memory limit.
 const maxSection = 1 << 36
 
-// readPayload reads the rest of a section after its head, and verifies its checksum.
-func readPayload(in *Reader, head sectionHead) ([]byte, error) {
+// readPayload reads the rest of a section after its head, and verifies its checksum. held is
+// about the memory that the earlier sections take.
+func readPayload(in *Reader, head sectionHead, held uint64) ([]byte, error) {
 	if head.Length == endOfSections {
 		if err := in.Close(); err != nil {
 			return nil, err
@@ -67,8 +70,8 @@ func readPayload(in *Reader, head sectionHead) ([]byte, error) {
 	if head.Length > maxSection {
 		return nil, misplaced(in.what)
 	}
-	// The offset is about what the earlier sections hold. ReadArray checks this one's size.
-	if err := memory.FitsBytes("the "+in.what, float64(head.Offset)); err != nil {
+	// ReadArray checks this section's own size.
+	if err := memory.FitsBytes("the "+in.what, float64(held)); err != nil {
 		return nil, err
 	}
 	if err := in.Bytes(make([]byte, head.padding())); err != nil {
@@ -181,6 +184,7 @@ func Get[T Word](r *SectionReader, n int) []T {
 	in := &Reader{ctx: context.Background(), r: bytes.NewReader(payload), table: sectionTable}
 	var values []T
 	values, r.err = ReadArray[T](in, len(payload)/size)
+	r.spared += uint64(len(payload) - len(memory.Bytes(values)))
 	return values
 }
 
