@@ -262,20 +262,6 @@ func (f *Factor) Whitener() (linalg.Dense, error) {
 	return w, nil
 }
 
-// Image returns Qᵀ·A·x: the coordinates of the values that coefficients fit.
-func (f *Factor) Image(x []float64) []float64 {
-	c := make([]float64, f.Rank)
-	for k, j := range f.Basis() {
-		c[k] = x[j] * f.Scale[j]
-	}
-	for k, j := range f.Others() {
-		linalg.Axpy(x[j]*f.Scale[j], f.Dependent.Row(k), c)
-	}
-	image := make([]float64, f.Rank)
-	f.timesR(image, c)
-	return image
-}
-
 // timesR sets dst to R·c.
 func (f *Factor) timesR(dst, c []float64) {
 	for i := range dst {

@@ -70,7 +70,7 @@ func newTallFits(ctx context.Context, p *path, fit *factor.Fit) (*tallFits, erro
 	// Only (I + δ·T)⁻¹ depends on the penalty, so the right-hand side is made once.
 	coordinates := linalg.New(f.targets, fit.Rank)
 	for target := range f.targets {
-		copy(coordinates.Row(target), fit.Image(fit.Coef.Row(target)))
+		copy(coordinates.Row(target), fit.Fitted(fit.Coef.Row(target)))
 	}
 	if fit.Rank > 0 {
 		if err := p.t.MulQT(ctx, coordinates); err != nil {
