@@ -35,6 +35,9 @@ type Index struct {
 	overdue bool          // the last compaction was cancelled; guarded by writing
 }
 
+// errUnmade is what every method of a nil Index returns.
+var errUnmade = errs.Inputf("the index was not made by its constructor")
+
 // New returns an index of a copy of x under the IDs 0, 1, ... It makes an empty index and adds x as
 // a change would. scheme may be nil.
 func New(ctx context.Context, m metric.Metric, x mat.Matrix, scheme *scan.Scheme) (*Index, error) {
@@ -125,7 +128,7 @@ func (ix *Index) ReadAt(recall float64, use func(*search.Snapshot) error) error 
 // read that, and a fault in doing so becomes an error.
 func (ix *Index) call(work func() error) error {
 	if ix == nil {
-		return errs.Inputf("the index was not made by its constructor")
+		return errUnmade
 	}
 	ix.mu.RLock()
 	if ix.closed {
@@ -158,7 +161,7 @@ func (ix *Index) publish(snap *search.Snapshot) {
 // Close refuses further calls, waits for those under way, and releases the rows and the file.
 func (ix *Index) Close() error {
 	if ix == nil {
-		return errs.Inputf("the index was not made by its constructor")
+		return errUnmade
 	}
 	ix.mu.Lock()
 	ix.closed = true
