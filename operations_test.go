@@ -149,6 +149,9 @@ func addFits() {
 		model, err := leverage.Fit(ctx, x, counting(known, 7))
 		return then(model, err)(func(m *leverage.Model) []float64 { return m.StdErr })
 	})
+	add("Model", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
+		return must(leverage.Fit(setUp, known, counting(known, 7))).Predict(ctx, x)
+	})
 	add("Robust", func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
 		y := counting(known, 7)
 		robust, err := must(leverage.Fit(setUp, known, y)).Robust(ctx, x, y, leverage.HC3)

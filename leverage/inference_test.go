@@ -191,18 +191,15 @@ func TestRowsOfWeightZeroAndScaleChangeNothing(t *testing.T) {
 	}
 }
 
-func TestARowThatTheFitCannotDetermineIsFlagged(t *testing.T) {
-	ctx := t.Context()
-	tall := mat.NewDense(5, 3, []float64{1, 2, 0, 2, 4, 0, 3, 6, 0, 4, 8, 0, 6, 12, 0})
-	asked := mat.NewDense(4, 3, []float64{5, 10, 0, 5, 10, 1e-30, 5, 10.001, 0, 1e9, 2e9, 0})
-	m := reloaded(t, must(leverage.Fit(ctx, tall, []float64{1, 3, 2, 5, 6}, sketch.WithIntercept())))
-	for i, p := range must(m.Intervals(ctx, asked, 0.95)) {
-		require.Equal(t, i == 1 || i == 2, p.Undetermined, i)
-		require.Equal(t, p.Undetermined, math.IsNaN(p.Value), i)
-	}
-	_, err := m.Test(ctx, mat.NewVecDense(4, []float64{0, 1, 0, 0}), nil)
+func TestAnUndeterminedContrastCannotBeTested(t *testing.T) {
+	x, y := dependentColumns()
+	m := must(leverage.Fit(t.Context(), x, y, sketch.WithIntercept()))
+	_, err := m.Test(t.Context(), mat.NewVecDense(4, []float64{0, 1, 0, 0}), nil)
 	require.ErrorContains(t, err, "does not determine")
+}
 
+func TestAWideFitDeterminesANewRowOnlyUnderARidge(t *testing.T) {
+	ctx := t.Context()
 	all := testkit.Gaussian(testkit.Rand(1), 21, 3000)
 	y := slices.Clone(all.RawRowView(20)[:20])
 	for _, x := range []mat.Matrix{all.Slice(0, 20, 0, 3000), testkit.CSR(all.Slice(0, 20, 0, 3000))} {

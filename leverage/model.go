@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/errs"
-	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq/accumulator"
 	"github.com/highdim-go/highdim/internal/lstsq/design"
 	"github.com/highdim-go/highdim/internal/lstsq/model"
@@ -24,9 +23,6 @@ import (
 // Its own [Inference] assumes independent noise whose variance in each row is Sigma²/weight;
 // [Model.Robust] and [Model.Clustered] assume less. A ridge penalty biases the fit, so under one
 // Sigma and the standard errors are NaN, as they are when DegreesOfFreedom is 0.
-//
-// Predict gives the value of the coefficients of least norm for any row. To learn whether the data
-// fix that value, and how well, use [Inference.Intervals].
 type Model struct {
 	sketch.Solution
 	Inference
@@ -74,7 +70,7 @@ func FitAccumulated(
 		return nil, errs.Inputf("the accumulator is nil")
 	}
 	ctx, meter := parallel.Track(ctx, 1)
-	core, err := model.FitAccumulated(ctx, (*accumulator.Accumulator)(a), problem.Collect(opts))
+	core, err := model.FitAccumulated(ctx, accumulator.Of(a), problem.Collect(opts))
 	if err != nil {
 		return nil, err
 	}
@@ -107,10 +103,43 @@ func newModel(ctx context.Context, core *model.Model) (*Model, error) {
 	return m, nil
 }
 
+// Predict returns x·Coef + Intercept. A mat.Vector is taken as one row, unless there is only one
+// coefficient.
+//
+// If columns are dependent, equally good fits disagree about a row that breaks the dependence, such
+// as one that uses a column that was all zero. Such a row gives highdim.ErrInput.
+// [Model.Intervals] flags each one and predicts the rest, and m.Solution.Predict checks nothing.
+//
+// A fit with a ridge, or with fewer rows than terms, predicts every row: the penalty or the least
+// norm is then part of the model.
+func (m *Model) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {
+	if m == nil {
+		return nil, m.checkMade()
+	}
+	// A Model that was put together from its exported fields knows of no dependence.
+	if m.core == nil || !m.core.MayRefuseRows() {
+		return m.Solution.Predict(ctx, x)
+	}
+	ctx, meter := parallel.Track(ctx, 1)
+	fitted, err := m.Solution.Predict(ctx, x) // which checks x's values
+	if err != nil {
+		return nil, err
+	}
+	rows, err := matrix.View(ctx, "x", design.AsRows(x, len(m.Coef)))
+	if err != nil {
+		return nil, err
+	}
+	if err := m.core.CheckDetermined(ctx, rows); err != nil {
+		return nil, err
+	}
+	meter.Finish()
+	return fitted, nil
+}
+
 // Scores returns the leverage in the fit of each row of x, which may be any block
 // of the fit's rows, with its intercept, weights and penalty allowed for. For a new
-// row it gives the same form, weight·xᵢ·(XᵀWX)⁻¹·xᵢᵀ, which may exceed 1. If
-// columns are dependent, that has a meaning only for a row in which they are too.
+// row it gives the same form, weight·xᵢ·(XᵀWX)⁻¹·xᵢᵀ, which may exceed 1. It is
+// +Inf for a row of positive weight that [Model.Intervals] flags as undetermined.
 //
 // The only option is sketch.WithWeights, with the weights of these rows. A weighted
 // fit needs it. A vector is taken as in Predict.
@@ -124,8 +153,7 @@ func (m *Model) Scores(
 	if err != nil {
 		return nil, err
 	}
-	b, err := m.core.Evaluate(ctx, rows, linalg.Dense{Rows: rows.Rows}, problem.Collect(opts))
-	return b.Leverage, err
+	return m.core.Scores(ctx, rows, problem.Collect(opts))
 }
 
 // checkMade refuses a nil or zero Model.

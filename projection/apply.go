@@ -16,7 +16,7 @@ import (
 
 // multiplier is the part in which projectors differ.
 type multiplier interface {
-	// Dim is 0 for a zero value.
+	// Dim is 0 for a nil or zero projector.
 	Dim() int
 
 	// multiply sets dst, which holds zeros, to the image of each row of x. It refuses NaN and
@@ -54,7 +54,7 @@ func projectVector(ctx context.Context, p multiplier, v mat.Vector) (*mat.VecDen
 
 // apply returns the image of x, row after row. name is the argument's, for errors.
 func apply(ctx context.Context, p multiplier, name string, x matrix.Matrix) ([]float64, error) {
-	if errs.IsNil(p) || p.Dim() == 0 {
+	if p.Dim() == 0 {
 		return nil, errZeroValue
 	}
 	dim := p.Dim()

@@ -32,7 +32,12 @@ func NewGaussian(dim int, seed uint64) (*Gaussian, error) {
 }
 
 // Dim returns the number of columns in a result.
-func (p *Gaussian) Dim() int { return p.dim }
+func (p *Gaussian) Dim() int {
+	if p == nil {
+		return 0
+	}
+	return p.dim
+}
 
 // Project maps each row of x.
 func (p *Gaussian) Project(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {

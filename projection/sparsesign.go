@@ -45,7 +45,12 @@ func NewSparseSign(dim int, seed uint64) (*SparseSign, error) {
 }
 
 // Dim returns the number of columns in a result.
-func (p *SparseSign) Dim() int { return p.dim }
+func (p *SparseSign) Dim() int {
+	if p == nil {
+		return 0
+	}
+	return p.dim
+}
 
 // Project maps each row of x.
 func (p *SparseSign) Project(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {

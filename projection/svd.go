@@ -64,8 +64,16 @@ func fit(ctx context.Context, x mat.Matrix, opts svd.Options) (*SVD, error) {
 	return &SVD{*model}, nil
 }
 
+// fitted returns the model. That of a nil SVD has no components, like that of a zero one.
+func (p *SVD) fitted() *svd.Model {
+	if p == nil {
+		return new(svd.Model)
+	}
+	return &p.model
+}
+
 // Dim returns the number of components, which is that of columns in a result.
-func (p *SVD) Dim() int { return len(p.model.Values) }
+func (p *SVD) Dim() int { return len(p.fitted().Values) }
 
 // Project maps each row of x.
 func (p *SVD) Project(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
@@ -94,14 +102,14 @@ func (p *SVD) multiply(
 }
 
 // SingularValues returns one for each component, in descending order.
-func (p *SVD) SingularValues() []float64 { return slices.Clone(p.model.Values) }
+func (p *SVD) SingularValues() []float64 { return slices.Clone(p.fitted().Values) }
 
 // VarianceShares returns the share of the fitted matrix's variance that each component keeps:
 // its squared singular value over the matrix's sum of squares. After [FitPCA] those squares are
 // about the column means, and after [FitSVD] about zero. The shares add up to at most 1.
 func (p *SVD) VarianceShares() []float64 {
 	shares := make([]float64, p.Dim())
-	for i, value := range p.model.Values {
+	for i, value := range p.fitted().Values {
 		if value > 0 {
 			ratio := min(1, value/p.model.Norm)
 			shares[i] = ratio * ratio
@@ -114,7 +122,7 @@ func (p *SVD) VarianceShares() []float64 {
 // a *mat.Dense or, if the matrix was sparse with many unused columns, a *sparse.CSR. An image
 // times the components, plus the [SVD.Mean], is the nearest point that they can express.
 func (p *SVD) Components() (mat.Matrix, error) {
-	if p == nil || p.Dim() == 0 {
+	if p.Dim() == 0 {
 		return nil, errZeroValue
 	}
 	byColumn, columns := p.model.Components(), p.model.Columns
@@ -135,20 +143,21 @@ func (p *SVD) Components() (mat.Matrix, error) {
 // Mean returns a copy of the point that is subtracted before projecting: the column means
 // after [FitPCA], and zeros after [FitSVD].
 func (p *SVD) Mean() mat.Vector {
-	mean := slices.Clone(p.model.Mean)
+	model := p.fitted()
+	mean := slices.Clone(model.Mean)
 	switch {
 	case mean == nil:
-		return sparse.NewVector(p.model.Cols, nil, nil)
-	case p.model.Columns == nil:
-		return mat.NewVecDense(p.model.Cols, mean)
+		return sparse.NewVector(model.Cols, nil, nil)
+	case model.Columns == nil:
+		return mat.NewVecDense(model.Cols, mean)
 	}
-	return sparse.NewVector(p.model.Cols, slices.Clone(p.model.Columns), mean)
+	return sparse.NewVector(model.Cols, slices.Clone(model.Columns), mean)
 }
 
 // Save writes the projector in a versioned, checksummed format that is the same on every
 // platform. docs/formats.md describes it.
 func (p *SVD) Save(ctx context.Context, w io.Writer) error {
-	if p == nil || p.Dim() == 0 {
+	if p.Dim() == 0 {
 		return errZeroValue
 	}
 	if err := errs.NotNil("the writer", w); err != nil {

@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim/internal/errs"
-	inner "github.com/highdim-go/highdim/internal/lstsq/accumulator"
+	"github.com/highdim-go/highdim/internal/lstsq/accumulator"
 	"github.com/highdim-go/highdim/internal/lstsq/design"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/parallel"
@@ -23,65 +23,59 @@ import (
 // fails leaves it as it was. Calls that do not change it may run concurrently with
 // each other, but not with those that do; give each goroutine its own, and merge.
 // Do not copy one that is in use.
-type Accumulator accumulator
+type Accumulator struct{ core accumulator.Accumulator }
 
-// accumulator keeps the internal type out of the documentation. As the underlying type is the
-// same, package leverage can still convert an Accumulator to it.
-type accumulator inner.Accumulator
-
-// core returns the internal form of the accumulator, if there is one.
-func (a *Accumulator) core() (*inner.Accumulator, error) {
-	return (*inner.Accumulator)(a), errs.NotNil("the accumulator", a)
+// leverage.FitAccumulated needs the core too.
+func init() {
+	accumulator.Register(func(a *Accumulator) *accumulator.Accumulator { return &a.core })
 }
+
+var errNilAccumulator = errs.Inputf("the accumulator is nil")
 
 // Add takes in the rows of x and their targets y, and keeps neither. The result
 // has the same bits however the rows are cut into blocks. Its only option is
 // [WithWeights], with the weights of these rows.
 func (a *Accumulator) Add(ctx context.Context, x mat.Matrix, y []float64, opts ...Option) error {
-	core, err := a.core()
-	if err != nil {
-		return err
+	if a == nil {
+		return errNilAccumulator
 	}
 	m, target, err := design.Arguments(ctx, x, y)
 	if err != nil {
 		return err
 	}
-	return core.Add(ctx, m, target, problem.Collect(opts))
+	return a.core.Add(ctx, m, target, problem.Collect(opts))
 }
 
 // Merge takes in the rows that other has seen, in O(d³) time. other is unchanged.
 // Different orders of merging agree to rounding.
 func (a *Accumulator) Merge(ctx context.Context, other *Accumulator) error {
-	core, err := a.core()
-	if err != nil {
-		return err
+	if a == nil {
+		return errNilAccumulator
 	}
 	if err := errs.NotNil("the other accumulator", other); err != nil {
 		return err
 	}
-	return core.Merge(ctx, (*inner.Accumulator)(other))
+	return a.core.Merge(ctx, &other.core)
 }
 
 // Dims returns the number of rows taken in, not counting those of weight 0, and
 // the number of columns.
 func (a *Accumulator) Dims() (rows int64, cols int) {
-	core, err := a.core()
-	if err != nil {
+	if a == nil {
 		return 0, 0
 	}
-	return core.Dims()
+	return a.core.Dims()
 }
 
 // Solve returns what [LeastSquares] would for the rows so far, in O(d³) time. It
 // takes every option but [WithWeights]. The accumulator is unchanged, so it can
 // take more rows, or be solved with other options.
 func (a *Accumulator) Solve(ctx context.Context, opts ...Option) (*Solution, error) {
-	core, err := a.core()
-	if err != nil {
-		return nil, err
+	if a == nil {
+		return nil, errNilAccumulator
 	}
 	ctx, meter := parallel.Track(ctx, 1)
-	fit, err := core.Fit(ctx, problem.Collect(opts))
+	fit, err := a.core.Fit(ctx, problem.Collect(opts))
 	if err != nil {
 		return nil, err
 	}
@@ -107,19 +101,17 @@ func (a *Accumulator) Solve(ctx context.Context, opts ...Option) (*Solution, err
 //	         QR factorization of √weight·[1, x − s, y − t]; no diagonal value is negative
 //	uint32   CRC-32C of all the bytes before it
 func (a *Accumulator) MarshalBinary() ([]byte, error) {
-	core, err := a.core()
-	if err != nil {
-		return nil, err
+	if a == nil {
+		return nil, errNilAccumulator
 	}
-	return core.Marshal()
+	return a.core.Marshal()
 }
 
 // UnmarshalBinary replaces the accumulator by one that MarshalBinary saved. Data
 // that is cut short, altered or of another kind gives highdim.ErrDamaged.
 func (a *Accumulator) UnmarshalBinary(data []byte) error {
-	core, err := a.core()
-	if err != nil {
-		return err
+	if a == nil {
+		return errNilAccumulator
 	}
-	return core.Unmarshal(data)
+	return a.core.Unmarshal(data)
 }

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/lstsq/penalty"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 )
@@ -21,6 +22,14 @@ type RidgeChoice struct {
 	// of the squared differences between each row's target and what a fit to the other rows
 	// predicts. It is +Inf for a penalty so slight that some row's leverage is 1 to rounding.
 	Errors []float64
+}
+
+// Predict is [Solution.Predict] for the fit under Penalty.
+func (c *RidgeChoice) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {
+	if c == nil { // on which a promoted method would panic
+		return nil, errs.Inputf("the RidgeChoice is nil")
+	}
+	return c.Solution.Predict(ctx, x)
 }
 
 // ChooseRidge finds, for each column of y, the exact leave-one-out error of each ridge penalty,

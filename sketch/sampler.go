@@ -65,6 +65,9 @@ func NewRowSampler(weights []float64, rows int, seed uint64) (*RowSampler, error
 // rows[k] of x times scales[k]. Use it to sample data that should stay sparse or
 // is not in memory.
 func (s *RowSampler) Draws() (rows []int, scales []float64) {
+	if s == nil {
+		return nil, nil
+	}
 	return slices.Clone(s.rows), slices.Clone(s.scales)
 }
 

@@ -77,6 +77,9 @@ func solution(r problem.Result, target int) *Solution {
 
 // Predict returns x·Coef + Intercept. A mat.Vector is taken as one row, unless there is only
 // one coefficient; it is then a column of rows.
+//
+// A Solution is only its coefficients. If columns are dependent, every row gets the value under
+// those of least norm; a leverage.Model tells the rows about which the data say nothing.
 func (s *Solution) Predict(ctx context.Context, x mat.Matrix) ([]float64, error) {
 	if s == nil {
 		return nil, errs.Inputf("the solution is nil")

@@ -3,6 +3,8 @@ package factor
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/highdim-go/highdim/internal/format"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -61,6 +63,27 @@ func (d *Dependences) Hold(weights matrix.Row, sensitivity float64, buf *[]float
 		return true
 	}
 	misses := memory.Sized(buf, len(d.levels))
+	d.setMisses(misses, weights)
+	for k, miss := range misses {
+		if !(math.Abs(miss) <= d.levels[k]*sensitivity) {
+			return false
+		}
+	}
+	return true
+}
+
+// setMisses sets, for each dependent predictor, its weight less the one that its relation makes of
+// the basis's weights.
+func (d *Dependences) setMisses(misses []float64, weights matrix.Row) {
+	// Most designs have a relation or two, and a call for each weight would take most of the time.
+	// BenchmarkPredictDependent sets the limit.
+	const few = 4
+	if len(misses) <= few {
+		for relation := range misses {
+			misses[relation] = d.miss(relation, weights)
+		}
+		return
+	}
 	clear(misses)
 	for k, v := range weights.Val {
 		at := d.position[weights.Col(k)]
@@ -70,12 +93,24 @@ func (d *Dependences) Hold(weights matrix.Row, sensitivity float64, buf *[]float
 			linalg.Axpy(-v, d.onBasis.Row(at), misses)
 		}
 	}
-	for k, miss := range misses {
-		if !(math.Abs(miss) <= d.levels[k]*sensitivity) {
-			return false
+}
+
+// miss is setMisses for one relation.
+func (d *Dependences) miss(relation int, weights matrix.Row) float64 {
+	coefficients, stride := d.onBasis.Data, d.onBasis.Stride
+	sum := 0.0
+	for k, v := range weights.Val {
+		j := k
+		if weights.Sparse {
+			j = weights.Ind[k]
+		}
+		if at := d.position[j]; at >= 0 {
+			sum -= v * coefficients[at*stride+relation]
+		} else if ^at == relation {
+			sum += v
 		}
 	}
-	return true
+	return sum
 }
 
 // Save writes the relations.
@@ -95,6 +130,8 @@ func OpenDependences(r *format.SectionReader, width int) Dependences {
 	for _, at := range d.position {
 		valid = valid && at < d.onBasis.Rows && ^at < d.onBasis.Cols
 	}
+	// A NaN would make every row look undetermined.
+	valid = valid && !floats.HasNaN(d.onBasis.Data) && !floats.HasNaN(d.levels)
 	r.Require(valid, "the dependences among its columns")
 	return d
 }

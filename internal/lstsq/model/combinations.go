@@ -111,10 +111,10 @@ func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinati
 		defer meter.Add(hi - lo)
 		a := d.Predictors(lo, hi, w)
 		matvec.Dots(c.Value[lo:hi], &a, 0, u.coef)
-		if u.wide != nil {
-			return u.judgeWide(alone, a, c.StdErr[lo:hi], c.Undetermined[lo:hi])
+		if err := u.markUndetermined(alone, a, c.Undetermined[lo:hi]); err != nil {
+			return err
 		}
-		return u.judge(alone, a, shortcut, w, c.StdErr[lo:hi], c.Undetermined[lo:hi])
+		return u.setStdErrs(alone, c.StdErr[lo:hi], a, shortcut, w)
 	})
 	if err != nil {
 		return Combinations{}, err
@@ -146,53 +146,23 @@ func (u *Uncertainty) shortcutFor(ctx context.Context, d *design.Design) (*desig
 	return design.NewRowMap(product), nil
 }
 
-// judge sets the standard errors of some combinations, and marks those that are undetermined.
-func (u *Uncertainty) judge(
-	ctx context.Context, a matrix.Matrix, shortcut *design.RowMap, w *design.Scratch,
-	stdErr []float64, undetermined []bool,
+// setStdErrs sets the standard errors of the combinations whose weights are a's rows.
+func (u *Uncertainty) setStdErrs(
+	ctx context.Context, dst []float64, a matrix.Matrix, shortcut *design.RowMap, w *design.Scratch,
 ) error {
+	if u.wide != nil { // which has no estimate of the noise
+		for i := range dst {
+			dst[i] = math.NaN()
+		}
+		return nil
+	}
 	var products linalg.Dense
 	if shortcut.W.Data != nil {
-		second := design.Scratches.Get()
+		second := design.Scratches.Get() // the images need w
 		defer design.Scratches.Put(second)
 		products = shortcut.Images(a, second)
 	}
-	found, lengths, err := u.stdErrs(ctx, u.rowMap.Images(a, w), products)
-	if err != nil {
-		return err
-	}
-	copy(stdErr, found)
-	if u.Rank == a.Cols { // no column is dependent
-		return nil
-	}
-	// What a dependence leaves over may all lie in one fitted row, whose image is only about
-	// 1/√rows long. Such a row must pass.
-	allowance := math.Sqrt(float64(u.rows))
-	var buf []float64
-	for i := range a.Rows {
-		undetermined[i] = !u.dependences.Hold(a.Row(i, nil), allowance*lengths[i], &buf)
-	}
-	return nil
-}
-
-// judgeWide is judge for a wide model. Without a ridge, the data fix only what lies in their row
-// space.
-func (m *Model) judgeWide(
-	ctx context.Context, a matrix.Matrix, stdErr []float64, undetermined []bool,
-) error {
-	for i := range stdErr {
-		stdErr[i] = math.NaN()
-	}
-	// A ridge leaves one best fit, and so fixes every combination.
-	if m.ridge > 0 {
-		return nil
-	}
-	leverages, outside := make([]float64, a.Rows), make([]float64, a.Rows)
-	if err := m.wide.Leverages(ctx, design.Unlabelled(a), leverages, outside); err != nil {
-		return err
-	}
-	for i, distance := range outside {
-		undetermined[i] = distance > 100*m.wide.Error
-	}
-	return nil
+	stdErrs, err := u.stdErrs(ctx, u.rowMap.Images(a, w), products)
+	copy(dst, stdErrs)
+	return err
 }

@@ -7,7 +7,7 @@
 //
 // rows.go judges single rows, and uncertainty.go gives standard errors from any estimate of the
 // noise, such as those of sandwich.go. combinations.go and wald.go apply one to new rows and to
-// hypotheses.
+// hypotheses, and determined.go finds those about which the data say nothing.
 package model
 
 import (
@@ -164,10 +164,10 @@ func (m *Model) setSensitivities(f *factor.Factor) {
 	}
 	if m.ones {
 		// The first row of W belongs to the shifted intercept. The caller's is the value at x = 0.
-		origin := m.origin()
+		origin := matrix.Row{Val: m.origin()}
 		m.Sensitivity[0] = linalg.Norm(m.imageOf(origin))
 		var buf []float64
-		m.Undetermined[0] = !m.dependences.Hold(matrix.Row{Val: origin}, m.Sensitivity[0], &buf)
+		m.Undetermined[0] = !m.dependences.Hold(origin, m.Sensitivity[0], &buf)
 	}
 	for j, undetermined := range m.Undetermined {
 		if undetermined {

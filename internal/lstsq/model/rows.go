@@ -82,8 +82,8 @@ func (m *Model) designOf(
 	if err := o.OnlyWeights("are part of the fit"); err != nil {
 		return nil, err
 	}
-	if x.Cols != m.Coef.Cols {
-		return nil, errs.Inputf("x has %d columns but the fit has %d", x.Cols, m.Coef.Cols)
+	if err := m.checkWidth(x); err != nil {
+		return nil, err
 	}
 	d, err := design.New(x, y, o.Weights, m.ones)
 	if err != nil {
@@ -94,6 +94,13 @@ func (m *Model) designOf(
 		return nil, err
 	}
 	return d, x.CheckFinite(ctx, "x")
+}
+
+func (m *Model) checkWidth(x matrix.Matrix) error {
+	if x.Cols != m.Coef.Cols {
+		return errs.Inputf("x has %d columns but the fit has %d", x.Cols, m.Coef.Cols)
+	}
+	return nil
 }
 
 // leverages sets dst to the rows' leverages, with those that are 1 to rounding made exactly 1.

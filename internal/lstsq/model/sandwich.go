@@ -144,7 +144,8 @@ func (s *Sandwich) Add(
 			factors[i] /= math.Pow(1-leverage, s.power)
 		default:
 			factors[i] = 0
-			blind = append(blind, s.pass.imageOf(b.design.Dense(i, i+1, &w).Row(0)))
+			row := matrix.Row{Val: b.design.Dense(i, i+1, &w).Row(0)}
+			blind = append(blind, s.pass.imageOf(row))
 		}
 	}
 	scaled := *b.design // which multiplies its rows by any Roots, of either sign

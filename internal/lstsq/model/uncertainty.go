@@ -14,6 +14,7 @@ import (
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
+	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
 )
 
@@ -125,16 +126,15 @@ func divideRows(rows linalg.Dense, lengths []float64) {
 	}
 }
 
-// stdErrs returns the standard errors of combinations from their images, and the images' lengths.
-// products is the images times middle by a shorter route, or empty. It uses both up.
+// stdErrs returns the standard errors of combinations from their images. products is the images
+// times middle by a shorter route, or empty. It uses both up.
 func (u *Uncertainty) stdErrs(
 	ctx context.Context, images, products linalg.Dense,
-) (stdErrs, lengths []float64, err error) {
-	lengths = lengthsOf(images)
+) ([]float64, error) {
+	lengths := lengthsOf(images)
 	if u.middle.Data == nil {
-		stdErrs = slices.Clone(lengths)
-		linalg.Scale(u.scale, stdErrs)
-		return stdErrs, lengths, ctx.Err()
+		linalg.Scale(u.scale, lengths)
+		return lengths, ctx.Err()
 	}
 	// Images of length 1 keep the squares in range.
 	divideRows(images, lengths)
@@ -142,18 +142,20 @@ func (u *Uncertainty) stdErrs(
 		divideRows(products, lengths)
 	}
 	if products.Data == nil || u.mayHaveCancelled(images, products) {
-		if products, err = u.timesMiddle(ctx, images); err != nil {
-			return nil, nil, err
+		var err error
+		products, err = u.timesMiddle(ctx, images)
+		if err != nil {
+			return nil, err
 		}
 	}
-	stdErrs = u.sandwichErrors(images, products)
+	stdErrs := u.sandwichErrors(images, products)
 	for i, length := range lengths {
 		stdErrs[i] *= length
 		if length == 0 {
 			stdErrs[i] = 0
 		}
 	}
-	return stdErrs, lengths, nil
+	return stdErrs, nil
 }
 
 // mayHaveCancelled reports whether some variance is too small for products that were not made
@@ -171,17 +173,17 @@ func (u *Uncertainty) mayHaveCancelled(units, products linalg.Dense) bool {
 func (m *Model) termImages() linalg.Dense {
 	images := m.rowMap.W.Clone()
 	if m.ones {
-		copy(images.Row(0), m.imageOf(m.origin()))
+		copy(images.Row(0), m.imageOf(matrix.Row{Val: m.origin()}))
 	}
 	return images
 }
 
 // imageOf returns l·W.
-func (m *Model) imageOf(l []float64) []float64 {
+func (m *Model) imageOf(l matrix.Row) []float64 {
 	image := make([]float64, m.rowMap.W.Cols)
-	for j, weight := range l {
+	for k, weight := range l.Val {
 		if weight != 0 { // a row of dummies has few others
-			linalg.Axpy(weight, m.rowMap.W.Row(j), image)
+			linalg.Axpy(weight, m.rowMap.W.Row(l.Col(k)), image)
 		}
 	}
 	return image
@@ -194,7 +196,7 @@ func (u *Uncertainty) StdErrs(ctx context.Context) ([]float64, error) {
 		linalg.Scale(u.scale, stdErrs)
 		return stdErrs, nil
 	}
-	stdErrs, _, err := u.stdErrs(ctx, u.termImages(), linalg.Dense{})
+	stdErrs, err := u.stdErrs(ctx, u.termImages(), linalg.Dense{})
 	if err != nil {
 		return nil, err
 	}

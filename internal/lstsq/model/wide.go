@@ -40,7 +40,7 @@ func (m *Model) fitWide(ctx context.Context, d *design.Design, s problem.Setting
 	}
 	// The intercept is determined if a row of zeros lies in the row space.
 	origin := matrix.General(1, len(m.coef), m.origin())
-	return m.judgeWide(ctx, origin, nil, m.Undetermined[:1])
+	return m.markOutsideRowSpace(ctx, origin, m.Undetermined[:1])
 }
 
 // spreadOf returns the norm of a design's weighted target, about its mean if there is an intercept.

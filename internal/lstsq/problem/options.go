@@ -12,8 +12,8 @@ import (
 // length, at or below which a column counts as dependent.
 const DefaultTolerance = 1e-13
 
-// fields is the underlying type of Options. A public package defines a type of its own on
-// it, so that its documentation shows nothing internal.
+// fields is the underlying type of Options and of sketch.Options, which spells it out so that its
+// documentation shows nothing internal. Collect does not compile if the two differ.
 type fields = struct {
 	Intercept bool
 	Weights   []float64 // nil for none

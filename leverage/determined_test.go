@@ -1,0 +1,159 @@
+package leverage_test
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/highdim-go/highdim"
+	"github.com/highdim-go/highdim/dataset"
+	"github.com/highdim-go/highdim/internal/testkit"
+	"github.com/highdim-go/highdim/leverage"
+	"github.com/highdim-go/highdim/sketch"
+)
+
+// dependentColumns returns a regression on the columns a, 2·a and zeros.
+func dependentColumns() (*mat.Dense, []float64) {
+	x := mat.NewDense(5, 3, []float64{1, 2, 0, 2, 4, 0, 3, 6, 0, 4, 8, 0, 6, 12, 0})
+	return x, []float64{1, 3, 2, 5, 6}
+}
+
+func TestPredictScoresAndIntervalsAgreeOnWhatIsUndetermined(t *testing.T) {
+	ctx := t.Context()
+	x, y := dependentColumns()
+	var a sketch.Accumulator
+	require.NoError(t, a.Add(ctx, x, y))
+	// Row 1 uses the column of zeros, and row 2 breaks the dependence.
+	asked := mat.NewDense(5, 3, []float64{5, 10, 0, 5, 10, 1e-30, 5, 10.001, 0, 1e9, 2e9, 0, 0, 0, 0})
+	for _, m := range []*leverage.Model{
+		must(leverage.Fit(ctx, x, y)),
+		reloaded(t, must(leverage.Fit(ctx, x, y, sketch.WithIntercept()))),
+		must(leverage.FitAccumulated(ctx, &a, sketch.WithIntercept())),
+	} {
+		for _, form := range testkit.Forms(asked) {
+			_, err := m.Predict(ctx, form.X)
+			require.ErrorIs(t, err, highdim.ErrInput, form.Name)
+			require.ErrorContains(t, err, "does not determine row 1 ", form.Name)
+		}
+		scores := must(m.Scores(ctx, asked))
+		leastNorm := must(m.Solution.Predict(ctx, asked))
+		for i, p := range must(m.Intervals(ctx, asked, 0.95)) {
+			undetermined := i == 1 || i == 2
+			require.Equal(t, undetermined, p.Undetermined, i)
+			require.Equal(t, undetermined, math.IsNaN(p.Value), i)
+			require.Equal(t, undetermined, math.IsInf(scores[i], 1), i)
+			predicted, err := m.Predict(ctx, asked.RowView(i))
+			require.Equal(t, undetermined, err != nil, i)
+			if !undetermined {
+				require.InDelta(t, leastNorm[i], predicted[0], 1e-14*math.Abs(leastNorm[i]))
+			}
+		}
+		zeros := make([]float64, len(scores))
+		require.Equal(t, zeros, must(m.Scores(ctx, asked, sketch.WithWeights(zeros))))
+	}
+}
+
+// Many relations are checked by another loop than a few.
+func TestEachOfManyDependencesIsChecked(t *testing.T) {
+	ctx := t.Context()
+	for _, relations := range []int{3, 12} {
+		x, y := withSums(200, 20, relations)
+		m := must(leverage.Fit(ctx, x, y, sketch.WithIntercept()))
+		require.Len(t, must(m.Predict(ctx, x)), len(y))
+		for k := range relations {
+			broken := mat.DenseCopyOf(x)
+			broken.Set(k, 20+k, broken.At(k, 20+k)+1e-6)
+			_, err := m.Predict(ctx, testkit.CSR(broken))
+			require.ErrorContains(t, err, fmt.Sprintf("does not determine row %d ", k))
+		}
+	}
+}
+
+// withSums returns a regression on Gaussian columns, followed by sums of neighbouring ones.
+func withSums(rows, independent, sums int) (*mat.Dense, []float64) {
+	x := testkit.Gaussian(testkit.Rand(1), rows, independent+sums)
+	for i := range rows {
+		row := x.RawRowView(i)
+		for k := range sums {
+			row[independent+k] = row[k] + row[k+1]
+		}
+	}
+	return x, testkit.Gaussian(testkit.Rand(2), rows, 1).RawMatrix().Data
+}
+
+func BenchmarkPredictDependent(b *testing.B) {
+	for _, relations := range []int{0, 1, 4, 5, 16} {
+		x, y := withSums(20_000, 100, relations)
+		m := must(leverage.Fit(b.Context(), x, y, sketch.WithIntercept()))
+		b.Run(fmt.Sprint("relations=", relations), func(b *testing.B) {
+			for b.Loop() {
+				must(m.Predict(b.Context(), x))
+			}
+		})
+	}
+}
+
+func TestAFitOfRankZeroDeterminesOnlyZeros(t *testing.T) {
+	ctx := t.Context()
+	m := must(leverage.Fit(ctx, mat.NewDense(3, 1, nil), []float64{1, 2, 3}))
+	_, err := m.Predict(ctx, mat.NewDense(2, 1, []float64{0, 1}))
+	require.ErrorContains(t, err, "does not determine row 1 ")
+}
+
+// The least norm, or the penalty, is the model that these fits were asked for.
+func TestWideAndRidgeFitsPredictEveryRow(t *testing.T) {
+	ctx := t.Context()
+	x, y := dependentColumns()
+	fits := []*leverage.Model{must(leverage.Fit(ctx, x, y, sketch.WithRidge(1)))}
+	for _, cols := range []int{5, 3000} { // by the design's factor, and by its transpose's
+		wide := testkit.Gaussian(testkit.Rand(1), 5, cols)
+		m := must(leverage.Fit(ctx, wide, y, sketch.WithIntercept()))
+		require.InDeltaSlice(t, slices.Repeat([]float64{1}, 5), must(m.Scores(ctx, wide)), 1e-10)
+		other := testkit.Gaussian(testkit.Rand(2), 1, cols)
+		require.Equal(t, []float64{math.Inf(1)}, must(m.Scores(ctx, other)))
+		fits = append(fits, m)
+	}
+	for _, m := range fits {
+		asked := testkit.Gaussian(testkit.Rand(3), 4, len(m.Coef))
+		require.Equal(t, must(m.Solution.Predict(ctx, asked)), must(m.Predict(ctx, asked)))
+	}
+}
+
+func TestEveryFittedRowOfRealDependentColumnsIsPredicted(t *testing.T) {
+	ctx := t.Context()
+	for _, name := range []string{"keggdirected.csv.gz", "keggundirected.csv.gz"} {
+		f := must(dataset.Open(testkit.DataPath(t, "regression", name)))
+		table := must(dataset.ReadTable(ctx, f, dataset.WithTarget("-1")))
+		require.NoError(t, f.Close())
+		m := must(leverage.Fit(ctx, table.X, table.Y, sketch.WithIntercept()))
+		require.Contains(t, m.Undetermined, true)
+		require.Len(t, must(m.Predict(ctx, table.X)), len(table.Y))
+	}
+}
+
+func TestANilModelGivesErrors(t *testing.T) {
+	ctx := t.Context()
+	x, y := dependentColumns()
+	var m *leverage.Model
+	refused := func(_ any, err error) {
+		t.Helper()
+		require.ErrorIs(t, err, highdim.ErrInput)
+	}
+	refused(m.Predict(ctx, x))
+	refused(m.Scores(ctx, x))
+	refused(m.Influence(ctx, x, y))
+	refused(m.Terms(0.95))
+	refused(m.Covariance(ctx))
+	refused(m.Contrast(ctx, y, 0.95))
+	refused(m.Test(ctx, x, nil))
+	refused(m.Intervals(ctx, x, 0.95))
+	refused(m.Summary(nil))
+	refused(m.Robust(ctx, x, y, leverage.HC3))
+	refused(m.Clustered(ctx, x, y, make([]int, len(y))))
+	refused(nil, m.Save(ctx, io.Discard, dataset.Schema{}))
+}
