@@ -63,6 +63,22 @@ func BenchmarkChanges(b *testing.B) {
 	runtime.KeepAlive(ix)
 }
 
+// BenchmarkAddOneRow grows an index row by row, so its time includes the merges.
+func BenchmarkAddOneRow(b *testing.B) {
+	for _, cols := range []int{16, 384} {
+		b.Run(fmt.Sprintf("%d columns", cols), func(b *testing.B) {
+			ix := newIndex(b, similarity.Cosine{}, uniform(b, 1, 0, cols))
+			row := uniform(b, 1, 1, cols)
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := ix.Add(b.Context(), row); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
 // timeSearches times single searches on one worker.
 func timeSearches(
 	b *testing.B,

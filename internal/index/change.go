@@ -72,12 +72,10 @@ func (ix *Index) change(ctx context.Context, e edit) error {
 	}
 	ctx, meter := parallel.Track(ctx, 1)
 	err := ix.call(func() error {
-		select {
-		case ix.writing <- struct{}{}: // the lock is taken
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := ix.lock(ctx); err != nil {
+			return err
 		}
-		defer func() { <-ix.writing }()
+		defer ix.unlock()
 		bytes, err := ix.apply(ctx, e)
 		if err == nil {
 			ix.compact(ctx, bytes)
@@ -90,10 +88,27 @@ func (ix *Index) change(ctx context.Context, e edit) error {
 	return err
 }
 
+// lock waits for other changes to end, or for ctx.
+func (ix *Index) lock(ctx context.Context) error {
+	select {
+	case ix.writing <- struct{}{}: // mostly it is free, and then a select of one case is quicker
+		return nil
+	default:
+	}
+	select {
+	case ix.writing <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (ix *Index) unlock() { <-ix.writing }
+
 // apply publishes the result of an edit, and returns the bytes that it touched. It keeps no
 // reference to the old snapshot, whose segments the next compaction must be able to free.
 func (ix *Index) apply(ctx context.Context, e edit) (bytes int64, err error) {
-	old := ix.snapshot()
+	old := ix.current.Load()
 	change, err := e(ctx, old)
 	if err != nil {
 		return 0, err
@@ -102,7 +117,7 @@ func (ix *Index) apply(ctx context.Context, e edit) (bytes int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	ix.publish(next)
+	ix.current.Store(next)
 	return change.Bytes, nil
 }
 
@@ -114,12 +129,12 @@ func (ix *Index) apply(ctx context.Context, e edit) (bytes int64, err error) {
 // change. That one finishes a compaction whatever its context says, or changes with short
 // deadlines would start it over for ever.
 func (ix *Index) compact(ctx context.Context, changed int64) {
-	policy := ix.snapshot().Policy
+	policy := ix.current.Load().Policy
 	// Removing a byte makes up to WasteShare bytes due for a rewrite. The second term lets even a
 	// change of one row go through several small merges.
 	allowed := 2*int64(policy.WasteShare)*changed + int64(policy.SegmentBytes/8)
 	for allowed > 0 {
-		group := ix.snapshot().Rows.Due(policy)
+		group := ix.current.Load().Rows.Due(policy)
 		if group == nil {
 			return
 		}

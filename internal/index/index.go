@@ -6,6 +6,7 @@ import (
 	"context"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -26,10 +27,12 @@ type Index struct {
 	scheme scan.SchemeID     // of every snapshot's selector
 	file   *diskfile.Mapping // that snapshots may lie in; nil for none
 
-	mu      sync.RWMutex     // held only to read or set the next two fields
-	current *search.Snapshot // nil once Close has waited
-	closed  bool
-	calls   sync.WaitGroup // those that Close waits for
+	// current is nil once Close has waited, so only work under call may use it.
+	current atomic.Pointer[search.Snapshot]
+
+	mu     sync.RWMutex // guards closed
+	closed bool
+	calls  sync.WaitGroup // those that Close waits for
 
 	writing chan struct{} // a mutex whose waiters can be cancelled, held for a whole change
 	overdue bool          // the last compaction was cancelled; guarded by writing
@@ -75,7 +78,8 @@ func New(ctx context.Context, m metric.Metric, x mat.Matrix, scheme *scan.Scheme
 }
 
 func newIndex(snap *search.Snapshot, scheme *scan.Scheme) *Index {
-	ix := &Index{current: snap, writing: make(chan struct{}, 1)}
+	ix := &Index{writing: make(chan struct{}, 1)}
+	ix.current.Store(snap)
 	if scheme != nil {
 		ix.scheme = scheme.ID
 	}
@@ -112,7 +116,7 @@ func (ix *Index) Read(use func(*search.Snapshot) error) error {
 // read little of a file, and from all over it.
 func (ix *Index) ReadAt(recall float64, use func(*search.Snapshot) error) error {
 	return ix.call(func() error {
-		s := ix.snapshot()
+		s := ix.current.Load()
 		if ix.file != nil {
 			access := diskfile.InOrder
 			if ix.scheme == scan.Partitioning && s.Selector.Serves(recall) {
@@ -144,20 +148,6 @@ func (ix *Index) call(work func() error) error {
 	return work()
 }
 
-// snapshot returns the current state. Only work under call may use it.
-func (ix *Index) snapshot() *search.Snapshot {
-	ix.mu.RLock()
-	defer ix.mu.RUnlock()
-	return ix.current
-}
-
-// publish makes snap the state that later calls see.
-func (ix *Index) publish(snap *search.Snapshot) {
-	ix.mu.Lock()
-	defer ix.mu.Unlock()
-	ix.current = snap
-}
-
 // Close refuses further calls, waits for those under way, and releases the rows and the file.
 func (ix *Index) Close() error {
 	if ix == nil {
@@ -167,7 +157,7 @@ func (ix *Index) Close() error {
 	ix.closed = true
 	ix.mu.Unlock()
 	ix.calls.Wait()
-	ix.publish(nil)
+	ix.current.Store(nil)
 	if ix.file == nil {
 		return nil
 	}

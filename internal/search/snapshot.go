@@ -29,24 +29,25 @@ type Snapshot struct {
 func (s *Snapshot) Apply(ctx context.Context, change store.Change) (*Snapshot, error) {
 	next := &Snapshot{Custom: s.Custom, Policy: s.Policy}
 	next.Rows = change.Rows
-	next.Structures = make([]scan.Structure, 0, len(next.Rows.Segments))
+	structures := make([]scan.Structure, len(next.Rows.Segments))
+	next.Structures = structures
 	// Both lists are in the order of the next segments, so each is walked once.
 	built := change.Built // the new segments still to come
 	old := 0              // a position in s
-	for _, seg := range next.Rows.Segments {
+	for i, seg := range next.Rows.Segments {
 		if len(built) > 0 && built[0].Segment == seg {
 			structure, err := next.build(ctx, seg, s)
 			if err != nil {
 				return nil, err
 			}
-			next.Structures = append(next.Structures, structure)
+			structures[i] = structure
 			built = built[1:]
 			continue
 		}
 		for s.Rows.Segments[old] != seg { // segments that stay keep their order
 			old++
 		}
-		next.Structures = append(next.Structures, s.Structures[old])
+		structures[i] = s.Structures[old]
 	}
 	if s.Selector == nil {
 		return next, nil
@@ -72,7 +73,8 @@ const (
 // minStructureRows is the fewest rows for which any structure beats the plain scan.
 const minStructureRows = 16
 
-// build chooses and builds the structure of a new segment. earlier is the snapshot before s.
+// build chooses and builds the structure of a new segment. earlier is the snapshot before s, whose
+// own later structures are still nil.
 func (s *Snapshot) build(
 	ctx context.Context, seg *store.Segment, earlier *Snapshot,
 ) (scan.Structure, error) {

@@ -69,14 +69,14 @@ func (s *Snapshot) Upsert(
 	}
 
 	// One snapshot both drops the old rows and gains the new, so no reader sees both or neither.
-	change := s.without(s.placesOf(ids))
+	change := s.without(s.placesOf(ids), len(built))
 	change.Built = built
 	change.Rows.Cols = max(s.Cols, x.Cols)
 	for i := range built {
 		seg := built[i].Segment
 		built[i].Sources = nil // they lie in the caller's memory
 		change.Rows.appendSegment(seg)
-		change.Bytes += int64(seg.Bytes(0, seg.Len()))
+		change.Bytes += int64(seg.bytes)
 	}
 	return change, nil
 }
@@ -133,28 +133,32 @@ func (s *Snapshot) Remove(ids []int) (Change, error) {
 			return Change{}, UnknownID(id)
 		}
 	}
-	return s.without(places), nil
+	return s.without(places, 0), nil
 }
 
 // UnknownID returns the error for an ID that a store does not hold.
 func UnknownID(id int) error { return fmt.Errorf("%w: %d", highdim.ErrUnknownID, id) }
 
-// without returns a snapshot that lacks some rows. Segments may be appended to it until it
-// is shared.
-func (s *Snapshot) without(places []Place) Change {
-	next := *s
-	// Clipping makes an append copy the list, and not write into room that s shares.
-	next.Segments = slices.Clip(s.Segments)
-	next.removed = append(make([]removals, 0, len(s.removed)+1), s.removed...)
+// without returns a snapshot that lacks the rows at some places, which may repeat. Segments may be
+// appended to it until it is shared, and its lists have room for so many more.
+func (s *Snapshot) without(places []Place, more int) Change {
+	next := s.emptied(len(s.Segments) + more)
+	next.Segments = append(next.Segments, s.Segments...)
+	next.removed = append(next.removed, s.removed...)
+	next.Live = s.Live
+	change := Change{Rows: next}
 	for _, p := range places {
-		i := p.Segment()
-		next.removed[i].add(s.Segments[i], p.Slot(), &s.removed[i])
-	}
-	// The counts come from the sets, as places may repeat.
-	change := Change{Rows: &next}
-	for i := range s.removed {
-		next.Live -= next.removed[i].rows - s.removed[i].rows
-		change.Bytes += int64(next.removed[i].bytes - s.removed[i].bytes)
+		i, slot := p.Segment(), p.Slot()
+		if !next.Alive(i, slot) {
+			continue
+		}
+		seg := s.Segments[i]
+		if next.removed[i] == s.removed[i] {
+			next.removed[i] = s.removed[i].clone(seg)
+		}
+		next.removed[i].add(seg, slot, s.removed[i])
+		next.Live--
+		change.Bytes += int64(seg.Bytes(slot, slot+1))
 	}
 	return change
 }
@@ -162,14 +166,17 @@ func (s *Snapshot) without(places []Place) Change {
 // appendSegment adds a segment to a snapshot that is not yet shared.
 func (s *Snapshot) appendSegment(seg *Segment) {
 	s.Segments = append(s.Segments, seg)
-	s.removed = append(s.removed, removals{})
+	s.removed = append(s.removed, noRemovals)
 	s.Live += seg.Len()
 	s.nextID = max(s.nextID, uint64(seg.last)+1)
 }
 
-// emptied returns a snapshot like s, with no segments, that is not yet shared.
-func (s *Snapshot) emptied() *Snapshot {
-	return &Snapshot{Layout: s.Layout, Cols: s.Cols, nextID: s.nextID}
+// emptied returns a snapshot like s that is not yet shared. It has no segments, but room for some.
+func (s *Snapshot) emptied(room int) *Snapshot {
+	return &Snapshot{
+		Layout: s.Layout, Cols: s.Cols, nextID: s.nextID,
+		Segments: make([]*Segment, 0, room), removed: make([]*removals, 0, room),
+	}
 }
 
 // Extract returns a store of copies of the rows at some places, which are in order of ID. The rows
@@ -184,7 +191,7 @@ func (s *Snapshot) Extract(ctx context.Context, p Policy, places []Place) (Chang
 	if err != nil {
 		return Change{}, err
 	}
-	change := Change{Rows: s.emptied(), Built: built}
+	change := Change{Rows: s.emptied(len(built)), Built: built}
 	for _, b := range built {
 		change.Rows.appendSegment(b.Segment)
 	}

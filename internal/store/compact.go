@@ -47,12 +47,11 @@ func (s *Snapshot) Due(p Policy) []int {
 // dueForRewrite returns the first segment that has lost too much, as a group of one, or nil.
 func (s *Snapshot) dueForRewrite(p Policy) []int {
 	for i, seg := range s.Segments {
-		if s.staysInFile(p, i) {
+		removed := s.removed[i]
+		if removed.rows == 0 || s.staysInFile(p, i) {
 			continue
 		}
-		removed := &s.removed[i]
-		if removed.rows > seg.Len()/p.WasteShare ||
-			removed.bytes > seg.Bytes(0, seg.Len())/p.WasteShare {
+		if removed.rows > seg.Len()/p.WasteShare || removed.bytes > seg.bytes/p.WasteShare {
 			return []int{i}
 		}
 	}
@@ -80,10 +79,14 @@ func (s *Snapshot) dueForMerge(p Policy) []int {
 // heapRoom returns how many bytes of rows compaction may still copy from an open file to the heap.
 // Rows get half of the memory limit, as their structures may take as much again.
 func (s *Snapshot) heapRoom() int64 {
+	// Asking for the limit takes a lock of the runtime's, which a change of one row would notice.
+	if !slices.ContainsFunc(s.Segments, func(seg *Segment) bool { return seg.inFile }) {
+		return 0
+	}
 	room := memory.Limit() / 2
 	for _, seg := range s.Segments {
 		if !seg.inFile {
-			room -= int64(seg.Bytes(0, seg.Len()))
+			room -= int64(seg.bytes)
 		}
 	}
 	return max(0, room)
@@ -102,7 +105,7 @@ func (s *Snapshot) full(p Policy, segment int) bool {
 
 // inTier returns the segments of a tier that are not full.
 func (s *Snapshot) inTier(p Policy, tier int) []int {
-	var members []int
+	members := make([]int, 0, p.FanIn)
 	for i := range s.Segments {
 		if !s.full(p, i) && p.tier(s.liveRows(i)) == tier {
 			members = append(members, i)
@@ -144,7 +147,7 @@ func (s *Snapshot) total(group []int) (rows, bytes int) {
 // any. It takes the position of the first, so older and larger segments stay in front, where
 // they give a search a high threshold early.
 func (s *Snapshot) Compact(ctx context.Context, group []int) (Change, error) {
-	change := Change{Rows: s.emptied()}
+	change := Change{Rows: s.emptied(len(s.Segments) - len(group) + 1)}
 	runs := runsOf(s.Segments, s.placesIn(group))
 	if len(runs) > 0 {
 		seg, err := s.gather(ctx, runs)
@@ -152,7 +155,7 @@ func (s *Snapshot) Compact(ctx context.Context, group []int) (Change, error) {
 			return Change{}, err
 		}
 		change.Built = []Built{{seg, runs}}
-		change.Bytes = int64(seg.Bytes(0, seg.Len()))
+		change.Bytes = int64(seg.bytes)
 	}
 	next := change.Rows
 	first := slices.Min(group)

@@ -107,8 +107,12 @@ func (seg *Segment) Shapes(maxBytes int) []*Segment {
 
 // gatherAll copies runs, which are in order of ID, into segments of bounded size.
 func (l *Layout) gatherAll(ctx context.Context, runs []Run, maxBytes int) ([]Built, error) {
+	lists := [][]Run{runs}
+	if bytesOf(runs) >= int64(maxBytes) {
+		lists = cutRuns(runs, maxBytes)
+	}
 	var built []Built
-	for _, list := range cutRuns(runs, maxBytes) {
+	for _, list := range lists {
 		seg, err := l.gather(ctx, list)
 		if err != nil {
 			return nil, err
@@ -124,9 +128,23 @@ const copiedEntries = 1 << 17
 // gather copies runs into one new segment.
 func (l *Layout) gather(ctx context.Context, runs []Run) (*Segment, error) {
 	seg := l.allocate(runs)
-	taskRows := seg.Rows.RowsFor(copiedEntries)
+	if err := seg.copyRuns(ctx, runs); err != nil {
+		return nil, err
+	}
+	seg.seal()
+	return seg, nil
+}
+
+// copyRuns fills a segment from allocate.
+func (seg *Segment) copyRuns(ctx context.Context, runs []Run) error {
+	if seg.Rows.Entries() <= copiedEntries { // for a few rows, tasks cost more than the copy
+		for _, r := range runs {
+			seg.copyRun(r)
+		}
+		return ctx.Err()
+	}
 	// A task fills the new slots [lo, hi), from the parts of the runs that land there.
-	err := parallel.Blocks(ctx, seg.Len(), taskRows, func(_, lo, hi int) error {
+	return parallel.Blocks(ctx, seg.Len(), seg.Rows.RowsFor(copiedEntries), func(_, lo, hi int) error {
 		first := sort.Search(len(runs), func(i int) bool { return runs[i].End() > lo })
 		for _, r := range runs[first:] {
 			if r.At >= hi {
@@ -136,11 +154,6 @@ func (l *Layout) gather(ctx context.Context, runs []Run) (*Segment, error) {
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	seg.indexIDs()
-	return seg, nil
 }
 
 // allocate returns a segment with room for the runs, and with their row offsets if sparse.

@@ -1,14 +1,15 @@
 package store
 
-import "slices"
-
-// removals is the set of a segment's slots whose rows are gone. It is a bitmap in pages, so
-// that a change copies only the pages that it touches. The zero value is empty.
+// removals is the set of a segment's slots whose rows are gone. It is a bitmap in pages, so that a
+// change copies only the pages that it touches. Snapshots share a set until one of them adds to it.
 type removals struct {
 	pages []*removalPage // nil for a page with no bit set; there are none while rows is 0
 	rows  int            // the slots in the set
 	bytes int            // of those rows, by Segment.Bytes
 }
+
+// noRemovals is the set that every segment starts with.
+var noRemovals = new(removals)
 
 // pageSlots make a page of 512 bytes, which is what removing one row copies beside the page list.
 const pageSlots = 1 << 12
@@ -24,18 +25,16 @@ func (r *removals) has(slot int) bool {
 	return page != nil && page[at%pageSlots/64]>>(at%64)&1 != 0
 }
 
-// add puts a slot of seg in the set. r began as a copy of shared, which an older snapshot still
-// reads, so r copies the list of pages, and then each page, before it first writes to it.
+// clone returns a set for seg that has its own list of pages, but still shares the pages.
+func (r *removals) clone(seg *Segment) *removals {
+	pages := make([]*removalPage, (seg.Len()+pageSlots-1)/pageSlots)
+	copy(pages, r.pages)
+	return &removals{pages: pages, rows: r.rows, bytes: r.bytes}
+}
+
+// add puts a slot of seg that is not in the set yet into it. r is a clone of shared, which an older
+// snapshot still reads, so r copies each page before it first writes to it.
 func (r *removals) add(seg *Segment, slot int, shared *removals) {
-	if r.has(slot) {
-		return
-	}
-	switch r.rows {
-	case 0:
-		r.pages = make([]*removalPage, (seg.Len()+pageSlots-1)/pageSlots)
-	case shared.rows: // the first slot that r adds
-		r.pages = slices.Clone(r.pages)
-	}
 	number := slot / pageSlots
 	page := r.pages[number]
 	switch {

@@ -97,7 +97,7 @@ func Open(r *format.SectionReader) (*Snapshot, error) {
 			gone = append(gone, PlaceOf(int(i), int(slot)))
 		}
 	}
-	s = s.without(gone).Rows
+	s = s.without(gone, 0).Rows
 	if s.hasRepeatedID() { // a merge of the two rows would break its segment's order
 		return nil, errs.Damagedf("the saved index holds an ID twice")
 	}
@@ -147,7 +147,7 @@ func (s *Snapshot) Adopt(seg *Segment) error {
 	if !valid {
 		return errs.Damagedf("the rows of the saved index do not have its shape")
 	}
-	seg.indexIDs()
+	seg.seal()
 	s.appendSegment(seg)
 	return nil
 }

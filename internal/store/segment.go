@@ -25,6 +25,7 @@ type Segment struct {
 	Sizes []float64 // metric.Kind.Size of each row
 
 	first, last int  // the lowest and the highest ID
+	bytes       int  // Bytes of all the slots, which every change asks of every segment
 	inFile      bool // the arrays lie in an open file, and take no heap
 
 	// Where IDs have many gaps, the slots of those with (id − first) >> shift = b are
@@ -87,8 +88,14 @@ func (seg *Segment) Prefetch(slot int) {
 // gaps returns how many IDs between the first and the last are absent.
 func (seg *Segment) gaps() int { return seg.last - seg.first - (seg.Len() - 1) }
 
-// indexIDs prepares slotOf, once the IDs are set. IDs that are nearly consecutive need nothing more
-// than the two ends. Others get a directory and, if they are thinly spread, a filter too.
+// seal derives the unexported fields, once the rows and the IDs are set.
+func (seg *Segment) seal() {
+	seg.bytes = seg.Bytes(0, seg.Len())
+	seg.indexIDs()
+}
+
+// indexIDs prepares slotOf. IDs that are nearly consecutive need nothing more than the two ends.
+// Others get a directory and, if they are thinly spread, a filter too.
 func (seg *Segment) indexIDs() {
 	n := seg.Len()
 	seg.first = seg.IDs[0]

@@ -26,8 +26,8 @@ type Snapshot struct {
 	Live     int // the rows that have not been removed
 	Cols     int // the greatest width so far; a sparse segment may have less
 
-	removed []removals // beside Segments
-	nextID  uint64     // above every ID that the store has ever held
+	removed []*removals // beside Segments
+	nextID  uint64      // above every ID that the store has ever held
 }
 
 // New returns an empty store.
@@ -110,9 +110,11 @@ func (s *Snapshot) placesIn(segments []int) []Place {
 
 // byFirstID returns some segments in order of their lowest IDs.
 func (s *Snapshot) byFirstID(segments []int) []int {
-	return slices.SortedFunc(slices.Values(segments), func(a, b int) int {
+	sorted := slices.Clone(segments)
+	slices.SortFunc(sorted, func(a, b int) int {
 		return cmp.Compare(s.Segments[a].first, s.Segments[b].first)
 	})
+	return sorted
 }
 
 // overlap reports whether the ranges of IDs meet among segments that byFirstID has ordered.
@@ -135,8 +137,7 @@ func (s *Snapshot) liveRows(segment int) int {
 }
 
 func (s *Snapshot) liveBytes(segment int) int {
-	seg := s.Segments[segment]
-	return seg.Bytes(0, seg.Len()) - s.removed[segment].bytes
+	return s.Segments[segment].bytes - s.removed[segment].bytes
 }
 
 // Vector returns a copy of the row at a place, in the store's form.

@@ -135,6 +135,6 @@ func TestOpenRefusesAnIDThatTwoLiveRowsHave(t *testing.T) {
 		return err
 	}
 	require.NoError(t, reopen())
-	s.removed[1] = removals{}
+	s.removed[1] = noRemovals
 	require.ErrorIs(t, reopen(), highdim.ErrDamaged)
 }
