@@ -20,8 +20,8 @@ func (ix *Index) Save(ctx context.Context, w io.Writer) error { return ix.inner(
 // The file is replaced atomically and is on the disk when the call returns. An error, a full disk
 // or a crash leaves the old file whole.
 //
-// A crash can leave a hidden draft beside the file, which a SaveFile ten minutes or more later
-// removes. On Linux's local file systems that takes a crash in the instant before the replacement.
+// A crash can leave a hidden draft beside the file, which the next SaveFile to that path removes.
+// On Linux's local file systems that takes a crash in the instant before the replacement.
 func (ix *Index) SaveFile(ctx context.Context, path string) error {
 	return ix.inner().SaveFile(ctx, path)
 }

@@ -1,8 +1,6 @@
 package diskfile
 
 import (
-	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -10,10 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
-	"time"
-
-	"github.com/natefinch/atomic"
 
 	"github.com/highdim-go/highdim/internal/errs"
 )
@@ -22,9 +16,8 @@ import (
 // included, the path has the whole old content or the whole new one, and the new one is on the
 // disk when Replace returns. An existing file keeps its permissions, and a symbolic link stays one.
 //
-// The new content goes to a draft in the same directory. On Linux the draft has no name until it
-// is complete, so only a crash between naming and renaming it leaves it behind. A later Replace
-// removes drafts that were left.
+// The new content goes to a draft in the same directory; see draft.go. Drafts that earlier crashes
+// left there are removed first. Calls may overlap, and then write may be called more than once.
 func Replace(path string, write func(io.Writer) error) error {
 	path, err := followLinks(path)
 	if err != nil {
@@ -34,19 +27,37 @@ func Replace(path string, write func(io.Writer) error) error {
 	if err == nil && !old.Mode().IsRegular() {
 		return errs.Inputf("%q is not a regular file", path)
 	}
-	dir := filepath.Dir(path)
-	prefix := fmt.Sprintf(".%.*s.draft-", draftStem, filepath.Base(path))
-	removeStaleDrafts(dir, prefix)
-
-	name := filepath.Join(dir, prefix+rand.Text()[:draftSuffix])
-	if err := writeDraft(name, old, write); err != nil {
-		_ = os.Remove(name) // it may never have had the name
+	removeAbandonedDrafts(path)
+	err = retryLost(func() error {
+		d, err := newDraft(path, old)
+		if err != nil {
+			return err
+		}
+		defer d.discard()
+		if err := d.fill(write); err != nil {
+			return err
+		}
+		return d.moveTo(path)
+	})
+	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)
 	}
-	if err := atomic.ReplaceFile(name, path); err != nil {
-		return errors.Join(err, os.Remove(name))
+	return syncDir(filepath.Dir(path))
+}
+
+// maxAttempts is ample, as each loss needs another call to start at just the wrong moment.
+const maxAttempts = 5
+
+// retryLost repeats an attempt whose draft another call took for abandoned. That can happen while
+// the draft has a name and no lock: just after a named one is created, just before the rename on
+// Windows, or at any time on a file system without locks.
+func retryLost(attempt func() error) (err error) {
+	for range maxAttempts {
+		if err = attempt(); !errors.Is(err, errDraftLost) {
+			break
+		}
 	}
-	return syncDir(dir)
+	return err
 }
 
 // followLinks returns the file that writing to path would write, which need not exist yet.
@@ -72,65 +83,6 @@ func followLinks(path string) (string, error) {
 		}
 	}
 	return "", errs.Inputf("%q is in a loop of symbolic links", path)
-}
-
-// A draft's name has up to draftStem characters of the file's, and ends in draftSuffix random ones.
-// So it keeps within the usual limit of 255 bytes, however long the file's name is.
-const draftStem, draftSuffix = 50, 10
-
-// newFileMode is that of os.Create, which the umask narrows.
-const newFileMode = 0o666
-
-// writeDraft leaves a complete file on the disk under name, with the permissions of old unless
-// that is nil.
-func writeDraft(name string, old fs.FileInfo, write func(io.Writer) error) (err error) {
-	mode := fs.FileMode(newFileMode)
-	if old != nil {
-		mode = old.Mode().Perm()
-	}
-	f, err := createUnnamed(filepath.Dir(name), mode)
-	unnamed := err == nil
-	if !unnamed { // whatever the cause, a named draft may still work
-		if f, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode); err != nil {
-			return err
-		}
-	}
-	defer func() { err = errors.Join(err, f.Close()) }()
-	if old != nil {
-		_ = f.Chmod(mode) // undoes the umask, where the file system has permissions
-	}
-	buffered := bufio.NewWriterSize(f, 1<<16)
-	if err := write(buffered); err != nil {
-		return err
-	}
-	if err := buffered.Flush(); err != nil {
-		return err
-	}
-	// The content must be on the disk before the rename is, or a crash could leave an empty file.
-	if err := f.Sync(); err != nil {
-		return err
-	}
-	if unnamed {
-		return giveName(f, name)
-	}
-	return nil
-}
-
-// staleAfter is how long a draft has not been written to before it counts as abandoned.
-const staleAfter = 10 * time.Minute
-
-// removeStaleDrafts removes what crashed calls left behind, as far as it can.
-func removeStaleDrafts(dir, prefix string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		suffix, ok := strings.CutPrefix(entry.Name(), prefix)
-		if !ok || len(suffix) != draftSuffix {
-			continue
-		}
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > staleAfter {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		}
-	}
 }
 
 // syncDir makes a rename in a directory durable. On Windows the rename itself writes through.

@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -42,18 +41,14 @@ func TestAFailedWriteLeavesTheOldFileAlone(t *testing.T) {
 	require.Equal(t, []string{"file"}, names(t, dir))
 }
 
-func TestOnlyAbandonedDraftsAreRemoved(t *testing.T) {
+func TestOnlyTheFilesOwnDraftsAreRemoved(t *testing.T) {
 	dir := t.TempDir()
-	const abandoned, fresh, unrelated = ".f.draft-AAAAAAAAAA", ".f.draft-BBBBBBBBBB", ".f.draft-mine"
-	for _, name := range []string{abandoned, fresh, unrelated} {
-		path := filepath.Join(dir, name)
-		require.NoError(t, os.WriteFile(path, nil, 0o600))
-		if name != fresh {
-			require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-2*staleAfter)))
-		}
+	const abandoned, unrelated, others = ".f.draft-AAAAAAAAAA", ".f.draft-mine", ".g.draft-AAAAAAAAAA"
+	for _, name := range []string{abandoned, unrelated, others} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
 	}
-	require.NoError(t, Replace(filepath.Join(dir, "f"), func(io.Writer) error { return nil }))
-	require.Equal(t, []string{fresh, unrelated, "f"}, names(t, dir))
+	require.NoError(t, Replace(filepath.Join(dir, "f"), writeNew))
+	require.Equal(t, []string{unrelated, others, "f"}, names(t, dir))
 }
 
 func writeNew(w io.Writer) error {
