@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -130,4 +131,25 @@ func TestAnIndexOfManyFramesAndSegmentsLoadsWhole(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestCloseWaitsUntilSaveFileHasReplacedTheFile(t *testing.T) {
+	ix := newIndex(t, similarity.Dot{}, savedRows)
+	path := filepath.Join(t.TempDir(), "index")
+	afterClose := make(chan error, 1)
+	closing := highdim.WithProgress(t.Context(), func(done, total int) {
+		if done < total {
+			return
+		}
+		go func() {
+			closeErr := ix.Close()
+			_, statErr := os.Stat(path)
+			afterClose <- errors.Join(closeErr, statErr)
+		}()
+		for ix.IDs() != nil { // until Close has begun
+			runtime.Gosched()
+		}
+	})
+	require.NoError(t, ix.SaveFile(closing, path))
+	require.NoError(t, <-afterClose)
 }

@@ -44,7 +44,11 @@ func (ix *Index) Save(ctx context.Context, w io.Writer) error {
 
 // SaveFile is Save in place of the file at path, atomically and durably.
 func (ix *Index) SaveFile(ctx context.Context, path string) error {
-	return diskfile.Replace(path, func(w io.Writer) error { return ix.Save(ctx, w) })
+	// The outer call makes Close wait for the replacement too. Save's own call notices a mapped file
+	// that has been cut short, before what was read from it replaces anything.
+	return ix.call(func() error {
+		return diskfile.Replace(path, func(w io.Writer) error { return ix.Save(ctx, w) })
+	})
 }
 
 // Opener says what a file may hold, and how to read it.
