@@ -12,46 +12,65 @@ import (
 // The shape of a tile of byte products: kernel.CodeRows and kernel.CodeQueries.
 const codeRows, codeQueries = 12, 32
 
+// The float32 fields of a row's kernel.CodeBound, in order.
+const (
+	rowScale = iota
+	rowError
+	rowSize
+	rowBias
+	boundFields
+)
+
+// The first fields of kernel.CodePanel, in order. Each has a float32 for every query.
+const (
+	queryScale = iota
+	queryPerError
+	queryPerSize
+	queryThreshold
+)
+
 func init() {
 	const (
 		tile = "func(rows []byte, stride int, bounds []float32, queries []byte, " +
 			"lanes *[4][32]float32, start *[32]int32, sums *[12][32]int32, hits *[12]uint32) int"
 		list = "func(rows []byte, stride int, list []int32, query []byte, sums []int32)"
 	)
-	targets := []target{avx512VNNI, avx2}
 	families["codes"] = []routine{
 		{
 			name:      "scanCodeDots",
 			signature: tile,
-			targets:   targets,
+			targets:   vnniTargets,
 			body:      func(a *asm) { scanCodes(a, byteDot) },
 		},
 		{
 			name:      "scanCodeMins",
 			signature: tile,
-			targets:   targets,
+			targets:   vnniTargets,
 			body:      func(a *asm) { scanCodes(a, byteMin) },
 		},
 		{
 			name:      "listCodeDots",
 			signature: list,
-			targets:   targets,
+			targets:   vnniTargets,
 			body:      func(a *asm) { listCodes(a, byteDot) },
 		},
 		{
 			name:      "listCodeMins",
 			signature: list,
-			targets:   targets,
+			targets:   vnniTargets,
 			body:      func(a *asm) { listCodes(a, byteMin) },
 		},
 	}
 }
 
-// byteOp prepares an operation that adds, to each 32-bit lane of sum, what four
-// bytes of a row and four of a query give.
-type byteOp func(a *asm) func(row, query, sum reg.VecVirtual)
+// byteStep adds, to each 32-bit lane of sum, what four bytes of a row and four of a query give.
+type byteStep func(row, query, sum reg.VecVirtual)
 
-// addPairs adds the neighbouring 16-bit values of t into sum.
+// byteOp loads the constants of a step, which is done once outside the loops, and returns it.
+type byteOp func(a *asm) byteStep
+
+// addPairs adds the neighbouring 16-bit values of t into sum, by a product with ones. It
+// overwrites t.
 func addPairs(a *asm, t, sum reg.VecVirtual) {
 	a.VPMADDWD(a.repeated("wordOnes", 0x00010001), t, t)
 	a.VPADDD(t, sum, sum)
@@ -59,7 +78,7 @@ func addPairs(a *asm, t, sum reg.VecVirtual) {
 
 // byteDot multiplies unsigned by signed bytes. AVX2 goes through 16-bit sums of pairs, which
 // kernel.QueryLimit keeps from saturating.
-func byteDot(a *asm) func(row, query, sum reg.VecVirtual) {
+func byteDot(a *asm) byteStep {
 	return func(row, query, sum reg.VecVirtual) {
 		if a.wide() {
 			a.VPDPBUSD(query, row, sum)
@@ -72,12 +91,11 @@ func byteDot(a *asm) func(row, query, sum reg.VecVirtual) {
 }
 
 // byteMin takes the lesser bytes, and adds them up by a product with ones.
-func byteMin(a *asm) func(row, query, sum reg.VecVirtual) {
-	var ones operand.Op = a.repeated("byteOnes", 0x01010101)
+func byteMin(a *asm) byteStep {
+	table := a.repeated("byteOnes", 0x01010101)
+	var ones operand.Op = table // AVX2 has no register to spare
 	if a.wide() {
-		v := a.vec()
-		a.VMOVUPS(ones, v)
-		ones = v
+		ones = a.loadPS(table)
 	}
 	return func(row, query, sum reg.VecVirtual) {
 		t := a.vec()
@@ -91,35 +109,34 @@ func byteMin(a *asm) func(row, query, sum reg.VecVirtual) {
 	}
 }
 
-// scanCodes computes tiles until one has a hit. AVX-512 holds a whole tile in
-// registers; AVX2 does it in quarters.
+// scanCodes computes tiles until one has a hit, and returns that tile's first row, or else the
+// number of rows. AVX-512 holds a whole tile in 24 registers; AVX2 does it in quarters of 12.
 func scanCodes(a *asm, op byteOp) {
 	rows := a.base("rows")
 	stride := a.word("stride")
 	bounds := a.base("bounds")
-	done := a.GP64() // the bounds passed so far, four to a row
+	done := a.counter() // the values of bounds passed so far, boundFields to a row
 	anyHit := a.GP32()
-	a.XORQ(done, done)
 	accumulate := op(a)
 	height := codeRows * a.width / 64 // the rows whose sums fit the registers, two vectors each
-	lanes := a.width / 4
+	span := 2 * a.width / 4           // the queries in two vectors
 	next, out := a.label("tile"), a.label("out")
 	a.mark(next)
 	a.XORL(anyHit, anyHit)
 	for top := 0; top < codeRows; top += height {
-		for left := 0; left < codeQueries; left += 2 * lanes {
+		for left := 0; left < codeQueries; left += span {
 			sums := codeSums(a, rows, stride, height, left, accumulate)
 			codeHits(a, sums, bounds, top, left, anyHit)
 		}
 		// On to the next rows.
-		t := a.GP64()
-		a.IMUL3Q(operand.U32(uint32(height)), stride, t)
-		a.ADDQ(t, rows)
+		step := a.GP64()
+		a.IMUL3Q(operand.U32(uint32(height)), stride, step)
+		a.ADDQ(step, rows)
 	}
 	a.TESTL(anyHit, anyHit)
 	a.JNZ(out)
-	a.ADDQ(imm(16*codeRows), bounds) // a kernel.CodeBound has 16 bytes
-	a.ADDQ(imm(4*codeRows), done)
+	a.ADDQ(imm(4*boundFields*codeRows), bounds)
+	a.ADDQ(imm(boundFields*codeRows), done)
 	a.CMPQ(done, a.length("bounds"))
 	a.JL(next)
 	a.mark(out)
@@ -130,15 +147,13 @@ func scanCodes(a *asm, op byteOp) {
 // codeSums returns the sums of height rows with two vectors of queries, from query left on. Each
 // starts from its query's value in the parameter start.
 func codeSums(
-	a *asm, rows, stride reg.Register, height, left int,
-	accumulate func(row, query, sum reg.VecVirtual),
+	a *asm, rows, stride reg.Register, height, left int, accumulate byteStep,
 ) [][2]reg.VecVirtual {
 	sums := make([][2]reg.VecVirtual, height)
 	start := a.word("start")
 	for r := range sums {
 		for v := range 2 {
-			sums[r][v] = a.vec()
-			a.VMOVUPS(at(start, 4*left+v*a.width), sums[r][v])
+			sums[r][v] = a.loadPS(at(start, 4*left+v*a.width))
 		}
 	}
 	triples := make([]reg.Register, height/3) // for broadcastRow
@@ -148,12 +163,11 @@ func codeSums(
 		a.ADDQ(rows, triples[i])
 	}
 	queries := a.base("queries")
-	n := a.GP64()
-	a.MOVQ(stride, n)
+	n := a.copyOf(stride)
 	a.while(n, 4, func() {
-		q := [2]reg.VecVirtual{a.vec(), a.vec()}
+		var q [2]reg.VecVirtual
 		for v := range q {
-			a.VMOVUPS(at(queries, 4*left+v*a.width), q[v])
+			q[v] = a.loadPS(at(queries, 4*left+v*a.width))
 		}
 		// Four bytes of each row meet four bytes of every query.
 		for r := range sums {
@@ -175,69 +189,55 @@ func codeSums(
 func codeHits(
 	a *asm, sums [][2]reg.VecVirtual, bounds reg.Register, top, left int, anyHit reg.Register,
 ) {
-	lanes, out, hits := a.word("lanes"), a.word("sums"), a.word("hits")
+	panel, out, hits := a.word("lanes"), a.word("sums"), a.word("hits")
 	for r, pair := range sums {
-		// field and lane number the fields of kernel.CodeBound and kernel.CodePanel.
-		field := func(i int) reg.VecVirtual {
-			v := a.vec()
-			a.VBROADCASTSS(at(bounds, 16*(top+r)+4*i), v)
-			return v
+		row := top + r
+		ofRow := func(field int) reg.VecVirtual {
+			return a.broadcastSS(at(bounds, 4*(row*boundFields+field)))
 		}
 		for v, sum := range pair {
-			first := left + v*a.width/4
-			lane := func(i int) operand.Mem { return at(lanes, 4*(i*codeQueries+first)) }
-			a.VMOVUPS(sum, at(out, 4*((top+r)*codeQueries+first)))
+			first := left + v*a.width/4 // the query in the vector's lowest lane
+			ofQueries := func(field int) operand.Mem { return at(panel, 4*(field*codeQueries+first)) }
+			a.VMOVUPS(sum, at(out, 4*(row*codeQueries+first)))
 			// sum·row.Scale·Scale + row.Bias + row.Error·PerError + row.Size·PerSize
 			a.VCVTDQ2PS(sum, sum)
-			a.VMULPS(field(0), sum, sum)
-			a.VFMADD132PS(lane(0), field(3), sum)
-			a.VFMADD231PS(lane(1), field(1), sum)
-			a.VFMADD231PS(lane(2), field(2), sum)
-			mask := a.GP32()
-			to := at(hits, 4*(top+r)+first/8)
-			if a.wide() {
-				k := a.K()
-				a.VCMPPS(cmpNotLess, lane(3), sum, k)
-				a.KMOVW(k, mask)
-				a.MOVW(mask.As16(), to)
-			} else {
-				a.VCMPPS(cmpNotLess, lane(3), sum, sum)
-				a.VMOVMSKPS(sum, mask)
-				a.MOVB(mask.As8(), to)
-			}
-			a.ORL(mask, anyHit)
+			a.VMULPS(ofRow(rowScale), sum, sum)
+			a.VFMADD132PS(ofQueries(queryScale), ofRow(rowBias), sum)
+			a.VFMADD231PS(ofQueries(queryPerError), ofRow(rowError), sum)
+			a.VFMADD231PS(ofQueries(queryPerSize), ofRow(rowSize), sum)
+			// A NaN rules nothing out, so it is a hit.
+			bits := a.storeComparison(cmpNotLess, sum, ofQueries(queryThreshold), at(hits, 4*row+first/8))
+			a.ORL(bits, anyHit)
 		}
 	}
 }
 
-// listCodes scores four listed rows at a time while it prefetches the four that
-// come eight places later.
+// listCodes scores four listed rows at a time, which share each load of the query. The rows lie
+// anywhere, so the processor cannot foresee them: it prefetches the four that come eight places
+// later (kernel.ListAhead).
 func listCodes(a *asm, op byteOp) {
 	list, out := a.base("list"), a.base("sums")
-	left := a.length("sums")
+	remaining := a.length("sums")
 	accumulate := op(a)
-	a.while(left, 4, func() {
-		// The rows of entries 0 to 3, and of entries 8 to 11.
+	a.while(remaining, 4, func() {
+		// The addresses of the rows to score, and then of those to prefetch.
 		var ptrs [8]reg.Register
-		for i := range ptrs {
+		for i, entry := range []int{0, 1, 2, 3, 8, 9, 10, 11} {
 			ptrs[i] = a.GP64()
-			a.MOVLQSX(at(list, 4*(i+i/4*4)), ptrs[i])
+			a.MOVLQSX(at(list, 4*entry), ptrs[i])
 			a.IMULQ(a.paramAddr("stride"), ptrs[i])
 			a.ADDQ(address(a.Param("rows").Base()), ptrs[i])
 		}
 		sums := a.zeros(4)
 		query := a.base("query")
-		offset := a.GP64()
+		offset := a.counter()
 		loop := a.label("chunk")
-		a.XORQ(offset, offset)
 		a.mark(loop)
 		// A step takes 64 bytes. Past a row's end it reads other bytes, which meet the query's zeros.
-		for part := 0; part < 64; part += a.width {
-			q := a.vec()
-			a.VMOVUPS(at(query, part).Idx(offset, 1), q)
+		for first := 0; first < 64; first += a.width {
+			q := a.loadPS(at(query, first).Idx(offset, 1))
 			for i, sum := range sums {
-				row := a.vec()
-				a.VMOVUPS(at(ptrs[i], part).Idx(offset, 1), row)
+				row := a.loadPS(at(ptrs[i], first).Idx(offset, 1))
 				accumulate(row, q, sum)
 			}
 		}
@@ -253,11 +253,12 @@ func listCodes(a *asm, op byteOp) {
 	})
 }
 
-// foldFour returns the totals of four vectors of 32-bit sums, side by side.
+// foldFour returns the totals of four vectors of 32-bit sums, side by side. Folding them together
+// takes fewer shuffles than folding each. It overwrites them.
 func foldFour(a *asm, s []reg.VecVirtual) reg.Register {
 	t := a.vec()
 	// Interleaving two vectors' low and high lanes and adding them halves each one's lanes.
-	merge := func(low, high func(...operand.Op), x, y reg.VecVirtual) {
+	merge := func(low, high instruction, x, y reg.VecVirtual) {
 		high(y, x, t)
 		low(y, x, x)
 		a.VPADDD(t, x, x)

@@ -13,13 +13,13 @@ func init() {
 		{
 			name:      "dotTwice",
 			signature: "func(x, y []float64) (high, low float64)",
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      dotTwice,
 		},
 		{
 			name:      "axpyTwice",
 			signature: "func(a, rest float64, x, high, low []float64)",
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      axpyTwice,
 		},
 	}
@@ -48,9 +48,10 @@ func (a *asm) addProduct(high, low, x, y reg.VecVirtual) {
 	a.twoSum(high, low, product)
 }
 
-// dotTwice keeps two pairs of sums, so that their chains of additions overlap.
+// dotTwice returns Σ x[j]·y[j] as high + low. It keeps two pairs of sums, so that their chains of
+// additions overlap.
 func dotTwice(a *asm) {
-	x, y := array{a.base("x"), 8}, array{a.base("y"), 8}
+	x, y := a.float64s("x"), a.float64s("y")
 	highs, lows := a.zeros(2), a.zeros(2)
 	a.stream(a.length("x"), []array{x, y}, func(p part) {
 		a.addProduct(highs[p.index%2], lows[p.index%2], p.load(x), p.load(y))
@@ -62,7 +63,9 @@ func dotTwice(a *asm) {
 		a.twoSum(high, low, otherHigh)
 	}
 	add(highs[1], lows[1])
-	swaps := []func(from, to reg.VecVirtual){ // of halves, quarters and eighths
+	// Each swap exchanges neighbouring groups of four, two or one lanes. Adding the swapped copy
+	// halves the number of distinct sums, until every lane has the total.
+	swaps := []func(from, to reg.VecVirtual){
 		func(from, to reg.VecVirtual) { a.VSHUFF64X2(operand.U8(0b01_00_11_10), from, from, to) },
 		func(from, to reg.VecVirtual) { a.VPERMPD(operand.U8(0b01_00_11_10), from, to) },
 		func(from, to reg.VecVirtual) { a.VPERMILPD(operand.U8(0b0101_0101), from, to) },
@@ -80,11 +83,11 @@ func dotTwice(a *asm) {
 	a.VMOVSD(low.AsX(), a.resultAddr(1))
 }
 
-// axpyTwice adds rest·x straight to the low parts, where its rounding is negligible.
+// axpyTwice adds (a + rest)·x to high + low. rest·x goes straight to the low parts, where its
+// rounding is negligible.
 func axpyTwice(a *asm) {
-	x, highs := array{a.base("x"), 8}, array{a.base("high"), 8}
-	lows := array{a.base("low"), 8}
-	factor, rest := a.broadcast("a"), a.broadcast("rest")
+	x, highs, lows := a.float64s("x"), a.float64s("high"), a.float64s("low")
+	factor, rest := a.broadcastParam("a"), a.broadcastParam("rest")
 	a.stream(a.length("x"), []array{x, highs, lows}, func(p part) {
 		v, high, low := p.load(x), p.load(highs), p.load(lows)
 		a.VFMADD231PD(v, rest, low)

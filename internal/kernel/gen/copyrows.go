@@ -1,62 +1,50 @@
 package main
 
-import "github.com/mmcloughlin/avo/operand"
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
 
 func init() {
 	families["copyrows"] = []routine{{
 		name:      "copyRows",
 		signature: "func(dst, src []float64, rows, cols, dstStride, srcStride int)",
-		targets:   floatTargets,
+		targets:   plainTargets,
 		body:      copyRows,
 	}}
 }
 
-// copyRows moves each row with the widest move that fits in it. The last move
-// of a row overlaps the one before, so that no mask is needed.
+// copyRows moves each row with the widest move that fits in it. The last move of a row ends at the
+// row's end, and may overlap the one before, so that no mask is needed.
 func copyRows(a *asm) {
 	dst, src := a.base("dst"), a.base("src")
 	rows := a.word("rows")
-	size, dstStride, srcStride := a.word("cols"), a.word("dstStride"), a.word("srcStride")
-	// From values to bytes.
-	for _, r := range []operand.Op{size, dstStride, srcStride} {
-		a.SHLQ(operand.U8(3), r)
-	}
+	rowBytes, dstStride, srcStride := a.word("cols"), a.word("dstStride"), a.word("srcStride")
+	a.toBytes(rowBytes, dstStride, srcStride)
 	done := a.label("done")
-	// One version for each size of move, the widest first.
-	for width := a.width; width >= 8; width /= 2 {
-		// move copies width bytes at an offset, which has no base yet, from src to dst.
-		move := func(offset operand.Mem) {
-			from, to := offset, offset
-			v := a.vec()
-			from.Base, to.Base = src, dst
-			r := map[int]operand.Op{64: v, 32: v.AsY(), 16: v.AsX(), 8: v.AsX()}[width]
-			op := a.VMOVUPD
-			if width == 8 {
-				op = a.VMOVSD
-			}
-			op(from, r)
-			op(r, to)
+	// One version for each size of move, the widest first. A row takes the first that fits.
+	for size := a.width; size >= 8; size /= 2 {
+		moveAt := func(offset reg.Register) {
+			moveBytes(a, size, at(src, 0).Idx(offset, 1), at(dst, 0).Idx(offset, 1))
 		}
 		narrower := a.label("narrower")
-		last := a.GP64() // the offset of the last move
-		a.MOVQ(size, last)
-		a.SUBQ(imm(width), last)
+		last := a.copyOf(rowBytes) // becomes the offset of the last move
+		a.SUBQ(imm(size), last)
 		a.JL(narrower)
 		a.while(rows, 1, func() {
-			// A row that was too short for the version before needs at most two moves.
-			if width == a.width {
-				offset := a.GP64()
+			switch {
+			case size == a.width: // the row may have any length
 				loop := a.label("loop")
-				a.XORQ(offset, offset)
+				offset := a.counter()
 				a.mark(loop)
-				move(operand.Mem{Index: offset, Scale: 1})
-				a.ADDQ(imm(width), offset)
+				moveAt(offset)
+				a.ADDQ(imm(size), offset)
 				a.CMPQ(offset, last)
 				a.JL(loop)
-			} else if width > 8 {
-				move(operand.Mem{})
+			case size > 8: // it is shorter than two moves, and for a size of 8 it is just one
+				moveBytes(a, size, at(src, 0), at(dst, 0))
 			}
-			move(operand.Mem{Index: last, Scale: 1})
+			moveAt(last)
 			a.ADDQ(dstStride, dst)
 			a.ADDQ(srcStride, src)
 		})
@@ -64,4 +52,16 @@ func copyRows(a *asm) {
 		a.mark(narrower)
 	}
 	a.mark(done)
+}
+
+// moveBytes copies 8, 16, 32 or 64 bytes through a register.
+func moveBytes(a *asm, size int, from, to operand.Mem) {
+	v := a.vec()
+	through := map[int]operand.Op{64: v, 32: v.AsY(), 16: v.AsX(), 8: v.AsX()}[size]
+	move := a.VMOVUPD
+	if size == 8 {
+		move = a.VMOVSD
+	}
+	move(from, through)
+	move(through, to)
 }

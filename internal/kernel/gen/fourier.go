@@ -1,6 +1,6 @@
 package main
 
-import "github.com/mmcloughlin/avo/operand"
+// These routines are the element-wise steps of the cosine transform in package dct.
 
 func init() {
 	families["fourier"] = []routine{
@@ -8,63 +8,60 @@ func init() {
 			name: "butterfly",
 			signature: "func(sum, difference []float64, a float64, x []float64, " +
 				"b float64, y []float64, ahead int)",
-			targets: floatTargets,
+			targets: plainTargets,
 			body:    butterfly,
 		},
 		{
 			name:      "rotate",
 			signature: "func(toCos, toSin, cos, sin, byCos, bySin []float64)",
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      rotate,
 		},
 	}
 }
 
-// arrays loads float64 slice parameters for a stream.
-func (a *asm) arrays(names ...string) []array {
-	all := make([]array, len(names))
-	for i, name := range names {
-		all[i] = array{a.base(name), 8}
-	}
-	return all
-}
-
-// butterfly sets sum and difference to a·x ± b·y. It prefetches into the second-level cache,
-// once for each cache line.
+// butterfly sets sum and difference to a·x ± b·y. Meanwhile it prefetches, into the second-level
+// cache, the memory that lies ahead values after x and as far before y.
 func butterfly(a *asm) {
-	v := a.arrays("sum", "difference", "x", "y")
-	xFactor, yFactor := a.broadcast("a"), a.broadcast("b")
-	sum, difference, x, y := v[0], v[1], v[2], v[3]
+	sum, difference := a.float64s("sum"), a.float64s("difference")
+	x, y := a.float64s("x"), a.float64s("y")
+	xFactor, yFactor := a.broadcastParam("a"), a.broadcastParam("b")
 	ahead, behind := a.word("ahead"), a.word("ahead")
 	a.NEGQ(behind)
-	a.stream(a.length("x"), v, func(p part) {
-		if offset := p.index * a.width; offset%64 == 0 {
-			a.PREFETCHT1(operand.Mem{Base: x.ptr, Index: ahead, Scale: 8, Disp: offset})
-			a.PREFETCHT1(operand.Mem{Base: y.ptr, Index: behind, Scale: 8, Disp: offset})
+	a.stream(a.length("x"), []array{sum, difference, x, y}, func(p part) {
+		if offset := p.index * a.width; offset%cacheLine == 0 {
+			a.PREFETCHT1(at(x.ptr, offset).Idx(ahead, 8))
+			a.PREFETCHT1(at(y.ptr, offset).Idx(behind, 8))
 		}
-		left, right := p.load(x), p.load(y)
-		a.VMULPD(xFactor, left, left)
+		// Both results start as a·x.
+		minus, other := p.load(x), p.load(y)
+		a.VMULPD(xFactor, minus, minus)
 		plus := a.vec()
-		a.VMOVAPD(left, plus)
-		a.VFMADD231PD(yFactor, right, plus)
-		a.VFNMADD231PD(yFactor, right, left) // a·x − b·y
+		a.VMOVAPD(minus, plus)
+		a.VFMADD231PD(yFactor, other, plus)
+		a.VFNMADD231PD(yFactor, other, minus)
 		p.store(plus, sum)
-		p.store(left, difference)
+		p.store(minus, difference)
 	})
 }
 
-// rotate adds angles that are given by their cosines and sines. It loads all four inputs before it
-// stores, as the result may replace one of them.
+// rotate adds angles α and β that are given by their cosines and sines. It loads all four inputs
+// before it stores, as the result may replace one of them.
 func rotate(a *asm) {
-	v := a.arrays("toCos", "toSin", "cos", "sin", "byCos", "bySin")
-	a.stream(a.length("cos"), v, func(p part) {
-		cos, sin, byCos, bySin := p.load(v[2]), p.load(v[3]), p.load(v[4]), p.load(v[5])
-		toCos, toSin := a.vec(), a.vec()
-		a.VMULPD(cos, byCos, toCos)
-		a.VFNMADD231PD(sin, bySin, toCos)
-		a.VMULPD(sin, byCos, toSin)
-		a.VFMADD231PD(cos, bySin, toSin)
-		p.store(toCos, v[0])
-		p.store(toSin, v[1])
+	toCos, toSin := a.float64s("toCos"), a.float64s("toSin")
+	cos, sin := a.float64s("cos"), a.float64s("sin")
+	byCos, bySin := a.float64s("byCos"), a.float64s("bySin")
+	a.stream(a.length("cos"), []array{toCos, toSin, cos, sin, byCos, bySin}, func(p part) {
+		cosA, sinA := p.load(cos), p.load(sin)
+		cosB, sinB := p.load(byCos), p.load(bySin)
+		cosSum, sinSum := a.vec(), a.vec()
+		// cos α·cos β − sin α·sin β
+		a.VMULPD(cosA, cosB, cosSum)
+		a.VFNMADD231PD(sinA, sinB, cosSum)
+		// sin α·cos β + cos α·sin β
+		a.VMULPD(sinA, cosB, sinSum)
+		a.VFMADD231PD(cosA, sinB, sinSum)
+		p.store(cosSum, toCos)
+		p.store(sinSum, toSin)
 	})
 }

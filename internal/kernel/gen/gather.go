@@ -1,5 +1,7 @@
 package main
 
+// These routines multiply a sparse row by a float32 table, and make such a table.
+
 import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -10,69 +12,57 @@ func init() {
 		name: "gatherRows",
 		signature: "func(dst *[32]float64, table []float32, " +
 			"picks, fetch []int32, weights []float64, cols int)",
-		targets: floatTargets,
+		targets: plainTargets,
 		neon:    true,
 		body:    gatherRows,
 	}, {
 		name:      "narrow",
 		signature: "func(dst []float32, a float64, x []float64)",
-		targets:   floatTargets,
+		targets:   plainTargets,
 		body:      narrow,
 	}}
 }
 
 // gatherRows sets dst to Σ weights[k]·(row picks[k] of table), and prefetches row fetch[k] at
-// each step. It branches to a version for each width, which holds its sums in registers.
+// each step. The sums are float64, and stay in registers.
 func gatherRows(a *asm) {
 	const maxCols = 32 // kernel.MaxGatherCols
 	dst := a.word("dst")
 	table, picks, weights := a.base("table"), a.base("picks"), a.base("weights")
 	n := a.length("weights")
 	fetch := a.base("fetch")
-	done := a.label("done")
-	for cols := 8; cols <= maxCols; cols += 8 {
-		wider := a.label("wider")
-		a.CMPQ(a.paramAddr("cols"), imm(cols))
-		a.JNE(wider)
-		// row returns the table's row for a pick, and moves on to the next pick.
-		row := func(pick reg.Register) operand.Mem {
-			r := a.GP64()
-			a.MOVLQSX(at(pick, 0), r)
-			a.ADDQ(imm(4), pick)
-			a.IMUL3Q(imm(4*cols), r, r)
-			a.ADDQ(table, r)
-			return at(r, 0)
+	a.switchOnCols(maxCols, func(cols int) {
+		rowBytes := 4 * cols
+		// nextRow returns the table's row for the first entry of a list, and moves the list on.
+		nextRow := func(list reg.Register) operand.Mem {
+			row := a.GP64()
+			a.MOVLQSX(at(list, 0), row)
+			a.ADDQ(imm(4), list)
+			a.IMUL3Q(imm(rowBytes), row, row)
+			a.ADDQ(table, row)
+			return at(row, 0)
 		}
-		sums := a.zeros(8 * cols / a.width)
+		sums := a.zeros(cols / a.lanes64())
 		a.while(n, 1, func() {
-			later := row(fetch)
-			for offset := 0; offset < 4*cols; offset += 64 {
-				a.PREFETCHT0(later.Offset(offset))
-			}
-			now := row(picks)
-			weight := a.vec()
-			a.VBROADCASTSD(at(weights, 0), weight)
+			prefetchLines(a.PREFETCHT0, nextRow(fetch), rowBytes)
+			row := nextRow(picks)
+			weight := a.broadcastSD(at(weights, 0))
 			for i, sum := range sums {
-				v := a.vec()
-				a.VCVTPS2PD(now.Offset(i*a.width/2), v)
-				a.VFMADD231PD(v, weight, sum)
+				// Half a vector of float32 widens to a whole one.
+				values := a.filled(a.VCVTPS2PD, row.Offset(i*a.width/2))
+				a.VFMADD231PD(values, weight, sum)
 			}
 			a.ADDQ(imm(8), weights)
 		})
-		for i, sum := range sums {
-			a.VMOVUPD(sum, at(dst, i*a.width))
-		}
-		a.JMP(done)
-		a.mark(wider)
-	}
-	a.mark(done)
+		a.storeRun(sums, at(dst, 0))
+	})
 }
 
 // narrow sets dst to a·x. It converts whole vectors, each into half a vector of float32.
 func narrow(a *asm) {
 	dst, x := a.base("dst"), a.base("x")
-	factor := a.broadcast("a")
-	a.while(a.length("x"), a.width/8, func() {
+	factor := a.broadcastParam("a")
+	a.while(a.length("x"), a.lanes64(), func() {
 		v := a.vec()
 		a.VMULPD(at(x, 0), factor, v)
 		if a.wide() {

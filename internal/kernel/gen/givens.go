@@ -1,38 +1,32 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
 func init() {
 	families["givens"] = []routine{{
 		name:      "givens",
 		signature: "func(strip, cos, sin []float64, stride int)",
-		targets:   floatTargets,
+		targets:   plainTargets,
 		neon:      true,
 		body:      givens,
 	}}
 }
 
-// givens carries the upper row of each rotation in registers.
+// givens applies a chain of plane rotations, each to a row x and the row y below it:
+//
+//	x, y = c·x + s·y, c·y − s·x
+//
+// The new x is finished, and is stored. The new y is the next rotation's x, and is carried in
+// registers.
 func givens(a *asm) {
 	const cols = 32 // kernel.GivensCols
 	upper, lower := a.base("strip"), a.GP64()
 	cos, sin, stride := a.base("cos"), a.base("sin"), a.word("stride")
-	carried := make([]reg.VecVirtual, 8*cols/a.width)
-	for i := range carried {
-		carried[i] = a.vec()
-		a.VMOVUPD(at(upper, i*a.width), carried[i])
-	}
+	carried := a.loadRun(at(upper, 0), cols/a.lanes64())
 	a.while(a.length("cos"), 1, func() {
-		a.LEAQ(operand.Mem{Base: upper, Index: stride, Scale: 8}, lower)
-		c, s := a.vec(), a.vec()
-		a.VBROADCASTSD(at(cos, 0), c)
-		a.VBROADCASTSD(at(sin, 0), s)
+		a.LEAQ(at(upper, 0).Idx(stride, 8), lower)
+		c, s := a.broadcastSD(at(cos, 0)), a.broadcastSD(at(sin, 0))
 		for i, x := range carried {
-			y, finished := a.vec(), a.vec()
-			a.VMOVUPD(at(lower, i*a.width), y)
+			y := a.loadPD(at(lower, i*a.width))
+			finished := a.vec()
 			a.VMULPD(y, s, finished)
 			a.VFMADD231PD(x, c, finished)
 			a.VMOVUPD(finished, at(upper, i*a.width))
@@ -43,7 +37,5 @@ func givens(a *asm) {
 		a.ADDQ(imm(8), cos)
 		a.ADDQ(imm(8), sin)
 	})
-	for i, x := range carried {
-		a.VMOVUPD(x, at(upper, i*a.width))
-	}
+	a.storeRun(carried, at(upper, 0)) // the last row
 }

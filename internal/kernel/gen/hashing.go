@@ -12,31 +12,32 @@ import (
 
 const (
 	signRows      = 6  // kernel.SignRows
+	planeCount    = 64 // the hyperplanes of one call, whose signs fill a word
+	sliceBytes    = 64 // one bit of each of kernel.SliceRows rows
 	counterSlices = 11 // the slices of a tile that hold its counters
 )
 
 func init() {
 	const signs = "func(out *[6]uint64, rows []int16, stride int, planes []int16)"
 	const distances = "func(dst []uint16, sigs []uint64, slots []int32, query []uint64)"
-	targets := []target{avx512VNNI, avx2}
 	families["hashing"] = []routine{
 		{
 			name:      "roundShorts",
 			signature: "func(dst []int16, x []float64, factor float64)",
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      roundShorts,
 		},
 		{
 			name:      "signTile",
 			signature: signs,
-			targets:   targets,
+			targets:   vnniTargets,
 			neon:      true,
 			body:      func(a *asm) { signTile(a, signRows) },
 		},
 		{
 			name:      "signRow",
 			signature: signs,
-			targets:   targets,
+			targets:   vnniTargets,
 			neon:      true,
 			body:      func(a *asm) { signTile(a, 1) },
 		},
@@ -44,7 +45,7 @@ func init() {
 			name: "scanSlices",
 			signature: "func(hits, tiles []uint64, stride int, picks []int32, " +
 				"complement *[11]uint64, counts []uint64)",
-			targets: floatTargets,
+			targets: plainTargets,
 			neon:    true,
 			body:    scanSlices,
 		},
@@ -63,10 +64,11 @@ func init() {
 	}
 }
 
-// roundShorts relies on the conversion to integers rounding to nearest, and stores whole steps.
+// roundShorts sets dst to factor·x as 16-bit integers. The conversion rounds to nearest, ties to
+// even. It stores whole steps, and the lanes past the end load as zero, which pads dst.
 func roundShorts(a *asm) {
-	x, dst := array{a.base("x"), 8}, array{a.base("dst"), 2}
-	factor := a.broadcast("factor")
+	x, dst := a.float64s("x"), array{a.base("dst"), 2}
+	factor := a.broadcastParam("factor")
 	a.stream(a.length("x"), []array{x, dst}, func(p part) {
 		v := p.load(x)
 		a.VMULPD(factor, v, v)
@@ -84,23 +86,25 @@ func roundShorts(a *asm) {
 // signTile multiplies height rows by 64 planes, in as many passes as the registers need, and sets a
 // bit of a row's word in out for each product that is negative.
 func signTile(a *asm, height int) {
-	vectors := 256 / a.width // of planes in one pass; 64 sums take 256 bytes
+	lanes := a.width / 4          // a 32-bit sum for each plane
+	vectors := planeCount / lanes // of planes in one pass
 	if height > 1 && !a.wide() {
 		vectors = 2 // twelve sums, of AVX2's sixteen registers
 	}
 	stride, out := a.word("stride"), a.word("out")
-	lanes := a.width / 4
 	a.ADDQ(stride, stride) // from values to bytes
-	for first := 0; first < 64; first += vectors * lanes {
+	for first := 0; first < planeCount; first += vectors * lanes {
 		for i, sum := range shortSums(a, stride, height, vectors, first) {
 			// The sums' sign bits go to their planes' places in the row's word.
-			mask := a.GP32()
-			to := at(out, i/vectors*8+(first+i%vectors*lanes)/8)
+			row := i / vectors
+			plane := first + i%vectors*lanes
+			to := at(out, 8*row+plane/8)
 			if a.wide() {
 				k := a.K()
 				a.VPMOVD2M(sum, k)
 				a.KMOVW(k, to)
 			} else {
+				mask := a.GP32()
 				a.VMOVMSKPS(sum, mask)
 				a.MOVB(mask.As8(), to)
 			}
@@ -108,8 +112,8 @@ func signTile(a *asm, height int) {
 	}
 }
 
-// shortSums returns, row by row, the products with some vectors of planes from
-// the first on. stride is in bytes.
+// shortSums returns the products of height rows with some vectors of planes, from plane first on.
+// Vector v of row r is at r·vectors + v. stride is in bytes.
 func shortSums(a *asm, stride reg.Register, height, vectors, first int) []reg.VecVirtual {
 	sums := a.zeros(height * vectors)
 	planes := a.base("planes")
@@ -125,41 +129,35 @@ func shortSums(a *asm, stride reg.Register, height, vectors, first int) []reg.Ve
 		// A step takes two values of each row, and the two that each plane has beside them in its lane.
 		pairs := make([]operand.Op, vectors)
 		for v := range pairs {
-			pairs[v] = at(planes, 4*first+v*a.width)
+			from := at(planes, 4*first+v*a.width)
+			pairs[v] = from
 			if height > 1 { // several rows share the load
-				loaded := a.vec()
-				a.VMOVUPS(pairs[v], loaded)
-				pairs[v] = loaded
+				pairs[v] = a.loadPS(from)
 			}
 		}
 		for r := range height {
 			row := a.broadcastRow(triples, stride, r)
 			for v, pair := range pairs {
-				sum := sums[r*vectors+v]
-				t := a.vec()
-				if a.wide() {
-					a.VPDPWSSD(pair, row, sum)
-				} else {
-					a.VPMADDWD(pair, row, t)
-					a.VPADDD(t, sum, sum)
-				}
+				a.addPairProducts(pair, row, sums[r*vectors+v])
 			}
 		}
 		for _, p := range triples {
 			a.ADDQ(imm(4), p)
 		}
-		a.ADDQ(imm(256), planes)
+		a.ADDQ(imm(4*planeCount), planes)
 	})
 	return sums
 }
 
-// fullAdd leaves the low bit of sum + x + y in sum, and the carry in x.
+// fullAdd leaves the low bit of sum + x + y in sum, and the carry in x, in each place. The
+// immediate of VPTERNLOGQ is the truth table of a function of three bits.
 func (a *asm) fullAdd(sum, x, y reg.VecVirtual) {
 	if a.wide() {
 		a.VPTERNLOGQ(operand.U8(0x96), y, x, sum) // the XOR of all three
 		a.VPTERNLOGQ(operand.U8(0xb2), y, sum, x) // the majority of x, y and not sum
 		return
 	}
+	// Where all three were equal, the carry is the new sum. Elsewhere it is its opposite.
 	a.VPXOR(x, sum, sum)
 	a.VPXOR(y, x, x)
 	a.VPOR(sum, x, x) // set unless all three were equal
@@ -167,58 +165,57 @@ func (a *asm) fullAdd(sum, x, y reg.VecVirtual) {
 	a.VPXOR(sum, x, x)
 }
 
-// scanSlices counts one vector's worth of rows at a time, in registers that hold
-// one binary digit each.
+// scanSlices adds the picked slices to the counters of each tile, stores the counts, and marks the
+// rows whose count reaches the threshold. It takes one vector's worth of rows at a time, in
+// registers that hold one binary digit each. hamming.go in package kernel derives the counts.
 func scanSlices(a *asm) {
 	hits, tile := a.base("hits"), a.base("tiles")
-	left := a.length("hits")
+	remaining := a.length("hits")
 	complement := a.word("complement")
 	counts := a.base("counts")
-	a.while(left, 8, func() { // a tile has eight words of hits
-		for part := 0; part < 64; part += a.width {
+	a.while(remaining, sliceBytes/8, func() { // a tile's hits are one slice
+		for first := 0; first < sliceBytes; first += a.width {
 			// A picked slice counts twice, so the lowest digit never changes and needs no register.
 			digits := make([]reg.VecVirtual, counterSlices-1)
 			for i := range digits {
-				digits[i] = a.vec()
-				a.VMOVUPS(at(tile, 64*(i+1)+part), digits[i])
+				digits[i] = a.loadPS(at(tile, sliceBytes*(i+1)+first))
 			}
 			picks := a.base("picks")
 			a.while(a.length("picks"), 16, func() {
-				addSixteen(a, digits, picks, at(tile, part))
-				a.ADDQ(imm(64), picks)
+				addSixteen(a, digits, picks, at(tile, first))
+				a.ADDQ(imm(4*16), picks)
 			})
 			// The carry out of adding the threshold's complement says which rows reach it.
-			carry := a.zeros(1)[0]
-			lowest := a.vec()
-			a.VMOVUPS(at(tile, part), lowest)
+			carry := a.zero()
+			lowest := a.loadPS(at(tile, first))
 			for i, digit := range append([]reg.VecVirtual{lowest}, digits...) {
-				mask := a.vec()
-				a.VMOVUPS(digit, at(counts, 64*i+part))
-				a.VPBROADCASTQ(at(complement, 8*i), mask)
+				a.VMOVUPS(digit, at(counts, sliceBytes*i+first))
+				addend := a.filled(a.VPBROADCASTQ, at(complement, 8*i)) // all ones or all zeros
 				if a.wide() {
-					a.VPTERNLOGQ(operand.U8(0xe8), mask, digit, carry) // the majority
+					a.VPTERNLOGQ(operand.U8(0xe8), addend, digit, carry) // the majority
 				} else {
-					a.fullAdd(digit, carry, mask)
+					a.fullAdd(digit, carry, addend)
 				}
 			}
-			a.VMOVUPS(carry, at(hits, part))
+			a.VMOVUPS(carry, at(hits, first))
 		}
-		a.ADDQ(imm(64), hits)
-		a.ADDQ(imm(64*counterSlices), counts)
+		a.ADDQ(imm(sliceBytes), hits)
+		a.ADDQ(imm(sliceBytes*counterSlices), counts)
 		a.ADDQ(a.paramAddr("stride"), tile)
 	})
 }
 
-// addSixteen adds the next 16 picked slices to the digits with carry-save adders.
+// addSixteen adds the next 16 picked slices to the digits with carry-save adders. Each full adder
+// takes two values of one weight into that digit, and gives one of twice the weight. So 15 of them
+// reduce the slices to one carry into digits[4], and only that one has to ripple.
 func addSixteen(a *asm, digits []reg.VecVirtual, picks reg.Register, tile operand.Mem) {
 	taken := 0
+	// next loads the next slice. A pick is its offset in the tile.
 	next := func() reg.VecVirtual {
 		offset := a.GP64()
-		v := a.vec()
 		a.MOVL(at(picks, 4*taken), offset.As32())
-		a.VMOVUPS(tile.Idx(offset, 1), v)
 		taken++
-		return v
+		return a.loadPS(tile.Idx(offset, 1))
 	}
 	// carries adds 2^level slices and returns the carry into that digit.
 	var carries func(level int) reg.VecVirtual
@@ -238,9 +235,9 @@ func addSixteen(a *asm, digits []reg.VecVirtual, picks reg.Register, tile operan
 	// Half adders ripple it through the higher digits.
 	for _, digit := range digits[4 : len(digits)-1] {
 		a.VXORPD(carry, digit, digit)
-		a.VANDNPD(carry, digit, carry)
+		a.VANDNPD(carry, digit, carry) // it carries on where it has just cleared the digit
 	}
-	a.VXORPD(carry, digits[len(digits)-1], digits[len(digits)-1])
+	a.VXORPD(carry, digits[len(digits)-1], digits[len(digits)-1]) // no count overflows the top one
 }
 
 // differentBits leaves t, the XOR of two words, with a bit for each bit that differs.
@@ -252,13 +249,12 @@ func differentBytes(a *asm) func(t reg.Register) {
 	low := a.GP64()
 	a.MOVQ(operand.U64(0x7f7f7f7f7f7f7f7f), low)
 	return func(t reg.Register) {
-		u := a.GP64()
-		a.MOVQ(t, u)
+		u := a.copyOf(t)
 		a.ANDQ(low, u)
 		a.ADDQ(low, u)
 		a.ORQ(u, t)
 		a.ORQ(low, t)
-		a.XORQ(low, t)
+		a.XORQ(low, t) // with the OR, clears all but the top bits
 	}
 }
 
@@ -269,9 +265,9 @@ func differentBytes(a *asm) func(t reg.Register) {
 func listDistances(a *asm, symbols func(*asm) func(reg.Register)) {
 	dst, sigs, slots := a.base("dst"), a.base("sigs"), a.base("slots")
 	query := a.base("query")
-	left, size := a.length("slots"), a.length("query")
+	remaining, size := a.length("slots"), a.length("query")
 	markDifferences := symbols(a)
-	a.SHLQ(operand.U8(3), size) // from words to bytes
+	a.toBytes(size) // of a signature
 	// row returns the address of the signature whose slot lies at from.
 	row := func(from operand.Mem) reg.Register {
 		p := a.GP64()
@@ -284,8 +280,8 @@ func listDistances(a *asm, symbols func(*asm) func(reg.Register)) {
 	upTo := func(n int) reg.Register {
 		r := a.GP64()
 		a.MOVQ(imm(n), r)
-		a.CMPQ(left, r)
-		a.CMOVQLT(left, r)
+		a.CMPQ(remaining, r)
+		a.CMOVQLT(remaining, r)
 		return r
 	}
 	// prefetch takes the first and last byte of a signature. Places count from 1.
@@ -295,13 +291,12 @@ func listDistances(a *asm, symbols func(*asm) func(reg.Register)) {
 		a.PREFETCHT0(at(p, -1).Idx(size, 1))
 	}
 	early := upTo(16)
-	a.while(early, 1, func() { prefetch(early) })
-	a.while(left, 1, func() {
+	a.while(early, 1, func() { prefetch(early) }) // the loop counts early down to 1
+	a.while(remaining, 1, func() {
 		prefetch(upTo(17))
 		p := row(at(slots, 0))
-		total, n := a.GP64(), a.GP64()
-		a.XORQ(total, total)
-		a.MOVQ(size, n)
+		total := a.counter()
+		n := a.copyOf(size)
 		a.while(n, 8, func() { // from the last word to the first, so that n is also the offset
 			t := a.GP64()
 			a.MOVQ(at(p, -8).Idx(n, 1), t)

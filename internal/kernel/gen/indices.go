@@ -1,5 +1,7 @@
 package main
 
+// These routines work on the column indices of sparse rows, which are 64-bit integers.
+
 import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -7,11 +9,16 @@ import (
 
 func init() {
 	families["indices"] = []routine{
-		{name: "countRises", signature: "func(ind []int) int", targets: []target{avx2}, body: countRises},
+		{
+			name:      "countRises",
+			signature: "func(ind []int) int",
+			targets:   []target{avx2},
+			body:      countRises,
+		},
 		{
 			name:      "partners",
 			signature: "func(dst []float64, xInd, yInd []int, yVal []float64)",
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      partners,
 		},
 	}
@@ -26,10 +33,10 @@ func countRises(a *asm) {
 	a.DECQ(n) // the last index has no successor
 	a.while(n, 8, func() {
 		for i, count := range counts {
-			v := a.vec()
-			a.VMOVDQU(at(ind, 32*i+8), v)
-			a.VPCMPGTQ(at(ind, 32*i), v, v)
-			a.VPSUBQ(v, count, count)
+			rises := a.vec()
+			a.VMOVDQU(at(ind, i*a.width+8), rises) // the successors
+			a.VPCMPGTQ(at(ind, i*a.width), rises, rises)
+			a.VPSUBQ(rises, count, count)
 		}
 		a.ADDQ(operand.U8(64), ind)
 	})
@@ -40,10 +47,13 @@ func countRises(a *asm) {
 // vector at a time, comparing all pairs of the two in hand. The last vector of a list overlaps the
 // one before, which only repeats matches.
 func partners(a *asm) {
-	lanes := a.width / 8
+	lanes := a.lanes64()
 	dst, xInd, yInd, yVal := a.base("dst"), a.base("xInd"), a.base("yInd"), a.base("yVal")
-	var next, last [2]reg.Register // the starts of vectors, in x and in y
-	for side, name := range []string{"xInd", "yInd"} {
+	// Side 0 is x, and side 1 is y. next is the position of the vector in hand, and last that of the
+	// vector which ends with the list.
+	lists := [2]string{"xInd", "yInd"}
+	var next, last [2]reg.Register
+	for side, name := range lists {
 		next[side] = a.GP64()
 		last[side] = a.length(name)
 		a.XORQ(next[side], next[side])
@@ -52,9 +62,8 @@ func partners(a *asm) {
 	loop, done := a.label("loop"), a.label("done")
 	a.mark(loop)
 	// Compare x's vector with each of y's indices, and take y's value where they match.
-	own, found := a.vec(), a.vec()
-	a.VMOVUPD(at(xInd, 0).Idx(next[0], 8), own)
-	a.VMOVUPD(at(dst, 0).Idx(next[0], 8), found)
+	own := a.loadPD(at(xInd, 0).Idx(next[0], 8))
+	found := a.loadPD(at(dst, 0).Idx(next[0], 8))
 	for l := range lanes {
 		other := a.vec()
 		value := at(yVal, 8*l).Idx(next[1], 8)
@@ -69,14 +78,16 @@ func partners(a *asm) {
 		a.VPCMPEQQ(own, other, other)
 		a.VBROADCASTSD(value, v)
 		a.VANDPD(other, v, v)
-		a.VORPD(v, found, found)
+		a.VORPD(v, found, found) // the lane is still zero, or has this same value
 	}
 	a.VMOVUPD(found, at(dst, 0).Idx(next[0], 8))
 	// Each vector's greatest index.
 	ends := [2]reg.Register{a.GP64(), a.GP64()}
 	a.MOVQ(at(xInd, a.width-8).Idx(next[0], 8), ends[0])
 	a.MOVQ(at(yInd, a.width-8).Idx(next[1], 8), ends[1])
-	for side := range next { // the side that ends first moves on, unless it is used up
+	// The side that ends first moves on, and both do on a tie. Which it is cannot be predicted, so
+	// conditional moves take the place of branches.
+	for side, name := range lists {
 		// moved stops at the last vector. over does not, and so shows when a list has ended.
 		moved, over := a.GP64(), a.GP64()
 		a.LEAQ(at(next[side], lanes), moved)
@@ -84,9 +95,9 @@ func partners(a *asm) {
 		a.CMPQ(moved, last[side])
 		a.CMOVQGT(last[side], moved)
 		a.CMPQ(ends[side], ends[1-side])
-		a.CMOVQGT(next[side], over)
+		a.CMOVQGT(next[side], over) // a side that stays has not ended
 		a.CMOVQLE(moved, next[side])
-		a.CMPQ(over, address(a.Param([]string{"xInd", "yInd"}[side]).Len()))
+		a.CMPQ(over, address(a.Param(name).Len()))
 		a.JGE(done)
 	}
 	a.JMP(loop)

@@ -1,7 +1,8 @@
 package main
 
-// These are the inner loops of routines whose outer parts stay in Go except on
-// amd64, which has the whole routine in assembly.
+// These routines have no amd64 assembly, so only their dispatch is generated. Each is the inner
+// loop of a portable routine, which on arm64 keeps its outer parts in Go and calls NEON code for
+// this one. amd64 has the whole outer routine in assembly.
 func init() {
 	const (
 		lanes = "func(sums *[16]float64, x, y []float64)"
@@ -10,13 +11,16 @@ func init() {
 		four  = "func(sums *[4]int32, rows []byte, starts *[4]int, query []byte)"
 	)
 	families["inner"] = []routine{
+		// Under dot, distance and sumMin; in vector_arm64.s.
 		{name: "addProducts", signature: lanes, neon: true},
 		{name: "addSquaredDifferences", signature: lanes, neon: true},
 		{name: "addMins", signature: lanes, neon: true},
+		// Under the scans and the lists of the family codes; in codes_arm64.s.
 		{name: "addTileDots", signature: tile, neon: true, neonDot: true},
 		{name: "addTileMins", signature: tile, neon: true, neonDot: true},
 		{name: "fourDots", signature: four, neon: true, neonDot: true},
 		{name: "fourMins", signature: four, neon: true, neonDot: true},
+		// Under the scans of the families panel and pairs; in panel_arm64.s.
 		{name: "addTermProducts", signature: terms, neon: true},
 		{name: "addTermMins", signature: terms, neon: true},
 	}

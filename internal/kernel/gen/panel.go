@@ -3,14 +3,22 @@ package main
 // These routines score sparse rows that are stored by column. A common column is a dense run of
 // values in a panel: 16-bit ones for scanPanel, and float64 for combineColumns. Any other is a list
 // of postings, for addPostings. Offsets here are in bytes, two to a 16-bit lane.
+//
+// The 16-bit values are fixed-point numbers, whose product (VPMULHRSW) is x·y/2¹⁵, rounded.
+// Sums of products wrap, and sums of minima (VPADDSW) stop at 32767.
 
 import (
+	"math"
+
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
 // A tile of a 16-bit panel: kernel.PanelDepth lines of kernel.PanelLanes values.
-const panelDepth, panelLanes = 16, 32
+const (
+	panelDepth, panelLanes = 16, 32
+	lineBytes              = 2 * panelLanes
+)
 
 // columnTile is kernel.ColumnTile.
 const columnTile = 128
@@ -26,54 +34,57 @@ func init() {
 		{
 			name:      "scanPanelProducts",
 			signature: scan,
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      func(a *asm) { scanPanel(a, a.VPMULHRSW, a.VPADDW) },
 		},
 		{
 			name:      "scanPanelMins",
 			signature: scan,
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      func(a *asm) { scanPanel(a, a.VPMINSW, a.VPADDSW) },
 		},
 		{
 			name:      "addPostingProducts",
 			signature: add,
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      func(a *asm) { addPostings(a, false) },
 		},
 		{
 			name:      "addPostingMins",
 			signature: add,
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      func(a *asm) { addPostings(a, true) },
 		},
 		{
-			name: "prefetch", signature: "func(s []byte)",
-			targets: []target{avx2}, neon: true, body: prefetch,
+			name:      "prefetch",
+			signature: "func(s []byte)",
+			targets:   []target{avx2},
+			neon:      true,
+			body:      prefetch,
 		},
-		{name: "combineProducts", signature: combine, targets: floatTargets, body: combineProducts},
-		{name: "combineMins", signature: combine, targets: floatTargets, body: combineMins},
+		{name: "combineProducts", signature: combine, targets: plainTargets, body: combineProducts},
+		{name: "combineMins", signature: combine, targets: plainTargets, body: combineMins},
 	}
 }
 
-// prefetch asks for each cache line of a slice.
+// prefetch asks for every 64th byte of a slice. If that starts within a cache line, its last line
+// may be left out.
 func prefetch(a *asm) {
 	s := a.base("s")
 	n := a.length("s")
-	a.ADDQ(imm(63), n) // so that a last, partial step counts
-	a.while(n, 64, func() {
+	a.ADDQ(imm(cacheLine-1), n) // so that a last, partial step counts
+	a.while(n, cacheLine, func() {
 		a.PREFETCHT0(at(s, 0))
-		a.ADDQ(imm(64), s)
+		a.ADDQ(imm(cacheLine), s)
 	})
 }
 
 // scanPanel adds the terms to tile after tile, until one has a sum that reaches its threshold.
 // combine joins a term's weight with a column's values, and add puts the result in the sums. A
 // tile's lines share one threshold for each lane, so only their maximum is tested at first.
-func scanPanel(a *asm, combine, add func(...operand.Op)) {
+func scanPanel(a *asm, combine, add instruction) {
 	panel, sums, u, v := a.base("panel"), a.base("sums"), a.base("u"), a.base("v")
-	tile := a.GP64() // the lanes passed so far
-	a.XORQ(tile, tile)
+	done := a.counter() // the lanes passed so far, which is the position in u and v
 	next, hit, out := a.label("tile"), a.label("hit"), a.label("out")
 	a.mark(next)
 	// AVX-512 keeps a tile's sums in registers unless it has a hit. AVX2 works
@@ -81,35 +92,37 @@ func scanPanel(a *asm, combine, add func(...operand.Op)) {
 	var lines, thresholds []reg.VecVirtual
 	reached := a.GP32()
 	a.XORL(reached, reached)
-	for left := 0; left < 2*panelLanes; left += a.width {
+	for left := 0; left < lineBytes; left += a.width {
 		var best reg.VecVirtual
-		for top := 0; top < panelDepth; top += a.width / 4 {
-			first := top*2*panelLanes + left
+		for top := 0; top < panelDepth; top += a.halfTheRegisters() {
+			first := top*lineBytes + left
 			lines = panelLines(a, at(sums, first), panel, combine, add)
-			for i, line := range lines {
-				if !a.wide() {
-					a.VMOVUPS(line, at(sums, first+i*2*panelLanes))
+			if !a.wide() {
+				for i, line := range lines {
+					a.VMOVUPS(line, at(sums, first+i*lineBytes))
 				}
 			}
 			best = greatest(a, best, lines)
 		}
-		thresholds = append(thresholds, laneThresholds(a, at(u, 2*left), at(v, 2*left)))
-		a.ORL(atLeast(a, best, thresholds[len(thresholds)-1]), reached)
+		// A lane has twice as many bytes in u and v as in the sums.
+		threshold := laneThresholds(a, at(u, 2*left), at(v, 2*left))
+		thresholds = append(thresholds, threshold)
+		a.ORL(atLeast(a, best, threshold), reached)
 	}
 	a.JNZ(hit) // on the flags of the last OR
 	a.ADDQ(a.paramAddr("stride"), panel)
-	a.ADDQ(imm(2*panelDepth*panelLanes), sums)
+	a.ADDQ(imm(panelDepth*lineBytes), sums)
 	a.ADDQ(imm(4*panelLanes), u)
 	a.ADDQ(imm(4*panelLanes), v)
-	a.ADDQ(imm(panelLanes), tile)
-	a.CMPQ(tile, a.length("u"))
+	a.ADDQ(imm(panelLanes), done)
+	a.CMPQ(done, a.length("u"))
 	a.JL(next)
 	a.JMP(out)
 	a.mark(hit)
 	// Only now are the lines compared one by one.
 	hits := a.word("hits")
 	for i := range panelDepth {
-		line := at(sums, i*2*panelLanes)
+		line := at(sums, i*lineBytes)
 		if a.wide() {
 			a.VMOVUPS(lines[i], line)
 			a.MOVL(atLeast(a, lines[i], thresholds[0]), at(hits, 4*i))
@@ -118,30 +131,30 @@ func scanPanel(a *asm, combine, add func(...operand.Op)) {
 		a.MOVL(lineAtLeast(a, line, thresholds[0], thresholds[1]), at(hits, 4*i))
 	}
 	a.mark(out)
-	a.SHRQ(operand.U8(5), tile) // from lanes to tiles
-	a.Store(tile, a.ReturnIndex(0))
+	a.SHRQ(operand.U8(5), done) // from lanes to tiles
+	a.Store(done, a.ReturnIndex(0))
 }
 
-// panelLines loads as many lines of sums as fit in registers and adds the terms.
+// panelLines loads one vector from each of as many lines of sums as fit in registers, adds the
+// terms to them and returns them. A column of the tile is laid out as the sums are, so the offset
+// in sums also finds their values in it.
 func panelLines(
-	a *asm, sums operand.Mem, panel reg.Register, combine, add func(...operand.Op),
+	a *asm, sums operand.Mem, panel reg.Register, combine, add instruction,
 ) []reg.VecVirtual {
-	lines := make([]reg.VecVirtual, a.width/4)
+	lines := make([]reg.VecVirtual, a.halfTheRegisters())
 	terms := a.base("terms")
 	for i := range lines {
-		lines[i] = a.vec()
-		a.VMOVUPS(sums.Offset(i*2*panelLanes), lines[i])
+		lines[i] = a.loadPS(sums.Offset(i * lineBytes))
 	}
 	a.while(a.length("terms"), 1, func() {
 		column := a.GP64()
-		weight := a.vec()
 		// A term's low 32 bits are its column's offset, and the high ones have its weight twice.
 		a.MOVL(at(terms, 0), column.As32())
 		a.ADDQ(panel, column)
-		a.VPBROADCASTD(at(terms, 4), weight)
+		weight := a.broadcastD(at(terms, 4))
 		for i, line := range lines {
 			t := a.vec()
-			combine(at(column, sums.Disp+i*2*panelLanes), weight, t)
+			combine(at(column, sums.Disp+i*lineBytes), weight, t)
 			add(t, line, line)
 		}
 		a.ADDQ(imm(8), terms)
@@ -159,7 +172,8 @@ func greatest(a *asm, best reg.VecVirtual, lines []reg.VecVirtual) reg.VecVirtua
 	if best != nil {
 		a.VPMAXSW(greatest(a, nil, lines), best, out)
 	} else {
-		a.VPMAXSW(greatest(a, nil, lines[:len(lines)/2]), greatest(a, nil, lines[len(lines)/2:]), out)
+		half := len(lines) / 2
+		a.VPMAXSW(greatest(a, nil, lines[:half]), greatest(a, nil, lines[half:]), out)
 	}
 	return out
 }
@@ -170,12 +184,11 @@ func atLeast(a *asm, x, threshold reg.VecVirtual) reg.Register {
 	mask := a.GP32()
 	if a.wide() {
 		k := a.K()
-		const notLess = operand.U8(5)
-		a.VPCMPW(notLess, threshold, x, k)
+		a.VPCMPW(cmpIntAtLeast, threshold, x, k)
 		a.KMOVD(k, mask)
 		return mask
 	}
-	below := a.vec()
+	below := a.vec() // AVX2 has only >, so find the others and invert
 	a.VPCMPGTW(x, threshold, below)
 	a.VPMOVMSKB(below, mask)
 	a.NOTL(mask)
@@ -185,13 +198,13 @@ func atLeast(a *asm, x, threshold reg.VecVirtual) reg.Register {
 // lineAtLeast returns, under AVX2, a bit for each lane of a line that reaches its threshold. Those
 // come in two halves.
 func lineAtLeast(a *asm, line operand.Mem, left, right reg.VecVirtual) reg.Register {
-	// Pack the comparisons to a byte a lane. Packing works within halves, which VPERMQ undoes.
+	// Find the lanes that fall short, and pack those comparisons to a byte each.
 	low, high := a.vec(), a.vec()
 	mask := a.GP32()
 	a.VPCMPGTW(line, left, low)
 	a.VPCMPGTW(line.Offset(32), right, high)
 	a.VPACKSSWB(high, low, low)
-	a.VPERMQ(operand.U8(0xd8), low, low)
+	a.VPERMQ(unpackQuarters, low, low)
 	a.VPMOVMSKB(low, mask)
 	a.NOTL(mask)
 	return mask
@@ -206,15 +219,20 @@ func addPostings(a *asm, least bool) {
 	n := a.length("postings")
 	pair := a.word("weight")
 	weight := a.vec()
+	// There is no instruction that scatters 16-bit values. So the postings
+	// pass through buf, a vector on the stack, to the general registers.
+	//
 	// The stack is aligned only to words. A store that straddles two cache lines is not forwarded to
 	// the loads after it, which slows the loop by half.
 	aligned := a.GP64()
 	a.LEAQ(a.AllocLocal(2*a.width).Offset(a.width-1), aligned)
 	a.ANDQ(operand.I8(-a.width), aligned)
 	buf := at(aligned, 0)
-	// The weight goes in the high half of each 32-bit lane, where it meets the posting's value.
+	// The weight goes in the high half of each 32-bit lane, where it meets the posting's value. The
+	// position meets 32767, which leaves it as it is: under a minimum plainly, and under a product
+	// because p·32767/2¹⁵ rounds to p for any p below kernel.PostingRows.
 	a.SHLQ(operand.U8(16), pair)
-	a.ORQ(imm(0x7fff), pair) // leaves the position as it is, under either operation
+	a.ORQ(imm(0x7fff), pair)
 	a.VMOVQ(pair, weight.AsX())
 	a.VPBROADCASTD(weight.AsX(), weight)
 	combine := a.VPMULHRSW
@@ -233,7 +251,7 @@ func addPostings(a *asm, least bool) {
 			t := a.GP32()
 			a.MOVWLZX(sum, t)
 			a.ADDW(v.As16(), t.As16())
-			a.CMOVLOS(limit, t) // saturates
+			a.CMOVLOS(limit, t) // on signed overflow, stops at 32767
 			a.MOVW(t.As16(), sum)
 		} else {
 			a.ADDW(v.As16(), sum)
@@ -252,7 +270,7 @@ func addPostings(a *asm, least bool) {
 		load()
 		for i := 0; i < a.width; i += 8 {
 			v := a.GP64()
-			a.MOVQ(buf.Offset(i), v)
+			a.MOVQ(buf.Offset(i), v) // two postings
 			apply(v, true)
 			apply(v, false)
 		}
@@ -270,13 +288,13 @@ func addPostings(a *asm, least bool) {
 	})
 }
 
-// laneThresholds returns one vector of 16-bit thresholds, limits[0] + limits[1]·u + limits[2]·v.
+// laneThresholds returns one vector of 16-bit thresholds, limits[0] + limits[1]·u + limits[2]·v,
+// as kernel.PanelThresholds.At does. That takes two vectors each of u and v, which are float32.
 func laneThresholds(a *asm, u, v operand.Mem) reg.VecVirtual {
 	limits := a.word("limits")
 	var factors [3]reg.VecVirtual
 	for i := range factors {
-		factors[i] = a.vec()
-		a.VBROADCASTSS(at(limits, 4*i), factors[i])
+		factors[i] = a.broadcastSS(at(limits, 4*i))
 	}
 	var halves [2]reg.VecVirtual
 	for i := range halves {
@@ -284,26 +302,31 @@ func laneThresholds(a *asm, u, v operand.Mem) reg.VecVirtual {
 		a.VMOVAPS(factors[0], h)
 		a.VFMADD231PS(u.Offset(i*a.width), factors[1], h)
 		a.VFMADD231PS(v.Offset(i*a.width), factors[2], h)
-		a.VMINPS(a.repeated("largestWord", 0x46fffe00), h, h) // 32767
+		// The conversion turns anything out of range into the least integer. That is right for a
+		// huge negative value, but a huge positive one must be cut down first.
+		a.VMINPS(a.repeated("largestWord", math.Float32bits(math.MaxInt16)), h, h)
 		a.VCVTTPS2DQ(h, h)
 		halves[i] = h
 	}
-	a.VPACKSSDW(halves[1], halves[0], halves[0]) // interleaves groups of four
+	// Packing saturates to 16 bits. It also interleaves groups of four, which VPERMQ undoes.
+	a.VPACKSSDW(halves[1], halves[0], halves[0])
 	if a.wide() {
 		a.VMOVUPS(a.table("unpackOrder", 0, 0, 2, 0, 4, 0, 6, 0, 1, 0, 3, 0, 5, 0, 7, 0), halves[1])
 		a.VPERMQ(halves[0], halves[1], halves[0])
 	} else {
-		a.VPERMQ(operand.U8(0xd8), halves[0], halves[0])
+		a.VPERMQ(unpackQuarters, halves[0], halves[0])
 	}
 	return halves[0]
 }
 
+// combineProducts sets dst to Σ weights[k]·(column columns[k] of the tile).
 func combineProducts(a *asm) {
 	combineColumns(a, func(column operand.Mem, weight, sum reg.VecVirtual) {
 		a.VFMADD231PD(column, weight, sum)
 	})
 }
 
+// combineMins sets dst to Σ min(weights[k], column columns[k] of the tile).
 func combineMins(a *asm) {
 	combineColumns(a, func(column operand.Mem, weight, sum reg.VecVirtual) {
 		t := a.vec()
@@ -317,25 +340,22 @@ func combineMins(a *asm) {
 func combineColumns(a *asm, accumulate func(column operand.Mem, weight, sum reg.VecVirtual)) {
 	dst := a.word("dst")
 	panel := a.base("panel")
-	span := a.width / 4 // vectors of sums: half of the registers
+	span := a.halfTheRegisters() // vectors of sums
 	for left := 0; left < 8*columnTile; left += span * a.width {
 		sums := a.zeros(span)
 		columns, weights := a.base("columns"), a.base("weights")
 		a.while(a.length("columns"), 1, func() {
 			column := a.GP64()
-			weight := a.vec()
 			a.MOVLQSX(at(columns, 0), column)
 			a.SHLQ(operand.U8(10), column) // a column of a tile has 1,024 bytes
 			a.ADDQ(panel, column)
-			a.VBROADCASTSD(at(weights, 0), weight)
+			weight := a.broadcastSD(at(weights, 0))
 			for i, sum := range sums {
 				accumulate(at(column, left+i*a.width), weight, sum)
 			}
 			a.ADDQ(imm(4), columns)
 			a.ADDQ(imm(8), weights)
 		})
-		for i, sum := range sums {
-			a.VMOVUPD(sum, at(dst, left+i*a.width))
-		}
+		a.storeRun(sums, at(dst, left))
 	}
 }

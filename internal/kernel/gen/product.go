@@ -1,5 +1,9 @@
 package main
 
+// This is the innermost loop of every dense matrix product. The sums of a tile of c stay in
+// registers for the whole depth. A step loads one row of b and broadcasts one column of a, and each
+// pair of those makes a multiply-add. So the larger the tile, the fewer loads each of them costs.
+
 import (
 	"slices"
 
@@ -12,7 +16,7 @@ func init() {
 		name: "productTile",
 		signature: "func(c, a, b, fetch []float64, rows, cols, depth, " +
 			"cStride, aRow, aStep, bStride, fetchStep int, sign float64, add bool)",
-		targets: floatTargets,
+		targets: plainTargets,
 		neon:    true,
 		body:    productTile,
 	}}
@@ -24,8 +28,8 @@ func init() {
 // It branches to a version for each height and number of vectors. The largest fills the registers:
 // 8 × 24 under AVX-512 and 6 × 8 under AVX2.
 func productTile(a *asm) {
-	heights := []int{6, 4, 1}
-	vectors := 2
+	heights := []int{6, 4, 1} // kernel.Product.Run cuts the rows into these
+	vectors := 2              // in a row of the widest tile
 	if a.wide() {
 		heights = []int{8, 4, 1}
 		vectors = 3
@@ -37,7 +41,8 @@ func productTile(a *asm) {
 		a.JL(lower)
 		for n := vectors; n > 0; n-- {
 			narrower := a.label("narrower")
-			a.CMPQ(a.paramAddr("cols"), imm((n-1)*a.width/8))
+			// n vectors are needed if the columns do not fit in one fewer.
+			a.CMPQ(a.paramAddr("cols"), imm((n-1)*a.lanes64()))
 			a.JLE(narrower)
 			t := floatTile{a, make([][]reg.VecVirtual, height)}
 			for i := range t.sums {
@@ -59,22 +64,13 @@ type floatTile struct {
 	sums [][]reg.VecVirtual
 }
 
-// bytes loads a parameter that counts float64 values, in bytes.
-func (t floatTile) bytes(name string) reg.Register {
-	r := t.word(name)
-	t.SHLQ(operand.U8(3), r)
-	return r
-}
-
 // prefetchResult starts to load c, which has then arrived when the sums are done.
 func (t floatTile) prefetchResult() {
 	c := t.base("c")
-	stride := t.bytes("cStride")
+	stride := t.byteCount("cStride")
 	for _, row := range t.sums {
 		size := len(row) * t.width
-		for offset := 0; offset < size; offset += 64 {
-			t.PREFETCHT0(at(c, offset))
-		}
+		prefetchLines(t.PREFETCHT0, at(c, 0), size)
 		t.PREFETCHT0(at(c, size-8)) // a row that is not aligned reaches into one more line
 		t.ADDQ(stride, c)
 	}
@@ -84,15 +80,16 @@ func (t floatTile) prefetchResult() {
 // each broadcast entry of a column of a.
 func (t floatTile) accumulate() {
 	upper := t.base("a")
-	aRow, aStep := t.bytes("aRow"), t.bytes("aStep")
+	aRow, aStep := t.byteCount("aRow"), t.byteCount("aStep")
 	b := t.base("b")
-	bStride := t.bytes("bStride")
+	bStride := t.byteCount("bStride")
 	fetch := t.base("fetch")
-	fetchStep := t.bytes("fetchStep")
+	fetchStep := t.byteCount("fetchStep")
 	// Two pointers reach eight rows of a, each with 0, 1, 2 or 3 times the row step.
 	lower, aRow3 := t.GP64(), t.GP64()
-	t.LEAQ(operand.Mem{Base: upper, Index: aRow, Scale: 4}, lower)
-	t.LEAQ(operand.Mem{Base: aRow, Index: aRow, Scale: 2}, aRow3)
+	t.LEAQ(at(upper, 0).Idx(aRow, 4), lower)
+	t.LEAQ(at(aRow, 0).Idx(aRow, 2), aRow3)
+	// entry returns where row i of a has its value for this step.
 	entry := func(i int) operand.Mem {
 		base := []reg.Register{upper, lower}[i/4]
 		return []operand.Mem{
@@ -103,14 +100,9 @@ func (t floatTile) accumulate() {
 		}[i%4]
 	}
 	step := func() {
-		right := make([]reg.VecVirtual, len(t.sums[0]))
-		for j := range right {
-			right[j] = t.vec()
-			t.VMOVUPD(at(b, j*t.width), right[j])
-		}
+		right := t.loadRun(at(b, 0), len(t.sums[0])) // may reach into the padding of b
 		for i, row := range t.sums {
-			left := t.vec()
-			t.VBROADCASTSD(entry(i), left)
+			left := t.broadcastSD(entry(i))
 			for j, sum := range row {
 				t.VFMADD231PD(right[j], left, sum)
 			}
@@ -122,6 +114,7 @@ func (t floatTile) accumulate() {
 		}
 	}
 	depth := t.word("depth")
+	// Two steps share one prefetch of the caller's memory. An odd last step has none.
 	t.while(depth, 2, func() {
 		t.PREFETCHT1(at(fetch, 0))
 		t.ADDQ(fetchStep, fetch)
@@ -136,7 +129,7 @@ func (t floatTile) accumulate() {
 func (t floatTile) finish(done operand.LabelRef) {
 	ragged := t.label("ragged")
 	missing := t.GP64() // the lanes of the last vector that lie past the tile's columns
-	t.MOVQ(imm(len(t.sums[0])*t.width/8), missing)
+	t.MOVQ(imm(len(t.sums[0])*t.lanes64()), missing)
 	t.SUBQ(t.paramAddr("cols"), missing)
 	t.JNZ(ragged)
 	t.write(nil)
@@ -147,7 +140,8 @@ func (t floatTile) finish(done operand.LabelRef) {
 	// A window on eight ones and eight zeros, moved on by the missing columns, is the mask.
 	window := append(slices.Repeat([]uint32{^uint32(0)}, 8), make([]uint32, 8)...)
 	t.LEAQ(t.table("productMasks", window...), masks)
-	t.LEAQ(operand.Mem{Base: masks, Index: missing, Scale: 4, Disp: 32 - t.width/2}, masks)
+	whole := 4 * (8 - t.lanes64()) // the offset of the window that has only ones
+	t.LEAQ(at(masks, whole).Idx(missing, 4), masks)
 	t.write(masks)
 	t.JMP(done)
 }
@@ -156,31 +150,33 @@ func (t floatTile) finish(done operand.LabelRef) {
 // last vector of each row.
 func (t floatTile) write(masks reg.Register) {
 	c := t.base("c")
-	stride := t.bytes("cStride")
-	sign := t.broadcast("sign")
+	stride := t.byteCount("cStride")
+	sign := t.broadcastParam("sign")
+	out := array{c, 8}
 	// each stores every vector of sums once combine has changed it, and moves c along with it.
-	each := func(combine func(p part, at array, sum reg.VecVirtual)) {
+	each := func(combine func(p part, sum reg.VecVirtual)) {
 		for _, row := range t.sums {
 			for j, sum := range row {
 				p := part{a: t.asm}
 				if j == len(row)-1 {
 					p.masks = masks
 				}
-				combine(p, array{c, 8}, sum)
-				p.store(sum, array{c, 8})
+				combine(p, sum)
+				p.store(sum, out)
 				if j < len(row)-1 {
 					t.ADDQ(imm(t.width), c)
 				}
 			}
-			t.LEAQ(operand.Mem{Base: c, Index: stride, Scale: 1, Disp: (1 - len(row)) * t.width}, c)
+			// Back to the row's start, and down to the next.
+			t.LEAQ(at(c, (1-len(row))*t.width).Idx(stride, 1), c)
 		}
 	}
 	set, done := t.label("set"), t.label("written")
 	t.CMPB(t.paramAddr("add"), operand.U8(0))
 	t.JE(set)
-	each(func(p part, at array, sum reg.VecVirtual) { t.VFMADD213PD(p.load(at), sign, sum) })
+	each(func(p part, sum reg.VecVirtual) { t.VFMADD213PD(p.load(out), sign, sum) })
 	t.JMP(done)
 	t.mark(set)
-	each(func(_ part, _ array, sum reg.VecVirtual) { t.VMULPD(sum, sign, sum) })
+	each(func(_ part, sum reg.VecVirtual) { t.VMULPD(sum, sign, sum) })
 	t.mark(done)
 }

@@ -1,5 +1,8 @@
 package main
 
+// These routines make random words and turn them into normal values. Users' results and saved files
+// depend on them, so they give just the bits of kernel.Mix and kernel.ZigguratDraw.
+
 import (
 	"math"
 
@@ -12,39 +15,30 @@ func init() {
 		{
 			name:      "splitMix",
 			signature: "func(dst []uint64, state uint64)",
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      splitMix,
 		},
 		{
 			name:      "zigguratDraws",
 			signature: "func(dst []float64, words []uint64, edges []float64) uint64",
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      zigguratDraws,
 		},
 	}
 }
 
-// quads returns a new register with v in every 64-bit lane.
-func (a *asm) quads(v uint64) reg.VecVirtual {
-	r := a.GP64()
-	out := a.vec()
-	a.MOVQ(operand.U64(v), r)
-	a.VMOVQ(r, out.AsX())
-	a.VPBROADCASTQ(out.AsX(), out)
-	return out
-}
-
 // multiplier returns a function that multiplies 64-bit lanes by c in place. AVX2 builds the product
 // from 32-bit halves: modulo 2⁶⁴ it is vLow·cLow + (vHigh·cLow + vLow·cHigh)·2³².
 func (a *asm) multiplier(c uint64) func(v reg.VecVirtual) {
-	low := a.quads(c)
+	low := a.broadcastConstant(c)
 	if a.wide() {
 		return func(v reg.VecVirtual) { a.VPMULLQ(low, v, v) }
 	}
-	high := a.quads(c >> 32)
+	high := a.broadcastConstant(c >> 32)
 	return func(v reg.VecVirtual) {
 		cross, t := a.vec(), a.vec()
 		a.VPSRLQ(operand.U8(32), v, cross)
+		// VPMULUDQ multiplies the low halves of its lanes, and ignores the high ones.
 		a.VPMULUDQ(low, cross, cross)
 		a.VPMULUDQ(high, v, t)
 		a.VPADDQ(t, cross, cross)
@@ -54,18 +48,20 @@ func (a *asm) multiplier(c uint64) func(v reg.VecVirtual) {
 	}
 }
 
-// splitMix is kernel.Mix on a vector of states, which start a step of gamma apart.
+// splitMix sets dst[i] to kernel.Mix(state + i·gamma). Each lane has a state of its own, and they
+// start a step of gamma apart.
 func splitMix(a *asm) {
-	gamma := uint64(0x9e3779b97f4a7c15)
-	var ramp []uint32 // i·gamma for lane i
+	gamma := uint64(0x9e3779b97f4a7c15) // kernel.Gamma
+	var ramp []uint32                   // i·gamma for lane i
 	for i := range uint64(8) {
 		ramp = append(ramp, uint32(i*gamma), uint32(i*gamma>>32))
 	}
-	dst := array{a.base("dst"), 8}
-	state := a.broadcast("state")
-	step := a.quads(uint64(a.width/8) * gamma)
+	dst := a.float64s("dst")
+	state := a.broadcastParam("state")
+	step := a.broadcastConstant(uint64(a.lanes64()) * gamma)
 	a.VPADDQ(a.table("splitMixRamp", ramp...), state, state)
 	first, second := a.multiplier(0xbf58476d1ce4e5b9), a.multiplier(0x94d049bb133111eb)
+	// xorShift returns v ^ v>>by in a new register.
 	xorShift := func(v reg.VecVirtual, by uint8) reg.VecVirtual {
 		out := a.vec()
 		a.VPSRLQ(operand.U8(by), v, out)
@@ -89,16 +85,16 @@ func zigguratDraws(a *asm) {
 	dst, words, edges := a.base("dst"), a.base("words"), a.base("edges")
 	n := a.length("dst")
 	outside := a.GP64()
-	lanes := a.width / 8
-	point := a.signedFraction()
-	magnitude := a.quads(math.MaxInt64) // every bit but the sign
+	lanes := a.lanes64()
+	loadFraction := a.signedFraction()
+	magnitude := a.broadcastConstant(math.MaxInt64) // every bit but the sign
 	a.XORQ(outside, outside)
 	a.while(n, lanes, func() {
-		from := operand.Mem{Base: words, Index: n, Scale: 8, Disp: -a.width}
-		x := point(from)
+		from := at(words, -a.width).Idx(n, 8)
+		x := loadFraction(from)
 		own, next := a.edgePairs(edges, from)
 		a.VMULPD(own, x, x)
-		a.VMOVUPD(x, operand.Mem{Base: dst, Index: n, Scale: 8, Disp: -a.width})
+		a.VMOVUPD(x, at(dst, -a.width).Idx(n, 8))
 		a.VANDPD(magnitude, x, x)
 		// A draw is outside if its magnitude reaches the next layer's edge.
 		flags := a.GP64()
@@ -113,7 +109,7 @@ func zigguratDraws(a *asm) {
 // as signed numbers in [-1, 1).
 func (a *asm) signedFraction() func(from operand.Mem) reg.VecVirtual {
 	if a.wide() {
-		unit := a.quads(math.Float64bits(0x1p-52))
+		unit := a.broadcastConstant(math.Float64bits(0x1p-52))
 		return func(from operand.Mem) reg.VecVirtual {
 			x := a.vec()
 			a.VPSRAQ(operand.U8(11), from, x)
@@ -122,10 +118,10 @@ func (a *asm) signedFraction() func(from operand.Mem) reg.VecVirtual {
 			return x
 		}
 	}
-	// AVX2 cannot convert 64-bit integers. The top 52 bits become the mantissa of
-	// a number around 3, and the last one is worth 2⁻⁵².
-	three, last := a.quads(math.Float64bits(3)), a.quads(math.Float64bits(0x1p-52))
-	zero := a.zeros(1)[0]
+	// AVX2 cannot convert 64-bit integers. The top 52 bits become the mantissa of a number around 3,
+	// from which 3 is taken, and the 53rd adds 2⁻⁵² if it is set. Every step is exact.
+	three, last := a.broadcastConstant(math.Float64bits(3)), a.broadcastConstant(math.Float64bits(0x1p-52))
+	zero := a.zero()
 	return func(from operand.Mem) reg.VecVirtual {
 		x, bit := a.vec(), a.vec()
 		a.VMOVDQU(from, x)
@@ -139,16 +135,16 @@ func (a *asm) signedFraction() func(from operand.Mem) reg.VecVirtual {
 	}
 }
 
-// edgePairs looks up each word's edge and the one after it. One 16-byte load a
-// word is faster than two gathers.
+// edgePairs looks up the edge of each word's layer, which its low bits give, and the edge after it.
+// The two are neighbours, and one 16-byte load a word is faster than two gathers.
 func (a *asm) edgePairs(edges reg.Register, words operand.Mem) (own, next reg.VecVirtual) {
 	halves := [2]reg.VecVirtual{a.vec(), a.vec()} // the pairs of the even lanes, and of the odd
-	for lane := range a.width / 8 {
+	for lane := range a.lanes64() {
 		layer := a.GP64()
 		v := halves[lane%2]
 		a.MOVL(words.Offset(8*lane), layer.As32())
 		a.ANDL(operand.U32(1023), layer.As32()) // modulo kernel.ZigguratLayers
-		pair := operand.Mem{Base: edges, Index: layer, Scale: 8}
+		pair := at(edges, 0).Idx(layer, 8)
 		switch {
 		case lane < 2:
 			a.VMOVUPD(pair, v.AsX())
@@ -158,6 +154,7 @@ func (a *asm) edgePairs(edges reg.Register, words operand.Mem) (own, next reg.Ve
 			a.VINSERTF128(operand.U8(1), pair, v, v)
 		}
 	}
+	// Each pair has 128 bits to itself. Unpacking parts the pairs, and puts the lanes in order.
 	own, next = a.vec(), a.vec()
 	a.VUNPCKLPD(halves[1], halves[0], own)
 	a.VUNPCKHPD(halves[1], halves[0], next)

@@ -1,16 +1,13 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "github.com/mmcloughlin/avo/reg"
 
 func init() {
 	families["reflect"] = []routine{{
 		name: "reflectStrip",
 		signature: "func(strip []float64, rows, stride, col, next int, " +
 			"keep, gain, dots *[8]float64)",
-		targets: floatTargets,
+		targets: plainTargets,
 		neon:    true,
 		body:    reflectStrip,
 	}}
@@ -25,30 +22,23 @@ func init() {
 // It gets the new r[next] by repeating its update on broadcasts, which is cheaper than a shuffle.
 // That takes keep[next] to be 1.
 func reflectStrip(a *asm) {
-	const chains = 4      // of sums, so that the multiply-adds of successive rows overlap
-	parts := 64 / a.width // vectors in a row
+	const chains = 4            // of sums, so that the multiply-adds of successive rows overlap
+	const cols = 8              // kernel.StripCols
+	parts := cols / a.lanes64() // vectors in a row
 	row := a.base("strip")
 	stride, col, next := a.word("stride"), a.word("col"), a.word("next")
-	a.SHLQ(operand.U8(3), stride)
-	// lane returns base[index] in every lane, and load all the eight values at base.
-	lane := func(base, index reg.Register) reg.VecVirtual {
-		v := a.vec()
-		a.VBROADCASTSD(operand.Mem{Base: base, Index: index, Scale: 8}, v)
-		return v
+	a.toBytes(stride)
+	// entry returns base[index] in every lane.
+	entry := func(base, index reg.Register) reg.VecVirtual {
+		return a.broadcastSD(at(base, 0).Idx(index, 8))
 	}
-	load := func(base reg.Register) []reg.VecVirtual {
-		regs := make([]reg.VecVirtual, parts)
-		for i := range regs {
-			regs[i] = a.vec()
-			a.VMOVUPD(at(base, i*a.width), regs[i])
-		}
-		return regs
-	}
-	keep, gain := load(a.word("keep")), load(a.word("gain"))
-	nextGain := lane(a.word("gain"), next)
+	keep := a.loadRun(at(a.word("keep"), 0), parts)
+	gain := a.loadRun(at(a.word("gain"), 0), parts)
+	nextGain := entry(a.word("gain"), next)
 	sums := a.zeros(chains * parts)
+	// step does one row. following becomes the new r[next].
 	step := func(chain int) {
-		x, following := lane(row, col), lane(row, next)
+		x, following := entry(row, col), entry(row, next)
 		a.VFMADD231PD(x, nextGain, following)
 		for i := range parts {
 			v := a.vec()
@@ -66,14 +56,6 @@ func reflectStrip(a *asm) {
 		}
 	})
 	a.while(rows, 1, func() { step(0) })
-	// Add up the chains.
-	for half := len(sums) / 2; half >= parts; half /= 2 {
-		for i := range half {
-			a.VADDPD(sums[i+half], sums[i], sums[i])
-		}
-	}
-	dots := a.word("dots")
-	for i := range parts {
-		a.VMOVUPD(sums[i], at(dots, i*a.width))
-	}
+	foldHalves(a.VADDPD, sums, parts) // the first chain gets the totals
+	a.storeRun(sums[:parts], at(a.word("dots"), 0))
 }

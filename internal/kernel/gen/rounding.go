@@ -16,12 +16,12 @@ func init() {
 		name: "quantizeRows",
 		signature: "func(dst []byte, x []float64, rows [][4]float64, " +
 			"cols, dstStride int, limit, offset float64)",
-		targets: floatTargets,
+		targets: plainTargets,
 		body:    quantizeRows,
 	}, {
 		name:      "firstReaching",
 		signature: "func(x, y []float64, weight, threshold float64) int",
-		targets:   floatTargets,
+		targets:   plainTargets,
 		body:      firstReaching,
 	}, {
 		name:      "packSigns",
@@ -36,8 +36,7 @@ func init() {
 func (a *asm) eachRecord(body func(factor reg.VecVirtual) []reg.Register) {
 	record := a.base("rows")
 	a.while(a.length("rows"), 1, func() {
-		factor := a.vec()
-		a.VBROADCASTSD(at(record, 0), factor)
+		factor := a.broadcastSD(at(record, 0))
 		for i, sum := range body(factor) {
 			a.VMOVSD(sum, at(record, 8+8*i))
 		}
@@ -45,10 +44,10 @@ func (a *asm) eachRecord(body func(factor reg.VecVirtual) []reg.Register) {
 	})
 }
 
-// row returns a copy of x's pointer, and moves x on by the named parameter.
-func (a *asm) row(x array, stride string) array {
-	row := array{a.GP64(), x.size}
-	a.MOVQ(x.ptr, row.ptr)
+// nextRow returns a copy of x's pointer, for a stream to use up, and moves x on by the named
+// parameter, which counts elements.
+func (a *asm) nextRow(x array, stride string) array {
+	row := array{a.copyOf(x.ptr), x.size}
 	a.LEAQ(at(x.ptr, 0).Idx(a.word(stride), uint8(x.size)), x.ptr)
 	return row
 }
@@ -61,22 +60,24 @@ func centreRows(size int) routine {
 	return routine{
 		name:      fmt.Sprintf("centreRows%d", 8*size),
 		signature: fmt.Sprintf(signature, 8*size),
-		targets:   floatTargets,
+		targets:   plainTargets,
 		body: func(a *asm) {
-			allDst, allX := array{a.base("dst"), 8}, array{a.base("x"), size}
-			zero := a.zeros(1)[0]
+			allDst, allX := a.float64s("dst"), array{a.base("x"), size}
+			zero := a.zero()
 			a.eachRecord(func(factor reg.VecVirtual) []reg.Register {
 				a.fetchLaterRows(allX)
-				dst, x := a.row(allDst, "cols"), a.row(allX, "stride")
-				origin := array{a.base("origin"), 8}
-				squares, largest := a.zeros(2), a.zeros(2)
+				dst, x := a.nextRow(allDst, "cols"), a.nextRow(allX, "stride")
+				origin := a.float64s("origin")
+				squares, largest := a.zeros(2), a.zeros(2) // two chains, so that their steps overlap
 				a.stream(a.word("cols"), []array{dst, x, origin}, func(p part) {
 					v := p.load(x)
 					negated := a.vec()
 					i := p.index % 2
 					a.VMULPD(factor, v, v)
 					a.VSUBPD(p.load(origin), v, v)
-					a.VMOVUPD(v, p.addr(dst)) // masked stores are slow on some processors
+					// Masked stores are slow on some processors, so this one may pass the row's end. The
+					// next row overwrites the excess, and the caller leaves room after the last.
+					a.VMOVUPD(v, p.addr(dst))
 					a.VFMADD231PD(v, v, squares[i])
 					a.VSUBPD(v, zero, negated)
 					a.VMAXPD(negated, v, v) // |v|
@@ -91,11 +92,11 @@ func centreRows(size int) routine {
 // quantizeRows rounds factor·x to the nearest integer, at most limit, and records three sums of
 // the errors. It keeps each in two chains, so that their additions overlap.
 func quantizeRows(a *asm) {
-	allX, allDst := array{a.base("x"), 8}, array{a.base("dst"), 1}
-	limit, offset := a.broadcast("limit"), a.broadcast("offset")
-	zero := a.zeros(1)[0]
+	allX, allDst := a.float64s("x"), array{a.base("dst"), 1}
+	limit, offset := a.broadcastParam("limit"), a.broadcastParam("offset")
+	zero := a.zero()
 	a.eachRecord(func(factor reg.VecVirtual) []reg.Register {
-		x, dst := a.row(allX, "cols"), a.row(allDst, "dstStride")
+		x, dst := a.nextRow(allX, "cols"), a.nextRow(allDst, "dstStride")
 		squares, above, below := a.zeros(2), a.zeros(2), a.zeros(2)
 		a.stream(a.word("cols"), []array{x, dst}, func(p part) {
 			v := p.load(x)
@@ -103,23 +104,11 @@ func quantizeRows(a *asm) {
 			i := p.index % 2
 			a.VMULPD(factor, v, v)
 			a.VMINPD(limit, v, code)
-			if a.wide() {
-				a.VRNDSCALEPD(operand.U8(0), code, code)
-			} else {
-				a.VROUNDPD(operand.U8(0), code, code)
-			}
-			a.VSUBPD(code, v, v) // the error
-			// Store the low byte of each offset + code.
+			roundToEven(a, code)
+			a.VSUBPD(code, v, v) // the error e
 			a.VADDPD(offset, code, code)
-			if a.wide() {
-				a.VCVTPD2DQ(code, code.AsY())
-				a.VPMOVDB(code.AsY(), p.addr(dst))
-			} else {
-				a.VCVTPD2DQY(code, code.AsX())
-				a.VPSHUFB(a.repeated("lowBytes", 0x0c080400), code.AsX(), code.AsX())
-				a.VMOVD(code.AsX(), p.addr(dst))
-			}
-			// Σe², Σmax(e, 0) and Σmax(−e, 0).
+			storeLowBytes(a, code, p.addr(dst))
+			// Σe², Σmax(e, 0) and Σmax(−e, 0). The register of code is free by now.
 			a.VFMADD231PD(v, v, squares[i])
 			a.VMAXPD(zero, v, code)
 			a.VADDPD(code, above[i], above[i])
@@ -134,15 +123,37 @@ func quantizeRows(a *asm) {
 	})
 }
 
-// firstReaching returns the start of the first block in which some x + weight·y reaches the
-// threshold, or the end of the whole blocks.
+// roundToEven rounds each lane to the nearest integer, which stays a float64.
+func roundToEven(a *asm, v reg.VecVirtual) {
+	const nearest = operand.U8(0) // the rounding mode
+	if a.wide() {
+		a.VRNDSCALEPD(nearest, v, v)
+	} else {
+		a.VROUNDPD(nearest, v, v)
+	}
+}
+
+// storeLowBytes stores the low byte of the integer in each float64 lane. It overwrites v.
+func storeLowBytes(a *asm, v reg.VecVirtual, to operand.Mem) {
+	if a.wide() {
+		a.VCVTPD2DQ(v, v.AsY())
+		a.VPMOVDB(v.AsY(), to)
+		return
+	}
+	a.VCVTPD2DQY(v, v.AsX())
+	a.VPSHUFB(a.repeated("lowBytes", 0x0c080400), v.AsX(), v.AsX()) // bytes 0, 4, 8 and 12
+	a.VMOVD(v.AsX(), to)
+}
+
+// firstReaching returns the start of the first step, of stepLanes values, in which some
+// x + weight·y reaches the threshold, or the end of the whole steps. The portable version then
+// finds the place, so the product is rounded here as it is there, and not fused.
 func firstReaching(a *asm) {
 	x, y := a.base("x"), a.base("y")
-	weight, threshold := a.broadcast("weight"), a.broadcast("threshold")
-	done := a.GP64()
+	weight, threshold := a.broadcastParam("weight"), a.broadcastParam("threshold")
+	done := a.counter() // values
 	found := a.label("found")
-	a.XORQ(done, done)
-	a.while(a.length("x"), block, func() {
+	a.while(a.length("x"), stepLanes, func() {
 		hits := a.GP32()
 		a.XORL(hits, hits)
 		for i := range a.parts() {
@@ -154,19 +165,19 @@ func firstReaching(a *asm) {
 			a.ORL(mask, hits)
 		}
 		a.JNZ(found) // on the flags of the last OR
-		a.ADDQ(imm(block), done)
+		a.ADDQ(imm(stepLanes), done)
 	})
 	a.mark(found)
 	a.Store(done, a.ReturnIndex(0))
 }
 
-// packSigns makes each word from 16 vectors of four comparisons.
+// packSigns sets a bit for each positive value. It makes each word from 16 vectors of four
+// comparisons.
 func packSigns(a *asm) {
 	dst, values := a.base("dst"), a.base("values")
-	zero := a.zeros(1)[0]
+	zero := a.zero()
 	a.while(a.length("dst"), 1, func() {
-		word := a.GP64()
-		a.XORQ(word, word)
+		word := a.counter()
 		for i := range 16 {
 			v := a.vec()
 			bits := a.GP64()

@@ -21,72 +21,91 @@ func init() {
 	families["rowsums"] = routines
 }
 
-// overlap is one of the terms of kernel.Op. It leaves its result in x.
+// overlap is one of the operations of kernel.Op.
 type overlap struct {
-	name string
-	term func(a *asm, x, y reg.VecVirtual)
+	name string // in the routines' names
+	term term
 }
 
-func (a *asm) product(x, y reg.VecVirtual) { a.VMULPD(y, x, x) }
-func (a *asm) least(x, y reg.VecVirtual)   { a.VMINPD(y, x, x) }
-
-// rowSums is laneSum for many rows, of values with the given sizes in bytes.
+// rowSums describes laneSum for many rows, of values with the given sizes in bytes. The routine's
+// name gives those in bits, as in rowDots32x64.
 func rowSums(op overlap, xSize, ySize int) routine {
 	const signature = "func(dst []float64, x []float%d, y []float%d, cols, xStride, yStride int)"
 	return routine{
 		name:      fmt.Sprintf("row%s%dx%d", op.name, 8*xSize, 8*ySize),
 		signature: fmt.Sprintf(signature, 8*xSize, 8*ySize),
-		targets:   floatTargets,
+		targets:   plainTargets,
 		body: func(a *asm) {
-			dst := a.base("dst")
-			rows := a.length("dst")
-			xStride, yStride := a.word("xStride"), a.word("yStride")
-			xRow, yRow := array{a.base("x"), xSize}, array{a.base("y"), ySize}
-			// eachRow emits a loop that uses up all the rows, so any loop emitted after it finds none left.
-			eachRow := func(sum func() reg.Register) {
-				a.while(rows, 1, func() {
-					a.fetchLaterRows(xRow)
-					a.VMOVSD(sum(), at(dst, 0))
-					a.ADDQ(imm(8), dst)
-					a.LEAQ(at(xRow.ptr, 0).Idx(xStride, uint8(xSize)), xRow.ptr)
-					a.LEAQ(at(yRow.ptr, 0).Idx(yStride, uint8(ySize)), yRow.ptr)
-				})
+			r := rowLoop{
+				asm: a, term: op.term,
+				dst: a.base("dst"), remaining: a.length("dst"),
+				xStride: a.word("xStride"), yStride: a.word("yStride"),
+				x: array{a.base("x"), xSize}, y: array{a.base("y"), ySize},
 			}
-			// A row that fits in one vector skips the lanes that would stay zero.
-			// Under AVX-512 there is a version for each width, and the helpers follow a.target. The loop
-			// ends on the routine's own target.
-			for _, narrowest := range []target{avx2, avx512}[:a.width/32] {
-				a.target = narrowest
-				longer := a.label("longer")
-				cols := a.word("cols")
-				a.CMPQ(cols, imm(a.width/8))
-				a.JG(longer)
-				a.NEGQ(cols)
-				first := part{a: a, masks: a.tailMasks(cols)}
-				zero := a.zeros(1)[0]
-				xMask, yMask := first.mask(xSize), first.mask(ySize)
-				eachRow(func() reg.Register {
-					v := first.loadMasked(xRow, xMask)
-					op.term(a, v, first.loadMasked(yRow, yMask))
-					a.VADDPD(zero, v, v) // turns −0 into 0, as adding to a lane would
-					return a.foldPD(a.VADDPD, []reg.VecVirtual{v})
-				})
-				a.mark(longer)
+			// The loops stand one after another, from that for the shortest rows on. The first that
+			// applies uses up all the rows, so those after it find none left.
+			if a.wide() {
+				a.target = avx2 // for the helpers, as four values or fewer need only half a vector
+				r.sumShortRows()
+				a.target = avx512
 			}
-			eachRow(func() reg.Register {
-				x, y := array{a.GP64(), xSize}, array{a.GP64(), ySize}
-				sums := a.zeros(a.parts())
-				a.MOVQ(xRow.ptr, x.ptr)
-				a.MOVQ(yRow.ptr, y.ptr)
-				a.stream(a.word("cols"), []array{x, y}, func(p part) {
-					v := p.load(x)
-					op.term(a, v, p.load(y))
-					a.VADDPD(v, sums[p.index], sums[p.index])
-				})
-				return a.foldPD(a.VADDPD, sums)
-			})
+			r.sumShortRows()
+			r.sumLongRows()
 		},
 	}
+}
+
+// rowLoop holds the registers of a pass over pairs of rows.
+type rowLoop struct {
+	*asm
+	term             term
+	dst              reg.Register // where the next sum goes
+	remaining        reg.Register // rows
+	xStride, yStride reg.Register // in values
+	x, y             array        // the current rows
+}
+
+// each stores what sum returns, in the low lane of a register, for each remaining pair of rows.
+func (r rowLoop) each(sum func() reg.Register) {
+	r.while(r.remaining, 1, func() {
+		r.fetchLaterRows(r.x)
+		r.VMOVSD(sum(), at(r.dst, 0))
+		r.ADDQ(imm(8), r.dst)
+		r.LEAQ(at(r.x.ptr, 0).Idx(r.xStride, uint8(r.x.size)), r.x.ptr)
+		r.LEAQ(at(r.y.ptr, 0).Idx(r.yStride, uint8(r.y.size)), r.y.ptr)
+	})
+}
+
+// sumShortRows does the rows if each fits in one vector. The other lanes of a step would stay zero,
+// so it leaves them out, and it makes the masks once for all the rows.
+func (r rowLoop) sumShortRows() {
+	longer := r.label("longer")
+	cols := r.word("cols")
+	r.CMPQ(cols, imm(r.lanes64()))
+	r.JG(longer)
+	r.NEGQ(cols)
+	first := part{a: r.asm, masks: r.tailMasks(cols)}
+	zero := r.zero()
+	xMask, yMask := first.mask(r.x.size), first.mask(r.y.size)
+	r.each(func() reg.Register {
+		v := first.loadMasked(r.x, xMask)
+		r.term(r.asm, v, first.loadMasked(r.y, yMask))
+		r.VADDPD(zero, v, v) // turns −0 into 0, as adding to a lane would
+		return r.foldPD(r.VADDPD, []reg.VecVirtual{v})
+	})
+	r.mark(longer)
+}
+
+// sumLongRows does rows of any length, with a stream for each.
+func (r rowLoop) sumLongRows() {
+	r.each(func() reg.Register {
+		sums := r.zeros(r.parts())
+		// A stream moves its pointers, so it gets copies.
+		x := array{r.copyOf(r.x.ptr), r.x.size}
+		y := array{r.copyOf(r.y.ptr), r.y.size}
+		r.addTerms(r.term, sums, r.word("cols"), x, y)
+		return r.foldPD(r.VADDPD, sums)
+	})
 }
 
 // pairSums is three laneSums in one pass: the overlap of x and y, and their two sizes. Under the
@@ -95,17 +114,18 @@ func pairSums(op overlap) routine {
 	return routine{
 		name:      "pair" + op.name,
 		signature: "func(x, y []float64) (xy, xx, yy float64)",
-		targets:   floatTargets,
+		targets:   plainTargets,
 		body: func(a *asm) {
-			x, y := array{a.base("x"), 8}, array{a.base("y"), 8}
+			x, y := a.float64s("x"), a.float64s("y")
 			xy, xx, yy := a.zeros(a.parts()), a.zeros(a.parts()), a.zeros(a.parts())
-			var signs []reg.VecVirtual
+			var signs []reg.VecVirtual // the OR of the minima; nil for products
 			if op.name == "Mins" {
 				signs = a.zeros(1)
 			}
 			a.stream(a.length("x"), []array{x, y}, func(p part) {
 				u, v := p.load(x), p.load(y)
 				if signs != nil {
+					// The least of a value and itself is the value.
 					a.VADDPD(u, xx[p.index], xx[p.index])
 					a.VADDPD(v, yy[p.index], yy[p.index])
 					a.VMINPD(v, u, u)
@@ -123,7 +143,7 @@ func pairSums(op overlap) routine {
 			if signs != nil {
 				bits := a.GP64()
 				a.VMOVQ(a.foldPD(a.VORPD, signs), bits)
-				// A sign bit spreads to all 64, which is a NaN.
+				// The shift spreads a sign bit to all 64, and a float64 of all ones is a NaN.
 				a.SARQ(operand.U8(63), bits)
 				a.ORQ(bits, a.resultAddr(0))
 			}

@@ -13,18 +13,19 @@ func init() {
 		name: "scatterSigned",
 		signature: "func(sums, rows []float64, places []uint64, fetch []float64, " +
 			"n, sections, cols, stride, fetchStride int)",
-		targets: floatTargets,
+		targets: plainTargets,
 		body:    scatterSigned,
 	}, {
 		name:      "scatterPlaces",
 		signature: "func(words []uint64, start, height, cols int)",
-		targets:   floatTargets,
+		targets:   plainTargets,
 		body:      scatterPlaces,
 	}}
 }
 
 // scatterSigned adds each of n rows to the sums, once in each section, at its place and with its
-// sign. It branches to a version for each width, which holds as much of a row in registers as fits.
+// sign. The place of row i in section k is places[k·n + i]. It holds as much of a row in registers
+// as fits, while the sections pass.
 func scatterSigned(a *asm) {
 	const (
 		maxCols = 64 // kernel.MaxScatterCols
@@ -32,52 +33,38 @@ func scatterSigned(a *asm) {
 	)
 	sums, rows, places := a.base("sums"), a.base("rows"), a.base("places")
 	fetch := a.base("fetch")
-	n, left := a.word("n"), a.word("n")
-	done := a.label("done")
+	n, remaining := a.word("n"), a.word("n")
 	signs := a.GP64()
 	// The float64 values 1 and −1, as 32-bit words, for a place's lowest bit to index.
 	a.LEAQ(a.table("plusMinusOne", 0, 0x3ff00000, 0, 0xbff00000), signs)
-	advance := func(r reg.Register, by string) {
-		a.LEAQ(operand.Mem{Base: r, Index: a.word(by), Scale: 8}, r)
-	}
-	for cols := 8; cols <= maxCols; cols += 8 {
-		wider := a.label("wider")
-		a.CMPQ(a.paramAddr("cols"), imm(cols))
-		a.JNE(wider)
-		a.while(left, 1, func() {
-			row := make([]operand.Op, 8*cols/a.width)
+	// advance moves a pointer on by a parameter that counts values.
+	advance := func(ptr reg.Register, by string) { a.LEAQ(at(ptr, 0).Idx(a.word(by), 8), ptr) }
+	a.switchOnCols(maxCols, func(cols int) {
+		a.while(remaining, 1, func() {
+			row := make([]operand.Op, cols/a.lanes64()) // registers, and then memory
 			for i := range row {
-				row[i] = at(rows, i*a.width)
+				from := at(rows, i*a.width)
+				row[i] = from
 				if i < maxHeld {
-					v := a.vec()
-					a.VMOVUPD(row[i], v)
-					row[i] = v
+					row[i] = a.loadPD(from)
 				}
 			}
-			for offset := 0; offset < 8*cols; offset += 64 {
-				a.PREFETCHT1(at(fetch, offset))
-			}
-			// Add the row once in each section. Its places are n apart.
-			place := a.GP64()
-			a.MOVQ(places, place)
+			prefetchLines(a.PREFETCHT1, at(fetch, 0), 8*cols)
+			place := a.copyOf(places)
 			a.while(a.word("sections"), 1, func() {
 				target, sign := a.locate(place, sums, signs, cols)
 				for i, x := range row {
-					sum := a.vec()
-					a.VMOVUPD(at(target, i*a.width), sum)
-					a.VFMADD231PD(x, sign, sum)
+					sum := a.loadPD(at(target, i*a.width))
+					a.VFMADD231PD(x, sign, sum) // the product is exact, and spares a branch on the sign
 					a.VMOVUPD(sum, at(target, i*a.width))
 				}
-				a.LEAQ(operand.Mem{Base: place, Index: n, Scale: 8}, place)
+				a.LEAQ(at(place, 0).Idx(n, 8), place)
 			})
 			advance(fetch, "fetchStride")
 			advance(rows, "stride")
 			a.ADDQ(imm(8), places)
 		})
-		a.JMP(done)
-		a.mark(wider)
-	}
-	a.mark(done)
+	})
 }
 
 // locate returns the address and the sign of a place. It brings the sums of the
@@ -91,22 +78,26 @@ func (a *asm) locate(
 	a.MOVQ(at(place, 0), address)
 	a.MOVQ(address, t)
 	a.ANDQ(imm(1), t)
-	a.VBROADCASTSD(operand.Mem{Base: signs, Index: t, Scale: 8}, sign)
-	a.ANDQ(imm(-2), address)
-	a.LEAQ(operand.Mem{Base: sums, Index: address, Scale: 8}, address)
+	a.VBROADCASTSD(at(signs, 0).Idx(t, 8), sign)
+	a.ANDQ(imm(-2), address) // without the sign bit
+	a.LEAQ(at(sums, 0).Idx(address, 8), address)
 	a.MOVQ(at(place, 8), t)
-	for offset := 0; offset < 8*cols; offset += 64 {
-		a.PREFETCHT0(operand.Mem{Base: sums, Index: t, Scale: 8, Disp: offset})
-	}
+	// The sign bit, left in, moves this address by only one value.
+	prefetchLines(a.PREFETCHT0, at(sums, 0).Idx(t, 8), 8*cols)
 	return address, sign
 }
 
-// scatterPlaces computes (start + ⌊top half·height / 2³²⌋)·cols + lowest bit for each word.
+// scatterPlaces turns each random word into a place, as kernel.Bucket chooses it:
+//
+//	(start + ⌊top half·height / 2³²⌋)·cols + lowest bit
+//
+// The lanes hold integers; a stream's loads and stores only move their bits. VPMULUDQ multiplies
+// the low 32 bits of each.
 func scatterPlaces(a *asm) {
-	words := array{a.base("words"), 8}
-	start, height := a.broadcast("start"), a.broadcast("height")
-	cols := a.broadcast("cols")
-	one := a.quads(1)
+	words := a.float64s("words")
+	start, height := a.broadcastParam("start"), a.broadcastParam("height")
+	cols := a.broadcastParam("cols")
+	one := a.broadcastConstant(1)
 	a.stream(a.length("words"), []array{words}, func(p part) {
 		word := p.load(words)
 		place := a.vec()

@@ -11,6 +11,7 @@ func init() {
 		scoreRoutine("cosines", func(a *asm, v, own, other, limit reg.VecVirtual) {
 			a.VMULPD(own, other, other)
 			a.VMULPD(other, v, v)
+			// The square tests both ends, near 1 and near −1, at once.
 			a.VMULPD(v, v, other)
 			spoilIfAbove(a, v, other, limit)
 		}),
@@ -30,17 +31,19 @@ func init() {
 			a.VMULPD(limit, other, other)
 			spoilIfAbove(a, v, other, v)
 			a.VSQRTPD(v, v)
-			a.VSUBPD(v, a.zeros(1)[0], v)
+			a.VSUBPD(v, a.zero(), v) // 0 − 0 is 0, where flipping the sign would give −0
 		}),
 	}
 }
 
-// scoreRoutine rewrites each overlap v, given its two rows' factors.
+// scoreRoutine describes a routine that rewrites each overlap v by body. own and other are the two
+// rows' factors: inverse norms for cosines, sums for jaccards and squared norms for distances. body
+// may overwrite other, which is loaded anew for each vector.
 func scoreRoutine(name string, body func(a *asm, v, own, other, limit reg.VecVirtual)) routine {
 	const signature = "func(dst []float64, own float64, others []float64, limit float64)"
-	return routine{name: name, signature: signature, targets: floatTargets, body: func(a *asm) {
-		dst, others := array{a.base("dst"), 8}, array{a.base("others"), 8}
-		own, limit := a.broadcast("own"), a.broadcast("limit")
+	return routine{name: name, signature: signature, targets: plainTargets, body: func(a *asm) {
+		dst, others := a.float64s("dst"), a.float64s("others")
+		own, limit := a.broadcastParam("own"), a.broadcastParam("limit")
 		a.stream(a.length("dst"), []array{dst, others}, func(p part) {
 			v := p.load(dst)
 			body(a, v, own, p.load(others), limit)

@@ -1,31 +1,39 @@
 package main
 
+// These routines multiply columns of small whole numbers exactly, as 16-bit integers. The columns
+// are stored in strips. A strip has a line of 32-bit words for each two rows, a word for each
+// column, so one multiplication of pairs adds two rows' products to a sum.
+
 import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
+
+// stripCols is the number of columns in a strip: kernel.Lanes. A step of a stream fills one line.
+const stripCols = stepLanes
 
 func init() {
 	families["shorts"] = []routine{
 		{
 			name:      "packShorts32",
 			signature: "func(dst []uint32, upper, lower []float32, origin []float64, stride int) uint64",
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      func(a *asm) { packShorts(a, 4) },
 		},
 		{
 			name:      "packShorts64",
 			signature: "func(dst []uint32, upper, lower, origin []float64, stride int) uint64",
-			targets:   floatTargets,
+			targets:   plainTargets,
 			body:      func(a *asm) { packShorts(a, 8) },
 		},
 		{
 			name:      "addShortProducts",
 			signature: "func(c []float64, a, b []uint32, cStride, bStride, lines int)",
-			targets:   []target{avx512VNNI, avx2},
+			targets:   vnniTargets,
 			body:      addShortProducts,
 		},
 		{
+			// The inner loop of addShortProductsGo, for arm64.
 			name:      "shortSums",
 			signature: "func(sums *[4][16]int32, a, b []uint32, lines int)",
 			neon:      true,
@@ -33,20 +41,15 @@ func init() {
 	}
 }
 
-// lowHalf returns the part of a register that holds a 32-bit word for each float64 lane.
-func (a *asm) lowHalf(v reg.VecVirtual) reg.Register {
-	if a.wide() {
-		return v.AsY()
-	}
-	return v.AsX()
-}
-
-// packShorts cuts each value to 12 bits and converts it back. It returns the union of the bits
-// of what that changes.
+// packShorts writes two rows, less origin, as one line of each strip. Their values have the given
+// size in bytes.
+//
+// To see whether they fit, it cuts each to 12 bits, converts it back and subtracts the original.
+// It returns the OR of all those differences' bits, which is 0 just if nothing changed.
 func packShorts(a *asm, size int) {
 	const spareBits = 20 // of a word, beside kernel.ShortLimit and a sign
 	upper, lower := array{a.base("upper"), size}, array{a.base("lower"), size}
-	origin := array{a.base("origin"), 8}
+	origin := a.float64s("origin")
 	dst, stride := a.base("dst"), a.word("stride")
 	changes := a.zeros(1)
 	truncate := a.VCVTTPD2DQY
@@ -64,6 +67,7 @@ func packShorts(a *asm, size int) {
 			words[i] = a.lowHalf(a.vec())
 			a.VSUBPD(o, v, v)
 			truncate(v, words[i])
+			// Shifting up and back down keeps the low 12 bits, as a signed number.
 			a.VPSLLD(operand.U8(spareBits), words[i], words[i])
 			a.VPSRAD(operand.U8(spareBits), words[i], words[i])
 			a.VCVTDQ2PD(words[i], back)
@@ -71,18 +75,19 @@ func packShorts(a *asm, size int) {
 			a.VORPD(back, changes[0], changes[0])
 			a.VPSLLD(operand.U8(16), words[i], words[i])
 		}
+		// Both are in the high halves, with zeros below. The upper row moves to the low ones.
 		a.VPSRLD(operand.U8(16), words[0], words[0])
 		a.VORPS(words[1], words[0], words[0])
 		a.VMOVUPS(words[0], p.addr(array{dst, 4}))
-		if p.index == a.parts()-1 {
-			a.LEAQ(operand.Mem{Base: dst, Index: stride, Scale: 4}, dst)
+		if p.index == a.parts()-1 { // on to the same line of the next strip
+			a.LEAQ(at(dst, 0).Idx(stride, 4), dst)
 		}
 	})
 	a.VMOVSD(a.foldPD(a.VORPD, changes), a.resultAddr(0))
 }
 
-// addShortProducts holds the whole tile in registers under AVX-512, and under AVX2 four rows of
-// one strip.
+// addShortProducts adds to c a tile of 8 columns of a by three strips of b. It holds the whole tile
+// in registers under AVX-512, and under AVX2 four of its rows for one strip.
 func addShortProducts(a *asm) {
 	if a.wide() {
 		shortTile(a, 0, 8, 0, 3)
@@ -94,29 +99,26 @@ func addShortProducts(a *asm) {
 	}
 }
 
-// shortTile does some rows of the tile, in some strips.
+// shortTile adds up some rows of the tile, for some strips, over all the lines. The sums are 32-bit
+// integers until they are added to c.
 func shortTile(a *asm, firstRow, rows, firstStrip, strips int) {
-	const lineBytes = 4 * block
-	perLine := lineBytes / a.width
+	const stripLineBytes = 4 * stripCols
+	perLine := stripLineBytes / a.width // vectors
 	left, right, bStride := a.base("a"), a.base("b"), a.word("bStride")
-	a.SHLQ(operand.U8(2), bStride)
+	a.SHLQ(operand.U8(2), bStride) // from words to bytes
 	for range firstStrip {
 		a.ADDQ(bStride, right)
 	}
-	c, cStride := a.base("c"), a.word("cStride")
-	a.SHLQ(operand.U8(3), cStride)
+	c, cStride := a.base("c"), a.byteCount("cStride")
 	for range firstRow {
 		a.ADDQ(cStride, c)
 	}
-	// The sums in c have arrived by the time that they are added to.
-	ahead := a.GP64()
-	a.MOVQ(c, ahead)
+	// Prefetch this part of c, so that it has arrived by the time that it is added to.
+	ahead := a.copyOf(c)
 	sums := make([][]reg.VecVirtual, rows)
 	for i := range sums {
 		sums[i] = a.zeros(strips * perLine)
-		for offset := 0; offset < 8*block*strips; offset += 64 {
-			a.PREFETCHT1(at(ahead, 8*block*firstStrip+offset))
-		}
+		prefetchLines(a.PREFETCHT1, at(ahead, 8*stripCols*firstStrip), 8*stripCols*strips)
 		a.ADDQ(cStride, ahead)
 	}
 
@@ -124,32 +126,24 @@ func shortTile(a *asm, firstRow, rows, firstStrip, strips int) {
 		columns := make([]reg.VecVirtual, strips*perLine)
 		for j := range columns {
 			from := at(right, j%perLine*a.width)
-			if j >= perLine {
+			if j >= perLine { // an address can add the stride once or twice
 				from = from.Idx(bStride, uint8(j/perLine))
 			}
-			columns[j] = a.vec()
-			a.VMOVUPS(from, columns[j])
+			columns[j] = a.loadPS(from)
 		}
 		for i, row := range sums {
-			pair := a.vec()
-			a.VPBROADCASTD(at(left, 4*(firstRow+i)), pair)
+			pair := a.broadcastD(at(left, 4*(firstRow+i)))
 			for j, sum := range row {
-				if a.wide() {
-					a.VPDPWSSD(columns[j], pair, sum)
-					continue
-				}
-				product := a.vec()
-				a.VPMADDWD(columns[j], pair, product)
-				a.VPADDD(product, sum, sum)
+				a.addPairProducts(columns[j], pair, sum)
 			}
 		}
-		a.ADDQ(imm(lineBytes), left)
-		a.ADDQ(imm(lineBytes), right)
+		a.ADDQ(imm(stripLineBytes), left)
+		a.ADDQ(imm(stripLineBytes), right)
 	})
 
 	for _, row := range sums {
 		for j, sum := range row {
-			addWords(a, sum, at(c, 8*block*firstStrip+2*j*a.width))
+			addWords(a, sum, at(c, 8*stripCols*firstStrip+2*j*a.width))
 		}
 		a.ADDQ(cStride, c)
 	}

@@ -10,8 +10,9 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// block is the number of float64 values in one step of a stream: kernel.Lanes.
-const block = 16
+// stepLanes is the number of elements in one step of a stream, at every vector width: kernel.Lanes.
+// So element j always meets lane j mod stepLanes, and sums have the same bits on every processor.
+const stepLanes = 16
 
 // array is a pointer that a stream advances, and the bytes in each element.
 type array struct {
@@ -19,32 +20,36 @@ type array struct {
 	size int // 8 or 4 for load, and 8 for store; any other goes through addr
 }
 
+// float64s loads a []float64 parameter for a stream.
+func (a *asm) float64s(name string) array { return array{a.base(name), 8} }
+
 // part is one vector of float64 lanes within a step. In the last step it is
 // masked: lanes past the end load as zero and are not stored.
 type part struct {
 	a     *asm
 	index int          // which vector of the step
-	masks reg.Register // in the last step, the address of its 32-bit lane masks
+	masks reg.Register // in the last step, the address of its 32-bit lane masks; otherwise nil
 }
 
 // parts returns the number of vectors in a step.
-func (a *asm) parts() int { return block * 8 / a.width }
+func (a *asm) parts() int { return stepLanes / a.lanes64() }
 
 // stream calls body for each vector of n elements of the arrays, in steps of
-// block elements. It overwrites n and the pointers.
+// stepLanes elements. It overwrites n and the pointers.
 func (a *asm) stream(n reg.Register, arrays []array, body func(p part)) {
 	step := func(masks reg.Register) {
 		for i := range a.parts() {
 			body(part{a, i, masks})
 		}
 	}
-	a.while(n, block, func() {
+	a.while(n, stepLanes, func() {
 		step(nil)
 		for _, x := range arrays {
-			a.ADDQ(imm(block*x.size), x.ptr)
+			a.ADDQ(imm(stepLanes*x.size), x.ptr)
 		}
 	})
 	done := a.label("done")
+	// tailMasks wants the remainder negated, which also tells whether there is any.
 	a.NEGQ(n)
 	a.JZ(done)
 	step(a.tailMasks(n))
@@ -55,23 +60,22 @@ func (a *asm) stream(n reg.Register, arrays []array, body func(p part)) {
 // loads alone, which some processors' own prefetchers do not follow.
 func (a *asm) fetchLaterRows(x array) {
 	const ahead = 2048 // bytes; tune it on the case lstsq/narrow of internal/compare
-	for offset := 0; offset < block*x.size; offset += 64 {
-		a.PREFETCHT0(at(x.ptr, ahead+offset))
-	}
+	prefetchLines(a.PREFETCHT0, at(x.ptr, ahead), stepLanes*x.size)
 }
 
-// tailMasks returns the address of the masks of a step with −negated elements. The table has
-// block ones and then block zeros, so the window that starts n places before the zeros has n ones.
+// tailMasks returns the address of the masks of a step with n elements, given −n. The table has
+// stepLanes words of ones and then as many of zeros, so the window that starts n places before the
+// zeros has n ones.
 func (a *asm) tailMasks(negated reg.Register) reg.Register {
-	ones := slices.Repeat([]uint32{^uint32(0)}, block)
+	ones := slices.Repeat([]uint32{^uint32(0)}, stepLanes)
 	masks := a.GP64()
-	a.LEAQ(a.table("tailMasks", append(ones, make([]uint32, block)...)...), masks)
-	a.LEAQ(operand.Mem{Base: masks, Index: negated, Scale: 4, Disp: 4 * block}, masks)
+	a.LEAQ(a.table("tailMasks", append(ones, make([]uint32, stepLanes)...)...), masks)
+	a.LEAQ(at(masks, 4*stepLanes).Idx(negated, 4), masks)
 	return masks
 }
 
 // addr returns where the part lies in an array.
-func (p part) addr(x array) operand.Mem { return at(x.ptr, p.index*p.a.width/8*x.size) }
+func (p part) addr(x array) operand.Mem { return at(x.ptr, p.index*p.a.lanes64()*x.size) }
 
 // mask returns the part's mask for elements of the given size: an opmask under
 // AVX-512, a vector under AVX2.
@@ -83,7 +87,7 @@ func (p part) mask(size int) reg.Register {
 	case a.wide():
 		k := a.K()
 		a.VMOVDQU(words, v.AsY())
-		a.VPMOVD2M(v.AsY(), k)
+		a.VPMOVD2M(v.AsY(), k) // a bit from the top of each word
 		return k
 	case size == 4:
 		a.VMOVDQU(words, v.AsX())
@@ -113,7 +117,7 @@ func (p part) loadMasked(x array, mask reg.Register) reg.VecVirtual {
 	a, v := p.a, p.a.vec()
 	switch {
 	case a.wide() && x.size == 4:
-		a.VCVTPS2PD_Z(p.addr(x), mask, v)
+		a.VCVTPS2PD_Z(p.addr(x), mask, v) // _Z zeroes the lanes that the mask leaves out
 	case a.wide():
 		a.VMOVUPD_Z(p.addr(x), mask, v)
 	case x.size == 4:
@@ -125,7 +129,7 @@ func (p part) loadMasked(x array, mask reg.Register) reg.VecVirtual {
 	return v
 }
 
-// store writes float64 elements.
+// store writes float64 elements, and in the last step nothing past the end.
 func (p part) store(v reg.VecVirtual, x array) {
 	a := p.a
 	switch {

@@ -1,32 +1,30 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "github.com/mmcloughlin/avo/reg"
 
 func init() {
 	const signature = "func(y, x, band []float64, stride int, weights, dots *[4]float64)"
 	families["symmetric"] = []routine{
-		{name: "mulBothWays", signature: signature, targets: floatTargets, body: mulBothWays},
+		{name: "mulBothWays", signature: signature, targets: plainTargets, body: mulBothWays},
+		// The whole pairs of columns in mulBothWaysGo, for arm64.
 		{name: "mulEvenBothWays", signature: signature, neon: true},
 	}
 }
 
-// mulBothWays keeps each row's weight and its sum in registers.
+// mulBothWays adds Bᵀ·weights to y and sets dots to B·x, for a band B of four rows. Each vector
+// of B is loaded once and serves both products. Each row's weight and its sum stay in registers.
 func mulBothWays(a *asm) {
 	const height = 4 // kernel.BothWaysRows
-	x, y := array{a.base("x"), 8}, array{a.base("y"), 8}
+	x, y := a.float64s("x"), a.float64s("y")
 	stride, table := a.word("stride"), a.word("weights")
 	rows := []array{{a.base("band"), 8}}
 	for i := 1; i < height; i++ {
 		rows = append(rows, array{a.GP64(), 8})
-		a.LEAQ(operand.Mem{Base: rows[i-1].ptr, Index: stride, Scale: 8}, rows[i].ptr)
+		a.LEAQ(at(rows[i-1].ptr, 0).Idx(stride, 8), rows[i].ptr)
 	}
 	weights := make([]reg.VecVirtual, height)
 	for i := range weights {
-		weights[i] = a.vec()
-		a.VBROADCASTSD(at(table, 8*i), weights[i])
+		weights[i] = a.broadcastSD(at(table, 8*i))
 	}
 	sums := a.zeros(height)
 	a.stream(a.length("x"), append([]array{x, y}, rows...), func(p part) {
