@@ -25,8 +25,8 @@ func PlaneTerm(plane int, weight uint8) uint64 {
 type SignatureHits [SignatureTile / 64]uint64
 
 // WeighAbsent marks the signatures whose start, plus the weights of the terms whose bits they
-// lack, is at most limit, which is below 255. The terms' planes lie within the tile. The same
-// planes of the tile ahead are brought into the cache meanwhile.
+// lack, is at most limit, which is below 255. There are at most 257 terms, and their planes lie
+// within the tile. The same planes of the tile ahead are brought into the cache meanwhile.
 func WeighAbsent(
 	hits *SignatureHits, tile, ahead []byte, terms []uint64, starts *[SignatureTile]uint8, limit uint8,
 ) {
@@ -54,8 +54,9 @@ func weighAbsentGo(
 				sums[bit] += absent >> bit & ones * weight
 			}
 		}
+		// A word's four sums belong to every other byte, from the group's first or second on.
 		for bit, four := range sums {
-			line := bit % 8
+			line := bit % 8 // the bit within a byte, and so the word of hits
 			for at := group + bit/8; at < group+8; at += 2 {
 				if int(uint16(four))+int(starts[line*PlaneBytes+at]) <= limit {
 					hits[line] |= 1 << at

@@ -3,16 +3,10 @@
 #include "textflag.h"
 #include "neon_arm64.h"
 
-#define UQADD16B(m, n, d) OP(0x6E200C00, m, n, d)
-#define BIC16B(m, n, d) OP(0x4E601C00, m, n, d)
-#define CMTST16B(m, n, d) OP(0x4E208C00, m, n, d)
-#define CMHS16B(m, n, d) OP(0x6E203C00, m, n, d)
-#define AND16B(m, n, d) OP(0x4E201C00, m, n, d)
-#define ADDP16B(m, n, d) OP(0x4E20BC00, m, n, d)
-
 // A plane goes in four passes of 16 bytes. V0-V7 are the sums for each bit of those bytes, V8-V15
 // the bits themselves, V16 the bytes, V17 the weight, V20 the limit, and V21 has bit i%8 in byte i.
 
+// WEIGH adds the weight to the sums whose bytes lack the bit.
 #define WEIGH(sum, bit) CMTST16B(bit, 16, 18); BIC16B(18, 17, 18); UQADD16B(18, sum, sum)
 #define LOAD(sum) VLD1 (R7), [sum.B16]; ADD $64, R7
 #define BIT(value, bit) VMOVI $value, bit.B16
@@ -21,6 +15,8 @@
 #define WITHIN(sum) CMHS16B(sum, 20, sum); AND16B(21, sum, sum)
 #define STORE(line) VMOV V0.H[line], R9; MOVH R9, (8*line)(R0)
 
+// func weighAbsentNEON(hits *[8]uint64, tile, ahead []byte, terms []uint64, starts *[512]uint8,
+//     limit int)
 TEXT ·weighAbsentNEON(SB), NOSPLIT, $0-96
 	MOVD hits+0(FP), R0
 	MOVD tile_base+8(FP), R1

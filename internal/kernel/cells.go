@@ -35,7 +35,7 @@ const NibbleRows = 64
 // NibbleTileBytes returns the size of a tile.
 func NibbleTileBytes(width int) int { return NibbleRows * (width/2 + 8) }
 
-// SetNibbleRow writes a row of a tile.
+// SetNibbleRow writes a row of a tile. values has a byte, below 16, for each column.
 func SetNibbleRow(tile []byte, row int, values []byte, scale, bias float32) {
 	for j := 0; j < len(values); j += 8 {
 		packed := binary.LittleEndian.Uint32(values[j:]) | binary.LittleEndian.Uint32(values[j+4:])<<4
@@ -54,11 +54,13 @@ func NibbleRow(tile []byte, row int, values []byte) (scale, bias float32) {
 	return getFactors(tile[len(values)/2*NibbleRows:], NibbleRows, row)
 }
 
+// putFactors writes a row's scale and bias into the end of a tile or block of so many rows.
 func putFactors(factors []byte, rows, row int, scale, bias float32) {
 	binary.LittleEndian.PutUint32(factors[4*row:], math.Float32bits(scale))
 	binary.LittleEndian.PutUint32(factors[4*(rows+row):], math.Float32bits(bias))
 }
 
+// getFactors reads what putFactors wrote.
 func getFactors(factors []byte, rows, row int) (scale, bias float32) {
 	return math.Float32frombits(binary.LittleEndian.Uint32(factors[4*row:])),
 		math.Float32frombits(binary.LittleEndian.Uint32(factors[4*(rows+row):]))
@@ -101,13 +103,17 @@ func BitBlockBytes(width int) int { return BitRows * (width/8 + 8) }
 
 // nibbleOf returns where a row lies among 16 bytes. Even and odd bytes are summed apart, so this
 // order gives sums in the order of the rows.
+//
+// Rows 0 to 7 have the even bytes and rows 8 to 15 the odd ones, in the low halves. Rows 16 to 31
+// have the high halves likewise.
 func nibbleOf(row int) (at int, shift uint) { return row%8*2 + row/8%2, uint(row/16*4) & 4 }
 
 // SetBitRow writes a row of a block. Bit j%8 of bits[j/8] is column j.
 func SetBitRow(block []byte, row int, bits []byte, scale, bias float32) {
 	at, shift := nibbleOf(row)
-	others := byte(0xf0) >> shift
+	others := byte(0xf0) >> shift // the half of the byte that belongs to another row
 	for j, b := range bits {
+		// A byte of bits is two groups of four columns, whose places are 16 bytes apart.
 		pair := block[32*j+at:][:17]
 		pair[0] = pair[0]&others | b&15<<shift
 		pair[16] = pair[16]&others | b>>4<<shift
@@ -132,20 +138,25 @@ func BitScale(block []byte, row, width int) float32 {
 }
 
 // BitKeys sets the key of each row of whole blocks, and in hits a bit for each key that reaches
-// the bar. A row's sum has one entry of each table of 16 bytes, which four of its bits select.
-// Entries are below 128, and sums below 2¹⁶.
+// the threshold. A row's sum has one entry of each table of 16 bytes, which four of its bits
+// select. Entries are below 128, and sums below 2¹⁶.
 //
 // For each line that it reads it prefetches one from the start of ahead on, past its end if need
 // be. That is half as fast again as asking for the lines in bursts, or not at all.
-func BitKeys(keys []float32, hits []uint32, blocks, ahead, tables []byte, f Affine, bar float32) {
-	blocks = blocks[:len(hits)*BitBlockBytes(len(tables)/4)]
-	bitKeys(keys[:len(hits)*BitRows], hits, blocks, ahead, tables, f.Step, f.Base, bar)
+func BitKeys(
+	keys []float32, hits []uint32, blocks, ahead, tables []byte, f Affine, threshold float32,
+) {
+	width := len(tables) / 4 // a table of 16 bytes serves four columns
+	blocks = blocks[:len(hits)*BitBlockBytes(width)]
+	bitKeys(keys[:len(hits)*BitRows], hits, blocks, ahead, tables, f.Step, f.Base, threshold)
 }
 
-func bitKeysGo(keys []float32, hits []uint32, blocks, _, tables []byte, step, base, bar float32) {
+func bitKeysGo(
+	keys []float32, hits []uint32, blocks, _, tables []byte, step, base, threshold float32,
+) {
 	for i := range hits {
 		block := blocks[i*BitBlockBytes(len(tables)/4):]
-		var sums [2][16]uint16
+		var sums [2][16]uint16 // by half of a byte, and by byte: see nibbleOf
 		for j := 0; j < len(tables); j += 16 {
 			table := (*[16]byte)(tables[j:])
 			for at, pair := range (*[16]byte)(block[j:]) {
@@ -159,7 +170,7 @@ func bitKeysGo(keys []float32, hits []uint32, blocks, _, tables []byte, step, ba
 			scale, bias := getFactors(block[len(tables):], BitRows, row)
 			key := (float32(sums[shift/4][at])*step+base)*scale + bias
 			keys[i*BitRows+row] = key
-			hits[i] |= uint32(OneIf(key >= bar)) << row
+			hits[i] |= uint32(OneIf(key >= threshold)) << row
 		}
 	}
 }

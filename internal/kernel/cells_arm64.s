@@ -3,13 +3,6 @@
 #include "textflag.h"
 #include "neon_arm64.h"
 
-// More instructions that Go's assembler lacks, on four float32 lanes.
-#define TOFLOAT4(n, d) OP(0x4E21D800, 0, n, d)
-#define MUL4(m, n, d) OP(0x6E20DC00, m, n, d)
-#define ADD4(m, n, d) OP(0x4E20D400, m, n, d)
-#define MAX4(m, n, d) OP(0x4E20F400, m, n, d)
-#define ATLEAST4(m, n, d) OP(0x6E20E400, m, n, d)
-
 // func butterfliesNEON(dst, src, signs []float64)
 TEXT ·butterfliesNEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R0
@@ -41,8 +34,8 @@ done:
 
 // KEYS turns the sums in four registers into keys, with scales at R5 and biases at R6.
 #define KEY(sum, scale, bias) \
-	TOFLOAT4(sum, sum); MUL4(29, sum, sum); ADD4(30, sum, sum) \
-	MUL4(scale, sum, sum); ADD4(bias, sum, sum)
+	SCVTF4S(sum, sum); FMUL4S(29, sum, sum); FADD4S(30, sum, sum) \
+	FMUL4S(scale, sum, sum); FADD4S(bias, sum, sum)
 
 #define KEYS(a, b, c, d) \
 	VLD1.P 64(R5), [V16.S4, V17.S4, V18.S4, V19.S4] \
@@ -57,20 +50,20 @@ done:
 	VAND   V31.B16, V16.B16, V16.B16; VAND V31.B16, V17.B16, V17.B16   \
 	VAND   V31.B16, V18.B16, V18.B16; VAND V31.B16, V19.B16, V19.B16
 
-#define CLEAR(a, b, c, d) EOR16B(a, a, a); EOR16B(b, b, b); EOR16B(c, c, c); EOR16B(d, d, d)
-
 // Sixteen rows of a tile against the query's next eight bytes, which are in V24 and V25.
 #define NIBBLEDOTS(a, b, c, d) \
 	SPLIT                                                              \
 	SDOT(24, 16, a); SDOT(24, 17, b); SDOT(24, 18, c); SDOT(24, 19, d) \
 	SDOT(25, 20, a); SDOT(25, 21, b); SDOT(25, 22, c); SDOT(25, 23, d)
 
+// RAISE lifts the next 16 maxima at R7 to the keys in four registers.
 #define RAISE(a, b, c, d) \
 	VLD1   (R7), [V16.S4, V17.S4, V18.S4, V19.S4]                      \
-	MAX4(a, 16, 16); MAX4(b, 17, 17); MAX4(c, 18, 18); MAX4(d, 19, 19) \
+	FMAX4S(a, 16, 16); FMAX4S(b, 17, 17); FMAX4S(c, 18, 18); FMAX4S(d, 19, 19) \
 	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], 64(R7)
 
 // func nibbleKeysNEON(keys []float32, maxima *[64]float32, tiles, query []byte, step, base float32)
+// V0 to V15 hold the sums of a tile's 64 rows.
 TEXT ·nibbleKeysNEON(SB), NOSPLIT, $0-88
 	MOVD  keys_base+0(FP), R0
 	MOVD  keys_len+8(FP), R1
@@ -81,7 +74,8 @@ TEXT ·nibbleKeysNEON(SB), NOSPLIT, $0-88
 	CONSTANTS
 
 tile:
-	CLEAR(0, 1, 2, 3); CLEAR(4, 5, 6, 7); CLEAR(8, 9, 10, 11); CLEAR(12, 13, 14, 15)
+	ZERO(V0, V1, V2, V3); ZERO(V4, V5, V6, V7)
+	ZERO(V8, V9, V10, V11); ZERO(V12, V13, V14, V15)
 	MOVD query_base+56(FP), R3
 	MOVD query_len+64(FP), R4
 
@@ -128,16 +122,18 @@ done:
 	VUXTL  all.H4, a.S4; VUXTL2 all.H8, b.S4 \
 	VUXTL  odd.H4, c.S4; VUXTL2 odd.H8, d.S4
 
-// HITS stores a byte with a bit for each of eight keys that reaches the bar in V28. V12 and V13
-// hold the bits' values.
+// HITS stores a byte with a bit for each of eight keys that reaches the threshold in V28. V12 and
+// V13 hold the bits' values.
 #define HITS(a, b) \
-	ATLEAST4(28, a, 16); ATLEAST4(28, b, 17)                       \
+	FCMGE4S(28, a, 16); FCMGE4S(28, b, 17)                       \
 	VAND   V12.B16, V16.B16, V16.B16; VAND V13.B16, V17.B16, V17.B16 \
 	VORR   V17.B16, V16.B16, V16.B16                               \
 	VADDV  V16.S4, V16                                             \
 	VST1.P V16.B[0], 1(R7)
 
-// func bitKeysNEON(keys []float32, hits []uint32, blocks, ahead, tables []byte, step, base, bar float32)
+// func bitKeysNEON(keys []float32, hits []uint32, blocks, ahead, tables []byte, step, base,
+//     bar float32)
+// V8 to V11 hold the 16-bit sums of a block's 32 rows, and then V0 to V7 their keys.
 TEXT ·bitKeysNEON(SB), NOSPLIT, $0-132
 	MOVD  keys_base+0(FP), R0
 	MOVD  hits_base+24(FP), R7
@@ -154,7 +150,7 @@ TEXT ·bitKeysNEON(SB), NOSPLIT, $0-132
 	VSHL  $4, V12.S4, V13.S4
 
 block:
-	CLEAR(8, 9, 10, 11)
+	ZERO(V8, V9, V10, V11)
 	MOVD tables_base+96(FP), R3
 	MOVD tables_len+104(FP), R4
 

@@ -40,13 +40,14 @@ type CodeBound struct{ Scale, Error, Size, Bias float32 }
 // sum = Σ (row byte − 128)·(query byte) under Times, and Σ min(row byte, query
 // byte) under Least, a row is a hit for a query if
 //
-//	sum·row.Scale·Scale + row.Bias + row.Error·PerError + row.Size·PerSize ≥ Bar
+//	sum·row.Scale·Scale + row.Bias + row.Error·PerError + row.Size·PerSize ≥ Threshold
 //
-// in float32 arithmetic.
+// in float32 arithmetic. The assembly relies on the order of these fields, and of CodeBound's.
 type CodePanel struct {
-	Scale, PerError, PerSize, Bar [CodeQueries]float32
-	start                         [CodeQueries]int32 // what x86 adds to its unsigned products
-	Codes                         []byte             // four bytes of each query in turn
+	Scale, PerError, PerSize, Threshold [CodeQueries]float32
+
+	start [CodeQueries]int32 // what x86 adds to its unsigned products
+	Codes []byte             // four bytes of each query in turn
 }
 
 // Set copies bytes of a query, a multiple of 4 from the given place on, into a lane.
@@ -75,7 +76,7 @@ func CodeOffset(op Op, query []byte) (offset int32) {
 	const evens = 0x00ff00ff00ff00ff
 	for ; len(query) >= 8; query = query[8:] {
 		word := binary.LittleEndian.Uint64(query) ^ 0x8080808080808080
-		pairs := word&evens + word>>8&evens
+		pairs := word&evens + word>>8&evens            // four 16-bit sums of two
 		sum := int32(pairs * 0x0001000100010001 >> 48) // the product's top field adds all four
 		offset -= 128 * (sum - 8*128)
 	}
@@ -104,7 +105,7 @@ func ScanCodes(
 	queries := p.Codes[:stride*CodeQueries]
 	// The generator takes built-in types only, so the structs go as the arrays that they are.
 	flat := unsafe.Slice(&bounds[0].Scale, 4*len(bounds))
-	lanes := (*[4][CodeQueries]float32)(unsafe.Pointer(p))
+	lanes := (*[4][CodeQueries]float32)(unsafe.Pointer(p)) // its first four fields
 	if op == Least {
 		return scanCodeMins(rows, stride, flat, queries, lanes, &p.start, &out.Sums, &out.Hits)
 	}
@@ -135,8 +136,8 @@ func scanCodesGo(
 			sums[r] = *start
 		}
 		for quarter := range 4 {
-			first := quarter / 2 * CodeRows / 2
-			lane := quarter % 2 * CodeQueries / 2
+			first := quarter / 2 * CodeRows / 2   // the quarter's first row in the tile
+			lane := quarter % 2 * CodeQueries / 2 // and its first query
 			half := sums[first : first+CodeRows/2]
 			if op == Least {
 				addTileMins(half, lane, rows[(top+first)*stride:], stride, queries)
@@ -157,8 +158,9 @@ func scanCodesGo(
 // rowHits applies the test of CodePanel to one row, whose factors are those of a CodeBound.
 func rowHits(sums *[32]int32, row [4]float32, lanes *[4][32]float32) (hits uint32) {
 	scale, perError, perSize, threshold := &lanes[0], &lanes[1], &lanes[2], &lanes[3]
+	rowScale, rowError, rowSize, rowBias := row[0], row[1], row[2], row[3]
 	for l, sum := range sums {
-		upper := float32(sum)*row[0]*scale[l] + row[3] + row[1]*perError[l] + row[2]*perSize[l]
+		upper := float32(sum)*rowScale*scale[l] + rowBias + rowError*perError[l] + rowSize*perSize[l]
 		if !(upper < threshold[l]) { // so NaN is a hit
 			hits |= 1 << l
 		}
@@ -207,6 +209,7 @@ const ListAhead = 8
 // rows must be readable that far past each listed row's start.
 func ListCodes(op Op, rows []byte, stride int, list []int32, query []byte, sums []int32) {
 	list, query = list[:len(sums)+ListAhead], query[:RoundUp(stride, 64)]
+	// One check, of the greatest row, covers them all. Unsigned, a negative one is the greatest.
 	var last uint32
 	for _, r := range list[:len(sums)] {
 		last = max(last, uint32(r))
@@ -242,6 +245,7 @@ func listCodesGo(op Op, rows []byte, stride int, list []int32, query []byte, sum
 	}
 }
 
+// fourDotsGo sets sums to the products of the query with the rows that begin at starts.
 func fourDotsGo(sums *[4]int32, rows []byte, starts *[4]int, query []byte) {
 	for i, start := range starts {
 		var s int32
@@ -252,6 +256,7 @@ func fourDotsGo(sums *[4]int32, rows []byte, starts *[4]int, query []byte) {
 	}
 }
 
+// fourMinsGo is fourDotsGo under Least.
 func fourMinsGo(sums *[4]int32, rows []byte, starts *[4]int, query []byte) {
 	for i, start := range starts {
 		var s int32

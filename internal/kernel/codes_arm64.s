@@ -6,14 +6,18 @@
 // A quarter of a tile: V0-V23 are 6 rows by 16 queries, V24-V27 the queries'
 // next four bytes, V28 a row's, and V31 a constant.
 
+// SDOT takes signed bytes on both sides. Flipping a row's top bits takes 128 from each of its own.
 #define ROWDOTS(a, b, c, d) \
 	EOR16B(31, 28, 28) \
 	SDOT(24, 28, a); SDOT(25, 28, b); SDOT(26, 28, c); SDOT(27, 28, d)
 
+// The minima are added up by a product with ones.
 #define ROWMINS(a, b, c, d) \
 	UMIN16B(24, 28, 29); UMIN16B(25, 28, 30); UDOT(31, 29, a); UDOT(31, 30, b) \
 	UMIN16B(26, 28, 29); UMIN16B(27, 28, 30); UDOT(31, 29, c); UDOT(31, 30, d)
 
+// TILE loads the quarter's sums, adds ROW for each row and each four columns, and stores them. R11
+// is the 128 bytes from one row's sums to the next, and from four columns of queries to the next.
 #define TILE(ROW) \
 	ADD   R1<<2, R0; MOVD R0, R1; MOVD $128, R11                    \
 	ADD   R3, R2, R5; ADD R3, R5, R6; ADD R3, R6, R7                \
@@ -42,6 +46,7 @@ loop:                                                               \
 	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R0)(R11)              \
 	RET
 
+// The arguments: (sums [][32]int32, lane int, rows []byte, stride int, queries []byte).
 #define TILEARGS \
 	MOVD sums_base+0(FP), R0     \
 	MOVD lane+24(FP), R1         \
@@ -61,6 +66,7 @@ loop:                                                               \
 	UMIN16B(24, 16, 16); UMIN16B(24, 17, 17); UMIN16B(24, 18, 18); UMIN16B(24, 19, 19) \
 	UDOT(31, 16, 0); UDOT(31, 17, 1); UDOT(31, 18, 2); UDOT(31, 19, 3)
 
+// FOUR applies STEP to each 16 bytes, and then adds up each sum's lanes by pairwise additions.
 #define FOUR(STEP) \
 	LDP   (R2), (R5, R6); LDP 16(R2), (R7, R8)              \
 	ADD   R1, R5; ADD R1, R6; ADD R1, R7; ADD R1, R8        \
@@ -80,6 +86,7 @@ loop:                                                       \
 	VST1  [V0.S4], (R0)                                     \
 	RET
 
+// The arguments: (sums *[4]int32, rows []byte, starts *[4]int, query []byte).
 #define FOURARGS \
 	MOVD sums+0(FP), R0        \
 	MOVD rows_base+8(FP), R1   \

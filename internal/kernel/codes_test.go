@@ -2,11 +2,13 @@ package kernel
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
+// randomQuery returns n bytes that op accepts, padded with zeros as ListCodes needs.
 func randomQuery(rng *rand.Rand, op Op, n int) []byte {
 	query := make([]byte, RoundUp(n, 64))
 	limit := int(QueryLimit())
@@ -54,34 +56,28 @@ func TestScanCodesReportsEveryHit(t *testing.T) {
 				const n = 40 * CodeRows
 				small := func() float32 { return float32(1 + rng.IntN(2)) } // keeps float32 exact
 				rows := guarded(t, n*stride, 255, func() byte { return byte(rng.Uint32()) })
-				bounds := guarded(
-					t,
-					n,
-					CodeBound{},
-					func() CodeBound { return CodeBound{small(), small(), small(), small()} },
-				)
+				bounds := guarded(t, n, CodeBound{}, func() CodeBound {
+					return CodeBound{small(), small(), small(), small()}
+				})
 				p := CodePanel{Codes: make([]byte, stride*CodeQueries)}
 				var wantSums [n][CodeQueries]int32
 				var wantHits [n]uint32
 				for l := range CodeQueries {
 					query := randomQuery(rng, op, stride)
-					best := 0
 					p.Set(l, 0, query[:stride], CodeOffset(op, query))
-					p.Scale[l], p.PerError[l] = small(), small()
+					p.Scale[l] = small()
+					p.PerError[l] = small()
 					p.PerSize[l] = -small()
 					var values [n]float32
 					for r, b := range bounds {
 						wantSums[r][l] = CodeOffset(op, query) + plainCodeSum(op, rows[r*stride:][:stride], query)
-						values[r] = float32(
-							wantSums[r][l],
-						)*b.Scale*p.Scale[l] + b.Bias + b.Error*p.PerError[l] + b.Size*p.PerSize[l]
-						if values[r] > values[best] {
-							best = r
-						}
+						estimate := float32(wantSums[r][l])*b.Scale*p.Scale[l] + b.Bias
+						values[r] = estimate + b.Error*p.PerError[l] + b.Size*p.PerSize[l]
 					}
-					p.Bar[l] = values[best]
+					// Only each query's best rows are hits, so that many tiles have none.
+					p.Threshold[l] = slices.Max(values[:])
 					for r, v := range values {
-						if v == p.Bar[l] {
+						if v == p.Threshold[l] {
 							wantHits[r] |= 1 << l
 						}
 					}

@@ -57,7 +57,7 @@ func ScatterTwice(a float64, places []int, x, high, low []float64) {
 
 // addProduct returns s + a·b and its rounding error.
 func addProduct(s, a, b float64) (sum, lost float64) {
-	product := float64(a * b)
+	product := float64(a * b) // rounded, and not fused with the addition
 	sum, lost = TwoSum(s, product)
 	return sum, lost + math.FMA(a, b, -product) // the product's own error, exactly
 }

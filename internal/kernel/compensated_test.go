@@ -29,8 +29,12 @@ func TestScatterTwiceKeepsLongSums(t *testing.T) {
 		a := rng.Float64()
 		x := []float64{rng.Float64(), rng.NormFloat64()}
 		ScatterTwice(a, places, x, high, low)
-		factors, terms[0], terms[1] = append(factors, a), append(terms[0], x[0]), append(terms[1], x[1])
+		factors = append(factors, a)
+		for k, v := range x {
+			terms[k] = append(terms[k], v)
+		}
 	}
+	// Each test here takes the result, high and low, from the exact sum, and looks at what is left.
 	for k, j := range places {
 		require.InDelta(t, 0, exactDot(append(terms[k], high[j], low[j]), append(factors, -1, -1)), 1e-26)
 	}
@@ -48,15 +52,9 @@ func TestTwiceThePrecision(t *testing.T) {
 			lows := guarded(t, n, 3e99, func() float64 { return 1e-17 })
 			AxpyTwice(0.3, 1e-18, x, y, lows)
 			for j, v := range x {
-				require.InDelta(
-					t,
-					0,
-					exactDot(
-						[]float64{before[j], 1e-17, v, v, y[j], lows[j]},
-						[]float64{1, 1, 0.3, 1e-18, -1, -1},
-					),
-					1e-30,
-				)
+				terms := []float64{before[j], 1e-17, v, v, y[j], lows[j]}
+				factors := []float64{1, 1, 0.3, 1e-18, -1, -1}
+				require.InDelta(t, 0, exactDot(terms, factors), 1e-30)
 			}
 		}
 	})

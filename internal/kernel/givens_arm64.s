@@ -25,10 +25,7 @@ TEXT ·givensNEON(SB), NOSPLIT, $0-80
 	MOVD   sin_base+48(FP), R3
 	MOVD   stride+72(FP), R4
 	MOVD   R0, R5
-	VLD1.P 64(R5), [V0.D2, V1.D2, V2.D2, V3.D2]
-	VLD1.P 64(R5), [V4.D2, V5.D2, V6.D2, V7.D2]
-	VLD1.P 64(R5), [V8.D2, V9.D2, V10.D2, V11.D2]
-	VLD1   (R5), [V12.D2, V13.D2, V14.D2, V15.D2]
+	LOAD_ROW(R5)
 	CBZ    R2, store
 
 rotation:
@@ -37,16 +34,10 @@ rotation:
 	MOVD    R0, R6
 	VLD1R.P 8(R1), [V24.D2]
 	VLD1R.P 8(R3), [V25.D2]
-	TURN_FOUR(V0, V1, V2, V3)
-	TURN_FOUR(V4, V5, V6, V7)
-	TURN_FOUR(V8, V9, V10, V11)
-	TURN_FOUR(V12, V13, V14, V15)
+	WHOLE_ROW(TURN_FOUR)
 	SUBS    $1, R2
 	BNE     rotation
 
 store:
-	VST1.P [V0.D2, V1.D2, V2.D2, V3.D2], 64(R0)
-	VST1.P [V4.D2, V5.D2, V6.D2, V7.D2], 64(R0)
-	VST1.P [V8.D2, V9.D2, V10.D2, V11.D2], 64(R0)
-	VST1   [V12.D2, V13.D2, V14.D2, V15.D2], (R0)
+	STORE_ROW(R0)
 	RET

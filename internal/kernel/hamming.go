@@ -36,7 +36,8 @@ const (
 // TileWords returns the size of a tile of signatures with that many words.
 func TileWords(words int) int { return (firstBitSlice + 64*words) * SliceWords }
 
-// FillTile writes up to SliceRows signatures into a tile that is zero.
+// FillTile writes up to SliceRows signatures, each as long as origin, into a tile that is zero. It
+// takes 64 rows at a time, which fill one word of every slice.
 func FillTile(tile, sigs, origin []uint64) {
 	words := len(origin)
 	for group := 0; len(sigs) > 0; group++ {
@@ -94,11 +95,14 @@ func (b *HammingBall) Set(query, origin []uint64, radius int) {
 			b.picks = append(b.picks, int32(slice)*SliceRows/8)
 		}
 	}
+	// The picks so far are the query's ones. By the formula above, a row is in the ball if its count
+	// is at least most − radius.
 	b.most = uint16(64*len(query) + len(b.picks))
 	complement := 1<<counterSlices - (int(b.most) - radius)
 	for i := range b.complement {
-		b.complement[i] = -uint64(complement >> i & 1)
+		b.complement[i] = -uint64(complement >> i & 1) // 0, or all ones
 	}
+	// The empty slice, which adds nothing, fills the last group.
 	for len(b.picks)%pickGroup != 0 {
 		b.picks = append(b.picks, counterSlices*SliceRows/8)
 	}
@@ -109,8 +113,10 @@ type HammingHits struct {
 	Rows      []int32 // counted from the first tile, in no order
 	Distances []uint16
 
-	masks  [MaxScanTiles * SliceWords]uint64
-	words  [MaxScanTiles * SliceWords]int32
+	masks  [MaxScanTiles * SliceWords]uint64 // a bit for each row in the ball
+	firsts [MaxScanTiles * SliceWords]int32  // for list: the row of each mask's bit 0
+
+	// Each tile's counters after the scan, a slice for each binary digit.
 	counts [MaxScanTiles * SliceWords * counterSlices]uint64
 }
 
@@ -146,7 +152,8 @@ func (h *HammingHits) count(row uint) uint16 {
 // mispredict at nearly every hit.
 func (h *HammingHits) list(masks []uint64) {
 	n := 0
-	firsts := h.words[:len(masks)]
+	firsts := h.firsts[:len(masks)]
+	// The first n masks are those with bits left. An empty one is written too, and then overwritten.
 	for i, mask := range masks {
 		masks[n] = mask
 		firsts[n] = int32(64 * i)
@@ -175,6 +182,7 @@ func scanSlicesGo(
 	counts []uint64,
 ) {
 	for i := range hits[:len(hits)&^(SliceWords-1)] {
+		// stride and the picks are in bytes. words starts at these rows' word of the first slice.
 		words := tiles[i/SliceWords*(stride/8)+i%SliceWords:]
 		var digits [counterSlices]uint64
 		for d := range digits {
@@ -190,6 +198,7 @@ func scanSlicesGo(
 			ones, b = fullAdd(ones, words[rest[6]>>3], words[rest[7]>>3])
 			twos, y = fullAdd(twos, a, b)
 			fours, x = fullAdd(fours, x, y)
+			// Half adders ripple that carry through the higher digits.
 			for d := 4; d < counterSlices; d++ {
 				digits[d], x = digits[d]^x, digits[d]&x
 			}

@@ -51,6 +51,7 @@ func signTileGo(out *[SignRows]uint64, rows []int16, stride int, planes []int16)
 	}
 }
 
+// signRowGo sets out[0] to the signs of one row.
 func signRowGo(out *[SignRows]uint64, row []int16, stride int, planes []int16) {
 	var sums [64]int32
 	for j := 0; j < stride; j += 2 {
@@ -62,7 +63,7 @@ func signRowGo(out *[SignRows]uint64, row []int16, stride int, planes []int16) {
 	}
 	out[0] = 0
 	for p, s := range &sums {
-		out[0] |= uint64(uint32(s)>>31) << p
+		out[0] |= uint64(uint32(s)>>31) << p // the sign bit
 	}
 }
 

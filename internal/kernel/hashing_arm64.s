@@ -1,10 +1,7 @@
 //go:build !purego
 
 #include "textflag.h"
-
-// Go's assembler lacks these. The arguments are register numbers.
-#define SMLAL(m, n, d) WORD $(0x0e608000 | (m)<<16 | (n)<<5 | (d))
-#define SMLAL2(m, n, d) WORD $(0x4e608000 | (m)<<16 | (n)<<5 | (d))
+#include "neon_arm64.h"
 
 // PAIR adds the products of a row's two values with the planes in V24 to V27 to
 // eight registers from d on, a plane's two products side by side.
@@ -13,10 +10,6 @@
 	SMLAL(25, row, d+2); SMLAL2(25, row, d+3); \
 	SMLAL(26, row, d+4); SMLAL2(26, row, d+5); \
 	SMLAL(27, row, d+6); SMLAL2(27, row, d+7)
-
-#define CLEAR(a, b, c, d) \
-	VEOR a.B16, a.B16, a.B16; VEOR b.B16, b.B16, b.B16; \
-	VEOR c.B16, c.B16, c.B16; VEOR d.B16, d.B16, d.B16
 
 // SIGNS stores the signs of the eight sums in four registers as the byte at to.
 // The product with R12 gathers the low bits of eight bytes.
@@ -65,12 +58,12 @@ sixteen:
 	ADD  R6, R2, R3
 	ADD  R11, R9, R4
 	MOVD R8, R5
-	CLEAR(V0, V1, V2, V3)
-	CLEAR(V4, V5, V6, V7)
-	CLEAR(V8, V9, V10, V11)
-	CLEAR(V12, V13, V14, V15)
-	CLEAR(V16, V17, V18, V19)
-	CLEAR(V20, V21, V22, V23)
+	ZERO(V0, V1, V2, V3)
+	ZERO(V4, V5, V6, V7)
+	ZERO(V8, V9, V10, V11)
+	ZERO(V12, V13, V14, V15)
+	ZERO(V16, V17, V18, V19)
+	ZERO(V20, V21, V22, V23)
 
 pair:
 	VLD1    (R4), [V24.H8, V25.H8, V26.H8, V27.H8]
@@ -111,6 +104,7 @@ pair:
 	VAND from.B16, digit.B16, to.B16; \
 	VEOR from.B16, digit.B16, digit.B16
 
+// PICK loads the next picked slice. R8 walks the picks, which are offsets from R7.
 #define PICK(v) \
 	MOVWU.P 4(R8), R10; \
 	ADD     R7, R10; \
@@ -123,17 +117,20 @@ pair:
 	FULL(V1, V16, V18); \
 	FULL(V2, x, V16)
 
+// DIGIT loads the counters' next digit.
 #define DIGIT(v) \
 	VLD1 (R10), [v.B16]; \
 	ADD  $64, R10
 
+// COMPARE stores a digit, and adds the complement's digit to it for the sake of the carry in V16.
 #define COMPARE(digit) \
 	VST1    [digit.B16], (R13); \
 	ADD     $64, R13; \
 	VLD1R.P 8(R10), [V17.D2]; \
 	FULL(digit, V16, V17)
 
-// func scanSlicesNEON(hits, tiles []uint64, stride int, picks []int32, complement *[11]uint64, counts []uint64)
+// func scanSlicesNEON(hits, tiles []uint64, stride int, picks []int32, complement *[11]uint64,
+//     counts []uint64)
 // V0 to V10 hold the digits of the counters of 128 rows.
 TEXT ·scanSlicesNEON(SB), NOSPLIT, $0-112
 	MOVD hits_base+0(FP), R0
@@ -188,7 +185,7 @@ compare:
 	CMP    R11, R7
 	BNE    quarter
 	ADD    R3, R2
-	ADD    $640, R12
+	ADD    $640, R12 // the rest of the tile's 11 slices of counts
 	SUBS   $1, R1
 	BNE    tile
 

@@ -12,12 +12,10 @@ import (
 func TestRoundShorts(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for n := range 50 {
-			x := guarded(
-				t,
-				n,
-				1e99,
-				func() float64 { return float64(rng.IntN(4*math.MaxInt16+1)-2*math.MaxInt16) / 4 },
-			)
+			x := guarded(t, n, 1e99, func() float64 {
+				// Quarters, so that half of the doubled values are ties.
+				return float64(rng.IntN(4*math.MaxInt16+1)-2*math.MaxInt16) / 4
+			})
 			got := guarded(t, RoundUp(n, Lanes), 7, func() int16 { return 1 })
 			want := make([]int16, RoundUp(n, Lanes))
 			for j, v := range x {
@@ -55,6 +53,16 @@ func TestSigns(t *testing.T) {
 	})
 }
 
+// differingBytes counts the bytes of query that are not those of sig.
+func differingBytes(sig, query []uint64) (count int) {
+	for b := range 8 * len(query) {
+		if byte((sig[b/8]^query[b/8])>>(b%8*8)) != 0 {
+			count++
+		}
+	}
+	return count
+}
+
 func TestHammingScanAndDistances(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		const n = SliceRows + 77
@@ -62,6 +70,7 @@ func TestHammingScanAndDistances(t *testing.T) {
 		var hits HammingHits
 		for _, words := range []int{1, 4, 15} {
 			sigs := guarded(t, n*words, 3, rng.Uint64)
+			// The first two rows are as far apart as can be.
 			for w := range words {
 				sigs[w] = 0
 				sigs[words+w] = math.MaxUint64
@@ -86,12 +95,7 @@ func TestHammingScanAndDistances(t *testing.T) {
 				ListDistances(bytewise, sigs, slots, query, true)
 				for i, slot := range slots {
 					require.EqualValues(t, distances[slot], listed[i])
-					for b := range 8 * words {
-						if byte((sigs[int(slot)*words+b/8]^query[b/8])>>(b%8*8)) != 0 {
-							bytewise[i]--
-						}
-					}
-					require.Zero(t, bytewise[i])
+					require.EqualValues(t, differingBytes(sigs[int(slot)*words:], query), bytewise[i])
 				}
 				for _, radius := range []int{0, 32*words - 9, 32 * words, 64*words - 1} {
 					got, want := map[int32]int{}, map[int32]int{}
@@ -119,11 +123,8 @@ func BenchmarkHammingScan(b *testing.B) {
 	hits := new(HammingHits)
 	sliced := make([]uint64, tiles*TileWords(words))
 	var ball HammingBall
-	ball.Set(
-		[]uint64{rng.Uint64(), rng.Uint64(), rng.Uint64(), rng.Uint64()},
-		make([]uint64, words),
-		90,
-	)
+	query := []uint64{rng.Uint64(), rng.Uint64(), rng.Uint64(), rng.Uint64()}
+	ball.Set(query, make([]uint64, words), 90)
 	for name := range Paths() {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(tiles * SliceRows * words * 8)

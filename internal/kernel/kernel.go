@@ -5,7 +5,16 @@
 // back end. The purego build tag leaves all assembly out.
 //
 // The assembly checks no bounds. So a wrapper cuts each slice to the length that the
-// routine will touch, or indexes its last element, and a short one panics there.
+// routine will touch, or indexes its last element, and a short one panics there. Indices that a
+// routine reads from a list are the caller's to check, as its comment says.
+//
+// As a rule, the routine x of family f is in three places: its wrapper and xGo in f.go, its amd64
+// versions in gen/f.go, and xNEON, if there is one, in f_arm64.s. The assembly takes only built-in
+// types, so the signatures of xGo have arrays and bare numbers where the wrappers have named types.
+// Where arm64 has no whole routine, xGo may call an inner one that it does have.
+//
+// Strides count elements, unless a comment says bytes. In the portable code, float64(a*b) keeps the
+// compiler from fusing a product with the addition that follows it.
 package kernel
 
 //go:generate go run -C gen . ..

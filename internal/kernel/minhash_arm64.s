@@ -1,10 +1,7 @@
 //go:build !purego
 
 #include "textflag.h"
-
-// Go's assembler lacks these. The arguments are register numbers: d = n op m.
-#define MUL4S(m, n, d) WORD $(0x4EA09C00 | (m)<<16 | (n)<<5 | (d))
-#define UMIN4S(m, n, d) WORD $(0x6EA06C00 | (m)<<16 | (n)<<5 | (d))
+#include "neon_arm64.h"
 
 // LOWER multiplies the item in V16 by the factors in V(8+k), and lowers the minima in Vk.
 #define LOWER(k) MUL4S(16, 8+k, 24+k); UMIN4S(24+k, k, k)

@@ -4,8 +4,8 @@ package kernel
 const PairWords = PanelTile / 64
 
 // ScanPairs is ScanPanel for products that count for both of their rows. It adds the terms to all
-// the sums, which are whole tiles, and sets a bit of hits for each sum that reaches own or its own
-// row's threshold.
+// the sums, which are whole tiles. It sets a bit of hits for each sum that reaches own, which is
+// the threshold of the row that the terms come from, or else its entry of thresholds.
 func ScanPairs(
 	hits []uint64, panel []int16, columns int, terms []uint64, sums, thresholds []int16, own int16,
 ) {
@@ -21,7 +21,7 @@ func scanPairsGo(
 ) {
 	for tile := range len(hits) / PairWords {
 		sum := (*[PanelTile]int16)(sums[tile*PanelTile:])
-		var best [PanelLanes]int16
+		var best [PanelLanes]int16 // not needed, as each sum has its own threshold
 		addTermProducts(sum, panel[tile*stride/2:], terms, &best)
 		markPairs((*[PairWords]uint64)(hits[tile*PairWords:]), sum,
 			(*[PanelTile]int16)(thresholds[tile*PanelTile:]), own)

@@ -3,14 +3,13 @@
 #include "textflag.h"
 #include "neon_arm64.h"
 
-#define CMGE8H(m, n, d) OP(0x4E603C00, m, n, d)
-
 // A pass takes two lines. V0-V7 are their sums, V16-V23 their thresholds, V24 is own, and V25 has
 // bit i%8 in byte i.
 
 #define REACHED(sum, threshold) SMIN8H(24, threshold, threshold); CMGE8H(threshold, sum, sum)
 #define BITS(low, high) VUZP1 high.B16, low.B16, low.B16; VAND V25.B16, low.B16, low.B16
 
+// func markPairsNEON(hits *[8]uint64, sums, thresholds *[512]int16, own int)
 TEXT ·markPairsNEON(SB), NOSPLIT, $0-32
 	MOVD hits+0(FP), R0
 	MOVD sums+8(FP), R1

@@ -4,7 +4,10 @@ import "math"
 
 // This file adds up scaled columns. A panel holds the commonest columns of a
 // sparse matrix densely, tile after tile; within a tile, each column's values
-// for all the tile's rows lie together.
+// for all the tile's rows lie together. The other columns are lists of postings.
+//
+// A query is a list of terms, each a column and a weight. In the 16-bit routines, values, weights
+// and sums are fixed-point numbers, and add16 defines their arithmetic.
 
 // A tile of a 16-bit panel is PanelDepth lines of PanelLanes rows.
 const (
@@ -151,7 +154,8 @@ func addTermsGo(
 	}
 }
 
-// PostingRows is the number of sums that postings address.
+// PostingRows is the number of sums that postings address. The assembly multiplies each position by
+// 32767/2¹⁵ along with the values, and one past 2¹⁴ would no longer round to itself.
 const PostingRows = 1 << 14
 
 // PostingPad is how many elements past its length a list of postings is read.
@@ -160,13 +164,15 @@ const PostingPad = 16
 // AddPostings adds weight, combined with each posting's value (its high half),
 // to the sum at its position (its low half, which must be below PostingRows).
 func AddPostings(op Op, sums *[PostingRows]int16, postings []uint32, weight int16) {
-	_ = postings[:len(postings)+PostingPad]
+	_ = postings[:len(postings)+PostingPad] // the padding must lie within the capacity
 	if op == Least {
 		addPostingMins(sums, postings, int(weight))
 	} else {
 		addPostingProducts(sums, postings, int(weight))
 	}
 }
+
+// In both portable versions, the remainder takes the position and spares a bounds check.
 
 func addPostingProductsGo(sums *[PostingRows]int16, postings []uint32, weight int) {
 	for _, e := range postings {

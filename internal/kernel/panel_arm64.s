@@ -6,6 +6,7 @@
 // A tile goes in four passes. V0-V15 are four lines of sums, V16-V19 a line of
 // a column, V20 its weight, and V24-V27 each lane's greatest sum.
 
+// LINE combines the column's next line, at R9, with the weight, and adds it to a line of sums.
 #define LINE(COMBINE, ADD16, a, b, c, d) \
 	VLD1.P 64(R9), [V16.H8, V17.H8, V18.H8, V19.H8]                                  \
 	COMBINE(20, 16, 16); COMBINE(20, 17, 17); COMBINE(20, 18, 18); COMBINE(20, 19, 19) \
@@ -13,6 +14,7 @@
 
 #define BEST(a, b, c, d) SMAX8H(a, 24, 24); SMAX8H(b, 25, 25); SMAX8H(c, 26, 26); SMAX8H(d, 27, 27)
 
+// TERMS adds every term to four lines in each pass. The greatest sums start at −32768.
 #define TERMS(COMBINE, ADD16) \
 	MOVD   $0x8000, R5; VDUP R5, V24.H8; VDUP R5, V25.H8; VDUP R5, V26.H8; VDUP R5, V27.H8 \
 	MOVD   $4, R5                                          \
@@ -45,6 +47,7 @@ store:                                                     \
 	VST1   [V24.H8, V25.H8, V26.H8, V27.H8], (R4)          \
 	RET
 
+// The arguments: (sums *[512]int16, tile []int16, terms []uint64, best *[32]int16).
 #define TERMARGS \
 	MOVD sums+0(FP), R0        \
 	MOVD tile_base+8(FP), R1   \

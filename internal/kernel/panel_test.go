@@ -9,6 +9,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// plainAdd16 is the arithmetic of the 16-bit routines, in floating point.
+func plainAdd16(op Op, sum, x, weight int16) int16 {
+	if op == Least {
+		return int16(math.Min(math.MaxInt16, float64(sum)+math.Min(float64(x), float64(weight))))
+	}
+	return sum + int16(math.Floor(float64(x)*float64(weight)/32768+0.5))
+}
+
 func TestScanPanelReportsEveryHit(t *testing.T) {
 	const tiles, columns = 9, 7
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
@@ -33,36 +41,23 @@ func TestScanPanelReportsEveryHit(t *testing.T) {
 				w := value()
 				packed[k] = PanelTerm(c, w)
 				for i, s := range want {
-					x := float64(panel[(i/PanelTile*columns+c)*PanelTile+i%PanelTile])
-					if op == Least {
-						want[i] = int16(math.Min(32767, float64(s)+math.Min(x, float64(w))))
-					} else {
-						want[i] += int16(math.Floor(x*float64(w)/32768 + 0.5))
-					}
+					want[i] = plainAdd16(op, s, panel[(i/PanelTile*columns+c)*PanelTile+i%PanelTile], w)
 				}
 			}
 			require.Equal(t, want[5], PanelSum(op, panel, 5, packed, sums[5]))
-			bar := []PanelThresholds{{9000, 4, -1}, {-1e30, 0, 0}, {1e30, 0, 0}}[trial%3]
+			// Thresholds among the sums, below them all, and above them all.
+			limits := []PanelThresholds{{9000, 4, -1}, {-1e30, 0, 0}, {1e30, 0, 0}}[trial%3]
 			var wantHits, gotHits [tiles]PanelHits
 			for i, s := range want {
 				l := i/PanelTile*PanelLanes + i%PanelLanes
-				if float32(s) >= min(32767, bar[0]+bar[1]*u[l]+bar[2]*v[l]) {
+				if float32(s) >= min(32767, limits[0]+limits[1]*u[l]+limits[2]*v[l]) {
 					wantHits[i/PanelTile][i%PanelTile/PanelLanes] |= 1 << (i % PanelLanes)
 				}
 			}
 			for at := 0; at < tiles; at++ {
 				var hits PanelHits
-				at += ScanPanel(
-					op,
-					panel[at*columns*PanelTile:],
-					columns,
-					packed,
-					sums[at*PanelTile:],
-					u[at*PanelLanes:],
-					v[at*PanelLanes:],
-					&bar,
-					&hits,
-				)
+				at += ScanPanel(op, panel[at*columns*PanelTile:], columns, packed, sums[at*PanelTile:],
+					u[at*PanelLanes:], v[at*PanelLanes:], &limits, &hits)
 				if at < tiles {
 					gotHits[at] = hits
 					require.Equal(t, want[at*PanelTile:][:PanelTile], sums[at*PanelTile:][:PanelTile])
@@ -80,24 +75,18 @@ func TestAddPostings(t *testing.T) {
 			weight := int16(rng.IntN(32768))
 			value := func() int16 { return int16(rng.IntN(32768)) }
 			if op == Times {
-				weight = weight * int16(1-n%4)
+				weight *= int16(1 - n%4) // n is even, so that is 1 or -1
 				value = func() int16 { return int16(rng.Uint32()) }
 			}
 			sums := guarded(t, PostingRows, -1, value)
-			postings := guarded(
-				t,
-				n+PostingPad,
-				0,
-				func() uint32 { return uint32(value())<<16 | rng.Uint32N(4)*(PostingRows-1)/3 },
-			)
+			postings := guarded(t, n+PostingPad, 0, func() uint32 {
+				// Four positions, with both ends among them, so that many postings share a sum.
+				return uint32(value())<<16 | rng.Uint32N(4)*(PostingRows-1)/3
+			})
 			want := slices.Clone(sums)
 			for _, e := range postings[:n] {
-				x, at := float64(int16(e>>16)), uint16(e)
-				if op == Least {
-					want[at] = int16(math.Min(32767, float64(want[at])+math.Min(x, float64(weight))))
-				} else {
-					want[at] += int16(math.Floor(x*float64(weight)/32768 + 0.5))
-				}
+				position := uint16(e)
+				want[position] = plainAdd16(op, want[position], int16(e>>16), weight)
 			}
 			AddPostings(op, (*[PostingRows]int16)(sums), postings[:n], weight)
 			require.Equal(t, want, sums)

@@ -17,8 +17,8 @@ func ProductShape() (rows, cols int) {
 // that is at most ProductShape's columns wide. Each entry is one chain of Depth
 // multiply-adds in order, whatever its position.
 type Product struct {
-	Rows, Cols, Depth int
-	CStride, BStride  int
+	Rows, Cols, Depth int     // a is Rows × Depth, and b is Depth × Cols
+	CStride, BStride  int     // from one row to the next
 	ARow, AStep       int     // a's entry (i, k) is at i·ARow + k·AStep
 	Sign              float64 // 1 or -1
 	Add               bool
@@ -37,7 +37,7 @@ func (p *Product) Run(c, a, b []float64) {
 	}
 	_ = c[(p.Rows-1)*p.CStride+p.Cols-1]
 	_ = a[(p.Rows-1)*p.ARow+(p.Depth-1)*p.AStep]
-	_ = b[(p.Depth-1)*p.BStride+((p.Cols-1)|(ProductPad-1))]
+	_ = b[(p.Depth-1)*p.BStride+((p.Cols-1)|(ProductPad-1))] // the last column of the padding
 	fetch, fetchStep := p.Fetch, p.FetchStep
 	if len(fetch) == 0 { // the assembly always fetches something
 		fetch = a
@@ -52,7 +52,7 @@ func (p *Product) Run(c, a, b []float64) {
 		}
 		productTile(c[i*p.CStride:], a[i*p.ARow:], b, fetch,
 			height, p.Cols, p.Depth, p.CStride, p.ARow, p.AStep, p.BStride, fetchStep, p.Sign, p.Add)
-		fetch = fetch[min(len(fetch), p.Depth/2*fetchStep):]
+		fetch = fetch[min(len(fetch), p.Depth/2*fetchStep):] // the next tile goes on from there
 	}
 }
 

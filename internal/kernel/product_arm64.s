@@ -1,16 +1,13 @@
 //go:build !purego
 
 #include "textflag.h"
+#include "neon_arm64.h"
 
 // A tile is up to 6 × 8: row i's sums are V(8+4i) to V(11+4i), and b's row is V0
 // to V3.
 
-#define ZERO(a, b, c, d) \
-	VEOR a.B16, a.B16, a.B16; \
-	VEOR b.B16, b.B16, b.B16; \
-	VEOR c.B16, c.B16, c.B16; \
-	VEOR d.B16, d.B16, d.B16
-
+// STEP adds the next entry of a row of a, which it broadcasts into left, times b's row to that
+// row's sums. R5 is the step along a row of a, and R6 the stride of b.
 #define STEP(row, left, a, b, c, d) \
 	VLD1R.P (row)(R5), [left.D2]; \
 	VFMLA   V0.D2, left.D2, a.D2; \
@@ -20,7 +17,8 @@
 
 #define LOADB VLD1.P (R2)(R6), [V0.D2, V1.D2, V2.D2, V3.D2]
 
-// func productTileNEON(c, a, b, fetch []float64, rows, cols, depth, cStride, aRow, aStep, bStride, fetchStep int, sign float64, add bool)
+// func productTileNEON(c, a, b, fetch []float64, rows, cols, depth, cStride, aRow, aStep,
+//     bStride, fetchStep int, sign float64, add bool)
 TEXT ·productTileNEON(SB), NOSPLIT, $400-169
 	MOVD a_base+24(FP), R8
 	MOVD b_base+48(FP), R2
@@ -43,7 +41,7 @@ TEXT ·productTileNEON(SB), NOSPLIT, $400-169
 	ZERO(V12, V13, V14, V15)
 	ZERO(V16, V17, V18, V19)
 	ZERO(V20, V21, V22, V23)
-	BEQ  four
+	BEQ  four // on the flags of the CMP above
 	ZERO(V24, V25, V26, V27)
 	ZERO(V28, V29, V30, V31)
 
@@ -94,6 +92,8 @@ spill:
 	CMP    $8, R4
 	BLT    ragged
 
+	// R1 walks the sums, R0 the rows of c, and R6 says whether to add to them. A row of all eight
+	// columns goes in vectors, and a shorter one entry by entry.
 whole:
 	VLD1.P 64(R1), [V4.D2, V5.D2, V6.D2, V7.D2]
 	ZERO(V0, V1, V2, V3)

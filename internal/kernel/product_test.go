@@ -16,9 +16,11 @@ func TestProductMatchesTheDefinition(t *testing.T) {
 			p := Product{Rows: 1 + shape/width, Cols: 1 + shape%width, Depth: 1 + rng.IntN(9)}
 			p.Sign = float64(1 - 2*rng.IntN(2))
 			p.Add = rng.IntN(2) == 0
-			p.CStride, p.BStride, p.ARow = p.Cols+rng.IntN(3), width+rng.IntN(3), p.Depth+1
+			p.CStride = p.Cols + rng.IntN(3)
+			p.BStride = width + rng.IntN(3)
+			p.ARow = p.Depth + 1
 			p.AStep = 1
-			if rng.IntN(2) == 0 {
+			if rng.IntN(2) == 0 { // a is a transpose
 				p.ARow = 1
 				p.AStep = p.Rows + 2
 			}

@@ -8,7 +8,8 @@ type Strip = [StripCols]float64
 
 // Reflect is one step of a Householder factorization, and the start of the
 // next, in one pass over a strip of rows ≥ 1 rows. It replaces each row r by
-// keep∘r + r[col]·gain, then sets dots to Σ r[next]·r. keep[next] must be 1.
+// keep∘r + r[col]·gain, where ∘ multiplies entry by entry, then sets dots to
+// Σ r[next]·r. keep[next] must be 1.
 func Reflect(strip []float64, rows, stride, col, next int, keep, gain, dots *Strip) {
 	_, _, _ = strip[(rows-1)*stride+StripCols-1], gain[col], gain[next]
 	reflectStrip(strip, rows, stride, col, next, keep, gain, dots)

@@ -1,9 +1,12 @@
 //go:build !purego
 
 #include "textflag.h"
+#include "neon_arm64.h"
 
-// The row is V0 to V3, keep V16 to V19, gain V20 to V23 and the sums V24 to V27.
+// The row is V0 to V3, keep V16 to V19, gain V20 to V23 and the sums V24 to V27. V8 is the row's
+// r[col], V9 its r[next] and V10 gain[next], in both lanes.
 
+// UPDATE sets new to keep·old + gain·r[col], and adds the new r[next] times that to the sum.
 #define UPDATE(old, keep, gain, new, sum) \
 	VEOR  new.B16, new.B16, new.B16; \
 	VFMLA old.D2, keep.D2, new.D2; \
@@ -26,16 +29,13 @@ TEXT ·reflectStripNEON(SB), NOSPLIT, $0-80
 	VLD1R (R6), [V10.D2]
 	ADD   R3<<3, R0, R3
 	ADD   R4<<3, R0, R4
-	VEOR  V24.B16, V24.B16, V24.B16
-	VEOR  V25.B16, V25.B16, V25.B16
-	VEOR  V26.B16, V26.B16, V26.B16
-	VEOR  V27.B16, V27.B16, V27.B16
+	ZERO(V24, V25, V26, V27)
 
 row:
 	VLD1    (R0), [V0.D2, V1.D2, V2.D2, V3.D2]
 	VLD1R.P (R3)(R2), [V8.D2]
 	VLD1R.P (R4)(R2), [V9.D2]
-	VFMLA   V8.D2, V10.D2, V9.D2
+	VFMLA   V8.D2, V10.D2, V9.D2 // the new r[next], as keep[next] is 1
 	UPDATE(V0, V16, V20, V4, V24)
 	UPDATE(V1, V17, V21, V5, V25)
 	UPDATE(V2, V18, V22, V6, V26)

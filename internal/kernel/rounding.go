@@ -1,5 +1,8 @@
 package kernel
 
+// This file holds the passes that turn rows into bytes: CentreRows scales and shifts them, and
+// QuantizeRows rounds them and measures what that lost, for the bounds of an exact search.
+
 import (
 	"math"
 	"unsafe"
@@ -44,6 +47,7 @@ func centreRows32Go(
 	centreRowsGo(dst, x, origin[:cols], rows, stride)
 }
 
+// centreRowsGo takes each record as a Centred: Factor, Squares and Largest.
 func centreRowsGo[T float](dst []float64, x []T, origin []float64, rows [][4]float64, stride int) {
 	for i := range rows {
 		out := dst[i*len(origin):][:len(origin)]
@@ -77,6 +81,7 @@ func QuantizeRows(
 	quantizeRows(dst, x[:len(rows)*cols], asArrays(rows), cols, dstStride, limit, offset)
 }
 
+// quantizeRowsGo takes each record as a Quantized: Factor, Squares, Above and Below.
 func quantizeRowsGo(
 	dst []byte, x []float64, rows [][4]float64, cols, dstStride int, limit, offset float64,
 ) {

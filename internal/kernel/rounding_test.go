@@ -16,23 +16,20 @@ func TestCentreRowsMatchesTheDefinition(t *testing.T) {
 			origin := guarded(t, cols, 1e99, rng.NormFloat64)
 			for _, rows := range []Rows{{Val: x, Stride: stride}, {Val32: x32, Stride: stride}} {
 				dst := guarded(t, n*cols+Lanes, 2e99, rng.Float64)
-				notes := guarded(
-					t,
-					n,
-					Centred{Factor: 7},
-					func() Centred { return Centred{Factor: rng.NormFloat64()} },
-				)
-				CentreRows(dst, &rows, origin, notes)
-				for i, note := range notes {
+				records := guarded(t, n, Centred{Factor: 7}, func() Centred {
+					return Centred{Factor: rng.NormFloat64()}
+				})
+				CentreRows(dst, &rows, origin, records)
+				for i, record := range records {
 					var squares, largest float64
 					for j, o := range origin {
-						v := float64(note.Factor*x[i*stride+j]) - o
+						v := float64(record.Factor*x[i*stride+j]) - o
 						require.Equal(t, v, dst[i*cols+j])
-						squares = squares + v*v
+						squares += v * v
 						largest = max(largest, math.Abs(v))
 					}
-					require.InEpsilon(t, squares, note.Squares, 1e-14)
-					require.Equal(t, largest, note.Largest)
+					require.InEpsilon(t, squares, record.Squares, 1e-14)
+					require.Equal(t, largest, record.Largest)
 				}
 			}
 		}
@@ -47,29 +44,25 @@ func TestQuantizeRowsMatchesTheDefinition(t *testing.T) {
 			offset := float64(cols % 2 * 128)
 			x := guarded(t, n*cols, 1e99, rng.NormFloat64)
 			dst := guarded(t, (n-1)*stride+RoundUp(cols, Lanes), 7, func() byte { return 9 })
-			notes := guarded(
-				t,
-				n,
-				Quantized{Factor: 7},
-				func() Quantized { return Quantized{Factor: 20 + 5*rng.Float64()} },
-			)
-			QuantizeRows(dst, stride, x, cols, notes, 40, offset)
-			for i, note := range notes {
+			records := guarded(t, n, Quantized{Factor: 7}, func() Quantized {
+				return Quantized{Factor: 20 + 5*rng.Float64()}
+			})
+			QuantizeRows(dst, stride, x, cols, records, 40, offset)
+			for i, record := range records {
 				row := make([]float64, stride)
 				copy(row, x[i*cols:][:cols])
+				var squares, above, below float64
 				for j, v := range row {
-					code := math.Min(40, math.Round(note.Factor*v))
+					code := math.Min(40, math.Round(record.Factor*v))
 					require.Equal(t, byte(int(code+offset)), dst[i*stride+j])
-					e := note.Factor*v - code
-					note.Squares, note.Above = note.Squares-e*e, note.Above-math.Max(e, 0)
-					note.Below = note.Below + math.Min(e, 0)
+					e := record.Factor*v - code
+					squares += e * e
+					above += math.Max(e, 0)
+					below += math.Max(-e, 0)
 				}
-				require.InDeltaSlice(
-					t,
-					[]float64{0, 0, 0},
-					[]float64{note.Squares, note.Above, note.Below},
-					1e-10,
-				)
+				require.InDelta(t, squares, record.Squares, 1e-10)
+				require.InDelta(t, above, record.Above, 1e-10)
+				require.InDelta(t, below, record.Below, 1e-10)
 			}
 		}
 	})
@@ -80,6 +73,7 @@ func TestFirstReachingFindsEachPlace(t *testing.T) {
 		for n := range 70 {
 			x, y := guarded(t, n+1, 1e99, rng.Float64), guarded(t, n+1, -1e99, rng.Float64)
 			y[rng.IntN(n+1)] = math.NaN()
+			// 3 − 2·0.5 just reaches the threshold. It is planted at ever earlier places.
 			for want := n; want >= 0; want-- {
 				x[want], y[want] = 3, 0.5
 				require.Equal(t, want, FirstReaching(x[:n], y, -2, 2))

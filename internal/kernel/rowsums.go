@@ -7,7 +7,7 @@ import "math"
 type Rows struct {
 	Val    []float64
 	Val32  []float32
-	Stride int
+	Stride int // values from the start of one row to that of the next
 }
 
 // RowSums sets dst[i] to the Dot, or under Least the SumMin, of the first cols
@@ -85,6 +85,8 @@ func pairMinsGo(x, y []float64) (xy, xx, yy float64) {
 	}
 	return xy, sumMinGo(x, x), sumMinGo(y, y)
 }
+
+// The dispatch code needs a portable version under each routine's own name.
 
 func rowDots64x64Go(dst, x, y []float64, cols, xStride, yStride int) {
 	rowSumsGo(Times, dst, x, y, cols, xStride, yStride)

@@ -5,7 +5,7 @@ import "math"
 // Bucket returns the row below height that a random word chooses, from its top
 // half, and v with the sign that its lowest bit chooses.
 func Bucket(word uint64, height int, v float64) (row int, signed float64) {
-	row = int(word >> 32 * uint64(height) >> 32)
+	row = int(word >> 32 * uint64(height) >> 32) // ⌊top half·height / 2³²⌋
 	return row, math.Float64frombits(math.Float64bits(v) ^ word<<63)
 }
 
@@ -31,7 +31,8 @@ func (s *Scatter) Run(sums, rows []float64, n, stride int, words []uint64) {
 		panic("kernel: bad width for a scatter")
 	}
 	sections := len(s.Bounds) - 1
-	_, _, _ = sums[s.Bounds[sections]*s.Cols-1], rows[(n-1)*stride+s.Cols-1], words[sections*n]
+	_, _ = sums[s.Bounds[sections]*s.Cols-1], rows[(n-1)*stride+s.Cols-1]
+	_ = words[sections*n] // the assembly reads each place's successor, to prefetch its sums
 	fetch, fetchStride := s.Fetch, s.FetchStride
 	if len(fetch) == 0 { // the assembly always fetches something
 		fetch = rows

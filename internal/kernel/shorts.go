@@ -10,7 +10,8 @@ const (
 	// ShortLimit bounds the values, which lie in [−ShortLimit, ShortLimit).
 	ShortLimit = 1 << 11
 
-	// MostShortLines is the most lines whose products cannot overflow 32 bits.
+	// MostShortLines is the most lines whose products cannot overflow 32 bits. A line adds two
+	// products, each at most ShortLimit².
 	MostShortLines = 1<<31/(2*ShortLimit*ShortLimit) - 1
 )
 
@@ -42,7 +43,7 @@ func packShorts64Go(dst []uint32, upper, lower, origin []float64, stride int) ui
 
 // packShortsGo returns 0 if every value fits.
 func packShortsGo[T float](dst []uint32, upper, lower []T, origin []float64, stride int) uint64 {
-	clear(dst[len(dst)-Lanes:])
+	clear(dst[len(dst)-Lanes:]) // the last strip's line, for its padding
 	for j, o := range origin {
 		u, l := float64(upper[j])-o, float64(lower[j])-o
 		if !isShort(u) || !isShort(l) {
@@ -53,6 +54,7 @@ func packShortsGo[T float](dst []uint32, upper, lower []T, origin []float64, str
 	return 0
 }
 
+// isShort reports whether v is a whole number within ShortLimit. A NaN is not.
 func isShort(v float64) bool {
 	return v >= -ShortLimit && v < ShortLimit && v == float64(int32(v))
 }

@@ -1,24 +1,14 @@
 //go:build !purego
 
 #include "textflag.h"
-
-// SMLAL adds to the 32-bit sums d the low or high half of the 16-bit values n, times lane e of m.
-#define LANE(e) ((((e)>>2)<<11) | (((e)&3)<<20))
-#define SMLAL(e, m, n, d) WORD $(0x0F402000 | LANE(e) | (m)<<16 | (n)<<5 | (d))
-#define SMLAL2(e, m, n, d) WORD $(0x4F402000 | LANE(e) | (m)<<16 | (n)<<5 | (d))
+#include "neon_arm64.h"
 
 // ROW adds lane e of V0, times the 16 values in registers x and y, to four registers from d on.
 #define ROW(e, x, y, d) \
-	SMLAL(e, 0, x, d); \
-	SMLAL2(e, 0, x, d+1); \
-	SMLAL(e, 0, y, d+2); \
-	SMLAL2(e, 0, y, d+3)
-
-#define ZERO(A, B, C, D) \
-	VEOR A.B16, A.B16, A.B16; \
-	VEOR B.B16, B.B16, B.B16; \
-	VEOR C.B16, C.B16, C.B16; \
-	VEOR D.B16, D.B16, D.B16
+	SMLAL_LANE(e, 0, x, d); \
+	SMLAL2_LANE(e, 0, x, d+1); \
+	SMLAL_LANE(e, 0, y, d+2); \
+	SMLAL2_LANE(e, 0, y, d+3)
 
 // func shortSumsNEON(sums *[4][16]int32, a, b []uint32, lines int)
 // The sums are in V16 to V31. Loading a line of b parts its upper row, in V2 and V4, from its

@@ -3,8 +3,6 @@
 #include "textflag.h"
 #include "neon_arm64.h"
 
-#define FADDP2D(m, n, d) OP(0x6E60D400, m, n, d)
-
 // ROW takes the next two values of a row. It adds them times x, in V16, to the row's dot, and
 // times the row's weight to y, in V17.
 #define ROW(ptr, weight, dot) \
@@ -25,10 +23,7 @@ TEXT ·mulEvenBothWaysNEON(SB), NOSPLIT, $0-96
 	ADD   R7<<3, R4, R5
 	ADD   R7<<3, R5, R6
 	VLD4R (R8), [V4.D2, V5.D2, V6.D2, V7.D2]
-	VEOR  V0.B16, V0.B16, V0.B16
-	VEOR  V1.B16, V1.B16, V1.B16
-	VEOR  V2.B16, V2.B16, V2.B16
-	VEOR  V3.B16, V3.B16, V3.B16
+	ZERO(V0, V1, V2, V3) // the four rows' dots
 	CBZ   R2, fold
 
 pair:

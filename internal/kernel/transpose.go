@@ -24,6 +24,7 @@ func Transpose(dst, src []float64, rows, cols, dstStride, srcStride int) {
 			TransposeAny(to, from, rows-wholeRows, width, dstStride, srcStride)
 		}
 	}
+	// An odd last column.
 	if wholeCols < cols {
 		for i := range rows {
 			dst[wholeCols*dstStride+i] = src[i*srcStride+wholeCols]

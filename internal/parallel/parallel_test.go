@@ -14,17 +14,15 @@ func TestBlocksCoverEachIndexOnce(t *testing.T) {
 	for _, workers := range []int{1, 2, 7} {
 		seen := make([]int, 1001)
 		busy := make([]atomic.Int32, workers)
-		require.NoError(
-			t,
-			Blocks(WithWorkers(t.Context(), workers), len(seen), 13, func(w, lo, hi int) error {
-				assert.EqualValues(t, 1, busy[w].Add(1))
-				defer busy[w].Add(-1)
-				for i := lo; i < hi; i++ {
-					seen[i]++
-				}
-				return nil
-			}),
-		)
+		err := Blocks(WithWorkers(t.Context(), workers), len(seen), 13, func(w, lo, hi int) error {
+			assert.EqualValues(t, 1, busy[w].Add(1), "two calls with one worker overlap")
+			defer busy[w].Add(-1)
+			for i := lo; i < hi; i++ {
+				seen[i]++
+			}
+			return nil
+		})
+		require.NoError(t, err)
 		for _, n := range seen {
 			require.Equal(t, 1, n)
 		}
@@ -61,6 +59,7 @@ func TestPanicOnAHelperReachesTheCaller(t *testing.T) {
 	panicking := make(chan struct{})
 	require.PanicsWithValue(t, "boom", func() {
 		_ = For(WithWorkers(t.Context(), 2), 2, func(worker, _ int) error {
+			// The caller's goroutine waits in its task, so the other task goes to the helper.
 			if worker == 0 {
 				<-panicking
 				return nil
@@ -73,10 +72,8 @@ func TestPanicOnAHelperReachesTheCaller(t *testing.T) {
 
 func TestMeterReportsOnceForNestedCalls(t *testing.T) {
 	var got [][2]int
-	ctx, m := Track(
-		WithProgress(t.Context(), func(done, total int) { got = append(got, [2]int{done, total}) }),
-		5,
-	)
+	record := func(done, total int) { got = append(got, [2]int{done, total}) }
+	ctx, m := Track(WithProgress(t.Context(), record), 5)
 	_, inner := Track(ctx, 9)
 	inner.Add(1)
 	m.Add(2)

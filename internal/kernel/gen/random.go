@@ -120,7 +120,8 @@ func (a *asm) signedFraction() func(from operand.Mem) reg.VecVirtual {
 	}
 	// AVX2 cannot convert 64-bit integers. The top 52 bits become the mantissa of a number around 3,
 	// from which 3 is taken, and the 53rd adds 2⁻⁵² if it is set. Every step is exact.
-	three, last := a.broadcastConstant(math.Float64bits(3)), a.broadcastConstant(math.Float64bits(0x1p-52))
+	three := a.broadcastConstant(math.Float64bits(3))
+	last := a.broadcastConstant(math.Float64bits(0x1p-52))
 	zero := a.zero()
 	return func(from operand.Mem) reg.VecVirtual {
 		x, bit := a.vec(), a.vec()

@@ -145,8 +145,8 @@ func (s *scanner) fillPanels() {
 	for i := range s.panels {
 		p := &s.panels[i]
 		*p = kernel.CodePanel{Codes: memory.Sized(&p.Codes, s.stride*lanes)}
-		for lane := range p.Bar {
-			p.Bar[lane] = math.MaxFloat32 // an unused lane has no hits
+		for lane := range p.Threshold {
+			p.Threshold[lane] = math.MaxFloat32 // an unused lane has no hits
 		}
 	}
 	for i := range s.paneled {
@@ -168,7 +168,7 @@ func (s *scanner) setTest(i int) {
 	t := s.queries[i].test()
 	p.PerError[lane] = t.perError
 	p.PerSize[lane] = t.perSize
-	p.Bar[lane] = t.least
+	p.Threshold[lane] = t.least
 }
 
 // scanBlock takes all the queries over rows that fit the cache.

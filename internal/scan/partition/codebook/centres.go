@@ -147,10 +147,10 @@ type assignedRow struct {
 
 // assign finds the nearest centres of the rows that have been put in the first n lanes.
 func (a *Assigner) assign(c *byteCentres, n int) {
-	for lane := range a.panel.Bar {
-		a.panel.Bar[lane] = math.MaxFloat32
+	for lane := range a.panel.Threshold {
+		a.panel.Threshold[lane] = math.MaxFloat32
 		if lane < n {
-			a.panel.Bar[lane] = -math.MaxFloat32
+			a.panel.Threshold[lane] = -math.MaxFloat32
 		}
 	}
 	for first := 0; ; first += kernel.CodeRows {
@@ -164,8 +164,8 @@ func (a *Assigner) assign(c *byteCentres, n int) {
 			for ; hits != 0; hits &= hits - 1 {
 				lane := bits.TrailingZeros32(hits)
 				key := float32(a.tile.Sums[r][lane])*bound.Scale*a.panel.Scale[lane] + bound.Bias
-				if key > a.panel.Bar[lane] {
-					a.panel.Bar[lane] = key
+				if key > a.panel.Threshold[lane] {
+					a.panel.Threshold[lane] = key
 					a.Rows[lane].centre = first + r
 					a.Rows[lane].Key = key
 				}

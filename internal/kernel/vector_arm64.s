@@ -9,6 +9,7 @@
 #define SQUAREDDIFFERENCE(x, y, sum) FSUB2D(y, x, x); PRODUCT(x, x, sum)
 #define MINIMUM(x, y, sum) FMIN2D(y, x, x); FADD2D(x, sum, sum)
 
+// LANESUMS adds the TERM of each pair of values to the sums at R0, 16 pairs a step.
 #define LANESUMS(TERM) \
 	ADD    $64, R0, R4                              \
 	VLD1   (R0), [V0.D2, V1.D2, V2.D2, V3.D2]       \
@@ -30,6 +31,7 @@ done:                                               \
 	VST1   [V4.D2, V5.D2, V6.D2, V7.D2], (R4)       \
 	RET
 
+// The arguments of all three: (sums *[16]float64, x, y []float64).
 #define LANEARGS \
 	MOVD sums+0(FP), R0    \
 	MOVD x_base+8(FP), R1  \
@@ -47,3 +49,40 @@ TEXT ·addSquaredDifferencesNEON(SB), NOSPLIT, $0-56
 TEXT ·addMinsNEON(SB), NOSPLIT, $0-56
 	LANEARGS
 	LANESUMS(MINIMUM)
+
+// func axpyNEON(a float64, x, y []float64)
+// It takes eight values a step, and then one. Both fuse, so they round alike.
+TEXT ·axpyNEON(SB), NOSPLIT, $0-56
+	FMOVD a+0(FP), F16
+	MOVD  x_base+8(FP), R0
+	MOVD  x_len+16(FP), R2
+	MOVD  y_base+32(FP), R1
+	VDUP  V16.D[0], V16.D2
+	SUBS  $8, R2
+	BLT   rest
+
+eight:
+	VLD1.P 64(R0), [V0.D2, V1.D2, V2.D2, V3.D2]
+	VLD1   (R1), [V4.D2, V5.D2, V6.D2, V7.D2]
+	VFMLA  V0.D2, V16.D2, V4.D2
+	VFMLA  V1.D2, V16.D2, V5.D2
+	VFMLA  V2.D2, V16.D2, V6.D2
+	VFMLA  V3.D2, V16.D2, V7.D2
+	VST1.P [V4.D2, V5.D2, V6.D2, V7.D2], 64(R1)
+	SUBS   $8, R2
+	BGE    eight
+
+rest:
+	ADDS $8, R2
+	BEQ  done
+
+one:
+	FMOVD.P 8(R0), F0
+	FMOVD   (R1), F4
+	FMADDD  F0, F4, F16, F4
+	FMOVD.P F4, 8(R1)
+	SUBS    $1, R2
+	BNE     one
+
+done:
+	RET
