@@ -68,6 +68,8 @@ func unrelatedWork(file ast.Node) (places []token.Pos) {
 	return places
 }
 
+// declares reports whether a header's statement is a short variable declaration. That is all that
+// a switch is asked for, as its cases may be what reads the variables.
 func declares(init ast.Stmt) bool {
 	assign, ok := init.(*ast.AssignStmt)
 	return ok && assign.Tok == token.DEFINE
@@ -86,6 +88,7 @@ func feeds(init ast.Stmt, condition ast.Expr) bool {
 	if assign.Tok == token.DEFINE {
 		return slices.ContainsFunc(assign.Lhs, tested)
 	}
+	// A plain assignment outlives the statement, so it passes only in the form n, err = f().
 	_, isCall := assign.Rhs[0].(*ast.CallExpr)
 	oneCall := assign.Tok == token.ASSIGN && isCall && len(assign.Rhs) == 1
 	return oneCall && tested(assign.Lhs[len(assign.Lhs)-1])

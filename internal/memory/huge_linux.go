@@ -32,7 +32,8 @@ func useHugePages(b []byte) {
 		return
 	}
 	// Only whole, aligned huge pages qualify.
-	b = b[-uintptr(unsafe.Pointer(&b[0]))%hugePage:]
+	toBoundary := -uintptr(unsafe.Pointer(&b[0])) % hugePage
+	b = b[toBoundary:]
 	b = b[:len(b)/hugePage*hugePage]
 	if len(b) == 0 || len(b) < minRecycled && isPresent(b) {
 		return
@@ -50,5 +51,5 @@ func isPresent(b []byte) bool {
 	var state byte
 	start, result := unsafe.Pointer(&b[0]), unsafe.Pointer(&state)
 	_, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(start), 1, uintptr(result))
-	return errno == 0 && state&1 != 0
+	return errno == 0 && state&1 != 0 // mincore's other bits are reserved
 }

@@ -25,7 +25,7 @@ func Make[T any](n int) []T {
 // Clone is slices.Clone into a buffer from Make, with no spare room.
 func Clone[T Number](values []T) []T { return append(Make[T](len(values))[:0], values...) }
 
-// Bytes returns the memory of values.
+// Bytes returns the memory of values, not a copy, in the processor's byte order.
 func Bytes[T Number | int8 | uint16](values []T) []byte {
 	start := (*byte)(unsafe.Pointer(unsafe.SliceData(values)))
 	return unsafe.Slice(start, len(values)*int(unsafe.Sizeof(T(0))))

@@ -65,14 +65,15 @@ type queue[T any] struct {
 	Pipeline[T]
 	ctx context.Context
 
+	// mu guards all below. The items in [committed, started) hold parts, and are at most len(Parts).
 	mu        sync.Mutex
-	changed   sync.Cond
+	changed   sync.Cond // broadcast after each step, as any may give a waiting worker something to do
 	outcomes  []outcome // by part
 	started   int       // items so far
-	committed int
-	starting  bool // a call of Start is running
-	ended     bool // no further item will start
-	stopped   bool // a failure has reached its turn, or a step has panicked
+	committed int       // items so far, and so the next to commit
+	starting  bool      // a call of Start is running
+	ended     bool      // no further item will start
+	stopped   bool      // a failure has reached its turn, or a step has panicked
 	err       error
 }
 
@@ -81,7 +82,7 @@ func (q *queue[T]) serve(worker int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	mayCommit := worker == 0 || !q.CommitOnCaller
-	mustStay := worker == 0 && q.CommitOnCaller
+	mustStay := worker == 0 && q.CommitOnCaller // to the end, as no other may commit
 	for !q.stopped {
 		switch {
 		case mayCommit && q.outcomes[q.committed%len(q.Parts)].ready:
@@ -89,7 +90,7 @@ func (q *queue[T]) serve(worker int) {
 		case q.ended && (!mustStay || q.committed == q.started):
 			return // whoever holds the earliest item commits the rest
 		case q.ended || q.starting || q.started == q.committed+len(q.Parts):
-			q.changed.Wait()
+			q.changed.Wait() // no item can start: there is none, one is starting, or the ring is full
 		default:
 			q.workOnNext(worker)
 		}

@@ -9,7 +9,7 @@ import (
 // It is quick enough for millions.
 type Embedder struct {
 	rng    *rand.Rand
-	topics [][]float32
+	topics [][]float32 // Gaussian vectors; two results are close if they share their heavy topics
 }
 
 // NewEmbedder returns one for vectors of the given width.

@@ -11,7 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// LiveHeap returns the bytes that are reachable now.
+// LiveHeap returns the bytes that are reachable now, in the whole process. A test that compares two
+// readings needs a wide margin, and must not run in parallel with others.
 func LiveHeap() float64 {
 	runtime.GC()
 	runtime.GC() // the first only retires pooled workspace
@@ -36,9 +37,7 @@ func (m *ChangeMeter) Time(change func() error) {
 	start := time.Now()
 	err := change()
 	m.slowest = max(m.slowest, time.Since(start))
-	if err != nil {
-		require.NoError(m.b, err)
-	}
+	require.NoError(m.b, err)
 }
 
 // MeasureChanges runs work, and reports the slowest change that it timed and the peak of the live

@@ -23,9 +23,11 @@ type Certified struct {
 	X            *mat.Dense
 	Y            []float64
 	Intercept    bool
-	Coef, StdErr []float64
+	Coef, StdErr []float64 // NIST's certified values, for each column of X
 }
 
+// nistParameter matches a line such as "B2  0.5  0.01": a parameter's number, its value and its
+// standard error. The number is a power of x or, where there are several x, which one it is.
 var nistParameter = regexp.MustCompile(`(?m)^\s+B(\d+)\s+(\S+)\s+(\S+)\s*$`)
 
 // NIST reads a problem from the real data, or skips the test.

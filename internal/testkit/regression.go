@@ -44,21 +44,25 @@ type Regression struct {
 
 // Answer is a Regression's solution, correctly rounded.
 type Answer struct {
-	Coef, Leverage      []float64
-	Intercept, Residual float64
+	Coef, Leverage []float64 // for each column of X, and for each row
+	Intercept      float64
+	Residual       float64 // √Σ weight·residual²
 }
 
 // number returns v with enough bits that squaring a condition number loses nothing.
 func number(v float64) *big.Float { return new(big.Float).SetPrec(2000).SetFloat64(v) }
 
+// addProduct adds a·b to sum.
 func addProduct(sum, a, b *big.Float) { sum.Add(sum, number(0).Mul(a, b)) }
 
+// rounded returns the float64 nearest to v.
 func rounded(v *big.Float) float64 {
 	f, _ := v.Float64()
 	return f
 }
 
-// Solve eliminates in the normal equations, with a ridge of at least 2⁻⁸⁰⁰.
+// Solve eliminates in the normal equations, with a ridge of at least 2⁻⁸⁰⁰. So small a
+// ridge is lost in rounding to float64, but picks the answer of least norm if there are many.
 func (r Regression) Solve() Answer {
 	rows, weights := r.rows()
 	width := len(rows[0])
@@ -67,7 +71,7 @@ func (r Regression) Solve() Answer {
 		for range width {
 			system[j] = append(system[j], number(0))
 		}
-		if j > 0 || !r.Intercept {
+		if j > 0 || !r.Intercept { // the intercept is not penalized
 			system[j][j] = number(max(r.Ridge, 0x1p-800))
 		}
 		for i, row := range rows {
@@ -89,6 +93,7 @@ func (r Regression) Solve() Answer {
 		}
 		a.Coef = append(a.Coef, rounded(coef[j]))
 	}
+	// Row i's leverage is the diagonal entry of X times that map.
 	for i, row := range rows {
 		leverage, residual := number(0), number(-r.Y[i])
 		for j, v := range row {
@@ -124,7 +129,8 @@ func (r Regression) rows() (rows [][]*big.Float, weights []*big.Float) {
 	return rows, weights
 }
 
-// eliminate turns the positive definite left part of a system into the identity.
+// eliminate turns the positive definite left part of a system into the identity, by Gauss–Jordan
+// elimination. Such a matrix needs no pivoting.
 func eliminate(system [][]*big.Float) {
 	for j, pivot := range system {
 		divisor := number(0).Set(pivot[j])
@@ -132,8 +138,11 @@ func eliminate(system [][]*big.Float) {
 			v.Quo(v, divisor)
 		}
 		for i, row := range system {
+			if i == j {
+				continue
+			}
 			factor := number(0).Neg(row[j])
-			for k := j; i != j && k < len(row); k++ {
+			for k := j; k < len(row); k++ {
 				addProduct(row[k], factor, pivot[k])
 			}
 		}

@@ -50,7 +50,7 @@ func Documents(rng *rand.Rand, rows, vocabulary, words int) *sparse.CSR {
 		}
 		m.Ptr = append(m.Ptr, len(m.Ind))
 	}
-	m.Canonicalize()
+	m.Canonicalize() // adds up each word's repeats
 	return m.CSR()
 }
 
@@ -63,7 +63,8 @@ func CSR(x mat.Matrix) *sparse.CSR {
 	for i := range rows {
 		for j := range cols {
 			if v := x.At(i, j); v != 0 {
-				ind, val = append(ind, j), append(val, v)
+				ind = append(ind, j)
+				val = append(val, v)
 			}
 		}
 		ptr = append(ptr, len(ind))
@@ -96,6 +97,7 @@ type opaque struct{ mat.Matrix }
 func Forms(x mat.Matrix) []Form {
 	rows, cols := x.Dims()
 	dense := mat.DenseCopyOf(opaque{x})
+	// The strided form has NaN between its rows, which spoils any result that reads there.
 	wide := mat.NewDense(rows, cols+3, slices.Repeat([]float64{math.NaN()}, rows*(cols+3)))
 	strided := wide.Slice(0, rows, 2, cols+2).(*mat.Dense)
 	strided.Copy(dense)
@@ -122,9 +124,11 @@ func untidy(x *sparse.CSR) *sparse.CSR {
 	var ind []int
 	var val []float64
 	for i := range raw.I {
-		ind, val = append(ind, i%raw.J, i%raw.J), append(val, 3, -3)
+		ind = append(ind, i%raw.J, i%raw.J)
+		val = append(val, 3, -3)
 		for k := raw.Indptr[i+1] - 1; k >= raw.Indptr[i]; k-- {
-			ind, val = append(ind, raw.Ind[k]), append(val, raw.Data[k])
+			ind = append(ind, raw.Ind[k])
+			val = append(val, raw.Data[k])
 		}
 		ptr = append(ptr, len(ind))
 	}
