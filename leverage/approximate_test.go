@@ -13,7 +13,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim"
-	"github.com/highdim-go/highdim/dataset"
 	"github.com/highdim-go/highdim/internal/testkit"
 	"github.com/highdim-go/highdim/leverage"
 	"github.com/highdim-go/highdim/sketch"
@@ -31,7 +30,8 @@ type sketcherFunc func(mat.Matrix) (*mat.Dense, error)
 func (f sketcherFunc) Sketch(_ context.Context, x mat.Matrix) (*mat.Dense, error) { return f(x) }
 
 func TestApproximateFollowsItsFormula(t *testing.T) {
-	x, s := testkit.Gaussian(testkit.Rand(1), 400, 7), sketch.DCT{Rows: 30, Seed: 1}
+	x := testkit.Gaussian(testkit.Rand(1), 400, 7)
+	s := sketch.DCT{Rows: 30, Seed: 1}
 	small, err := s.Sketch(t.Context(), x)
 	require.NoError(t, err)
 	var images mat.Dense // the columns are the rows of X·(S·X)⁺
@@ -97,7 +97,8 @@ func TestZeroApproximateIsWithinAFactorOfTwo(t *testing.T) {
 			row[i] = 1e6
 		}
 		floats.Scale(math.Exp(rng.NormFloat64()), row)
-		row[d-1], row[d-2] = row[0]+row[1], 1e-9*row[d-2]
+		row[d-1] = row[0] + row[1]
+		row[d-2] *= 1e-9
 	}
 	exact := estimate(t, leverage.Exact{}, x)
 	for seed := range uint64(2) {
@@ -136,9 +137,9 @@ func TestApproximateRefusesASketchThatLostRank(t *testing.T) {
 
 	x.SetCol(4, make([]float64, 100))
 	x.Set(99, 4, 1e-100) // seen in one row, which the sketch leaves out
-	top := sketcherFunc(
-		func(mat.Matrix) (*mat.Dense, error) { return mat.DenseCopyOf(x.Slice(0, 50, 0, 10)), nil },
-	)
+	top := sketcherFunc(func(mat.Matrix) (*mat.Dense, error) {
+		return mat.DenseCopyOf(x.Slice(0, 50, 0, 10)), nil
+	})
 	_, err = leverage.Approximate{Sketcher: top}.Scores(t.Context(), x)
 	require.ErrorContains(t, err, "rank 9")
 }
@@ -175,11 +176,7 @@ func TestApproximateRefusesBadInput(t *testing.T) {
 }
 
 func TestBetaOnSongsMatchesTheReference(t *testing.T) {
-	f, err := dataset.Open(testkit.DataPath(t, "songs", "year-prediction-8162.csv"))
-	require.NoError(t, err)
-	defer func() { require.NoError(t, f.Close()) }()
-	table, err := dataset.ReadTable(t.Context(), f)
-	require.NoError(t, err)
+	table := readTable(t, testkit.DataPath(t, "songs", "year-prediction-8162.csv"))
 	exact := estimate(t, leverage.Exact{}, table.X)
 	for c2, want := range map[int]float64{5: 380, 10: 45, 20: 13, 40: 6} {
 		mean := 0.0

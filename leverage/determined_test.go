@@ -127,12 +127,11 @@ func TestWideAndRidgeFitsPredictEveryRow(t *testing.T) {
 func TestEveryFittedRowOfRealDependentColumnsIsPredicted(t *testing.T) {
 	ctx := t.Context()
 	for _, name := range []string{"keggdirected.csv.gz", "keggundirected.csv.gz"} {
-		f := must(dataset.Open(testkit.DataPath(t, "regression", name)))
-		table := must(dataset.ReadTable(ctx, f, dataset.WithTarget("-1")))
-		require.NoError(t, f.Close())
-		m := must(leverage.Fit(ctx, table.X, table.Y, sketch.WithIntercept()))
+		x := readTable(t, testkit.DataPath(t, "regression", name)).X
+		rows, _ := x.Dims()
+		m := must(leverage.Fit(ctx, x, make([]float64, rows), sketch.WithIntercept()))
 		require.Contains(t, m.Undetermined, true)
-		require.Len(t, must(m.Predict(ctx, table.X)), len(table.Y))
+		require.Len(t, must(m.Predict(ctx, x)), rows)
 	}
 }
 

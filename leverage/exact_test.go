@@ -35,12 +35,12 @@ func requireScores(t *testing.T, scores []float64, rank int, where ...any) {
 }
 
 func TestExactOnEveryFormAndRank(t *testing.T) {
-	for _, s := range [][3]int{
+	for _, s := range []struct{ rows, cols, rank int }{
 		{3, 2, 1}, {40, 6, 6}, {1200, 50, 50}, {1200, 50, 47}, {1200, 50, 9},
 		{20, 30, 12}, {30, 1500, 30}, {30, 1500, 17},
 	} {
 		rng := testkit.Rand(1)
-		left, right := testkit.Gaussian(rng, s[0], s[2]), testkit.Gaussian(rng, s[2], s[1])
+		left, right := testkit.Gaussian(rng, s.rows, s.rank), testkit.Gaussian(rng, s.rank, s.cols)
 		var x mat.Dense
 		x.Mul(left, right)
 		x.Apply(func(_, j int, v float64) float64 { return v * math.Pow10(j*5%21-10) }, &x)
@@ -50,7 +50,7 @@ func TestExactOnEveryFormAndRank(t *testing.T) {
 				continue
 			}
 			scores := estimate(t, leverage.Exact{}, form.X)
-			requireScores(t, scores, s[2], s, form.Name)
+			requireScores(t, scores, s.rank, s, form.Name)
 			require.InEpsilonSlice(t, want, scores, 1e-10, s, form.Name)
 		}
 	}
@@ -74,11 +74,15 @@ func TestExactLosesNoMoreThanQR(t *testing.T) {
 	}
 }
 
+// The fitted value of a row is its level's mean, in which its share is one over the count.
 func TestExactOnDummyColumns(t *testing.T) {
 	const levels, rows = 120, 6000
 	rng := testkit.Rand(3)
-	x, counts, level := mat.NewDense(rows, levels+1, nil), make([]float64, levels), make([]int, rows)
+	x := mat.NewDense(rows, levels+1, nil)
+	counts := make([]float64, levels)
+	level := make([]int, rows)
 	for i := range level {
+		// The first rows use every level once, and the others favour the higher levels.
 		level[i] = max(i%levels, rng.IntN(levels)*min(1, i/levels))
 		counts[level[i]]++
 		x.Set(i, level[i], 1)
@@ -109,19 +113,12 @@ func TestRidgeScores(t *testing.T) {
 func TestExactAtTheEdges(t *testing.T) {
 	require.Empty(t, estimate(t, leverage.Exact{}, &mat.Dense{}))
 	require.Equal(t, []float64{0, 0}, estimate(t, leverage.Exact{}, mat.NewDense(2, 1, nil)))
-	require.Equal(
-		t,
-		[]float64{0, 1},
-		estimate(
-			t,
-			leverage.Exact{},
-			sparse.NewCSR(2, 1<<30, []int{0, 0, 1}, []int{1 << 29}, []float64{7}),
-		),
-	)
+	oneEntry := sparse.NewCSR(2, 1<<30, []int{0, 0, 1}, []int{1 << 29}, []float64{7})
+	require.Equal(t, []float64{0, 1}, estimate(t, leverage.Exact{}, oneEntry))
 	for _, unit := range []float64{1, 1e-200, 1e200} {
 		x := mat.NewDense(3, 2, []float64{unit, 1, 2 * unit, 2, 3 * unit, 3})
-		require.InDeltaSlice(t, []float64{1. / 14, 4. / 14, 9. / 14}, estimate(t, leverage.Exact{}, x),
-			1e-15)
+		want := []float64{1. / 14, 4. / 14, 9. / 14}
+		require.InDeltaSlice(t, want, estimate(t, leverage.Exact{}, x), 1e-15)
 	}
 	nearly := mat.NewDense(3, 2, []float64{1, 1, 1, 1, 1, 1 + 1e-7})
 	requireScores(t, estimate(t, leverage.Exact{}, nearly), 2)

@@ -65,6 +65,23 @@ func ExampleInference_Intervals() {
 	// Output: 270; mean 254 to 286; one 239 to 301
 }
 
+// No fitted house had a pool, so the data say nothing about the price of one that has.
+func ExampleModel_Predict() {
+	ctx := context.Background()
+	areaAndPool := mat.NewDense(4, 2, []float64{50, 0, 60, 0, 70, 0, 90, 0})
+	model := must(leverage.Fit(ctx, areaAndPool, []float64{150, 180, 210, 270}))
+
+	fmt.Printf("%.0f\n", must(model.Predict(ctx, mat.NewVecDense(2, []float64{80, 0}))))
+	withPool := mat.NewVecDense(2, []float64{80, 1})
+	_, err := model.Predict(ctx, withPool)
+	fmt.Println("refused:", err != nil)
+	fmt.Println("flagged:", must(model.Intervals(ctx, withPool, 0.95))[0].Undetermined)
+	// Output:
+	// [240]
+	// refused: true
+	// flagged: true
+}
+
 // The noise grows with x here, so the classical error of the slope is too small.
 func ExampleModel_Robust() {
 	ctx := context.Background()

@@ -103,6 +103,7 @@ func (in *Inference) checkMade() error {
 func (in *Inference) fTest(f float64, contrasts int) FTest {
 	test := FTest{F: f, Contrasts: contrasts, DegreesOfFreedom: in.core.Freedom, P: math.NaN()}
 	d1, d2 := float64(contrasts), float64(in.core.Freedom) // the two degrees of freedom
+	// P(F > f) is I_z(d2/2, d1/2) at z = d2/(d2 + d1·f). A NaN fails the test, and leaves P NaN.
 	if f >= 0 && d2 > 0 {
 		test.P = mathext.RegIncBeta(d2/2, d1/2, d2/(d2+d1*f))
 	}
@@ -166,6 +167,9 @@ func (in *Inference) Covariance(ctx context.Context) (*mat.SymDense, error) {
 	covariance, err := in.core.Covariance(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if covariance.Rows == 0 { // a fit without terms, on which NewSymDense would panic
+		return new(mat.SymDense), nil
 	}
 	return mat.NewSymDense(covariance.Rows, covariance.Data), nil
 }

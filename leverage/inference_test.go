@@ -48,7 +48,8 @@ var kinds = []leverage.HC{leverage.HC0, leverage.HC1, leverage.HC2, leverage.HC3
 
 // inferences fits all the rows at once.
 func (s study) inferences(t *testing.T, x mat.Matrix) (*leverage.Model, []*leverage.Inference) {
-	ctx, weighted := t.Context(), sketch.WithWeights(s.weights)
+	ctx := t.Context()
+	weighted := sketch.WithWeights(s.weights)
 	m := must(leverage.Fit(ctx, x, s.y, sketch.WithIntercept(), weighted))
 	all := []*leverage.Inference{&m.Inference}
 	for _, kind := range kinds {
@@ -158,7 +159,8 @@ func TestInferenceAgreesWithStatsmodels(t *testing.T) {
 
 // HC3 is the sum over the rows of the outer product of what leaving one out changes.
 func TestHC3IsTheJackknife(t *testing.T) {
-	ctx, rng := t.Context(), testkit.Rand(1)
+	ctx := t.Context()
+	rng := testkit.Rand(1)
 	const rows, cols = 600, 40
 	x := mat.DenseCopyOf(testkit.Documents(rng, rows, cols, 3))
 	y := testkit.Gaussian(rng, rows, 1).RawMatrix().Data
@@ -180,7 +182,9 @@ func TestRowsOfWeightZeroAndScaleChangeNothing(t *testing.T) {
 	s := newStudy(2, 0)
 	_, want := s.inferences(t, s.x)
 	s.x = s.x.Grow(1, 0).(*mat.Dense)
-	s.y, s.weights, s.groups = append(s.y, 99), append(s.weights, 0), append(s.groups, 5)
+	s.y = append(s.y, 99)
+	s.weights = append(s.weights, 0)
+	s.groups = append(s.groups, 5)
 	for i := range s.y {
 		s.y[i] *= 1e200
 	}
@@ -228,7 +232,8 @@ func TestRSquaredUnderARidgeIsThatOfTheDefinition(t *testing.T) {
 }
 
 func TestARowOfLeverageOneBlindsOnlyWhatDependsOnIt(t *testing.T) {
-	ctx, s := t.Context(), newStudy(2, 0)
+	ctx := t.Context()
+	s := newStudy(2, 0)
 	with := s.x.Grow(0, 1).(*mat.Dense)
 	with.Set(39, 2, 1)
 	without := s.x.Slice(0, 39, 0, 2)
@@ -240,7 +245,8 @@ func TestARowOfLeverageOneBlindsOnlyWhatDependsOnIt(t *testing.T) {
 }
 
 func TestInferenceRefusesWhatIsNotTheFits(t *testing.T) {
-	ctx, s := t.Context(), newStudy(2, 0)
+	ctx := t.Context()
+	s := newStudy(2, 0)
 	m := must(leverage.Fit(ctx, s.x, s.y, sketch.WithIntercept()))
 	errorOf := func(_ *leverage.Inference, err error) error { return err }
 	_, level := m.Terms(95)
@@ -266,7 +272,7 @@ func TestInferenceRefusesWhatIsNotTheFits(t *testing.T) {
 	require.Contains(t, must(m.Summary([]string{"a\x1b[2J", "b\tc"})), `"a\x1b[2J"`)
 }
 
-// Such errors came out near 1e-17, or as 0, and made noise look significant.
+// Such an error would come out near 1e-17, or as 0, and make noise look significant.
 func TestASandwichErrorThatIsOnlyRoundingIsNaN(t *testing.T) {
 	ctx := t.Context()
 	const rows, levels = 20_000, 5

@@ -15,6 +15,7 @@ import (
 	"github.com/highdim-go/highdim/sketch"
 )
 
+// diagnose returns a fit, and the influence of each of its rows.
 func diagnose(
 	t *testing.T, x mat.Matrix, y []float64, opts ...sketch.Option,
 ) (*leverage.Model, []leverage.Influence) {
@@ -31,14 +32,19 @@ func refit(r testkit.Regression, i int) leverage.Influence {
 	predict := func(a testkit.Answer, i int) float64 {
 		return a.Intercept + floats.Dot(a.Coef, mat.Row(nil, i, r.X))
 	}
-	all, weights := r.Solve(), r.Weights
+	all := r.Solve()
+	weights := r.Weights
 	r.Weights = slices.Clone(weights)
 	r.Weights[i] = 0
-	others, rank, moved := r.Solve(), floats.Sum(all.Leverage), 0.0
+	others := r.Solve()
+	rank := floats.Sum(all.Leverage)
+	moved := 0.0 // the weighted sum of the squared changes in the fitted values
 	freedom := -rank
 	for k, w := range weights {
 		moved += w * math.Pow(predict(all, k)-predict(others, k), 2)
-		freedom += math.Ceil(min(1, w))
+		if w > 0 {
+			freedom++
+		}
 	}
 	in := leverage.Influence{
 		Leverage:    all.Leverage[i],
@@ -57,6 +63,7 @@ func numbers(in leverage.Influence) []float64 {
 
 func TestInfluenceMatchesRefitting(t *testing.T) {
 	const rows = 14
+	// The bits of a variant ask for an intercept, a ridge and a dependent column.
 	for variant := range 8 {
 		rng := testkit.Rand(uint64(variant))
 		x := testkit.Gaussian(rng, rows, 4)
@@ -73,7 +80,8 @@ func TestInfluenceMatchesRefitting(t *testing.T) {
 				x.Set(i, 3, 4*x.At(i, 2))
 			}
 		}
-		opts, weights := []sketch.Option{sketch.WithRidge(r.Ridge)}, sketch.WithWeights(r.Weights)
+		weights := sketch.WithWeights(r.Weights)
+		opts := []sketch.Option{sketch.WithRidge(r.Ridge)}
 		if r.Intercept {
 			opts = append(opts, sketch.WithIntercept())
 		}
@@ -113,7 +121,11 @@ func TestStandardErrorsAgainstNIST(t *testing.T) {
 			digits = min(digits, testkit.Digits(c.StdErr, append([]float64{m.InterceptStdErr}, m.StdErr...)))
 		}
 		t.Logf("%-9s %.1f digits", name, digits)
-		require.Greater(t, digits, map[bool]float64{true: 7, false: 11}[name == "Filip"], name)
+		least := 11.0
+		if name == "Filip" { // whose powers of x lose digits when they are rounded to float64
+			least = 7
+		}
+		require.Greater(t, digits, least, name)
 		require.NotContains(t, m.Undetermined, true, name)
 	}
 }
@@ -124,8 +136,11 @@ func TestWhatTheDataDoNotDetermineIsFlagged(t *testing.T) {
 		x, y := testkit.Gaussian(rng, rows, 6+rows/200), testkit.Gaussian(rng, rows, 1).RawMatrix().Data
 		_, cols := x.Dims()
 		for i := range rows {
-			copy(x.RawRowView(i),
-				[]float64{1e-9 * x.At(i, 5), float64(i % 2), float64(1 - i%2), float64(1 - min(1, i))})
+			row := x.RawRowView(i)
+			row[0] = 1e-9 * row[5]
+			row[1] = float64(i % 2) // this and the next add up to the intercept's column
+			row[2] = 1 - row[1]
+			row[3] = float64(1 - min(1, i)) // gives row 0 the leverage 1
 		}
 		for _, form := range []mat.Matrix{x, testkit.CSR(x)} {
 			m, influence := diagnose(t, form, y)
@@ -164,7 +179,8 @@ func TestExactFitsHaveNoStudentizedResiduals(t *testing.T) {
 func TestExactAccumulatedFitsHaveNoStudentizedResiduals(t *testing.T) {
 	const rows = 4000
 	for seed := range 12 {
-		rng, cols := testkit.Rand(uint64(seed)), []int{12, 30, 150}[seed%3]
+		rng := testkit.Rand(uint64(seed))
+		cols := []int{12, 30, 150}[seed%3]
 		x := mat.NewDense(rows, cols, nil)
 		y := make([]float64, rows)
 		coef := testkit.Gaussian(rng, cols, 1).ColView(0)
@@ -259,11 +275,8 @@ func TestAWideModelMatchesRefitting(t *testing.T) {
 	for _, i := range []int{0, 57} {
 		weights := slices.Repeat([]float64{1}, rows)
 		weights[i] = 0
-		others, err := sketch.LeastSquares(
-			t.Context(),
-			x,
-			y,
-			append(opts, sketch.WithWeights(weights))...)
+		without := append(opts, sketch.WithWeights(weights))
+		others, err := sketch.LeastSquares(t.Context(), x, y, without...)
 		require.NoError(t, err)
 		predicted, err := others.Predict(t.Context(), x.RowView(i))
 		require.NoError(t, err)

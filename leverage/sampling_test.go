@@ -20,7 +20,8 @@ func TestSampleSizeKeepsItsPromiseWhereUniformSamplingFails(t *testing.T) {
 	for j := range rank - 1 {
 		x.Set(700*j, j, 1e5)
 	}
-	basis, scores := testkit.Orthonormal(x), estimate(t, leverage.Exact{}, x)
+	basis := testkit.Orthonormal(x)
+	scores := estimate(t, leverage.Exact{}, x)
 	coherence, err := leverage.Coherence(scores)
 	require.NoError(t, err)
 	require.InDelta(t, 1, coherence, 1e-5)

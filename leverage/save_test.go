@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,7 +15,6 @@ import (
 	"github.com/highdim-go/highdim"
 	"github.com/highdim-go/highdim/dataset"
 	"github.com/highdim-go/highdim/leverage"
-	"github.com/highdim-go/highdim/sketch"
 )
 
 var update = flag.Bool("update", false, "write the pinned file of the current format version")
@@ -24,9 +22,7 @@ var update = flag.Bool("update", false, "write the pinned file of the current fo
 func TestVersion1LoadsWithItsSchemaAndRefusesDamage(t *testing.T) {
 	const path = "testdata/model-v1.bin"
 	ctx := t.Context()
-	table := must(dataset.ReadTable(ctx, strings.NewReader(houses),
-		dataset.WithTarget("price"), dataset.WithCategorical("town")))
-	want := must(leverage.Fit(ctx, table.X, table.Y, sketch.WithIntercept()))
+	table, want := fitHouses(ctx)
 	var file bytes.Buffer
 	if *update {
 		require.NoError(t, want.Save(ctx, &file, table.Schema))
@@ -57,11 +53,13 @@ func TestVersion1LoadsWithItsSchemaAndRefusesDamage(t *testing.T) {
 
 // Each eight bytes of each section become NaN in turn, under a checksum that is made to fit.
 func TestDamageUnderRightChecksumsIsRefusedOrChangesNoPrediction(t *testing.T) {
-	ctx, s := t.Context(), newStudy(3, 0)
+	ctx := t.Context()
+	s := newStudy(3, 0)
 	m, _ := s.inferences(t, s.x)
 	var saved bytes.Buffer
 	require.NoError(t, m.Save(ctx, &saved, dataset.Schema{Columns: []string{"a", "b", "c"}}))
-	file, order := saved.Bytes(), binary.LittleEndian
+	file := saved.Bytes()
+	order := binary.LittleEndian
 	for head := len("highdim model 1\n"); order.Uint64(file[head:]) != math.MaxUint64; {
 		start := (head + 16 + 63) / 64 * 64 // past the length, the offset and the padding
 		end := start + int(order.Uint64(file[head:]))

@@ -6,7 +6,6 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/james-bowman/sparse"
@@ -330,11 +329,4 @@ func TestBadFits(t *testing.T) {
 	huge := mat.NewDense(2, 2, slices.Repeat([]float64{math.MaxFloat64}, 4))
 	_, err = projection.FitSVD(t.Context(), huge, 1, 1)
 	require.ErrorContains(t, err, "overflows")
-}
-
-func TestANilSVDGivesErrors(t *testing.T) {
-	var p *projection.SVD
-	_, err := p.Components()
-	require.ErrorIs(t, err, highdim.ErrInput)
-	require.ErrorIs(t, p.Save(t.Context(), new(strings.Builder)), highdim.ErrInput)
 }

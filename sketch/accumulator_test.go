@@ -17,6 +17,7 @@ import (
 	"github.com/highdim-go/highdim/sketch"
 )
 
+// accumulate adds the rows in blocks of the given size. weights may be nil.
 func accumulate(t *testing.T, x *mat.Dense, y, weights []float64, block int) *sketch.Accumulator {
 	t.Helper()
 	a := new(sketch.Accumulator)
@@ -118,7 +119,8 @@ func TestAFailedCallChangesNothing(t *testing.T) {
 	rng := testkit.Rand(3)
 	x, y := testkit.Gaussian(rng, 9000, 3), noise(rng, 9000)
 	a := accumulate(t, x, y, nil, 9000)
-	before, bad := saved(t, a), mat.DenseCopyOf(x)
+	before := saved(t, a)
+	bad := mat.DenseCopyOf(x)
 	bad.Set(8000, 2, math.NaN())
 	require.ErrorContains(t, a.Add(t.Context(), bad, y), "row 8000, column 2")
 	other := accumulate(t, mat.NewDense(1, 2, nil), y[:1], nil, 1)

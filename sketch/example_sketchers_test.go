@@ -34,7 +34,8 @@ func ExampleDCT() {
 
 // Shards are sketched apart, perhaps on different machines, and added up.
 func ExampleSparseSign() {
-	ctx, x := context.Background(), ramp(1000)
+	ctx := context.Background()
+	x := ramp(1000)
 	sum := mat.NewDense(50, 2, nil)
 	for first := 0; first < 1000; first += 250 {
 		shard := x.Slice(first, first+250, 0, 2)

@@ -120,6 +120,8 @@ func twoFactors(rng *rand.Rand, rows, first, second int) *sparse.CSR {
 
 // shapes returns a problem for each method.
 func shapes(rng *rand.Rand) map[sketch.Method]mat.Matrix {
+	// Two nearly equal columns rule out the Gram matrix. Dense rows then go to QR, and these sparse
+	// ones, whose passes are cheap, to a sketch.
 	nearly := testkit.Gaussian(rng, 9000, 40)
 	for i := range 9000 {
 		nearly.Set(i, 7, nearly.At(i, 3)+1e-7*nearly.At(i, 7))
@@ -133,17 +135,11 @@ func shapes(rng *rand.Rand) map[sketch.Method]mat.Matrix {
 		ptr = append(ptr, len(ind))
 	}
 	return map[sketch.Method]mat.Matrix{
-		sketch.Iterative: twoFactors(rng, 12_000, 2000, 500),
-		sketch.Cholesky:  testkit.Gaussian(rng, 13_000, 45),
-		sketch.QR:        nearly,
-		sketch.Preconditioned: sparse.NewCSR(
-			rows,
-			cols,
-			ptr,
-			ind,
-			val,
-		),
-		sketch.Dual: testkit.Gaussian(rng, 30, 5000),
+		sketch.Iterative:      twoFactors(rng, 12_000, 2000, 500),
+		sketch.Cholesky:       testkit.Gaussian(rng, 13_000, 45),
+		sketch.QR:             nearly,
+		sketch.Preconditioned: sparse.NewCSR(rows, cols, ptr, ind, val),
+		sketch.Dual:           testkit.Gaussian(rng, 30, 5000),
 	}
 }
 
@@ -177,10 +173,8 @@ func TestEachMethodIsChosenAndRepeatable(t *testing.T) {
 			cancel()
 			require.ErrorIs(t, err, context.Canceled, method)
 		}
-		require.PanicsWithValue(t, "in a report", func() {
-			_, _ = sketch.LeastSquares(highdim.WithProgress(ctx, func(int, int) { panic("in a report") }), x,
-				y)
-		})
+		panicking := highdim.WithProgress(ctx, func(int, int) { panic("in a report") })
+		require.PanicsWithValue(t, "in a report", func() { _, _ = sketch.LeastSquares(panicking, x, y) })
 	}
 }
 
@@ -321,7 +315,8 @@ func TestBadValuesAreNamedByEveryMethod(t *testing.T) {
 }
 
 func TestBadProblems(t *testing.T) {
-	x, y, nan := mat.NewDense(2, 1, []float64{1, 2}), []float64{1, 2}, math.NaN()
+	x, y := mat.NewDense(2, 1, []float64{1, 2}), []float64{1, 2}
+	nan := math.NaN()
 	for message, c := range map[string]struct {
 		x   mat.Matrix
 		y   []float64
@@ -346,11 +341,8 @@ func TestBadProblems(t *testing.T) {
 	}
 	_, err := fit(t, x, y).Predict(t.Context(), mat.NewDense(1, 2, nil))
 	require.ErrorIs(t, err, highdim.ErrInput)
-	_, err = fit(
-		t,
-		x,
-		[]float64{0, 0},
-	).Predict(t.Context(), mat.NewDense(1, 1, []float64{math.Inf(1)}))
+	zero := fit(t, x, []float64{0, 0}) // whose coefficient must not hide an Inf
+	_, err = zero.Predict(t.Context(), mat.NewDense(1, 1, []float64{math.Inf(1)}))
 	require.ErrorContains(t, err, "row 0, column 0")
 }
 
@@ -361,8 +353,8 @@ func TestAHeavyRidgeKeepsEveryDigit(t *testing.T) {
 		want := testkit.Regression{X: x, Y: y, Ridge: ridge, Intercept: true}.Solve()
 		opts := []sketch.Option{sketch.WithRidge(ridge), sketch.WithIntercept()}
 		require.InEpsilonSlice(t, want.Coef, fit(t, x, y, opts...).Coef, 1e-12, ridge)
-		require.InEpsilonSlice(t, want.Coef, solved(t, accumulate(t, x, y, nil, 9), opts...).Coef, 1e-12,
-			ridge)
+		accumulated := solved(t, accumulate(t, x, y, nil, 9), opts...)
+		require.InEpsilonSlice(t, want.Coef, accumulated.Coef, 1e-12, ridge)
 	}
 }
 

@@ -19,22 +19,20 @@ import (
 	"github.com/highdim-go/highdim/sketch"
 )
 
-// eachSketcher runs a subtest for each kind; build makes one for n input rows.
 // builder makes a sketcher from n rows to so many.
 type builder = func(n, rows int, seed uint64) sketch.Sketcher
 
+// eachSketcher runs a subtest for each kind.
 func eachSketcher(t *testing.T, test func(t *testing.T, build builder)) {
 	t.Run("SparseSign", func(t *testing.T) {
-		test(
-			t,
-			func(_, rows int, seed uint64) sketch.Sketcher {
-				return sketch.SparseSign{Rows: rows, Seed: seed}
-			},
-		)
+		test(t, func(_, rows int, seed uint64) sketch.Sketcher {
+			return sketch.SparseSign{Rows: rows, Seed: seed}
+		})
 	})
 	t.Run("DCT", func(t *testing.T) {
-		test(t,
-			func(_, rows int, seed uint64) sketch.Sketcher { return sketch.DCT{Rows: rows, Seed: seed} })
+		test(t, func(_, rows int, seed uint64) sketch.Sketcher {
+			return sketch.DCT{Rows: rows, Seed: seed}
+		})
 	})
 	t.Run("RowSampler", func(t *testing.T) {
 		test(t, func(n, rows int, seed uint64) sketch.Sketcher {
@@ -62,16 +60,17 @@ func operatorOf(t *testing.T, s sketch.Sketcher, n int) *mat.Dense {
 }
 
 func TestSketchIsOneLinearMapForEveryForm(t *testing.T) {
-	eachSketcher(t, func(t *testing.T, build func(int, int, uint64) sketch.Sketcher) {
+	eachSketcher(t, func(t *testing.T, build builder) {
 		for _, c := range [][3]int{{1, 1, 1}, {5, 3, 9}, {211, 1, 30}, {300, 91, 43}, {64, 260, 5}} {
 			n, cols, rows := c[0], c[1], c[2]
-			s, x := build(n, rows, 7), testkit.Gaussian(testkit.Rand(1), n, cols)
+			s := build(n, rows, 7)
+			x := testkit.Gaussian(testkit.Rand(1), n, cols)
 			var want mat.Dense
 			want.Mul(operatorOf(t, s, n), x)
 			for path := range kernel.Paths() {
 				for _, form := range testkit.Forms(x) {
-					require.True(t, mat.EqualApprox(&want, sketchOf(t, s, form.X), 1e-12), "%v, %s, %s", c,
-						form.Name, path)
+					got := sketchOf(t, s, form.X)
+					require.True(t, mat.EqualApprox(&want, got, 1e-12), "%v, %s, %s", c, form.Name, path)
 				}
 			}
 		}
@@ -79,7 +78,7 @@ func TestSketchIsOneLinearMapForEveryForm(t *testing.T) {
 }
 
 func TestSketchHasTheSameBitsForAnyWorkers(t *testing.T) {
-	eachSketcher(t, func(t *testing.T, build func(int, int, uint64) sketch.Sketcher) {
+	eachSketcher(t, func(t *testing.T, build builder) {
 		rng := testkit.Rand(2)
 		dense := testkit.Gaussian(rng, 9001, 37)
 		for _, x := range []mat.Matrix{dense, testkit.Documents(rng, 9001, 900, 6)} {
@@ -101,7 +100,7 @@ func TestSketchHasTheSameBitsForAnyWorkers(t *testing.T) {
 }
 
 func TestSketchKeepsLengthsOnAverage(t *testing.T) {
-	eachSketcher(t, func(t *testing.T, build func(int, int, uint64) sketch.Sketcher) {
+	eachSketcher(t, func(t *testing.T, build builder) {
 		const n, trials = 101, 2000
 		x := mat.NewDense(n, 2, nil) // a constant and a spike
 		x.SetCol(0, slices.Repeat([]float64{1 / math.Sqrt(n)}, n))
@@ -134,7 +133,7 @@ func TestObliviousSketchesEmbedCoherentSubspaces(t *testing.T) {
 }
 
 func TestSketchRefusesBadInput(t *testing.T) {
-	eachSketcher(t, func(t *testing.T, build func(int, int, uint64) sketch.Sketcher) {
+	eachSketcher(t, func(t *testing.T, build builder) {
 		s := build(300, 2, 1)
 		for _, bad := range []float64{math.NaN(), math.Inf(-1)} {
 			x := mat.NewDense(300, 70, nil)
@@ -172,7 +171,8 @@ func TestSketchRefusesBadInput(t *testing.T) {
 
 func TestSparseSignHasEightEntriesInEachColumn(t *testing.T) {
 	for _, rows := range []int{1, 3, 8, 13, 100} {
-		s, count := operatorOf(t, sketch.SparseSign{Rows: rows, Seed: 1}, 400), min(rows, 8)
+		s := operatorOf(t, sketch.SparseSign{Rows: rows, Seed: 1}, 400)
+		count := min(rows, 8)
 		for j := range 400 {
 			column := mat.Col(nil, j, s)
 			require.Equal(t, count, floats.Count(func(v float64) bool { return v != 0 }, column))
@@ -195,13 +195,12 @@ func TestSparseSignShardsAddUp(t *testing.T) {
 }
 
 func TestDCTWithEveryFrequencyIsOrthogonal(t *testing.T) {
-	for _, c := range [][2]int{{1, 1}, {97, 97}, {120, 120}, {31, 50}} {
-		s := operatorOf(t, sketch.DCT{Rows: c[1], Seed: 2}, c[0])
+	for _, c := range []struct{ n, rows int }{{1, 1}, {97, 97}, {120, 120}, {31, 50}} {
+		s := operatorOf(t, sketch.DCT{Rows: c.rows, Seed: 2}, c.n)
 		var gram mat.Dense
 		gram.Mul(s.T(), s)
-		require.True(t,
-			mat.EqualApprox(mat.NewDiagDense(c[0], slices.Repeat([]float64{1}, c[0])), &gram, 1e-13), "%v",
-			c)
+		identity := mat.NewDiagDense(c.n, slices.Repeat([]float64{1}, c.n))
+		require.True(t, mat.EqualApprox(identity, &gram, 1e-13), c)
 	}
 }
 
@@ -238,7 +237,7 @@ func TestRowSamplerFollowsItsWeights(t *testing.T) {
 // Users keep seeds in place of operators, so these values must never change.
 func TestSketchersKnownAnswers(t *testing.T) {
 	x := mat.NewDense(6, 1, []float64{1, 10, 100, 1e3, 1e4, 1e5})
-	eachSketcher(t, func(t *testing.T, build func(int, int, uint64) sketch.Sketcher) {
+	eachSketcher(t, func(t *testing.T, build builder) {
 		s := build(6, 3, 1)
 		want := map[string][]float64{
 			"sketch.SparseSign":  {-51332.78978392, 64138.41875454, 51435.55813183},

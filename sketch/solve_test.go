@@ -17,15 +17,12 @@ import (
 // sketcherFunc is a user's own Sketcher.
 type sketcherFunc func(x mat.Matrix) *mat.Dense
 
-func (f sketcherFunc) Sketch(
-	_ context.Context,
-	x mat.Matrix,
-) (*mat.Dense, error) {
+func (f sketcherFunc) Sketch(_ context.Context, x mat.Matrix) (*mat.Dense, error) {
 	return f(x), nil
 }
 
 func TestSolveFitsTheSketchedProblem(t *testing.T) {
-	eachSketcher(t, func(t *testing.T, build func(n, rows int, seed uint64) sketch.Sketcher) {
+	eachSketcher(t, func(t *testing.T, build builder) {
 		rng := testkit.Rand(1)
 		x, y := testkit.Gaussian(rng, 2000, 8), noise(rng, 2000)
 		for _, rows := range []int{5, 400} {
@@ -76,8 +73,9 @@ func TestSolveWhenTheSketchLosesTheIntercept(t *testing.T) {
 	s, err := sketch.Solve(t.Context(), differences, mat.NewDense(3, 1, []float64{1, 2, 4}),
 		[]float64{7, 9, 13}, sketch.WithIntercept())
 	require.NoError(t, err)
-	require.InDeltaSlice(t, []float64{2, 0, 1}, []float64{s.Coef[0], s.Intercept, float64(s.Rank)},
-		1e-14)
+	require.InDelta(t, 2, s.Coef[0], 1e-14)
+	require.InDelta(t, 0, s.Intercept, 1e-14)
+	require.Equal(t, 1, s.Rank)
 }
 
 func TestSolveChecksTheSketcher(t *testing.T) {

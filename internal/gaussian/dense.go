@@ -50,18 +50,18 @@ type denseScratch struct {
 var denseScratches memory.Pool[denseScratch]
 
 // operator returns the operator for the given width, and keeps it if it is small.
-func (p *Operator) operator(ctx context.Context, cols int) (*denseOperator, error) {
-	if op := p.kept.Load(); op != nil && op.cols == cols {
+func (g *Operator) operator(ctx context.Context, cols int) (*denseOperator, error) {
+	if op := g.kept.Load(); op != nil && op.cols == cols {
 		return op, nil
 	}
-	strips := linalg.CeilDiv(p.dim, widestStrip)
+	strips := linalg.CeilDiv(g.dim, widestStrip)
 	op := &denseOperator{
-		entries:    p.entries,
+		entries:    g.entries,
 		cols:       cols,
-		dim:        p.dim,
-		stripWidth: kernel.RoundUp(linalg.CeilDiv(p.dim, strips), stripUnit),
+		dim:        g.dim,
+		stripWidth: kernel.RoundUp(linalg.CeilDiv(g.dim, strips), stripUnit),
 	}
-	if cols > keptValues/linalg.Padded(p.dim) {
+	if cols > keptValues/linalg.Padded(g.dim) {
 		return op, nil
 	}
 
@@ -75,7 +75,7 @@ func (p *Operator) operator(ctx context.Context, cols int) (*denseOperator, erro
 	if err != nil {
 		return nil, err
 	}
-	p.kept.Store(op)
+	g.kept.Store(op)
 	return op, nil
 }
 

@@ -30,13 +30,13 @@ func New(dim int, seed uint64) *Operator {
 
 // Multiply writes the image of each row of x, which has some entries, to dst. It may advance the
 // meter by one for each row. NaN and Inf in x reach dst.
-func (p *Operator) Multiply(
+func (g *Operator) Multiply(
 	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
 ) error {
 	if x.Form == matrix.Sparse {
-		return tabulated.Operator{Dim: p.dim, Entries: p.entries}.Multiply(ctx, dst, x, meter)
+		return tabulated.Operator{Dim: g.dim, Entries: g.entries}.Multiply(ctx, dst, x, meter)
 	}
-	op, err := p.operator(ctx, x.Cols)
+	op, err := g.operator(ctx, x.Cols)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (p *Operator) Multiply(
 }
 
 // entries is a tabulated.EntryFunc. Each input column has its own stream, indexed by output.
-func (p *Operator) entries(dst []float32, work []float64, j, first int) {
-	p.key.Sub(uint64(j)).Normals(work, uint64(first))
-	kernel.Narrow(dst, 1/math.Sqrt(float64(p.dim)), work)
+func (g *Operator) entries(dst []float32, work []float64, j, first int) {
+	g.key.Sub(uint64(j)).Normals(work, uint64(first))
+	kernel.Narrow(dst, 1/math.Sqrt(float64(g.dim)), work)
 }

@@ -24,6 +24,7 @@ func eachBlock(a Dense, rows int, visit func(b *Block)) {
 	}
 }
 
+// absorbed returns the triangle of a's first reflected columns, from blocks of so many rows.
 func absorbed(t *testing.T, a Dense, reflected, rows int) Dense {
 	t.Helper()
 	r := New(reflected, a.Cols)
@@ -33,12 +34,13 @@ func absorbed(t *testing.T, a Dense, reflected, rows int) Dense {
 
 func TestHouseholderAndCholeskyFactorTheGramMatrix(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
-		for _, s := range [][3]int{
+		for _, s := range []struct{ rows, predictors, targets int }{
 			{5, 1, 0}, {20, 3, 1}, {70, 8, 1}, {90, 23, 9}, {300, 24, 30}, {300, 53, 2}, {330, 270, 1},
 		} {
-			a, n := gaussian(rng, s[0], s[1]+s[2]), s[1]
+			n := s.predictors
+			a := gaussian(rng, s.rows, n+s.targets)
 			want := plainProduct(transposeOf(a), a).Slice(0, n, 0, a.Cols)
-			r := absorbed(t, a, n, min(AbsorbRows, 1+s[0]/2))
+			r := absorbed(t, a, n, min(AbsorbRows, 1+s.rows/2))
 			requireClose(t, want, plainProduct(transposeOf(r.Slice(0, n, 0, n)), r), 1e-11)
 
 			g := New(n, a.Cols)
@@ -52,7 +54,8 @@ func TestHouseholderAndCholeskyFactorTheGramMatrix(t *testing.T) {
 func TestAbsorbIsBlindToTheScaleOfColumns(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		a := gaussian(rng, 90, 40)
-		want, scales := absorbed(t, a, 39, 7), make([]float64, a.Cols)
+		want := absorbed(t, a, 39, 7)
+		scales := make([]float64, a.Cols)
 		for j := range scales {
 			scales[j] = math.Ldexp(1, []int{0, 40, -40, 500, -500, 900, -900}[rng.IntN(7)])
 			for i := range a.Rows {
@@ -90,18 +93,21 @@ func TestDependentColumns(t *testing.T) {
 func TestTriangularSolves(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for _, n := range []int{1, 9, 49, 280} {
-			r, x := absorbed(t, gaussian(rng, 2*n, n), n, AbsorbRows), gaussian(rng, n, 5)
-			b, inv, got := plainProduct(r, x), New(n, n), New(5, n)
+			r := absorbed(t, gaussian(rng, 2*n, n), n, AbsorbRows)
+			x := gaussian(rng, n, 5)
+			b := plainProduct(r, x)
 			column := transposeOf(b).Row(0)
 			Backward(r, column)
 			require.InDeltaSlice(t, transposeOf(x).Row(0), column, 1e-12)
 			require.NoError(t, SolveUpper(t.Context(), r, b))
 			requireClose(t, x, b, 1e-12)
 
+			inv := New(n, n)
 			require.NoError(t, InvertUpper(t.Context(), inv, r))
 			rows := plainProduct(transposeOf(x), r)
 			var p Packed
 			p.PackUpper(inv)
+			got := New(5, n)
 			p.Mul(got, rows)
 			requireClose(t, transposeOf(x), got, 1e-12)
 			Forward(r, rows.Row(0))

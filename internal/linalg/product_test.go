@@ -13,6 +13,7 @@ import (
 	"github.com/highdim-go/highdim/internal/testkit"
 )
 
+// eachPath runs a subtest on each set of kernels that the processor has.
 func eachPath(t *testing.T, test func(t *testing.T, rng *rand.Rand)) {
 	t.Helper()
 	for name := range kernel.Paths() {
@@ -68,13 +69,16 @@ func requireClose(t *testing.T, want, got Dense, delta float64) {
 	}
 }
 
+// shape is that of a product.
+type shape struct{ rows, inner, cols int }
+
 func TestProductsAgreeBitForBit(t *testing.T) {
 	eachPath(t, func(t *testing.T, rng *rand.Rand) {
-		for _, s := range [][3]int{
+		for _, s := range []shape{
 			{0, 3, 2}, {3, 0, 2}, {3, 2, 0}, {1, 1, 1}, {23, 600, 37}, {15, 257, 500}, {1700, 30, 50},
 		} {
-			a, b := gaussian(rng, s[0], s[1]), gaussian(rng, s[1], s[2])
-			first, c := gaussian(rng, s[0], s[2]), gaussian(rng, s[0], s[2])
+			a, b := gaussian(rng, s.rows, s.inner), gaussian(rng, s.inner, s.cols)
+			first, c := gaussian(rng, s.rows, s.cols), gaussian(rng, s.rows, s.cols)
 			require.NoError(t, Mul(parallel.WithWorkers(t.Context(), 1), first, a, b))
 			requireClose(t, plainProduct(a, b), first, 1e-12)
 
@@ -83,7 +87,7 @@ func TestProductsAgreeBitForBit(t *testing.T) {
 
 			var p Packed
 			p.Pack(b)
-			c = gaussian(rng, s[0], s[2])
+			c = gaussian(rng, s.rows, s.cols)
 			for i := range a.Rows {
 				p.Mul(c.Slice(i, i+1, 0, c.Cols), a.Slice(i, i+1, 0, a.Cols))
 			}
@@ -96,19 +100,19 @@ func TestProductsAgreeBitForBit(t *testing.T) {
 }
 
 func BenchmarkMulT(b *testing.B) {
-	for _, s := range [][3]int{
+	for _, s := range []shape{
 		{64, 64, 64}, {2000, 2000, 2000}, {1024, 1024, 1024}, {2000, 784, 10000},
 		{131072, 91, 91}, {60000, 784, 32},
 	} {
-		b.Run(fmt.Sprint(s), func(b *testing.B) {
+		b.Run(fmt.Sprint([]int{s.rows, s.inner, s.cols}), func(b *testing.B) {
 			rng := testkit.Rand(1)
-			x := Raw(testkit.Gaussian(rng, s[0], s[1]))
-			y := Raw(testkit.Gaussian(rng, s[2], s[1]))
-			c := New(s[0], s[2])
+			x := Raw(testkit.Gaussian(rng, s.rows, s.inner))
+			y := Raw(testkit.Gaussian(rng, s.cols, s.inner))
+			c := New(s.rows, s.cols)
 			for b.Loop() {
 				require.NoError(b, MulT(b.Context(), c, x, y))
 			}
-			flops := 2 * float64(s[0]) * float64(s[1]) * float64(s[2]) * float64(b.N)
+			flops := 2 * float64(s.rows) * float64(s.inner) * float64(s.cols) * float64(b.N)
 			b.ReportMetric(flops/1e9/b.Elapsed().Seconds(), "GFLOP/s")
 		})
 	}

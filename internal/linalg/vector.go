@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/matrix"
 )
 
 // short is the length below which a kernel's set-up outweighs its speed. Passes over a narrow
@@ -41,6 +42,17 @@ func Scale(a float64, x []float64) {
 	}
 	for j := range x {
 		x[j] *= a
+	}
+}
+
+// RowTimes sets dst to row·m, the sum of m's rows with the row's values as weights. It skips
+// zeros, so it suits a sparse row or one of dummies.
+func RowTimes(dst []float64, row matrix.Row, m Dense) {
+	clear(dst)
+	for k, weight := range row.Val {
+		if weight != 0 {
+			Axpy(weight, m.Row(row.Col(k)), dst)
+		}
 	}
 }
 

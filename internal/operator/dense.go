@@ -3,8 +3,6 @@ package operator
 import (
 	"context"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -122,7 +120,7 @@ func (a *Dense) eachTile(
 // of X if it holds them as they are, and otherwise lie in *buf.
 func (a *Dense) Tile(lo, hi, first, end int, buf *[]float64) linalg.Dense {
 	x := a.X.SliceCols(first, end)
-	if a.Centre == nil && a.ColScale == nil && a.RowScale == nil {
+	if a.Centre == nil && a.RowScale == nil {
 		return linalg.Of(x.Block(lo, hi, buf))
 	}
 	tile := linalg.PaddedScratch(buf, hi-lo, end-first)
@@ -141,9 +139,6 @@ func (a *Dense) Tile(lo, hi, first, end int, buf *[]float64) linalg.Dense {
 		}
 		if a.Centre != nil {
 			kernel.Axpy(-1, a.Centre[first:end], row)
-		}
-		if a.ColScale != nil {
-			floats.Mul(row, a.ColScale[first:end])
 		}
 		if a.RowScale != nil {
 			kernel.Scale(row, a.RowScale[i], row)

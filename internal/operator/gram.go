@@ -28,7 +28,7 @@ func (a *Dense) Gram(ctx context.Context, ofRows bool) (linalg.Dense, error) {
 		length, order = order, length
 	}
 	pool := linalg.WithRoomForSums(ctx, order, order)
-	if !ofRows && a.ColScale == nil && a.RowScale == nil {
+	if !ofRows && a.RowScale == nil {
 		gram, err := a.wholeGram(pool)
 		if !errors.Is(err, errNotWhole) {
 			return gram, err

@@ -17,12 +17,11 @@ import (
 
 // Options turn a matrix x into
 //
-//	A = diag(RowScale) · (x − 1·Centreᵀ) · diag(ColScale).
+//	A = diag(RowScale) · (x − 1·Centreᵀ).
 //
 // Each slice may be nil, which changes nothing. The operator keeps them, and x.
 type Options struct {
 	Centre   []float64 // for each column
-	ColScale []float64 // for each column
 	RowScale []float64 // for each row
 }
 
@@ -40,8 +39,8 @@ type Operator interface {
 }
 
 // New returns the operator for a matrix of any form. A dense one is read in place. A sparse
-// one takes 16 more bytes an entry, or 24 with Options, and some for each column: number
-// the columns in use first if they are few.
+// one takes 16 more bytes an entry, or 24 with Options, and some for each column: see
+// [KeepColumns] if few are in use.
 func New(ctx context.Context, x matrix.Matrix, opts Options) (Operator, error) {
 	if x.Form == matrix.Sparse {
 		return newSparse(ctx, x, opts)

@@ -34,7 +34,7 @@ func explicit(x mat.Matrix, o Options) *mat.Dense {
 	}
 	var a mat.Dense
 	a.Apply(func(i, j int, v float64) float64 {
-		return or(o.RowScale, i, 1) * (v - or(o.Centre, j, 0)) * or(o.ColScale, j, 1)
+		return or(o.RowScale, i, 1) * (v - or(o.Centre, j, 0))
 	}, x)
 	return &a
 }
@@ -68,7 +68,7 @@ func TestProductsFollowTheDefinition(t *testing.T) {
 		v, u := testkit.Gaussian(rng, c.cols, c.vectors), testkit.Gaussian(rng, c.rows, c.vectors)
 
 		for _, opts := range []Options{
-			{}, {Centre: centre}, {Centre: centre, ColScale: values(c.cols), RowScale: values(c.rows)},
+			{}, {Centre: centre}, {Centre: centre, RowScale: values(c.rows)},
 		} {
 			whole := explicit(x, opts)
 			tolerance := 1e-14 * mat.Norm(whole, 2)

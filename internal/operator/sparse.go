@@ -1,7 +1,7 @@
 package operator
 
 // Centring would fill a sparse matrix, so A is held as S − r·cᵀ: S has x's pattern, r is the
-// row scales and c the scaled centre. The subtraction then cancels digits, as many as a
+// row scales and c the centre. The subtraction then cancels digits, as many as a
 // column's mean exceeds its spread. That is at most √rows for a column that has a zero.
 // Columns that every row stores, such as a timestamp, are centred within S and lose none.
 //
@@ -60,7 +60,7 @@ func newSparse(ctx context.Context, x matrix.Matrix, opts Options) (Operator, er
 	}
 
 	inside, outside := opts.splitCentre(counts, x.Rows)
-	if inside != nil || opts.ColScale != nil || opts.RowScale != nil {
+	if inside != nil || opts.RowScale != nil {
 		rows.Val = opts.adjusted(rows, inside)
 	}
 	columns, err := transpose(ctx, rows, counts)
@@ -81,7 +81,7 @@ func newSparse(ctx context.Context, x matrix.Matrix, opts Options) (Operator, er
 }
 
 // splitCentre returns the part of the centre to subtract from the stored values, and the
-// rest times the column scales. A part that is all zero is nil.
+// rest. A part that is all zero is nil.
 func (o Options) splitCentre(counts []int, rows int) (inside, outside []float64) {
 	set := func(part *[]float64, j int, v float64) {
 		if *part == nil {
@@ -94,8 +94,6 @@ func (o Options) splitCentre(counts []int, rows int) (inside, outside []float64)
 		case centre == 0:
 		case counts[j] == rows:
 			set(&inside, j, centre)
-		case o.ColScale != nil:
-			set(&outside, j, centre*o.ColScale[j])
 		default:
 			set(&outside, j, centre)
 		}
@@ -111,9 +109,6 @@ func (o Options) adjusted(x kernel.SparseRows, centre []float64) []float64 {
 			v, j := x.Val[k], x.Ind[k]
 			if centre != nil {
 				v -= centre[j]
-			}
-			if o.ColScale != nil {
-				v *= o.ColScale[j]
 			}
 			if o.RowScale != nil {
 				v *= o.RowScale[i]

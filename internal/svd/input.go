@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/highdim-go/highdim/internal/distinct"
 	"github.com/highdim-go/highdim/internal/kernel"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/matrix"
@@ -51,30 +50,17 @@ func prepare(ctx context.Context, x matrix.Matrix, centre bool) (*input, error) 
 	return in, nil
 }
 
-// dropUnusedColumns numbers the columns that a sparse x uses, unless that is nearly all. Each
+// dropUnusedColumns keeps only the columns that a sparse x uses, unless that is nearly all. Each
 // column costs a value in every component.
-func (in *input) dropUnusedColumns() error {
-	x := &in.x
-	if x.Form != matrix.Sparse {
+func (in *input) dropUnusedColumns() (err error) {
+	if in.x.Form != matrix.Sparse {
 		return nil
 	}
-	first, end := x.Ptr[0], x.Ptr[x.Rows]
-	used, _ := distinct.Count(x.Ind[first:end], x.Cols)
-	if len(used) > x.Cols-x.Cols/8 {
-		return nil
+	if used, dropPays := operator.UsedColumns(in.x); dropPays {
+		in.columns = used
+		in.x, err = operator.KeepColumns(in.x, used)
 	}
-	if err := memory.Fits("the numbered columns", end, 8); err != nil {
-		return err
-	}
-	numbering, _, _ := distinct.Number(used)
-	ind := memory.Make[int](end)
-	for k := first; k < end; k++ {
-		ind[k] = int(numbering.Number(x.Ind[k]))
-	}
-	x.Ind = ind
-	x.Cols = len(used)
-	in.columns = used
-	return nil
+	return err
 }
 
 // rescale replaces x by a copy whose largest magnitude is near 1. The factor is a power of 2,

@@ -3,11 +3,10 @@ package design
 import (
 	"context"
 
-	"github.com/highdim-go/highdim/internal/distinct"
 	"github.com/highdim-go/highdim/internal/linalg"
 	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/memory"
+	"github.com/highdim-go/highdim/internal/operator"
 )
 
 // Kept records which of the caller's columns a design still has. The zero value means all.
@@ -27,22 +26,17 @@ func (d *Design) DropEmptyColumns(ctx context.Context) (Kept, error) {
 	if x.Form != matrix.Sparse || x.Cols <= min(2048, max(256, x.Rows)) {
 		return Kept{}, nil
 	}
-	first, end := x.Ptr[0], x.Ptr[x.Rows]
-	used, _ := distinct.Count(x.Ind[first:end], x.Cols)
-	if len(used) > x.Cols-x.Cols/8 {
+	used, dropPays := operator.UsedColumns(x)
+	if !dropPays {
 		return Kept{}, nil
 	}
 	// Only now can an error still name the caller's column.
 	if err := x.CheckFinite(ctx, "x"); err != nil {
 		return Kept{}, err
 	}
-	d.X.Cols = len(used)
-	d.X.Ind = memory.Make[int](end)
-	numbering, _, _ := distinct.Number(used) // which ascend, so that their numbers do too
-	for k := first; k < end; k++ {
-		d.X.Ind[k] = int(numbering.Number(x.Ind[k]))
-	}
-	return Kept{used, x.Cols}, nil
+	var err error
+	d.X, err = operator.KeepColumns(x, used)
+	return Kept{used, x.Cols}, err
 }
 
 // Restore gives the dropped columns coefficients of zero. Under a ridge they also count

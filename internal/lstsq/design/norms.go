@@ -53,11 +53,11 @@ func (d *Design) RowNorms(ctx context.Context, m *RowMap, dst []float64) error {
 	}
 	done := d.Progress.Pass(linalg.CeilDiv(d.X.Rows, size))
 	return parallel.Blocks(ctx, d.X.Rows, size, func(_, start, end int) error {
-		w := Scratches.Get()
-		defer Scratches.Put(w)
+		work := Scratches.Get()
+		defer Scratches.Put(work)
 		for lo := start; lo < end; lo += run {
 			hi := min(end, lo+run)
-			m.norms(dst[lo:hi], d.Predictors(lo, hi, w), w)
+			m.norms(dst[lo:hi], d.Predictors(lo, hi, work), work)
 		}
 		done(start / size)
 		return nil
@@ -65,15 +65,15 @@ func (d *Design) RowNorms(ctx context.Context, m *RowMap, dst []float64) error {
 }
 
 // norms sets dst to the squared lengths of the rows of a·W.
-func (m *RowMap) norms(dst []float64, a matrix.Matrix, w *Scratch) {
+func (m *RowMap) norms(dst []float64, a matrix.Matrix, work *Scratch) {
 	if quickerByEntries(&a) {
-		image := memory.Sized(&w.sums, m.W.Cols)
+		image := memory.Sized(&work.sums, m.W.Cols)
 		for i := range dst {
 			dst[i] = m.sparseNorm(a.Row(i, nil), image)
 		}
 		return
 	}
-	images := m.Images(a, w)
+	images := m.Images(a, work)
 	rows := kernel.Rows{Val: images.Data, Stride: images.Stride}
 	kernel.RowSums(kernel.Times, dst, &rows, &rows, images.Stride) // the padding is zeros
 }
@@ -85,24 +85,17 @@ func quickerByEntries(a *matrix.Matrix) bool {
 }
 
 // Images returns a·W, in the scratch.
-func (m *RowMap) Images(a matrix.Matrix, w *Scratch) linalg.Dense {
-	padded := linalg.Scratch(&w.sums, a.Rows, linalg.Padded(m.W.Cols))
+func (m *RowMap) Images(a matrix.Matrix, work *Scratch) linalg.Dense {
+	padded := linalg.Scratch(&work.sums, a.Rows, linalg.Padded(m.W.Cols))
 	images := padded.Slice(0, a.Rows, 0, m.W.Cols)
 	if !quickerByEntries(&a) {
-		m.packed.Mul(padded, linalg.Of(a.Block(0, a.Rows, &w.raw)))
+		m.packed.Mul(padded, linalg.Of(a.Block(0, a.Rows, &work.raw)))
 		return images
 	}
 	for i := range a.Rows {
-		m.sparseImage(images.Row(i), a.Row(i, nil))
+		linalg.RowTimes(images.Row(i), a.Row(i, nil), m.W)
 	}
 	return images
-}
-
-func (m *RowMap) sparseImage(image []float64, a matrix.Row) {
-	clear(image)
-	for k, j := range a.Ind {
-		linalg.Axpy(a.Val[k], m.W.Row(j), image)
-	}
 }
 
 // Squared reports whether Square has been called.
@@ -120,6 +113,6 @@ func (m *RowMap) sparseNorm(a matrix.Row, image []float64) float64 {
 		}
 		return sum
 	}
-	m.sparseImage(image, a)
+	linalg.RowTimes(image, a, m.W)
 	return linalg.Dot(image, image)
 }

@@ -99,9 +99,9 @@ func (p Pass[T]) Run(ctx context.Context) error {
 		Parts: make([]T, workers+spare),
 		Items: p.Leaves,
 		Work: func(_, leaf int, part *T) error {
-			w := Scratches.Get()
-			defer Scratches.Put(w)
-			return p.Sum(inner, leaf, part, w)
+			work := Scratches.Get()
+			defer Scratches.Put(work)
+			return p.Sum(inner, leaf, part, work)
 		},
 		Commit: func(leaf int, part *T) error {
 			defer done(leaf)
@@ -126,14 +126,14 @@ func (d *Design) SumLeaves(
 		Leaves:   linalg.CeilDiv(d.X.Rows, size),
 		Values:   rows * cols,
 		Progress: d.Progress,
-		Sum: func(ctx context.Context, i int, part *linalg.Dense, w *Scratch) error {
+		Sum: func(ctx context.Context, i int, part *linalg.Dense, work *Scratch) error {
 			if part.Data == nil {
 				*part = linalg.New(rows, cols)
 			} else {
 				clear(part.Data)
 			}
 			leaf := d.Slice(i*size, min(d.X.Rows, (i+1)*size))
-			return add(ctx, &leaf, *part, w)
+			return add(ctx, &leaf, *part, work)
 		},
 		Combine: func(_ context.Context, part *linalg.Dense) error {
 			if total.Data == nil { // the first part becomes the total, which saves one matrix

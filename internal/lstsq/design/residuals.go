@@ -31,11 +31,11 @@ func (d *Design) Gradients(ctx context.Context, coef linalg.Dense) (Gradients, e
 		leafEntries = 1 << 19 // repay a leaf's own sums; set by the comparison lstsq/sparse
 		partRows    = 128     // short partial sums keep the rounding errors as small as QR's
 	)
-	add := func(ctx context.Context, leaf *Design, sums linalg.Dense, w *Scratch) error {
-		part := linalg.Scratch(&w.sums, sums.Rows, sums.Cols)
+	add := func(ctx context.Context, leaf *Design, sums linalg.Dense, work *Scratch) error {
+		part := linalg.Scratch(&work.sums, sums.Rows, sums.Cols)
 		clear(part.Data)
 		rows := 0
-		err := leaf.EachRun(ctx, w, func(a *matrix.Matrix, y linalg.Dense) {
+		err := leaf.EachRun(ctx, work, func(a *matrix.Matrix, y linalg.Dense) {
 			for l := range coef.Rows {
 				addGradient(part.Row(l), a, y, l, coef.Row(l))
 			}
@@ -126,12 +126,12 @@ func (d *Design) ExactGradient(ctx context.Context, z []float64) ([]float64, flo
 		Leaves:   linalg.CeilDiv(d.X.Rows, size),
 		Values:   2 * len(z),
 		Progress: d.Progress,
-		Sum: func(_ context.Context, leaf int, part *twiceSums, w *Scratch) error {
+		Sum: func(_ context.Context, leaf int, part *twiceSums, work *Scratch) error {
 			*part = newTwiceSums(len(z))
 			end := min(d.X.Rows, (leaf+1)*size)
 			for lo := leaf * size; lo < end; lo += run {
 				hi := min(end, lo+run)
-				part.add(d.Dense(lo, hi, w), d.Targets(lo, hi, w), z)
+				part.add(d.Dense(lo, hi, work), d.Targets(lo, hi, work), z)
 			}
 			return nil
 		},
@@ -150,10 +150,10 @@ func (d *Design) ExactGradient(ctx context.Context, z []float64) ([]float64, flo
 func (d *Design) Residuals(ctx context.Context, coef, dst []float64) error {
 	size := d.X.RowsFor(matrix.PassEntries)
 	return parallel.Blocks(ctx, d.X.Rows, size, func(_, lo, hi int) error {
-		w := Scratches.Get()
-		defer Scratches.Put(w)
+		work := Scratches.Get()
+		defer Scratches.Put(work)
 		part := d.Slice(lo, hi)
-		return part.EachRun(ctx, w, func(a *matrix.Matrix, y linalg.Dense) {
+		return part.EachRun(ctx, work, func(a *matrix.Matrix, y linalg.Dense) {
 			run := dst[lo:][:a.Rows]
 			matvec.Dots(run, a, 0, coef)
 			for i, fitted := range run {

@@ -30,12 +30,12 @@ type Scratch struct {
 var Scratches memory.Pool[Scratch]
 
 // Dense returns the predictors of rows [lo, hi), as a view if nothing is done to them.
-func (d *Design) Dense(lo, hi int, w *Scratch) linalg.Dense {
-	raw := linalg.Of(d.X.Block(lo, hi, &w.raw))
+func (d *Design) Dense(lo, hi int, work *Scratch) linalg.Dense {
+	raw := linalg.Of(d.X.Block(lo, hi, &work.raw))
 	if !d.Ones && d.Roots == nil {
 		return raw
 	}
-	out := linalg.Scratch(&w.values, hi-lo, d.Width())
+	out := linalg.Scratch(&work.values, hi-lo, d.Width())
 	linalg.Copy(out.Slice(0, out.Rows, d.Lead(), out.Cols), raw)
 	if d.Ones {
 		for i := range out.Rows {
@@ -47,12 +47,12 @@ func (d *Design) Dense(lo, hi int, w *Scratch) linalg.Dense {
 }
 
 // Targets is Dense for the targets.
-func (d *Design) Targets(lo, hi int, w *Scratch) linalg.Dense {
+func (d *Design) Targets(lo, hi int, work *Scratch) linalg.Dense {
 	raw := d.Y.Slice(lo, hi, 0, d.Y.Cols)
 	if d.Shift == nil && d.Roots == nil {
 		return raw
 	}
-	out := linalg.Scratch(&w.targets, raw.Rows, raw.Cols)
+	out := linalg.Scratch(&work.targets, raw.Rows, raw.Cols)
 	linalg.Copy(out, raw)
 	d.adjust(out, lo, d.Width())
 	return out
@@ -80,25 +80,25 @@ func (d *Design) adjust(part linalg.Dense, i0, j0 int) {
 //
 // The ones and the shifted columns become stored entries of every row. A shifted column was
 // nearly full already, so that adds little.
-func (d *Design) Predictors(lo, hi int, w *Scratch) matrix.Matrix {
+func (d *Design) Predictors(lo, hi int, work *Scratch) matrix.Matrix {
 	if d.X.Form != matrix.Sparse {
-		return d.Dense(lo, hi, w).Matrix()
+		return d.Dense(lo, hi, work).Matrix()
 	}
 	if !d.Ones && d.Roots == nil && d.Shift == nil {
 		return d.X.Slice(lo, hi)
 	}
-	w.shifted = d.appendShifted(w.shifted[:0])
-	room := d.X.Ptr[hi] - d.X.Ptr[lo] + (hi-lo)*(1+len(w.shifted))
+	work.shifted = d.appendShifted(work.shifted[:0])
+	room := d.X.Ptr[hi] - d.X.Ptr[lo] + (hi-lo)*(1+len(work.shifted))
 	out := matrix.Matrix{
 		Rows: hi - lo, Cols: d.Width(), Form: matrix.Sparse,
-		Ptr: memory.Sized(&w.ptr, hi-lo+1),
-		Ind: memory.Sized(&w.ind, room),
-		Val: memory.Sized(&w.values, room),
+		Ptr: memory.Sized(&work.ptr, hi-lo+1),
+		Ind: memory.Sized(&work.ind, room),
+		Val: memory.Sized(&work.values, room),
 	}
 	out.Ptr[0] = 0
 	for i := range out.Rows {
 		at := out.Ptr[i]
-		out.Ptr[i+1] = at + d.sparseRow(lo+i, w.shifted, out.Ind[at:], out.Val[at:])
+		out.Ptr[i+1] = at + d.sparseRow(lo+i, work.shifted, out.Ind[at:], out.Val[at:])
 	}
 	return out
 }
@@ -140,7 +140,7 @@ func (d *Design) sparseRow(i int, shifted, ind []int, val []float64) int {
 // A run is short enough to be still in the first-level cache when use reads it, and long enough
 // to repay the call.
 func (d *Design) EachRun(
-	ctx context.Context, w *Scratch, use func(a *matrix.Matrix, y linalg.Dense),
+	ctx context.Context, work *Scratch, use func(a *matrix.Matrix, y linalg.Dense),
 ) error {
 	const runsPerCheck = 16
 	run := min(256, max(16, d.X.RowsFor(cacheValues)))
@@ -150,8 +150,8 @@ func (d *Design) EachRun(
 			return ctx.Err()
 		}
 		hi := min(d.X.Rows, lo+run)
-		a = d.Predictors(lo, hi, w)
-		use(&a, d.Targets(lo, hi, w))
+		a = d.Predictors(lo, hi, work)
+		use(&a, d.Targets(lo, hi, work))
 	}
 	return nil
 }
@@ -163,10 +163,10 @@ func (d *Design) EachRun(
 // After reflections, what remains in a target's column is its part of the residual. After a
 // Gram product it is the target itself, whose size shows whether squaring was safe.
 func (d *Design) EachBlock(
-	ctx context.Context, w *Scratch, rows int, norms []float64, use func(*linalg.Block) error,
+	ctx context.Context, work *Scratch, rows int, norms []float64, use func(*linalg.Block) error,
 ) error {
 	width := d.Width()
-	block := &w.block
+	block := &work.block
 	run := max(8, cacheValues/(width+1))
 	for lo := 0; lo < d.X.Rows; lo += rows {
 		if err := ctx.Err(); err != nil {
@@ -175,16 +175,16 @@ func (d *Design) EachBlock(
 		hi := min(d.X.Rows, lo+rows)
 		block.Reset(hi-lo, width+d.Y.Cols)
 		for i := lo; i < hi; i += run {
-			block.Set(i-lo, 0, d.Dense(i, min(hi, i+run), w))
+			block.Set(i-lo, 0, d.Dense(i, min(hi, i+run), work))
 		}
-		block.Set(0, width, d.Targets(lo, hi, w))
+		block.Set(0, width, d.Targets(lo, hi, work))
 		block.Next = d.storage(hi, 2*hi-lo)
 		err := use(block)
 		block.Next = nil // the pool must not keep the caller's data alive
 		if err != nil {
 			return err
 		}
-		column := memory.Sized(&w.sums, hi-lo)
+		column := memory.Sized(&work.sums, hi-lo)
 		for target := range norms {
 			block.Column(column, width+target)
 			norms[target] = math.Hypot(norms[target], linalg.Norm(column))

@@ -22,16 +22,16 @@ func (d *Design) ChooseShift() {
 	if !d.Ones {
 		return
 	}
-	w := Scratches.Get()
-	defer Scratches.Put(w)
+	work := Scratches.Get()
+	defer Scratches.Put(work)
 	width := d.Width()
 	load := func(dst []float64, i int) {
-		d.X.Row(i, &w.raw).Scatter(dst[1:width])
+		d.X.Row(i, &work.raw).Scatter(dst[1:width])
 		copy(dst[width:], d.Y.Row(i))
 	}
 	shift := make([]float64, width+d.Y.Cols)
 	load(shift, d.heaviestRow())
-	row := memory.Sized(&w.values, len(shift))
+	row := memory.Sized(&work.values, len(shift))
 	for i := 0; i < d.X.Rows && kernel.MaxAbs(shift) > 0; i += 1 + d.X.Rows/samples {
 		if d.Root(i) == 0 {
 			continue

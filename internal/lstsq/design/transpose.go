@@ -41,11 +41,11 @@ func (d *Design) Transpose(ctx context.Context) (matrix.Matrix, []float64, error
 	}
 	size := kernel.RoundUp(1+matrix.PassEntries/d.X.Rows, 64) // whole cache lines of X
 	err := parallel.Blocks(ctx, d.X.Cols, size, func(_, lo, hi int) error {
-		w := Scratches.Get()
-		defer Scratches.Put(w)
+		work := Scratches.Get()
+		defer Scratches.Put(work)
 		columns := d.X.SliceCols(lo, hi)
 		linalg.Transpose(t.Slice(lead+lo, lead+hi, 0, t.Cols),
-			linalg.Of(columns.Block(0, columns.Rows, &w.raw)))
+			linalg.Of(columns.Block(0, columns.Rows, &work.raw)))
 		for j := lo; j < hi; j++ {
 			finish(lead + j)
 		}

@@ -73,20 +73,22 @@ func gramOf(ctx context.Context, d *design.Design, c Costs) (linalg.Dense, error
 
 // addDenseLeaf adds products of blocks of rows, in which sparse rows are made dense.
 func addDenseLeaf(
-	ctx context.Context, leaf *design.Design, gram linalg.Dense, w *design.Scratch,
+	ctx context.Context, leaf *design.Design, gram linalg.Dense, work *design.Scratch,
 ) error {
 	width := leaf.Width()
 	magnitudes := gram.Row(width)[width:]
-	return leaf.EachBlock(ctx, w, linalg.GramRows, magnitudes, func(b *linalg.Block) error {
+	return leaf.EachBlock(ctx, work, linalg.GramRows, magnitudes, func(b *linalg.Block) error {
 		return b.Gram(ctx, linalg.Add, gram.Slice(0, width, 0, gram.Cols))
 	})
 }
 
 // addSparseLeaf takes time in the square of each row's number of entries, whatever the width.
 func addSparseLeaf(
-	ctx context.Context, leaf *design.Design, gram linalg.Dense, w *design.Scratch,
+	ctx context.Context, leaf *design.Design, gram linalg.Dense, work *design.Scratch,
 ) error {
-	return leaf.EachRun(ctx, w, func(a *matrix.Matrix, y linalg.Dense) { addSparseRows(gram, a, y) })
+	return leaf.EachRun(ctx, work, func(a *matrix.Matrix, y linalg.Dense) {
+		addSparseRows(gram, a, y)
+	})
 }
 
 // addSparseRows adds the product of each pair of a row's entries.
@@ -121,12 +123,12 @@ func probeRows(width int) int { return 2*width + 200 }
 // A sample can miss the few rows that make a column independent, so its limits are looser than
 // those for the whole.
 func probe(ctx context.Context, d *design.Design, s problem.Settings, c Costs) error {
-	w := design.Scratches.Get()
-	defer design.Scratches.Put(w)
+	work := design.Scratches.Get()
+	defer design.Scratches.Put(work)
 	rows := linalg.New(probeRows(d.Width()), d.Width())
 	step := d.X.Rows / rows.Rows
 	for i := range rows.Rows {
-		copy(rows.Row(i), d.Dense(i*step, i*step+1, w).Row(0))
+		copy(rows.Row(i), d.Dense(i*step, i*step+1, work).Row(0))
 	}
 	sample := design.Unlabelled(rows.Matrix())
 	gram, err := gramOf(ctx, sample, CostsOf(sample))

@@ -89,12 +89,12 @@ func fitTrapezoid(ctx context.Context, d *design.Design, s problem.Settings) (*f
 		return nil, err
 	}
 	d.ChooseShift()
-	w := design.Scratches.Get()
-	defer design.Scratches.Put(w)
+	work := design.Scratches.Get()
+	defer design.Scratches.Put(work)
 	rows := linalg.New(d.X.Rows, width+d.Y.Cols)
 	for i := range rows.Rows {
-		copy(rows.Row(i), d.Dense(i, i+1, w).Row(0))
-		copy(rows.Row(i)[width:], d.Targets(i, i+1, w).Row(0))
+		copy(rows.Row(i), d.Dense(i, i+1, work).Row(0))
+		copy(rows.Row(i)[width:], d.Targets(i, i+1, work).Row(0))
 	}
 	if !problem.Finite(rows.Data) {
 		return nil, d.ExplainNonFinite(ctx)

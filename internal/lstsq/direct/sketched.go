@@ -191,10 +191,10 @@ func (it *iteration) correct(ctx context.Context, gradient []float64, residual f
 	const mostSteps = 60
 	f := it.sketch
 	predictors := it.design.WithoutTargets()
-	left := f.Coordinates(gradient) // what the correction so far leaves unsolved
-	direction := slices.Clone(left)
+	unsolved := f.Coordinates(gradient) // what the correction so far leaves unsolved
+	direction := slices.Clone(unsolved)
 	total := make([]float64, f.Rank)
-	squares := kernel.Dot(left, left)
+	squares := kernel.Dot(unsolved, unsolved)
 
 	lost := problem.Epsilon / 8 * (f.Size(it.x) + residual)
 	attainable := min(1e-3, f.Cond*problem.Epsilon) * math.Sqrt(squares)
@@ -211,11 +211,11 @@ func (it *iteration) correct(ctx context.Context, gradient []float64, residual f
 		image := f.Coordinates(negated)
 		length := -squares / kernel.Dot(direction, image)
 		kernel.Axpy(length, direction, total)
-		kernel.Axpy(length, image, left)
+		kernel.Axpy(length, image, unsolved)
 		before := squares
-		squares = kernel.Dot(left, left)
+		squares = kernel.Dot(unsolved, unsolved)
 		kernel.Scale(direction, squares/before, direction)
-		kernel.Axpy(1, left, direction)
+		kernel.Axpy(1, unsolved, direction)
 	}
 	f.AddSolution(it.x, total)
 	return nil

@@ -42,12 +42,12 @@ func directWork(d *design.Design, ridge float64) float64 {
 }
 
 // Multiply-adds that take no time that a user would notice, and that take seconds.
-const instant, seconds = 1 << 20, 4e9
+const instantWork, slowWork = 1 << 20, 4e9
 
 // ifItPays is New, but declines unless the design is wide, and large enough for its transpose to
 // save time.
 func ifItPays(ctx context.Context, d *design.Design, ridge float64) (*Wide, error) {
-	if d.X.Rows >= d.Width() || directWork(d, ridge) <= instant {
+	if d.X.Rows >= d.Width() || directWork(d, ridge) <= instantWork {
 		return nil, problem.ErrDeclined
 	}
 	return New(ctx, d, ridge)
@@ -60,7 +60,7 @@ func New(ctx context.Context, d *design.Design, ridge float64) (*Wide, error) {
 		return nil, err
 	}
 	d.ChooseShift()
-	w := &Wide{design: d, lastResort: directWork(d, ridge) > seconds}
+	w := &Wide{design: d, lastResort: directWork(d, ridge) > slowWork}
 	var err error
 	w.transposed, w.lengths, err = d.Transpose(ctx)
 	if err != nil {
@@ -115,14 +115,14 @@ func (w *Wide) unitScales() []float64 {
 	return scales
 }
 
-// judgeRank returns the factor of the design with unit columns and no ridge. Its rank is the
-// design's, and its row space the design's column space.
+// factorUnitColumns returns the factor of the design with unit columns and no ridge. Its rank is
+// the design's, and its row space the design's column space.
 //
 // It declines if the rank may rest on the rounding of some column's offset.
 //
-// Rank must not depend on the columns' units, while the least norm must. So a fit without a
-// ridge takes two factors: this one, and that of the System.
-func (w *Wide) judgeRank(ctx context.Context, s problem.Settings) (*factor.Factor, error) {
+// Rank must not depend on the columns' units, while the least norm must. So a fit without a ridge
+// takes two factors: this one, and that of the System.
+func (w *Wide) factorUnitColumns(ctx context.Context, s problem.Settings) (*factor.Factor, error) {
 	mostSlack := 1.0
 	if shift := w.shift(s); shift != nil {
 		for j, length := range w.lengths {
@@ -167,7 +167,7 @@ func Scores(ctx context.Context, d *design.Design, dst []float64, s problem.Sett
 	if s.Ridge > 0 {
 		return len(dst), w.ridgeScores(ctx, dst, s)
 	}
-	f, err := w.judgeRank(ctx, s)
+	f, err := w.factorUnitColumns(ctx, s)
 	if err != nil {
 		return 0, err
 	}

@@ -54,7 +54,7 @@ func (f *Fit) Hat(ctx context.Context) (*Hat, error) {
 		if int64(f.Rank) < f.wide.design.Observations() {
 			return nil, problem.ErrDeclined
 		}
-		m = f.judge
+		m = f.unitFactor
 		h.scales = f.wide.unitScales()
 	}
 
@@ -79,13 +79,13 @@ func (h *Hat) Leverages(ctx context.Context, d *design.Design, dst, outside []fl
 	const blockValues = 1 << 22 // of each dense matrix below
 	width := h.transposed.Rows
 	size := max(1, min(d.X.Rows, 256, blockValues/width))
-	w := design.Scratches.Get()
-	defer design.Scratches.Put(w)
+	work := design.Scratches.Get()
+	defer design.Scratches.Put(work)
 	var rowsBuf, productsBuf []float64
 	done := d.Progress.Pass(linalg.CeilDiv(d.X.Rows, size))
 	for lo := 0; lo < d.X.Rows; lo += size {
 		hi := min(d.X.Rows, lo+size)
-		rows := d.Dense(lo, hi, w)
+		rows := d.Dense(lo, hi, work)
 		alpha, err := h.combinations(ctx, rows, linalg.Scratch(&rowsBuf, rows.Rows, width))
 		if err != nil {
 			return err

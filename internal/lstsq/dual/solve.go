@@ -18,9 +18,9 @@ type Fit struct {
 	Shifted linalg.Dense // the coefficients for the shifted design; the Result shares them
 	System  *System
 
-	wide     *Wide
-	settings problem.Settings
-	judge    *factor.Factor // nil under a ridge
+	wide       *Wide
+	settings   problem.Settings
+	unitFactor *factor.Factor // nil under a ridge
 }
 
 // Solve fits each target. It declines a design that is tall or small, and if columns of very
@@ -68,21 +68,21 @@ func (f *Fit) checkRank(ctx context.Context) (reachable *factor.RowSpace, err er
 	rank := rows
 	limit := f.wide.condLimit()
 	if f.settings.Ridge == 0 {
-		f.judge, err = f.wide.judgeRank(ctx, f.settings)
+		f.unitFactor, err = f.wide.factorUnitColumns(ctx, f.settings)
 		if err != nil {
 			return nil, err
 		}
-		rank = f.judge.Rank
+		rank = f.unitFactor.Rank
 		f.Rank = rank
-		f.Cond = f.judge.Cond
+		f.Cond = f.unitFactor.Cond
 		// Ill conditioning that scaling does not cure would hurt any other method as much.
-		limit = max(limit, min(1e12, 1e3*f.judge.Cond))
+		limit = max(limit, min(1e12, 1e3*f.unitFactor.Cond))
 	}
 	if f.System.Factor.Rank != rank || f.System.Factor.Cond > limit {
 		return nil, problem.ErrDeclined
 	}
 	if rank < rows {
-		reachable, err = f.judge.RowSpace(ctx)
+		reachable, err = f.unitFactor.RowSpace(ctx)
 	}
 	return reachable, err
 }
@@ -99,9 +99,9 @@ func (f *Fit) refine(ctx context.Context, x, goal []float64) ([]float64, error) 
 	w := f.wide
 	z := make([]float64, len(goal))
 	fitted := make([]float64, len(goal))
-	left := slices.Clone(goal)
+	unsolved := slices.Clone(goal)
 	for previous := math.Inf(1); ; {
-		step, v, err := f.System.solve(ctx, left)
+		step, v, err := f.System.solve(ctx, unsolved)
 		if err != nil {
 			return nil, err
 		}
@@ -114,11 +114,11 @@ func (f *Fit) refine(ctx context.Context, x, goal []float64) ([]float64, error) 
 		if err := times(ctx, asRow(fitted), asRow(x), w.transposed); err != nil {
 			return nil, err
 		}
-		for i := range left {
-			left[i] = goal[i] - fitted[i] - f.settings.Ridge*z[i]
+		for i := range unsolved {
+			unsolved[i] = goal[i] - fitted[i] - f.settings.Ridge*z[i]
 		}
 		// Rows outside the basis follow from the others.
-		miss := linalg.Norm(f.System.Factor.ByBasis(left))
+		miss := linalg.Norm(f.System.Factor.ByBasis(unsolved))
 		size := linalg.Norm(goal) + f.Size(x)
 		if stalled := !(miss < previous/2); stalled || miss <= enough*size {
 			if !(miss <= tooMuch*size) {

@@ -24,12 +24,12 @@ func (f *Factor) denoised(ctx context.Context) (linalg.Dense, error) {
 			return all, err
 		}
 		c := all.Row(k)
-		level := f.noise(k)
+		noise := f.noise(k)
 		var needed []int
 		for i, v := range c {
-			// A coefficient is in doubt if noise of that level could account for it.
+			// A coefficient is in doubt if that much noise could account for it.
 			doubtful[i] = v
-			if i < f.Fixed || math.Abs(v) > level*sensitivities[i] {
+			if i < f.Fixed || math.Abs(v) > noise*sensitivities[i] {
 				doubtful[i] = 0
 				needed = append(needed, i)
 			}
@@ -39,13 +39,13 @@ func (f *Factor) denoised(ctx context.Context) (linalg.Dense, error) {
 		}
 		// Drop them all if together they move the column no more than noise does.
 		f.timesR(moved, doubtful)
-		if linalg.Norm(moved) <= level {
+		if linalg.Norm(moved) <= noise {
 			kernel.Axpy(-1, doubtful, c)
 			continue
 		}
 		// In an ill-conditioned basis the noise is correlated with the other coefficients.
 		if uneven && len(needed) <= mostRefitted {
-			if err := f.refit(ctx, c, needed, level); err != nil {
+			if err := f.refit(ctx, c, needed, noise); err != nil {
 				return all, err
 			}
 		}
@@ -54,8 +54,8 @@ func (f *Factor) denoised(ctx context.Context) (linalg.Dense, error) {
 }
 
 // refit replaces c by the best coefficients on the needed basis columns alone, if they give
-// the same column to within level.
-func (f *Factor) refit(ctx context.Context, c []float64, needed []int, level float64) error {
+// the same column to within noise.
+func (f *Factor) refit(ctx context.Context, c []float64, needed []int, noise float64) error {
 	n := len(needed)
 	column := make([]float64, f.Rank)
 	f.timesR(column, c)
@@ -70,7 +70,7 @@ func (f *Factor) refit(ctx context.Context, c []float64, needed []int, level flo
 	if err := t.AddRows(ctx, rows); err != nil {
 		return err
 	}
-	if t.Tail[0] > level {
+	if t.Tail[0] > noise {
 		return nil
 	}
 	best := t.R.T().Row(n)

@@ -23,9 +23,9 @@ type Dependences struct {
 	// caller's units.
 	onBasis linalg.Dense
 
-	// levels has, for each dependent predictor, the norm of what rounding and the rank tolerance
+	// tolerances has, for each dependent predictor, the norm of what rounding and the rank tolerance
 	// leave of its relation over all rows.
-	levels []float64
+	tolerances []float64
 }
 
 // Dependences returns those of the factor.
@@ -35,9 +35,9 @@ func (f *Factor) Dependences() Dependences {
 		return Dependences{}
 	}
 	d := Dependences{
-		position: make([]int, len(f.Order)),
-		onBasis:  linalg.New(f.Rank, len(others)),
-		levels:   make([]float64, len(others)),
+		position:   make([]int, len(f.Order)),
+		onBasis:    linalg.New(f.Rank, len(others)),
+		tolerances: make([]float64, len(others)),
 	}
 	for i, b := range f.Basis() {
 		d.position[b] = i
@@ -50,22 +50,22 @@ func (f *Factor) Dependences() Dependences {
 		}
 		// A column of zeros has no unit, so any value in it breaks its relation.
 		if f.Gap[k] > 0 || linalg.Norm(c) > 0 {
-			d.levels[k] = (f.noise(k) + f.Gap[k]) * f.Scale[j]
+			d.tolerances[k] = (f.noise(k) + f.Gap[k]) * f.Scale[j]
 		}
 	}
 	return d
 }
 
-// Hold reports whether the weights of a combination obey every relation, to within its level times
-// the combination's sensitivity. *buf is workspace.
+// Hold reports whether the weights of a combination obey every relation, to within its tolerance
+// times the combination's sensitivity. *buf is workspace.
 func (d *Dependences) Hold(weights matrix.Row, sensitivity float64, buf *[]float64) bool {
-	if len(d.levels) == 0 {
+	if len(d.tolerances) == 0 {
 		return true
 	}
-	misses := memory.Sized(buf, len(d.levels))
+	misses := memory.Sized(buf, len(d.tolerances))
 	d.setMisses(misses, weights)
 	for k, miss := range misses {
-		if !(math.Abs(miss) <= d.levels[k]*sensitivity) {
+		if !(math.Abs(miss) <= d.tolerances[k]*sensitivity) {
 			return false
 		}
 	}
@@ -117,7 +117,7 @@ func (d *Dependences) miss(relation int, weights matrix.Row) float64 {
 func (d *Dependences) Save(w *format.SectionWriter) {
 	format.Put(w, d.position)
 	d.onBasis.Save(w)
-	format.Put(w, d.levels)
+	format.Put(w, d.tolerances)
 }
 
 // OpenDependences reads what Save wrote for so many predictors.
@@ -125,13 +125,13 @@ func OpenDependences(r *format.SectionReader, width int) Dependences {
 	var d Dependences
 	d.position = format.Get[int](r, format.AnyLength)
 	d.onBasis = linalg.Open(r)
-	d.levels = format.Get[float64](r, d.onBasis.Cols)
-	valid := len(d.position) == width || len(d.levels) == 0
+	d.tolerances = format.Get[float64](r, d.onBasis.Cols)
+	valid := len(d.position) == width || len(d.tolerances) == 0
 	for _, at := range d.position {
 		valid = valid && at < d.onBasis.Rows && ^at < d.onBasis.Cols
 	}
 	// A NaN would make every row look undetermined.
-	valid = valid && !floats.HasNaN(d.onBasis.Data) && !floats.HasNaN(d.levels)
+	valid = valid && !floats.HasNaN(d.onBasis.Data) && !floats.HasNaN(d.tolerances)
 	r.Require(valid, "the dependences among its columns")
 	return d
 }

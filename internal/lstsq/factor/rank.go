@@ -148,9 +148,9 @@ func (f *Factor) Undetermined() []bool {
 	sensitivities := f.Sensitivities()
 	for k, j := range f.Others() {
 		flags[j] = true
-		level := f.noise(k) + f.Gap[k]
+		doubt := f.noise(k) + f.Gap[k]
 		for i, c := range f.Dependent.Row(k) {
-			if math.Abs(c) > level*sensitivities[i] {
+			if math.Abs(c) > doubt*sensitivities[i] {
 				flags[f.Order[i]] = true
 			}
 		}

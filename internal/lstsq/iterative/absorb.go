@@ -90,7 +90,7 @@ func (ab *absorbed) correct(ctx context.Context, sv *solver, corrections []*corr
 	gradients := make([][]float64, len(corrections))
 	intercepts := make([]float64, len(corrections))
 	for k, c := range corrections {
-		gradients[k] = c.left
+		gradients[k] = c.gradient
 		var err error
 		intercepts[k], err = ab.reduce(ctx, c)
 		if err != nil {
@@ -116,16 +116,16 @@ func (ab *absorbed) correct(ctx context.Context, sv *solver, corrections []*corr
 // reduce makes a correction one of the smaller equations. It returns the intercept that is best
 // for b = 0.
 func (ab *absorbed) reduce(ctx context.Context, c *correction) (intercept float64, err error) {
-	f, g := ab.table.Major.Of(c.left), ab.table.Minor.Of(c.left)
+	f, g := ab.table.Major.Of(c.gradient), ab.table.Minor.Of(c.gradient)
 	a, carried := make([]float64, len(f)), make([]float64, len(g))
 	if err := ab.table.Sweep(ctx, a, carried, ab.inverses, f, make([]float64, len(g))); err != nil {
 		return 0, err
 	}
-	c.left = floats.SubTo(make([]float64, len(g)), g, carried)
+	c.gradient = floats.SubTo(make([]float64, len(g)), g, carried)
 	c.explained = kernel.Dot(f, a)
 	if ab.ones != nil {
 		intercept = -floats.Sum(carried) / ab.pivot
-		kernel.Axpy(-intercept, ab.ones, c.left)
+		kernel.Axpy(-intercept, ab.ones, c.gradient)
 		c.explained += intercept * intercept * ab.pivot
 	}
 	return intercept, nil

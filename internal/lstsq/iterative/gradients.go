@@ -23,11 +23,11 @@ type correction struct {
 	exactFit float64 // the ‖r‖ at which to stop
 
 	step      []float64
-	left      []float64 // the gradient that the step so far leaves
+	gradient  []float64 // what the step so far leaves of it
 	direction []float64
 	image     []float64 // AᵀA·direction
 
-	energy    float64 // leftᵀ·preconditioner·left
+	energy    float64 // gradientᵀ·preconditioner·gradient
 	explained float64 // how much the step so far lowers ‖r‖²
 	done      bool
 
@@ -64,11 +64,11 @@ func (sv *solver) descend(ctx context.Context, eq *equations, corrections []*cor
 	running := make([]int, len(corrections))
 	for k, c := range corrections {
 		running[k] = k
-		c.step = make([]float64, len(c.left))
+		c.step = make([]float64, len(c.gradient))
 		c.direction = directions.Row(k)
 		c.image = images.Row(k)
-		c.energy, _ = eq.measureGradient(c.left, 0)
-		floats.MulTo(c.direction, eq.preconditioner, c.left)
+		c.energy, _ = eq.measureGradient(c.gradient, 0)
+		floats.MulTo(c.direction, eq.preconditioner, c.gradient)
 	}
 	for ; len(running) > 0; sv.steps-- {
 		if sv.steps <= 0 {
@@ -91,7 +91,7 @@ func (sv *solver) descend(ctx context.Context, eq *equations, corrections []*cor
 
 // move takes the best step along the direction, whose image is known, and turns to the next.
 func (sv *solver) move(ctx context.Context, eq *equations, c *correction) error {
-	curvature, _, err := sumParts(ctx, len(c.left), func(lo, hi int) (float64, float64) {
+	curvature, _, err := sumParts(ctx, len(c.gradient), func(lo, hi int) (float64, float64) {
 		kernel.Axpy(sv.ridge, c.direction[lo:hi], c.image[lo:hi])
 		return kernel.Dot(c.direction[lo:hi], c.image[lo:hi]), 0
 	})
@@ -103,11 +103,11 @@ func (sv *solver) move(ctx context.Context, eq *equations, c *correction) error 
 		c.done = true
 		return nil
 	}
-	energy, gradientSquares, err := sumParts(ctx, len(c.left), func(lo, hi int) (float64, float64) {
-		left := c.left[lo:hi]
+	energy, squares, err := sumParts(ctx, len(c.gradient), func(lo, hi int) (float64, float64) {
+		gradient := c.gradient[lo:hi]
 		kernel.Axpy(alpha, c.direction[lo:hi], c.step[lo:hi])
-		kernel.Axpy(-alpha, c.image[lo:hi], left)
-		return eq.measureGradient(left, lo)
+		kernel.Axpy(-alpha, c.image[lo:hi], gradient)
+		return eq.measureGradient(gradient, lo)
 	})
 	if err != nil {
 		return err
@@ -121,12 +121,12 @@ func (sv *solver) move(ctx context.Context, eq *equations, c *correction) error 
 	// The new ‖r‖ is known only down to the cancellation in this difference.
 	residual := math.Sqrt(max(c.residual*c.residual-c.explained, 1e-14*c.explained))
 	goal := max(goalError/2*residual, sv.sumError()*math.Sqrt(c.explained))
-	c.done = !(math.Sqrt(gradientSquares) > goal) || residual <= c.exactFit
+	c.done = !(math.Sqrt(squares) > goal) || residual <= c.exactFit
 
-	return parallel.Blocks(ctx, len(c.left), partValues, func(_, lo, hi int) error {
+	return parallel.Blocks(ctx, len(c.gradient), partValues, func(_, lo, hi int) error {
 		direction := c.direction[lo:hi]
 		preconditioner := eq.preconditioner[lo:hi]
-		for j, v := range c.left[lo:hi] {
+		for j, v := range c.gradient[lo:hi] {
 			direction[j] = preconditioner[j]*v + beta*direction[j]
 		}
 		return nil

@@ -92,8 +92,8 @@ func Solve(
 	return result, result.SetCoef(coef, s.Fixed, d.Shift)
 }
 
-// newFit returns the fit of a target whose coefficients x are zero.
-func newFit(d *design.Design, target int, x []float64) *fit {
+// newFit returns the fit of a target whose coefficients are zero, and live in coef.
+func newFit(d *design.Design, target int, coef []float64) *fit {
 	residual := memory.Make[float64](d.Y.Rows)
 	for i := range residual {
 		residual[i] = d.Y.Data[i*d.Y.Stride+target]
@@ -101,7 +101,7 @@ func newFit(d *design.Design, target int, x []float64) *fit {
 	if d.Shift != nil && d.Shift[d.Width()+target] != 0 {
 		floats.AddConst(-d.Shift[d.Width()+target], residual)
 	}
-	return &fit{x: x, residual: residual}
+	return &fit{coef: coef, residual: residual}
 }
 
 // declined says why the method gives up.

@@ -192,14 +192,14 @@ func errUnequalLengths() error {
 // It fits targets of zero, starting from v. The steps are orthogonal to the null space in the
 // scaled inner product, so they remove all of v but its part there.
 func (sv *solver) project(ctx context.Context, v []float64) error {
-	f := &fit{x: make([]float64, len(v)), residual: make([]float64, sv.x.Rows)}
+	f := &fit{coef: make([]float64, len(v)), residual: make([]float64, sv.x.Rows)}
 	if err := sv.advance(ctx, f, v); err != nil {
 		return err
 	}
 	if err := sv.solve(ctx, []*fit{f}); err != nil {
 		return err
 	}
-	copy(v, f.x)
+	copy(v, f.coef)
 	return nil
 }
 
@@ -214,7 +214,7 @@ func (null *nullSpace) remove(ctx context.Context, sv *solver, fits []*fit) erro
 	steps := sv.steps
 	for _, f := range fits {
 		null.plain.steps = steps
-		part, err := null.partOf(ctx, f.x)
+		part, err := null.partOf(ctx, f.coef)
 		if problem.Declined(err) && sv.ridge > 0 {
 			continue
 		}
@@ -240,17 +240,17 @@ func (null *nullSpace) partOf(ctx context.Context, x []float64) ([]float64, erro
 	sv := null.plain
 	part := make([]float64, len(x))
 	direction := make([]float64, len(x))
-	// left is N·D⁻¹·(x − part), and noise bounds the error that the solves leave in it.
-	left := times(null.inverses, x)
-	noise := goalError * sv.cond * linalg.WeightedNorm(left, sv.lengths)
-	if err := sv.project(ctx, left); err != nil {
+	// unsolved is N·D⁻¹·(x − part), and noise bounds the error that the solves leave in it.
+	unsolved := times(null.inverses, x)
+	noise := goalError * sv.cond * linalg.WeightedNorm(unsolved, sv.lengths)
+	if err := sv.project(ctx, unsolved); err != nil {
 		return nil, err
 	}
 	// An infinite energy gives the first direction no share of an earlier one.
 	energy := math.Inf(1)
 	for range mostRounds {
-		weighted := times(null.squares, left)
-		if math.Sqrt(kernel.Dot(left, weighted)) <= 4*noise {
+		weighted := times(null.squares, unsolved)
+		if math.Sqrt(kernel.Dot(unsolved, weighted)) <= 4*noise {
 			// Long columns can take over nearly all of x. The noise, in the caller's units, must
 			// then still be small beside the answer x − part.
 			allowed := mostRatio * goalError * sv.cond * floats.Distance(x, part, 2)
@@ -259,7 +259,7 @@ func (null *nullSpace) partOf(ctx context.Context, x []float64) ([]float64, erro
 			}
 			return part, nil
 		}
-		preconditioned := times(null.capped, left)
+		preconditioned := times(null.capped, unsolved)
 		if err := sv.project(ctx, preconditioned); err != nil {
 			return nil, err
 		}
@@ -276,7 +276,7 @@ func (null *nullSpace) partOf(ctx context.Context, x []float64) ([]float64, erro
 			return nil, err
 		}
 		kernel.Axpy(alpha, direction, part)
-		kernel.Axpy(-alpha, image, left)
+		kernel.Axpy(-alpha, image, unsolved)
 	}
 	return nil, declined("the answer of least norm converges too slowly")
 }

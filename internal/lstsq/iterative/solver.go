@@ -96,8 +96,8 @@ func (sv *solver) precondition(diagonal func(squares float64) float64) {
 	}
 }
 
-// progress is what the solver knows of one fit.
-type progress struct {
+// openFit is a fit that the solver is still improving.
+type openFit struct {
 	*fit
 	size         float64 // the largest ‖u‖ + ‖r‖ so far: the scale of rounding
 	backward     float64
@@ -111,18 +111,18 @@ type progress struct {
 // pass that measures the truth. The two drift apart by rounding, so a second, short round is
 // common.
 func (sv *solver) solve(ctx context.Context, fits []*fit) error {
-	var open []*progress
+	var open []*openFit
 	for _, f := range fits {
 		if f.gradient == nil {
 			if err := sv.advance(ctx, f, nil); err != nil {
 				return err
 			}
 		}
-		open = append(open, &progress{fit: f, backward: math.Inf(1)})
+		open = append(open, &openFit{fit: f, backward: math.Inf(1)})
 	}
 	for {
 		var corrections []*correction
-		var unfinished []*progress
+		var unfinished []*openFit
 		for _, p := range open {
 			before := p.backward
 			c := sv.measure(p)
@@ -155,15 +155,15 @@ func (sv *solver) solve(ctx context.Context, fits []*fit) error {
 }
 
 // measure sets a fit's backward error, and returns the correction that would lower it.
-func (sv *solver) measure(p *progress) *correction {
-	c := &correction{left: slices.Clone(p.gradient)}
-	kernel.Axpy(-sv.ridge, p.x, c.left)
-	c.residual = math.Sqrt(p.squares + sv.ridge*kernel.Dot(p.x, p.x))
-	p.size = max(p.size, linalg.WeightedNorm(p.x, sv.lengths)+c.residual)
+func (sv *solver) measure(p *openFit) *correction {
+	c := &correction{gradient: slices.Clone(p.gradient)}
+	kernel.Axpy(-sv.ridge, p.coef, c.gradient)
+	c.residual = math.Sqrt(p.squares + sv.ridge*kernel.Dot(p.coef, p.coef))
+	p.size = max(p.size, linalg.WeightedNorm(p.coef, sv.lengths)+c.residual)
 	c.exactFit = goalError / 2 * p.size
 	p.backward = 0
 	if c.residual > 0 {
-		_, squares := sv.measureGradient(c.left, 0)
+		_, squares := sv.measureGradient(c.gradient, 0)
 		p.backward = min(math.Sqrt(squares)/c.residual, c.residual/p.size)
 	}
 	return c

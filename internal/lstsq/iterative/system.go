@@ -143,10 +143,10 @@ func (sys *system) mulNormal(ctx context.Context, dst, v linalg.Dense, rows []in
 
 // fit is a least-squares problem for the system, and the answer so far.
 type fit struct {
-	x         []float64
+	coef      []float64
 	intercept float64
 
-	// residual is y − X·x − intercept, unweighted. Each step is taken from it as it is made,
+	// residual is y − X·coef − intercept, unweighted. Each step is taken from it as it is made,
 	// rather than starting again from y: that would add new errors of the size of y's, which
 	// could be far from orthogonal to the columns.
 	residual []float64
@@ -160,7 +160,7 @@ type fit struct {
 // It is one compensated pass over the data.
 func (sys *system) advance(ctx context.Context, f *fit, step []float64) error {
 	if f.gradient == nil {
-		f.gradient = make([]float64, len(f.x))
+		f.gradient = make([]float64, len(f.coef))
 	}
 	// The intercept takes up the mean that was left, and the one that the step would add.
 	constant := f.mean
@@ -171,7 +171,7 @@ func (sys *system) advance(ctx context.Context, f *fit, step []float64) error {
 	if err != nil {
 		return err
 	}
-	kernel.Axpy(1, step, f.x)
+	kernel.Axpy(1, step, f.coef)
 	f.intercept += constant
 	f.squares = totals.Squares
 	if sys.design.Ones {

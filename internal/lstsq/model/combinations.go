@@ -65,8 +65,10 @@ func (u *Uncertainty) Contrasts(ctx context.Context, l matrix.Matrix) (Combinati
 	}
 	c, err := u.estimate(ctx, design.Unlabelled(shifted.Matrix()))
 	// The target's shift belongs to the intercept, whose weight comes first.
-	for i := range c.Value {
-		c.Value[i] += shifted.Row(i)[0] * u.targetShift()
+	if u.ones {
+		for i := range c.Value {
+			c.Value[i] += shifted.Row(i)[0] * u.targetShift()
+		}
 	}
 	return c, err
 }
@@ -106,15 +108,15 @@ func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinati
 	// The runs of rows already take all the workers.
 	alone := parallel.WithWorkers(ctx, 1)
 	err = parallel.Blocks(ctx, n, runRows, func(_, lo, hi int) error {
-		w := design.Scratches.Get()
-		defer design.Scratches.Put(w)
+		work := design.Scratches.Get()
+		defer design.Scratches.Put(work)
 		defer meter.Add(hi - lo)
-		a := d.Predictors(lo, hi, w)
+		a := d.Predictors(lo, hi, work)
 		matvec.Dots(c.Value[lo:hi], &a, 0, u.coef)
 		if err := u.markUndetermined(alone, a, c.Undetermined[lo:hi]); err != nil {
 			return err
 		}
-		return u.setStdErrs(alone, c.StdErr[lo:hi], a, shortcut, w)
+		return u.setStdErrs(alone, c.StdErr[lo:hi], a, shortcut, work)
 	})
 	if err != nil {
 		return Combinations{}, err
@@ -148,7 +150,7 @@ func (u *Uncertainty) shortcutFor(ctx context.Context, d *design.Design) (*desig
 
 // setStdErrs sets the standard errors of the combinations whose weights are a's rows.
 func (u *Uncertainty) setStdErrs(
-	ctx context.Context, dst []float64, a matrix.Matrix, shortcut *design.RowMap, w *design.Scratch,
+	ctx context.Context, dst []float64, a matrix.Matrix, shortcut *design.RowMap, work *design.Scratch,
 ) error {
 	if u.wide != nil { // which has no estimate of the noise
 		for i := range dst {
@@ -162,7 +164,7 @@ func (u *Uncertainty) setStdErrs(
 		defer design.Scratches.Put(second)
 		products = shortcut.Images(a, second)
 	}
-	stdErrs, err := u.stdErrs(ctx, u.rowMap.Images(a, w), products)
+	stdErrs, err := u.stdErrs(ctx, u.rowMap.Images(a, work), products)
 	copy(dst, stdErrs)
 	return err
 }

@@ -72,9 +72,9 @@ func (m *Model) undeterminedRows(ctx context.Context, x matrix.Matrix) ([]bool, 
 	undetermined := make([]bool, x.Rows)
 	alone := parallel.WithWorkers(ctx, 1) // the runs of rows already take all the workers
 	return undetermined, parallel.Blocks(ctx, x.Rows, runRows, func(_, lo, hi int) error {
-		w := design.Scratches.Get()
-		defer design.Scratches.Put(w)
-		return m.markUndetermined(alone, d.Predictors(lo, hi, w), undetermined[lo:hi])
+		work := design.Scratches.Get()
+		defer design.Scratches.Put(work)
+		return m.markUndetermined(alone, d.Predictors(lo, hi, work), undetermined[lo:hi])
 	})
 }
 

@@ -202,12 +202,13 @@ func (m *Model) RSquared() (plain, adjusted float64) {
 	if m.spread <= m.ResidualError {
 		return math.NaN(), math.NaN()
 	}
-	left := min(1, m.Residual[0]/m.spread)
+	ratio := min(1, m.Residual[0]/m.spread)
+	unexplained := ratio * ratio
 	freedom, sigma := m.Noise()
 	if math.IsNaN(sigma) {
-		return 1 - left*left, math.NaN()
+		return 1 - unexplained, math.NaN()
 	}
-	return 1 - left*left, 1 - left*left*float64(m.rows-int64(m.lead()))/float64(freedom)
+	return 1 - unexplained, 1 - unexplained*float64(m.rows-int64(m.lead()))/float64(freedom)
 }
 
 // LogLikelihood returns the greatest likelihood of the target under Gaussian noise, or NaN if

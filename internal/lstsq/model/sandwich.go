@@ -135,7 +135,7 @@ func (s *Sandwich) Add(
 	}
 	meter.Add(1)
 	var blind [][]float64
-	var w design.Scratch
+	var work design.Scratch
 	factors := slices.Clone(b.residual)
 	for i, leverage := range b.leverage {
 		switch {
@@ -144,7 +144,7 @@ func (s *Sandwich) Add(
 			factors[i] /= math.Pow(1-leverage, s.power)
 		default:
 			factors[i] = 0
-			row := matrix.Row{Val: b.design.Dense(i, i+1, &w).Row(0)}
+			row := matrix.Row{Val: b.design.Dense(i, i+1, &work).Row(0)}
 			blind = append(blind, s.pass.imageOf(row))
 		}
 	}
@@ -155,7 +155,8 @@ func (s *Sandwich) Add(
 	}
 	scores := &scaled
 	if s.OneBlock {
-		if scores, err = s.pass.condensed(ctx, scores); err != nil {
+		scores, err = s.pass.condensed(ctx, scores)
+		if err != nil {
 			return err
 		}
 	}
@@ -173,6 +174,10 @@ func (s *Sandwich) Add(
 
 // Finish returns the estimate, once every row of the fit has been added.
 func (s *Sandwich) Finish(ctx context.Context) (*Uncertainty, error) {
+	// Without any Add, nothing has refused a wide model yet, and its rank squared may not fit.
+	if err := s.pass.NeedEstimate(); err != nil {
+		return nil, err
+	}
 	gram, err := s.sum.total(ctx, s.pass.Model)
 	if err != nil {
 		return nil, err
@@ -187,16 +192,21 @@ func (s *Sandwich) Finish(ctx context.Context) (*Uncertainty, error) {
 		return nil, err
 	}
 	if len(s.blind) > 0 {
-		u.extended = linalg.New(u.Rank, u.Rank+len(s.blind))
-		for j := range u.Rank {
-			row := u.extended.Row(j)
-			copy(row, u.middle.Row(j))
-			for k, image := range s.blind {
-				row[u.Rank+k] = image[j]
-			}
-		}
+		u.extended = withColumns(u.middle, s.blind)
 	}
 	return u, nil
+}
+
+// withColumns returns a copy of m with more columns on its right.
+func withColumns(m linalg.Dense, columns [][]float64) linalg.Dense {
+	wider := linalg.New(m.Rows, m.Cols+len(columns))
+	linalg.Copy(wider, m)
+	for k, column := range columns {
+		for i, v := range column {
+			wider.Row(i)[m.Cols+k] = v
+		}
+	}
+	return wider
 }
 
 // Clusters sums the scores of groups of rows, block by block.
@@ -229,9 +239,9 @@ func (c *Clusters) Add(
 	}
 	// An image is linear in its row, so Finish takes one for each group in place of one a row.
 	width := len(c.pass.coef)
-	var w design.Scratch
+	var work design.Scratch
 	for lo := 0; lo < x.Rows; lo += runRows {
-		a := b.design.Predictors(lo, min(x.Rows, lo+runRows), &w)
+		a := b.design.Predictors(lo, min(x.Rows, lo+runRows), &work)
 		for i := range a.Rows {
 			residual := b.residual[lo+i]
 			if residual == 0 { // as in a row of weight 0, whose group may have no sum

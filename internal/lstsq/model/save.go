@@ -79,7 +79,9 @@ func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
 	for _, flag := range format.Get[byte](r, width) {
 		m.Undetermined = append(m.Undetermined, flag != 0)
 	}
-	if !r.Require(width > 0 && uint64(saved.Rank) <= uint64(width) && m.rows > 0, "its shape") {
+	// A fit may have no term at all, but is then not wide.
+	enoughTerms := width > 0 || !m.ones && !saved.Wide
+	if !r.Require(enoughTerms && uint64(saved.Rank) <= uint64(width) && m.rows > 0, "its shape") {
 		return nil, r.Err()
 	}
 	if !r.Require(m.hasPossibleValues(), "its coefficients and statistics") {

@@ -21,11 +21,15 @@ type scoreSum struct {
 
 // with returns the sum with a design's rows too. The receiver stays valid.
 func (s scoreSum) with(ctx context.Context, m *Model, d *design.Design) (scoreSum, error) {
-	width, size := len(m.coef), design.LeafRows(m.Rank)
-	var w design.Scratch
+	if m.Rank == 0 { // an image has no entries
+		return s, ctx.Err()
+	}
+	width := len(m.coef)
+	size := design.LeafRows(m.Rank)
+	var work design.Scratch
 	wait := func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			s.waiting = append(s.waiting, d.Dense(i, i+1, &w).Row(0)...)
+			s.waiting = append(s.waiting, d.Dense(i, i+1, &work).Row(0)...)
 		}
 	}
 
@@ -55,6 +59,9 @@ func (s scoreSum) waitingLeaf(width int) design.Design {
 
 // total returns the upper triangle of the sum.
 func (s scoreSum) total(ctx context.Context, m *Model) (linalg.Dense, error) {
+	if m.Rank == 0 {
+		return linalg.Dense{}, ctx.Err()
+	}
 	return m.plusLeaves(ctx, s.done, []design.Design{s.waitingLeaf(len(m.coef))})
 }
 
@@ -64,18 +71,15 @@ func (m *Model) plusLeaves(
 ) (linalg.Dense, error) {
 	total := linalg.New(m.Rank, m.Rank)
 	copy(total.Data, sum.Data)
-	if m.Rank == 0 {
-		return total, ctx.Err()
-	}
 	return total, design.Pass[linalg.Dense]{
 		Leaves: len(leaves),
 		Values: m.Rank * m.Rank,
-		Sum: func(ctx context.Context, i int, part *linalg.Dense, w *design.Scratch) error {
+		Sum: func(ctx context.Context, i int, part *linalg.Dense, work *design.Scratch) error {
 			if part.Data == nil {
 				*part = linalg.New(m.Rank, m.Rank)
 			}
 			part.Clear()
-			return m.addLeaf(ctx, *part, &leaves[i], w)
+			return m.addLeaf(ctx, *part, &leaves[i], work)
 		},
 		Combine: func(_ context.Context, part *linalg.Dense) error {
 			linalg.Axpy(1, part.Data, total.Data)
@@ -86,13 +90,13 @@ func (m *Model) plusLeaves(
 
 // addLeaf adds a leaf's scores to sum. Sparse rows go the dense way too, as rows that waited do.
 func (m *Model) addLeaf(
-	ctx context.Context, sum linalg.Dense, leaf *design.Design, w *design.Scratch,
+	ctx context.Context, sum linalg.Dense, leaf *design.Design, work *design.Scratch,
 ) error {
 	var scores linalg.Block
 	for lo := 0; lo < leaf.X.Rows; lo += runRows {
 		hi := min(leaf.X.Rows, lo+runRows)
 		scores.Reset(hi-lo, m.Rank)
-		scores.Set(0, 0, m.rowMap.Images(leaf.Dense(lo, hi, w).Matrix(), w))
+		scores.Set(0, 0, m.rowMap.Images(leaf.Dense(lo, hi, work).Matrix(), work))
 		if err := scores.Gram(ctx, linalg.Add, sum); err != nil {
 			return err
 		}

@@ -181,11 +181,7 @@ func (m *Model) termImages() linalg.Dense {
 // imageOf returns l·W.
 func (m *Model) imageOf(l matrix.Row) []float64 {
 	image := make([]float64, m.rowMap.W.Cols)
-	for k, weight := range l.Val {
-		if weight != 0 { // a row of dummies has few others
-			linalg.Axpy(weight, m.rowMap.W.Row(l.Col(k)), image)
-		}
-	}
+	linalg.RowTimes(image, l, m.rowMap.W)
 	return image
 }
 

@@ -45,8 +45,8 @@ func (m *Model) fitWide(ctx context.Context, d *design.Design, s problem.Setting
 
 // spreadOf returns the norm of a design's weighted target, about its mean if there is an intercept.
 func spreadOf(d *design.Design) float64 {
-	var w design.Scratch
-	target := d.Targets(0, d.X.Rows, &w).Clone().Data
+	var work design.Scratch
+	target := d.Targets(0, d.X.Rows, &work).Clone().Data
 	if d.Ones {
 		roots := make([]float64, len(target))
 		for i := range roots {

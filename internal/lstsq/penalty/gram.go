@@ -63,7 +63,7 @@ func tryGram(ctx context.Context, d *design.Design, penalties []float64) (trial,
 		return trial{}, err
 	}
 	for _, penalty := range penalties {
-		p.stops = append(p.stops, newStop(t, penalty, 1))
+		p.ldls = append(p.ldls, newLDL(t, penalty, 1))
 	}
 	coefficients := func(ctx context.Context, best wideFit) (linalg.Dense, error) {
 		coef := linalg.New(best.z.Rows, d.Width())
@@ -168,12 +168,12 @@ func condOf(t *eigen.Tridiagonal, penalty float64) float64 {
 		}
 		return high
 	}
-	largest := bisect(func(x float64) bool { return newStop(t, x-penalty, -1).definite() })
-	least := bisect(func(x float64) bool { return !newStop(t, penalty-x, 1).definite() })
+	largest := bisect(func(x float64) bool { return newLDL(t, x-penalty, -1).definite() })
+	least := bisect(func(x float64) bool { return !newLDL(t, penalty-x, 1).definite() })
 	return largest / least
 }
 
 // definite reports whether the matrix that was factored is positive definite.
-func (s stop) definite() bool {
+func (s ldl) definite() bool {
 	return !slices.ContainsFunc(s.inverses, func(v float64) bool { return !(v > 0) })
 }

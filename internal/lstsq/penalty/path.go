@@ -29,11 +29,11 @@ const mostGrowth = 2e6
 type path struct {
 	basis linalg.Dense // W·Q
 	t     *eigen.Tridiagonal
-	stops []stop // one for each penalty within reach
+	ldls  []ldl // one for each penalty within reach
 }
 
-// stop is L and D for one penalty.
-type stop struct {
+// ldl is L and D for one penalty.
+type ldl struct {
 	below    []float64 // below[k] is L's entry left of the diagonal in row k; below[0] is 0
 	inverses []float64 // of D
 }
@@ -50,7 +50,7 @@ func newPath(ctx context.Context, f *factor.Factor, penalties []float64) (*path,
 	}
 	p := &path{basis: w}
 	if f.Rank == 0 { // there are no columns, so every penalty gives the same
-		p.stops = make([]stop, len(penalties))
+		p.ldls = make([]ldl, len(penalties))
 		return p, nil
 	}
 	b, err := penalizedGram(ctx, f, w, penalties[0])
@@ -74,7 +74,7 @@ func newPath(ctx context.Context, f *factor.Factor, penalties []float64) (*path,
 		if !(delta*norm <= mostGrowth) {
 			break
 		}
-		p.stops = append(p.stops, newStop(p.t, 1, delta))
+		p.ldls = append(p.ldls, newLDL(p.t, 1, delta))
 	}
 	return p, nil
 }
@@ -101,12 +101,12 @@ func penalizedGram(
 	return b, nil
 }
 
-// newStop factors shift·I + δ·T.
+// newLDL factors shift·I + δ·T.
 //
 // That needs no pivoting if the matrix is positive definite, as I + δ·T is. Otherwise some entry
 // of D is not positive.
-func newStop(t *eigen.Tridiagonal, shift, delta float64) stop {
-	s := stop{below: make([]float64, len(t.Diag)), inverses: make([]float64, len(t.Diag))}
+func newLDL(t *eigen.Tridiagonal, shift, delta float64) ldl {
+	s := ldl{below: make([]float64, len(t.Diag)), inverses: make([]float64, len(t.Diag))}
 	for k, diagonal := range t.Diag {
 		pivot := shift + delta*diagonal
 		if k > 0 {
@@ -120,7 +120,7 @@ func newStop(t *eigen.Tridiagonal, shift, delta float64) stop {
 }
 
 // whiten replaces c by D^(-1/2)·L⁻¹·c.
-func (s stop) whiten(c []float64) {
+func (s ldl) whiten(c []float64) {
 	previous := 0.0
 	for k, v := range c {
 		previous = v - s.below[k]*previous
@@ -129,7 +129,7 @@ func (s stop) whiten(c []float64) {
 }
 
 // unwhiten replaces c by L⁻ᵀ·D^(-1/2)·c. After whiten, that completes (I + δ·T)⁻¹·c.
-func (s stop) unwhiten(c []float64) {
+func (s ldl) unwhiten(c []float64) {
 	carried := 0.0
 	for k := len(c) - 1; k >= 0; k-- {
 		c[k] = c[k]*math.Sqrt(s.inverses[k]) - carried
@@ -141,7 +141,7 @@ func (s stop) unwhiten(c []float64) {
 //
 // For rows of a design times the basis, those are their leverages. For the basis itself they
 // are the diagonal of the inverse.
-func (s stop) norms(dst []float64, z linalg.Dense) {
+func (s ldl) norms(dst []float64, z linalg.Dense) {
 	// Each row is one chain of dependent operations, so four go side by side. A short last
 	// group repeats its last row.
 	last := z.Rows - 1

@@ -45,9 +45,9 @@ func tryTall(
 	if err != nil {
 		return trial{}, err
 	}
-	stops := len(p.stops)
+	count := len(p.ldls)
 	const leafRows = 1024 // few enough for a medium design to keep several workers busy
-	sums, err := d.SumLeaves(ctx, leafRows, 2*stops, d.Y.Cols, fits.addSquares)
+	sums, err := d.SumLeaves(ctx, leafRows, 2*count, d.Y.Cols, fits.addSquares)
 	if err != nil {
 		return trial{}, err
 	}
@@ -57,11 +57,11 @@ func tryTall(
 			for j := range fit.Coef.Cols {
 				fit.Coef.Row(target)[j] = linalg.Dot(solution, p.basis.Row(j))
 			}
-			fit.Residual[target] = math.Sqrt(sums.Row(stops + k)[target])
+			fit.Residual[target] = math.Sqrt(sums.Row(count + k)[target])
 		}
 		return fit.Result(ctx)
 	}
-	return trial{squares: sums.Slice(0, stops, 0, sums.Cols), result: result}, nil
+	return trial{squares: sums.Slice(0, count, 0, sums.Cols), result: result}, nil
 }
 
 // newTallFits starts from the fit under the least penalty, whose coordinates are Wᵀ·Aᵀ·y.
@@ -77,13 +77,13 @@ func newTallFits(ctx context.Context, p *path, fit *factor.Fit) (*tallFits, erro
 			return nil, err
 		}
 	}
-	f.solutions = linalg.New(len(p.stops)*f.targets, fit.Rank)
-	for k, stop := range p.stops {
+	f.solutions = linalg.New(len(p.ldls)*f.targets, fit.Rank)
+	for k, ldl := range p.ldls {
 		for target := range f.targets {
 			solution := f.solutions.Row(k*f.targets + target)
 			copy(solution, coordinates.Row(target))
-			stop.whiten(solution)
-			stop.unwhiten(solution)
+			ldl.whiten(solution)
+			ldl.unwhiten(solution)
 		}
 	}
 	f.packedBasis.Pack(p.basis)
@@ -95,14 +95,14 @@ func newTallFits(ctx context.Context, p *path, fit *factor.Fit) (*tallFits, erro
 // its squared residuals to as many rows after those.
 // Rows are weighted, so their residuals are too.
 func (f *tallFits) addSquares(
-	ctx context.Context, leaf *design.Design, sums linalg.Dense, w *design.Scratch,
+	ctx context.Context, leaf *design.Design, sums linalg.Dense, work *design.Scratch,
 ) error {
 	const (
 		runRows = 48 // whole tiles of a product, whose images stay in a near cache
 
-		// leastRest is the 1 − leverage at which it has only a few digits. The penalty is then
-		// too slight for the other rows to predict this one, and counts as infinitely bad.
-		leastRest = 1e-12
+		// leastComplement is the 1 − leverage at which that has only a few digits. The penalty is
+		// then too slight for the other rows to predict this one, and counts as infinitely bad.
+		leastComplement = 1e-12
 	)
 	images := linalg.New(runRows, f.basis.Cols)
 	fitted := linalg.New(runRows, f.solutions.Rows)
@@ -115,20 +115,20 @@ func (f *tallFits) addSquares(
 		images.Rows = hi - lo
 		fitted.Rows = hi - lo
 		// A row's image gives both its fitted values and its leverage under every penalty.
-		f.setImages(images, leaf.Predictors(lo, hi, w))
+		f.setImages(images, leaf.Predictors(lo, hi, work))
 		f.packedSolutions.Mul(fitted, images)
-		y := leaf.Targets(lo, hi, w)
-		for k, stop := range f.stops {
-			stop.norms(leverages, images)
+		y := leaf.Targets(lo, hi, work)
+		for k, ldl := range f.ldls {
+			ldl.norms(leverages, images)
 			leftOut := sums.Row(k)
-			plain := sums.Row(len(f.stops) + k)
+			plain := sums.Row(len(f.ldls) + k)
 			for i := range y.Rows {
-				rest := 1 - leverages[i]
+				complement := 1 - leverages[i]
 				for target, v := range y.Row(i) {
 					residual := v - fitted.Data[i*fitted.Stride+k*f.targets+target]
 					plain[target] += residual * residual
-					if rest > leastRest {
-						leftOut[target] += residual * residual / (rest * rest)
+					if complement > leastComplement {
+						leftOut[target] += residual * residual / (complement * complement)
 					} else {
 						leftOut[target] = math.Inf(1)
 					}
@@ -145,11 +145,7 @@ func (f *tallFits) setImages(dst linalg.Dense, a matrix.Matrix) {
 		f.packedBasis.Mul(dst, linalg.Of(a))
 		return
 	}
-	dst.Clear()
 	for i := range a.Rows {
-		row := a.Row(i, nil)
-		for k, j := range row.Ind {
-			linalg.Axpy(row.Val[k], f.basis.Row(j), dst.Row(i))
-		}
+		linalg.RowTimes(dst.Row(i), a.Row(i, nil), f.basis)
 	}
 }

@@ -61,11 +61,11 @@ func (f *wideFits) try(ctx context.Context, d *design.Design, penalties []float6
 	if err != nil {
 		return trial{}, err
 	}
-	squares := linalg.New(len(f.stops), d.Y.Cols)
-	fits := make([]wideFit, len(f.stops))
+	squares := linalg.New(len(f.ldls), d.Y.Cols)
+	fits := make([]wideFit, len(f.ldls))
 	err = parallel.For(ctx, len(fits), func(_, k int) error {
 		var err error
-		fits[k], err = f.fit(parallel.WithWorkers(ctx, 1), f.stops[k], squares.Row(k))
+		fits[k], err = f.fit(parallel.WithWorkers(ctx, 1), f.ldls[k], squares.Row(k))
 		return err
 	})
 	if err != nil {
@@ -92,7 +92,7 @@ func (f *wideFits) try(ctx context.Context, d *design.Design, penalties []float6
 }
 
 // fit solves under one penalty, and sets each target's sum of squared leave-one-out residuals.
-func (f *wideFits) fit(ctx context.Context, s stop, squares []float64) (wideFit, error) {
+func (f *wideFits) fit(ctx context.Context, s ldl, squares []float64) (wideFit, error) {
 	n := f.basis.Rows
 	basis := f.basis.Matrix()
 	// K is M⁻¹, less a term of low rank if there are explicit columns.
@@ -142,7 +142,7 @@ func (f *wideFits) fit(ctx context.Context, s stop, squares []float64) (wideFit,
 }
 
 // whitened returns a copy of some rows, each whitened under one penalty.
-func whitened(s stop, rows linalg.Dense) linalg.Dense {
+func whitened(s ldl, rows linalg.Dense) linalg.Dense {
 	out := rows.Clone()
 	for i := range out.Rows {
 		s.whiten(out.Row(i))

@@ -59,14 +59,14 @@ func (c *Cascade) PushLeaves(
 		Leaves:   len(leaves),
 		Values:   width * width,
 		Progress: p,
-		Sum: func(ctx context.Context, i int, part *leafPart, w *design.Scratch) error {
+		Sum: func(ctx context.Context, i int, part *leafPart, work *design.Scratch) error {
 			part.leaf = leaves[i]
 			part.thin = isThin(&part.leaf)
 			if part.thin {
 				part.leaf.ChooseShift()
 				return nil
 			}
-			return part.triangle.reduce(ctx, part.leaf, w)
+			return part.triangle.reduce(ctx, part.leaf, work)
 		},
 		Combine: func(ctx context.Context, part *leafPart) error {
 			if part.thin {

@@ -120,13 +120,13 @@ func (g *thinRows) suits(leaf *design.Design) bool {
 
 // add takes the rows of a leaf, under g's shift.
 func (g *thinRows) add(ctx context.Context, leaf design.Design) error {
-	w := design.Scratches.Get()
-	defer design.Scratches.Put(w)
+	work := design.Scratches.Get()
+	defer design.Scratches.Put(work)
 	leaf.Shift = g.shift
 	g.rows += leaf.Observations()
 	ind := make([]int, 0, g.cols)
 	val := make([]float64, 0, g.cols)
-	return leaf.EachRun(ctx, w, func(a *matrix.Matrix, y linalg.Dense) {
+	return leaf.EachRun(ctx, work, func(a *matrix.Matrix, y linalg.Dense) {
 		for i := range a.Rows {
 			// Zeros are left out, so that every form gives the same bits.
 			ind, val = ind[:0], val[:0]
@@ -171,12 +171,12 @@ func (g *thinRows) triangle(ctx context.Context) (Triangle, error) {
 // when all that remains is noise, so dependent columns stay exactly dependent.
 func (g *thinRows) factor(ctx context.Context) (linalg.Dense, error) {
 	const noise = 0x1p-102             // of a column's squared length: a few times ε²
-	var left []int                     // the columns that have not been a pivot, in order
+	var unpivoted []int                // the columns that have not been a pivot, in order
 	squares := make([]float64, g.cols) // the columns' squared lengths
 	for j := range squares {
 		squares[j] = g.diagonal(j)
 		if squares[j] > 0 {
-			left = append(left, j)
+			unpivoted = append(unpivoted, j)
 		}
 	}
 	// unexplained is the share of a column's squared length that the pivots so far leave.
@@ -186,21 +186,21 @@ func (g *thinRows) factor(ctx context.Context) (linalg.Dense, error) {
 	high := make([]float64, g.cols) // the pivot's row is high + low
 	low := make([]float64, g.cols)
 	pivots := 0
-	for ; len(left) > 0; pivots++ {
+	for ; len(unpivoted) > 0; pivots++ {
 		most := 0.0
-		for _, j := range left {
+		for _, j := range unpivoted {
 			most = max(most, unexplained(j))
 		}
 		if most <= noise {
 			break
 		}
 		// An early pivot leaves fewer finished columns inside the rows to update.
-		at := slices.IndexFunc(left, func(j int) bool { return unexplained(j) >= most/4 })
-		pivot := left[at]
+		at := slices.IndexFunc(unpivoted, func(j int) bool { return unexplained(j) >= most/4 })
+		pivot := unpivoted[at]
 		length := math.Sqrt(g.diagonal(pivot))
 		clear(high)
 		clear(low)
-		for _, j := range left {
+		for _, j := range unpivoted {
 			high[j], low[j] = g.entry(j, pivot)
 			// By Cauchy and Schwarz no Gram matrix has a larger entry. So it is noise, which
 			// a small pivot would magnify.
@@ -210,8 +210,8 @@ func (g *thinRows) factor(ctx context.Context) (linalg.Dense, error) {
 			}
 		}
 		kernel.Scale(out.Row(pivots), 1/length, high)
-		left = slices.Delete(left, at, at+1)
-		if err := g.eliminate(ctx, left, pivot, high, low); err != nil {
+		unpivoted = slices.Delete(unpivoted, at, at+1)
+		if err := g.eliminate(ctx, unpivoted, pivot, high, low); err != nil {
 			return out, err
 		}
 	}

@@ -38,9 +38,9 @@ func Of(ctx context.Context, d *design.Design) (Triangle, error) {
 	size := design.EvenLeaves(d.X.Rows, design.LeafRows(d.Width()))
 	if d.X.Rows <= size { // too few rows to repay factoring a Gram matrix of thin ones
 		var t Triangle
-		w := design.Scratches.Get()
-		defer design.Scratches.Put(w)
-		err := t.reduce(ctx, *d, w)
+		work := design.Scratches.Get()
+		defer design.Scratches.Put(work)
+		err := t.reduce(ctx, *d, work)
 		return t, err
 	}
 	var leaves []design.Design
@@ -71,9 +71,9 @@ func Damped(
 
 // AddRows takes in rows that have all of t's columns and its shift. It does not count them.
 func (t *Triangle) AddRows(ctx context.Context, rows linalg.Dense) error {
-	w := design.Scratches.Get()
-	defer design.Scratches.Put(w)
-	return t.absorb(ctx, design.Split(rows, t.R.Rows), w)
+	work := design.Scratches.Get()
+	defer design.Scratches.Put(work)
+	return t.absorb(ctx, design.Split(rows, t.R.Rows), work)
 }
 
 // Finite reports whether t holds neither NaN nor Inf.
@@ -98,7 +98,7 @@ func (t *Triangle) clone() Triangle {
 }
 
 // reduce makes t the triangle of one leaf, under the leaf's own shift. It reuses t's storage.
-func (t *Triangle) reduce(ctx context.Context, leaf design.Design, w *design.Scratch) error {
+func (t *Triangle) reduce(ctx context.Context, leaf design.Design, work *design.Scratch) error {
 	if t.R.Data == nil {
 		*t = New(leaf.Width(), leaf.Y.Cols)
 	} else {
@@ -108,12 +108,12 @@ func (t *Triangle) reduce(ctx context.Context, leaf design.Design, w *design.Scr
 	leaf.ChooseShift()
 	t.Shift = leaf.Shift
 	t.Rows = leaf.Observations()
-	return t.absorb(ctx, &leaf, w)
+	return t.absorb(ctx, &leaf, work)
 }
 
 // absorb reflects a design's rows into t.
-func (t *Triangle) absorb(ctx context.Context, d *design.Design, w *design.Scratch) error {
-	return d.EachBlock(ctx, w, linalg.AbsorbRows, t.Tail, func(b *linalg.Block) error {
+func (t *Triangle) absorb(ctx context.Context, d *design.Design, work *design.Scratch) error {
+	return d.EachBlock(ctx, work, linalg.AbsorbRows, t.Tail, func(b *linalg.Block) error {
 		return b.Absorb(ctx, t.R)
 	})
 }
