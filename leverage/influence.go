@@ -88,6 +88,7 @@ type deletion struct {
 
 func newDeletion(core *model.Model) deletion {
 	freedom, sigma := core.Noise()
+	// The residuals of an exact fit are rounding errors, whose ratios would pass for statistics.
 	if core.Residual[0] <= core.ResidualError {
 		sigma = math.NaN()
 	}
@@ -108,6 +109,7 @@ func (d *deletion) influence(leverage, residual, root float64) Influence {
 		in.FullLeverage = true
 		return in
 	}
+	// Leaving the row out lowers the sum of the squared residuals by (root·residual)²·inflation.
 	inflation := 1 / (1 - leverage)
 	scaled := root * residual / d.sigma
 	squared := scaled * scaled * inflation // of the standardized residual
@@ -115,6 +117,7 @@ func (d *deletion) influence(leverage, residual, root float64) Influence {
 	in.Cook = squared * leverage * inflation / d.rank
 	if d.freedom > 1 && !math.IsNaN(squared) {
 		others := d.freedom - squared // what remains of the squared residuals, over sigma²
+		// If that is only rounding, the other rows fit exactly, and the result is infinite.
 		if others <= d.freedom*d.varianceError*inflation {
 			others = 0
 		}

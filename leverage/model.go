@@ -78,6 +78,7 @@ func FitAccumulated(
 	return newModel(ctx, core)
 }
 
+// newModel works out the exported fields from a fit, whether it is new or loaded.
 func newModel(ctx context.Context, core *model.Model) (*Model, error) {
 	m := &Model{core: core, Undetermined: slices.Clone(core.Undetermined)}
 	m.Solution = sketch.Solution{

@@ -34,6 +34,7 @@ func (m *Model) Save(ctx context.Context, w io.Writer, schema dataset.Schema) er
 	format.PutFixed(out, int64(schema.Width))
 	format.PutStrings(out, []string{schema.Target, schema.Weights, schema.Groups})
 	format.PutStrings(out, schema.Columns)
+	// Sorted, so that one model always gives the same bytes.
 	categorical := slices.Sorted(maps.Keys(schema.Levels))
 	format.PutStrings(out, categorical)
 	for _, name := range categorical {

@@ -48,7 +48,8 @@ func (in *Inference) Summary(names []string) (string, error) {
 
 // heading returns the lines above the terms.
 func (in *Inference) heading(terms int) string {
-	core, overall := in.core, in.Overall
+	core := in.core
+	overall := in.Overall
 	freedom, sigma := core.Noise()
 	plain, adjusted := core.RSquared()
 	about := ""

@@ -52,6 +52,7 @@ func (p *Gaussian) ProjectVector(ctx context.Context, v mat.Vector) (*mat.VecDen
 func (p *Gaussian) multiply(
 	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
 ) error {
+	// dst holds zeros already, and the operator needs some entries.
 	if x.Entries() == 0 {
 		return ctx.Err()
 	}

@@ -85,6 +85,7 @@ func (p *SVD) ProjectVector(ctx context.Context, v mat.Vector) (*mat.VecDense, e
 	return projectVector(ctx, p, v)
 }
 
+// multiply checks the width, which unlike a random projector's is fixed.
 func (p *SVD) multiply(
 	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
 ) error {
@@ -125,7 +126,8 @@ func (p *SVD) Components() (mat.Matrix, error) {
 	if p.Dim() == 0 {
 		return nil, errZeroValue
 	}
-	byColumn, columns := p.model.Components(), p.model.Columns
+	byColumn := p.model.Components()
+	columns := p.model.Columns
 	if err := memory.Fits("the components", byColumn.Rows, p.Dim(), 16); err != nil {
 		return nil, err
 	}

@@ -61,6 +61,8 @@ func sketchDesign(
 	if err != nil {
 		return linalg.Dense{}, err
 	}
+	// The sketcher has seen x by now, and has named any bad value. The ones, the shifted columns and y
+	// then meet the same S in further calls.
 	d.ChooseShift()
 	return d.Sketch(predictors, func(columns matrix.Matrix) (linalg.Dense, error) {
 		image, err := sketchWeighted(ctx, s, columns.Public(), columns, d.Roots)
@@ -114,6 +116,7 @@ func weighted(ctx context.Context, m matrix.Matrix, roots []float64) (mat.Matrix
 	if m.Form != matrix.Sparse {
 		return matrix.AsDense(m.Rows, m.Cols, values), nil
 	}
+	// A whole matrix's entries start at 0, so the copy can share its structure.
 	m.Ind = slices.Clip(m.Ind[:filled])
 	m.Val = values
 	return m.CSR(), nil

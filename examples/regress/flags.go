@@ -24,11 +24,12 @@ header or its position: 1 is the first and -1 the last.
 
 // config is what the command line asks for.
 type config struct {
-	file, plot  string
-	save, apply string // files of a model
-	top         int
+	file        string // the table
+	plot        string // where the plots go, or "" for nowhere
+	save, apply string // files of a model; at most one is set
+	top         int    // how many influential rows to list
 	noIntercept bool
-	reading     []dataset.Option
+	reading     []dataset.Option // for the table
 }
 
 // optionFlags has the flag for each option that the reader's errors suggest.
@@ -44,12 +45,15 @@ var optionFlags = map[string]string{
 var optionCall = regexp.MustCompile(`(With\w+)(?:\(("(?:[^"\\]|\\.)*"|[^)]*)\))?`)
 
 // inFlags rewrites the advice in a reader's message, so that WithRows(1, -1) is -rows=1,-1.
+//
+// The library names its options, which a user of this program cannot call.
 func inFlags(message string) string {
 	return optionCall.ReplaceAllStringFunc(message, func(call string) string {
 		match := optionCall.FindStringSubmatch(call)
-		name, args := optionFlags[match[1]], match[2]
+		name := optionFlags[match[1]]
+		args := match[2]
 		switch {
-		case name == "":
+		case name == "": // a word that only looks like an option, or one without a flag
 			return call
 		case name == "-header" && args == "":
 			return "-header=true or -header=false"

@@ -11,6 +11,9 @@
 //
 //	go run ./examples/regress -target price -categorical town -drop-blanks -save a.model old.csv
 //	go run ./examples/regress -apply a.model new.csv
+//
+// A row that the fit cannot determine, such as one that uses a column that was all zero, gets the
+// note "undetermined" in place of a prediction.
 package main
 
 import (
@@ -44,12 +47,12 @@ func main() {
 
 // regression is a table with its fit.
 type regression struct {
-	file      string
+	file      string // its base name, for headings
 	intercept bool
 	table     *dataset.Table
 	model     *leverage.Model
-	robust    *leverage.Inference // nil if no degree of freedom is left
-	rows      []leverage.Influence
+	robust    *leverage.Inference  // nil if no degree of freedom is left
+	rows      []leverage.Influence // of each row of the table
 }
 
 // run applies a saved model, or else fits one and reports on it.
@@ -71,6 +74,7 @@ func run(ctx context.Context, c config, stdout io.Writer) error {
 	}
 	plot := func(path string) error { return r.figure(top).Save(path) }
 	save := func(path string) error { return r.save(ctx, path) }
+	// A plot that cannot be written does not cost the model, nor the other way round.
 	return errors.Join(write(c.save, save, stdout), write(c.plot, plot, stdout))
 }
 
@@ -120,10 +124,12 @@ func fit(ctx context.Context, c config) (*regression, error) {
 	if r.intercept {
 		opts = append(opts, sketch.WithIntercept())
 	}
-	if r.model, err = leverage.Fit(ctx, t.X, t.Y, opts...); err != nil {
+	r.model, err = leverage.Fit(ctx, t.X, t.Y, opts...)
+	if err != nil {
 		return nil, err
 	}
-	if r.rows, err = r.model.Influence(ctx, t.X, t.Y, weights); err != nil {
+	r.rows, err = r.model.Influence(ctx, t.X, t.Y, weights)
+	if err != nil {
 		return nil, err
 	}
 	switch {

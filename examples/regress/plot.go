@@ -34,6 +34,7 @@ func (r *regression) residualScale() residualScale {
 	return residualScale{studentized: !slices.ContainsFunc(r.rows, lacksOne)}
 }
 
+// of returns a row's residual on the scale. The fit passes through a row of leverage 1.
 func (s residualScale) of(row leverage.Influence) float64 {
 	switch {
 	case row.FullLeverage:
@@ -53,9 +54,9 @@ func (s residualScale) axis() chart.Axis {
 
 // rowSeries returns a series for every row, with marks that suit their number.
 func (r *regression) rowSeries() chart.Series {
-	const crowd = 200
+	const mostCircles = 200 // more would hide each other
 	series := chart.Series{Name: "a row", Color: chart.Sky, Mark: chart.Circle}
-	if len(r.rows) > crowd {
+	if len(r.rows) > mostCircles {
 		series.Mark = chart.Dot
 	}
 	return series
@@ -74,6 +75,7 @@ func across(points []chart.Point) (left, right float64) {
 func (r *regression) fittedPanel(scale residualScale) chart.Panel {
 	rows := r.rowSeries()
 	for i, row := range r.rows {
+		// The fitted value is the target less its residual.
 		rows.Add(r.table.Y[i]-row.Residual, scale.of(row))
 	}
 	left, right := across(rows.Points)
@@ -96,6 +98,7 @@ func (r *regression) normalPanel(scale residualScale) chart.Panel {
 		share := (float64(rank) + 0.5) / float64(len(residuals))
 		rows.Add(distuv.UnitNormal.Quantile(share), residual)
 	}
+	// Only studentized residuals have the standard scale on which the line is y = x.
 	var gaussian chart.Series
 	if scale.studentized {
 		left, right := across(rows.Points)
@@ -114,7 +117,8 @@ func (r *regression) leveragePanel(scale residualScale, top []int) chart.Panel {
 	least, most := 1.0, 0.0
 	for _, row := range r.rows {
 		rows.Add(scale.of(row), row.Leverage)
-		least, most = min(least, row.Leverage), max(most, row.Leverage)
+		least = min(least, row.Leverage)
+		most = max(most, row.Leverage)
 	}
 	influential := chart.Series{
 		Name: "most influential, by line", Color: chart.Orange, Mark: chart.Circle,
@@ -136,6 +140,7 @@ func (r *regression) leveragePanel(scale residualScale, top []int) chart.Panel {
 		twice = chart.Level("twice the mean leverage", height, left, right)
 	}
 	y := chart.Axis{Label: "leverage", Include: []float64{0}}
+	// On a linear axis a few high leverages would press all the others against zero.
 	if least > 0 && most > 20*least {
 		y = chart.Axis{Label: "leverage (log scale)", Log: true}
 	}

@@ -19,6 +19,7 @@ import (
 
 // save includes the table's schema, by which apply reads a new file into the same columns.
 func (r *regression) save(ctx context.Context, path string) error {
+	// By way of a buffer, so that a refusal leaves an earlier file as it was.
 	var saved bytes.Buffer
 	if err := r.model.Save(ctx, &saved, r.table.Schema); err != nil {
 		return err
@@ -42,6 +43,7 @@ func apply(ctx context.Context, c config, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
+	// Predict would refuse the whole table for one undetermined row, where Intervals flags it.
 	predictions, err := model.Intervals(ctx, table.X, level, sketch.WithWeights(table.Weights))
 	if err != nil {
 		return err

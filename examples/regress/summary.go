@@ -50,7 +50,8 @@ func (r *regression) summary(top []int) (string, error) {
 
 // heading gives the fit's size and quality.
 func (r *regression) heading() string {
-	m, t := r.model, r.table
+	m := r.model
+	t := r.table
 	text := fmt.Sprintf("Target: column %s of %s\nRows: %d",
 		printable.Line(t.Target), printable.Line(r.file), len(t.Y))
 	if t.Dropped > 0 {
@@ -61,6 +62,7 @@ func (r *regression) heading() string {
 	text += fmt.Sprintf("Residual standard deviation: %s on %d degrees of freedom\n",
 		number(m.Sigma, 6), m.DegreesOfFreedom)
 	name := "R²"
+	// Without an intercept R² compares the fit with 0, not with the mean, and is usually higher.
 	if !r.intercept {
 		name = "R² about zero"
 	}
@@ -87,6 +89,7 @@ func (r *regression) robustKind() string {
 	return "HC3"
 }
 
+// termNames returns the names in the order of Terms, which has the intercept first.
 func (r *regression) termNames() []string {
 	if r.intercept {
 		return append([]string{"(intercept)"}, r.table.Names...)
@@ -103,6 +106,7 @@ func (r *regression) coefficients() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// Without a degree of freedom the plain errors stand in. They are all NaN, and print as dashes.
 	robust, err := cmp.Or(r.robust, &r.model.Inference).Terms(level)
 	if err != nil {
 		return "", err

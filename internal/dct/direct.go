@@ -46,6 +46,7 @@ func (p *plan) directOutputs(
 	outputs := p.outputs[lo:hi]
 	angles := newAngles(&w.current, len(outputs))
 	step := sliceAngles(p.step, lo, hi)
+	// With the outputs along a row, one entry of x updates them all by one vector operation.
 	sums := linalg.Scratch(&w.spectra, x.Cols, len(outputs))
 	clear(sums.Data)
 	for i := range x.Rows {
@@ -59,6 +60,7 @@ func (p *plan) directOutputs(
 		for k := x.Ptr[i]; k < x.Ptr[i+1]; k++ {
 			kernel.Axpy(sign*x.Val[k], angles.Cos, sums.Row(x.Ind[k]))
 		}
+		// Row i has the angles πk(2i+1)/2n, so the next row's are one rotation further.
 		kernel.Rotate(angles, angles, step)
 	}
 	linalg.Transpose(dst.Slice(lo, hi, 0, x.Cols), sums)

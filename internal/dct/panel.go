@@ -38,6 +38,9 @@ type panel struct {
 }
 
 // run sets the sums to the terms of q in [lo, hi).
+//
+// It takes depth values of q at a time, so that the first stage's results are still in the cache
+// for the second.
 func (t *panel) run(ctx context.Context, lo, hi int) error {
 	t.sums.Clear()
 	angles := newAngles(&t.current, len(t.outputs))
@@ -57,8 +60,10 @@ func (t *panel) run(ctx context.Context, lo, hi int) error {
 // transform is the first stage for count values of q. Row r of the result holds
 // class r's cosine results for each q in turn, then its sine results.
 func (t *panel) transform(q, count int) linalg.Dense {
-	cols, classes := t.sums.Cols, t.cos.Rows
+	cols := t.sums.Cols
+	classes := t.cos.Rows
 	spectra := spaced(&t.spectra, classes, 2*count*cols)
+	// Rows for several q lie side by side, which gives a narrow panel a product of some width.
 	group := max(1, foldValues/cols)
 	for done := 0; done < count; done += group {
 		n := min(group, count-done)
@@ -91,8 +96,12 @@ func spaced(buf *[]float64, rows, cols int) linalg.Dense {
 
 // fold fills row j of each matrix from the signed rows on either side of 2j·n2,
 // for count values of q.
+//
+// The two rows' angles are α + β and α − β, so their sum meets cos α·cos β and their
+// difference sin α·sin β.
 func (t *panel) fold(sums, differences linalg.Dense, q, count int) {
-	x, cols := &t.x, t.sums.Cols
+	x := &t.x
+	cols := t.sums.Cols
 	for j := range sums.Rows {
 		sum, difference := sums.Row(j), differences.Row(j)
 		after, before := 2*j*t.n2+q, 2*j*t.n2-1-q
@@ -118,7 +127,8 @@ func (t *panel) fold(sums, differences linalg.Dense, q, count int) {
 func foldNarrow[T float32 | float64](
 	t *panel, sum, difference []float64, x []T, after, before int,
 ) {
-	cols, stride := t.sums.Cols, t.x.Stride
+	cols := t.sums.Cols
+	stride := t.x.Stride
 	for at := 0; at < len(sum); at += cols {
 		signAfter, signBefore := t.sign(after), t.sign(before)
 		for c := range cols {
@@ -135,7 +145,8 @@ func foldNarrow[T float32 | float64](
 // row returns the panel's part of row i, using *buf if it must. Rows outside x are
 // zero.
 func (t *panel) row(i int, buf *[]float64) []float64 {
-	x, cols := &t.x, t.sums.Cols
+	x := &t.x
+	cols := t.sums.Cols
 	inside := i >= 0 && i < x.Rows
 	if inside && x.Form == matrix.Dense {
 		return x.Val[i*x.Stride+t.first:][:cols]
@@ -147,6 +158,7 @@ func (t *panel) row(i int, buf *[]float64) []float64 {
 	}
 	clear(out)
 	if inside {
+		// x is sparse, and the row's entries in the panel are consecutive.
 		r := x.Row(i, nil)
 		k, _ := slices.BinarySearch(r.Ind, t.first)
 		for ; k < len(r.Ind) && r.Ind[k] < t.first+cols; k++ {
@@ -166,6 +178,7 @@ func (t *panel) combine(spectra linalg.Dense, count int, angles kernel.Angles) {
 		if lo == hi {
 			continue
 		}
+		// This class lies past the weights in hand, so make those of the next few classes.
 		if hi > end {
 			last, _ := slices.BinarySearch(t.classes, lo+weightOutputs)
 			first, end = lo, t.classes[min(last, len(t.classes)-1)]
@@ -195,6 +208,7 @@ func tabulate(dst linalg.Dense, angles, step kernel.Angles) {
 		kernel.Rotate(next, last, step)
 		last = next
 	}
+	// Leave the angles at the first q of the next call.
 	kernel.Rotate(angles, last, step)
 }
 

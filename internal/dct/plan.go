@@ -27,6 +27,8 @@ import (
 // length returns the length of the transform that takes m outputs from the given
 // number of rows. It pads with zeros only where the length has no factor that makes the
 // transform fast. Results depend on it, so the rule must never change.
+//
+// A length below m is padded to m, as there must be that many frequencies to choose from.
 func length(rows, m int) int {
 	n := max(rows, m)
 	_, cost := bestFactor(n, m, 0)
@@ -59,8 +61,8 @@ func bestFactor(n, m int, overhead float64) (n1 int, cost float64) {
 
 // plan is the part of the work that does not depend on the values.
 type plan struct {
-	n, n1, n2 int
-	signs     random.Key
+	n, n1, n2 int           // the transform's length, and its factors as in the package comment
+	signs     random.Key    // value i gives the sign of row i
 	outputs   []output      // by class
 	classes   []int         // class r is outputs[classes[r]:classes[r+1]]
 	step      kernel.Angles // what each output's angle gains from one q to the next
@@ -80,6 +82,7 @@ func newPlan(n, n1, m int, key random.Key) *plan {
 
 // groupByClass sets the outputs and the classes, by a counting sort of the frequencies.
 func (p *plan) groupByClass(chosen []int) {
+	// The classes are 0 to n1/2, and one more entry ends the last.
 	p.classes = make([]int, p.n1/2+2)
 	for _, k := range chosen {
 		p.classes[p.class(k)+1]++
@@ -126,6 +129,8 @@ func (p *plan) angles(dst kernel.Angles, outputs []output, times int) {
 		hi, lo := bits.Mul64(uint64(o.k), uint64(times))
 		quarterTurns := float64(bits.Rem64(hi, lo, 4*uint64(p.n))) / float64(p.n)
 		angle := math.Pi / 2 * quarterTurns
+		// cos(α + β) subtracts the sines' product. For k ≡ −class the first stage's sines have the
+		// other sign already.
 		if o.k%p.n1 <= p.n1/2 {
 			angle = -angle
 		}

@@ -39,6 +39,8 @@ func Sketch(
 	n := length(x.Rows, m)
 	// A weight serves every column, so it matters less the more there are.
 	n1, cost := bestFactor(n, m, weightCost/float64(x.Cols))
+	// The two stages treat x as dense. Both ways have the same signs and frequencies, so they give the
+	// same sketch to rounding.
 	if x.Form == matrix.Sparse && directCost(&x, m) < float64(n)*float64(x.Cols)*cost {
 		return newPlan(n, 1, m, key).direct(ctx, dst, x, meter)
 	}
@@ -63,6 +65,7 @@ func (p *plan) twoStages(
 	}
 	buf := partialSums.Get()
 	defer partialSums.Put(buf)
+	// Every task has m rows of sums, in the outputs' order.
 	all := linalg.Scratch(buf, tasks*m, width)
 	sumsOf := func(panel, chunk int) linalg.Dense {
 		first := (panel*chunks + chunk) * m
@@ -123,6 +126,7 @@ func (p *plan) depth() int {
 // number of panels, if there are the columns for it.
 func (p *plan) panelWidth(cols, wanted int) int {
 	const tile = 24 // a multiple of every product tile's width
+	// A column has a sum for each output, and about n1 results of the first stage for each q.
 	perColumn := len(p.outputs) + p.n1*p.depth()
 	widest := max(2*tile, cacheValues/perColumn/tile*tile)
 	panels := max(wanted, linalg.CeilDiv(cols, widest))

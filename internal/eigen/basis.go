@@ -50,6 +50,8 @@ func (q basis) eachRun(lo, hi int, use func(part linalg.Dense, i, j int)) {
 }
 
 // dots returns Qᵀ·w.
+//
+// w is a block too. The result has a row for each of Q's vectors and a column for each of w's.
 func (q basis) dots(ctx context.Context, w linalg.Dense) (linalg.Dense, error) {
 	c := linalg.NewPadded(q.size(), w.Cols)
 	return c, linalg.SumBlocks(ctx, c, w.Rows, taskRows, func(sum linalg.Dense, lo, hi int) error {
@@ -83,7 +85,7 @@ func (q basis) project(ctx context.Context, w linalg.Dense) (linalg.Dense, error
 
 // remainder describes a block w that was just projected off a basis.
 type remainder struct {
-	removed linalg.Dense // the coefficients of what it lost
+	removed linalg.Dense // Qᵀ·w before that: the coefficients of what it lost
 	gram    linalg.Dense // wᵀ·w
 }
 
@@ -165,6 +167,7 @@ func (r remainder) inverseFactor(ctx context.Context) (linalg.Dense, []int, erro
 	lost := make([]float64, width) // each column's squared length within the basis
 	for j := range width {
 		squares := r.gram.Row(j)[j]
+		// A pivot at the floor keeps R invertible, and magnifies the column for the next round.
 		if factor.Row(j)[j] == 0 || squares < leastSquares {
 			unresolved[j] = true
 			clear(factor.Row(j))
@@ -179,6 +182,9 @@ func (r remainder) inverseFactor(ctx context.Context) (linalg.Dense, []int, erro
 		return linalg.Dense{}, nil, err
 	}
 
+	// New column j is the old ones times column j of R⁻¹. growth is the squared size of its terms
+	// before they cancel to a length of 1, and removed is that of their parts in the basis. Each
+	// carries rounding errors in proportion.
 	var poor []int
 	for j := range width {
 		var growth, removed float64
@@ -199,6 +205,7 @@ var runs memory.Pool[[]float64]
 // multiplyInPlace replaces w by w·square.
 func multiplyInPlace(ctx context.Context, w, square linalg.Dense) error {
 	return parallel.Blocks(ctx, w.Rows, taskRows, func(_, lo, hi int) error {
+		// A row of the product needs the whole row of w, so it is made aside and copied back.
 		buf := runs.Get()
 		defer runs.Put(buf)
 		basis{w}.eachRun(lo, hi, func(part linalg.Dense, _, _ int) {
@@ -210,6 +217,7 @@ func multiplyInPlace(ctx context.Context, w, square linalg.Dense) error {
 	})
 }
 
+// randomizeColumn fills column j with uniform numbers about zero.
 func randomizeColumn(w linalg.Dense, j int, key random.Key) {
 	for i := range w.Rows {
 		w.Row(i)[j] = key.Float64(uint64(i)) - 0.5

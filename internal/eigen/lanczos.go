@@ -33,7 +33,7 @@ const (
 // Problem is a symmetric matrix A without negative eigenvalues, known through its products.
 // Its norm must lie within 1e±100, or be 0. All blocks have padded rows.
 type Problem struct {
-	Dim int
+	Dim int // the order of A
 
 	// Mul sets dst to A·v.
 	Mul func(ctx context.Context, dst, v linalg.Dense) error
@@ -68,6 +68,7 @@ func (p Problem) Largest(ctx context.Context, k int) ([]float64, linalg.Dense, e
 		width = 32
 	}
 	values, vectors, err := p.lanczos(ctx, k, width)
+	// A block of k vectors sees every copy that could be among the k largest.
 	if err == nil && p.mayHideCopies(values, k, width) {
 		return p.lanczos(ctx, k, linalg.Padded(k))
 	}
@@ -92,6 +93,7 @@ func (p Problem) mayHideCopies(values []float64, k, width int) bool {
 
 // lanczos is Largest with blocks of the given width.
 func (p Problem) lanczos(ctx context.Context, k, width int) ([]float64, linalg.Dense, error) {
+	// The basis can grow only within the space that is orthogonal to the vectors found.
 	room := p.Dim - basis(p.Found).size()
 	nextCheck := 5*k/2 + width // few problems converge with fewer vectors
 	if room < nextCheck+4*width {
@@ -101,6 +103,8 @@ func (p Problem) lanczos(ctx context.Context, k, width int) ([]float64, linalg.D
 	if err := space.start(ctx); err != nil {
 		return nil, linalg.Dense{}, err
 	}
+	// Each step multiplies the newest block, checks for convergence now and then, and makes what is
+	// new in the product the next block.
 	for {
 		next, rest, err := space.multiply(ctx)
 		if err != nil {
@@ -134,14 +138,15 @@ func (p Problem) lanczos(ctx context.Context, k, width int) ([]float64, linalg.D
 // krylov is the basis so far, and T.
 type krylov struct {
 	Problem
-	width   int
-	blocks  basis
+	width   int            // of a block
+	blocks  basis          // Q
 	columns []linalg.Dense // for each block, its columns of T down to the diagonal
 }
 
 // all returns every vector that a new block must be orthogonal to.
 func (s *krylov) all() basis { return slices.Concat(s.Found, s.blocks) }
 
+// newBlock returns a block of zeros, if the whole basis still fits in memory with it.
 func (s *krylov) newBlock() (linalg.Dense, error) {
 	vectors := s.all().size() + s.width
 	if err := memory.Fits("the basis of the decomposition", s.Dim, vectors, 8); err != nil {
@@ -181,6 +186,8 @@ func (s *krylov) multiply(ctx context.Context) (linalg.Dense, remainder, error) 
 	if err != nil {
 		return linalg.Dense{}, remainder{}, err
 	}
+	// The two projections together are Qᵀ·A·block. The rows for the vectors found are no part of
+	// T.
 	column := rest.removed.Slice(basis(s.Found).size(), rest.removed.Rows, 0, s.width).Clone()
 	for i := range near.Rows {
 		linalg.Axpy(1, near.Row(i), column.Row(column.Rows-near.Rows+i))
@@ -206,6 +213,8 @@ func (s *krylov) converged(
 	ctx context.Context, t *Tridiagonal, gram linalg.Dense, k int,
 ) (bool, error) {
 	size := len(t.Diag)
+	// Unit vectors for the last entries, taken to the tridiagonal's basis. Their products with its
+	// eigenvectors are those entries of each y.
 	last := linalg.New(s.width, size)
 	for i := range s.width {
 		last.Row(i)[size-s.width+i] = 1
@@ -219,6 +228,8 @@ func (s *krylov) converged(
 	}
 
 	top := max(0, values[0])
+	// A product with Bᵀ·B errs by about ε·‖B‖·‖B·v‖, so a residual below that is as
+	// small as it can get.
 	rounding := 100 * roundoff * math.Sqrt(top) * math.Sqrt(max(top, s.Norm))
 	tolerance := s.Tolerance
 	if len(s.blocks) < leastDepth {
@@ -228,6 +239,7 @@ func (s *krylov) converged(
 	total := 0.0
 	for i, value := range values {
 		y := ends.Row(i)
+		// ‖w·y‖² is yᵀ·gram·y.
 		squares := 0.0
 		for j, weight := range y {
 			squares += weight * linalg.Dot(gram.Row(j), y)
@@ -277,7 +289,9 @@ func (p Problem) direct(ctx context.Context, k int) ([]float64, linalg.Dense, er
 	if err := memory.Fits("the matrix to decompose", p.Dim, p.Dim, 8); err != nil {
 		return nil, linalg.Dense{}, err
 	}
-	found, a := basis(p.Found), linalg.New(p.Dim, p.Dim)
+	found := basis(p.Found)
+	a := linalg.New(p.Dim, p.Dim)
+	// Each round writes some columns, as the images of unit vectors.
 	for first := 0; first < p.Dim; first += width {
 		count := min(width, p.Dim-first)
 		units, image := linalg.NewPadded(p.Dim, count), linalg.NewPadded(p.Dim, count)

@@ -37,6 +37,7 @@ func (t *Tridiagonal) largest(ctx context.Context, k int) ([]float64, linalg.Den
 	if err := memory.Fits("the eigenvectors", 3, n, n, 8); err != nil {
 		return nil, linalg.Dense{}, err
 	}
+	// With the identity for b, the rows are T's eigenvectors. Q takes them to A's.
 	values, vectors, err := t.diagonalize(ctx, identity(n), k)
 	if err != nil {
 		return nil, linalg.Dense{}, err
@@ -65,12 +66,14 @@ func (t *Tridiagonal) diagonalize(
 		return nil, linalg.Dense{}, err
 	}
 
+	// The iteration leaves the eigenvalues in no order, each with its row of the strips.
 	order := make([]int, n)
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(qr.diag[j], qr.diag[i]) })
-	values, rows := make([]float64, k), linalg.New(k, b.Cols)
+	values := make([]float64, k)
+	rows := linalg.New(k, b.Cols)
 	for rank, i := range order[:k] {
 		values[rank] = qr.diag[i]
 		for s, strip := range strips {
@@ -84,8 +87,8 @@ func (t *Tridiagonal) diagonalize(
 // Matrix Computations, section 8.3). It rotates the rows of the strips along with the
 // matrix's, many sweeps at a time so that a strip stays in the cache.
 type iteration struct {
-	diag, off []float64
-	strips    []linalg.Dense
+	diag, off []float64      // the matrix, whose off-diagonal the sweeps take to zero
+	strips    []linalg.Dense // each with a row for each of the matrix's
 
 	pending  []sweep   // not yet applied to the strips
 	cos, sin []float64 // of their rotations, in order
@@ -115,6 +118,7 @@ func (q *iteration) run(ctx context.Context) error {
 		for lo > 0 && math.Abs(q.off[lo-1]) > roundoff {
 			lo--
 		}
+		// diag[hi] has split off, and is an eigenvalue.
 		if lo == hi {
 			hi--
 			continue
@@ -143,6 +147,7 @@ func (q *iteration) sweep(lo, hi int) {
 
 	pivot, bulge := d[lo]-shift, e[lo]
 	for i := lo; i < hi; i++ {
+		// The rotation (c, s) takes (pivot, bulge) to (length, 0).
 		length := math.Sqrt(pivot*pivot + bulge*bulge)
 		c, s := 1.0, 0.0
 		if length > 1e-150 { // below that the squares have lost digits, and nothing is left to do
@@ -156,6 +161,7 @@ func (q *iteration) sweep(lo, hi int) {
 		d[i] += s * r
 		d[i+1] -= s * r
 		e[i] = c*r - e[i]
+		// It also mixes in the next row's entry, which makes the next bulge.
 		if i+1 < hi {
 			pivot, bulge = e[i], s*e[i+1]
 			e[i+1] *= c

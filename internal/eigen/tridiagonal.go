@@ -60,8 +60,10 @@ func Tridiagonalize(ctx context.Context, a linalg.Dense) (*Tridiagonal, error) {
 // reduceRow finds row i of T, vᵢ and wᵢ. The rows of vs, and as many of ws, are the panel's
 // earlier vectors, and wᵢ becomes the next row of ws.
 func (t *Tridiagonal) reduceRow(ctx context.Context, i int, vs, ws linalg.Dense) error {
-	a, n := t.reflectors, len(t.Diag)
+	a := t.reflectors
+	n := len(t.Diag)
 	row := a.Row(i)
+	// Bring the row up to date with the panel's earlier reflections.
 	for p := range vs.Rows {
 		v, w := vs.Row(p)[i:], ws.Row(p)[i:]
 		kernel.Axpy(-v[0], w, row[i:])
@@ -79,6 +81,7 @@ func (t *Tridiagonal) reduceRow(ctx context.Context, i int, vs, ws linalg.Dense)
 	if err := symmetricTimes(ctx, w, a.Slice(i+1, n, i+1, n), v); err != nil {
 		return err
 	}
+	// The product was with the stored matrix, which has yet to lose their terms.
 	for p := range vs.Rows {
 		earlierV, earlierW := vs.Row(p)[i+1:], ws.Row(p)[i+1:]
 		kernel.Axpy(-kernel.Dot(earlierW, v), earlierV, w)
@@ -99,6 +102,7 @@ func makeReflector(x []float64) (beta float64) {
 	}
 	// The sign keeps x[0] − β from cancelling.
 	beta = -math.Copysign(length, x[0])
+	// u = e₁ − x/β has the squared length 2·u[0], so u/√u[0] has the squared length 2.
 	kernel.Divide(x, -beta)
 	x[0]++
 	kernel.Scale(x, 1/math.Sqrt(x[0]), x)
@@ -108,6 +112,7 @@ func makeReflector(x []float64) (beta float64) {
 // symmetricTimes sets dst to a·v from a's upper triangle, each value of which it uses twice.
 func symmetricTimes(ctx context.Context, dst []float64, a linalg.Dense, v []float64) error {
 	n := len(v)
+	// Less than two tasks' work does not repay sums of their own.
 	if n*n/2 < 2*taskValues {
 		clear(dst)
 		addSymmetricRows(dst, a, v, 0, n)
@@ -150,7 +155,9 @@ func addSymmetricRows(sum []float64, a linalg.Dense, v []float64, lo, hi int) {
 // subtractBothWays subtracts vᵀ·w + wᵀ·v from the upper triangle of a, as the one product
 // [v; w]ᵀ·[w; v]. It changes some entries below the diagonal too.
 func subtractBothWays(ctx context.Context, a, v, w linalg.Dense) error {
-	n, depth := a.Rows, v.Rows
+	n := a.Rows
+	depth := v.Rows
+	// [v; w; v] holds both factors, as its first and its last two thirds.
 	stacked := linalg.NewPadded(3*depth, n)
 	for i, part := range []linalg.Dense{v, w, v} {
 		linalg.Copy(stacked.Slice(i*depth, (i+1)*depth, 0, n), part)
@@ -218,6 +225,7 @@ func (t *Tridiagonal) reflect(
 		}
 		across.PackT(vs)
 		along.Pack(vs)
+		// The products v_q·vₚ, which all the rows share.
 		overlaps := linalg.New(vs.Rows, vs.Rows)
 		across.Mul(overlaps, vs)
 
@@ -228,6 +236,7 @@ func (t *Tridiagonal) reflect(
 		const taskRows = 48 // a multiple of the height of every product kernel
 		err := parallel.Blocks(ctx, changed.Rows, taskRows, func(_, first, end int) error {
 			rows := changed.Slice(first, end, 0, changed.Cols)
+			// A row of weights is first each vₚ·x, and then each cₚ.
 			weights := linalg.New(rows.Rows, vs.Rows)
 			across.Mul(weights, rows)
 			for i := range weights.Rows {

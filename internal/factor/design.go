@@ -12,6 +12,8 @@ import (
 const maxDenseDummies = 32
 
 // Design is rows of numbers and levels, with the terms that make a matrix of them.
+//
+// A reader fills in the rows, and adds the terms once it knows every level.
 type Design struct {
 	Rows    int
 	Numbers []float64 // row by row, in the order of their terms
@@ -56,6 +58,9 @@ func (d *Design) Matrix(budget *input.Budget) (mat.Matrix, error) {
 }
 
 // entry returns the column and value that a term gives row i. The reference gives a zero.
+//
+// Level k > 0 has the factor's column k − 1. For the reference the column is not the factor's, so
+// callers must skip a zero.
 func (d *Design) entry(i int, t *term) (j int, v float64) {
 	if t.position == nil {
 		return t.start, d.Numbers[i*d.values+t.slot]
@@ -64,6 +69,7 @@ func (d *Design) entry(i int, t *term) (j int, v float64) {
 	return t.start + position - 1, float64(min(position, 1))
 }
 
+// dense returns a *mat.Dense.
 func (d *Design) dense(budget *input.Budget) (mat.Matrix, error) {
 	if err := budget.Spend(d.Rows, 8*d.cols); err != nil {
 		return nil, err
@@ -79,6 +85,7 @@ func (d *Design) dense(budget *input.Budget) (mat.Matrix, error) {
 	return matrix.AsDense(d.Rows, d.cols, data), nil
 }
 
+// sparse returns a CSR. The terms are in the order of their columns, so its rows come out sorted.
 func (d *Design) sparse(budget *input.Budget) (mat.Matrix, error) {
 	// A row takes an offset, and at most an index and a value for each term.
 	if err := budget.Spend(d.Rows, 8+16*len(d.terms)); err != nil {

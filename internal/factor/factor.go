@@ -22,11 +22,11 @@ const levelBytes = 160
 
 // Factor numbers the levels of one column of text as they appear.
 type Factor struct {
-	levels    []string
+	levels    []string         // by code, in their canonical spelling
 	codes     map[string]int32 // by spelling, so a level may have several keys
-	reference string
-	notation  decimal.Notation
-	bytes     int // about the memory held
+	reference string           // the level without a column, or "" for the first
+	notation  decimal.Notation // of the cells
+	bytes     int              // about the memory held
 
 	fixed   bool              // the levels were given
 	byValue map[float64]int32 // their codes, if they are all numbers
@@ -45,6 +45,7 @@ func New(levels []string, reference string, notation decimal.Notation) *Factor {
 	// The levels may come from a file in another notation.
 	if values, numeric := levelValues(f.levels, decimal.Notation{}); numeric {
 		f.byValue = map[float64]int32{}
+		// Backwards, so that the first of equal values keeps the key.
 		for code, v := range slices.Backward(values) {
 			f.byValue[v] = int32(code)
 		}
@@ -77,6 +78,9 @@ func levelValues(levels []string, notation decimal.Notation) (values []float64, 
 var ErrUnknownLevel = errors.New("is not one of the given levels")
 
 // Code returns the number of a cell's level, and pays for a new spelling from the budget.
+//
+// Codes count from 0 in the order in which levels appear, or were given. Order sorts them once all
+// are known.
 func (f *Factor) Code(text []byte, budget *input.Budget) (int32, error) {
 	if code, known := f.codes[string(text)]; known {
 		return code, nil
@@ -88,8 +92,11 @@ func (f *Factor) Code(text []byte, budget *input.Budget) (int32, error) {
 	}
 	level := delimited.Canonical(text)
 	code, known := f.codes[level]
-	if values, numeric := levelValues([]string{level}, f.notation); !known && f.fixed && numeric {
-		code, known = f.byValue[values[0]]
+	if !known && f.fixed {
+		// A number matches a given level by its value, so 1.0 is the level 1.
+		if values, numeric := levelValues([]string{level}, f.notation); numeric {
+			code, known = f.byValue[values[0]]
+		}
 	}
 	switch {
 	case !known && f.fixed:
@@ -124,6 +131,7 @@ func (f *Factor) sorted() (levels []string, position []int) {
 			return cmp.Or(cmp.Compare(values[a], values[b]), len(x)-len(y), strings.Compare(x, y))
 		})
 	}
+	// Equal numbers are now neighbours, and only the first of them starts a level.
 	position = make([]int, len(codes))
 	for k, code := range codes {
 		if k == 0 || !numeric || values[code] != values[codes[k-1]] {

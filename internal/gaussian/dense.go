@@ -35,25 +35,30 @@ const (
 
 // denseOperator is the blocks of the operator for one input width.
 type denseOperator struct {
-	entries    tabulated.EntryFunc
-	cols, dim  int // of the input and the output
-	stripWidth int
-	blocks     []linalg.Packed // by strip, then by layer; nil if too large to keep
+	entries    tabulated.EntryFunc // makes those of one input column
+	cols, dim  int                 // of the input and the output
+	stripWidth int                 // in outputs; the last strip may be narrower
+	blocks     []linalg.Packed     // by strip, then by layer; nil if too large to keep
 }
 
 // denseScratch is one task's workspace.
 type denseScratch struct {
-	block            linalg.Packed
-	entries, widened []float64
+	block   linalg.Packed // the one in use, if none are kept
+	entries []float64     // of a block, before it is packed
+	widened []float64     // float32 rows, as float64
 }
 
 var denseScratches memory.Pool[denseScratch]
 
 // operator returns the operator for the given width, and keeps it if it is small.
+//
+// Calls that overlap may each make it. They make the same values, so it does not matter whose is
+// kept.
 func (g *Operator) operator(ctx context.Context, cols int) (*denseOperator, error) {
 	if op := g.kept.Load(); op != nil && op.cols == cols {
 		return op, nil
 	}
+	// The fewest strips that fit the cache, in nearly equal widths.
 	strips := linalg.CeilDiv(g.dim, widestStrip)
 	op := &denseOperator{
 		entries:    g.entries,
@@ -119,6 +124,7 @@ func (op *denseOperator) block(s *denseScratch, strip, layer int) *linalg.Packed
 func (op *denseOperator) multiply(
 	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
 ) error {
+	// A task that must make its blocks needs many rows to repay that.
 	tallest := madeTaskRows
 	if op.blocks != nil {
 		tallest = max(keptTaskRows, x.RowsFor(taskEntries))

@@ -1,5 +1,9 @@
 // Package gaussian multiplies rows by a matrix of normal numbers that a seed defines. It serves
 // package projection and the hyperplanes of package lsh.
+//
+// An entry depends only on the seed, its input column and its output, so the matrix is never stored
+// whole. Sparse rows need only the entries of the columns that they use, which package tabulated
+// arranges. Dense rows take matrix products (dense.go).
 package gaussian
 
 import (

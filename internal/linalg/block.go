@@ -50,6 +50,7 @@ func (b *Block) Reset(rows, cols int) {
 
 // from views the columns from j to the end of j's panel.
 func (b *Block) from(j int) Dense {
+	// Every earlier panel is full, so together they take start·rows values.
 	start := j - j%panelCols
 	width := min(panelCols, b.cols-start)
 	return Dense{
@@ -112,6 +113,7 @@ func (b *Block) gram(u Update, g Dense, j0 int, fetch []float64) {
 		if i%panelCols == 0 && b.cols > blockCols && i+panelCols < j0 {
 			fetch = b.from(i + panelCols).Data[:panelCols*b.rows]
 		}
+		// A row of tiles starts at the last whole vector that is not past the diagonal.
 		for j := max(j0, i-i%kernel.ProductPad); j < j1; {
 			right := b.from(j)
 			part := g.Slice(i, i+left.Cols, j, j+right.Cols)
@@ -125,8 +127,10 @@ func (b *Block) gram(u Update, g Dense, j0 int, fetch []float64) {
 // whose rows are padded. It fetches some of fetch and returns the rest.
 func tiles(u Update, c Dense, a operand, b Dense, fetch []float64) []float64 {
 	height, width := kernel.ProductShape()
+	// One call of the kernel covers all of c's rows, and a tile's width of its columns.
 	t := u.product(0)
-	t.Rows, t.Depth = c.Rows, b.Rows
+	t.Rows = c.Rows
+	t.Depth = b.Rows
 	t.CStride, t.BStride = c.Stride, b.Stride
 	t.FetchStep = lineValues
 	t.ARow, t.AStep = a.steps()

@@ -1,6 +1,15 @@
 // Package linalg holds blocked products and factorizations of row-major float64
 // matrices, built on package kernel. Shapes that do not agree are a fault of the
 // caller and panic.
+//
+// The main routines are the product (product.go), the Gram matrix and the QR factor of a tall
+// matrix, a [Block] of rows at a time (block.go, householder.go), QR with pivoting (pivoted.go),
+// and Cholesky's factorization with triangular solves (triangular.go).
+//
+// Work is cut at three sizes. A tile is the part of a result that the product kernel keeps in
+// registers. A panel is a few adjacent columns, stored so that the kernel reads them in order. A
+// block is as many panels as stay in the second-level cache. The kernel reads whole vectors, so the
+// rows of a right side are [Padded].
 package linalg
 
 import (
@@ -35,6 +44,7 @@ func Raw(m *mat.Dense) Dense { return Dense(m.RawMatrix()) }
 
 // Row returns row i.
 func (d Dense) Row(i int) []float64 {
+	// A matrix without columns may have no storage to slice.
 	if d.Cols == 0 {
 		return nil
 	}
@@ -95,6 +105,7 @@ const lineValues = 8
 func Aligned(buf *[]float64, n int) []float64 {
 	all := memory.Sized(buf, n+lineValues-1)
 	address := uintptr(unsafe.Pointer(&all[0]))
+	// Negating an unsigned address gives, modulo the line, the distance to the next boundary.
 	skip := int(-address / 8 % lineValues)
 	return all[skip : skip+n]
 }

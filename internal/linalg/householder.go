@@ -20,6 +20,9 @@ import (
 
 // reflectors are those of one panel. Number j is I − tau[j]·v·vᵀ, where v is
 // head[j] in the triangle's row and has length 1, or 0, in the block.
+//
+// Applied in turn they are I − V·Tᵀ·Vᵀ, where V has a column for each v and T is upper
+// triangular. The block's part of V overwrites the panel.
 type reflectors struct {
 	head, tau [panelCols]float64
 	cross     [panelCols * panelCols]float64 // Vᵀ·V below the diagonal
@@ -49,6 +52,7 @@ func (b *Block) Absorb(ctx context.Context, r Dense) error {
 		panel := b.from(j)
 		rows := r.Slice(j, j+n, j, r.Cols)
 		found := h.factorPanel(panel, rows)
+		// A panel of zeros, as sparse rows often have, needs no reflection.
 		if !found || j+panelCols >= b.cols {
 			continue
 		}
@@ -106,12 +110,16 @@ func (h *reflectors) factorPanel(panel, rows Dense) bool {
 
 // factorStrip is factorPanel for the strip whose first reflector is number lo.
 func (h *reflectors) factorStrip(lo int, strip, rows Dense) bool {
+	// Each call of Reflect is one pass over the strip. It applies one reflector, by adding gain[k]
+	// times column j to keep[k] times column k, and leaves in dots the next column's products with
+	// them all.
 	var gain, dots kernel.Strip
 	found := false
 	keep := keepAll
 	// With no gain, this pass only takes the first column's products.
 	kernel.Reflect(strip.Data, strip.Rows, strip.Stride, 0, 0, &keep, &gain, &dots)
 	for j := range rows.Rows {
+		// The power of two that column j has been divided by.
 		exp := 0
 		if !inRange(&dots, j) {
 			exp = rescale(strip, j, &dots)
@@ -129,6 +137,7 @@ func (h *reflectors) factorStrip(lo int, strip, rows Dense) bool {
 	return found
 }
 
+// keepAll leaves every column in place, beside whatever it gains.
 var keepAll = kernel.Strip{1, 1, 1, 1, 1, 1, 1, 1}
 
 // build makes the reflector of a strip's column j, which has been divided by
@@ -138,6 +147,7 @@ func (h *reflectors) build(
 	lo, j int, row []float64, dots *kernel.Strip, exp int, gain *kernel.Strip,
 ) {
 	cross := h.cross[(lo+j)*panelCols+lo:][:j]
+	// The column is zero already, and a tau of 0 makes the reflector the identity.
 	if dots[j] == 0 {
 		h.head[lo+j], h.tau[lo+j] = 0, 0
 		clear(cross)
@@ -155,9 +165,12 @@ func (h *reflectors) build(
 	head := -1 / (ratio + math.Sqrt(ratio*ratio+1))
 	tau := 2 / (1 + head*head)
 	h.head[lo+j], h.tau[lo+j] = head, tau
+	// The earlier columns of the strip have become reflectors, so these are entries of Vᵀ·V.
 	for k := range cross {
 		cross[k] = dots[k] * unit
 	}
+	// The diagonal becomes √(diagonal² + length²). Each later column loses w·v, where w is tau
+	// times its product with v.
 	row[j] -= head * length
 	gain[j] = unit
 	for k := j + 1; k < len(row); k++ {
@@ -204,6 +217,8 @@ func rescale(strip Dense, j int, dots *kernel.Strip) int {
 }
 
 // joinStrips forms T for all n reflectors of a panel.
+//
+// The cross products within a strip are known from making it, so only those between strips remain.
 func (h *reflectors) joinStrips(panel Dense, n int) {
 	cross := Wrap(panelCols, panelCols, h.cross[:])
 	for lo := kernel.StripCols; lo < n; lo += kernel.StripCols {

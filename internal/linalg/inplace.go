@@ -15,7 +15,9 @@ func Product(u Update, c, a, b Dense) { productInPlace(u, c, operand{a, false}, 
 // ProductT is Product with aᵀ in place of a.
 func ProductT(u Update, c, a, b Dense) { productInPlace(u, c, operand{a, true}, b) }
 
+// productInPlace cuts the inner dimension as Mul does.
 func productInPlace(u Update, c Dense, a operand, b Dense) {
+	// The loop below does not run for an empty inner dimension, whose product is zero.
 	if b.Rows == 0 && u == Set {
 		c.Clear()
 	}
@@ -26,6 +28,7 @@ func productInPlace(u Update, c Dense, a operand, b Dense) {
 	for k := 0; k < b.Rows; k += depth {
 		end := min(b.Rows, k+depth)
 		tiles(u, c, a.slice(0, c.Rows, k, end), b.Slice(k, end, 0, b.Cols), nil)
+		// Only the first cut replaces c.
 		if u == Set {
 			u = Add
 		}
@@ -46,6 +49,7 @@ func NewPadded(rows, cols int) Dense {
 	return PaddedScratch(&buf, rows, cols)
 }
 
+// partialSums keeps the storage of SumBlocks between calls, of which an iteration makes thousands.
 var partialSums memory.Pool[[]float64]
 
 // WithRoomForSums limits the workers to as many as have room for a partial sum of the given

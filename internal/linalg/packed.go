@@ -11,7 +11,7 @@ import (
 // concurrently, and give the bits that Mul gives. The zero value is ready to
 // pack, and packing again reuses the storage.
 type Packed struct {
-	inner, cols int
+	inner, cols int       // the matrix's rows and columns
 	width       int       // of a panel; the last is only as wide as its padded columns
 	panels      []float64 // by cut of the inner dimension, then panel, then row
 	buf         []float64 // the storage behind panels
@@ -78,6 +78,7 @@ func (p *Packed) block(t kernel.Product, c, a Dense, k, j0 int) {
 		for tile, j := 0, j0; j < j1; tile, j = tile+1, j+p.width {
 			t.Cols = min(p.width, j1-j)
 			t.BStride = Padded(min(p.width, p.cols-j))
+			// The rest of the panel is zeros, and this cut may lie wholly among them.
 			if len(p.heights) > 0 {
 				t.Depth = min(depth, p.heights[j/p.width]-k)
 			}
@@ -100,6 +101,8 @@ func (p *Packed) block(t kernel.Product, c, a Dense, k, j0 int) {
 
 // panel returns the storage from the panel at column j of the cut that starts
 // at k and has the given depth.
+//
+// The earlier cuts hold k padded rows, and the earlier panels of this one j columns of its depth.
 func (p *Packed) panel(k, depth, j int) []float64 { return p.panels[k*Padded(p.cols)+j*depth:] }
 
 // pack copies b into panels, each of which the kernel reads from start to end.

@@ -26,6 +26,9 @@ type Pivoting struct {
 // of at, each time picking the column farthest from the span of those picked
 // (Businger and Golub, 1965), and returns how many it picked. Those form an upper
 // triangle. The columns must have lengths near 1 or less.
+//
+// Every row of at is reflected, also those that Order leaves out, such as targets. So each ends up
+// starting with its coordinates in Q.
 func (p Pivoting) Factor(ctx context.Context, at Dense) (int, error) {
 	columns := newPivotColumns(at)
 	floor := max(p.Floor*p.Floor, 0x1p-600) // smaller squares have lost digits to underflow
@@ -91,6 +94,7 @@ func (c *pivotColumns) reflect(ctx context.Context, pivot, k int) error {
 			}
 			column := c.at.Row(j)[k:]
 			kernel.Axpy(gain*kernel.Dot(v, column), v, column)
+			// Entry k has joined the triangle, and so no longer counts towards the distance.
 			c.squares[j] -= column[0] * column[0]
 			if c.squares[j] <= 1e-6*c.measured[j] { // too much has cancelled
 				c.squares[j] = kernel.Dot(column[1:], column[1:])
@@ -99,6 +103,7 @@ func (c *pivotColumns) reflect(ctx context.Context, pivot, k int) error {
 		}
 		return nil
 	})
+	// The reflector is not kept. The pivot's column becomes what it would have made of it.
 	clear(v)
 	v[0] = diagonal
 	return err

@@ -26,6 +26,8 @@ const (
 )
 
 // depthFor returns the length of the cuts of an inner dimension.
+//
+// They are equal, so that none is too short to repay a pass over the result.
 func depthFor(inner int) int {
 	cuts := max(1, CeilDiv(inner, maxDepth))
 	return max(1, CeilDiv(inner, cuts))
@@ -60,8 +62,11 @@ func Mul(ctx context.Context, c, a, b Dense) error { return mul(ctx, c, a, opera
 // MulT sets c = a·bᵀ on the pool. c must not overlap a or b.
 func MulT(ctx context.Context, c, a, b Dense) error { return mul(ctx, c, a, operand{b, true}) }
 
+// packs keeps the storage of packed blocks between calls.
 var packs memory.Pool[Packed]
 
+// mul gives each task a rectangle of c. A task packs its own columns of b, one cut at a time, so
+// tasks share nothing that they write.
 func mul(ctx context.Context, c, a Dense, b operand) error {
 	inner, cols := b.dims()
 	checkShapes(c, a, inner, cols)

@@ -21,6 +21,7 @@ var bands memory.Pool[Block]
 // the span of the earlier ones is at most floor times its squared length, or is
 // NaN, gets a row of zeros.
 func Cholesky(ctx context.Context, g Dense, floor float64) error {
+	// The elimination overwrites the diagonal, so the floors are taken first.
 	least := make([]float64, g.Rows)
 	for i := range least {
 		least[i] = floor * g.Row(i)[i]
@@ -35,6 +36,7 @@ func Cholesky(ctx context.Context, g Dense, floor float64) error {
 func choleskyBands(ctx context.Context, g Dense, least []float64, band *Block, step int) error {
 	for lo := 0; lo < g.Rows; lo += step {
 		hi := min(g.Rows, lo+step)
+		// Block.Gram leaves stray values below the diagonal.
 		for i := lo; i < hi; i++ {
 			clear(g.Row(i)[:lo])
 		}
@@ -61,6 +63,7 @@ func choleskyRows(g Dense, least []float64) {
 	for i := range g.Rows {
 		clear(g.Row(i)[:i])
 		row := g.Row(i)[i:]
+		// Row i loses what the finished rows explain, and is then divided by the root of its pivot.
 		for k := range i {
 			above := g.Row(k)[i:]
 			Axpy(-above[0], above, row)
@@ -95,6 +98,7 @@ func solveUpper(ctx context.Context, r, b Dense, triangular bool) error {
 		// Tasks go from the right, where a triangle's columns are tallest.
 		first, end := b.Cols-hi, b.Cols-lo
 		rows := b.Rows
+		// The solution is triangular too, so these columns are zero from row end down.
 		if triangular {
 			rows = end
 		}
@@ -157,6 +161,8 @@ func Backward(r Dense, x []float64) {
 }
 
 // Forward replaces x by r⁻ᵀ·x for an upper triangular r.
+//
+// It goes by the columns of rᵀ, which are r's rows and so lie in order.
 func Forward(r Dense, x []float64) {
 	for i := range x {
 		row := r.Row(i)

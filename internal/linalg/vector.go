@@ -59,6 +59,7 @@ func RowTimes(dst []float64, row matrix.Row, m Dense) {
 // Norm returns the Euclidean length of x, whatever the size of its squares.
 func Norm(x []float64) float64 {
 	sum := Dot(x, x)
+	// In this range, any square that underflowed was far below the sum's last digit.
 	if sum >= 0x1p-900 && sum <= math.MaxFloat64 || math.IsNaN(sum) {
 		return math.Sqrt(sum)
 	}
@@ -125,6 +126,7 @@ func Spectral(u Dense, rowWeights, colWeights []float64) float64 {
 	next := make([]float64, n)
 	weight, values := row(longest)
 	kernel.Scale(x[longest:], weight/estimate, values)
+	// For a unit x, the length of BᵀB·x = Σ (row·x)·row is at most the squared norm.
 	for range steps {
 		clear(next)
 		for i := range n {

@@ -13,6 +13,26 @@
 //   - penalty: the leave-one-out error of many ridge penalties
 //   - scores: exact and estimated leverage scores
 //   - model: a fit with its uncertainty
+//
+// # Terms
+//
+// These words and letters mean the same in all of them:
+//
+//   - The predictors are the column of ones, if there is an intercept, and then the caller's
+//     columns. Their number is the width, d in a cost; n is the number of rows.
+//   - The design is the predictors and the targets, shifted and weighted. A is its predictors, y a
+//     target, x or coef some coefficients, and r = y − A·x their residual.
+//   - The shift is a constant taken from each column, for which the intercept makes up.
+//   - A root is the square root of a row's weight.
+//   - Lead and Fixed are 1 with an intercept and 0 without: the number of columns before the
+//     caller's, and the number that neither the ridge nor the least norm applies to.
+//   - The basis is a largest independent set of the predictors. Scaled to length 1 it is Q·R, for
+//     an orthonormal Q and a triangle R.
+//   - A whitener is a W with A·W = Q. The image of a row a is a·W, and its squared length is the
+//     row's leverage.
+//   - A leaf is the rows that one worker reduces alone, and a run is the few of them that are
+//     formed at a time.
+//   - A method declines, with problem.ErrDeclined, when it cannot vouch for its answer.
 package lstsq
 
 import (
@@ -50,6 +70,7 @@ func Solve(
 func SolveSketch(
 	ctx context.Context, d *design.Design, sketch linalg.Dense, s problem.Settings,
 ) (problem.Result, error) {
+	// The sketch's columns are the design's: the predictors, and then the targets.
 	width := d.Width()
 	s.PriorShift = d.Shift
 	// A sketch that takes the ones to zero has lost the intercept, and with it the shift.
@@ -94,6 +115,8 @@ func solveCheapest(
 	if steps == 0 {
 		return solveByFactoring(ctx, d, s)
 	}
+	// why is nil, a real error, or the reason for declining, which the user needs only if no other
+	// method is left.
 	r, why := iterative.Solve(ctx, d, s, steps)
 	if !problem.Declined(why) {
 		return r, why
@@ -115,6 +138,8 @@ func iterationBudget(d *design.Design, s problem.Settings) int {
 	if d.X.Form != matrix.Sparse || s.OnlyDirect || d.Y.Cols == 0 {
 		return 0
 	}
+	// The smaller of the design and its transpose would be factored. If there is no room for that,
+	// iterating is the only way, whatever it costs.
 	order := min(d.X.Rows, d.Width())
 	if direct.Fits(order, d.Y.Cols, s) != nil {
 		return iterative.MostSteps(d)
@@ -124,6 +149,7 @@ func iterationBudget(d *design.Design, s problem.Settings) int {
 		return 0
 	}
 	steps := cycles / 2 / iterative.StepCost(d)
+	// A budget that an ordinary problem would exhaust only adds to the time of factoring.
 	if steps < usualSteps {
 		return 0
 	}

@@ -116,6 +116,7 @@ func addColumns(dst []float64, t *matrix.Matrix, first int, v []float64) {
 		return
 	}
 	var buf []float64
+	// The argument's rows are t's columns.
 	part := t.SliceCols(first, first+len(dst))
 	for j, weight := range v {
 		kernel.Axpy(weight, part.Row(j, &buf).Val, dst)

@@ -1,5 +1,9 @@
 package operator
 
+// A design of two factors, such as users and items, has two ones in each row. Its normal
+// equations are then a table of counts, and with the rows grouped by one factor's level a product
+// with that table and with its transpose is one pass. See absorb.go in package iterative.
+
 import (
 	"context"
 	"math"
@@ -20,7 +24,7 @@ func (s Span) Of(v []float64) []float64 { return v[s.Lo:s.Hi] }
 //
 //	Xᵀ·W·X = [D C; Cᵀ E]  with diagonal D and E.
 type Crossed struct {
-	Major, Minor Span
+	Major, Minor Span // each factor's columns of X
 
 	// The rows are in groups, one for each major level. Groups of one size are neighbours, so that
 	// the processor foresees where each ends.
@@ -33,11 +37,13 @@ type Crossed struct {
 // Crossed returns the table if X is the dummies of two factors, one after the other, and there
 // is room for it.
 func (n *Normal) Crossed() (*Crossed, bool) {
-	rows, cols := len(n.ptr)-1, len(n.parts[0].columns)
+	rows := len(n.ptr) - 1
+	cols := len(n.parts[0].columns)
 	if !n.pairs || rows > math.MaxInt32 || memory.Fits("a table", rows+2*cols, 12) != nil {
 		return nil, false
 	}
 	ind := n.ind[n.ptr[0]:]
+	// Every row is two ones. They are two factors if all the first lie left of all the second.
 	lastLeft, firstRight := int32(0), int32(cols)
 	for i := range rows {
 		lastLeft = max(lastLeft, ind[2*i])
@@ -48,6 +54,7 @@ func (n *Normal) Crossed() (*Crossed, bool) {
 	}
 	split := int(firstRight)
 	c := &Crossed{Major: Span{0, split}, Minor: Span{split, cols}}
+	// Row i's two columns are majors[2*i] and minors[2*i].
 	majors, minors := ind, ind[1:]
 	if split < cols-split {
 		c.Major, c.Minor = c.Minor, c.Major
@@ -116,6 +123,7 @@ func (c *Crossed) sweepGroups(first, end int, major, sums, scales, offsets, v []
 	for g := first; g < end; g++ {
 		level := c.levels[g]
 		minors := c.minors[c.starts[g]:c.starts[g+1]]
+		// t becomes the level's entry of major. The group's rows gather it, and then scatter it back.
 		t := 0.0
 		if offsets != nil {
 			t = offsets[level]

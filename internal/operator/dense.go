@@ -37,6 +37,7 @@ func (a *Dense) Mul(ctx context.Context, dst, v linalg.Dense) error {
 	if err != nil {
 		return err
 	}
+	// A task owns its rows of dst, and adds up their tiles from left to right.
 	taskRows := kernel.RoundUp(a.X.RowsFor(matrix.PassEntries), tileRows)
 	return parallel.Blocks(ctx, a.X.Rows, taskRows, func(_, lo, hi int) error {
 		dst.Slice(lo, hi, 0, dst.Cols).Clear()
@@ -63,6 +64,7 @@ func (a *Dense) MulT(ctx context.Context, dst, u linalg.Dense) error {
 			linalg.ProductT(linalg.Add, out, tile, u.Slice(i, i+tile.Rows, 0, u.Cols))
 		})
 	}
+	// A column of A gives one row of dst, so tasks by columns need no sums of their own.
 	if a.X.Cols > a.X.Rows {
 		dst.Clear()
 		return parallel.Blocks(ctx, a.X.Cols, tileCols/2, func(_, first, end int) error {

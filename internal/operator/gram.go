@@ -23,11 +23,13 @@ const (
 // Gram returns the upper triangle of AᵀA or, if ofRows, of AAᵀ. What lies below the diagonal is
 // unspecified. The caller makes sure that there is room for four such matrices.
 func (a *Dense) Gram(ctx context.Context, ofRows bool) (linalg.Dense, error) {
+	// The result is order × order, and each entry is a sum of length terms.
 	length, order := a.Dims()
 	if ofRows {
 		length, order = order, length
 	}
 	pool := linalg.WithRoomForSums(ctx, order, order)
+	// Small whole numbers have a quicker way, which gives up at the first value that is not one.
 	if !ofRows && a.RowScale == nil {
 		gram, err := a.wholeGram(pool)
 		if !errors.Is(err, errNotWhole) {

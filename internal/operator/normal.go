@@ -19,11 +19,14 @@ import (
 // Normal makes the products of the normal equations, for a sparse X and the diagonal matrix W
 // of its rows' weights, one vector at a time. Its methods must not run concurrently.
 type Normal struct {
-	ptr     []int
-	ind     []int32
-	val     []float64
+	// X in CSR form. The indices are a copy at half the size, since fetching them is much of the
+	// time.
+	ptr []int
+	ind []int32
+	val []float64
+
 	weights []float64 // nil for ones
-	parts   []part
+	parts   []part    // X's rows, cut into about equal numbers of entries
 
 	// pairs says that every row is two ones, as in a design of two factors. That is common, and
 	// a loop that knows it takes half the time.
@@ -36,10 +39,10 @@ type Normal struct {
 
 // part is a run of rows with its own sums, so that workers share nothing that they write.
 type part struct {
-	lo, hi  int
-	columns []column
+	lo, hi  int       // its rows
+	columns []column  // one for each of X's
 	lost    []float64 // the rounding errors of the columns' sums, where they are kept
-	totals  Totals
+	totals  Totals    // of its rows, in the last sweep
 }
 
 // column keeps a vector's entry beside the sum that the same rows add to.
@@ -63,6 +66,7 @@ func NewNormal(ctx context.Context, x matrix.Matrix, weights []float64) (*Normal
 		ptr: x.Ptr, ind: memory.Make[int32](x.Ptr[x.Rows]), val: x.Val, weights: weights,
 		parts: make([]part, parts),
 	}
+	// If every row has as many entries, it is this many. Each part checks its own rows.
 	factors := x.Entries() / max(1, x.Rows)
 	alike := make([]bool, parts)
 	err := parallel.For(ctx, parts, func(_, k int) error {
@@ -107,6 +111,7 @@ func partsFor(x matrix.Matrix) int {
 	if x.Entries() < 2*leastEntries {
 		return 1
 	}
+	// Powers of two share out evenly among the usual numbers of workers.
 	parts := 2
 	for parts < mostParts && x.Entries()/(2*parts) >= max(leastEntries, entriesPerColumn*x.Cols) {
 		parts *= 2
@@ -230,6 +235,7 @@ func (n *Normal) mulPairs(p *part, constant float64) (sum float64) {
 	for at := 0; at < len(ind)-1; at += 2 {
 		a, b := &columns[ind[at]], &columns[ind[at+1]]
 		t := constant + a.value + b.value
+		// Entry at belongs to row at/2. Without weights the test always fails.
 		if at>>1 < len(weights) {
 			t *= weights[at>>1]
 		}
@@ -299,6 +305,7 @@ func (n *Normal) subtractProducts(p *part, lo int, r []float64) {
 func (n *Normal) addCompensated(p *part, lo int, terms []float64) {
 	ind, val := n.ind, n.val
 	columns, lost := p.columns, p.lost
+	// TwoSum returns the rounded sum and exactly what the rounding lost.
 	add := func(j int32, term float64) {
 		sum, rest := kernel.TwoSum(columns[j].sum, term)
 		columns[j].sum = sum
@@ -326,6 +333,7 @@ func (n *Normal) Moments(ctx context.Context, sums, squares []float64) (float64,
 		copy(squares, sums)
 		return rows, err
 	}
+	// Taking −1 from zeros makes r all ones, and Xᵀ·W·r the columns' sums.
 	totals, err := n.Residual(ctx, sums, make([]float64, len(n.ptr)-1), nil, -1)
 	if err != nil {
 		return 0, err

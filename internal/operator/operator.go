@@ -5,6 +5,9 @@
 // A block is a row-major matrix with a vector in each column. Blocks of one vector, and
 // those of a multiple of 8 from linalg.NewPadded, are the fastest; others are copied first.
 // Results have the same bits for any number of workers.
+//
+// [Normal] and [Crossed] serve the iterative least-squares method, with one vector at a time.
+// [Dense.Gram] writes out AᵀA or AAᵀ, where that is quicker than many products.
 package operator
 
 import (

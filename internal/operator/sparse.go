@@ -27,6 +27,8 @@ import (
 const taskEntries = 1 << 15
 
 // sparseOperator is the Operator for a sparse matrix.
+//
+// Aᵀ is Sᵀ − c·rᵀ, so the two sides have one form and share their code.
 type sparseOperator struct{ direct, transposed side }
 
 // side is A or Aᵀ, as rows − left·rightᵀ.
@@ -36,6 +38,7 @@ type side struct {
 	tasks       []int     // task t does rows [tasks[t], tasks[t+1])
 }
 
+// newSparse builds S by rows and by columns. It shares x's values unless an option changes them.
 func newSparse(ctx context.Context, x matrix.Matrix, opts Options) (Operator, error) {
 	if max(x.Rows, x.Cols) > math.MaxInt32 {
 		return nil, errs.TooLargef("a %d × %d matrix is past 32-bit indices", x.Rows, x.Cols)
@@ -45,6 +48,7 @@ func newSparse(ctx context.Context, x matrix.Matrix, opts Options) (Operator, er
 		return nil, err
 	}
 	first, end := x.Ptr[0], x.Ptr[x.Rows]
+	// The kernel reads indices past the last entry, to prefetch their rows of the block.
 	rows := kernel.SparseRows{
 		Ptr: make([]int, x.Rows+1),
 		Ind: memory.Make[int32](end - first + kernel.SparseAhead),
@@ -67,6 +71,7 @@ func newSparse(ctx context.Context, x matrix.Matrix, opts Options) (Operator, er
 	if err != nil {
 		return nil, err
 	}
+	// r is needed only if some of the centre stays outside S.
 	var rowScale []float64
 	if outside != nil {
 		rowScale = opts.RowScale
@@ -151,6 +156,7 @@ func cutTasks(ptr []int) []int {
 	rows := len(ptr) - 1
 	bounds := []int{0}
 	for lo := 0; lo < rows; {
+		// A task ends with the first row that fills it, or with the last.
 		full := func(n int) bool { return ptr[lo+n]-ptr[lo]+n >= taskEntries }
 		lo += sort.Search(rows-lo, full)
 		bounds = append(bounds, lo)
@@ -200,6 +206,7 @@ func (s *side) mul(ctx context.Context, dst, v linalg.Dense) error {
 		end := min(v.Cols, first+kernel.MaxSparseCols)
 		out := dst.Slice(lo, hi, first, end)
 		s.gather(out, lo, v.Slice(0, v.Rows, first, end))
+		// The centre's term has rank 1: a column times a row.
 		if s.left != nil {
 			left := linalg.Wrap(hi-lo, 1, s.left[lo:hi])
 			linalg.Product(linalg.Subtract, out, left, shift.Slice(0, 1, first, end))

@@ -38,6 +38,9 @@ const (
 )
 
 // wholeSum is one worker's part of the Gram matrix of [D 1], whose last column is s.
+//
+// A word holds one column's values in two rows, as 16-bit integers, and a line the words of
+// kernel.Lanes columns. A strip is those columns' lines for all the pairs of rows in a block.
 type wholeSum struct {
 	gram   linalg.Dense // padded to whole tiles
 	strips []uint32     // a block of rows
@@ -49,11 +52,13 @@ func (a *Dense) wholeGram(ctx context.Context) (linalg.Dense, error) {
 	if cols < leastWholeCols || rows > mostWholeRows {
 		return linalg.Dense{}, errNotWhole
 	}
+	// D is x less origin, and rest is e.
 	origin, rest := make([]float64, cols), make([]float64, cols)
 	for j, centre := range a.Centre {
 		origin[j] = math.Round(centre)
 		rest[j] = centre - origin[j]
 	}
+	// The sums are exact, so each worker can keep its own and the bits still do not depend on them.
 	ctx, workers := parallel.Pin(ctx)
 	parts := make([]wholeSum, workers)
 	err := parallel.Blocks(ctx, rows, 2*wholeLines, func(worker, lo, hi int) error {
@@ -81,6 +86,7 @@ func (a *Dense) wholeGram(ctx context.Context) (linalg.Dense, error) {
 		centredSums[j] = math.FMA(-float64(rows), rest[j], total.Row(j)[cols])
 	}
 	for j := range cols {
+		// row[cols] is sⱼ, so these are the formula's last two terms.
 		row := total.Row(j)
 		kernel.Axpy(-row[cols], rest[j:], row[j:])
 		kernel.Axpy(-rest[j], centredSums[j:], row[j:])
@@ -90,7 +96,10 @@ func (a *Dense) wholeGram(ctx context.Context) (linalg.Dense, error) {
 
 // load makes the block rows [lo, hi) of [D 1], and reports whether their values fit.
 func (w *wholeSum) load(a *Dense, origin []float64, lo, hi int) bool {
-	const upperHalf, twoOnes = 1<<16 - 1, 1<<16 + 1 // words of a line
+	const (
+		firstRow = 1<<16 - 1 // masks a word's value in the first row of its pair
+		twoOnes  = 1<<16 + 1 // the word of the column of ones
+	)
 	cols := len(origin)
 	if w.strips == nil {
 		w.strips = memory.Make[uint32](kernel.RoundUp(cols+1, kernel.ShortCols) * wholeLines)
@@ -108,7 +117,7 @@ func (w *wholeSum) load(a *Dense, origin []float64, lo, hi int) bool {
 		line[wordOf(cols)] = twoOnes
 		if unpaired {
 			for j := range cols + 1 {
-				line[wordOf(j)] &= upperHalf
+				line[wordOf(j)] &= firstRow
 			}
 		}
 	}

@@ -49,6 +49,9 @@ func (s *Operator) projectSparse(ctx context.Context, dst linalg.Dense, x matrix
 
 // Spread adds input j, whose value is v, to its place in each section, without the
 // Weight.
+//
+// It is the definition of S's column j: one random word for each section gives the place and the
+// sign.
 func (s *Operator) Spread(dst []float64, j int, v float64) {
 	for _, sec := range s.sections {
 		at, signed := kernel.Bucket(sec.key.Uint64(uint64(j)), sec.height, v)
@@ -70,6 +73,7 @@ func (s *Operator) projectDense(ctx context.Context, dst linalg.Dense, x matrix.
 			if err := ctx.Err(); err != nil {
 				return err
 			}
+			// Each column of the part becomes a row of the block, with a lane for each of x's rows.
 			part := x.SliceCols(j, min(x.Cols, j+blockRows))
 			linalg.Transpose(t.block, linalg.Of(part.Block(lo, hi, &t.widened)))
 			t.add(t.block.Data, part.Cols, t.Cols, uint64(j))

@@ -11,9 +11,9 @@ import (
 
 // Input is a matrix to sketch, and what to do to its rows on the way.
 type Input struct {
-	X       matrix.Matrix
-	Offset  uint64    // row i meets column Offset+i of S
-	Factors []float64 // if not nil, row i is multiplied by Factors[i]
+	X       matrix.Matrix // of any form; its values need not have been checked
+	Offset  uint64        // row i meets column Offset+i of S
+	Factors []float64     // if not nil, row i is multiplied by Factors[i]
 }
 
 // tileValues is how many sums a task keeps in the second-level cache. BenchmarkSketch sets it.
@@ -52,8 +52,8 @@ func (s *Operator) Sketch(
 	})
 }
 
-// tileShape returns how many columns and sections make one task. A task with all the sections
-// reads its columns only once, so they are halved only until the sums fit the cache and the
+// tileShape returns how many columns and sections make one task. A task with all the sections reads
+// its columns only once, so the sections are halved only until the sums fit the cache and the
 // workers have even shares.
 func (s *Operator) tileShape(cols, workers int) (width, group int) {
 	widest := min(kernel.MaxScatterCols, max(32, tileValues/s.dim/8*8))
@@ -85,6 +85,7 @@ func (s *Operator) sketchDense(
 		}
 		t.addRows(in, lo, min(in.X.Rows, lo+checkRows), j, cols)
 	}
+	// The sums were of signed rows, so the weight is applied once, here.
 	for i := range t.sums.Rows {
 		kernel.Scale(dst.Row(sections[0].start + i)[j:], s.Weight(), t.sums.Row(i)[:cols])
 	}

@@ -22,8 +22,8 @@ const Nonzeros = 8
 
 // Operator is the matrix S, with any number of columns.
 type Operator struct {
-	dim      int
-	sections []section
+	dim      int       // the number of rows
+	sections []section // which cover them in order
 }
 
 // section is the outputs [start, start+height). Value i of key places input i.

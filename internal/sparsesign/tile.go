@@ -30,6 +30,7 @@ type tile struct {
 func (t *tile) start(sections []section, cols int) error {
 	t.sections = sections
 	t.Cols = linalg.Padded(cols)
+	// Section k has the rows of sums from Bounds[k] to Bounds[k+1].
 	t.Bounds = append(t.Bounds[:0], 0)
 	for k, sec := range sections {
 		t.Bounds = append(t.Bounds, t.Bounds[k]+sec.height)
@@ -59,6 +60,7 @@ func (t *tile) addRows(in *Input, lo, hi, j, cols int) {
 			t.add(from(i), n, x.Stride, first)
 			continue
 		}
+		// Rows that must be widened, multiplied or padded go by way of the block.
 		for k := range n {
 			in.load(t.block.Row(k)[:cols], i+k, j)
 		}
@@ -83,6 +85,7 @@ func (t *tile) readsInPlace(in *Input, end, j int) bool {
 
 // add adds n rows, which are inputs first, first+1, ...
 func (t *tile) add(rows []float64, n, stride int, first uint64) {
+	// A word for each section and row, section by section.
 	words := memory.Sized(&t.words, n*len(t.sections)+1) // the kernel reads one more
 	for k, sec := range t.sections {
 		sec.key.Fill(words[k*n:][:n], first)

@@ -41,9 +41,9 @@ const (
 
 // Options say which decomposition to fit.
 type Options struct {
-	Rank   int  // the number of components
-	Centre bool // subtract the column means
-	Seed   uint64
+	Rank   int    // the number of components
+	Centre bool   // subtract the column means
+	Seed   uint64 // fixes the random start
 }
 
 // Fit returns the model of x, whose values it checks.
@@ -70,6 +70,7 @@ func Fit(ctx context.Context, x matrix.Matrix, opts Options) (*Model, error) {
 		Values:     make([]float64, k),
 		components: linalg.NewPadded(in.x.Cols, k),
 	}
+	// A matrix of zeros, or of constant columns when centred, keeps singular values of zero.
 	if in.squares > 0 {
 		key := random.New(opts.Seed, "truncated SVD")
 		if err := m.decompose(ctx, in, key, meter); err != nil {
@@ -95,6 +96,7 @@ func (m *Model) decompose(
 	if err != nil {
 		return err
 	}
+	// The shorter side goes by the columns that hold a value, which do not depend on the form.
 	gram := &gramMatrix{a: a, ofRows: in.x.Rows < len(in.active), meter: meter}
 	problem := eigen.Problem{Dim: gram.dim(), Mul: gram.mul, Key: key.Sub(0)}
 	problem.Start = func(dst linalg.Dense) { in.randomStart(dst, gram.ofRows, key.Sub(1)) }
@@ -107,6 +109,8 @@ func (m *Model) decompose(
 	if err := gram.writeOutIfCheaper(ctx, in, k); err != nil {
 		return err
 	}
+	// Each stage finds the values down to a thousandth of its largest, orthogonal to the earlier
+	// stages' vectors. An eigenvalue of the Gram matrix is a squared singular value.
 	rank := 0
 	for rank < k {
 		squares, vectors, err := problem.Largest(ctx, k-rank)
@@ -163,6 +167,7 @@ func (m *Model) setComponents(
 		linalg.Copy(dst, vectors)
 		return nil
 	}
+	// The eigenvectors stay as they are for the later stages.
 	scaled := vectors.Clone()
 	for i := range scaled.Rows {
 		floats.Div(scaled.Row(i), m.Values[first:][:scaled.Cols])

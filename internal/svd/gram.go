@@ -16,10 +16,13 @@ const (
 )
 
 // gramMatrix is AᵀA or, if ofRows, AAᵀ.
+//
+// Its eigenvalues are A's squared singular values, and its eigenvectors A's right singular vectors
+// or, if ofRows, the left ones.
 type gramMatrix struct {
-	a      operator.Operator
-	ofRows bool
-	meter  *parallel.Meter // counts the vectors multiplied
+	a      operator.Operator // A, centred if that was asked for
+	ofRows bool              // A has fewer rows than columns in use
+	meter  *parallel.Meter   // counts the vectors multiplied
 
 	written *linalg.Dense // the matrix itself, or nil
 	between []float64     // the block between the two products
@@ -43,6 +46,7 @@ func (g *gramMatrix) mul(ctx context.Context, dst, v linalg.Dense) error {
 	if a, ok := g.a.(*operator.Dense); ok && !g.ofRows {
 		return mulInOnePass(ctx, a, dst, v)
 	}
+	// Otherwise it takes two products, and the block between them has A's longer side.
 	length, cols := g.a.Dims()
 	first, second := g.a.Mul, g.a.MulT
 	if g.ofRows {
@@ -60,7 +64,10 @@ func (g *gramMatrix) mul(ctx context.Context, dst, v linalg.Dense) error {
 }
 
 // workspace is what a task of a pass over a dense A needs.
-type workspace struct{ tile, image []float64 }
+type workspace struct {
+	tile  []float64 // some rows of A, if they cannot be read in place
+	image []float64 // their product with a block
+}
 
 var workspaces memory.Pool[workspace]
 

@@ -1,5 +1,8 @@
 package svd
 
+// Before the iteration, a matrix loses its unused columns, is measured, and is rescaled if its
+// values are extreme. The measuring pass doubles as the check for NaN and Inf.
+
 import (
 	"context"
 	"math"
@@ -16,9 +19,9 @@ import (
 // input is the caller's matrix, made ready for the iteration.
 type input struct {
 	x        matrix.Matrix // the caller's times 2^−exponent, perhaps without unused columns
-	exponent int
-	columns  []int // the caller's number for each column of x, or nil if none is left out
-	active   []int // the columns of x that hold a value other than zero
+	exponent int           // 0 unless the values had to be rescaled
+	columns  []int         // the caller's number for each column of x, or nil if none is left out
+	active   []int         // the columns of x that hold a value other than zero
 
 	mean    []float64 // of each column of x, or nil if it is not to be centred
 	squares float64   // the sum of the squares of x, after any centring
@@ -70,6 +73,7 @@ func (in *input) rescale() error {
 	if err := memory.Fits("a rescaled copy", x.Entries(), 8); err != nil {
 		return err
 	}
+	// The copy keeps the values at their offsets, so Ptr and Ind can be shared.
 	if x.Form == matrix.Sparse {
 		values := make([]float64, x.Ptr[x.Rows])
 		copy(values[x.Ptr[0]:], x.Val[x.Ptr[0]:])

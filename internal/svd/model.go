@@ -45,6 +45,8 @@ func (m *Model) index() {
 		return
 	}
 	// Up to three digits of a typical centred row may cancel.
+	//
+	// Norm/√Rows is the length of such a row.
 	large := 1e3 * m.Norm / math.Sqrt(float64(m.Rows))
 	m.meanImage = make([]float64, len(m.Values))
 	for p, mean := range m.Mean {
@@ -101,9 +103,12 @@ func (m *Model) projectDense(
 }
 
 // batch is some rows as entries at the model's positions.
+//
+// Sparse rows take this form for the kernel, and so do dense ones if the model leaves columns out.
 type batch struct {
-	rows          kernel.SparseRows
-	widened, sums []float64
+	rows    kernel.SparseRows
+	widened []float64 // a float32 row, as float64
+	sums    []float64 // the images, with padded rows
 }
 
 var batches memory.Pool[batch]
@@ -114,6 +119,7 @@ func (b *batch) load(m *Model, x matrix.Matrix) {
 	ind, val := b.rows.Ind[:0], b.rows.Val[:0]
 	for i := range x.Rows {
 		start := len(val)
+		// Such a column holds −mean until the row turns out to have a value there.
 		for _, p := range m.offsets {
 			ind = append(ind, p)
 			val = append(val, -m.Mean[p])
@@ -153,6 +159,7 @@ func (m *Model) position(j int) int32 {
 // project sets dst to the batch's image.
 func (b *batch) project(m *Model, dst linalg.Dense) {
 	sums := linalg.PaddedScratch(&b.sums, dst.Rows, dst.Cols)
+	// The kernel keeps a row's sums in registers, so it takes the components a strip at a time.
 	for first := 0; first < sums.Stride; first += kernel.MaxSparseCols {
 		width := min(kernel.MaxSparseCols, sums.Stride-first)
 		strip := m.components.Slice(0, m.components.Rows, first, first+width)
@@ -160,6 +167,7 @@ func (b *batch) project(m *Model, dst linalg.Dense) {
 	}
 	linalg.Copy(dst, sums)
 	for i := range dst.Rows {
+		// Without centring the mean's image is nil, which changes nothing.
 		kernel.Axpy(-1, m.meanImage, dst.Row(i))
 	}
 }

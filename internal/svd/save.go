@@ -27,9 +27,11 @@ const (
 
 // header gives the sizes of the arrays.
 type header struct {
-	Flags                       uint32
-	Rows, Cols, Positions, Rank uint64
-	Norm                        float64
+	Flags      uint32
+	Rows, Cols uint64 // of the fitted matrix
+	Positions  uint64 // the number of columns that the model knows
+	Rank       uint64 // the number of components, those that are zero included
+	Norm       float64
 }
 
 // Save writes the model.
@@ -51,6 +53,7 @@ func (m *Model) Save(ctx context.Context, w io.Writer) error {
 	out.Bytes([]byte(magic))
 	format.WriteFixed(out, version)
 	format.WriteFixed(out, h)
+	// A nil array writes nothing, and the flags tell the reader so.
 	format.WriteArray(out, m.Values)
 	format.WriteArray(out, m.Columns)
 	format.WriteArray(out, m.Mean)
@@ -110,6 +113,7 @@ func readHeader(in *format.Reader) (header, error) {
 	if err != nil {
 		return header{}, err
 	}
+	// Positions are int32, and the components' size in bytes must fit an int.
 	switch {
 	case h.Flags&^(hasMean|hasColumns) != 0,
 		max(h.Rows, h.Cols) > math.MaxInt,

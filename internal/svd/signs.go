@@ -13,6 +13,8 @@ import (
 
 // fixSigns makes the largest entry of each column positive. Of entries that are nearly as
 // large the first counts, so that rounding does not decide between (1, −1) and (−1, 1).
+//
+// A singular vector is defined only up to its sign, which would otherwise depend on the seed.
 func fixSigns(ctx context.Context, v linalg.Dense) error {
 	const nearly = 1 - 1e-6
 	if v.Cols == 0 {
@@ -37,6 +39,7 @@ func fixSigns(ctx context.Context, v linalg.Dense) error {
 
 	signs := make([]float64, v.Cols)
 	byColumn := largest.T()
+	// The tasks' maxima lead to the first task that has such an entry, and only its rows are searched.
 	for j := range signs {
 		least := nearly * floats.Max(byColumn.Row(j))
 		task := 0

@@ -32,6 +32,7 @@ func (g *gramMatrix) writeOutIfCheaper(ctx context.Context, in *input, k int) er
 	if 4*8*float64(dim)*float64(dim) > float64(memory.Limit()) {
 		return nil
 	}
+	// A sparse AAᵀ is never written out, as its pairs of entries lie in different rows.
 	var gram linalg.Dense
 	var err error
 	a, dense := g.a.(*operator.Dense)
@@ -47,6 +48,7 @@ func (g *gramMatrix) writeOutIfCheaper(ctx context.Context, in *input, k int) er
 	if err != nil {
 		return err
 	}
+	// Products read the whole matrix, and only its upper triangle has been set.
 	for i := range dim {
 		for j := range i {
 			gram.Row(i)[j] = gram.Row(j)[i]
@@ -64,6 +66,7 @@ func sparseGramPays(x *matrix.Matrix, k int) bool {
 		entries := float64(x.Ptr[i+1] - x.Ptr[i])
 		pairs += entries * (entries + 1) / 2
 	}
+	// The work of one vector's two products, in which a row counts as an entry.
 	size := float64(x.Entries() + x.Rows)
 	return float64(x.Cols)*float64(x.Cols) < 2*size &&
 		pairCost*pairs < float64(typicalProducts(k))*size
@@ -104,6 +107,7 @@ func sparseGram(ctx context.Context, gram linalg.Dense, x *matrix.Matrix, mean [
 		}
 		return nil
 	})
+	// Take away n·after·afterᵀ, which completes the centring.
 	for j, m := range after {
 		kernel.Axpy(-float64(x.Rows)*m, after, gram.Row(j))
 	}

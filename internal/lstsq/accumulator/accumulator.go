@@ -26,12 +26,12 @@ import (
 // which adds up over blocks and machines, but R has only the square root of its condition
 // number.
 type Accumulator struct {
-	started   bool // whether cols is fixed
-	cols      int
-	weighted  bool
-	logWeight float64 // see LogWeight
-	done      triangle.Cascade
-	waiting   waitingRows
+	started   bool             // whether cols is fixed
+	cols      int              // of x
+	weighted  bool             // see Weighted
+	logWeight float64          // see LogWeight
+	done      triangle.Cascade // the whole leaves, and whatever was merged or loaded
+	waiting   waitingRows      // the rows since the last whole leaf
 }
 
 // Dims returns the number of rows of positive weight, and of columns.
@@ -91,6 +91,7 @@ func (a *Accumulator) Add(
 	for lo := first; lo < rest; lo += size {
 		leaves = append(leaves, d.Slice(lo, lo+size))
 	}
+	// A cascade is of no use after an error, so the leaves go into a copy.
 	if len(leaves) > 0 {
 		done := a.done.Clone()
 		if err := done.PushLeaves(ctx, leaves, d.Progress); err != nil {
@@ -212,5 +213,6 @@ func (a *Accumulator) Fit(ctx context.Context, o problem.Options) (*factor.Fit, 
 			return nil, err
 		}
 	}
+	// The triangle has the rows' inner products, so it has their rank and their solutions too.
 	return factor.OfTriangle(ctx, &t, s)
 }

@@ -19,8 +19,8 @@ const (
 	// Version 2 adds the weights' logarithm, so it is written only if there were weights.
 	plainVersion, weightedVersion = 1, 2
 
-	flagStarted  = 1
-	flagWeighted = 2
+	flagStarted  = 1 // the width is fixed, even if no row has a positive weight
+	flagWeighted = 2 // some rows came with weights
 )
 
 // header follows the magic string.
@@ -99,12 +99,15 @@ func (a *Accumulator) Unmarshal(data []byte) error {
 		started: h.Flags&flagStarted != 0, cols: int(h.Cols), weighted: h.Flags&flagWeighted != 0,
 	}
 	if h.Version == weightedVersion {
-		if loaded.logWeight, err = format.ReadFixed[float64](r); err != nil {
+		loaded.logWeight, err = format.ReadFixed[float64](r)
+		if err != nil {
 			return err
 		}
 	} else if loaded.weighted {
+		// Version 1 did not keep it, so the likelihood is unknown.
 		loaded.logWeight = math.NaN()
 	}
+	// The saved triangle goes in as one leaf, and no rows wait.
 	if h.Rows > 0 {
 		t, err := loaded.readTriangle(r, int64(h.Rows))
 		if err != nil {
@@ -131,6 +134,7 @@ func (h header) check(bytesLeft int) error {
 		return errs.Damagedf("the saved accumulator has version %d, and this library reads up to %d",
 			h.Version, weightedVersion)
 	}
+	// An accumulator whose width is not fixed has had no rows.
 	inRange := h.Flags <= flagStarted|flagWeighted && h.Cols <= 1<<28 && h.Rows <= 1<<62
 	empty := h.Cols == 0 && h.Rows == 0
 	if !inRange || h.Flags&flagStarted == 0 && !empty {
@@ -155,6 +159,7 @@ func (a *Accumulator) readTriangle(r *format.Reader, rows int64) (triangle.Trian
 	if err := a.checkWidth("", a.cols); err != nil {
 		return triangle.Triangle{}, err
 	}
+	// The predictors are the ones and x's columns, and there is one target.
 	t := triangle.New(a.cols+1, 1)
 	t.Shift = make([]float64, t.R.Cols)
 	t.Rows = rows

@@ -9,6 +9,8 @@ import (
 )
 
 // waitingRows are fewer rows than make a leaf, stored densely.
+//
+// They are neither shifted nor weighted: a leaf chooses its shift only when it is complete.
 type waitingRows struct{ x, y, roots []float64 }
 
 func (w waitingRows) len() int { return len(w.y) }

@@ -34,7 +34,7 @@ type Design struct {
 	// for it, and it spares the arithmetic a large offset such as a timestamp's.
 	Shift []float64
 
-	Progress *Progress
+	Progress *Progress // that passes report to, or nil
 }
 
 // New checks the shapes and the weights, which may be nil.
@@ -73,11 +73,16 @@ func ToFit(x matrix.Matrix, y linalg.Dense, o problem.Options) (*Design, problem
 }
 
 // Unlabelled returns the design of a matrix alone.
+//
+// It has no target, no intercept and no weights, so its predictors are x itself.
 func Unlabelled(x matrix.Matrix) *Design {
 	return &Design{X: x, Y: linalg.Dense{Rows: x.Rows}}
 }
 
 // Split returns the design of a dense matrix whose first width columns are the predictors.
+//
+// The other columns are the targets. Such a matrix, a sketch or a triangle, has had any ones, shift
+// and weights worked in already.
 func Split(rows linalg.Dense, width int) *Design {
 	return &Design{
 		X: rows.Slice(0, rows.Rows, 0, width).Matrix(),
@@ -103,6 +108,7 @@ func Arguments(
 // AsRows returns x, or its transpose if it is a vector that can only be meant as one row of
 // the given width. To gonum a vector is a column.
 func AsRows(x mat.Matrix, width int) mat.Matrix {
+	// A transposed vector is still a mat.Vector, and is a row already.
 	_, isVector := x.(mat.Vector)
 	_, isRow := x.(mat.Untransposer)
 	if !isVector || isRow || errs.IsNil(x) {
@@ -193,6 +199,7 @@ func (d *Design) ExplainNonFinite(ctx context.Context) error {
 func (d *Design) AddLogWeights(sum float64) float64 {
 	for _, root := range d.Roots {
 		if root > 0 {
+			// The weight is root².
 			sum += 2 * math.Log(root)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 // Kept records which of the caller's columns a design still has. The zero value means all.
 type Kept struct {
-	columns []int
-	of      int // the caller's number of columns
+	columns []int // the caller's number for each, ascending
+	of      int   // the caller's number of columns
 }
 
 // DropEmptyColumns removes the columns without entries from a sparse design that has many,

@@ -14,9 +14,9 @@ import (
 // RowMap is a matrix W, prepared for finding ‖a·W‖² for many rows a. If A·W has orthonormal
 // columns, that is the row's leverage.
 type RowMap struct {
-	W      linalg.Dense
-	packed linalg.Packed
-	square linalg.Dense // W·Wᵀ, if Square has been called
+	W      linalg.Dense  // a row for each predictor
+	packed linalg.Packed // W, for products with dense rows
+	square linalg.Dense  // W·Wᵀ, if Square has been called
 }
 
 // NewRowMap keeps w, which is often upper triangular.
@@ -85,6 +85,9 @@ func quickerByEntries(a *matrix.Matrix) bool {
 }
 
 // Images returns a·W, in the scratch.
+//
+// Dense rows take one packed product, and sparse ones a row of W for each entry. The result's rows
+// are padded with zeros only in the first case.
 func (m *RowMap) Images(a matrix.Matrix, work *Scratch) linalg.Dense {
 	padded := linalg.Scratch(&work.sums, a.Rows, linalg.Padded(m.W.Cols))
 	images := padded.Slice(0, a.Rows, 0, m.W.Cols)
@@ -103,6 +106,8 @@ func (m *RowMap) Squared() bool { return m.square.Data != nil }
 
 // sparseNorm returns ‖a·W‖². image is room for a·W.
 func (m *RowMap) sparseNorm(a matrix.Row, image []float64) float64 {
+	// Pairs of entries are read one by one, and rows of W by vectors, so the square pays only for a
+	// row that is much shorter than its image.
 	if m.square.Data != nil && len(a.Ind) < len(image)/4 {
 		// a·(W·Wᵀ)·aᵀ, from the diagonal and twice the entries above it.
 		sum := 0.0

@@ -12,7 +12,7 @@ import (
 // third of the steps that remain. A nil Progress does nothing.
 type Progress struct {
 	meter *parallel.Meter
-	left  int
+	left  int // steps that no pass has been given yet
 }
 
 // Track makes the design's passes report to the context's listener, if it has one. It
@@ -60,6 +60,7 @@ func EvenLeaves(rows, size int) int {
 	if leaves <= 1 {
 		return size
 	}
+	// Two or three leaves round up to an even number, and more to a multiple of four.
 	multiple := 4
 	if leaves < 4 {
 		multiple = 2
@@ -70,12 +71,14 @@ func EvenLeaves(rows, size int) int {
 // Pass is a pass over leaves whose partial results, of type T, are combined in the leaves'
 // order.
 type Pass[T any] struct {
-	Leaves   int
-	Values   int // the size of one T
-	Progress *Progress
+	Leaves   int       // their number
+	Values   int       // the size of one T, in float64 values
+	Progress *Progress // may be nil
 
 	// Sum sets part, which is zero or as an earlier Combine left it, to a leaf's result.
-	Sum     func(ctx context.Context, leaf int, part *T, w *Scratch) error
+	Sum func(ctx context.Context, leaf int, part *T, w *Scratch) error
+	// Combine takes in a leaf's result. Its calls come one at a time, and it may keep part's storage
+	// if it leaves a T that Sum can take.
 	Combine func(ctx context.Context, part *T) error
 }
 
@@ -92,6 +95,7 @@ func (p Pass[T]) Run(ctx context.Context) error {
 	values := max(1, p.Values)
 	available := parallel.Workers(ctx)
 	workers := max(1, min(available, p.Leaves, roomValues/values))
+	// Spare parts let a worker start on another leaf while a slower one holds up the order.
 	spare := min(4*(workers-1), spareValues/values)
 	inner := parallel.WithWorkers(ctx, available/workers)
 	done := p.Progress.Pass(p.Leaves)

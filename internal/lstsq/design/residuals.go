@@ -31,6 +31,7 @@ func (d *Design) Gradients(ctx context.Context, coef linalg.Dense) (Gradients, e
 		leafEntries = 1 << 19 // repay a leaf's own sums; set by the comparison lstsq/sparse
 		partRows    = 128     // short partial sums keep the rounding errors as small as QR's
 	)
+	// The sums have three levels: a part of about partRows rows, a leaf, and the whole.
 	add := func(ctx context.Context, leaf *Design, sums linalg.Dense, work *Scratch) error {
 		part := linalg.Scratch(&work.sums, sums.Rows, sums.Cols)
 		clear(part.Data)
@@ -61,8 +62,8 @@ func (d *Design) WithoutTargets() *Design {
 	return &predictors
 }
 
-// addGradient adds aᵀ·r and ‖r‖² to sums, for r = (column l of y, if y has columns) −
-// a·z.
+// addGradient adds aᵀ·r and ‖r‖² to sums. r is column l of y, or zeros if y has no columns,
+// less a·z.
 func addGradient(sums []float64, a *matrix.Matrix, y linalg.Dense, l int, z []float64) {
 	squares := 0.0
 	for i := range a.Rows {
@@ -70,6 +71,7 @@ func addGradient(sums []float64, a *matrix.Matrix, y linalg.Dense, l int, z []fl
 		if y.Cols > 0 {
 			r = y.Data[i*y.Stride+l]
 		}
+		// Either form takes r = y − row·z, and then adds r·row while the row is in the cache.
 		if a.Form == matrix.Sparse {
 			ind := a.Ind[a.Ptr[i]:a.Ptr[i+1]]
 			val := a.Val[a.Ptr[i]:a.Ptr[i+1]]
@@ -106,6 +108,8 @@ func (s *twiceSums) add(a, y linalg.Dense, z []float64) {
 	squares := 0.0
 	for i := range a.Rows {
 		row := a.Data[i*a.Stride:][:a.Cols]
+		// y − fitted is r + lost exactly. Folding in the fit's low part leaves the residual as r +
+		// rLow.
 		fitted, fittedLow := kernel.DotTwice(row, z)
 		r, lost := kernel.TwoSum(y.Data[i*y.Stride], -fitted)
 		r, rLow := kernel.TwoSum(r, lost-fittedLow)
@@ -136,6 +140,7 @@ func (d *Design) ExactGradient(ctx context.Context, z []float64) ([]float64, flo
 			return nil
 		},
 		Combine: func(_ context.Context, part *twiceSums) error {
+			// Only the high parts are large enough for their sum to round.
 			kernel.AxpyTwice(1, 0, part.high, total.high, total.low)
 			linalg.Axpy(1, part.low, total.low)
 			total.squares += part.squares
@@ -146,7 +151,8 @@ func (d *Design) ExactGradient(ctx context.Context, z []float64) ([]float64, flo
 	return total.high, total.squares, err
 }
 
-// Residuals sets dst to the first target less the predictors times coef.
+// Residuals sets dst to the first target less the predictors times coef. Like the rows, the
+// residuals are weighted.
 func (d *Design) Residuals(ctx context.Context, coef, dst []float64) error {
 	size := d.X.RowsFor(matrix.PassEntries)
 	return parallel.Blocks(ctx, d.X.Rows, size, func(_, lo, hi int) error {
@@ -177,6 +183,7 @@ func (d *Design) AreZero(ctx context.Context, lengths []float64) (bool, error) {
 			mixture.Data[j] = 0x1p600 * math.Sqrt(math.Pi+float64(j))
 		}
 	}
+	// Without targets the residual is −A·mixture.
 	g, err := d.WithoutTargets().Gradients(ctx, mixture)
 	if err != nil {
 		return false, err

@@ -1,5 +1,8 @@
 package design
 
+// Rows of the design are formed a few at a time, in a worker's Scratch, and used at once. So the
+// ones, the shift and the weights cost no copy of X.
+
 import (
 	"context"
 	"math"
@@ -17,13 +20,13 @@ const cacheValues = 2048
 // Scratch is one worker's room for forming rows. What a method returns in it is valid until
 // that method, or another that forms predictors, is given it again.
 type Scratch struct {
-	raw      []float64 // rows of X, as float64
-	values   []float64 // predictors
-	ptr, ind []int     // their structure, if they are sparse
-	shifted  []int     // the predictors that are shifted
-	targets  []float64
-	sums     []float64 // whatever a pass adds up on its way
-	block    linalg.Block
+	raw      []float64    // rows of X, as float64
+	values   []float64    // predictors
+	ptr, ind []int        // their structure, if they are sparse
+	shifted  []int        // the predictors that are shifted
+	targets  []float64    // shifted and weighted
+	sums     []float64    // whatever a pass adds up on its way
+	block    linalg.Block // for EachBlock
 }
 
 // Scratches keeps Scratch values between calls.
@@ -32,6 +35,7 @@ var Scratches memory.Pool[Scratch]
 // Dense returns the predictors of rows [lo, hi), as a view if nothing is done to them.
 func (d *Design) Dense(lo, hi int, work *Scratch) linalg.Dense {
 	raw := linalg.Of(d.X.Block(lo, hi, &work.raw))
+	// Without the ones, ChooseShift sets no shift either.
 	if !d.Ones && d.Roots == nil {
 		return raw
 	}
@@ -69,6 +73,7 @@ func (d *Design) adjust(part linalg.Dense, i0, j0 int) {
 	}
 	for i := range part.Rows {
 		row := part.Row(i)
+		// The shift goes first, while it still cancels exactly. A nil one changes nothing.
 		linalg.Axpy(-1, shift, row)
 		if root := d.Root(i0 + i); root != 1 {
 			linalg.Scale(root, row)
@@ -88,6 +93,7 @@ func (d *Design) Predictors(lo, hi int, work *Scratch) matrix.Matrix {
 		return d.X.Slice(lo, hi)
 	}
 	work.shifted = d.appendShifted(work.shifted[:0])
+	// At most X's entries, and in each row a one and every shifted column.
 	room := d.X.Ptr[hi] - d.X.Ptr[lo] + (hi-lo)*(1+len(work.shifted))
 	out := matrix.Matrix{
 		Rows: hi - lo, Cols: d.Width(), Form: matrix.Sparse,
@@ -120,6 +126,7 @@ func (d *Design) sparseRow(i int, shifted, ind []int, val []float64) int {
 	for k := d.X.Ptr[i]; k < d.X.Ptr[i+1]; k++ {
 		j := d.X.Ind[k] + lead
 		v := d.X.Val[k]
+		// Both lists ascend. A shifted column before j has no entry in X, so it holds 0 − shift.
 		for ; len(shifted) > 0 && shifted[0] <= j; shifted = shifted[1:] {
 			if next := shifted[0]; next == j {
 				v -= d.Shift[j]
@@ -178,6 +185,7 @@ func (d *Design) EachBlock(
 			block.Set(i-lo, 0, d.Dense(i, min(hi, i+run), work))
 		}
 		block.Set(0, width, d.Targets(lo, hi, work))
+		// The next block's rows are fetched while the arithmetic runs on this one.
 		block.Next = d.storage(hi, 2*hi-lo)
 		err := use(block)
 		block.Next = nil // the pool must not keep the caller's data alive

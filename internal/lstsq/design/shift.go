@@ -25,10 +25,13 @@ func (d *Design) ChooseShift() {
 	work := Scratches.Get()
 	defer Scratches.Put(work)
 	width := d.Width()
+	// load fills in a row of [1 X Y] but for the ones, whose shift stays 0.
 	load := func(dst []float64, i int) {
 		d.X.Row(i, &work.raw).Scatter(dst[1:width])
 		copy(dst[width:], d.Y.Row(i))
 	}
+	// Every column starts as a candidate, and drops out when a sampled value is not near its shift. On
+	// most data all have dropped out within a few rows.
 	shift := make([]float64, width+d.Y.Cols)
 	load(shift, d.heaviestRow())
 	row := memory.Sized(&work.values, len(shift))
@@ -47,6 +50,8 @@ func (d *Design) ChooseShift() {
 }
 
 // heaviestRow returns the first row of the largest weight.
+//
+// Its values are the safest shift, since a row of small weight may lie anywhere.
 func (d *Design) heaviestRow() int {
 	heaviest := 0
 	for i, root := range d.Roots {
@@ -156,5 +161,6 @@ func RoundingOf(shift float64) float64 {
 		return 0
 	}
 	_, exponent := math.Frexp(shift)
+	// A value in [2^(e−1), 2^e) has a last place of 2^(e−53).
 	return math.Ldexp(3, exponent-53)
 }

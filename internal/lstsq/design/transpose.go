@@ -35,6 +35,7 @@ func (d *Design) Transpose(ctx context.Context) (matrix.Matrix, []float64, error
 		lengths[j] = linalg.Norm(column)
 	}
 	lead := d.Lead()
+	// t starts as zeros, so adding 1 makes the ones.
 	if d.Ones {
 		floats.AddConst(1, t.Row(0))
 		finish(0)

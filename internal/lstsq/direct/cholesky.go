@@ -13,14 +13,17 @@ import (
 
 // pivotFloor is the relative squared distance from the earlier columns at which a Gram matrix
 // can no longer tell whether a column is dependent.
+//
+// Its entries have relative errors of some multiple of ε, and a pivot is what remains when they
+// have nearly cancelled.
 const pivotFloor = 1e-11
 
 // cholesky is a factor that comes from a Gram matrix.
 type cholesky struct {
 	*factor.Factor
 	columns  linalg.Dense // of the Cholesky factor without its zero rows; predictors are scaled
-	lengths  []float64    // of the predictors, which unlike their scales may be 0
-	distance float64      // the least of a basis column from the span of the others
+	lengths  []float64    // of the predictors with the ridge's rows; unlike a scale, one may be 0
+	distance float64      // the least of any basis column from the span of the others
 }
 
 // factorGram uses up what gramOf returned. It declines if that may have overflowed or
@@ -40,6 +43,7 @@ func factorGram(
 		}
 		ch.lengths[j] = math.Sqrt(gram.Row(j)[j])
 	}
+	// The last row holds the targets' magnitudes, whose squares refinement will need.
 	if !problem.SafeToSquare(ch.lengths...) || !problem.SafeToSquare(gram.Row(width)[width:]...) {
 		return nil, problem.ErrDeclined
 	}
@@ -56,9 +60,11 @@ func factorGram(
 			basis = append(basis, j)
 		}
 	}
+	// A Factor's basis starts with the intercept's column.
 	if len(basis) == 0 || s.Fixed > 0 && basis[0] != 0 {
 		return nil, problem.ErrDeclined
 	}
+	// The factor's columns have the design's inner products, so they can stand in for its columns.
 	ch.columns = gram.Slice(0, len(basis), 0, gram.Cols).T()
 	ch.Factor = factor.New(ch.columns.Slice(0, width, 0, len(basis)), shift, s)
 	ch.Order = slices.Concat(basis, others)
@@ -67,6 +73,7 @@ func factorGram(
 	if err != nil {
 		return nil, err
 	}
+	// The inverse has overflowed.
 	if nearest.Distance == 0 {
 		return nil, problem.ErrDeclined
 	}
@@ -115,6 +122,8 @@ func (ch *cholesky) confirmDependent(
 	if err != nil {
 		return err
 	}
+	// A column of zeros keeps no coefficients and no gap. A suspect's null vector gives its
+	// coefficients, once they are in the scaled units.
 	ch.Dependent = linalg.New(len(others), ch.Rank)
 	ch.Gap = make([]float64, len(others))
 	for k, j := range suspects {
@@ -133,6 +142,8 @@ func (ch *cholesky) measureGaps(
 	ctx context.Context, d *design.Design, null linalg.Dense, tolerance float64,
 ) ([]float64, error) {
 	suspects := ch.suspects()
+	// A null vector has −1 on its scaled suspect, so its residual norm is the suspect's relative
+	// distance from the basis.
 	within := func(gaps []float64, limit float64) bool {
 		for k, j := range suspects {
 			if !(gaps[k] <= limit*ch.Slack(j)) {
@@ -150,6 +161,7 @@ func (ch *cholesky) measureGaps(
 		if within(norms.before, tolerance) {
 			return norms.before, nil
 		}
+		// A suspect that is still this far away is independent, and only QR can resolve it.
 		if !within(norms.after, 1e3*tolerance) {
 			break
 		}
@@ -193,6 +205,8 @@ func (ch *cholesky) refine(
 			norms.before[l] = math.Sqrt(g.Squares(l))
 			norms.after[l] = math.Sqrt(max(0, g.Squares(l)-moved*moved-addedPenalty))
 
+			// A residual is rounded at the size of its terms, and Aᵀ·r at that of r, which the inverse
+			// then magnifies.
 			size := linalg.WeightedNorm(x, ch.lengths)
 			nextIsLost := rate*moved <= epsilon/8*(size+norms.after[l])
 			wasNoise := moved <= 4*epsilon*(size+ch.InverseNorm*norms.after[l])

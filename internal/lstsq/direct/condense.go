@@ -12,6 +12,9 @@ import (
 // Condense returns at most as many dense rows as a sparse design has predictors, with the same
 // Gram matrix in all but the ignored columns, which become zeros. It declines unless that is
 // both accurate and much quicker than dense products of all the rows.
+//
+// The rows are the Cholesky factor of the Gram matrix, which sparse rows give in the squares of
+// their entry counts.
 func Condense(ctx context.Context, d *design.Design, ignored []int) (linalg.Dense, error) {
 	// The relative error in any direction is ε times the square of this: nine digits remain.
 	const mostInverseNorm = 2e3
@@ -24,6 +27,8 @@ func Condense(ctx context.Context, d *design.Design, ignored []int) (linalg.Dens
 	if err != nil {
 		return linalg.Dense{}, err
 	}
+	// Only the upper triangle is set, so a column is the row from the diagonal on and the entries
+	// above it.
 	for _, j := range ignored {
 		clear(gram.Row(j))
 		for i := range j {
@@ -51,6 +56,7 @@ func Condense(ctx context.Context, d *design.Design, ignored []int) (linalg.Dens
 			return linalg.Dense{}, problem.ErrDeclined
 		}
 	}
+	// Back from the factor's scaled units to the design's.
 	for j, scale := range ch.Scale {
 		linalg.Scale(scale, ch.columns.Row(j))
 	}

@@ -9,7 +9,7 @@ import (
 // Costs are rough cycle counts for one row of a design. They depend on the shape and the
 // sparsity alone, so every machine makes the same choices.
 type Costs struct {
-	Rows, Width, Targets float64
+	Rows, Width, Targets float64 // the design's shape
 
 	QR         float64 // Householder reflections
 	DenseGram  float64 // the Gram matrix by dense products
@@ -26,6 +26,8 @@ type Costs struct {
 func CostsOf(d *design.Design) Costs {
 	width := float64(d.Width())
 	c := Costs{Rows: float64(d.X.Rows), Width: width, Targets: float64(d.Y.Cols)}
+	// Twice a row's multiply-adds in the Gram matrix, and about its multiply-adds in QR. The divisors
+	// are how many of those a cycle does; the other terms load the row.
 	products := width * (width + 2*c.Targets)
 	c.QR = products/11 + 3*width + 10
 	c.DenseGram = products/26 + width + 10
@@ -37,6 +39,8 @@ func CostsOf(d *design.Design) Costs {
 		return c
 	}
 	entries := float64(d.X.Entries())/c.Rows + float64(d.Lead())
+	// The pairs of a row's entries, each with itself too. A few long rows can hold most of them, so
+	// the mean number of entries would not do.
 	pairs := 0.0
 	for i := range d.X.Rows {
 		n := float64(d.X.Ptr[i+1] - d.X.Ptr[i] + d.Lead())
@@ -98,6 +102,7 @@ func (c Costs) passesAreFree() bool { return c.Rows*(c.Width+1)*max(1, c.Targets
 // polishPays reports whether to follow QR with a pass in twice the precision for each target.
 // With a few well-conditioned columns its errors are small already.
 func (c Costs) polishPays(cond float64) bool {
+	// The pass must add digits, and all the targets' together cost no more than QR twice over.
 	needed := c.Width >= 16 || cond > 100
 	affordable := c.Targets*(60+2*c.Width) < max(400, 2*c.QR)
 	return needed && affordable || c.passesAreFree()
@@ -106,6 +111,7 @@ func (c Costs) polishPays(cond float64) bool {
 // sketchPays weighs the sketch, its QR and the iterations against QR of all the rows.
 func (c Costs) sketchPays() bool {
 	const iterations = 50
+	// The sketch's rows, over the design's.
 	share := float64(sketchRows(int(c.Width))) / c.Rows
 	return 2*share*c.QR+c.Sketch+c.Targets*c.passes(iterations, 1) < c.QR
 }

@@ -23,6 +23,7 @@ import (
 // Gram matrix has the square of the design's condition number, which is known only once it has
 // been formed. So it is tried first, and the time is lost if it declines.
 func Fit(ctx context.Context, d *design.Design, s problem.Settings) (*factor.Fit, error) {
+	// A ridge adds a row for each predictor, so under one the design is never short of rows.
 	if d.X.Rows < d.Width() && s.Ridge == 0 {
 		return fitTrapezoid(ctx, d, s)
 	}
@@ -36,6 +37,7 @@ func Fit(ctx context.Context, d *design.Design, s problem.Settings) (*factor.Fit
 			return fit, err
 		}
 	}
+	// A sketch's factor is only near the design's, so it cannot give leverages.
 	if !s.OnlyQR && !s.ExactFactor && c.sketchPays() {
 		fit, err := fitSketched(ctx, d, s, sketchRows(d.Width()))
 		if !problem.Declined(err) {

@@ -37,6 +37,7 @@ func fitGram(
 		return nil, err
 	}
 	illConditioned := ch.InverseNorm > c.gramLimit(s) || ch.distance <= s.Tolerance
+	// A ridge makes the columns independent, unless it is below what the Gram matrix resolves.
 	ridgeIsLost := s.Ridge > 0 && ch.Rank < d.Width()
 	if illConditioned || ridgeIsLost || !c.dependencePays(len(ch.suspects())) {
 		return nil, problem.ErrDeclined
@@ -44,6 +45,7 @@ func fitGram(
 	if err := ch.confirmDependent(ctx, d.WithoutTargets(), s.Tolerance); err != nil {
 		return nil, err
 	}
+	// The normal equations give the first answer, which refinement corrects.
 	coef := linalg.New(d.Y.Cols, d.Width())
 	for target := range coef.Rows {
 		ch.addFitOf(coef.Row(target), d.Width()+target)
@@ -93,6 +95,7 @@ func addSparseLeaf(
 
 // addSparseRows adds the product of each pair of a row's entries.
 func addSparseRows(gram linalg.Dense, a *matrix.Matrix, y linalg.Dense) {
+	// The indices ascend, so entry k and a later one meet on or above the diagonal.
 	magnitudes := gram.Row(a.Cols)[a.Cols:]
 	for i := range a.Rows {
 		ind := a.Ind[a.Ptr[i]:a.Ptr[i+1]]
@@ -146,6 +149,8 @@ func probe(ctx context.Context, d *design.Design, s problem.Settings, c Costs) e
 	}
 	// A few dependent columns in a sample say nothing, unless the others lead up to them.
 	suspects := len(ch.suspects())
+	// They do if some basis column is itself almost at the floor, as in a polynomial fit: the suspects
+	// are then ill conditioned, not dependent.
 	graded := suspects > 1 && ch.InverseNorm*ch.InverseNorm*pivotFloor > 0.1
 	if graded || ch.InverseNorm > 3*c.gramLimit(s) || !c.dependencePays(suspects) {
 		return problem.ErrDeclined

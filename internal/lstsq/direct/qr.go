@@ -27,12 +27,15 @@ func fitQR(
 	if err != nil {
 		return nil, err
 	}
+	// The coefficients are for the triangle's shift, so the passes below must use it too.
 	d.Shift = t.Shift
+	// A correction leaves about cond·ε of the error, which must be well below 1.
 	converges := fit.Rank > 0 && fit.Cond < 1e14
 	if !converges || !c.polishPays(fit.Cond) {
 		return fit, nil
 	}
 	for target := range d.Y.Cols {
+		// A gradient multiplies values by residuals. Where that could overflow, QR's answer stands.
 		if !fit.SafeToSquare(target) {
 			continue
 		}
@@ -69,6 +72,7 @@ func polish(
 		if ridge == 0 { // the correction is then orthogonal to the new residual
 			fit.Residual[target] = math.Sqrt(max(0, squares-moved*moved))
 		}
+		// What this correction left, about cond·ε·moved, is then below the rounding of x.
 		if pass >= leastPasses && 8*fit.Cond*moved <= fit.Size(x) {
 			break
 		}

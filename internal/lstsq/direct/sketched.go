@@ -45,6 +45,7 @@ func fitSketched(
 	if !t.Finite() {
 		return nil, problem.ErrDeclined
 	}
+	// The sketch's own solution is the start, and its factor the preconditioner.
 	fit, err := factor.OfTriangle(ctx, &t, s)
 	if err != nil {
 		return nil, err
@@ -52,6 +53,7 @@ func fitSketched(
 	if err := confirmRank(ctx, d, fit.Factor, s); err != nil {
 		return nil, err
 	}
+	// Each target iterates alone, and improves its row of the coefficients in place.
 	for target := range d.Y.Cols {
 		if !fit.SafeToSquare(target) {
 			return nil, problem.ErrDeclined
@@ -83,6 +85,7 @@ func triangleOfSketch(ctx context.Context, d *design.Design, rows int) (triangle
 	small := design.Split(sketch, d.Width())
 	small.Progress = d.Progress
 	t, err := triangle.Of(ctx, small)
+	// The sketch was shifted beforehand, and as it has no ones it chose no shift of its own.
 	t.Shift = d.Shift
 	return t, err
 }
@@ -106,6 +109,8 @@ func confirmRank(
 	// A column that is zero in the sketch adds nothing to the mixture, and is checked apart.
 	lengths := slices.Clone(f.Scale)
 	for k, j := range f.Others() {
+		// Null vector k is the combination of the basis that gives column j, less that column. Its share
+		// lies in [1, 2), so that none is left out by chance.
 		share := (1 + sketchKey.Float64(uint64(k))) / f.Slack(j)
 		mixture.Data[j] = -share / f.Scale[j]
 		for i, b := range f.Basis() {
@@ -119,6 +124,7 @@ func confirmRank(
 	if err != nil {
 		return err
 	}
+	// Each null vector may miss by the tolerance times its share, and the misses add in quadrature.
 	if !(math.Sqrt(g.Squares(0)) <= 2*s.Tolerance*math.Sqrt(float64(f.Dependent.Rows))) {
 		return problem.ErrDeclined
 	}
@@ -132,7 +138,7 @@ func confirmRank(
 // iteration improves the coefficients x for a design with one target.
 type iteration struct {
 	design *design.Design
-	sketch *factor.Factor
+	sketch *factor.Factor // of the design's sketch, with any ridge
 	ridge  float64
 	x      []float64
 }
@@ -196,6 +202,8 @@ func (it *iteration) correct(ctx context.Context, gradient []float64, residual f
 	total := make([]float64, f.Rank)
 	squares := kernel.Dot(unsolved, unsolved)
 
+	// It stops when the rest would not change the fitted values, or when the products' own errors are
+	// as large as what is unsolved. The next round starts from a fresh residual.
 	lost := problem.Epsilon / 8 * (f.Size(it.x) + residual)
 	attainable := min(1e-3, f.Cond*problem.Epsilon) * math.Sqrt(squares)
 	for step := 0; !(math.Sqrt(squares) <= max(lost, attainable)); step++ {
@@ -208,6 +216,7 @@ func (it *iteration) correct(ctx context.Context, gradient []float64, residual f
 		if err != nil {
 			return err
 		}
+		// The image is negated too, so the step's length needs a minus sign and its update a plus.
 		image := f.Coordinates(negated)
 		length := -squares / kernel.Dot(direction, image)
 		kernel.Axpy(length, direction, total)
@@ -231,12 +240,14 @@ func (it *iteration) backwardError(
 	if size == 0 {
 		return kernel.MaxAbs(gradient), nil
 	}
+	// The triangle of R stacked on μ·I is the factor of AᵀA + μ².
 	damped := *it.sketch
 	r, err := triangle.Damped(ctx, damped.R, damped.Rank, 0, residual/size)
 	if err != nil {
 		return 0, err
 	}
 	damped.R = r
+	// That is ‖R‖, which stands in for ‖A‖.
 	norm := it.sketch.Cond / it.sketch.InverseNorm
 	return linalg.Norm(damped.Coordinates(gradient)) / size / norm, nil
 }

@@ -88,6 +88,8 @@ func (w *Wide) condLimit() float64 {
 //
 // Scaling A's columns is weighting the rows of its transpose. The factor's columns stand for
 // A's rows, so none of them is an intercept or has a shift.
+//
+// It asks for an exact factor, as nothing refines the leverages that may come from it.
 func (w *Wide) factorScaled(
 	ctx context.Context, scales []float64, s problem.Settings,
 ) (*factor.Factor, error) {
@@ -123,6 +125,8 @@ func (w *Wide) unitScales() []float64 {
 // Rank must not depend on the columns' units, while the least norm must. So a fit without a ridge
 // takes two factors: this one, and that of the System.
 func (w *Wide) factorUnitColumns(ctx context.Context, s problem.Settings) (*factor.Factor, error) {
+	// A shifted column's slack belongs to a row of the transpose, where package factor cannot apply
+	// it. So the largest is applied to the whole, as a limit on the smallest singular value.
 	mostSlack := 1.0
 	if shift := w.shift(s); shift != nil {
 		for j, length := range w.lengths {
@@ -132,6 +136,8 @@ func (w *Wide) factorUnitColumns(ctx context.Context, s problem.Settings) (*fact
 			}
 		}
 	}
+	// The factor scales A's rows. A short one must not be magnified, or its rounding errors would pass
+	// for rank.
 	s.LeastScale = 1
 	f, err := w.factorScaled(ctx, w.unitScales(), s)
 	if err != nil || mostSlack == 1 {
@@ -149,6 +155,8 @@ func (w *Wide) factorUnitColumns(ctx context.Context, s problem.Settings) (*fact
 }
 
 // shift returns what has been subtracted from each column, or nil.
+//
+// A sketch has none of its own, but was shifted before it was made.
 func (w *Wide) shift(s problem.Settings) []float64 {
 	if w.design.Shift != nil {
 		return w.design.Shift
@@ -174,6 +182,8 @@ func Scores(ctx context.Context, d *design.Design, dst []float64, s problem.Sett
 	if f.Rank == len(dst) {
 		return f.Rank, nil
 	}
+	// The scores are the diagonal of the projection on the column space, which is the transpose's row
+	// space.
 	space, err := f.RowSpace(ctx)
 	if err != nil {
 		return 0, err
@@ -191,6 +201,7 @@ func (w *Wide) ridgeScores(ctx context.Context, dst []float64, s problem.Setting
 		return err
 	}
 	f := sys.Factor
+	// First the diagonal of M⁻¹, from which the explicit columns' part is then taken.
 	for k, sensitivity := range f.Sensitivities() {
 		length := sensitivity / f.Scale[f.Order[k]] // of the whitener's row
 		dst[f.Order[k]] = length * length

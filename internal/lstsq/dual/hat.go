@@ -1,8 +1,11 @@
 package dual
 
 // The leverage of a row x is the least value of ‖α‖² + ‖x − Aᵀ·α‖²/ridge, which
-// α = M⁻¹·A·x attains. Measuring that sum, where the shorter (‖x‖² −
-// xᵀ·Aᵀ·α)/ridge would cancel, makes an error in α count only by its square. Explicit
+// α = M⁻¹·A·x attains, with M as in system.go. That least value is also
+//
+//	(‖x‖² − xᵀ·Aᵀ·α)/ridge,
+//
+// but this would cancel, while in the sum an error in α counts only by its square. Explicit
 // columns add a term of their own, by block elimination. Without a ridge, a row of the row space
 // has the leverage ‖α‖².
 
@@ -25,11 +28,11 @@ type Hat struct {
 	Error float64
 
 	transposed matrix.Matrix // Aᵀ, in storage of its own
-	scales     []float64
-	whitener   linalg.Dense // times its transpose, it is M⁻¹
+	scales     []float64     // of A's columns in M: the System's, or without a ridge 1/length
+	whitener   linalg.Dense  // times its transpose, it is M⁻¹
 	ridge      float64
 
-	explicit         []int
+	explicit         []int        // as in the System; there are none without a ridge
 	explicitWhitener linalg.Dense // with the shares folded in
 }
 
@@ -58,12 +61,14 @@ func (f *Fit) Hat(ctx context.Context) (*Hat, error) {
 		h.scales = f.wide.unitScales()
 	}
 
+	// α comes from the normal equations, so it has the square of the factor's condition number.
 	h.Error = max(1e-13, 16*problem.Epsilon*m.Cond*m.Cond)
 	if h.ridge > 0 {
 		// This is how far the error in α can move Aᵀ·α.
 		moved := 8 * problem.Epsilon * m.Cond * linalg.WeightedNorm(f.wide.lengths, h.scales)
 		h.Error = max(h.Error, moved*moved/h.ridge)
 	}
+	// Ten digits are wanted if the design can be factored as it is, and otherwise four will do.
 	if h.Error > 1e-4 || h.Error > 1e-10 && !f.wide.lastResort {
 		return nil, problem.ErrDeclined
 	}
@@ -85,6 +90,7 @@ func (h *Hat) Leverages(ctx context.Context, d *design.Design, dst, outside []fl
 	done := d.Progress.Pass(linalg.CeilDiv(d.X.Rows, size))
 	for lo := 0; lo < d.X.Rows; lo += size {
 		hi := min(d.X.Rows, lo+size)
+		// Three products for each block: A·x, M⁻¹ times that, and Aᵀ·α.
 		rows := d.Dense(lo, hi, work)
 		alpha, err := h.combinations(ctx, rows, linalg.Scratch(&rowsBuf, rows.Rows, width))
 		if err != nil {
@@ -142,6 +148,8 @@ func (h *Hat) leverage(alpha, miss []float64) float64 {
 
 // distance returns the length of miss relative to that of its row, or 1 if the row uses a
 // column that was zero in the fit.
+//
+// Both lengths are taken with unit columns, so that it does not depend on their units.
 func (h *Hat) distance(row, miss []float64) float64 {
 	for j, scale := range h.scales {
 		if scale == 0 && row[j] != 0 {

@@ -38,6 +38,7 @@ func OpenHat(r *format.SectionReader, width int) *Hat {
 	h.whitener = linalg.Open(r)
 	h.explicit = format.Get[int](r, format.AnyLength)
 	h.explicitWhitener = linalg.Open(r)
+	// A checksum does not show that the shapes agree, and Leverages indexes by them.
 	valid := h.whitener.Cols > 0 && h.explicitWhitener.Rows == len(h.explicit) &&
 		h.explicitWhitener.Cols <= width
 	for _, j := range h.explicit {

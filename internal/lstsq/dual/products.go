@@ -28,6 +28,7 @@ func times(ctx context.Context, dst, left linalg.Dense, m matrix.Matrix) error {
 	if left.Rows > fewRows {
 		return linalg.Mul(ctx, dst, left, rows)
 	}
+	// A row of the result is a sum of m's rows, so tasks take some of them each.
 	size := m.RowsFor(matrix.PassEntries)
 	return linalg.SumBlocks(ctx, dst, m.Rows, size, func(sum linalg.Dense, lo, hi int) error {
 		for j := lo; j < hi; j++ {

@@ -16,11 +16,11 @@ import (
 type Fit struct {
 	problem.Result
 	Shifted linalg.Dense // the coefficients for the shifted design; the Result shares them
-	System  *System
+	System  *System      // in the caller's units, with any ridge
 
 	wide       *Wide
 	settings   problem.Settings
-	unitFactor *factor.Factor // nil under a ridge
+	unitFactor *factor.Factor // from factorUnitColumns; nil under a ridge
 }
 
 // Solve fits each target. It declines a design that is tall or small, and if columns of very
@@ -35,6 +35,7 @@ func Solve(ctx context.Context, d *design.Design, s problem.Settings) (*Fit, err
 		return nil, err
 	}
 	fit := &Fit{Shifted: linalg.New(d.Y.Cols, d.Width()), System: sys, wide: w, settings: s}
+	// The rank is full under a ridge. Without one, checkRank replaces it and Cond.
 	fit.Result = problem.Result{
 		Residual: make([]float64, d.Y.Cols), Rank: d.Width(), Cond: sys.Factor.Cond,
 		Method: problem.Dual,
@@ -114,6 +115,7 @@ func (f *Fit) refine(ctx context.Context, x, goal []float64) ([]float64, error) 
 		if err := times(ctx, asRow(fitted), asRow(x), w.transposed); err != nil {
 			return nil, err
 		}
+		// As the residual of a ridge fit is ridge·z, this is zero at the solution.
 		for i := range unsolved {
 			unsolved[i] = goal[i] - fitted[i] - f.settings.Ridge*z[i]
 		}

@@ -6,8 +6,9 @@ package dual
 // intercept is one too, and has no penalty.
 //
 // With M = A·diag(s)²·Aᵀ + ridge = RᵀR, the explicit columns H and G = R⁻ᵀ·H, their
-// coefficients v minimize ‖R⁻ᵀ·y − G·v‖² + ‖v‖², and then z = M⁻¹·(y −
-// H·v).
+// coefficients v minimize
+//
+//	‖R⁻ᵀ·y − G·v‖² + ‖v‖²,  and then  z = M⁻¹·(y − H·v).
 
 import (
 	"cmp"
@@ -31,7 +32,7 @@ type System struct {
 	Shares   []float64      // what each of those is multiplied by in H
 	H        linalg.Dense   // a row for each
 
-	fixed    int
+	fixed    int          // as in the Settings
 	whitened linalg.Dense // G
 }
 
@@ -44,6 +45,7 @@ func (w *Wide) NewSystem(ctx context.Context, s problem.Settings) (*System, erro
 	if err != nil {
 		return nil, err
 	}
+	// H is a share of each explicit column, and G its coordinates.
 	sys.H = linalg.New(len(sys.Explicit), w.design.X.Rows)
 	whitened := linalg.New(len(sys.Explicit), sys.Factor.Rank)
 	for k, j := range sys.Explicit {
@@ -92,6 +94,8 @@ func (sys *System) split(lengths []float64, rows int, ridge float64) {
 	typical := math.Sqrt(squares/float64(rows) + ridge)
 
 	sys.Scales = slices.Repeat([]float64{1}, len(lengths))
+	// The intercept has no penalty, so the part of it that M holds changes nothing, and H takes it
+	// whole.
 	if sys.fixed > 0 {
 		sys.Explicit = append(sys.Explicit, 0)
 		sys.Shares = append(sys.Shares, 1)
@@ -121,6 +125,7 @@ func longestColumns(lengths []float64, first, most int) []int {
 			continue
 		}
 		used++
+		// The list has room for one more than is returned, and most columns are no longer than that one.
 		if len(longest) > most && lengths[j] <= lengths[longest[most]] {
 			continue
 		}

@@ -15,6 +15,7 @@ import (
 func (f *Factor) denoised(ctx context.Context) (linalg.Dense, error) {
 	const mostRefitted = 64 // a refit costs the square of its number of columns
 	all := f.Dependent.Clone()
+	// Moving a column by δ moves its coefficient i by at most δ·sensitivities[i].
 	sensitivities := f.Sensitivities()
 	uneven := slices.Max(f.Scale) > 16*slices.Min(f.Scale) // or noise is never magnified
 	doubtful := make([]float64, f.Rank)
@@ -55,6 +56,9 @@ func (f *Factor) denoised(ctx context.Context) (linalg.Dense, error) {
 
 // refit replaces c by the best coefficients on the needed basis columns alone, if they give
 // the same column to within noise.
+//
+// It is a small least-squares problem in Q's coordinates, where the basis columns are those of R
+// and the dependent column is R·c.
 func (f *Factor) refit(ctx context.Context, c []float64, needed []int, noise float64) error {
 	n := len(needed)
 	column := make([]float64, f.Rank)
@@ -73,6 +77,7 @@ func (f *Factor) refit(ctx context.Context, c []float64, needed []int, noise flo
 	if t.Tail[0] > noise {
 		return nil
 	}
+	// The triangle's last column is the target's, and back substitution makes it the solution.
 	best := t.R.T().Row(n)
 	linalg.Backward(t.R, best)
 	clear(c)

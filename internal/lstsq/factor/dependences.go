@@ -46,6 +46,7 @@ func (f *Factor) Dependences() Dependences {
 		d.position[j] = ^k
 		c := f.Dependent.Row(k)
 		for i, b := range f.Basis() {
+			// c relates the scaled columns, and a row's weights are in the caller's units.
 			d.onBasis.Row(i)[k] = c[i] * f.Scale[j] / f.Scale[b]
 		}
 		// A column of zeros has no unit, so any value in it breaks its relation.
@@ -65,6 +66,8 @@ func (d *Dependences) Hold(weights matrix.Row, sensitivity float64, buf *[]float
 	misses := memory.Sized(buf, len(d.tolerances))
 	d.setMisses(misses, weights)
 	for k, miss := range misses {
+		// The sensitivity is the length of the combination's image. A row that lies far from the fitted
+		// ones magnifies what is uncertain in a relation.
 		if !(math.Abs(miss) <= d.tolerances[k]*sensitivity) {
 			return false
 		}

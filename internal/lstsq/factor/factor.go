@@ -19,8 +19,8 @@ import (
 // each dependent column's Gap. Q is never held. Householder's errors are small beside each
 // column's own length, so in these units neither rank nor accuracy depends on the caller's.
 type Factor struct {
-	Order []int // the basis columns, then the dependent ones in ascending order
-	Rank  int
+	Order []int     // the basis columns, then the dependent ones in ascending order
+	Rank  int       // the number of basis columns
 	Fixed int       // as in the Settings
 	Scale []float64 // each column's length after the shift, or 1 if that is 0
 	Shift []float64 // the design's, or nil
@@ -58,6 +58,8 @@ func New(columns linalg.Dense, shift []float64, s problem.Settings) *Factor {
 		if f.Scale[j] == 0 {
 			f.Scale[j] = 1
 		} else if shift != nil {
+			// With a shift, column 0 is the ones, whose length is the root of the total weight. So the ratio
+			// is a root mean square.
 			f.rounding[j], f.slack[j] = Allowance(shift[j], f.Scale[j]/f.Scale[0], s)
 		}
 	}
@@ -81,6 +83,7 @@ func Allowance(shift, spread float64, s problem.Settings) (rounding, slack float
 		// The penalty is exact, and makes a column independent whatever its values.
 		return rounding, 1
 	default:
+		// This raises the tolerance to the rounding, if that is larger.
 		return rounding, max(1, rounding/s.Tolerance)
 	}
 }
@@ -119,6 +122,7 @@ func (f *Factor) SetBasis(ctx context.Context, rank int, columns linalg.Dense) (
 	f.Rank = rank
 	f.R = linalg.New(rank, rank)
 	f.Inverse = linalg.New(rank, rank)
+	// R is the transpose of the basis's rows of columns.
 	const together = 8 // columns, which fill a cache line of each row
 	for first := 0; first < rank; first += together {
 		end := min(rank, first+together)
@@ -136,6 +140,7 @@ func (f *Factor) SetBasis(ctx context.Context, rank int, columns linalg.Dense) (
 	nearest := Nearest{Distance: math.Inf(1)}
 	for k := rank - 1; k >= f.Fixed; k-- {
 		distance := 1 / linalg.Norm(f.Inverse.Row(k)[k:]) / f.slack[f.Order[k]]
+		// An overflow or a zero pivot spoils the rows above too, so the lowest is the one to blame.
 		if !(distance > 0) {
 			return Nearest{At: k}, nil
 		}
@@ -157,6 +162,7 @@ func (f *Factor) CentredCond() float64 {
 	// R without its first row and column is the triangle of the centred columns.
 	n := f.Rank - 1
 	r := f.R.Slice(1, f.Rank, 1, f.Rank)
+	// Scaling the columns by 1/length scales the inverse's rows by length.
 	lengths := make([]float64, n)
 	for i := range n {
 		for k, v := range r.Row(i) {
@@ -205,6 +211,7 @@ func (f *Factor) Coordinates(products []float64) []float64 {
 
 // Fitted returns Qᵀ·A·x, the fitted values of the coefficients x in Q's coordinates.
 func (f *Factor) Fitted(x []float64) []float64 {
+	// A·x is the scaled basis times onBasis, to which a dependent column adds its coefficients.
 	onBasis := make([]float64, f.Rank)
 	for k, j := range f.Basis() {
 		onBasis[k] = x[j] * f.Scale[j]
@@ -238,6 +245,8 @@ func (f *Factor) Size(x []float64) float64 { return linalg.WeightedNorm(x, f.Sca
 
 // Sensitivities returns how much each scaled basis coefficient moves for a unit change of
 // the target.
+//
+// Those are the lengths of the rows of R⁻¹.
 func (f *Factor) Sensitivities() []float64 {
 	norms := make([]float64, f.Rank)
 	for k := range norms {

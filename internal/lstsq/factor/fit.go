@@ -15,7 +15,7 @@ type Fit struct {
 	*Factor
 	Coef     linalg.Dense // a row for each target, for the shifted design; any minimizer
 	Residual []float64    // the norms
-	Method   string
+	Method   string       // one of the names in package problem
 }
 
 // OfTriangle solves the problem that t stands for.
@@ -55,11 +55,11 @@ func OfRows(
 
 // reduced is a small matrix with the inner products of a design's columns.
 type reduced struct {
-	rows       linalg.Dense
-	width      int // the number of predictors
-	mostRank   int
-	shift      []float64
-	triangular bool
+	rows       linalg.Dense // the predictors' columns, and then the targets'
+	width      int          // the number of predictors
+	mostRank   int          // that the number of rows allows, whatever rounding suggests
+	shift      []float64    // the design's, or nil
+	triangular bool         // the rows are upper triangular, and so may be the factor as they are
 }
 
 // fit finds the rank, and the minimizers that use only the basis. It also returns a row for
@@ -85,6 +85,7 @@ func (m reduced) fit(ctx context.Context, s problem.Settings) (*Fit, linalg.Dens
 	targets := m.rows.Cols - m.width
 	fit := &Fit{f, linalg.New(targets, m.width), make([]float64, targets), problem.QR}
 	coordinates := make([]float64, f.Rank)
+	// Any reflections have acted on the targets too, so their first Rank entries are Qᵀ·y.
 	for target := range targets {
 		copy(coordinates, columns.Row(m.width+target))
 		f.AddSolution(fit.Coef.Row(target), coordinates)
@@ -111,6 +112,8 @@ func (m reduced) fitRidge(ctx context.Context, s problem.Settings) (*Fit, error)
 	if err != nil || plain.Rank == m.width {
 		return fit, err
 	}
+	// Cutting every column off at the rank discards the rounding errors that hid the dependence. What
+	// a target loses is residual, which no coefficient could have fitted.
 	columns = columns.Slice(0, columns.Rows, 0, plain.Rank)
 	for j, scale := range plain.Scale {
 		linalg.Scale(scale, columns.Row(j))

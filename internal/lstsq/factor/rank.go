@@ -1,5 +1,11 @@
 package factor
 
+// Rank is judged on columns of length 1, in three steps. A triangle whose columns are clearly
+// independent is its own factor. Any other is factored again with pivoting, which stops when every
+// remaining column is within the tolerance of those taken. The inverse of the result then exposes
+// what pivoting can miss: last pivots that are only rounding, and a dependence spread thinly over
+// many columns.
+
 import (
 	"context"
 	"math"
@@ -45,6 +51,7 @@ func (f *Factor) pivot(
 	ctx context.Context, scaled linalg.Dense, mostRank int, tolerance float64,
 ) (linalg.Dense, error) {
 	const missed = 16 // the factor by which pivoting overrates distances on ordinary matrices
+	// The barred columns collect at the end of Order. Each round starts again from the same columns.
 	for allowed := len(f.Order); ; allowed-- {
 		columns := scaled.Clone()
 		pivoting := linalg.Pivoting{
@@ -87,6 +94,7 @@ func (f *Factor) setSoundBasis(
 	slack := f.ByBasis(f.slack)
 	for ; rank > max(1, f.Fixed); rank-- {
 		last := rank - 1
+		// A pivot this large is taken as real, without a look at its coefficients.
 		if math.Abs(f.R.Row(last)[last]) > float64(rank)*tolerance*slack[last] {
 			break
 		}
@@ -117,6 +125,7 @@ func (f *Factor) setDependent(ctx context.Context, columns linalg.Dense) error {
 		copy(f.Dependent.Row(k), columns.Row(j))
 		f.Gap[k] = linalg.Norm(columns.Row(j)[f.Rank:])
 	}
+	// The solver takes its right-hand sides as columns.
 	coefficients := f.Dependent.T()
 	if err := linalg.SolveUpper(ctx, f.R, coefficients); err != nil {
 		return err
@@ -135,6 +144,7 @@ func (f *Factor) noise(k int) float64 {
 	if f.Gap[k] <= arithmetic {
 		return arithmetic // the data themselves are exact, whatever their offsets
 	}
+	// The rounding of the column's own offset, and of the basis's as its coefficients weight them.
 	data := math.Hypot(f.rounding[f.Others()[k]], linalg.WeightedNorm(c, f.ByBasis(f.rounding)))
 	return arithmetic + data
 }

@@ -18,6 +18,9 @@ import (
 
 // RowSpace is the row space of the predictors other than the intercept's, in the caller's
 // units: that of [I cᵀ], whose columns are basis and then others.
+//
+// c has a row for each of the others, with its coefficients on the basis. The split into basis and
+// others is the RowSpace's own, and may differ from the factor's.
 type RowSpace struct {
 	basis, others []int
 	c             linalg.Dense // no entry exceeds 2 in size, so I + cᵀ·c is well conditioned
@@ -37,6 +40,7 @@ func (f *Factor) RowSpace(ctx context.Context) (*RowSpace, error) {
 		return nil, err
 	}
 	order := slices.Clone(f.Order)
+	// The intercept's column stays out of the space, as its coefficient is free.
 	fixed := min(f.Fixed, f.Rank)
 	s := &RowSpace{
 		basis: order[fixed:f.Rank], others: order[f.Rank:],
@@ -58,6 +62,7 @@ func (f *Factor) RowSpace(ctx context.Context) (*RowSpace, error) {
 	if err := s.balance(ctx); err != nil {
 		return nil, err
 	}
+	// root is the factor of B·Bᵀ = I + cᵀ·c, for B = [I cᵀ].
 	transposed := s.c.T()
 	s.root = linalg.New(len(s.basis), len(s.basis))
 	if err := linalg.MulT(ctx, s.root, transposed, transposed); err != nil {
@@ -104,6 +109,7 @@ func (s *RowSpace) exchange(k, i int) {
 	s.others[k], s.basis[i] = s.basis[i], s.others[k]
 	pivot := s.c.Row(k)
 	divisor := pivot[i]
+	// With −1 there, one scaling gives 1/c[i] for column k and −c[b]/c[i] for the rest.
 	pivot[i] = -1
 	kernel.Scale(pivot, -1/divisor, pivot)
 	for other := range s.others {
@@ -125,6 +131,8 @@ func (s *RowSpace) exchange(k, i int) {
 // Project replaces v, but for the intercept's entry, by its orthogonal projection on the
 // space: Bᵀ·(B·Bᵀ)⁻¹·B·v for B = [I cᵀ].
 func (s *RowSpace) Project(v []float64) {
+	// The projection is the vector of the space that has the same product with B. It is built up from
+	// zero, and each round solves for what that product still lacks.
 	want := s.times(v)
 	for _, j := range slices.Concat(s.basis, s.others) {
 		v[j] = 0

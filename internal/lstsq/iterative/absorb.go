@@ -29,9 +29,9 @@ import (
 // absorbed is the smaller equations.
 type absorbed struct {
 	equations
-	table    *operator.Crossed
-	counts   []float64 // the weight of each column's rows
-	inverses []float64 // D⁻¹
+	table    *operator.Crossed // C
+	counts   []float64         // the weight of each column's rows
+	inverses []float64         // D⁻¹
 
 	ones  []float64 // q, or nil without an intercept
 	pivot float64   // Σ qⱼ
@@ -40,6 +40,8 @@ type absorbed struct {
 // absorbIfCrossed makes the solver use the smaller equations, if the design has two factors and
 // a ridge that governs their dependence.
 func (sv *solver) absorbIfCrossed(ctx context.Context) error {
+	// Two full sets of dummies are always dependent, and the smaller equations leave that to the
+	// ridge.
 	if sv.nearlySingular {
 		return nil
 	}
@@ -61,6 +63,7 @@ func (sv *solver) absorbIfCrossed(ctx context.Context) error {
 		return nil
 	}
 	ab.ones = make([]float64, len(inverseSquares))
+	// Sweep with these offsets and a v of zeros gives Cᵀ·D⁻¹·ridge.
 	ridges := slices.Repeat([]float64{sv.ridge}, len(ab.inverses))
 	err := table.Sweep(ctx, nil, ab.ones, ab.inverses, ridges, make([]float64, len(ab.ones)))
 	ab.pivot = floats.Sum(ab.ones)
@@ -75,6 +78,8 @@ func (ab *absorbed) normal(ctx context.Context, dst, v linalg.Dense, rows []int)
 		if err := ab.table.Sweep(ctx, nil, image, ab.inverses, nil, v.Row(k)); err != nil {
 			return err
 		}
+		// The sweep has left Cᵀ·D⁻¹·C·v in the image. Eliminating an intercept takes q·qᵀ/Σq
+		// more.
 		for j, value := range v.Row(k) {
 			image[j] = counts[j]*value - image[j]
 		}
@@ -87,6 +92,7 @@ func (ab *absorbed) normal(ctx context.Context, dst, v linalg.Dense, rows []int)
 
 // correct is the solver's, by way of the smaller equations.
 func (ab *absorbed) correct(ctx context.Context, sv *solver, corrections []*correction) error {
+	// reduce replaces each gradient by a shorter one, and expand needs the whole again.
 	gradients := make([][]float64, len(corrections))
 	intercepts := make([]float64, len(corrections))
 	for k, c := range corrections {
@@ -117,6 +123,8 @@ func (ab *absorbed) correct(ctx context.Context, sv *solver, corrections []*corr
 // for b = 0.
 func (ab *absorbed) reduce(ctx context.Context, c *correction) (intercept float64, err error) {
 	f, g := ab.table.Major.Of(c.gradient), ab.table.Minor.Of(c.gradient)
+	// For b = 0 the best a is D⁻¹·f. It carries Cᵀ·a over to the smaller equations, and lowers
+	// ‖r‖² by fᵀ·a.
 	a, carried := make([]float64, len(f)), make([]float64, len(g))
 	if err := ab.table.Sweep(ctx, a, carried, ab.inverses, f, make([]float64, len(g))); err != nil {
 		return 0, err
@@ -142,6 +150,7 @@ func (ab *absorbed) expand(
 	if ab.ones != nil {
 		floats.AddConst(intercept-kernel.Dot(ab.ones, b)/ab.pivot, b)
 	}
+	// With −b, Sweep gives a = D⁻¹·(f − C·b).
 	linalg.Scale(-1, b)
 	a, f := ab.table.Major.Of(c.step), ab.table.Major.Of(gradient)
 	return ab.table.Sweep(ctx, a, make([]float64, len(b)), ab.inverses, f, b)

@@ -15,7 +15,7 @@ type blockProduct struct {
 	weighted operator.Operator // √W·X
 	roots    linalg.Dense      // a column of the square roots of the weights
 
-	vectors        int
+	vectors        int          // that there is room for
 	padded, images linalg.Dense // a column for each vector, and zeros after those
 }
 
@@ -42,6 +42,9 @@ func (b *blockProduct) prepare(ctx context.Context, sys *system, vectors int) er
 }
 
 // normal sets each row of dst to AᵀA times that of v.
+//
+// The solver keeps a vector in each row and the operator one in each column, so the block is
+// transposed on its way in and out.
 func (b *blockProduct) normal(ctx context.Context, sys *system, dst, v linalg.Dense) error {
 	const taskColumns = 2048 // whose part of a block stays in the second-level cache
 	if err := b.prepare(ctx, sys, v.Rows); err != nil {
@@ -74,6 +77,7 @@ func (b *blockProduct) normal(ctx context.Context, sys *system, dst, v linalg.De
 // centre takes its weighted mean from each image. That projection centres the columns on both
 // sides of the product at once.
 func (b *blockProduct) centre(ctx context.Context, weight float64) error {
+	// An image is weighted, so it loses roots·(rootsᵀ·image)/Σ weights.
 	means := linalg.NewPadded(1, b.images.Cols)
 	roots := operator.Dense{X: b.roots.Matrix()}
 	if err := roots.MulT(ctx, means, b.images); err != nil {

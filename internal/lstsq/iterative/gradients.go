@@ -22,9 +22,9 @@ type correction struct {
 	residual float64 // ‖r‖ before the step, with the ridge's rows
 	exactFit float64 // the ‖r‖ at which to stop
 
-	step      []float64
+	step      []float64 // the answer so far
 	gradient  []float64 // what the step so far leaves of it
-	direction []float64
+	direction []float64 // along which the step changes next
 	image     []float64 // AᵀA·direction
 
 	energy    float64 // gradientᵀ·preconditioner·gradient
@@ -51,6 +51,7 @@ func (sv *solver) correct(ctx context.Context, corrections []*correction) error 
 	if err := sv.descend(ctx, &sv.equations, corrections); err != nil {
 		return err
 	}
+	// They all have one matrix, so the first stands for the rest.
 	sv.cond = max(sv.cond, corrections[0].cond())
 	return nil
 }
@@ -59,6 +60,7 @@ func (sv *solver) correct(ctx context.Context, corrections []*correction) error 
 //
 // Each keeps its own step lengths, and drops out when it is done.
 func (sv *solver) descend(ctx context.Context, eq *equations, corrections []*correction) error {
+	// The directions and images are rows of two blocks, which one product can take together.
 	directions := linalg.New(len(corrections), len(eq.preconditioner))
 	images := linalg.New(len(corrections), len(eq.preconditioner))
 	running := make([]int, len(corrections))
@@ -77,6 +79,7 @@ func (sv *solver) descend(ctx context.Context, eq *equations, corrections []*cor
 		if err := eq.normal(ctx, images, directions, running); err != nil {
 			return err
 		}
+		// The corrections share out the workers, and a single one has them all.
 		each := parallel.WithWorkers(ctx, max(1, parallel.Workers(ctx)/len(running)))
 		err := parallel.For(ctx, len(running), func(_, at int) error {
 			return sv.move(each, eq, corrections[running[at]])
@@ -91,6 +94,8 @@ func (sv *solver) descend(ctx context.Context, eq *equations, corrections []*cor
 
 // move takes the best step along the direction, whose image is known, and turns to the next.
 func (sv *solver) move(ctx context.Context, eq *equations, c *correction) error {
+	// The curvature is directionᵀ·(AᵀA + ridge)·direction. Each pass over the vectors does all
+	// that it can while a part is in the cache.
 	curvature, _, err := sumParts(ctx, len(c.gradient), func(lo, hi int) (float64, float64) {
 		kernel.Axpy(sv.ridge, c.direction[lo:hi], c.image[lo:hi])
 		return kernel.Dot(c.direction[lo:hi], c.image[lo:hi]), 0
@@ -120,9 +125,11 @@ func (sv *solver) move(ctx context.Context, eq *equations, c *correction) error 
 
 	// The new ‖r‖ is known only down to the cancellation in this difference.
 	residual := math.Sqrt(max(c.residual*c.residual-c.explained, 1e-14*c.explained))
+	// Aim below the backward error that the solver asks for, but not below the products' own errors.
 	goal := max(goalError/2*residual, sv.sumError()*math.Sqrt(c.explained))
 	c.done = !(math.Sqrt(squares) > goal) || residual <= c.exactFit
 
+	// The next direction is the preconditioned gradient, made conjugate to the last.
 	return parallel.Blocks(ctx, len(c.gradient), partValues, func(_, lo, hi int) error {
 		direction := c.direction[lo:hi]
 		preconditioner := eq.preconditioner[lo:hi]

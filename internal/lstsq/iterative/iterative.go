@@ -28,6 +28,7 @@ const blockTargets = 32
 // lstsq/two-factors and lstsq/text-targets set the constants.
 func StepCost(d *design.Design) float64 {
 	targets := float64(max(1, d.Y.Cols))
+	// Many targets share one pass over the entries, but each has its own vectors to update.
 	product := 4*float64(d.X.Entries()) + 3*float64(d.X.Rows)
 	return product*min(targets, 2+targets/8) + 12*targets*float64(d.X.Cols)
 }
@@ -78,6 +79,7 @@ func Solve(
 		for k, f := range fits {
 			result.Residual[first+k] = math.Sqrt(f.squares)
 			if d.Ones {
+				// The last residual's mean has yet to join the intercept.
 				coef.Row(first + k)[0] = f.intercept + f.mean
 			}
 		}
@@ -94,6 +96,7 @@ func Solve(
 
 // newFit returns the fit of a target whose coefficients are zero, and live in coef.
 func newFit(d *design.Design, target int, coef []float64) *fit {
+	// With coefficients of zero, the residual is the shifted target.
 	residual := memory.Make[float64](d.Y.Rows)
 	for i := range residual {
 		residual[i] = d.Y.Data[i*d.Y.Stride+target]

@@ -52,6 +52,7 @@ func (sv *solver) probeNullSpace(ctx context.Context) (*nullSpace, error) {
 	if sv.ridge > 0 {
 		return sv.probeUnderRidge(ctx)
 	}
+	// The rank if no column that is in use depends on others.
 	independent := d.Lead()
 	for _, length := range sv.lengths {
 		if length > 0 {
@@ -104,6 +105,7 @@ func (sv *solver) probe(ctx context.Context) (*nullSpace, error) {
 	v := make([]float64, len(sv.lengths))
 	probeKey.Normals(v, 0)
 	for j := range v {
+		// The vector is standard normal in the scaled units, so no column is favoured by its length.
 		v[j] *= math.Sqrt(sv.inverseSquares[j])
 	}
 	if err := sv.project(ctx, v); err != nil {
@@ -131,6 +133,7 @@ func (sv *solver) probe(ctx context.Context) (*nullSpace, error) {
 // If the long columns are independent of each other, every null vector has a fair part in the
 // short ones, and that part decides its length in the caller's units. Otherwise it declines.
 func (null *nullSpace) capLongColumns(ctx context.Context, sv *solver, limit float64) error {
+	// The ceiling is the largest squared length among the others.
 	var long []int
 	ceiling := 0.0
 	for j, squares := range null.squares {
@@ -160,6 +163,8 @@ func (sv *solver) needIndependent(ctx context.Context, columns []int) error {
 	if len(columns) > mostColumns {
 		return errUnequalLengths()
 	}
+	// Each product gives a row of the Gram matrix of the scaled columns. Cholesky then leaves a zero
+	// for one that is too near the earlier ones.
 	gram := linalg.New(len(columns), len(columns))
 	unit, image := linalg.New(1, sv.x.Cols), linalg.New(1, sv.x.Cols)
 	for k, j := range columns {
@@ -215,6 +220,7 @@ func (null *nullSpace) remove(ctx context.Context, sv *solver, fits []*fit) erro
 	for _, f := range fits {
 		null.plain.steps = steps
 		part, err := null.partOf(ctx, f.coef)
+		// Under a ridge the fit is sound already; see probeUnderRidge.
 		if problem.Declined(err) && sv.ridge > 0 {
 			continue
 		}
@@ -259,6 +265,7 @@ func (null *nullSpace) partOf(ctx context.Context, x []float64) ([]float64, erro
 			}
 			return part, nil
 		}
+		// From here on it is a step of conjugate gradients, in which each product with N is a solve.
 		preconditioned := times(null.capped, unsolved)
 		if err := sv.project(ctx, preconditioned); err != nil {
 			return nil, err

@@ -55,6 +55,7 @@ func newSolver(sys *system, ridge float64, steps int) *solver {
 		lengths:   make([]float64, cols),
 		equations: equations{normal: sys.mulNormal, inverseSquares: make([]float64, cols)},
 	}
+	// The least, the largest and the second largest squared length among the columns in use.
 	least := math.Inf(1)
 	var largest, second float64
 	for j, squares := range sys.squares {
@@ -100,7 +101,7 @@ func (sv *solver) precondition(diagonal func(squares float64) float64) {
 type openFit struct {
 	*fit
 	size         float64 // the largest ‖u‖ + ‖r‖ so far: the scale of rounding
-	backward     float64
+	backward     float64 // the error when it was last measured
 	residualNorm float64 // ‖r‖ before the last round
 }
 
@@ -126,6 +127,7 @@ func (sv *solver) solve(ctx context.Context, fits []*fit) error {
 		for _, p := range open {
 			before := p.backward
 			c := sv.measure(p)
+			// A round must halve the error or the residual, so the loop ends.
 			stalled := !(p.backward < before/2)
 			if p.backward <= goalError || stalled && p.backward <= mostError {
 				continue
@@ -157,6 +159,7 @@ func (sv *solver) solve(ctx context.Context, fits []*fit) error {
 // measure sets a fit's backward error, and returns the correction that would lower it.
 func (sv *solver) measure(p *openFit) *correction {
 	c := &correction{gradient: slices.Clone(p.gradient)}
+	// The ridge's rows have the residual −√ridge·coef, which adds to the gradient and the norm.
 	kernel.Axpy(-sv.ridge, p.coef, c.gradient)
 	c.residual = math.Sqrt(p.squares + sv.ridge*kernel.Dot(p.coef, p.coef))
 	p.size = max(p.size, linalg.WeightedNorm(p.coef, sv.lengths)+c.residual)

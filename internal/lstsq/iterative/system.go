@@ -23,10 +23,10 @@ import (
 // coefficients' alone. A is never formed, as it is dense.
 type system struct {
 	design *design.Design
-	x      matrix.Matrix
-	sums   []float64 // of X's columns, weighted
-	means  []float64 // nil without an intercept
-	weight float64   // of all the rows
+	x      matrix.Matrix // X, shifted, without the ones and the weights
+	sums   []float64     // of X's columns, weighted
+	means  []float64     // nil without an intercept
+	weight float64       // of all the rows
 
 	// squares holds the squared lengths of A's columns. One that is constant but for rounding
 	// has 0, and its coefficient stays 0.
@@ -35,8 +35,8 @@ type system struct {
 	// rankTolerance is the largest relative distance at which any column counts as dependent.
 	rankTolerance float64
 
-	single *operator.Normal
-	block  blockProduct
+	single *operator.Normal // for products with one vector
+	block  blockProduct     // for those with several
 }
 
 // newSystem takes a design that has chosen its shift.
@@ -96,6 +96,7 @@ func (sys *system) measureColumns(ctx context.Context, s problem.Settings) error
 		}
 		// Apply the direct methods' rule for the rounding of an offset.
 		_, slack := factor.Allowance(d.Shift[j+1], math.Sqrt(sys.squares[j]/sys.weight), s)
+		// All of the column may be rounding, so it counts as constant.
 		if slack*s.Tolerance >= 1 {
 			sys.squares[j] = 0
 		} else {
@@ -174,6 +175,7 @@ func (sys *system) advance(ctx context.Context, f *fit, step []float64) error {
 	kernel.Axpy(1, step, f.coef)
 	f.intercept += constant
 	f.squares = totals.Squares
+	// Take the residual about its mean, as A's columns are centred.
 	if sys.design.Ones {
 		f.mean = totals.Sum / sys.weight
 		f.squares = max(0, totals.Squares-totals.Sum*f.mean)

@@ -24,6 +24,8 @@ import (
 func Awkward(rng *rand.Rand, rows, cols, spread int) testkit.Regression {
 	x := mat.NewDense(rows, cols, nil)
 	for j := range cols {
+		// A kind picks from the list below, whose last entry, a plain column, comes half of the time. a
+		// and b are earlier columns to depend on.
 		kind := rng.IntN(12)
 		a, b := rng.IntN(max(1, j)), rng.IntN(max(1, j))
 		for i := range rows {
@@ -46,6 +48,8 @@ func Awkward(rng *rand.Rand, rows, cols, spread int) testkit.Regression {
 			r.Weights = append(r.Weights, float64(rng.IntN(4)+1-min(i, 1)))
 		}
 	}
+	// A ridge is in the caller's units, and would be lost in rounding beside the longest columns of a
+	// wider spread.
 	if spread < 10 && rng.IntN(3) == 0 {
 		r.Ridge = 0.5
 	}
@@ -85,6 +89,7 @@ func RequireAnswer(
 	}
 	require.InDelta(t, want.Residual, residual, 1e-8, where)
 	require.InDelta(t, want.Residual, got.Residual[0], 1e-8, where)
+	// Without a ridge the leverages add up to the rank.
 	if r.Ridge == 0 {
 		require.InDelta(t, floats.Sum(want.Leverage), got.Rank, 1e-9, where)
 	}
@@ -97,6 +102,7 @@ func Hard(rng *rand.Rand, basis *mat.Dense, cond, residual float64) (x *mat.Dens
 	x = testkit.Conditioned(rng, basis.Slice(0, rows, 1, cols), cond)
 	var target mat.VecDense
 	target.MulVec(x, testkit.Gaussian(rng, cols-1, 1).ColView(0))
+	// The basis's first column is orthogonal to x's, so it is the residual.
 	target.AddScaledVec(&target, residual, basis.ColView(0))
 	return x, target.RawVector().Data
 }
@@ -124,6 +130,7 @@ func BackwardErrors(t *testing.T, x *mat.Dense, y []float64) func(coef []float64
 	return func(coef []float64) float64 {
 		gradient, residual := exactGradient(x, y, coef)
 		floats.Div(gradient, scales)
+		// The estimate is ‖(Σ² + μ²)^(-1/2)·Vᵀ·gradient‖/size, for μ = residual/size.
 		size := math.Hypot(linalg.WeightedNorm(coef, scales), floats.Norm(y, 2)/sigma[0])
 		sum := 0.0
 		for k, s := range sigma {

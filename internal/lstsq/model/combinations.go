@@ -1,5 +1,9 @@
 package model
 
+// The fitted value of a row and a contrast of the terms are the same kind of thing: l·coef for
+// some weights l. Both become rows of a design under the fit's shift, and then take one route to
+// their value, their standard error, and whether the data determine them.
+
 import (
 	"context"
 	"math"
@@ -38,8 +42,10 @@ func (u *Uncertainty) Forecast(
 	}
 	noise = make([]float64, x.Rows)
 	for i := range noise {
+		// A target's variance is sigma²/weight, which is infinite for a weight of 0.
 		noise[i] = sigma / d.Root(i)
 	}
+	// A fitted value is that of the row itself, whatever its weight.
 	d.Roots = nil
 	c, err = u.estimate(ctx, d)
 	for i := range c.Value {
@@ -97,6 +103,9 @@ func (m *Model) shifted(l matrix.Matrix) (linalg.Dense, error) {
 const runRows = 240
 
 // estimate returns the combinations whose weights are the predictors of a design.
+//
+// For a row a the value is a·coef, and the standard error follows from its image. The values are
+// for the shifted target, so callers add its shift.
 func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinations, error) {
 	n := d.X.Rows
 	ctx, meter := parallel.Track(ctx, n)
@@ -136,6 +145,8 @@ func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinati
 // shortcutFor returns W·middle if forming it pays, or else an empty map. A sparse row times that
 // is its image times middle, at the cost of rank for each entry in place of rank².
 func (u *Uncertainty) shortcutFor(ctx context.Context, d *design.Design) (*design.RowMap, error) {
+	// The shortcut's products round apart from the images, which only a well-conditioned fit can
+	// afford. Forming it costs as much as the products of d rows.
 	wellConditioned := u.LeverageError <= 1e-10
 	manySparse := d.X.Form == matrix.Sparse && d.X.Rows > 2*d.Width()
 	if u.middle.Data == nil || !wellConditioned || !manySparse {

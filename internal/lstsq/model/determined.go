@@ -66,6 +66,7 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, o problem.Options) 
 
 // undeterminedRows marks those of x, which has the fit's width and checked values.
 func (m *Model) undeterminedRows(ctx context.Context, x matrix.Matrix) ([]bool, error) {
+	// The rows are shifted as the fit's were. A weight would only scale a row, so none is applied.
 	d := design.Unlabelled(x)
 	d.Ones = m.ones
 	d.Shift = m.shift

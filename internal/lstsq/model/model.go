@@ -44,7 +44,7 @@ type Model struct {
 
 	rows     int64 // of positive weight
 	ridge    float64
-	weighted bool
+	weighted bool      // the fit had weights, so its rows need them again
 	ones     bool      // the first term is an intercept
 	shift    []float64 // what was subtracted from each predictor, and then from the target
 	coef     []float64 // for the shifted design; callers may change the Result's
@@ -106,6 +106,7 @@ func FitAccumulated(
 	return m, nil
 }
 
+// fitDirect completes the model from a factor of the design itself.
 func (m *Model) fitDirect(ctx context.Context, d *design.Design, s problem.Settings) error {
 	fit, err := direct.Fit(ctx, d, s)
 	if err != nil {
@@ -126,6 +127,7 @@ func (m *Model) setFit(ctx context.Context, fit *factor.Fit, sparse bool) error 
 		return err
 	}
 	m.shift = fit.Shift
+	// Result has made these the coefficients of least norm, and shares their storage with the caller.
 	m.coef = slices.Clone(fit.Coef.Row(0))
 
 	m.ResidualError = residualError(fit.Rank, fit.Size(m.coef))
@@ -135,6 +137,7 @@ func (m *Model) setFit(ctx context.Context, fit *factor.Fit, sparse bool) error 
 	}
 	// A leverage errs by about ε times the condition number, or its square after a Gram matrix.
 	m.LeverageError = min(1e-4, max(1e-13, 16*problem.Epsilon*fit.InverseNorm))
+	// A Gram matrix was accepted only with an error of about 2e-11 or less.
 	if fit.Method == problem.Cholesky {
 		m.LeverageError = max(m.LeverageError, 1e-10)
 	}
@@ -177,6 +180,8 @@ func (m *Model) setSensitivities(f *factor.Factor) {
 }
 
 // origin returns the shifted predictors of a row of zeros, whose fitted value is the intercept.
+//
+// It needs a model with an intercept.
 func (m *Model) origin() []float64 {
 	row := make([]float64, len(m.coef))
 	kernel.Scale(row, -1, m.shift[:len(row)])
@@ -208,6 +213,7 @@ func (m *Model) RSquared() (plain, adjusted float64) {
 	if math.IsNaN(sigma) {
 		return 1 - unexplained, math.NaN()
 	}
+	// The adjusted form compares variances: each sum of squares over its own degrees of freedom.
 	return 1 - unexplained, 1 - unexplained*float64(m.rows-int64(m.lead()))/float64(freedom)
 }
 

@@ -1,5 +1,9 @@
 package model
 
+// Given a block of rows, the whitener gives their leverages and the coefficients their residuals,
+// each row by itself. So the rows of a fit can be judged in any blocks and any order, and need
+// never be in memory together.
+
 import (
 	"context"
 	"math"
@@ -13,7 +17,7 @@ import (
 	"github.com/highdim-go/highdim/internal/memory"
 )
 
-// Block is what a Model says about some rows.
+// Block is what a Model says about some rows. Each slice has an entry for each of them.
 type Block struct {
 	Leverage []float64
 	Residual []float64 // unweighted; nil without a target
@@ -89,6 +93,7 @@ func (m *Model) designOf(
 	if err != nil {
 		return nil, err
 	}
+	// The coefficients and the whitener are for this shift, whatever would suit these rows.
 	d.Shift = m.shift
 	if err := memory.Fits("the results", x.Rows, bytesPerRow); err != nil {
 		return nil, err
@@ -104,6 +109,8 @@ func (m *Model) checkWidth(x matrix.Matrix) error {
 }
 
 // leverages sets dst to the rows' leverages, with those that are 1 to rounding made exactly 1.
+//
+// Callers divide by 1 − leverage, and rounding must not pass for a small positive value there.
 func (m *Model) leverages(ctx context.Context, d *design.Design, dst []float64) error {
 	var err error
 	if m.wide != nil {
@@ -142,6 +149,7 @@ func (m *Model) CheckFitted(b *Block, i int) error {
 	if m.ridge == 0 {
 		share -= leverage
 	}
+	// What rounding and near dependences could have added to the residual does not count.
 	excess := math.Abs(b.Root(i)*b.Residual[i]) - 100*m.ResidualError - 4*m.rankError
 	if excess <= 0 {
 		return nil

@@ -4,6 +4,10 @@ package model
 // row's score is its weighted residual times its image (White, 1980), perhaps inflated for its
 // leverage (MacKinnon and White, 1985). A cluster's score is the sum of its rows' (Liang and Zeger,
 // 1986).
+//
+// The residuals are known only once the fit is, so this takes a second pass over the rows. A Model
+// keeps none of them and cannot compare, so the pass checks what it can: each row's leverage and
+// residual, the number of rows, and the norm of all the residuals.
 
 import (
 	"context"
@@ -24,18 +28,20 @@ import (
 // secondPass follows a pass over a fit's rows, to see that it meets each of them once.
 type secondPass struct {
 	*Model
-	seen    int64
+	seen    int64   // rows of positive weight so far
 	squares float64 // of the weighted residuals so far, in the unit of residualUnit
 }
 
 // residualUnit is what residuals are divided by, so that their squares stay in range.
+//
+// It is their norm, unless the fit is exact.
 func (m *Model) residualUnit() float64 {
 	return max(m.Residual[0], m.ResidualError, math.SmallestNonzeroFloat64)
 }
 
 // fittedBlock is some rows of the fit.
 type fittedBlock struct {
-	design   *design.Design
+	design   *design.Design // under the fit's shift
 	leverage []float64
 	residual []float64 // weighted, and divided by residualUnit
 }
@@ -87,6 +93,7 @@ func (p *secondPass) finish(
 		return nil, errs.Inputf("these are not the rows of the fit: their residual norm is "+
 			"%.9g, not %.9g", norm, p.Residual[0])
 	}
+	// Mirror the triangle, as products with images read the whole matrix.
 	middle := linalg.New(p.Rank, p.Rank)
 	trace := 0.0
 	for i := range middle.Rows {
@@ -96,6 +103,7 @@ func (p *secondPass) finish(
 			middle.Row(j)[i] = upper.Row(i)[j]
 		}
 	}
+	// The scores were summed in the residuals' unit, which scale puts back.
 	scale := math.Sqrt(factor) * p.residualUnit()
 	return &Uncertainty{
 		Model: p.Model, Freedom: freedom, scale: scale, middle: middle, extended: middle, trace: trace,
@@ -111,7 +119,7 @@ type Sandwich struct {
 	power    float64 // a residual is divided by this power of 1 − leverage
 	rescaled bool    // C is multiplied by rows/freedom
 
-	sum   scoreSum
+	sum   scoreSum    // C so far, without any rescaling
 	blind [][]float64 // the images of the rows of leverage 1
 }
 
@@ -136,13 +144,15 @@ func (s *Sandwich) Add(
 	meter.Add(1)
 	var blind [][]float64
 	var work design.Scratch
+	// A row's score is its image times its factor. Multiplying the row instead gives a design
+	// whose images are the scores.
 	factors := slices.Clone(b.residual)
 	for i, leverage := range b.leverage {
 		switch {
-		case s.power == 0:
+		case s.power == 0: // the residual as it is
 		case leverage < 1:
 			factors[i] /= math.Pow(1-leverage, s.power)
-		default:
+		default: // 0/0
 			factors[i] = 0
 			row := matrix.Row{Val: b.design.Dense(i, i+1, &work).Row(0)}
 			blind = append(blind, s.pass.imageOf(row))
@@ -150,6 +160,7 @@ func (s *Sandwich) Add(
 	}
 	scaled := *b.design // which multiplies its rows by any Roots, of either sign
 	scaled.Roots = factors
+	// The factors replace the Roots, so they take them in.
 	for i := range factors {
 		factors[i] *= b.design.Root(i)
 	}
@@ -210,6 +221,8 @@ func withColumns(m linalg.Dense, columns [][]float64) linalg.Dense {
 }
 
 // Clusters sums the scores of groups of rows, block by block.
+//
+// It holds a vector for each group until Finish, since a group's rows may come in any block.
 type Clusters struct {
 	pass   secondPass
 	number map[int]int // of each group, in order of appearance
@@ -247,7 +260,8 @@ func (c *Clusters) Add(
 			if residual == 0 { // as in a row of weight 0, whose group may have no sum
 				continue
 			}
-			row, sum := a.Row(i, nil), c.sums[numbers[lo+i]*width:][:width]
+			row := a.Row(i, nil)
+			sum := c.sums[numbers[lo+i]*width:][:width]
 			if !row.Sparse {
 				linalg.Axpy(residual, row.Val, sum)
 				continue
@@ -267,6 +281,7 @@ func (c *Clusters) Add(
 func (c *Clusters) makeRoom(groups []int, d *design.Design) ([]int, error) {
 	known := len(c.number)
 	width := len(c.pass.coef)
+	// A group whose rows all have the weight 0 must not count among the G.
 	numbers := make([]int, len(groups))
 	for i, group := range groups {
 		number, ok := c.number[group]
@@ -277,6 +292,7 @@ func (c *Clusters) makeRoom(groups []int, d *design.Design) ([]int, error) {
 		numbers[i] = number
 	}
 	if err := memory.Fits("the sums of the clusters", len(c.number), width, 8); err != nil {
+		// Forget the new groups, so that the failed call has taken nothing.
 		maps.DeleteFunc(c.number, func(_, number int) bool { return number >= known })
 		return nil, err
 	}
@@ -285,6 +301,8 @@ func (c *Clusters) makeRoom(groups []int, d *design.Design) ([]int, error) {
 }
 
 // Finish returns the estimate, once every row of the fit has been added.
+//
+// Its degrees of freedom are one less than the groups, as the G scores add up to zero.
 func (c *Clusters) Finish(ctx context.Context) (*Uncertainty, error) {
 	m := c.pass.Model
 	groups := len(c.number)
@@ -295,6 +313,7 @@ func (c *Clusters) Finish(ctx context.Context) (*Uncertainty, error) {
 	if groups < 2 && c.pass.seen == m.rows {
 		return nil, errs.Inputf("all the rows are in one group, and clustered errors need at least two")
 	}
+	// A cluster's score is the image of its sum, so the sums go the way of single rows.
 	sums := design.Unlabelled(matrix.General(groups, len(m.coef), c.sums))
 	sums, err := m.condensed(ctx, sums)
 	if err != nil {

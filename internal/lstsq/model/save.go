@@ -14,6 +14,9 @@ import (
 )
 
 // savedModel is the numbers of a Model in a file.
+//
+// Its fields are written in this order, so they are part of the format. Squared says whether the
+// row map's Square had been called.
 type savedModel struct {
 	Rows                                    int64
 	Rank                                    uint32
@@ -69,6 +72,7 @@ func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
 	m.Method = string(format.Get[byte](r, format.AnyLength))
 	m.coef = format.Get[float64](r, format.AnyLength)
 	width := len(m.coef)
+	// Only a fit with an intercept has a shift.
 	var lead, shifts int
 	if m.ones {
 		lead = 1
@@ -88,6 +92,7 @@ func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
 		return nil, r.Err()
 	}
 	m.Rank = int(saved.Rank)
+	// A shift changes only the intercept, so the slopes need no second copy in the file.
 	m.Coef = linalg.Wrap(1, width-lead, slices.Clone(m.coef[lead:]))
 	if saved.Wide {
 		m.wide = dual.OpenHat(r, width)

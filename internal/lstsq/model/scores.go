@@ -1,5 +1,7 @@
 package model
 
+// The scores here are those of a sandwich estimate (sandwich.go), not leverage scores.
+
 import (
 	"context"
 
@@ -20,6 +22,9 @@ type scoreSum struct {
 }
 
 // with returns the sum with a design's rows too. The receiver stays valid.
+//
+// It only appends to the waiting rows and sums into a copy, so a caller can keep the old value
+// after an error.
 func (s scoreSum) with(ctx context.Context, m *Model, d *design.Design) (scoreSum, error) {
 	if m.Rank == 0 { // an image has no entries
 		return s, ctx.Err()
@@ -53,6 +58,7 @@ func (s scoreSum) with(ctx context.Context, m *Model, d *design.Design) (scoreSu
 	return s, err
 }
 
+// waitingLeaf returns the waiting rows, which are shifted and weighted already.
 func (s scoreSum) waitingLeaf(width int) design.Design {
 	return *design.Unlabelled(matrix.General(len(s.waiting)/width, width, s.waiting))
 }
@@ -119,6 +125,8 @@ func (m *Model) condensed(ctx context.Context, d *design.Design) (*design.Design
 }
 
 // dependentTerms returns those outside the fit's basis, which add nothing to an image.
+//
+// Their rows of the whitener are zero. Leaving them out spares Condense a singular matrix.
 func (m *Model) dependentTerms() []int {
 	var terms []int
 	for j := range m.rowMap.W.Rows {

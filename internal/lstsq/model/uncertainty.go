@@ -51,6 +51,8 @@ func (u *Uncertainty) timesMiddle(ctx context.Context, images linalg.Dense) (lin
 // seesAll reports whether a combination depends on no blind row, given what timesMiddle makes of
 // its image of length 1.
 func (u *Uncertainty) seesAll(product []float64) bool {
+	// The product with a blind row's image is how much the combination moves with that row's target. A
+	// leverage is a sum of such squares, so this has the root of its error.
 	rounding := max(1e-7, math.Sqrt(u.LeverageError))
 	return len(product) == u.Rank || kernel.MaxAbs(product[u.Rank:]) <= rounding
 }
@@ -150,6 +152,7 @@ func (u *Uncertainty) stdErrs(
 	}
 	stdErrs := u.sandwichErrors(images, products)
 	for i, length := range lengths {
+		// A combination with no image is the constant 0, and certain, whatever its unit vector gave.
 		stdErrs[i] *= length
 		if length == 0 {
 			stdErrs[i] = 0
@@ -187,6 +190,7 @@ func (m *Model) imageOf(l matrix.Row) []float64 {
 
 // StdErrs returns the standard error of each term, the intercept's first.
 func (u *Uncertainty) StdErrs(ctx context.Context) ([]float64, error) {
+	// The classical errors are sigma times the sensitivities, which even a wide model has.
 	if u.middle.Data == nil {
 		stdErrs := slices.Clone(u.Sensitivity)
 		linalg.Scale(u.scale, stdErrs)
@@ -225,6 +229,8 @@ func (u *Uncertainty) Covariance(ctx context.Context) (linalg.Dense, error) {
 	if err := memory.Fits("the covariance", 3, n, n, 8); err != nil {
 		return linalg.Dense{}, err
 	}
+	// Entry (i, j) is sizes[i]·unitᵢ·middle·unitⱼᵀ·sizes[j]. Keeping the sizes apart until
+	// the end keeps the products in range, and lets a NaN size mark a whole row and column.
 	images := u.termImages()
 	sizes := lengthsOf(images)
 	divideRows(images, sizes)
@@ -246,6 +252,7 @@ func (u *Uncertainty) Covariance(ctx context.Context) (linalg.Dense, error) {
 	if err := linalg.MulT(ctx, covariance, product.Slice(0, n, 0, u.Rank), images); err != nil {
 		return linalg.Dense{}, err
 	}
+	// The lower triangle is a copy of the upper, so that the result is symmetric to the bit.
 	for i := range n {
 		for j := i; j < n; j++ {
 			v := sizes[i] * covariance.Row(i)[j] * sizes[j]

@@ -1,5 +1,9 @@
 package model
 
+// A Wald statistic does not change when its contrasts are replaced by independent combinations of
+// them. So they are first made orthonormal as images, which removes the columns' units and most of
+// the ill conditioning, and shows any contrast that follows from the others.
+
 import (
 	"context"
 	"math"
@@ -39,6 +43,8 @@ func (u *Uncertainty) Wald(
 		return 0, err
 	}
 	// With orthonormal images the classical V is σ²·I, and any other is well scaled.
+	//
+	// nil values leave the estimates as they are, which tests them against zero.
 	misses := c.Value
 	linalg.Axpy(-1, values, misses)
 	if err := orthonormalize(ctx, images, misses); err != nil {
@@ -59,6 +65,7 @@ func orthonormalize(ctx context.Context, images linalg.Dense, misses []float64) 
 		length := linalg.Norm(image)
 		for step := range 2 * i {
 			earlier := step % i
+			// A contrast's miss is linear in it, so it undergoes the same steps.
 			along := linalg.Dot(images.Row(earlier), image)
 			linalg.Axpy(-along, images.Row(earlier), image)
 			misses[i] -= along * misses[earlier]
@@ -88,11 +95,15 @@ func (u *Uncertainty) wald(
 			}
 		}
 		product = product.Slice(0, product.Rows, 0, u.Rank)
+		// V over scale² is images·middle·imagesᵀ. Solving with its Cholesky factor whitens the
+		// misses.
 		root := linalg.New(images.Rows, images.Rows)
 		if err := linalg.MulT(ctx, root, product, images); err != nil {
 			return 0, err
 		}
 		// A pivot is the standard error, over scale, of what a contrast adds to the earlier ones.
+		//
+		// A squared pivot at this share of middle's norm is lost in the rounding of its entries.
 		const singular = 1e-11
 		floor := singular * linalg.Norm(u.middle.Data)
 		if err := linalg.Cholesky(ctx, root, singular); err != nil {

@@ -1,5 +1,9 @@
 package model
 
+// A design with fewer rows than predictors would have a whitener larger than itself. Its model
+// keeps a dual.Hat instead, which gives leverages and nothing more. No more is needed: the fit has
+// a ridge or passes through every row, and either way has no standard errors.
+
 import (
 	"context"
 	"math"
@@ -30,6 +34,7 @@ func (m *Model) fitWide(ctx context.Context, d *design.Design, s problem.Setting
 	m.LeverageError = hat.Error
 	m.ResidualError = residualError(d.X.Rows, fit.Size(m.coef))
 	m.Sensitivity = slices.Repeat([]float64{math.NaN()}, len(m.coef))
+	// A ridge leaves one best fit, and so determines every coefficient.
 	if s.Ridge > 0 {
 		m.Undetermined = make([]bool, len(m.coef))
 		return nil
@@ -47,6 +52,7 @@ func (m *Model) fitWide(ctx context.Context, d *design.Design, s problem.Setting
 func spreadOf(d *design.Design) float64 {
 	var work design.Scratch
 	target := d.Targets(0, d.X.Rows, &work).Clone().Data
+	// Weighted, the ones are the roots. Taking the mean out is projecting off their direction.
 	if d.Ones {
 		roots := make([]float64, len(target))
 		for i := range roots {

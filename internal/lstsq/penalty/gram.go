@@ -57,6 +57,7 @@ func tryGram(ctx context.Context, d *design.Design, penalties []float64) (trial,
 	}
 	d.Progress.Pass(1)(0)
 
+	// With Q as the basis and T + λ in place of I + δ·T, a path's formulas hold as they are.
 	p := &path{t: t}
 	p.basis, err = t.Q(ctx)
 	if err != nil {
@@ -78,6 +79,7 @@ func tryGram(ctx context.Context, d *design.Design, penalties []float64) (trial,
 
 // columnMeans returns the shift that takes the weighted mean from each predictor and target.
 func columnMeans(ctx context.Context, d *design.Design, roots []float64) ([]float64, error) {
+	// Each row's weight over the total. Dividing before squaring keeps that in range.
 	shares := linalg.New(1, len(roots))
 	length := linalg.Norm(roots)
 	for i, root := range roots {
@@ -98,6 +100,7 @@ func columnMeans(ctx context.Context, d *design.Design, roots []float64) ([]floa
 // And where rows are alike, the largest grows with their number.
 func probe(ctx context.Context, a *operator.Dense, penalty float64) error {
 	const step, leastRows = 8, 16 // the comparison lstsq/ridge-spectra sets them
+	// A longer stride picks every eighth row without a copy.
 	sample := *a
 	sample.X.Rows /= step
 	if sample.X.Rows < leastRows {
@@ -134,6 +137,7 @@ func reduceGram(
 	if !problem.SafeToSquare(math.Sqrt(typical), math.Sqrt(penalty)) {
 		return nil, 0, problem.ErrDeclined
 	}
+	// One more column √typical·unit adds typical·unit·unitᵀ to A·Aᵀ.
 	unit := slices.Clone(h)
 	kernel.Divide(unit, linalg.Norm(h))
 	for i, v := range unit {
@@ -168,6 +172,8 @@ func condOf(t *eigen.Tridiagonal, penalty float64) float64 {
 		}
 		return high
 	}
+	// x is above every eigenvalue of T + penalty exactly if x − penalty − T is positive definite,
+	// and below them all if T + penalty − x is.
 	largest := bisect(func(x float64) bool { return newLDL(t, x-penalty, -1).definite() })
 	least := bisect(func(x float64) bool { return !newLDL(t, penalty-x, 1).definite() })
 	return largest / least

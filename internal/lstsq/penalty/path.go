@@ -27,9 +27,9 @@ const mostGrowth = 2e6
 
 // path is the whiteners under some penalties.
 type path struct {
-	basis linalg.Dense // W·Q
-	t     *eigen.Tridiagonal
-	ldls  []ldl // one for each penalty within reach
+	basis linalg.Dense       // W·Q
+	t     *eigen.Tridiagonal // T, with Q as its reflections
+	ldls  []ldl              // one for each penalty within reach
 }
 
 // ldl is L and D for one penalty.
@@ -120,6 +120,8 @@ func newLDL(t *eigen.Tridiagonal, shift, delta float64) ldl {
 }
 
 // whiten replaces c by D^(-1/2)·L⁻¹·c.
+//
+// The whitener under the penalty takes a row a to what this makes of a·basis.
 func (s ldl) whiten(c []float64) {
 	previous := 0.0
 	for k, v := range c {

@@ -99,6 +99,7 @@ func tryAll(
 	ctx context.Context, d *design.Design, penalties []float64, s problem.Settings,
 ) ([]Choice, error) {
 	m := methods{design: d}
+	// squares has a row for each distinct penalty, and the first done of them are filled in.
 	ascending := slices.Compact(slices.Sorted(slices.Values(penalties)))
 	squares := linalg.New(len(ascending), d.Y.Cols)
 	choices := make([]Choice, d.Y.Cols)
@@ -135,6 +136,7 @@ func tryAll(
 			k, _ := slices.BinarySearch(ascending, penalty)
 			c.Errors = append(c.Errors, squares.Row(k)[target]/weight)
 		}
+		// If every error is infinite, the choice among them would be arbitrary.
 		if !(slices.Min(c.Errors) <= math.MaxFloat64) {
 			return nil, errs.Inputf("no leave-one-out error can be measured: " +
 				"the penalties are too slight, or the values too large to square")
@@ -146,7 +148,7 @@ func tryAll(
 // methods chooses how to factor a design, and keeps what serves more than one factorization.
 type methods struct {
 	design *design.Design
-	tried  bool
+	tried  bool       // the Gram matrix and the transpose have had their one chance
 	wide   *dual.Wide // nil if the design is tall, or its transpose is of no use
 }
 

@@ -1,5 +1,9 @@
 package penalty
 
+// With the path's basis P, the inverse of AᵀA + λ is P·(I + δ·T)⁻¹·Pᵀ. So a row's one
+// product with P, in O(d²), serves every penalty λ. Each then costs the row O(d) for its
+// leverage, and as much for each target's fitted value.
+
 import (
 	"context"
 	"math"
@@ -15,12 +19,13 @@ import (
 // tallFits is the fits of a design under the penalties of a path.
 type tallFits struct {
 	*path
-	targets int
+	targets int // their number
 
 	// solutions has row k·targets + l for penalty k and target l. The path's basis times it is
 	// the coefficients.
 	solutions linalg.Dense
 
+	// Rows times the first are their images, and those times the second their fitted values.
 	packedBasis, packedSolutions linalg.Packed
 }
 
@@ -51,6 +56,7 @@ func tryTall(
 	if err != nil {
 		return trial{}, err
 	}
+	// The fit keeps its factor, and takes each target's coefficients under its chosen penalty.
 	result := func(ctx context.Context, chosen []int) (problem.Result, error) {
 		for target, k := range chosen {
 			solution := fits.solutions.Row(k*fits.targets + target)

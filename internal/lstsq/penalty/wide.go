@@ -55,12 +55,14 @@ func tryWide(
 func (f *wideFits) try(ctx context.Context, d *design.Design, penalties []float64) (trial, error) {
 	y := d.Targets(0, d.X.Rows, new(design.Scratch)).T()
 	h := f.system.H
+	// The products with the basis do not depend on the penalty, so they are made once.
 	f.targets = linalg.New(y.Rows, y.Cols)
 	f.explicit = linalg.New(h.Rows, y.Cols)
 	err := cmp.Or(linalg.Mul(ctx, f.targets, y, f.basis), linalg.Mul(ctx, f.explicit, h, f.basis))
 	if err != nil {
 		return trial{}, err
 	}
+	// A penalty then takes O(n²) time for each target, and is one task.
 	squares := linalg.New(len(f.ldls), d.Y.Cols)
 	fits := make([]wideFit, len(f.ldls))
 	err = parallel.For(ctx, len(fits), func(_, k int) error {
@@ -102,6 +104,8 @@ func (f *wideFits) fit(ctx context.Context, s ldl, squares []float64) (wideFit, 
 	c := whitened(s, f.targets)
 	fit := wideFit{z: linalg.New(c.Rows, n), v: linalg.Dense{Rows: c.Rows}}
 	// Fit the explicit columns first, and leave what remains of each target to z.
+	//
+	// This is dual.System's solve, with the path's whitener in place of R⁻¹.
 	if f.explicit.Rows > 0 {
 		columns := whitened(s, f.explicit)
 		g := columns.T()

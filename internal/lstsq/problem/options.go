@@ -48,7 +48,8 @@ func (o Options) OnlyWeights(where string) error {
 
 // Settings are what a method needs to know besides the design.
 type Settings struct {
-	Ridge, Tolerance float64
+	Ridge     float64 // 0 for none
+	Tolerance float64 // of the rank, with the default filled in
 
 	// Fixed is 1 if column 0 is the intercept's, and otherwise 0. That column is always in
 	// the basis, and counts towards neither the ridge nor the minimum norm.
@@ -62,12 +63,13 @@ type Settings struct {
 	PriorShift []float64
 
 	ExactFactor bool // the factor itself must be accurate, not only the coefficients
-	OnlyQR      bool
+	OnlyQR      bool // neither a Gram matrix nor a sketch may give the factor
 	OnlyDirect  bool // the design or its transpose must be factored
 }
 
 // Settings checks the options other than the weights.
 func (o Options) Settings() (Settings, error) {
+	// Here and throughout, a test is negated so that NaN fails it.
 	if !(o.Ridge >= 0 && o.Ridge <= math.MaxFloat64) {
 		return Settings{}, errs.Inputf(
 			"the ridge penalty %v is not a finite number of 0 or more", o.Ridge)

@@ -20,11 +20,11 @@ const UnknownRank = -1
 // Result is the answer for each target.
 type Result struct {
 	Coef      linalg.Dense // a row for each target
-	Intercept []float64
-	Residual  []float64 // the norms
-	Rank      int
-	Cond      float64
-	Method    string
+	Intercept []float64    // 0 without one
+	Residual  []float64    // the weighted norms, without any penalty
+	Rank      int          // of the predictors, or UnknownRank
+	Cond      float64      // an estimate for the independent predictors, scaled to length 1
+	Method    string       // one of the names above
 }
 
 // SetCoef sets the coefficients and the intercepts from those of a shifted design, a row for
@@ -40,6 +40,7 @@ func (r *Result) SetCoef(coef linalg.Dense, fixed int, shift []float64) error {
 		if fixed > 0 {
 			r.Intercept[target] = row[0]
 		}
+		// The shift of the ones is 0, so the product may take in the intercept's entry.
 		if shift != nil {
 			r.Intercept[target] += shift[coef.Cols+target] - kernel.Dot(row, shift)
 		}

@@ -27,9 +27,9 @@ import (
 type Estimator struct {
 	// Sketch returns S·x in the Dense form, with checked values.
 	Sketch    func(ctx context.Context, x matrix.Matrix) (matrix.Matrix, error)
-	Dim       int // the width of G
-	Seed      uint64
-	Tolerance float64
+	Dim       int     // the width of G
+	Seed      uint64  // fixes G and the default sketch
+	Tolerance float64 // of the rank; 0 for the default
 }
 
 // Scores returns the estimates for x, whose values need not have been checked.
@@ -159,6 +159,8 @@ func (e Estimator) keptRank(
 	if err := matvec.Mul(ctx, image, &x, v); err != nil {
 		return false, err
 	}
+	// The sketch keeps lengths only roughly, but a direction that it has lost is longer under x by
+	// many orders.
 	const margin = 100
 	noise := max(e.Tolerance, problem.DefaultTolerance) * math.Sqrt(float64(x.Cols))
 	return linalg.Norm(image) <= margin*(linalg.Norm(times(sketch, v))+noise), nil
@@ -196,6 +198,8 @@ func (e Estimator) project(ctx context.Context, w linalg.Dense, rows int) (linal
 }
 
 // scaleToRank takes out the estimates' common factor, by making them add up to the rank.
+//
+// True scores do add up to it, while the inverse of a sketch makes all the estimates too large.
 func scaleToRank(scores []float64, rank int) {
 	sum := 0.0
 	for _, h := range scores {

@@ -63,6 +63,8 @@ func compute(
 	if _, err := d.DropEmptyColumns(ctx); err != nil {
 		return 0, err
 	}
+	// The dual declines a design that is not wide. It leaves dst zero at full row rank, where
+	// sumToRank makes every score 1.
 	rank, err := dual.Scores(ctx, d, dst, s)
 	if !problem.Declined(err) {
 		return rank, err
@@ -90,6 +92,7 @@ func sumToRank(scores []float64, rank int) {
 	sum := 0.0
 	room := 0.0                                    // Σ h·(1 − h)
 	for part := range slices.Chunk(scores, 1024) { // short sums round less
+		// The minimum of a value and itself is the value, so this is a vector sum.
 		total := kernel.SumMin(part, part)
 		sum += total
 		room += total - kernel.Dot(part, part)
@@ -98,6 +101,7 @@ func sumToRank(scores []float64, rank int) {
 	if room <= 0 || math.Abs(missing) <= 1e-13*sum {
 		return
 	}
+	// A share within ±1 keeps every score within [0, 1].
 	share := min(1, max(-1, missing/room))
 	for i, h := range scores {
 		scores[i] = min(1, h+share*h*(1-h))

@@ -42,6 +42,8 @@ func estimatePays(d *design.Design) bool {
 	if dim := safeDim(c.Rows); projectionPays(dim, d.X.Cols) {
 		imageWidth = float64(dim)
 	}
+	// All these are cycles for one row. Both ways factor a d × d matrix. Exact scores then take a
+	// product as dear as the Gram matrix, and estimates one that is imageWidth wide.
 	norms := min(c.DenseGram, c.Width*imageWidth/13)
 	if entries := float64(d.X.Entries()) / c.Rows; entries < c.Width/8 {
 		norms = entries * (10 + imageWidth/2)

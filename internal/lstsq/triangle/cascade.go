@@ -23,6 +23,7 @@ type Cascade struct {
 
 // Push adds t's rows. It uses t up, but may leave it storage to reuse.
 func (c *Cascade) Push(ctx context.Context, t *Triangle) error {
+	// Like a counter's carry: a level that has had fanIn merges is itself merged into the next.
 	for level := range c.levels {
 		if err := c.levels[level].merge(ctx, t); err != nil {
 			return err
@@ -43,7 +44,7 @@ func (c *Cascade) Push(ctx context.Context, t *Triangle) error {
 // leafPart is a leaf on its way into a cascade.
 type leafPart struct {
 	leaf     design.Design
-	thin     bool
+	thin     bool     // see isThin
 	triangle Triangle // unless the leaf is thin
 }
 
@@ -146,6 +147,7 @@ func (c *Cascade) Total(ctx context.Context) (Triangle, error) {
 	if err := c.flushThin(ctx); err != nil {
 		return Triangle{}, err
 	}
+	// The top level has the most rows, so the others join it.
 	for level := len(c.levels) - 1; level >= 0; level-- {
 		if c.levels[level].R.Data == nil {
 			continue

@@ -25,6 +25,7 @@ func isThin(leaf *design.Design) bool {
 	// and a row as much again as rowProducts of them. BenchmarkAccumulatorThinRows sets both.
 	const productCost, rowProducts = 256, 32
 	width := float64(leaf.Width())
+	// The budget is what reflections would cost, counted in products.
 	budget := float64(leaf.X.Rows) * (width*width/productCost - rowProducts)
 	if budget <= 0 || leaf.Y.Cols > 1 || leaf.Observations() == 0 {
 		return false
@@ -57,15 +58,17 @@ func countModerate(values []float64) (n int, ok bool) {
 }
 
 // moderate reports whether v is safe in a product of four: two values and two roots.
+//
+// A square of 0 from a value that is not has underflowed.
 func moderate(v float64) bool { return v == 0 || v*v != 0 && problem.SafeToSquare(v*v) }
 
 // thinRows is the Gram matrix of all the columns of some rows of a design.
 type thinRows struct {
 	width, cols int       // the number of predictors, and of all columns
 	high, low   []float64 // the upper triangle by rows, as their sum
-	shift       []float64
-	largestRoot float64 // in the leaf that chose the shift
-	rows        int64   // of positive weight
+	shift       []float64 // of every row so far, or nil
+	largestRoot float64   // in the leaf that chose the shift
+	rows        int64     // of positive weight
 }
 
 // newThinRows returns the Gram matrix of no rows, with the leaf's shape and shift.
@@ -96,6 +99,8 @@ func (g *thinRows) clone() *thinRows {
 
 // row returns row i, indexed by column. The values before column i are other rows'.
 func (g *thinRows) row(i int) (high, low []float64) {
+	// The earlier rows take i·cols − i·(i − 1)/2 values. Starting i before their end makes an
+	// index the column's number.
 	at := i * (2*g.cols - i - 1) / 2
 	return g.high[at : at+g.cols], g.low[at : at+g.cols]
 }
@@ -141,6 +146,7 @@ func (g *thinRows) add(ctx context.Context, leaf design.Design) error {
 				ind = append(ind, g.width+target)
 				val = append(val, v)
 			}
+			// Each entry meets itself and the later ones, which fills the upper triangle.
 			for k, j := range ind {
 				high, low := g.row(j)
 				kernel.ScatterTwice(val[k], ind[k:], val[k:], high, low)
@@ -197,6 +203,7 @@ func (g *thinRows) factor(ctx context.Context) (linalg.Dense, error) {
 		// An early pivot leaves fewer finished columns inside the rows to update.
 		at := slices.IndexFunc(unpivoted, func(j int) bool { return unexplained(j) >= most/4 })
 		pivot := unpivoted[at]
+		// The pivot's row of the Gram matrix, over its length, is the factor's next row.
 		length := math.Sqrt(g.diagonal(pivot))
 		clear(high)
 		clear(low)
@@ -233,6 +240,8 @@ func (g *thinRows) eliminate(ctx context.Context, rows []int, p int, pivot, rest
 				continue
 			}
 			// The multiplier, entry i over entry p, is ratio + finer.
+			//
+			// The fused product gives the remainder of the first division exactly.
 			ratio := pivot[i] / pivot[p]
 			finer := (math.FMA(-ratio, pivot[p], pivot[i]) + rest[i] - ratio*rest[p]) / pivot[p]
 			high, low := g.row(i)

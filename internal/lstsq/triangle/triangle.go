@@ -19,8 +19,11 @@ import (
 // Triangle has the same least-squares solutions and residual norms as the rows that it was
 // made from. The zero value has no rows and no shape.
 //
-// If the rows are [A y] = Q·[R₁ c; 0 e], then ‖y − A·x‖² = ‖c − R₁·x‖² +
-// ‖e‖² for every x. R is [R₁ c] and Tail is ‖e‖.
+// If the rows are [A y] = Q·[R₁ c; 0 e], then for every x
+//
+//	‖y − A·x‖² = ‖c − R₁·x‖² + ‖e‖².
+//
+// R is [R₁ c] and Tail is ‖e‖.
 type Triangle struct {
 	R     linalg.Dense // a row for each predictor, a column for each of the design's
 	Tail  []float64    // the norm of each target's part that R leaves out
@@ -98,6 +101,8 @@ func (t *Triangle) clone() Triangle {
 }
 
 // reduce makes t the triangle of one leaf, under the leaf's own shift. It reuses t's storage.
+//
+// The leaf is a copy, so choosing its shift leaves the caller's design alone.
 func (t *Triangle) reduce(ctx context.Context, leaf design.Design, work *design.Scratch) error {
 	if t.R.Data == nil {
 		*t = New(leaf.Width(), leaf.Y.Cols)
@@ -112,6 +117,8 @@ func (t *Triangle) reduce(ctx context.Context, leaf design.Design, work *design.
 }
 
 // absorb reflects a design's rows into t.
+//
+// What the reflections leave of a target is orthogonal to the predictors, and goes to Tail.
 func (t *Triangle) absorb(ctx context.Context, d *design.Design, work *design.Scratch) error {
 	return d.EachBlock(ctx, work, linalg.AbsorbRows, t.Tail, func(b *linalg.Block) error {
 		return b.Absorb(ctx, t.R)
@@ -148,6 +155,8 @@ func (t *Triangle) merge(ctx context.Context, other *Triangle) error {
 
 // shiftedMeans returns the mean of each column that is shifted, and 0 for the others.
 func (t *Triangle) shiftedMeans() []float64 {
+	// Q's first column is the roots over their length, so the top row holds each column's weighted sum
+	// over that length. The corner is the length itself.
 	means := slices.Clone(t.Shift)
 	top := t.R.Row(0)
 	for j, shift := range means {
