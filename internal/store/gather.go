@@ -107,6 +107,9 @@ func (seg *Segment) Shapes(maxBytes int) []*Segment {
 
 // gatherAll copies runs, which are in order of ID, into segments of bounded size.
 func (l *Layout) gatherAll(ctx context.Context, runs []Run, maxBytes int) ([]Built, error) {
+	if len(runs) == 0 { // a segment has at least one row
+		return []Built{}, nil
+	}
 	lists := [][]Run{runs}
 	if bytesOf(runs) >= int64(maxBytes) {
 		lists = cutRuns(runs, maxBytes)
