@@ -191,10 +191,10 @@ func appendColumns(text []byte, m *matrix.Matrix, lo, hi int) []byte {
 	return text
 }
 
-// appendValue appends the fewest digits that read back as v, and a newline. Counts are common,
-// and are quicker to write as integers.
+// appendValue appends the fewest digits that read back as v, and a newline. Counts and zeros
+// are common, and are quicker to write as integers. Comparing bits leaves −0 its sign.
 func appendValue(text []byte, v float64) []byte {
-	if v != 0 && math.Abs(v) < 1e8 && float64(int32(v)) == v {
+	if math.Abs(v) < 1e8 && math.Float64bits(float64(int32(v))) == math.Float64bits(v) {
 		return append(strconv.AppendInt(text, int64(v), 10), '\n')
 	}
 	return append(strconv.AppendFloat(text, v, 'g', -1, 64), '\n')
