@@ -2,6 +2,7 @@ package dataset_test
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"strings"
 	"testing"
@@ -55,6 +56,25 @@ func TestBuilderRefusesBadEntries(t *testing.T) {
 		_, err := b.CSR(dataset.WithShape(3, 3))
 		assert.ErrorIs(t, err, highdim.ErrInput)
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestANilBuilderGivesAnError(t *testing.T) {
+	var b *dataset.Builder
+	b.Add(0, 0, 1)
+	_, err := b.CSR()
+	assert.ErrorIs(t, err, highdim.ErrInput)
+}
+
+func TestANilFloat32MatrixIsEmptyAndRefused(t *testing.T) {
+	m, err := dataset.Float32(2, 2, nil)
+	require.ErrorIs(t, err, highdim.ErrInput)
+	rows, cols := m.Dims()
+	assert.Equal(t, [2]int{0, 0}, [2]int{rows, cols})
+	assert.Empty(t, m.RawData())
+	assert.PanicsWithValue(t, mat.ErrRowAccess, func() { m.At(0, 0) })
+	for _, x := range []mat.Matrix{m, m.T()} {
+		assert.ErrorIs(t, dataset.WriteNPY(t.Context(), io.Discard, x), highdim.ErrInput)
 	}
 }
 
