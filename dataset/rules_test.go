@@ -77,6 +77,8 @@ func TestTheAdviceOfARefusalWorks(t *testing.T) {
 		dataset.WithoutColumns("1"))
 
 	check("fog;1,5\n", "WithDelimiter", dataset.WithDelimiter(';'), [][]float64{{1.5}}, last)
+	check("1 250,5\n3 000,25\n", "WithDelimiter(';')", dataset.WithDelimiter(';'),
+		[][]float64{{1250.5}, {3000.25}})
 	check("mass, kg\n1,5\n", "WithDecimal", dataset.WithDecimal(','), [][]float64{{1.5}})
 	check("1,5\n2,07\n", "WithDecimal", dataset.WithDecimal(','), [][]float64{{1.5}, {2.07}})
 

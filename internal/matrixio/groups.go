@@ -1,12 +1,14 @@
 package matrixio
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/delimited"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/input"
 	"github.com/highdim-go/highdim/internal/table"
@@ -39,7 +41,8 @@ func ReadGroups(
 	return groups, groupNames, nil
 }
 
-// readLabels returns each row's group and the number of groups.
+// readLabels returns each row's group and the number of groups. That is one more than the highest,
+// so a group may have no row.
 func readLabels(
 	ctx context.Context, r io.Reader, opts table.Options, ids idRange, budget *input.Budget,
 ) (groups []int, count int, err error) {
@@ -51,6 +54,7 @@ func readLabels(
 	err = text.Each(ctx, func(batch table.Batch) error {
 		budget.Done = batch.Done
 		room, err := list.Extend(budget, len(batch.Values))
+		// If err is set, room is empty.
 		for k := range room {
 			group, ok := ids.index(batch.Values[k])
 			if !ok {
@@ -67,15 +71,17 @@ func readLabels(
 	return list.Take(), count, nil
 }
 
-// readNames reads the names of count groups.
+// readNames reads the names of count groups. A header taken for a name would give every group
+// the name of the one before, so spare lines are accepted only below a header that is plainly one.
 func readNames(r io.Reader, count int, budget *input.Budget) ([]string, error) {
-	names, err := table.ReadList(r, min(count, maxID-maxSpareNames)+maxSpareNames, budget)
+	names, err := readList(r, min(count, maxID-maxSpareNames)+maxSpareNames, budget)
 	if err != nil {
 		return nil, err
 	}
 	// The header is the first line or, below a title, one of the lines that are too many.
 	spare := min(len(names), max(1, len(names)-count))
 	header := slices.IndexFunc(names[:spare], namesHeader.MatchString)
+	// Without a header the position is -1, and all lines are names.
 	below := names[header+1:]
 	switch {
 	case len(below) < count && header >= 0:
@@ -88,4 +94,41 @@ func readNames(r io.Reader, count int, budget *input.Budget) ([]string, error) {
 			"(such as \"name\")", len(names), count, input.Quote(names[0]))
 	}
 	return below, nil
+}
+
+// stringBytes is the size of a string without its text.
+const stringBytes = 16
+
+// readList reads one name a line, of which there may be at most so many. A name may hold any
+// delimiter, and needs no quotes.
+func readList(r io.Reader, most int, budget *input.Budget) ([]string, error) {
+	text, err := input.NewText(r)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	var rec delimited.Record
+	d := delimited.Dialect{Delimiter: delimited.NoDelimiter}
+	for {
+		line, err := text.ReadLine()
+		if input.IsEnd(err) {
+			return names, nil
+		} else if err != nil {
+			return nil, err
+		}
+		// A spreadsheet leaves delimiters for the empty columns beside the list.
+		d.Split(append(slices.Clip(bytes.TrimRight(line, ",;\t \n")), '\n'), &rec)
+		switch {
+		case rec.Err != nil:
+			return nil, errs.Inputf("line %d: a quote is not closed at its end", text.Line()-1)
+		case delimited.Filled(rec.Cells) == 0:
+			continue
+		case len(names) == most:
+			return nil, errs.TooLargef("there are over %d names, far more than groups", most)
+		}
+		if err := budget.Spend(1, len(line)+2*stringBytes); err != nil {
+			return nil, err
+		}
+		names = append(names, delimited.Canonical(rec.Cells[0].Text))
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -33,18 +34,22 @@ import (
 const maxHeadLine = 1024
 
 var (
+	// marketFields are the types of value that are read. A pattern lists no values, and means ones.
 	marketFields = []string{"real", "double", "integer", "unsigned-integer", "pattern"}
-	// mirrors has what an entry is multiplied by across the diagonal.
+	// mirrors has what an entry is multiplied by across the diagonal, or 0 if both halves are listed.
+	// Of real values, hermitian is symmetric.
 	mirrors = map[string]float64{"general": 0, "symmetric": 1, "hermitian": 1, "skew-symmetric": -1}
 )
 
 // market is a Matrix Market file being read.
 type market struct {
-	text                *input.Text
-	coordinate          bool
-	field               string
-	mirror              float64
-	rows, cols, entries int
+	text       *input.Text
+	coordinate bool    // the file lists entries with their ids; otherwise it is an array
+	field      string  // one of marketFields
+	mirror     float64 // from mirrors
+
+	rows, cols int
+	entries    int // the lines that the body must have, which are only a triangle's if it is mirrored
 }
 
 // ReadMarket reads a Matrix Market file, as a *sparse.CSR or a *mat.Dense.
@@ -63,12 +68,14 @@ func ReadMarket(ctx context.Context, r io.Reader, shape Shape) (mat.Matrix, erro
 	if m.coordinate {
 		return m.readEntries(ctx, shape)
 	}
+	// A dense matrix is not enlarged, so a shape can only confirm it.
 	if shape.Rows >= 0 && shape.Rows != m.rows || shape.Cols >= 0 && shape.Cols != m.cols {
 		return nil, errs.Inputf("the file's array is %d × %d, not the shape given", m.rows, m.cols)
 	}
 	return m.readArray(ctx)
 }
 
+// errNoSizes is the error for a file that was cut off in its head.
 var errNoSizes = errs.Damagedf("the file ends before its sizes")
 
 // nextLine returns the start of the next line that is not blank.
@@ -96,6 +103,7 @@ func (m *market) readBanner() error {
 	if err != nil {
 		return err
 	}
+	// The words are the mark, the object, the format, the field and the symmetry, in any case.
 	words := strings.Fields(strings.ToLower(string(line)))
 	isMarket := strings.TrimLeft(words[0], "%") == "matrixmarket"
 	// A banner that the end of the file cuts off is damage, whatever it would have said.
@@ -129,10 +137,11 @@ func (m *market) readSizes() error {
 	if err != nil {
 		return err
 	}
-	sizes, notSizes := []*int{&m.rows, &m.cols, &m.entries}, "is not 3 sizes"
-	if !m.coordinate {
-		sizes, notSizes = sizes[:2], "is not 2 sizes"
+	sizes := []*int{&m.rows, &m.cols}
+	if m.coordinate {
+		sizes = append(sizes, &m.entries)
 	}
+	notSizes := fmt.Sprintf("is not %d sizes", len(sizes))
 	fields := bytes.Fields(line)
 	if len(fields) < len(sizes) && m.text.CutShort() {
 		return errNoSizes
@@ -151,24 +160,23 @@ func (m *market) readSizes() error {
 		}
 		*sizes[k] = int(v)
 	}
-	// The second size may have lost its last digits.
-	if m.mirror != 0 && m.rows != m.cols && m.text.CutShort() {
+	switch {
+	case m.mirror == 0 || m.rows == m.cols:
+		return nil
+	case m.text.CutShort(): // the second size may have lost its last digits
 		return errNoSizes
 	}
-	if m.mirror != 0 && m.rows != m.cols {
-		return errs.Inputf("line %d: a symmetric matrix cannot be %d × %d",
-			m.text.Line()-1, m.rows, m.cols)
-	}
-	return nil
+	return errs.Inputf("line %d: a symmetric matrix cannot be %d × %d",
+		m.text.Line()-1, m.rows, m.cols)
 }
 
 // body returns the lines after the sizes, which start with so many ids.
-func (m *market) body(ids int) (body *table.Numbers, width int) {
+func (m *market) body(ids int) *table.Numbers {
 	values := 1
 	if m.field == "pattern" {
 		values = 0
 	}
-	return table.MarketBody(m.text, ids, values, strings.HasSuffix(m.field, "integer")), ids + values
+	return table.MarketBody(m.text, ids, values, strings.HasSuffix(m.field, "integer"))
 }
 
 // each hands the body's rows to commit, and checks their number.
@@ -189,6 +197,8 @@ func (m *market) each(
 		return commit(batch)
 	})
 	if err == nil && count < m.entries {
+		// Too few entries are what a download that broke off leaves. Too many are a fault of the
+		// writer.
 		return errs.Damagedf("the file ends after %d of its %d entries", count, m.entries)
 	}
 	return err
@@ -202,10 +212,10 @@ func (m *market) readEntries(ctx context.Context, shape Shape) (mat.Matrix, erro
 		return nil, err
 	}
 	list := entryList{
+		text:   m.body(2),
 		rowIDs: idRange{first: 1, count: m.rows, fixed: true},
 		colIDs: idRange{first: 1, count: m.cols, fixed: true},
 	}
-	list.text, list.width = m.body(2)
 	if err := m.each(ctx, list.text, list.add); err != nil {
 		return nil, err
 	}
@@ -223,9 +233,11 @@ func (m *market) readEntries(ctx context.Context, shape Shape) (mat.Matrix, erro
 	return x, nil
 }
 
-// addMirror adds each entry, times sign, on the other side of the diagonal.
+// addMirror adds each entry, times sign, on the other side of the diagonal. The file may list
+// either triangle.
 func (e *Entries) addMirror(sign float64) {
 	e.grow(len(e.is))
+	// The range is fixed at the start, so the added entries are not mirrored back.
 	for k, i := range e.is {
 		if j := e.js[k]; i != j {
 			e.Add(j, i, sign*e.values[k])
@@ -250,8 +262,7 @@ func (m *market) readArray(ctx context.Context) (mat.Matrix, error) {
 		m.entries = m.rows * (m.rows + int(m.mirror)) / 2
 	}
 	var list input.List[float64]
-	body, _ := m.body(0)
-	err = m.each(ctx, body, func(batch table.Batch) error {
+	err = m.each(ctx, m.body(0), func(batch table.Batch) error {
 		budget.Done = batch.Done
 		return list.Append(&budget, batch.Values...)
 	})
@@ -270,7 +281,8 @@ func (m *market) readArray(ctx context.Context) (mat.Matrix, error) {
 	return matrix.AsDense(m.rows, m.cols, x.Val), nil
 }
 
-// fromTriangle returns the n × n matrix with the given lower triangle, mirrored with a sign.
+// fromTriangle returns the n × n matrix with the given lower triangle, which is listed down each
+// column, mirrored with a sign.
 func fromTriangle(n int, values []float64, sign float64) *mat.Dense {
 	below := 0
 	if sign < 0 {

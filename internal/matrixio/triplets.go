@@ -30,24 +30,29 @@ func ReadTriplets(
 		return new(Entries).CSR(shape)
 	case err != nil:
 		return nil, err
+	// WithColumns states the order, and then any names will do.
 	case opts.Columns == nil && text.Names != nil && isMisordered(text.Names):
 		return nil, errs.Inputf("the columns %.200q do not look like row, column and value "+
 			"(WithColumns gives their order)", text.Names)
 	}
 	list := entryList{
-		text: text, width: 3,
+		text:   text,
 		rowIDs: idRange{first: firstID, count: shape.Rows},
 		colIDs: idRange{first: firstID, count: shape.Cols},
 	}
 	if err := text.Each(ctx, list.add); err != nil {
 		return nil, err
 	}
+	// Any text without numbers gets this far, and is more likely the wrong file than a 0 × 0
+	// matrix.
 	if list.is.Len() == 0 && !shaped {
 		return nil, errs.Inputf("the text has no entries (with WithShape, that is a matrix of zeros)")
 	}
 	return list.take().build(ctx, shape, &list.budget, true)
 }
 
+// The usual names of a triplet's three columns. They serve only to refuse a header in another
+// order, which would otherwise read as a wrong matrix without any sign.
 var (
 	valueName = regexp.MustCompile(
 		`(?i)^(count|val|value|weight|rating|score|freq|frequency|data|tf)s?$`)
@@ -65,11 +70,12 @@ func isMisordered(names []string) bool {
 // idRange is the ids that a file may use along one side of a matrix.
 type idRange struct {
 	first, count int  // a negative count sets no end
-	fixed        bool // by the format, not by options
+	fixed        bool // the format sets first, so a message must not suggest WithFirstID
 }
 
 // index returns the position that an id stands for, if it is in the range.
 func (r idRange) index(id float64) (position int, ok bool) {
+	// Ids arrive as floats, since NumPy and MATLAB write them so: 1.0e+00.
 	i := int(id)
 	whole := id <= maxID && float64(i) == id
 	// As a uint, a negative count is above every position.
@@ -94,9 +100,9 @@ func (r idRange) explain(place string, id float64) error {
 // entryList gathers the entries of a text whose rows are two ids and a value.
 type entryList struct {
 	text           *table.Numbers
-	width          int // 2 if every value is 1 and is not written
 	rowIDs, colIDs idRange
 
+	// The three lists have one element for each entry so far, with ids turned into indices.
 	budget input.Budget
 	is, js input.List[int]
 	values input.List[float64]
@@ -111,7 +117,8 @@ func (l *entryList) add(batch table.Batch) error {
 	if err := cmp.Or(iErr, jErr, err); err != nil {
 		return err
 	}
-	rowIDs, colIDs, width := l.rowIDs, l.colIDs, l.width // copies, which stay in registers
+	rowIDs, colIDs := l.rowIDs, l.colIDs // copies, which stay in registers
+	width := l.text.Width()
 	for k, line := range batch.Lines {
 		row := batch.Values[k*width:][:width]
 		i, ok := rowIDs.index(row[0])
@@ -123,7 +130,7 @@ func (l *entryList) add(batch table.Batch) error {
 			return l.colIDs.explain(l.text.Place(line, 1), row[1])
 		}
 		is[k], js[k] = i, j
-		values[k] = 1
+		values[k] = 1 // Matrix Market's pattern has only the ids
 		if len(row) > 2 {
 			values[k] = row[2]
 		}
@@ -131,6 +138,7 @@ func (l *entryList) add(batch table.Batch) error {
 	return nil
 }
 
+// take hands over the entries, and leaves the list empty.
 func (l *entryList) take() *Entries {
 	return &Entries{is: l.is.Take(), js: l.js.Take(), values: l.values.Take()}
 }

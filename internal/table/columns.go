@@ -19,9 +19,12 @@ func (l *layout) place(line, j int) string {
 	return fmt.Sprintf("line %d, column %d (%s)", line, j+1, input.Quote(l.names[j]))
 }
 
-// name returns the name of column j, which is its position if it has no other.
+// name returns the name of column j, which is its position if it has no other, and "" for noColumn.
 func (l *layout) name(j int) string {
-	if l.names == nil || l.names[j] == "" {
+	switch {
+	case j == noColumn:
+		return ""
+	case l.names == nil || l.names[j] == "":
 		return strconv.Itoa(j + 1)
 	}
 	return l.names[j]
@@ -30,9 +33,10 @@ func (l *layout) name(j int) string {
 // nameIndex maps the names of a header, as written and in small letters, to their columns.
 type nameIndex map[nameKey]int
 
+// nameKey keeps the two spellings apart, so that "a" finds its own column beside an "A".
 type nameKey struct {
 	name   string
-	folded bool
+	folded bool // name is in small letters
 }
 
 // Columns that a name can lead to besides real ones.
@@ -76,7 +80,7 @@ func (index nameIndex) hasAll(names []string) bool {
 	})
 }
 
-// columnName is canonical for the name of a column, which may stand in single quotes.
+// columnName returns the form in which names are compared: canonical, and without single quotes.
 func columnName(text string) string {
 	if len(text) > 1 && strings.HasPrefix(text, "'") && strings.HasSuffix(text, "'") {
 		text = text[1 : len(text)-1]
@@ -127,6 +131,7 @@ func (l *layout) atPosition(name string, opts *Options) int {
 }
 
 // rankAmong returns where a position comes in a text that has only the columns at the given ones.
+// Of the positions 4, 2 and 3, the 4 is then column 2, counted from 0.
 func rankAmong(positions []string, position int) int {
 	if !slices.Contains(positions, strconv.Itoa(position)) {
 		return noColumn
@@ -176,9 +181,11 @@ func (l *layout) choose(opts *Options) ([]int, error) {
 		wanted[j] = true
 		columns = append(columns, j)
 	}
-	for j := 0; j < l.Width && opts.Columns == nil; j++ {
-		wanted[j] = j > 0 || !l.labelled
-		columns = append(columns, j)
+	if opts.Columns == nil {
+		for j := range l.Width {
+			wanted[j] = j > 0 || !l.labelled
+			columns = append(columns, j)
+		}
 	}
 	for _, name := range opts.Without {
 		j, err := l.find(name, opts)

@@ -3,9 +3,10 @@ package table
 import (
 	"bytes"
 	"cmp"
-	"github.com/highdim-go/highdim/internal/delimited"
 	"regexp"
 	"slices"
+
+	"github.com/highdim-go/highdim/internal/delimited"
 )
 
 // chooseReading returns the best reading of the sample, and a rival if one is as good.
@@ -15,6 +16,7 @@ func chooseReading(sample []byte, opts *Options) (best, rival *reading) {
 	}
 	var readings []*reading
 	for _, delimiter := range []byte(delimited.Delimiters) {
+		// Most texts hold only one or two of them, which spares cutting the sample at the others.
 		if bytes.IndexByte(sample, delimiter) < 0 {
 			continue
 		}
@@ -47,6 +49,7 @@ func chooseReading(sample []byte, opts *Options) (best, rival *reading) {
 // mislead: decimal commas are as steady as the semicolons between them, and steadier if a row is
 // faulty.
 func compare(a, b *reading) int {
+	// A sign is asked both ways round. The first result that is not 0 decides.
 	by := func(sign func(r, other *reading) bool) int { return vote(sign(a, b), sign(b, a)) }
 	return cmp.Or(
 		vote(a.hasAskedNames(), b.hasAskedNames()),
@@ -107,6 +110,7 @@ func isHeaded(r, other *reading) bool {
 // numbers and no more text. A wrong delimiter can free a number from text, but it adds text too,
 // unless it is a comma that cuts fractions off.
 func isMoreNumeric(r, other *reading) bool {
+	// Both are counted from the same place, below any title that only one of them would count.
 	firstRow := min(r.offset(r.sound), other.offset(other.sound))
 	_, numbers, words := r.tally(firstRow)
 	_, otherNumbers, otherWords := other.tally(firstRow)
@@ -121,6 +125,7 @@ func isTabbed(r, other *reading) bool {
 	return r.Delimiter == '\t' && other.Delimiter == ' ' && misfits == 0 && numbers > 0
 }
 
+// decimalComma matches a comma that could be within a number.
 var decimalComma = regexp.MustCompile(`\d,\d`)
 
 // outranksBlanks settles a tie with blanks, which occur in any text. Only a comma between digits

@@ -27,18 +27,24 @@ func settle(sample []byte, opts *Options, firstLine int) (*reading, error) {
 		return nil, errs.Inputf("line %d: %s %s", lineNumber(k), input.Quote(r.lines[k].text), why)
 	}
 	switch {
-	case r.cells == 0 || r.header < 0 && r.first == len(r.lines):
+	case r.header < 0 && r.first == len(r.lines):
 		return nil, ErrNoText
 	case r.cells > delimited.MaxColumns:
 		return nil, delimited.ErrTooWide
 	case rival != nil:
-		return refuse(r.first, fmt.Sprintf("can be cut at %q or at %q (WithDelimiter says which)",
-			r.Delimiter, rival.Delimiter))
+		advice := []string{"WithDelimiter says which"}
+		// 1 234,5 has a third reading. WithDecimal cannot choose it, as blanks still fit.
+		if r.hasRows() && areNumbers(r.rowsFrom(r.sound)) {
+			advice = append(advice, "if it is one number, WithDelimiter(';') leaves it whole")
+		}
+		return refuse(r.first, fmt.Sprintf("can be cut at %q or at %q%s",
+			r.Delimiter, rival.Delimiter, parenthesis(advice)))
 	case oneColumn && opts.Decimal == 0:
 		return refuse(r.first, "can be several columns or one number "+
 			"(WithDelimiter says the first, WithDecimal the second)")
 	case r.header < 0 && opts.Header == Auto && r.mightBeHeader(r.first):
 		return refuse(r.first, "can be a row or the columns' numbers or names (WithHeader says which)")
+	// NumPy's header was taken only because it fits.
 	case r.header < 0 || r.lines[r.header].remark:
 		return r, nil
 	}
@@ -76,6 +82,7 @@ func (r *reading) startsWithLabels() bool {
 	return r.hasAskedNames() || r.Width > 2 && (r.Delimiter != ' ' || looksLabelled)
 }
 
+// zeroAfterComma matches a fraction such as 3,07. No program writes the integer 7 so.
 var zeroAfterComma = regexp.MustCompile(`,0\d`)
 
 // mightBeOneColumn reports whether the delimiter may as well be inside numbers. Each row must be
@@ -84,27 +91,34 @@ var zeroAfterComma = regexp.MustCompile(`,0\d`)
 // wider rule would refuse plain pairs of integers, the more often the fewer they are.
 func (r *reading) mightBeOneColumn() bool {
 	o := r.opts
+	// Only a comma or a space can stand within a number. The options may also rule out one column.
 	if r.Delimiter != ',' && r.Delimiter != ' ' || !r.hasRows() ||
-		o.Delimiter != 0 || o.manyColumns || len(o.Columns) > 1 || o.RowLabels == Yes {
+		o.Delimiter != 0 || o.fixedColumns > 1 || len(o.Columns) > 1 || o.RowLabels == Yes {
 		return false
 	}
 	// A name such as "mass, kg" is one too, although the comma cuts it in two.
 	above := r.first - 1
 	oneName := above >= 0 && !r.gapBelow(above) && !r.lines[above].remark &&
-		(len(r.lines[above].Cells) == 1 || r.Delimiter == ',' && r.isProse(above))
+		(len(r.lines[above].Cells) == 1 || r.isProse(above))
 	if r.header >= 0 && (!oneName || r.hasWidth(r.lines[r.header]) && r.hasAskedNames()) {
 		return false
 	}
-	thousands := r.cells == 2
-	fractions := false
-	for _, l := range r.lines[r.first:] {
-		if !l.remark && !decimal.IsNumber(l.text) {
-			return false
-		}
-		thousands = thousands && (l.remark || decimal.HasThousandsComma(l.text))
-		fractions = fractions || !l.remark && (len(l.Cells) == 1 || zeroAfterComma.Match(l.text))
+	rows := r.rowsFrom(r.first)
+	if !areNumbers(rows) {
+		return false
+	}
+	thousands := r.cells == 2 // every row is like 1,234
+	fractions := false        // some row is like 3,07 or 3
+	for _, l := range rows {
+		thousands = thousands && decimal.HasThousandsComma(l.text)
+		fractions = fractions || len(l.Cells) == 1 || zeroAfterComma.Match(l.text)
 	}
 	return o.Decimal == r.Delimiter || thousands || fractions || oneName && o.Header != No
+}
+
+// areNumbers reports whether each line, uncut, is one number.
+func areNumbers(lines []line) bool {
+	return !slices.ContainsFunc(lines, func(l line) bool { return !decimal.IsNumber(l.text) })
 }
 
 // mightBeHeader reports whether line k, which has only numbers where the rows have them, is
@@ -122,9 +136,11 @@ func (r *reading) mightBeHeader(k int) bool {
 	}
 	first, _ := strconv.Atoi(numbers[0]) // countsFrom fails on anything but a whole number
 	// A file of labels or triplets has ids, so there a lone 0 is likelier a row.
-	numbered := first == 0 && len(numbers) == r.Width && (r.Width > 1 || !r.opts.ofIDs)
+	numbered := first == 0 && len(numbers) == r.Width && (r.Width > 1 || r.opts.fixedColumns == 0)
+	// One such number alone is as likely to be a measurement.
 	years := 1800 <= first && first <= 2100 && len(numbers) > 1
 	// A first cell that no other row leaves blank stands above row labels.
-	unnamedFirst := len(l.Cells[0].Text) == 0 && !slices.Contains(r.firstColumn(k+1), "")
+	startsBlank := func(l line) bool { return len(l.Cells[0].Text) == 0 }
+	unnamedFirst := startsBlank(l) && !slices.ContainsFunc(r.rowsFrom(k+1), startsBlank)
 	return (numbered || years) && countsFrom(first, numbers) || unnamedFirst
 }

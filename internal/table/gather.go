@@ -108,18 +108,12 @@ func (t *reader) addLabels(part *rows, lo, hi int) error {
 
 // finish returns what has been gathered, and starts a new block.
 func (t *reader) finish() (*Table, error) {
-	name := func(j int) string {
-		if j == noColumn {
-			return ""
-		}
-		return t.name(j)
-	}
 	out := &Table{
 		Y: t.y.Take(), Weights: t.weights.Take(), Groups: t.groups.Take(),
 		GroupNames: t.grouper.Levels(), RowLabels: t.rowLabels.Take(),
 		Lines: t.lines.Take(), Title: t.title, Skipped: t.passed, Dropped: countDropped(t.passed),
-		TargetName: name(t.plan.target), WeightsName: name(t.plan.weights),
-		GroupsName: name(t.plan.groups),
+		TargetName: t.name(t.plan.target), WeightsName: t.name(t.plan.weights),
+		GroupsName: t.name(t.plan.groups),
 	}
 	// A schema without names can check new data only by its width.
 	if t.names == nil {

@@ -46,10 +46,10 @@ func (r *reading) findHeader() {
 	// The names asked for overrule the walk. If neither finds a header, one of another width may
 	// stand above the rows, or the caller may know that the first row is one.
 	switch named := r.lineWithAskedNames(); {
-	case r.opts.Header == No:
+	case r.opts.Header == No: // the walk has taken none
 	case named >= 0:
 		r.header = named
-	case r.header >= 0 || r.first == len(r.lines):
+	case r.header >= 0 || r.first == len(r.lines): // the walk's header stands, or there is no row
 	case r.first > 0 && r.isIrregularHeader(r.first-1):
 		r.header = r.first - 1
 	case r.opts.Header == Yes:
@@ -76,6 +76,7 @@ func (r *reading) namesEachColumn(k int) bool {
 	// In a table of text every line looks like a header, so the first is taken.
 	case !r.hasRows() && l.numbers == 0:
 		return l.words > 0
+	// The usual header. One with numbers among its names must show itself by its first cell.
 	case r.hasInNumeric(l, word) && !r.hasInNumeric(l, number):
 		return true
 	}
@@ -84,7 +85,7 @@ func (r *reading) namesEachColumn(k int) bool {
 		return slices.Contains(labelNames, names[0])
 	}
 	// pandas numbers the columns of an array. For one column, the rows must be numbered too.
-	return len(names) > 1 && countsFrom(0, names[1:]) && (len(names) > 2 || r.countsRows(k+1))
+	return countsFrom(0, names[1:]) && (len(names) > 2 || r.countsRows(k+1))
 }
 
 // isTitle reports whether line k, which is not below the first sound row, cannot be a faulty row.
@@ -94,7 +95,7 @@ func (r *reading) isTitle(k int) bool {
 	l := r.lines[k]
 	switch {
 	case r.isComment(l):
-		return k != r.sound
+		return k != r.sound // a sound row may start with #
 	case l.words == 0 || !hasLetter(l.text) || r.spans(l) && !r.isProse(k):
 		return false
 	}
@@ -140,6 +141,7 @@ func (r *reading) isIrregularHeader(k int) bool {
 	l := r.lines[k]
 	switch {
 	case r.isComment(l):
+		// NumPy writes its header as a comment, with a name for each column and no gap below.
 		return bytes.HasPrefix(l.text, []byte("# ")) && len(r.names(k)) == r.cells &&
 			l.numbers == 0 && !r.gapBelow(k)
 	case r.isShort(l) && (r.opts.RowLabels == Yes || r.hasNames(k, r.opts.askedNames(r.cells))):
@@ -152,7 +154,8 @@ func (r *reading) isIrregularHeader(k int) bool {
 	return r.isShort(l) || r.Delimiter != ' ' // a title may have any number of words
 }
 
-// isShort reports whether a line has one cell fewer than the rows.
+// isShort reports whether a line has one cell fewer than the rows, as R's header has above
+// row labels.
 func (r *reading) isShort(l line) bool { return len(l.Cells) == r.Width-1 && !l.remark }
 
 // quotesLabels reports whether line k and the row below are as R writes them: both start with a
@@ -167,6 +170,7 @@ func (r *reading) quotesLabels(k int) bool {
 func (r *reading) names(k int) []string {
 	l := r.lines[k]
 	if l.remark && l.text[0] == '#' {
+		// The line is cut again from after its #.
 		l = r.cutLine(l.start+1, r.cells)
 	}
 	names := make([]string, len(l.Cells))
@@ -181,19 +185,17 @@ func (r *reading) hasNames(k int, asked []string) bool {
 	return len(asked) > 0 && indexNames(r.names(k)).hasAll(asked)
 }
 
-// firstColumn returns the first cell of each row from line k on.
-func (r *reading) firstColumn(k int) (column []string) {
-	for _, l := range r.lines[k:] {
-		if !l.remark {
-			column = append(column, string(l.Cells[0].Text))
-		}
-	}
-	return column
+// rowsFrom returns the lines from k on, without the remarks. Each has a cell or more.
+func (r *reading) rowsFrom(k int) []line {
+	return slices.DeleteFunc(slices.Clone(r.lines[k:]), func(l line) bool { return l.remark })
 }
 
 // countsRows reports whether the rows from line k on are numbered, as pandas and R do by default.
 func (r *reading) countsRows(k int) bool {
-	column := r.firstColumn(k)
+	var column []string
+	for _, l := range r.rowsFrom(k) {
+		column = append(column, string(l.Cells[0].Text))
+	}
 	return len(column) > 0 && (countsFrom(0, column) || countsFrom(1, column))
 }
 
@@ -207,4 +209,5 @@ func countsFrom(first int, cells []string) bool {
 	return true
 }
 
+// hasLetter tells words from faulty numbers and from punctuation, which are of the kind word too.
 func hasLetter(text []byte) bool { return bytes.ContainsFunc(text, unicode.IsLetter) }

@@ -18,20 +18,21 @@ var ErrNoText = errs.Inputf("the text has neither a header nor a row " +
 var (
 	// delimiterLine is how spreadsheets are told the delimiter.
 	delimiterLine = regexp.MustCompile(`\A"?sep=([\t;,|])"?[\t;,|]*\n`)
-	marketBanner  = regexp.MustCompile(`(?i)\A\s*%+MatrixMarket\s`)
+	// marketBanner starts a Matrix Market file.
+	marketBanner = regexp.MustCompile(`(?i)\A\s*%+MatrixMarket\s`)
 )
 
 // layout is what the start of a text shows about the whole of it.
 type layout struct {
 	delimited.Dialect
-	cells    int      // the usual count in a row, with the empty ones of trailing delimiters
-	numeric  []bool   // which columns hold numbers in the sample
-	names    []string // nil without a header
-	index    nameIndex
-	labelled bool // the first column labels the rows
-	firstRow int  // the number of the line
+	cells    int       // the usual count in a row, with the empty ones of trailing delimiters
+	numeric  []bool    // which columns hold numbers in the sample
+	names    []string  // nil without a header
+	index    nameIndex // of names
+	labelled bool      // the first column labels the rows
+	firstRow int       // the number of the line
 
-	title   []string
+	title   []string            // the text of the lines above the header
 	skipped []delimited.Skipped // above the first row
 }
 
@@ -85,6 +86,7 @@ func (l *layout) passPreamble(text *input.Text, opts *Options, b *input.Budget) 
 				"line %d: this is a Matrix Market file (ReadMatrixMarket reads it)", text.Line())
 		}
 		if m := delimiterLine.FindSubmatch(sample); m != nil {
+			// The caller's word goes before the file's.
 			opts.Delimiter = cmp.Or(opts.Delimiter, m[1][0])
 			l.skip(text.Line(), delimited.Comment)
 			text.Discard(len(m[0]))
@@ -114,6 +116,7 @@ func (l *layout) passOver(text *input.Text, lines []byte, budget *input.Budget) 
 	d := delimited.Dialect{Delimiter: l.Delimiter, LiteralQuotes: true, Comment: l.Comment}
 	var rec delimited.Record
 	for line := range bytes.Lines(lines) {
+		// A text may be nothing but comments, so even these lines must meet the limit.
 		if err := budget.Spend(1, len(line)+2*skippedBytes); err != nil {
 			return err
 		}
@@ -128,6 +131,7 @@ func (l *layout) passOver(text *input.Text, lines []byte, budget *input.Budget) 
 	return nil
 }
 
+// skip accounts for a line of the head.
 func (l *layout) skip(line int, why delimited.Reason) {
 	l.skipped = append(l.skipped, delimited.Skipped{Line: line, Reason: why})
 }

@@ -1,10 +1,8 @@
 package table
 
 import (
-	"bytes"
 	"context"
 	"io"
-	"slices"
 
 	"github.com/highdim-go/highdim/internal/decimal"
 	"github.com/highdim-go/highdim/internal/delimited"
@@ -20,14 +18,14 @@ type Numbers struct {
 
 	parser  *parser
 	text    *input.Text
-	columns []int
+	columns []int // of the text, in the order of a row's numbers
 }
 
 // Batch is some rows of a Numbers. Its slices are reused.
 type Batch struct {
 	Values []float64 // row by row
-	Lines  []int
-	Done   float64 // the share of the text that they complete, or 0 if unknown
+	Lines  []int     // one for each row
+	Done   float64   // the share of the text that they complete, or 0 if unknown
 }
 
 // OpenNumbers prepares to read a table that must have n columns, which are likely to hold whole
@@ -37,8 +35,7 @@ func OpenNumbers(r io.Reader, opts Options, n int, what string) (*Numbers, error
 	if err != nil {
 		return nil, err
 	}
-	opts.manyColumns = n > 1
-	opts.ofIDs = true
+	opts.fixedColumns = n
 	l, err := findLayout(text, opts, new(input.Budget))
 	if err != nil {
 		return nil, err
@@ -91,13 +88,16 @@ func newNumbers(text *input.Text, p *parser, columns []int, ids int) *Numbers {
 	return &Numbers{parser: p, text: text, columns: columns}
 }
 
+// Width returns the count of numbers in a row.
+func (t *Numbers) Width() int { return len(t.columns) }
+
 // Each parses the rows on all workers, and hands them to commit in order.
 func (t *Numbers) Each(ctx context.Context, commit func(Batch) error) error {
 	return input.Parser[rows]{
 		Workspace: &workspace,
 		Parse:     t.parser.parse,
 		Commit: func(part *rows, c input.Chunk) error {
-			values := part.values[:part.count*len(t.columns)]
+			values := part.values[:part.count*t.Width()]
 			return commit(Batch{Values: values, Lines: part.lines[:part.count], Done: c.Done})
 		},
 	}.Run(ctx, t.text)
@@ -105,40 +105,3 @@ func (t *Numbers) Each(ctx context.Context, commit func(Batch) error) error {
 
 // Place names value k of the row on a line, for a message.
 func (t *Numbers) Place(line, k int) string { return t.parser.place(line, t.columns[k]) }
-
-// stringBytes is the size of a string without its text.
-const stringBytes = 16
-
-// ReadList reads one name a line, of which there may be at most so many. A name may hold any
-// delimiter, and needs no quotes.
-func ReadList(r io.Reader, most int, budget *input.Budget) ([]string, error) {
-	text, err := input.NewText(r)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	var rec delimited.Record
-	d := delimited.Dialect{Delimiter: delimited.NoDelimiter}
-	for {
-		line, err := text.ReadLine()
-		if input.IsEnd(err) {
-			return names, nil
-		} else if err != nil {
-			return nil, err
-		}
-		// A spreadsheet leaves delimiters for the empty columns beside the list.
-		d.Split(append(slices.Clip(bytes.TrimRight(line, ",;\t \n")), '\n'), &rec)
-		switch {
-		case rec.Err != nil:
-			return nil, errs.Inputf("line %d: a quote is not closed at its end", text.Line()-1)
-		case delimited.Filled(rec.Cells) == 0:
-			continue
-		case len(names) == most:
-			return nil, errs.TooLargef("there are over %d names, far more than groups", most)
-		}
-		if err := budget.Spend(1, len(line)+2*stringBytes); err != nil {
-			return nil, err
-		}
-		names = append(names, delimited.Canonical(rec.Cells[0].Text))
-	}
-}

@@ -9,6 +9,21 @@
 //   - columns.go finds the columns that the caller names
 //   - rows.go parses plain rows in place, and record.go reads or refuses any other line
 //   - table.go cuts the rows into blocks, and gather.go makes a table of each
+//   - numbers.go lends the same steps to triplets, labels and Matrix Market
+//
+// The first five steps see only a sample, and fix the layout for the whole text.
+// They use these words:
+//
+//   - A reading is the sample as one delimiter cuts it.
+//   - The width is the number of columns. A row may have more cells, if those are empty.
+//   - A remark is a line that starts like "# note". It has no say in the width. A comment is any
+//     line that is passed over for its #.
+//   - A sound row has the usual count of cells, and numbers but no text in the columns of numbers.
+//   - A gap is an empty line or a rule.
+//   - Prose has the delimiter as sentences have it, as in "Sales, revised".
+//
+// A doubtful line is always left among the rows, where it is read or refused by its number. Taking
+// it for a title would lose it.
 //
 // Package delimited cuts text into cells, and package factor expands categorical columns.
 // Messages name the options of package dataset, which is the only way in for users.
@@ -41,8 +56,8 @@ type Options struct {
 	Comments           Choice // whether a line that starts with # is one
 
 	Columns                 []string // nil for all
-	Without                 []string
-	Target, Weights, Groups string // empty for none
+	Without                 []string // left out of those
+	Target, Weights, Groups string   // empty for none
 	Categories              []Category
 
 	// FromSchema says that the names are those of an earlier table. They are then never
@@ -52,12 +67,12 @@ type Options struct {
 	SchemaWidth int
 
 	DropBlanks bool
-	FirstRow   int
+	FirstRow   int // among the rows, counted from 0
 	MaxRows    int
 	LimitRows  bool // MaxRows applies
 
-	manyColumns bool // the format needs more than one column
-	ofIDs       bool // it holds ids, so that a lone 0 in the first line is likelier a row than a name
+	// fixedColumns is the number of columns in a file of triplets or labels, and 0 for a table.
+	fixedColumns int
 }
 
 // Category is a column declared categorical.
@@ -77,6 +92,7 @@ func (o *Options) askedNames(width int) []string {
 	for _, c := range o.Categories {
 		names = append(names, c.Name)
 	}
+	// A whole number within the width may be a position. A larger one, such as 2020, is a name.
 	return slices.DeleteFunc(names, func(name string) bool {
 		position, err := strconv.Atoi(name)
 		return name == "" || err == nil && max(position, -position) <= max(width, o.SchemaWidth)

@@ -18,6 +18,7 @@ var missingLevels = []string{
 	"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", `\N`, "?",
 }
 
+// errRounded follows the text of an integer that a float64 would change.
 var errRounded = errors.New("is too large to be held exactly")
 
 // lacksLevel reports whether a cell of categorical column j is blank, or has a mark such as NA
@@ -38,7 +39,7 @@ func (p *parser) anyRow(out *rows, text []byte, line int) error {
 	rec := &out.record
 	p.Read(text, rec)
 	switch {
-	case errors.Is(rec.Err, delimited.ErrTooWide):
+	case errors.Is(rec.Err, delimited.ErrTooWide): // a limit, so it must not become ErrInput
 		return fmt.Errorf("line %d: %w", line, rec.Err)
 	case rec.Err != nil:
 		return errs.Inputf("line %d: %w", line, rec.Err)
@@ -58,15 +59,16 @@ func (p *parser) anyRow(out *rows, text []byte, line int) error {
 
 	numbers, texts := p.nextNumbers(out), p.nextTexts(out)
 	// A blank is reported last, since WithDropBlanks would not help with text beside it.
-	blank := noColumn
+	blank := noColumn // the first that lacks a value
 	for j, c := range rec.Cells[:p.Width] {
 		switch err := p.readCell(j, c, numbers, texts); {
-		case err == nil:
-		case !errors.Is(err, decimal.ErrMissing) && (blank == noColumn || p.dropBlanks),
-			errors.Is(err, decimal.ErrText):
+		case errors.Is(err, decimal.ErrMissing):
+			if blank == noColumn {
+				blank = j
+			}
+		// Any other fault yields to an earlier blank that will be refused.
+		case errors.Is(err, decimal.ErrText), err != nil && (blank == noColumn || p.dropBlanks):
 			return p.cellError(text, line, j, c, err)
-		case blank == noColumn:
-			blank = j
 		}
 	}
 	switch {
@@ -126,6 +128,7 @@ func (p *parser) mightBeStrayQuotes(text []byte) bool {
 // widthError explains a record that has another width than the table.
 func (p *parser) widthError(text []byte, line int, cells []delimited.Cell) error {
 	var advice []string
+	// Each piece of advice is given only where it could work.
 	if input.CountLines(text) > 1 {
 		advice = append(advice, "WithQuotes(false) reads stray quotes as text")
 	}
@@ -201,12 +204,4 @@ func parenthesis(advice []string) string {
 		return ""
 	}
 	return " (" + strings.Join(advice, "; ") + ")"
-}
-
-// blameCut returns err, unless its record was cut off by the end of a text of declared length.
-func (p *parser) blameCut(err error, cutOff bool, line int) error {
-	if cutOff && p.declaredEnd && !errors.Is(err, errRounded) {
-		return errs.Damagedf("the file ends inside line %d", line)
-	}
-	return err
 }

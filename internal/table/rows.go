@@ -2,24 +2,31 @@ package table
 
 import (
 	"bytes"
+	"errors"
 	"math"
 
 	"github.com/highdim-go/highdim/internal/decimal"
 	"github.com/highdim-go/highdim/internal/delimited"
+	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/input"
 	"github.com/highdim-go/highdim/internal/memory"
 )
 
-// role is how the cells of a column are read.
+// Every row can be read by anyRow, which cuts it into cells first and knows every spelling and
+// every fault. quickRows reads the usual row straight from the text, and gives up on a line at the
+// first thing that it does not expect. anyRow then reads that line from its start, so the quick way
+// never has to explain anything.
+
+// role is how the cells of a column are read. The roles up to asID give numbers.
 type role uint8
 
 const (
-	asNumber   role = iota
-	asID            // a number that is likely to be short and whole
-	asLevel         // text that must not be blank
-	asLabel         // any text
-	asIgnored       // any text, which is not kept
-	asTrailing      // nothing: the column is left by a trailing delimiter
+	asNumber   role = iota // a finite number
+	asID                   // a number that is likely to be short and whole
+	asLevel                // text that must not be blank
+	asLabel                // any text
+	asIgnored              // any text, which is not kept
+	asTrailing             // nothing: the column is left by a trailing delimiter
 )
 
 // column is what the parser does with a column of the text.
@@ -33,14 +40,14 @@ type column struct {
 type parser struct {
 	*layout
 	notation decimal.Notation
-	point    byte // the decimal mark that can be read in place
-	columns  []column
+	point    byte     // the decimal mark that can be read in place
+	columns  []column // one for each cell of a plain row
 
 	// A row has values numbers for X, then extras such as the target, and apart from them texts.
 	values, extras, texts int
 	givenLevels           map[int][]string // by column
 
-	dropBlanks    bool
+	dropBlanks    bool // a row that lacks a value is passed over, not refused
 	trustQuotes   bool // the caller says that quotes are not stray
 	tableAdvice   bool // messages may suggest the options that only tables take
 	exactIntegers bool // the last value must not be an integer that was rounded
@@ -50,12 +57,12 @@ type parser struct {
 // rows holds the rows of one chunk. Each slice is sized for the most that the chunk can hold.
 type rows struct {
 	count   int
-	lines   []int
-	values  []float64
-	extras  []float64
-	texts   [][]byte
+	lines   []int     // on which each row starts
+	values  []float64 // row by row, as X holds them
+	extras  []float64 // row by row too, apart so that values can be copied in one piece
+	texts   [][]byte  // valid as long as the chunk
 	skipped []delimited.Skipped
-	record  delimited.Record
+	record  delimited.Record // the last that anyRow read
 }
 
 // workspace keeps the buffers between calls, as a short table would spend most of its time
@@ -91,6 +98,7 @@ func (p *parser) assign(j int, r role, count *int) {
 // setNotation takes the given decimal mark or, if that is 0, the one that the first chunk shows.
 func (p *parser) setNotation(text *input.Text, given byte) error {
 	start, err := text.Peek(input.MinChunk)
+	// Semicolons are the delimiter of locales with a decimal comma, where 1.234 may be 1234.
 	p.notation = decimal.Notation{Mark: given, Grouped: given != 0, Wary: p.Delimiter == ';'}
 	if given == 0 {
 		p.learnNotation(start)
@@ -115,9 +123,10 @@ func (p *parser) learnNotation(rest []byte) {
 		}
 		return
 	}
+	others := p.notation // what the columns that are not read as numbers show
 	// Once both marks are known, no cell can show more.
-	others := p.notation
-	for rec := (delimited.Record{Length: 1}); len(rest) > 0 && rec.Length > 0 && !p.notation.Grouped; {
+	var rec delimited.Record
+	for len(rest) > 0 && !p.notation.Grouped {
 		p.Read(rest, &rec)
 		rest = rest[rec.Length:]
 		for j := 0; j < min(len(rec.Cells), p.Width) && rec.Reason == delimited.Row; j++ {
@@ -126,6 +135,9 @@ func (p *parser) learnNotation(rest []byte) {
 			} else if p.notation.Mark == 0 {
 				others.Learn(rec.Cells[j].Text)
 			}
+		}
+		if rec.Length == 0 { // the text ends inside a quote
+			break
 		}
 	}
 	if p.notation.Mark == 0 && others.Mark == ',' {
@@ -151,7 +163,11 @@ func (p *parser) parse(out *rows, c input.Chunk) error {
 		}
 		rest := c.Text[at:]
 		if err := p.anyRow(out, rest, line); err != nil {
-			return p.blameCut(err, c.Unterminated && out.record.Length == len(rest), line)
+			cutOff := c.Unterminated && out.record.Length == len(rest)
+			if cutOff && p.declaredEnd && !errors.Is(err, errRounded) {
+				return errs.Damagedf("the file ends inside line %d", line)
+			}
+			return err
 		}
 		at += out.record.Length
 		line += input.CountLines(rest[:out.record.Length])
@@ -186,7 +202,7 @@ func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
 		for j := range columns {
 			col := &columns[j]
 			var v float64
-			end := -1
+			end := -1 // of the number, if one is read
 			switch {
 			case col.role == asID: // the triplets of the dataset/sparse-files comparison need this
 				if id, n := decimal.Digits(text, i); n > 0 && text[i+n] == col.after {
@@ -195,7 +211,7 @@ func (p *parser) quickRows(out *rows, chunk []byte, at, line int) (int, int) {
 					continue
 				}
 				v, end = decimal.Scan(text, i, p.point)
-			case col.role != asNumber:
+			case col.role != asNumber: // text, which is left to paddedCell
 			case text[i] > '"': // digits and signs come after the quote, blanks before it
 				v, end = decimal.Scan(text, i, p.point)
 			case text[i] == '"' && !p.LiteralQuotes:
@@ -234,7 +250,7 @@ func (p *parser) paddedCell(out *rows, chunk []byte, i, j int, numbers []float64
 	end := -1
 	if col.role <= asID {
 		numbers[col.slot], end = decimal.Scan(chunk[:len(chunk)+decimal.Padding], i, p.point)
-	} else if j > 0 || chunk[i] != p.Comment || !p.AlwaysComments {
+	} else if j > 0 || chunk[i] != p.Comment || !p.AlwaysComments { // a comment is left to anyRow
 		end = p.textCell(chunk, i, j, p.nextTexts(out))
 	}
 	if end < 0 {

@@ -21,12 +21,13 @@ const (
 
 // takeSample returns the lines on which every delimiter is judged.
 func takeSample(text *input.Text, comment byte) ([]byte, error) {
+	// Each round looks twice as far, until a limit is met or the text ends.
 	for n := input.MinChunk; ; n *= 2 {
 		start, err := text.Peek(n)
 		var length, lines, rows int
 		for line := range bytes.Lines(start) {
 			length += len(line)
-			if len(line) > 1 {
+			if len(line) > 1 { // not empty
 				lines++
 			}
 			if !isRemark(line, comment) && bytes.ContainsAny(line, "0123456789") {
@@ -38,6 +39,7 @@ func takeSample(text *input.Text, comment byte) ([]byte, error) {
 				return start[:length], nil
 			}
 		}
+		// All that there is to see makes a short sample.
 		if err != nil || text.Stopped() || n >= input.MaxLine {
 			return start, err
 		}
@@ -54,9 +56,9 @@ func isRemark(line []byte, comment byte) bool {
 type kind uint8
 
 const (
-	missing kind = iota
-	number
-	word
+	missing kind = iota // nothing, or a mark such as NA
+	number              // in any notation, as the decimal mark is not known yet
+	word                // anything else
 )
 
 // line is a record of the sample that is neither empty nor a rule.
@@ -64,9 +66,9 @@ type line struct {
 	delimited.Record
 	start          int    // in the sample
 	text           []byte // as written, without padding
-	kinds          []kind
-	numbers, words int
-	remark         bool // it has no say in the table's width
+	kinds          []kind // of each cell
+	numbers, words int    // how many cells are of those kinds
+	remark         bool   // it has no say in the table's width
 }
 
 // reading is the sample as one delimiter cuts it. Lines are known by their index in lines.
@@ -130,7 +132,9 @@ func (r *reading) cutLine(start, cells int) line {
 	l.text = delimited.Trim(text[:l.Length])
 	// Edge lists and MATLAB start their comments with a percent sign.
 	text = text[r.SkipPadding(text, 0):]
-	l.remark = isRemark(text, r.Comment) || len(l.Cells) == 0 || text[0] == '%' && r.Delimiter == ' '
+	percent := text[0] == '%' && r.Delimiter == ' '
+	declared := len(l.Cells) == 0 // under WithComments(true), a line with # is not even cut
+	l.remark = isRemark(text, r.Comment) || percent || declared
 	l.kinds = make([]kind, len(l.Cells))
 	for j, c := range l.Cells {
 		if decimal.IsNumber(c.Text) {
@@ -149,7 +153,7 @@ func (r *reading) steadyCount() (cells int) {
 	// Lines of text count for so little that a long title never outweighs one row.
 	const textWeight, numberWeight = 1, 2 * sampleLines
 	// A run, not a total, so that scattered lines of a preamble do not add up to a table.
-	var count, run, best int
+	var count, run, best int // the current run's count of cells and weight, and the best score
 	for _, l := range r.lines {
 		if l.remark {
 			continue
@@ -175,7 +179,7 @@ func (r *reading) steadyCount() (cells int) {
 // numericColumns marks the columns in which over a third of the values are numbers, among the
 // lines that hold any. A third, so that a faulty cell does not make a short column one of text.
 func (r *reading) numericColumns() []bool {
-	lead := make([]int, r.cells)
+	lead := make([]int, r.cells) // twice the numbers less the words, which is positive past a third
 	numeric := make([]bool, r.cells)
 	for _, l := range r.lines {
 		if len(l.Cells) == r.cells && l.numbers > 0 && !l.remark {

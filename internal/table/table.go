@@ -43,7 +43,7 @@ func Read(ctx context.Context, r io.Reader, opts *Options) (*Table, error) {
 	}
 	// A whole table is one block that never fills.
 	var whole *Table
-	err = t.run(ctx, math.MaxInt, false, func(table *Table) bool {
+	err = t.run(ctx, math.MaxInt, func(table *Table) bool {
 		whole = table
 		return true
 	})
@@ -66,7 +66,7 @@ func ReadBlocks(
 				"or WithSchema gives them)", input.Quote(t.name(t.plan.categories[k])))
 		}
 	}
-	return t.run(ctx, size, true, yield)
+	return t.run(ctx, size, yield)
 }
 
 // reader gathers parsed rows into tables.
@@ -82,7 +82,8 @@ type reader struct {
 	block
 }
 
-// block is the table being gathered.
+// block is the table being gathered. Its lists grow together, row by row, and numbers has X without
+// its categorical columns.
 type block struct {
 	budget              input.Budget
 	numbers, y, weights input.List[float64]
@@ -95,6 +96,7 @@ type block struct {
 // skippedBytes is what a Skipped costs: in a slice that doubles, and again in dataset's copy.
 const skippedBytes = 48
 
+// newReader reads the head of a text, and prepares to parse its rows as the options ask.
 func newReader(r io.Reader, opts *Options) (*reader, error) {
 	text, err := input.NewText(r)
 	if err != nil {
@@ -158,7 +160,7 @@ func (t *reader) assignRoles() {
 // rowRange returns the function that cuts chunks down to the rows that the options ask for.
 // It runs before the chunks are shared out, so that reading can stop after the last row.
 func (t *reader) rowRange() func(*input.Chunk) (last bool) {
-	skip, count := t.opts.FirstRow, t.opts.MaxRows
+	skip, count := t.opts.FirstRow, t.opts.MaxRows // both count down
 	return func(c *input.Chunk) bool {
 		at, rows := t.SkipRows(c.Text, skip)
 		skip -= rows
@@ -179,9 +181,10 @@ var errStopped = errors.New("the caller has stopped")
 
 // run yields the rows in tables of the given size. A full one waits for the next row or the end,
 // so that empty lines and comments after the last row need no table of their own.
-func (t *reader) run(ctx context.Context, size int, onCaller bool, yield func(*Table) bool) error {
+func (t *reader) run(ctx context.Context, size int, yield func(*Table) bool) error {
 	var waiting []delimited.Skipped // lines below the last row gathered
-	isFirst := true
+	isFirst := true                 // no block has been yielded
+	// flush yields the block, and starts the next.
 	flush := func() error {
 		table, err := t.finish()
 		isFirst = false
@@ -197,6 +200,7 @@ func (t *reader) run(ctx context.Context, size int, onCaller bool, yield func(*T
 	}
 	// commitErr tells a fault of gathering, after which the block is unusable, from one of the text.
 	var commitErr error
+	// commit moves a chunk's rows into blocks. One chunk may fill many, or only part of one.
 	commit := func(part *rows, c input.Chunk) error {
 		waiting = append(waiting, part.skipped...)
 		commitErr = t.budget.Spend(len(part.skipped), skippedBytes)
@@ -218,7 +222,8 @@ func (t *reader) run(ctx context.Context, size int, onCaller bool, yield func(*T
 		return commitErr
 	}
 	parser := input.Parser[rows]{
-		Workspace: &workspace, Parse: t.parse, Commit: commit, CommitOnCaller: onCaller,
+		Workspace: &workspace, Parse: t.parse, Commit: commit,
+		CommitOnCaller: size < math.MaxInt, // a block that can fill is yielded within a commit
 	}
 	err := parser.Run(ctx, t.text)
 
@@ -238,6 +243,7 @@ func (t *reader) run(ctx context.Context, size int, onCaller bool, yield func(*T
 	return err
 }
 
+// countDropped returns how many of the lines are rows that lack a value.
 func countDropped(lines []delimited.Skipped) (n int) {
 	for _, s := range lines {
 		if s.Reason == delimited.Blank {
