@@ -23,7 +23,8 @@ import (
 // Whatever else the call needs is made from known, a valid matrix of x's shape.
 type operation func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error)
 
-// setUp is the context of an operation's preparations.
+// setUp is the context of an operation's preparations. Only the call under test gets ctx, so it
+// alone is cancelled and reports progress.
 var setUp = context.Background()
 
 func must[T any](v T, err error) T {
@@ -43,6 +44,7 @@ func then[T any](v T, err error) func(func(T) []float64) ([]float64, error) {
 	}
 }
 
+// entries returns the values of a matrix, row by row.
 func entries[M mat.Matrix](m M) (out []float64) {
 	rows, cols := m.Dims()
 	for i := range rows * cols {
@@ -51,6 +53,7 @@ func entries[M mat.Matrix](m M) (out []float64) {
 	return out
 }
 
+// hits returns each neighbour's ID and similarity.
 func hits(lists [][]nn.Neighbor) (out []float64) {
 	for _, n := range slices.Concat(lists...) {
 		out = append(out, float64(n.ID), n.Similarity)
@@ -58,6 +61,7 @@ func hits(lists [][]nn.Neighbor) (out []float64) {
 	return out
 }
 
+// pairs returns each pair's IDs and similarity.
 func pairs(join iter.Seq2[nn.Pair, error]) (out []float64, _ error) {
 	for p, err := range join {
 		if err != nil {
@@ -297,6 +301,7 @@ func addPartitions() {
 	})
 }
 
+// firstRows returns 20 rows, which keep the other side of a product or a search small.
 func firstRows(x *mat.Dense) mat.Matrix { return x.Slice(0, 20, 0, x.RawMatrix().Cols) }
 
 // index is what the exact and the hashing indexes share.
@@ -308,6 +313,7 @@ type index interface {
 	Save(ctx context.Context, w io.Writer) error
 }
 
+// addIndex adds the calls that every kind of index has, with x as its rows or as the queries.
 func addIndex(name string, build func(ctx context.Context, x mat.Matrix) (index, error)) {
 	for call, op := range map[string]operation{
 		"new": func(ctx context.Context, x mat.Matrix, known *mat.Dense) ([]float64, error) {
@@ -348,6 +354,6 @@ func addIndex(name string, build func(ctx context.Context, x mat.Matrix) (index,
 			return nil, ix.Save(ctx, new(bytes.Buffer))
 		},
 	} {
-		operations[name+" "+call] = op
+		add(name+" "+call, op)
 	}
 }

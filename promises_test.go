@@ -1,5 +1,7 @@
 package highdim_test
 
+// These tests hold the promises of doc.go, on each call in the table of operations_test.go.
+
 import (
 	"context"
 	"fmt"
@@ -26,6 +28,7 @@ import (
 	"github.com/highdim-go/highdim/sketch"
 )
 
+// eachOperation runs a test of one promise on every operation, each as a subtest.
 func eachOperation(t *testing.T, test func(t *testing.T, op operation)) {
 	t.Helper()
 	for _, name := range slices.Sorted(maps.Keys(operations)) {
@@ -146,6 +149,7 @@ func TestCancellationAtAnyPointGivesTheErrorOrTheWholeResult(t *testing.T) {
 		for _, x := range forms {
 			want, err := op(t.Context(), x, known)
 			require.NoError(t, err)
+			// The call is cancelled later and later, until it gets to its end.
 			for after := int64(0); ; after += 1 + after/2 {
 				c := new(countdown)
 				c.Context, c.cancel = context.WithCancel(highdim.WithWorkers(t.Context(), 3))
@@ -166,6 +170,7 @@ func TestCancellationAtAnyPointGivesTheErrorOrTheWholeResult(t *testing.T) {
 	require.Eventually(t, noneLeft, time.Minute, time.Millisecond)
 }
 
+// panicky is a user's metric that panics.
 type panicky struct{}
 
 func (panicky) Similarity(_, _ mat.Vector) (float64, error) { panic("mine") }

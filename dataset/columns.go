@@ -169,7 +169,8 @@ func cloneLevels(levels map[string][]string) map[string][]string {
 
 // applySchema turns the schema into the options that it stands for.
 func (s *settings) applySchema() error {
-	o, schema := &s.table, s.schema
+	o := &s.table
+	schema := s.schema
 	switch {
 	case o.Columns != nil || o.Without != nil || o.Categories != nil ||
 		o.Target != "" || o.Weights != "" || o.Groups != "":

@@ -75,7 +75,8 @@ func allDialects() (all []dialect) {
 	add(r, semicolon, plainHeader)
 	r = dialect{name: "R write.table", quoting: allText, labelsFrom: 1, shortHeader: true}
 	add(r, []string{" ", "\t", ","}, plainHeader)
-	r.quoting, r.numbersOnly = never, true
+	r.quoting = never
+	r.numbersOnly = true
 	add(r, []string{" ", "\t"}, plainHeader)
 
 	numpy := dialect{name: "NumPy", labelsFrom: -1, numbersOnly: true, quoting: never}
@@ -156,6 +157,7 @@ func randomColumn(rng *rand.Rand, isText bool) (number func() float64, text func
 	), nil
 }
 
+// write returns a random table of the given shape, as the dialect's program would save it.
 func (d dialect) write(rng *rand.Rand, rows, cols int) (w written) {
 	numbers, texts := make([]func() float64, cols), make([]func() string, cols)
 	var header []string

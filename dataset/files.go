@@ -46,6 +46,7 @@ func ReadGroups(
 	return matrixio.ReadGroups(ctx, labels, names, s.table, s.firstIDOr(1))
 }
 
+// firstIDOr returns the first id that was given or, if none was, the format's usual one.
 func (s *settings) firstIDOr(usual int) int {
 	if s.firstID < 0 {
 		return usual

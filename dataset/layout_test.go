@@ -40,8 +40,10 @@ func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(c
 func saveUntidily(
 	rng *rand.Rand, rows [][]float64, whole bool,
 ) (text string, names []string, lines []int) {
-	delimiter, header := pick(rng, ",", ";", "\t", " ", "|"), rng.IntN(2) == 0
-	quote, pad := pick(rng, "", "", `"`), pick(rng, "", "", "  ")
+	delimiter := pick(rng, ",", ";", "\t", " ", "|")
+	header := rng.IntN(2) == 0
+	quote := pick(rng, "", "", `"`)
+	pad := pick(rng, "", "", "  ")
 	decimalComma := delimiter != "," && len(rows[0]) > 1 && rng.IntN(3) == 0
 	var out []string
 	add := func(cells []string) {
@@ -110,7 +112,7 @@ func TestUntidyTablesReadLikeCleanOnes(t *testing.T) {
 		}
 		text, names, lines := saveUntidily(rng, rows, whole)
 		table, err := readTable(t, text, dataset.WithComments(true))
-		if err != nil && rows[0][0] == 0 {
+		if err != nil && rows[0][0] == 0 { // such a row may be pandas' numbered header
 			require.ErrorContains(t, err, "WithHeader")
 			continue
 		}

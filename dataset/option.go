@@ -7,12 +7,13 @@ import (
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/matrixio"
 	"github.com/highdim-go/highdim/internal/table"
+	"github.com/highdim-go/highdim/internal/text"
 )
 
 // Option changes how a matrix is read or built. Each call lists the options that it takes,
 // and any other is an error.
 type Option struct {
-	name  string
+	name  string // of the function that made it, for messages
 	scope scope
 	apply func(*settings) error
 }
@@ -22,24 +23,26 @@ type scope uint8
 
 const (
 	forDelimited scope = 1 << iota // tables, triplets and labels
-	forTable
-	forShape
-	forIDs
+	forTable                       // tables alone
+	forShape                       // whatever can make a sparse matrix
+	forIDs                         // triplets, labels and svmlight
 	forVectorizer
 )
 
 // settings is the outcome of a call's options.
 type settings struct {
 	table   table.Options
-	schema  *Schema
+	schema  *Schema // applied after the others, so that their order does not matter
 	shape   matrixio.Shape
 	firstID int // negative if not given
-	text    textSettings
+	text    text.Rules
 }
 
+// newSettings applies the options of the named call, which takes those of the allowed scopes. The
+// zero Option does nothing.
 func newSettings(call string, allowed scope, opts []Option) (*settings, error) {
 	s := &settings{
-		shape: matrixio.Shape{Rows: -1, Cols: -1}, firstID: -1, text: defaultTextSettings(),
+		shape: matrixio.Shape{Rows: -1, Cols: -1}, firstID: -1, text: text.DefaultRules(),
 	}
 	for _, o := range opts {
 		if o.apply == nil {
@@ -87,6 +90,7 @@ func WithSkipLines(n int) Option {
 	}}
 }
 
+// choice turns what an option says into a setting that is no longer worked out from the text.
 func choice(yes bool) table.Choice {
 	if yes {
 		return table.Yes

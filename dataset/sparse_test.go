@@ -157,10 +157,9 @@ func TestMatrixMarketKinds(t *testing.T) {
 		{"coordinate real general row-major\n1 2 1\n1 2 0.5\n", [][]float64{{0, 0.5}}},
 		{"array integer general\n1 1\n9007199254740994\n", [][]float64{{1<<53 + 2}}},
 	} {
-		text, want := c.text, c.want
-		x, err := dataset.ReadMatrixMarket(t.Context(), strings.NewReader(banner+text))
-		require.NoError(t, err, text)
-		assert.Equal(t, want, rowsOf(x), text)
+		x, err := dataset.ReadMatrixMarket(t.Context(), strings.NewReader(banner+c.text))
+		require.NoError(t, err, c.text)
+		assert.Equal(t, c.want, rowsOf(x), c.text)
 	}
 	for text, want := range map[string]string{
 		"coordinate complex general\n1 1 1\n1 1 1 2\n":   "complex",

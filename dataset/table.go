@@ -142,6 +142,7 @@ func ReadTableBlocks(
 	}
 }
 
+// tableOptions returns what the options of the named call say about a table.
 func tableOptions(call string, opts []Option) (*table.Options, error) {
 	s, err := newSettings(call, forDelimited|forTable, opts)
 	if err == nil && s.schema != nil {
@@ -153,6 +154,8 @@ func tableOptions(call string, opts []Option) (*table.Options, error) {
 	return &s.table, nil
 }
 
+// newTable gives a table its public types. The schema gets its own levels, as a user may change
+// either.
 func newTable(t *table.Table) *Table {
 	out := &Table{
 		X: t.X, Y: t.Y, Weights: t.Weights, Groups: t.Groups, GroupNames: t.GroupNames,

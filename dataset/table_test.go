@@ -23,8 +23,10 @@ import (
 func longTable(n int) (text string, kept [][]float64) {
 	var b strings.Builder
 	b.WriteString("id,note,half,colour\r\n")
-	for i, line := 0, 2; i < n; i++ {
-		note, half := "a plain note that makes the row longer", fmt.Sprint(float64(i)/2)
+	line := 2
+	for i := range n {
+		note := "a plain note that makes the row longer"
+		half := fmt.Sprint(float64(i) / 2)
 		if i%7 == 0 {
 			note = "\"two\r\n1,lines,2,red\""
 		}
@@ -48,6 +50,7 @@ var longOptions = opts{
 	dataset.WithCategorical("colour", "blue", "red"), dataset.WithDropBlanks(),
 }
 
+// longRows returns the rows of a table in the form of longTable's kept.
 func longRows(table *dataset.Table) (rows [][]float64) {
 	for i, row := range rowsOf(table.X) {
 		rows = append(rows, append([]float64{float64(table.Lines[i]), table.Y[i]}, row...))
@@ -58,14 +61,13 @@ func longRows(table *dataset.Table) (rows [][]float64) {
 func TestLongTablesReadAlikeOnAnyWorkersAndInAnyBlocks(t *testing.T) {
 	const n = 11 * 1000
 	text, want := longTable(n)
-	for _, workers := range []int{1, 2, 7} {
+	for workers, size := range map[int]int{1: 7, 2: 2500, 7: 1 << 30} {
 		ctx := highdim.WithWorkers(t.Context(), workers)
 		table, err := dataset.ReadTable(ctx, iotest.HalfReader(strings.NewReader(text)), longOptions...)
 		require.NoError(t, err)
 		assert.Equal(t, want, longRows(table))
 		assert.Equal(t, n/11, table.Dropped)
 
-		size := []int{1: 7, 2: 2500, 7: 1 << 30}[workers]
 		var got [][]float64
 		dropped := 0
 		file := strings.NewReader(text)
@@ -73,8 +75,10 @@ func TestLongTablesReadAlikeOnAnyWorkersAndInAnyBlocks(t *testing.T) {
 			require.NoError(t, err)
 			require.Len(t, block.Lines, min(size, len(want)-len(got)))
 			require.Equal(t, []string{"half", "colour=red"}, block.Names)
-			got, dropped = append(got, longRows(block)...), dropped+block.Dropped
+			got = append(got, longRows(block)...)
+			dropped += block.Dropped
 			if len(block.Lines) == size {
+				// Ids count the rows from 0, so the last one tells how many have been dropped.
 				require.Equal(t, int(got[len(got)-1][1]+1)-len(got), dropped)
 			}
 		}
@@ -103,7 +107,8 @@ func TestARangeOfRowsIsReadWithoutTheRest(t *testing.T) {
 
 func TestTheFirstFaultIsReportedAfterTheBlocksBeforeIt(t *testing.T) {
 	good := strings.Repeat("1.5,2\n", 100_000)
-	rows, last := 0, error(nil)
+	var rows int
+	var last error
 	ctx := highdim.WithWorkers(t.Context(), 4)
 	file := strings.NewReader(good + "x,1\n" + good + "y,1\n")
 	for block, err := range dataset.ReadTableBlocks(ctx, file, 30_000) {

@@ -7,16 +7,12 @@ import (
 	"github.com/highdim-go/highdim/internal/text"
 )
 
-// textSettings is the outcome of the options of a vectoriser.
-type textSettings = text.Rules
-
-func defaultTextSettings() textSettings { return text.DefaultRules() }
-
 // textOption returns an option of a vectoriser that changes its rules.
 func textOption(name string, change func(*text.Rules) error) Option {
 	return Option{name, forVectorizer, func(s *settings) error { return change(&s.text) }}
 }
 
+// flagOption returns an option that turns on one rule.
 func flagOption(name string, flag text.Flags) Option {
 	return textOption(name, func(r *text.Rules) error {
 		r.Flags |= flag
@@ -70,6 +66,7 @@ func WithStopWords(words ...string) Option {
 	})
 }
 
+// tokenizerOption names the one option that LoadVectorizer takes.
 const tokenizerOption = "WithTokenizer"
 
 // WithTokenizer makes a vectoriser take the words of a text from tokenize, which may stem

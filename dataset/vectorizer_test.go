@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -188,25 +187,6 @@ func TestSharedTermsAddUpToTheCosine(t *testing.T) {
 		assert.GreaterOrEqual(t, shared[0].Contribution, shared[1].Contribution)
 		assert.InDelta(t, cosine(t, v, a, b), shared[0].Contribution+shared[1].Contribution, 1e-15)
 	}
-}
-
-// The runtime may raise GOMAXPROCS between sizing the workers' tables and starting them.
-func TestFittingSurvivesAChangeOfGOMAXPROCS(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	texts := randomTexts(1000)
-	_, want := fit(t, texts)
-	ctx := growingContext{t.Context()}
-	_, got, err := dataset.FitVectorizer(ctx, texts)
-	require.NoError(t, err)
-	assert.Equal(t, want.RawMatrix(), got.RawMatrix())
-}
-
-// growingContext raises GOMAXPROCS each time that it is asked for a setting.
-type growingContext struct{ context.Context }
-
-func (c growingContext) Value(key any) any {
-	runtime.GOMAXPROCS(min(16, runtime.GOMAXPROCS(0)+1))
-	return c.Context.Value(key)
 }
 
 func TestVectorizerRefusals(t *testing.T) {

@@ -12,6 +12,12 @@ import (
 	"golang.org/x/text/width"
 )
 
+// A point and a comma can each be the decimal mark or separate thousands. Most cells allow only one
+// of the two: 1,5 and 0,234 cannot be grouped, and 1.234,5 has both marks. Such cells teach a
+// Notation. Only a cell like 1,234 reads both ways. It is taken for a fraction if its mark is the
+// decimal one, for thousands if another cell has shown that the file groups them, and is otherwise
+// refused, as the wrong guess is off by a factor of 1,000.
+
 // Notation is the way a file writes its numbers. The zero value knows nothing yet.
 type Notation struct {
 	Mark    byte // the decimal mark, '.' or ',', or 0 if no cell has shown which
@@ -23,7 +29,8 @@ type Notation struct {
 // NoPoint is a decimal mark that [Scan] never meets, since it uses up digits first.
 const NoPoint = '0'
 
-// Point returns the decimal mark that [Scan] may trust.
+// Point returns the decimal mark that [Scan] may trust. Under NoPoint it reads only whole numbers,
+// which leaves every cell with a mark to Parse.
 func (n Notation) Point() byte {
 	switch {
 	case n.Mark != 0:
@@ -106,6 +113,7 @@ func IsNumber(cell []byte) bool {
 	if len(cell) == 0 {
 		return false
 	}
+	// The bit makes a capital letter small. Only Inf and Infinity start with one.
 	if c := cell[0] | 0x20; 'a' <= c && c <= 'z' && c != 'i' {
 		return false // most text is told by its first letter
 	}
@@ -121,6 +129,7 @@ func HasThousandsComma(cell []byte) bool {
 
 // IsRounded reports whether v, read from a plain cell, is an integer too long for a float64.
 func IsRounded(cell []byte, v float64) bool {
+	// Every integer below 2⁵³ is a float64.
 	if math.Abs(v) < 1<<53 {
 		return false
 	}
@@ -150,6 +159,7 @@ func whyNoNumber(cell []byte) error {
 		return ErrMissing
 	}
 	word := strings.ToLower(strings.TrimLeft(string(cell), "+-"))
+	// A sound mantissa with a positive exponent can have failed only by its size, as 1e999 does.
 	mantissa, exp, _ := strings.Cut(word, "e")
 	_, numeric := Plain([]byte(mantissa), '.')
 	exp = strings.TrimPrefix(exp, "+")
@@ -176,13 +186,14 @@ func tidySigns(cell []byte) []byte {
 	return cell
 }
 
+// toASCII maps the signs that locales put in numbers.
 func toASCII(r rune) rune {
 	switch r {
-	case '−':
+	case '−': // the minus sign
 		return '-'
-	case '\u00a0', '\u202f', '\u2009':
+	case '\u00a0', '\u202f', '\u2009': // no-break, narrow no-break and thin spaces
 		return ' '
-	case '’':
+	case '’': // between thousands, in Switzerland
 		return '\''
 	}
 	return r
@@ -191,7 +202,7 @@ func toASCII(r rune) rune {
 // reading is a cell's value under one decimal mark.
 type reading struct {
 	value   float64
-	ok      bool
+	ok      bool // the cell is a number under this mark
 	grouped bool // the other mark separates thousands
 }
 
@@ -207,6 +218,7 @@ func readWithMark(cell []byte, mark byte) (r reading) {
 	for isDigit(i) {
 		i++
 	}
+	// plain becomes the cell without its separators of thousands.
 	var room [48]byte
 	plain := append(room[:0], cell[:i]...)
 
@@ -217,6 +229,7 @@ func readWithMark(cell []byte, mark byte) (r reading) {
 		for ; isDigit(i+3) && cell[i] == separator && isDigit(i+1) && isDigit(i+2); i += 4 {
 			plain = append(plain, cell[i+1:i+4]...)
 		}
+		// After the last group, only the fraction may follow.
 		if i < len(cell) && cell[i] != mark {
 			return r
 		}

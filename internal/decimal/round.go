@@ -18,7 +18,8 @@ type power struct {
 }
 
 // powers takes a fraction of a millisecond to fill, and is read too often to be behind a
-// sync.Once.
+// sync.Once. It is made from the highest power down, in integers that are scaled by 2^shift so that
+// the negative powers keep their bits.
 var powers = func() (table [maxPower - minPower + 1]power) {
 	const shift = 1200 // 10^minPower × 2^shift still has over 128 bits
 	ten := big.NewInt(10)
@@ -46,6 +47,7 @@ func scale(m uint64, exp int) (value float64, ok bool) {
 		return 0, false
 	}
 	p := &powers[exp-minPower]
+	// With m's top bit set, as the power's is, the product's top bit is one of hi's first two.
 	shift := bits.LeadingZeros64(m)
 	hi, mid := bits.Mul64(m<<shift, p.hi)
 	carry, _ := bits.Mul64(m<<shift, p.lo)
@@ -59,8 +61,10 @@ func scale(m uint64, exp int) (value float64, ok bool) {
 	if rest == half && mid == 0 || rest == half-1 && mid >= math.MaxUint64-1 {
 		return 0, false
 	}
+	// It is no tie, so the first dropped bit says whether to round up.
 	mantissa := hi>>spare + rest>>(spare-1)
 	// The mantissa's leading bit, and any carry past it, add to the exponent.
+	// So the bias here is one less than float64's 1023. The 52 puts the point after that bit.
 	biased := p.exp + 128 - shift + int(spare) + 52 + 1022
 	return math.Float64frombits(uint64(biased)<<52 + mantissa), true
 }

@@ -33,6 +33,7 @@ func Digits(text []byte, i int) (value uint64, n int) {
 	// A digit becomes its value, and any other byte one whose top bit is set once 0x76 is added.
 	w := binary.LittleEndian.Uint64(text[i:i+8]) ^ 0x3030303030303030
 	n = bits.TrailingZeros64((w+0x7676767676767676|w)&0x8080808080808080) >> 3
+	// The shift drops the bytes after the digits, and puts zeros before them.
 	// Three products join neighbours: digits to pairs, pairs to fours, and fours to eight.
 	w = w << uint(64-8*n) * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
 	return (w * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32, n
@@ -55,8 +56,13 @@ func AppendDigits(text []byte, i int, m uint64) (value uint64, end int) {
 // where the number ends, or -1 if there is none or it is not finite. The number must be
 // followed by a byte that is no part of it, and by [Padding] more.
 //
-// The number is m × 10^exp. This is the inner loop of every text reader, so it is one function.
+// The number is m × 10^exp, and is rounded in the first of three ways that is sure to be right:
+// one division if it has at most 15 digits and no exponent, a product with a 128-bit power of ten
+// if it has at most 19, and otherwise strconv. This is the inner loop of every text reader, so it
+// is one function.
 func Scan(text []byte, i int, point byte) (value float64, end int) {
+	// The sign becomes a bit that is set at the end, since a branch on it would often be
+	// mispredicted.
 	sign := text[i]
 	var negative uint64
 	if sign == '-' {
@@ -73,6 +79,7 @@ func Scan(text []byte, i int, point byte) (value float64, end int) {
 		digits = i - start
 	}
 
+	// The digits of the fraction join m, and each lowers the exponent by one.
 	exp := 0
 	if text[i] == point {
 		fraction := i + 1
@@ -89,6 +96,7 @@ func Scan(text []byte, i int, point byte) (value float64, end int) {
 		digits -= exp
 	}
 
+	// The bit makes a capital letter small.
 	if text[i]|0x20 == 'e' {
 		i++
 		expSign := 1
@@ -116,6 +124,7 @@ func Scan(text []byte, i int, point byte) (value float64, end int) {
 	}
 
 	value, ok := scale(m, exp)
+	// Past 19 digits m has wrapped, unless the surplus is leading zeros.
 	if !ok || digits > wordDigits && digits-leadingZeros(text[start:i]) > wordDigits {
 		value, ok = parseSlowly(text[start:i])
 	}
@@ -125,7 +134,8 @@ func Scan(text []byte, i int, point byte) (value float64, end int) {
 	return math.Float64frombits(math.Float64bits(value) | negative<<63), i
 }
 
-// Plain is [Scan] for a whole cell without padding.
+// Plain is [Scan] for a whole cell without padding. It works on a copy, to which it adds the bytes
+// that Scan may load, so the cell can lie anywhere.
 func Plain(cell []byte, point byte) (value float64, ok bool) {
 	var room [64]byte
 	text := append(room[:0], cell...)
@@ -144,6 +154,8 @@ func leadingZeros(number []byte) (n int) {
 	return n
 }
 
+// parseSlowly reads a number without its sign, with either decimal mark. It fails if that
+// overflows.
 func parseSlowly(number []byte) (float64, bool) {
 	v, err := strconv.ParseFloat(strings.Replace(string(number), ",", ".", 1), 64)
 	return v, err == nil

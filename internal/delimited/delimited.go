@@ -1,5 +1,9 @@
 // Package delimited cuts text into records and cells, and tells rows from the lines that stand
 // between them. It knows nothing of numbers or headers.
+//
+// Padding is the blanks around a cell, and is no part of it. Spreadsheets write a delimiter for
+// every column that was ever used, so a row may end in empty cells that belong to no column. Widths
+// are therefore compared up to the last cell that is [Filled].
 package delimited
 
 import (
@@ -64,8 +68,8 @@ type Dialect struct {
 
 // Cell is the content of a cell, without padding and quotes.
 type Cell struct {
-	Text   []byte
-	Quoted bool
+	Text   []byte // a part of the text, unless an escaped quote made it a copy
+	Quoted bool   // which makes "NA" a word, and a lone "" a cell
 }
 
 // Record is one line, or several if a quoted cell spans them.
@@ -73,7 +77,7 @@ type Record struct {
 	Cells  []Cell
 	Length int // in bytes, with the newline; 0 if the text ends inside a quote
 	Reason Reason
-	Err    error
+	Err    error // a misplaced quote, or too many cells
 }
 
 // SkipPadding returns the first position from i on that is not padding.
@@ -84,6 +88,7 @@ func (d *Dialect) SkipPadding(text []byte, i int) int {
 	return i
 }
 
+// endsCell reports whether c ends a cell that has no quotes.
 func (d *Dialect) endsCell(c byte) bool {
 	return c == d.Delimiter || c == '\n' || c == '\t' && d.Delimiter == ' '
 }
@@ -104,7 +109,8 @@ func (d *Dialect) Cell(text []byte, i int) (c Cell, end int, err error) {
 // quotedCell is Cell for one that starts with a quote. Inside it a quote is doubled or,
 // between spaces, follows a backslash as in R's write.table.
 func (d *Dialect) quotedCell(text []byte, i int) (c Cell, end int, err error) {
-	var escape string
+	var escape string // how this cell writes a quote, if it has one
+	// Each round moves end past one more quote, until one is not escaped.
 	for end = i + 1; ; {
 		k := bytes.IndexByte(text[end:], '"')
 		if k < 0 {
@@ -204,7 +210,8 @@ func Filled(cells []Cell) int {
 	return n
 }
 
-// isRule reports whether every cell is empty or drawn like --- or ===+===.
+// isRule reports whether every cell is empty or drawn like --- or ===+===. It takes three
+// characters, as a lone dash marks a missing value.
 func isRule(cells []Cell) bool {
 	for _, c := range cells {
 		if n := len(c.Text); n > 0 && (n < 3 || len(bytes.TrimLeft(c.Text, "-=+")) > 0) {
@@ -224,6 +231,7 @@ func (d *Dialect) WholeRecords(text []byte) int {
 		if k < 0 || d.LiteralQuotes {
 			return len(text)
 		}
+		// The lines before the next quote are whole records.
 		at += input.WholeLines(text[at : at+k])
 		r.Length = LineLength(text[at:])
 		if d.mightStayOpen(text[at : at+r.Length]) {
@@ -242,7 +250,8 @@ func (d *Dialect) mightStayOpen(line []byte) bool {
 	return last == 0 || line[last-1] == d.Delimiter || strings.IndexByte("\"\\ \t", line[last-1]) >= 0
 }
 
-// SkipRows passes over at most n rows. It returns the bytes and the rows passed.
+// SkipRows passes over at most n rows, and the lines between them that are not rows. It returns the
+// bytes and the rows passed. A faulty row counts as one, and is not checked.
 func (d *Dialect) SkipRows(text []byte, n int) (at, rows int) {
 	var r Record
 	for at < len(text) && rows < n {
@@ -255,6 +264,7 @@ func (d *Dialect) SkipRows(text []byte, n int) (at, rows int) {
 		}
 		d.Read(text[at:], &r)
 		if r.Length == 0 {
+			// A quote that is never closed makes the rest one faulty row.
 			return len(text), rows + 1
 		}
 		at += r.Length
@@ -277,11 +287,13 @@ func Trim(text []byte) []byte {
 		return text
 	}
 	return bytes.TrimFunc(text, func(r rune) bool {
+		// A byte-order mark, a zero-width space, and the end of a file under DOS.
 		return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' || r == '\x1a'
 	})
 }
 
-// Canonical returns a name or level in the one form that equal text has.
+// Canonical returns a name or level in the one form that equal text has: composed, as macOS and
+// Windows spell é differently, and with single spaces.
 func Canonical[T string | []byte](text T) string {
 	return strings.Join(strings.Fields(norm.NFC.String(string(text))), " ")
 }

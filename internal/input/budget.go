@@ -16,6 +16,7 @@ type Budget struct {
 	// if that is unknown. It lets a List take its final size at once.
 	Done float64
 
+	// These are floats, so that no count from a header can overflow them.
 	spent    float64 // bytes of data
 	reserved float64 // bytes of the lists' segments, filled or not
 }
@@ -30,9 +31,9 @@ func (b *Budget) Spend(count, size int) error {
 // List is a slice that grows as input arrives. It grows by adding segments, since doubling
 // would hold up to three times the data. The zero value is empty.
 type List[T any] struct {
-	full   [][]T
-	last   []T
-	length int
+	full   [][]T   // the earlier segments, each with the length that was filled
+	last   []T     // the segment being filled
+	length int     // of all segments together
 	budget *Budget // that paid for the segments
 }
 
@@ -50,7 +51,8 @@ const (
 // Len returns the number of elements.
 func (l *List[T]) Len() int { return l.length }
 
-// Extend adds n zero elements and returns them to be filled.
+// Extend adds n zero elements and returns them to be filled. They lie in one segment, so the end of
+// the one before may stay unused.
 func (l *List[T]) Extend(b *Budget, n int) ([]T, error) {
 	size := int(unsafe.Sizeof(*new(T)))
 	if err := b.Spend(n, size); err != nil {
@@ -68,8 +70,10 @@ func (l *List[T]) Extend(b *Budget, n int) ([]T, error) {
 // addSegment makes room for at least n more elements of the given size: for all that are
 // expected, if they fit beside the budget's other lists.
 func (l *List[T]) addSegment(b *Budget, n, size int) {
+	// Without an estimate the list grows by half, up to maxSegment at a time.
 	room := max(n, min(l.length/2, maxSegment/size))
 	if b.Done > 0 {
+		// The elements so far are the share Done of the final length.
 		expected := float64(l.length+n)/b.Done*spareRoom - float64(l.length)
 		if memory.FitsBytes("", b.reserved+expected*float64(size)) == nil {
 			room = max(n, int(expected))

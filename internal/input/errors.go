@@ -35,6 +35,7 @@ func Damaged(err error) error {
 	if errors.Is(err, highdim.ErrDamaged) {
 		return err
 	}
+	// The caller wanted more, so even a clean end came too early.
 	if IsEnd(err) {
 		err = io.ErrUnexpectedEOF
 	}
@@ -49,6 +50,7 @@ func Damaged(err error) error {
 func Quote[T string | []byte](text T) string {
 	const most = 60
 	if len(text) > most {
+		// The cut may fall inside a character.
 		return strconv.Quote(strings.ToValidUTF8(string(text[:most]), "")) + "..."
 	}
 	return strconv.Quote(string(text))

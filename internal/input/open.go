@@ -58,6 +58,7 @@ func onlyMember(f *os.File) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	// With several files, any choice could be the wrong data.
 	files := slices.DeleteFunc(z.File, isLitter)
 	if len(files) != 1 {
 		return nil, errs.Inputf("the archive holds %d files, not one", len(files))
@@ -80,7 +81,7 @@ type unpacked struct {
 	io.Closer
 }
 
-// Read implements io.Reader.
+// Read implements io.Reader. It marks the errors of corrupt data, so that each format need not.
 func (u unpacked) Read(p []byte) (int, error) {
 	n, err := u.r.Read(p)
 	if err != nil && !IsEnd(err) {
@@ -89,12 +90,14 @@ func (u unpacked) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Size returns the number of bytes that r has left, or 0 if it cannot say.
+// Size returns the number of bytes that r has left, or 0 if it cannot say. It does not move r.
 func Size(r io.Reader) int64 {
 	switch r := r.(type) {
+	// Such as bytes.Reader, bytes.Buffer and strings.Reader.
 	case interface{ Len() int }:
 		return int64(r.Len())
 	case *os.File:
+		// A pipe or a terminal is an *os.File too, and has no size.
 		info, err := r.Stat()
 		if err != nil || !info.Mode().IsRegular() {
 			return 0

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	// progressSteps is the total that reading a text reports.
+	// progressSteps is the total that reading a text reports. The last step is kept for the end, so
+	// a stream of unknown size reports only that.
 	progressSteps = 1000
 	// chunksPerWorker may be in memory at once, so that workers can pass a slow one.
 	chunksPerWorker = 4
@@ -27,7 +28,8 @@ type slot[P any] struct {
 }
 
 // Parser parses the chunks of a text on all workers, and commits the parts one at a time in
-// the text's order.
+// the text's order. So the result, and which fault is reported, do not depend on the number of
+// workers. P is what a format makes of one chunk.
 type Parser[P any] struct {
 	Workspace *Workspace[P]
 	// Parse overwrites a part, which may hold an earlier chunk's results.
@@ -59,6 +61,8 @@ func (p Parser[P]) Run(ctx context.Context, text *Text) error {
 		},
 		Work: func(_, _ int, place **slot[P]) error {
 			s := *place
+			// The pipeline would not commit a part that failed, so the fault is kept until its rows
+			// are in.
 			s.err = p.Parse(&s.part, s.chunk)
 			return nil
 		},

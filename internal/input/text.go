@@ -36,7 +36,11 @@ type Chunk struct {
 	Unterminated bool
 }
 
-// Text is a stream of UTF-8 lines that each end in a newline.
+// Text is a stream of UTF-8 lines that each end in a newline, whatever ended them in the input. So
+// a parser can scan to the next newline with no test for the end of its buffer.
+//
+// A reader takes the head of a file with Peek, Discard and ReadLine, and then hands the rest to a
+// [Parser]. What those return is valid only until the next call that reads.
 type Text struct {
 	// Whole returns the length of the whole records at the start of a text. By default a
 	// record is a line.
@@ -59,6 +63,7 @@ func NewText(r io.Reader) (*Text, error) {
 	if err := errs.NotNil("the reader", r); err != nil {
 		return nil, err
 	}
+	// The size is that of the bytes before decoding, so for UTF-16 a chunk's Done falls short.
 	size := Size(r)
 	buffered := bufio.NewReaderSize(r, int(min(cmp.Or(size, readAhead), readAhead)))
 	decoded := transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
@@ -85,6 +90,7 @@ func (t *Text) CutShort() bool { return t.unterminated && len(t.pending) == 0 }
 func (t *Text) Peek(n int) (lines []byte, err error) {
 	var end int
 	t.pending, end, err = t.load(t.pending, n, WholeLines)
+	// No text has a zero byte, and nearly every binary format has one near its start.
 	if t.line == 1 && bytes.IndexByte(t.pending[:min(end, 512)], 0) >= 0 {
 		return nil, errs.Inputf("the input is not text: it is binary, compressed " +
 			"(Open unpacks by name), or UTF-16 without a byte-order mark")
@@ -126,6 +132,7 @@ func (t *Text) SkipLines(n int) error {
 
 // next returns the next chunk, held in *buf. Its text is nil at the end.
 func (t *Text) next(buf *[]byte) (Chunk, error) {
+	// Chunks grow with what has been read, so a short text still makes several.
 	size := int(min(max(MinChunk, t.used/8), maxChunk))
 	all, end, err := t.load(append((*buf)[:0], t.pending...), size, t.Whole)
 	*buf = all
@@ -141,6 +148,7 @@ func (t *Text) next(buf *[]byte) (Chunk, error) {
 	if t.size > 0 {
 		c.Done = min(1, float64(t.used)/float64(t.size))
 	}
+	// After the last chunk wanted, the reader is not touched again.
 	if t.Trim != nil && t.Trim(&c) {
 		t.pending = nil
 		t.err = io.EOF
@@ -151,6 +159,7 @@ func (t *Text) next(buf *[]byte) (Chunk, error) {
 // load fills buf to n bytes, or further if no record ends by then, and returns it with the
 // length of its whole records.
 func (t *Text) load(buf []byte, n int, whole func([]byte) int) ([]byte, int, error) {
+	// Doubling keeps the time linear, although each round searches buf from its start.
 	for ; ; n *= 2 {
 		buf = t.fill(buf, n)
 		end := whole(buf)
@@ -197,7 +206,7 @@ func (t *Text) dropCRs(text []byte) (n int) {
 		// The two bytes of a CRLF may arrive in different reads.
 		if t.afterCR && rest[0] == '\n' {
 			rest = rest[1:]
-			t.used++
+			t.used++ // the dropped byte is in no chunk, but is part of the size
 		}
 		k := bytes.IndexByte(rest, '\r')
 		t.afterCR = k >= 0

@@ -14,6 +14,10 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
+// Elements are read a block at a time. Where the stored type is the result's, the bytes go straight
+// into the result, and the cost is that of the system's copy and of clearing the memory first, as
+// Go does for every allocation. Any other type passes through a buffer of one block.
+
 // blockBytes are read at a time, and are converted and checked while they are in the cache.
 // Tune with BenchmarkMatrixFiles in dataset.
 const blockBytes = 1 << 17
@@ -37,6 +41,8 @@ func readValues[T element](ctx context.Context, a *array) ([]T, error) {
 	case "f4":
 		return readAs[T, float32](ctx, a)
 	case "f2":
+		// Go has no such type. The bits are read as integers, which T holds exactly, and then
+		// decoded.
 		values, err := readAs[T, uint16](ctx, a)
 		for k, v := range values {
 			values[k] = T(fromHalf(uint16(v)))
@@ -90,7 +96,8 @@ func readAs[T element, S stored](ctx context.Context, a *array) ([]T, error) {
 	return out, err
 }
 
-// readStream allocates at most growth times what has arrived, whatever the header claims.
+// readStream reads elements in order. Past the size that a.known vouches for, it allocates about
+// growth times what has arrived at most, whatever the header claims.
 func readStream[T element, S stored](ctx context.Context, a *array) ([]T, error) {
 	const growth = 8
 	step := blockBytes / a.size
@@ -120,6 +127,7 @@ func readStream[T element, S stored](ctx context.Context, a *array) ([]T, error)
 
 // readBlock fills dst, which starts at the given element, from r: through *buffer if S is not T.
 func readBlock[T element, S stored](a *array, r io.Reader, dst []T, from int, buffer *[]S) error {
+	// The assertion holds only if S and T are one type.
 	src, same := any(dst).([]S)
 	if !same {
 		src = memory.Sized(buffer, len(dst))
@@ -135,6 +143,7 @@ func readBlock[T element, S stored](a *array, r io.Reader, dst []T, from int, bu
 		}
 	}
 	if same {
+		// A bad value is only noted. Its row and column are known once the array is in C's order.
 		if !isFinite(dst) {
 			a.suspect.Store(true)
 		}
@@ -156,7 +165,8 @@ func readBlock[T element, S stored](a *array, r io.Reader, dst []T, from int, bu
 	return nil
 }
 
-// isFinite reports whether a block holds no NaN or Inf.
+// isFinite reports whether a block holds no NaN or Inf. As a matrix of one row, it is checked by
+// vector code.
 func isFinite[T element](block []T) bool {
 	m := matrix.Matrix{Rows: 1, Cols: len(block), Stride: len(block)}
 	switch values := any(block).(type) {
@@ -171,12 +181,14 @@ func isFinite[T element](block []T) bool {
 	return m.CheckFinite(context.Background(), "") == nil
 }
 
-// fromHalf widens an IEEE 754 half-precision number.
+// fromHalf widens an IEEE 754 half-precision number: a sign, 5 bits of exponent and 10 of fraction.
+// The last two move up together to where a float32 has them. A product then corrects the exponent,
+// which is right for subnormal numbers too.
 func fromHalf(h uint16) float32 {
 	sign := uint32(h>>15) << 31
 	rest := uint32(h&0x7fff) << 13
 	if h&0x7c00 == 0x7c00 { // Inf or NaN
 		return math.Float32frombits(sign | 0x7f800000 | rest)
 	}
-	return math.Float32frombits(sign|rest) * 0x1p112 // the difference of the exponents' biases
+	return math.Float32frombits(sign|rest) * 0x1p112 // the exponents' biases are 127 and 15
 }

@@ -3,6 +3,12 @@
 //
 // Memory grows with the data that arrives, never with what a header or an id claims, and each
 // call charges all that it holds to one [input.Budget].
+//
+// Each format has a file of its name. Triplets, labels and Matrix Market leave their lines to
+// package table, and .npz leaves its arrays to the .npy reader. The sparse readers end in this
+// file, which turns entries in any order into sorted, compressed rows.
+//
+// An id is a number as the file writes it. An index or position counts from 0.
 package matrixio
 
 import (
@@ -18,7 +24,8 @@ import (
 	"github.com/highdim-go/highdim/internal/memory"
 )
 
-// Empty rows cost memory but no input, so their number is limited.
+// Empty rows cost memory but no input, so their number is limited: to freeRows, and rowsPerEntry
+// more for each entry. Otherwise one line with a huge id could claim gigabytes of offsets.
 const (
 	freeRows     = 1 << 22
 	rowsPerEntry = 64
@@ -29,18 +36,21 @@ var errComplex = errs.Inputf("the values are complex; save their real part or th
 // Shape is the size that the caller gives a matrix. A negative side is taken from the data.
 type Shape struct{ Rows, Cols int }
 
-// covering returns s with the sides that were not given set to those that a file declares.
+// covering returns s with the sides that were not given set to those that a file declares. A side
+// that was given may be larger than the file's, but not smaller.
 func (s Shape) covering(rows, cols, entries int) (Shape, error) {
 	if s.Rows >= 0 && s.Rows < rows || s.Cols >= 0 && s.Cols < cols {
 		return s, errs.Inputf("the file's shape, %d × %d, does not fit in the one given", rows, cols)
 	}
 	full := Shape{max(s.Rows, rows), max(s.Cols, cols)}
 	if s.Rows >= 0 {
+		// The caller has asked for these rows, so their limit does not apply.
 		return full, nil
 	}
 	return full, checkRows(rows, entries)
 }
 
+// checkRows applies the limit on empty rows. It divides, as the product could overflow.
 func checkRows(rows, entries int) error {
 	if (rows-freeRows)/rowsPerEntry > entries {
 		return errs.TooLargef("%d rows for %d entries is past the limit of %d and %d more "+
@@ -61,17 +71,18 @@ func checkEmpty(rows, cols int) error {
 
 // Entries holds the entries of a sparse matrix in any order. The zero value is empty.
 type Entries struct {
-	is, js []int
+	is, js []int // entry k is in row is[k] and column js[k]
 	values []float64
 }
 
-// entryBytes is what Entries holds for each.
+// entryBytes is what Entries holds for each entry: two indices and a value.
 const entryBytes = 24
 
 // Add appends an entry, which is checked when the matrix is made.
 func (e *Entries) Add(i, j int, v float64) {
 	if len(e.is) == cap(e.is) {
-		// Larger steps than append's, which spends most of the time copying.
+		// Room grows fourfold while it is small, and then doubles. With append's smaller steps most
+		// of the time goes to copying.
 		e.grow(max(256, len(e.is), min(3*len(e.is), 1<<20)))
 	}
 	e.is = append(e.is, i)
@@ -96,10 +107,13 @@ func (e *Entries) CSR(shape Shape) (*sparse.CSR, error) {
 func (e *Entries) build(
 	ctx context.Context, shape Shape, budget *input.Budget, consume bool,
 ) (*sparse.CSR, error) {
+	// One pass finds the least shape that holds the entries, and whether their rows never fall.
 	var rows, cols int
 	byRow := true
 	for k, i := range e.is {
 		j := e.js[k]
+		// As a uint a negative index is huge. The largest int is refused too, as the size is one
+		// more.
 		if uint(i) >= math.MaxInt || uint(j) >= math.MaxInt {
 			return nil, errs.Inputf("row %d, column %d is outside any matrix", i, j)
 		}
@@ -122,10 +136,12 @@ func (e *Entries) build(
 	if inPlace && consume {
 		copied = 0
 	}
+	// An offset for each row, and an index and a value for each entry that is copied.
 	if err := cmp.Or(budget.Spend(shape.Rows, 8), budget.Spend(copied, 16)); err != nil {
 		return nil, err
 	}
 	if !inPlace {
+		// This also names an entry that is outside the shape.
 		m, err := matrix.FromTriplets(shape.Rows, shape.Cols, e.is, e.js, e.values)
 		if err != nil {
 			return nil, err
@@ -142,6 +158,7 @@ func (e *Entries) build(
 // rowOffsets returns where each row starts among entries whose rows never fall.
 func rowOffsets(rowOf []int, rows int) []int {
 	ptr := make([]int, rows+1)
+	// A row's last entry writes last, which leaves the row's end.
 	for k, i := range rowOf {
 		ptr[i+1] = k + 1
 	}

@@ -19,15 +19,24 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// The .npy format is read here, not by npyio, because that allocates whatever a header claims,
+// A .npy file is a magic string, a version, a header, and then the elements with no gaps. The
+// header is the text of a Python dictionary:
+//
+//	{'descr': '<f8', 'fortran_order': False, 'shape': (3, 4), }
+//
+// descr gives the byte order, the kind of element and its size in bytes. This file reads the
+// header, and elements.go the rest.
+//
+// The format is read here, not by npyio, because that allocates whatever a header claims,
 // panics on a damaged one, and converts values one call at a time.
 
 const (
 	npyMagic     = "\x93NUMPY"
-	maxNPYHeader = 1 << 16
+	maxNPYHeader = 1 << 16 // bytes; that of a plain array takes about a hundred
 )
 
-// The header is a Python dictionary, whose keys may come in any order.
+// The header's keys may come in any order, so each has its own pattern. A descr that is a list
+// describes named fields, and matches with its groups empty. Python 2 wrote sizes such as 3L.
 var (
 	npyType = regexp.MustCompile(
 		`['"]descr['"]\s*:\s*(?:['"]([<>|=]?)([a-zA-Z])(\d{0,4})[^'"]*['"]|\[)`)
@@ -35,6 +44,7 @@ var (
 	npyShape = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`)
 )
 
+// bigEndian is the byte order of this machine.
 var bigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
 
 // ReadNPY reads one array, in float32 if it is stored in that or less, and nothing after it.
@@ -50,6 +60,7 @@ func ReadNPY(ctx context.Context, r io.Reader) (mat.Matrix, error) {
 		return nil, errs.Inputf("the array has shape %v; reshape it to two dimensions", a.shape)
 	}
 	ctx, a.meter = parallel.Track(ctx, a.count)
+	// A missing dimension is 1, which makes a vector a column and a scalar 1 × 1.
 	shape := append(slices.Clone(a.shape), 1, 1)
 	m := matrix.Matrix{Rows: shape[0], Cols: shape[1], Stride: shape[1]}
 	if a.kind == 'f' && a.size <= 4 {
@@ -88,12 +99,13 @@ type array struct {
 	swapped bool  // its byte order is not this machine's
 	fortran bool  // its first index varies fastest
 	shape   []int
-	count   int
+	count   int         // of the elements: the product of shape
 	suspect atomic.Bool // some value may not be finite
 	meter   *parallel.Meter
 }
 
-// copies returns how many times the values are in memory while they are put in C's order.
+// copies returns how many times the values are in memory while they are put in C's order. The two
+// orders are the same if one dimension holds all the elements.
 func (a *array) copies() int {
 	if a.fortran && a.count > 0 && len(a.shape) > 1 && slices.Max(a.shape) < a.count {
 		return 2
@@ -132,6 +144,7 @@ func openArray(r io.Reader, known int64) (*array, error) {
 		a.shape = append(a.shape, n)
 	}
 	a.count = int(count)
+	// Some dimension is 0, so the count has not bounded the others.
 	if a.count == 0 {
 		return a, checkEmpty(0, slices.Max(a.shape))
 	}
@@ -147,6 +160,7 @@ func readNPYHeader(r io.Reader) (string, error) {
 	switch {
 	case strings.HasPrefix(string(start), "PK"):
 		return "", errs.Damagedf("this is an archive, not a .npy file (ReadNPZ reads a sparse .npz)")
+	// Only the bytes that came are compared, so a file cut inside the magic is called truncated.
 	case !strings.HasPrefix(npyMagic, string(start[:min(n, len(npyMagic))])):
 		return "", errs.Damagedf("this is not a .npy file")
 	case err != nil:
@@ -158,6 +172,7 @@ func readNPYHeader(r io.Reader) (string, error) {
 	case version != 1:
 		return "", errs.Damagedf(".npy version %d is unknown", version)
 	}
+	// In version 1 the upper two bytes were not read, and are zero.
 	length := binary.LittleEndian.Uint32(start[8:])
 	if length > maxNPYHeader {
 		return "", errs.Damagedf("the .npy header claims %d bytes, past the limit of %d",

@@ -20,7 +20,8 @@ import (
 // An .npz file is a zip archive of .npy arrays. save_npz writes format.npy, shape.npy, data.npy
 // and the format's indices. This file reads the arrays, and scipy.go makes a matrix of them.
 
-// npzIndexes names the arrays that each of SciPy's formats has besides its data.
+// npzIndexes names the arrays that each of SciPy's formats has besides its data. In the three
+// compressed formats, indices[indptr[i]:indptr[i+1]] belong to row i, column i or row i of blocks.
 var npzIndexes = map[string][]string{
 	"csr": {"indices", "indptr"},
 	"csc": {"indices", "indptr"},
@@ -29,13 +30,14 @@ var npzIndexes = map[string][]string{
 	"dia": {"offsets"},
 }
 
-// trustedRatio is the compression up to which a member's stated size is allocated at once.
+// trustedRatio is the compression up to which a member's stated size is allocated at once. A member
+// that claims over this many times the archive's size gets its memory only as its data arrives.
 const trustedRatio = 64
 
 // npz is a sparse archive being read.
 type npz struct {
 	archive *zip.Reader
-	size    int64
+	size    int64 // of the archive, in bytes
 	budget  input.Budget
 	meter   *parallel.Meter
 	scipyMatrix
@@ -47,6 +49,7 @@ func ReadNPZ(ctx context.Context, r io.Reader, shape Shape) (*sparse.CSR, error)
 	if err := z.open(ctx, r); err != nil {
 		return nil, err
 	}
+	// Progress counts the members as they are read, and one step for making the matrix.
 	ctx, z.meter = parallel.Track(ctx, len(z.archive.File)+1)
 	if err := z.readHead(ctx); err != nil {
 		return nil, err
@@ -89,7 +92,7 @@ func (z *npz) find(name string) int {
 // member is an array of the archive whose header has been read.
 type member struct {
 	*array
-	name string
+	name string // without .npy
 }
 
 // openMember reads the header of the named array, and pays for its values at 8 bytes each.
@@ -136,6 +139,7 @@ func readMember[T element](ctx context.Context, m member) ([]T, error) {
 
 // readIndices is readMember for an array that must hold integers.
 func readIndices(ctx context.Context, m member) ([]int, error) {
+	// Converting a float would silently cut off its fraction.
 	if m.kind != 'i' && m.kind != 'u' {
 		return nil, m.explain(errs.Damagedf("the values are not integers"))
 	}
@@ -163,6 +167,7 @@ func (z *npz) readHead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The format is an array of one short string.
 	text, err := io.ReadAll(io.LimitReader(m.r, 64))
 	if err != nil {
 		return m.explain(err)
@@ -178,6 +183,7 @@ func (z *npz) readHead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// SciPy's arrays may have one dimension. Such a one is read as a row.
 	z.vector = len(shape) == 1
 	if z.vector {
 		shape = []int{1, shape[0]}
@@ -216,6 +222,7 @@ func (z *npz) readArrays(ctx context.Context) error {
 		}
 		return err
 	})
+	// coords is in C's order by now: all the rows, and then all the columns.
 	coords := z.index[0]
 	switch {
 	case err != nil:

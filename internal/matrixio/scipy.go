@@ -12,14 +12,18 @@ import (
 	"github.com/highdim-go/highdim/internal/matrix"
 )
 
+// Compressed rows are the result's own form, and are taken over without a copy. Every other format
+// is first listed as entries. A file can be made by hand or damaged before it was zipped, so no
+// offset or index is used before it is checked.
+
 // scipyMatrix is a sparse matrix as SciPy holds it. Its arrays are not yet checked.
 type scipyMatrix struct {
-	format     string
+	format     string // a key of npzIndexes
 	rows, cols int
 	vector     bool // it has one dimension, and is stored as a row
-	boolean    bool
+	boolean    bool // data was stored as booleans
 	data       []float64
-	dataShape  []int
+	dataShape  []int    // which has three dimensions for bsr and two for dia
 	index      [2][]int // as npzIndexes names them
 }
 
@@ -47,7 +51,7 @@ func (s *scipyMatrix) csr(
 	return x, err
 }
 
-// asStored takes over compressed rows.
+// asStored takes over compressed rows, and gives them cols columns, which may be more than stored.
 func (s *scipyMatrix) asStored(ctx context.Context, cols int) (*sparse.CSR, error) {
 	if err := s.trimToOffsets(s.rows, 1); err != nil {
 		return nil, err
@@ -90,6 +94,7 @@ func (s *scipyMatrix) converted(
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
+	// The stored shape is the test, so that a larger one from the caller does not hide damage.
 	if len(e.is) != len(e.values) || len(e.js) != len(e.values) ||
 		isOutside(e.is, s.rows) || isOutside(e.js, s.cols) {
 		return nil, s.misfit()
@@ -103,6 +108,7 @@ func (s *scipyMatrix) misfit() error {
 		len(s.data), s.rows, s.cols)
 }
 
+// isOutside reports whether any index is outside [0, n). As a uint, a negative one is huge.
 func isOutside(indices []int, n int) bool {
 	return slices.ContainsFunc(indices, func(i int) bool { return uint(i) >= uint(n) })
 }
@@ -110,6 +116,7 @@ func isOutside(indices []int, n int) bool {
 // trimToOffsets checks that indptr has n ranges of indices, each with a block of so many values.
 // Like SciPy, it drops the spare entries after the last range.
 func (s *scipyMatrix) trimToOffsets(n, block int) error {
+	// ptr rises from 0 and ends within ind, which puts every range within it.
 	ind, ptr := s.index[0], s.index[1]
 	if len(ind)*block != len(s.data) {
 		return s.misfit()

@@ -29,9 +29,11 @@ type SVMLight struct {
 	FirstID int
 }
 
-// zeroBased is the comment that scikit-learn writes near the start of a file.
+// zeroBased is the comment that scikit-learn writes near the start of a file. It settles the first
+// id where column 0 happens to be empty.
 var zeroBased = []byte("# Column indices are zero-based")
 
+// exampleWorkspace keeps the buffers of chunks between calls.
 var exampleWorkspace input.Workspace[examples]
 
 // ReadSVMLight reads an svmlight file. A negative firstID is taken from the file.
@@ -60,15 +62,17 @@ func ReadSVMLight(ctx context.Context, r io.Reader, shape Shape, firstID int) (*
 // idAt is a feature id and the first line that has it.
 type idAt struct{ id, line int }
 
-// summary is what can be checked only once the whole file is read.
+// summary is what can be checked only once the whole file is read. It keeps the lines, so that an
+// error can still name one.
 type summary struct {
 	lowest, highest idAt
 	noQuery         int // the first line without a qid, or 0
 }
 
+// emptySummary is that of no lines: any id replaces both its extremes, whose line is 0.
 var emptySummary = summary{lowest: idAt{id: math.MaxInt}, highest: idAt{id: -1}}
 
-// merge adds the summary of later lines.
+// merge adds the summary of later lines. Of equal ids, the earlier line is kept.
 func (s *summary) merge(later summary) {
 	if later.lowest.id < s.lowest.id {
 		s.lowest = later.lowest
@@ -79,13 +83,14 @@ func (s *summary) merge(later summary) {
 	s.noQuery = cmp.Or(s.noQuery, later.noQuery)
 }
 
-// examples holds the rows of a chunk.
+// examples holds the rows of a chunk, which svmlight calls examples. The ids, values and labels of
+// all rows lie end to end, and the counts say how many each has.
 type examples struct {
 	summary
 	ids                   []int
 	values, labels        []float64
-	idCounts, labelCounts []int // of each row
-	queries               []int64
+	idCounts, labelCounts []int   // of each row
+	queries               []int64 // of the rows that have one
 }
 
 // parse overwrites e with the rows of a chunk, and keeps its buffers.
@@ -94,6 +99,7 @@ func (e *examples) parse(c input.Chunk) error {
 		summary: emptySummary, ids: e.ids[:0], values: e.values[:0], labels: e.labels[:0],
 		idCounts: e.idCounts[:0], labelCounts: e.labelCounts[:0], queries: e.queries[:0],
 	}
+	// Package decimal may load bytes past the last newline, and a chunk has room for that.
 	text := c.Text[:len(c.Text)+decimal.Padding]
 	for at, line := 0, c.Line; at < len(c.Text); line++ {
 		at = skipBlanks(text, at)
@@ -103,11 +109,14 @@ func (e *examples) parse(c input.Chunk) error {
 				return err
 			}
 		}
+		// What is left of the line is a comment, or nothing.
 		at += bytes.IndexByte(text[at:], '\n') + 1
 	}
 	return nil
 }
 
+// skipBlanks returns the first position from i on that is not a space or a tab. Like the other
+// scanning loops here, it needs no test for the end, as a chunk ends with a newline.
 func skipBlanks(text []byte, i int) int {
 	for text[i] == ' ' || text[i] == '\t' {
 		i++
@@ -165,6 +174,7 @@ func (e *examples) parseLabels(text []byte, i, line int) (next int, err error) {
 	}
 	before := len(e.labels)
 	end := i + len(list)
+	// Each label is followed by a comma or the end. A comma at the end asks for one more, and fails.
 	for i <= end {
 		label, after := decimal.Scan(text, i, '.')
 		if after < 0 || after < end && text[after] != ',' {
@@ -204,7 +214,7 @@ func (e *examples) parseFeatures(text []byte, i, line int) (int, error) {
 	return i, nil
 }
 
-// exampleList gathers the rows of the whole file.
+// exampleList gathers the rows of the whole file, in the fields that examples has for a chunk.
 type exampleList struct {
 	summary
 	budget                     input.Budget
@@ -230,6 +240,7 @@ func (l *exampleList) add(part *examples, c input.Chunk) error {
 // finish checks what needs the whole file, and makes the matrix.
 func (l *exampleList) finish(ctx context.Context, shape Shape, firstID int) (*SVMLight, error) {
 	if firstID < 0 {
+		// Ids count from 1 unless the file uses 0.
 		firstID = min(1, l.lowest.id)
 	}
 	rows := l.idCounts.Len()
@@ -250,6 +261,8 @@ func (l *exampleList) finish(ctx context.Context, shape Shape, firstID int) (*SV
 	if err := cmp.Or(l.splitLabels(out), l.budget.Spend(rows, 8)); err != nil {
 		return nil, err
 	}
+	// The rows came in order, so their counts add up to the offsets, and the ids become the columns
+	// in place.
 	ptr := make([]int, rows+1)
 	for i, n := range l.idCounts.Take() {
 		ptr[i+1] = ptr[i] + n
@@ -269,7 +282,7 @@ func (l *exampleList) finish(ctx context.Context, shape Shape, firstID int) (*SV
 
 // splitLabels moves out.Y to out.Labels, unless every row has one label.
 func (l *exampleList) splitLabels(out *SVMLight) error {
-	const sliceBytes = 24
+	const sliceBytes = 24 // a slice's header
 	counts := l.labelCounts.Take()
 	if !slices.ContainsFunc(counts, func(n int) bool { return n != 1 }) {
 		return nil

@@ -18,7 +18,8 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 )
 
-// The values that go into one write. Tune with BenchmarkMatrixFiles in dataset.
+// The values that go into one write, of .npy and of Matrix Market. Tune with
+// BenchmarkMatrixFiles in dataset.
 const (
 	binaryBlock = 1 << 19
 	textBlock   = 1 << 14
@@ -27,6 +28,7 @@ const (
 // WriteNPY writes x as version 1 of the .npy format, in the order in which it is stored.
 func WriteNPY(ctx context.Context, w io.Writer, x mat.Matrix) error {
 	m, err := toWrite(ctx, w, x)
+	// The zeros are never all in memory, but a few entries in 2³⁰ columns must not fill a disk.
 	if err == nil && m.Form == matrix.Sparse {
 		err = memory.Fits("the matrix with its zeros", m.Rows, m.Cols, 8)
 	}
@@ -38,6 +40,8 @@ func WriteNPY(ctx context.Context, w io.Writer, x mat.Matrix) error {
 		return err
 	}
 	ctx, meter := parallel.Track(ctx, m.Rows)
+	// These are the stored rows. Of a transposed matrix they are the columns, as Fortran order
+	// wants.
 	step := max(1, binaryBlock/m.Cols)
 	var buf []float64
 	for lo := 0; lo < m.Rows; lo += step {
@@ -53,7 +57,8 @@ func WriteNPY(ctx context.Context, w io.Writer, x mat.Matrix) error {
 	return nil
 }
 
-// npyHeader returns all that comes before the values.
+// npyHeader returns all that comes before the values. They are written in this machine's byte
+// order, which the header states.
 func npyHeader(m *matrix.Stored, isVector bool) []byte {
 	dtype := "<f8"
 	if m.Form == matrix.Dense32 {
@@ -74,7 +79,8 @@ func npyHeader(m *matrix.Stored, isVector bool) []byte {
 	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }",
 		dtype, fortran, shape)
 	start := []byte(npyMagic + "\x01\x00")
-	header += strings.Repeat(" ", 63-(len(start)+2+len(header))%64) + "\n" // aligns the values
+	// With its two bytes of length, spaces and a newline, the header ends at a multiple of 64 bytes.
+	header += strings.Repeat(" ", 63-(len(start)+2+len(header))%64) + "\n"
 	return append(binary.LittleEndian.AppendUint16(start, uint16(len(header))), header...)
 }
 
@@ -87,6 +93,7 @@ func packedRows(m *matrix.Matrix, lo, hi int, buf *[]float64) []byte {
 	if block.Stride == block.Cols {
 		return memory.Bytes(block.Val[:block.Rows*block.Cols])
 	}
+	// The rows are a strided view, and the file has no gaps between them.
 	packed := matrix.General(block.Rows, block.Cols, memory.Sized(buf, block.Entries()))
 	packed.CopyFrom(&block)
 	return memory.Bytes(packed.Val)
@@ -153,8 +160,9 @@ func writeAll(w io.Writer, data []byte) error {
 
 // appendEntries appends a line for each of stored entries [lo, hi).
 func appendEntries(text []byte, m *matrix.Matrix, lo, hi int) []byte {
-	var prefix []byte
-	id, _ := slices.BinarySearch(m.Ptr, lo+1) // the row after lo's, counted from 0
+	var prefix []byte // the row's id and a space, formatted once for all its entries
+	// Ids count from 1, so the row with a given id ends at m.Ptr[id].
+	id, _ := slices.BinarySearch(m.Ptr, lo+1)
 	for k := lo; k < hi; id++ {
 		prefix = append(strconv.AppendInt(prefix[:0], int64(id), 10), ' ')
 		for ; k < min(hi, m.Ptr[id]); k++ {
@@ -166,7 +174,8 @@ func appendEntries(text []byte, m *matrix.Matrix, lo, hi int) []byte {
 	return text
 }
 
-// appendColumns appends values [lo, hi) of a dense matrix, counted down its columns.
+// appendColumns appends values [lo, hi) of a dense matrix, counted down its columns as the array
+// format lists them.
 func appendColumns(text []byte, m *matrix.Matrix, lo, hi int) []byte {
 	var values [256]float64 // gathered first, so that their cache misses overlap
 	i, j := lo%m.Rows, lo/m.Rows

@@ -25,6 +25,7 @@ const (
 	taskColumns  = 1 << 10 // of x make one task of filling the table
 )
 
+// tables keeps a table's memory between calls.
 var tables memory.Pool[[]float32]
 
 // EntryFunc fills dst with what input column j adds to outputs first, first+1, ...
@@ -58,8 +59,10 @@ func (p Operator) Multiply(
 func (p Operator) multiplyBatch(
 	ctx context.Context, dst linalg.Dense, x matrix.Matrix, meter *parallel.Meter,
 ) error {
+	// The table has a row for each column in use and none for the others, so x may be of any width.
 	numbering, picks, _ := distinct.Number(x.Ind[x.Ptr[0]:x.Ptr[x.Rows]])
 	columns := numbering.List()
+	// The widest strip within tableValues, rounded down to a multiple of 8.
 	affordable := max(8, tableValues/(1+len(columns))/8*8)
 	width := min(kernel.MaxGatherCols, affordable, linalg.Padded(p.Dim))
 	if err := memory.Fits("the projection's workspace", len(columns), width, 4); err != nil {
@@ -73,6 +76,7 @@ func (p Operator) multiplyBatch(
 
 	for first := 0; first < p.Dim; first += width {
 		end := min(p.Dim, first+width)
+		// The last strip may be narrower. Its padding is computed, but not copied to dst.
 		t := table{entries: *buf, width: linalg.Padded(end - first)}
 		if err := t.fill(ctx, p.Entries, columns, first); err != nil {
 			return err

@@ -49,6 +49,10 @@ func NewScheme(rules Rules) (*Scheme, error) {
 func (s *Scheme) Rules() *Rules { return &s.rules }
 
 // Analyzer cuts one text at a time into terms. It is one goroutine's workspace.
+//
+// A term is not a string but a span of one buffer, so a text allocates nothing once the buffers
+// have grown. For word pairs, "One, a two three" gives the text "one two three ", the starts 0, 4,
+// 8 and 14, and the spans [0, 7) and [4, 13).
 type Analyzer struct {
 	scheme     *Scheme
 	normalizer normalizer
@@ -63,15 +67,16 @@ type Analyzer struct {
 
 	spans []span // of the terms in text
 
-	spareText   []byte // takes turns with text where a step cannot work in place
-	spareStarts []int32
-	boundaries  []int32 // see joinWords
-	ids         []int32
-	wordHashes  []uint64
-	tallies     []Tally
-	spareKeys   []uint64
+	spareText   []byte   // takes turns with text where a step cannot work in place
+	spareStarts []int32  // and so with starts
+	boundaries  []int32  // see joinWords
+	ids         []int32  // of the terms, in the table last asked
+	wordHashes  []uint64 // for shingles
+	tallies     []Tally  // of the block of texts being counted
+	spareKeys   []uint64 // for sorting a row's tallies
 }
 
+// analyzers keeps their buffers, and what their normalizers have learned, between calls.
 var analyzers memory.Pool[Analyzer]
 
 // Analyzer returns an analyzer that follows the scheme until its Release.
@@ -108,6 +113,7 @@ func (a *Analyzer) load(text string, shortest, longest int) error {
 	if rules.has(ByChars) && rules.findsWords() {
 		a.listBoundaryGrams(shortest, longest)
 	}
+	// Version 1 leaves such a text an empty row.
 	if len(a.spans) == 0 && rules.Version >= 2 {
 		a.listWhole(text)
 	}
@@ -121,6 +127,7 @@ func (a *Analyzer) LoadNumbered(i int, text string) error {
 	switch {
 	case err == nil:
 		return nil
+	// The number replaces the words "the text" of the plain message.
 	case errors.Is(err, highdim.ErrInput) && !utf8.ValidString(text):
 		return errs.Inputf("text %d is not UTF-8: %.60q", i, text)
 	}
@@ -145,6 +152,7 @@ func (a *Analyzer) findUnits(text string) error {
 	return nil
 }
 
+// checkLength refuses a text past maxTextBytes.
 func checkLength(text string) error {
 	if len(text) > maxTextBytes {
 		return errs.TooLargef("the text is longer than %d MiB", maxTextBytes>>20)
@@ -154,7 +162,8 @@ func checkLength(text string) error {
 
 func notUTF8(text string) error { return errs.Inputf("the text is not UTF-8: %.60q", text) }
 
-// normalize sets a.text to the normal form of text, with a space at each end.
+// normalize sets a.text to the normal form of text, with a space at each end. So every word has
+// a space on both sides, and no later loop needs a case for the ends.
 func (a *Analyzer) normalize(text string) error {
 	if err := checkLength(text); err != nil {
 		return err
@@ -176,6 +185,7 @@ func (a *Analyzer) listGrams(shortest, longest int) {
 	spans := a.spans[:0]
 	starts, gap := a.starts, a.gap
 	for n := shortest; n <= min(longest, a.units()); n++ {
+		// The run of n units from k on ends where unit k+n starts.
 		for k, end := range starts[n:] {
 			spans = append(spans, span{int(starts[k]), int(end) - gap})
 		}
@@ -203,6 +213,7 @@ func (a *Analyzer) listWhole(text string) {
 	}
 }
 
+// isBlank reports whether c leaves no mark on the page.
 func isBlank(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) || isInvisible(c) }
 
 // Len returns the number of terms in the loaded text, repeats included.

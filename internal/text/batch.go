@@ -12,7 +12,9 @@ import (
 )
 
 // batch is the texts of one call on their way to a matrix. It takes two passes, as the
-// matrix can be allocated only when the length of every row is known.
+// matrix can be allocated only when the length of every row is known. The first pass leaves a
+// tally of 8 bytes for each entry, and the second turns those into columns and weights. So each
+// text is analysed once.
 type batch struct {
 	scheme *Scheme
 	texts  []string
@@ -36,6 +38,7 @@ const (
 	textOverhead = 8
 )
 
+// newBatch cuts texts into blocks by their bytes. Its meter counts each text once for each pass.
 func newBatch(ctx context.Context, scheme *Scheme, texts []string) (context.Context, *batch) {
 	b := &batch{scheme: scheme, texts: texts}
 	b.out = matrix.Matrix{Rows: len(texts), Form: matrix.Sparse, Ptr: make([]int, len(texts)+1)}
@@ -58,7 +61,7 @@ type countFunc func(worker int, a *Analyzer, tallies []Tally) ([]Tally, error)
 
 // count is the first pass. It fills the blocks with tallies.
 func (b *batch) count(ctx context.Context, countText countFunc) error {
-	var entries atomic.Int64
+	var entries atomic.Int64 // of the blocks done so far
 	return parallel.For(ctx, len(b.blocks), func(worker, k int) error {
 		task := &b.blocks[k]
 		a := b.scheme.Analyzer()
@@ -77,6 +80,8 @@ func (b *batch) count(ctx context.Context, countText countFunc) error {
 			b.out.Ptr[i+1] = len(a.tallies) - before
 		}
 		task.worker = worker
+		// They grew in the analyzer's buffer, so that a block allocates once and with little to
+		// spare.
 		task.tallies = slices.Clone(a.tallies)
 		b.meter.Add(task.hi - task.lo)
 
@@ -86,7 +91,8 @@ func (b *batch) count(ctx context.Context, countText countFunc) error {
 	})
 }
 
-// drop removes the tallies that unwanted picks, between the passes.
+// drop removes the tallies that unwanted picks, between the passes. Each block closes its gaps in
+// place.
 func (b *batch) drop(unwanted func(worker int, t Tally) bool) {
 	for k := range b.blocks {
 		task := &b.blocks[k]

@@ -13,12 +13,13 @@ func (a *Analyzer) findChars(text string) error {
 	}
 	normal := a.text
 	starts := memory.Sized(&a.starts, len(normal)+1)
-	size := 0
-	chars := 0
+	size := 0  // bytes kept, which move down in place
+	chars := 0 // characters among them
 	previous := byte(0)
 	for _, c := range normal {
 		if c != ' ' || previous != ' ' {
 			normal[size] = c
+			// Every byte writes its place, and only the first of a character keeps it.
 			starts[chars] = int32(size)
 			size++
 			if utf8.RuneStart(c) {
@@ -58,7 +59,7 @@ func (a *Analyzer) joinWords() {
 	}
 	joined := append(a.spareText[:0], ' ')
 	starts := append(a.spareStarts[:0], 0)
-	previousChars := 0
+	previousChars := 0 // of the word before
 	for k, next := range a.starts[1:] {
 		word := a.text[a.starts[k] : next-1]
 		first := len(starts)
@@ -74,6 +75,7 @@ func (a *Analyzer) joinWords() {
 		}
 		previousChars = chars
 	}
+	// The closing space is a unit too, and the last start marks its end.
 	starts = append(starts, int32(len(joined)), int32(len(joined)+1))
 	joined = append(joined, ' ')
 	a.text, a.spareText = joined, a.text
@@ -84,8 +86,9 @@ func (a *Analyzer) joinWords() {
 // pieces of the joined words, so they are spelled out after them.
 func (a *Analyzer) listBoundaryGrams(shortest, longest int) {
 	for n := max(2, shortest); n <= longest; n++ {
-		letters := int32(n - 1)
+		letters := int32(n - 1) // beside the space
 		for _, at := range a.boundaries {
+			// The n-gram that ends the word before, and then the one that starts the next.
 			if at >= letters {
 				start := len(a.text)
 				a.text = append(a.text, a.text[a.starts[at-letters]:a.starts[at]]...)

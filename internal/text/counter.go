@@ -28,6 +28,7 @@ type Counter struct {
 	_     [64]byte   // keeps the counters of two workers off one cache line
 }
 
+// sighting is what a Counter knows about one term.
 type sighting struct {
 	texts uint32 // that have the term
 
@@ -36,7 +37,8 @@ type sighting struct {
 	place int32
 }
 
-// Count appends a tally for each distinct term of a's text, in the order of first appearance.
+// Count appends a tally for each distinct term of a's text, in the order of first appearance. It
+// takes constant time for each term, with no sorting and no table to clear between texts.
 func (c *Counter) Count(a *Analyzer, tallies []Tally) ([]Tally, error) {
 	known := c.Terms.Len()
 	ids := a.idRoom()
@@ -48,7 +50,7 @@ func (c *Counter) Count(a *Analyzer, tallies []Tally) ([]Tally, error) {
 	for _, id := range ids {
 		s := &seen[id]
 		if at := first + int(s.place); at < len(tallies) && TermOf(tallies[at]) == id {
-			tallies[at]++
+			tallies[at]++ // the count is in the low bits
 			continue
 		}
 		s.texts++
@@ -56,6 +58,7 @@ func (c *Counter) Count(a *Analyzer, tallies []Tally) ([]Tally, error) {
 		tallies = append(tallies, NewTally(id, 1))
 	}
 
+	// The limits are checked only when the count of terms passes a multiple of this.
 	const termsBetweenChecks = 4096
 	if c.Terms.Len()/termsBetweenChecks == known/termsBetweenChecks {
 		return tallies, nil

@@ -41,6 +41,7 @@ func Fit(ctx context.Context, texts []string, rules Rules) (*Vectorizer, matrix.
 	if rules.MinDocuments > 1 {
 		b.drop(func(worker int, t Tally) bool { return columns[worker][TermOf(t)] < 0 })
 	}
+	// The tallies still have their workers' IDs, in order of appearance.
 	x, err := b.assemble(ctx, v.weights, func(worker int, a *Analyzer, row []Tally) {
 		columnOf := columns[worker]
 		for k, t := range row {
@@ -64,6 +65,9 @@ func (a *Analyzer) replaceByColumns(width int) {
 
 // learn sets the vocabulary and the weights from the workers' counters, which it uses up. It
 // returns the column of each term of each counter, or -1 for one that is too rare.
+//
+// The terms are renumbered up to three times: by merging, by dropping the rare ones and by sorting.
+// After each step, columns[worker][id] is the present number of that worker's term.
 func (v *Vectorizer) learn(ctx context.Context, counters []Counter, texts int) ([][]int32, error) {
 	rules := &v.scheme.rules
 	columns, df, err := v.merge(ctx, counters)
@@ -84,9 +88,10 @@ func (v *Vectorizer) learn(ctx context.Context, counters []Counter, texts int) (
 		return nil, err
 	}
 	sortedDF := make([]int, len(df))
-	used := make([]int, len(df))
+	used := make([]int, len(df)) // the columns in ascending order, as the weights take them
 	for old, id := range newIDs {
 		if rules.Hashed > 0 {
+			// A hashed term spells its own column.
 			newIDs[old] = int32(binary.BigEndian.Uint32(v.terms.Term(int(id))))
 		}
 		sortedDF[id] = df[old]
@@ -107,6 +112,7 @@ func (v *Vectorizer) merge(ctx context.Context, counters []Counter) ([][]int32, 
 	var df []int
 	for worker := range counters {
 		c := &counters[worker]
+		// The first table is taken over, and keeps its IDs.
 		if worker == 0 {
 			v.terms = c.Terms
 			ids[0] = make([]int32, c.Terms.Len())
@@ -120,6 +126,7 @@ func (v *Vectorizer) merge(ctx context.Context, counters []Counter) ([][]int32, 
 		for own, id := range ids[worker] {
 			df[id] += int(c.seen[own].texts)
 		}
+		// Its memory can go before the next is merged.
 		*c = Counter{}
 		if err := checkVocabulary(v.terms.Len(), float64(v.terms.Bytes())); err != nil {
 			return nil, nil, err

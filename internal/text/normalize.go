@@ -26,6 +26,7 @@ const (
 	keepLetters                  // letters, marks and digits
 )
 
+// contains reports whether c is kept.
 func (s charSet) contains(c rune) bool {
 	if s == keepVisible {
 		return !unicode.IsSpace(c) && !unicode.IsControl(c)
@@ -38,6 +39,10 @@ func (s charSet) contains(c rune) bool {
 
 // normalize returns the normal form of text. It is the definition; a normalizer gives the
 // same result faster.
+//
+// The text is taken apart first, which makes an accent a character of its own and a ligature its
+// letters. Case and accents are then handled one character at a time, and the rest is put together
+// again.
 func (f form) normalize(text string) string {
 	decompose, compose := norm.NFKD, norm.NFKC
 	if f.keepForms {
@@ -67,6 +72,8 @@ func (f form) normalize(text string) string {
 	}, compose.String(text))
 }
 
+// foldCase makes texts equal that differ only in case. Unlike lowering, it also makes ß ss and ς
+// σ.
 func foldCase(text string) string {
 	text = cases.Fold().String(text)
 	text = strings.ToLower(text)                    // folding only swaps Cherokee's cases
@@ -122,6 +129,7 @@ var accentBlocks = &unicode.RangeTable{R16: []unicode.Range16{
 	{Lo: 0xfe20, Hi: 0xfe2f, Stride: 1},
 }}
 
+// dropAccent removes the combining marks of accentBlocks from decomposed text.
 func dropAccent(c rune) rune {
 	if unicode.Is(unicode.Mn, c) && unicode.Is(accentBlocks, c) {
 		return -1

@@ -13,6 +13,10 @@ import (
 
 // normalizer computes a normal form one cluster at a time, a cluster being a character with
 // the marks that follow it. It asks form.normalize once for each and remembers the answer.
+//
+// That is right because no step of the normal form looks beyond a cluster. The answers are kept at
+// three levels: a table of bytes for runs of ASCII, which vector code applies; an entry for each
+// other character; and a map for clusters of several.
 type normalizer struct {
 	form     form
 	ascii    [utf8.RuneSelf]byte
@@ -70,6 +74,7 @@ func (n *normalizer) learn(c rune) *[pageSize]character {
 	}
 	page := n.pages[c/pageSize]
 	normal := n.form.normalize(string(c))
+	// The test is on the decomposed character, as that is what gets composed again.
 	startsCluster := norm.NFC.PropertiesString(norm.NFKD.String(string(c))).BoundaryBefore()
 	entry := &page[uint8(c)]
 	*entry = character{
@@ -85,6 +90,7 @@ func (n *normalizer) learn(c rune) *[pageSize]character {
 	return page
 }
 
+// startsWithMark reports whether the first character of text is a combining mark.
 func startsWithMark(text string) bool {
 	c, _ := utf8.DecodeRuneInString(text)
 	return unicode.IsMark(c)
@@ -97,6 +103,7 @@ func (n *normalizer) cluster(text string) string {
 	}
 	normal := n.form.normalize(text)
 	if len(text) <= maxClusterBytes {
+		// Real text has few clusters, so starting afresh is as good as choosing which to forget.
 		if len(n.clusters) == maxClusters {
 			clear(n.clusters)
 		}
@@ -123,12 +130,13 @@ func (n *normalizer) append(out []byte, text string) ([]byte, bool) {
 			before := len(out)
 			out = n.appendASCII(out, text[i:])
 			i += len(out) - before
+			// The run's last character starts a cluster, as a mark may follow it.
 			from = i - 1
 			to = len(out) - 1
 			continue
 		}
 		c, size := utf8.DecodeRuneInString(text[i:])
-		if size == 1 {
+		if size == 1 { // not ASCII, so one byte is a decoding error
 			return out, false
 		}
 		entry := n.character(c)

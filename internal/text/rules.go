@@ -51,7 +51,7 @@ const (
 
 // Rules say how a text becomes terms and weights.
 type Rules struct {
-	Version           int
+	Version           int // 1 only for rules that were loaded; docs/formats.md lists the differences
 	Flags             Flags
 	Shortest, Longest int // words or characters in a term
 	Hashed            int // the number of hashed columns, or 0 for a learned vocabulary
@@ -66,9 +66,11 @@ type Rules struct {
 // DefaultRules returns the rules for single words.
 func DefaultRules() Rules { return Rules{Version: Version, Shortest: 1, Longest: 1} }
 
+// has reports whether any of the flags in f is set.
 func (r *Rules) has(f Flags) bool { return r.Flags&f != 0 }
 
-// findsWords reports whether a text is cut into words, be it on the way to characters.
+// findsWords reports whether a text is cut into words, be it on the way to characters. The padded
+// n-grams of names are, as they drop punctuation and treat the ends of words apart.
 func (r *Rules) findsWords() bool {
 	if !r.has(ByChars) {
 		return true
@@ -85,6 +87,7 @@ func (r *Rules) form() form {
 		unify:        r.Version >= 2,
 	}
 	switch {
+	// A token keeps its punctuation, as "C++" needs, and so do plain character n-grams.
 	case r.Tokenizer != nil || !r.findsWords():
 		f.keep = keepVisible
 	case r.has(ByChars):
@@ -122,7 +125,8 @@ func (r *Rules) check() error {
 	return nil
 }
 
-// dampen replaces counts by 1 or by 1 + ln(count), if the rules ask for either.
+// dampen replaces counts, which are at least 1, by 1 or by 1 + ln(count), if the rules ask for
+// either.
 func (r *Rules) dampen(counts []float64) {
 	if !r.has(Binary | Sublinear) {
 		return
@@ -159,12 +163,14 @@ func DecodeRules(d *format.Decoder, version int, tokenizer func(string) []string
 	if version == 1 {
 		lastFlag = DropUnseen
 	}
+	// The bound is all the flags of that version together, so an unknown one is a fault.
 	flags := Flags(d.Number(int(2*lastFlag - 1)))
 	r := Rules{Version: version, Flags: flags &^ needsTokenizer, Tokenizer: tokenizer}
 	r.Shortest = d.Number(MaxGram)
 	r.Longest = d.Number(MaxGram)
 	r.Hashed = d.Number(MaxColumns)
 	if version >= 2 {
+		// A word takes a byte or more, which bounds the count that a file can claim.
 		for range d.Number(d.Left()) {
 			r.StopWords = append(r.StopWords, string(d.Bytes()))
 		}

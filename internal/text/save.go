@@ -49,7 +49,8 @@ func Load(r io.Reader, tokenizer func(string) []string) (*Vectorizer, error) {
 	return v, nil
 }
 
-// consistent reports whether the rules, terms and weights could have come from one Fit.
+// consistent reports whether the rules, terms and weights could have come from one Fit. The
+// checksum only shows that a file is as it was written, and Transform relies on the widths.
 func (v *Vectorizer) consistent() bool {
 	if v.weights.Cols() != v.width() {
 		return false

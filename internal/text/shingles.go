@@ -30,6 +30,7 @@ func AppendCharShingles(dst []uint32, text string, n int) ([]uint32, error) {
 	return a.appendTermHashes(dst, text, n)
 }
 
+// appendTermHashes lists the n-grams of text as terms, and appends 32 bits of the hash of each.
 func (a *Analyzer) appendTermHashes(dst []uint32, text string, n int) ([]uint32, error) {
 	if err := a.load(text, n, n); err != nil {
 		return dst, err
@@ -57,6 +58,8 @@ func AppendWordShingles(dst []uint32, text string, n int) ([]uint32, error) {
 	words := memory.Sized(&a.wordHashes, len(edges)/2)
 	hashWords(words, a.text, edges)
 
+	// The base is odd, so multiplying by it loses no bits. The window starts one word short, and
+	// each step adds the entering word and takes out the leaving one.
 	const base = kernel.Gamma
 	window := uint64(0)
 	leading := uint64(1) // the weight of a window's first word

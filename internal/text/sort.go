@@ -21,6 +21,7 @@ const fewTerms = 48
 
 // sort renumbers the terms in ascending byte order, and returns the new ID of each old one.
 func (t *Table) sort(ctx context.Context) ([]int32, error) {
+	// Big-endian words compare as their bytes do.
 	keys := make([]sortKey, t.Len())
 	for id := range keys {
 		term := t.Term(id)
@@ -28,6 +29,7 @@ func (t *Table) sort(ctx context.Context) ([]int32, error) {
 		keys[id] = sortKey{bits.ReverseBytes64(start.lo), bits.ReverseBytes64(start.hi), int32(id)}
 	}
 	spare := make([]sortKey, len(keys))
+	// The terms of each first byte are one task.
 	bounds := splitByByte(0, keys, spare)
 	err := parallel.For(ctx, len(bounds)-1, func(_, c int) error {
 		lo, hi := bounds[c], bounds[c+1]
@@ -38,6 +40,7 @@ func (t *Table) sort(ctx context.Context) ([]int32, error) {
 		return nil, err
 	}
 
+	// The terms move into their new order, since an ID is a position among them.
 	sorted := Table{text: make([]byte, 0, len(t.text)+keyBytes), ends: make([]int, 0, t.Len())}
 	newIDs := make([]int32, t.Len())
 	for id, k := range keys {
@@ -72,7 +75,7 @@ func (t *Table) sortFrom(depth int, keys, spare []sortKey) {
 }
 
 // splitByByte orders keys by their byte at depth. Those where it is c come to lie in
-// [bounds[c], bounds[c+1]).
+// [bounds[c], bounds[c+1]). It is a counting sort through spare, which is at least as long as keys.
 func splitByByte(depth int, keys, spare []sortKey) (bounds [257]int) {
 	for _, k := range keys {
 		bounds[int(k.byteAt(depth))+1]++
@@ -90,6 +93,7 @@ func splitByByte(depth int, keys, spare []sortKey) (bounds [257]int) {
 	return bounds
 }
 
+// byteAt returns the term's byte at a depth below keyBytes, or 0 past its end.
 func (k sortKey) byteAt(depth int) byte {
 	word := k.first
 	if depth >= 8 {
@@ -98,6 +102,7 @@ func (k sortKey) byteAt(depth int) byte {
 	return byte(word >> (56 - 8*(uint(depth)%8)))
 }
 
+// compare orders two terms by their keys and, only if those are equal, by all their bytes.
 func (t *Table) compare(a, b sortKey) int {
 	switch {
 	case a.first != b.first:

@@ -33,12 +33,13 @@ type key struct{ lo, hi uint64 }
 
 const (
 	keyBytes = 16
-	longTerm = 1 << 63
+	longTerm = 1 << 63 // as a last byte it is 128, which is no short term's length
 
 	// lookupBatch terms have their slots fetched together. BenchmarkFit sets it.
 	lookupBatch = 32
 )
 
+// slot is a place in the hash table.
 type slot struct {
 	key    key
 	idPlus int32 // the term's ID plus 1; 0 marks an empty slot
@@ -50,9 +51,10 @@ type span struct{ start, end int }
 // Len returns the number of terms.
 func (t *Table) Len() int { return len(t.ends) }
 
-// Bytes returns about how much memory the table takes.
+// Bytes returns about how much memory the table takes, at 24 bytes a slot.
 func (t *Table) Bytes() int { return 24*len(t.slots) + cap(t.text) + 8*cap(t.ends) }
 
+// span returns where a term lies in t.text.
 func (t *Table) span(id int) span {
 	if id == 0 {
 		return span{0, t.ends[0]}
@@ -85,7 +87,8 @@ var prefixMasks = func() (masks [keyBytes + 1]key) {
 	return masks
 }()
 
-// home returns the first slot to try for a key, before it is reduced to the table's size.
+// home returns the first slot to try for a key, before it is reduced to the table's size. It folds
+// the 128-bit product of the key's salted halves.
 func (t *Table) home(k key) uint {
 	hi, lo := bits.Mul64(k.lo^t.salt.lo, k.hi^t.salt.hi)
 	return uint((hi ^ lo) * kernel.Gamma >> 32)
@@ -95,6 +98,7 @@ func (t *Table) home(k key) uint {
 func (t *Table) intern(ids []int32, text []byte, spans []span) {
 	var room [lookupBatch]probe
 	for first := 0; first < len(spans); first += lookupBatch {
+		// Room for the whole batch comes first, so that the slots do not move between its two loops.
 		t.reserve(lookupBatch)
 		batch := spans[first:min(first+lookupBatch, len(spans))]
 		t.lookUp(ids[first:], text, batch, room[:], true)
@@ -170,6 +174,7 @@ func (t *Table) search(p probe, term []byte, add bool) int32 {
 		if id < 0 {
 			return -1
 		}
+		// A long term's key is only a hash, so its bytes decide.
 		if found.key == p.key && (p.key.hi != longTerm || bytes.Equal(t.Term(int(id)), term)) {
 			return id
 		}
@@ -192,6 +197,7 @@ func (t *Table) reserve(more int) {
 		t.seed = maphash.MakeSeed()
 		t.salt = key{maphash.Comparable(t.seed, 0), maphash.Comparable(t.seed, 1)}
 	}
+	// The size is a power of two, so that a mask reduces a hash. The keys move without their terms.
 	old := t.slots
 	t.slots = make([]slot, 1<<bits.Len(uint(needed-1)))
 	mask := uint(len(t.slots) - 1)
@@ -231,6 +237,7 @@ func (t *Table) Import(from *Table, wanted func(id int) bool) []int32 {
 	return newIDs
 }
 
+// everyTerm makes Import take a whole table.
 func everyTerm(int) bool { return true }
 
 // Append appends the terms to a file's body.
@@ -244,6 +251,7 @@ func (t *Table) Append(body []byte) []byte {
 
 // DecodeTable reads what Append wrote. An empty or repeated term is a fault of d.
 func DecodeTable(d *format.Decoder) (Table, error) {
+	// listed only holds the terms, without slots, so that Import can add them in batches.
 	var listed, t Table
 	count := d.Number(min(maxTerms, d.Left()/2)) // a term takes two bytes or more
 	const bytesPerTerm = 64                      // two slots, its end and some text
@@ -257,6 +265,7 @@ func DecodeTable(d *format.Decoder) (Table, error) {
 	}
 	t.reserve(count + lookupBatch)
 	t.Import(&listed, everyTerm)
+	// A repeated term got no ID of its own.
 	d.Require(t.Len() == count)
 	return t, nil
 }

@@ -29,8 +29,10 @@ func isUnspaced(c rune) bool {
 const zeroWidthSpace = "\u200b"
 
 // pairUnspaced rewrites a.text, the normal form of text, with each run of unspaced script
-// as its pairs between spaces: "東京都2" becomes "東京 京都 2".
+// as its pairs between spaces: "東京都2" becomes "東京 京都 2". The pairs are then found
+// as any words are.
 func (a *Analyzer) pairUnspaced(text string) error {
+	// The normal form has dropped those, so it is made again from the text.
 	if strings.Contains(text, zeroWidthSpace) {
 		if err := a.normalize(a.showWordBreaks(text)); err != nil {
 			return err
@@ -39,7 +41,7 @@ func (a *Analyzer) pairUnspaced(text string) error {
 	out := a.spareText[:0]
 	for rest := a.text; len(rest) > 0; {
 		size := a.unspacedSize(rest)
-		if size == 0 {
+		if size == 0 { // a character of another script is copied
 			_, size = utf8.DecodeRune(rest)
 			out = append(out, rest[:size]...)
 			rest = rest[size:]
@@ -50,6 +52,7 @@ func (a *Analyzer) pairUnspaced(text string) error {
 		if next == 0 { // a run of one character is a word as it is
 			out = append(append(out, rest[:size]...), ' ')
 		}
+		// size and next are the bytes of the pair's two characters. The second starts the next pair.
 		for next > 0 {
 			out = append(append(out, rest[:size+next]...), ' ')
 			rest = rest[size:]

@@ -19,13 +19,16 @@ import (
 const spareColumns = 1 << 20
 
 // Vectorizer turns texts into rows. It does not change once made by [Fit] or [Load].
+//
+// Its columns are the learned terms in byte order, and then spare ones that other terms are hashed
+// to. A hashed vocabulary has only spare columns, and one that drops unseen terms has none.
 type Vectorizer struct {
 	scheme  *Scheme
 	terms   Table // a term's ID is its column; empty for a hashed vocabulary
 	weights *tfidf.Weights
 }
 
-// width returns the number of columns.
+// width returns the number of columns that the rules and the terms call for.
 func (v *Vectorizer) width() int {
 	rules := &v.scheme.rules
 	switch {
@@ -62,7 +65,8 @@ func (v *Vectorizer) Transform(ctx context.Context, texts []string) (matrix.Matr
 	return b.assemble(ctx, v.weights, nil)
 }
 
-// columns returns the column of each term of a's text, or -1 for a term that is dropped.
+// columns returns the column of each term of a's text, or -1 for a term that is dropped. The result
+// is in a's workspace.
 func (v *Vectorizer) columns(a *Analyzer) []int32 {
 	columns := a.Find(&v.terms)
 	learned := v.terms.Len()
@@ -83,12 +87,15 @@ func (v *Vectorizer) columns(a *Analyzer) []int32 {
 func hashColumn(term []byte, n int) int {
 	h := fnv.New64a()
 	_, _ = h.Write(term) // a hash never fails
+	// The upper word is ⌊hash · n / 2⁶⁴⌋.
 	column, _ := bits.Mul64(kernel.Mix(h.Sum64()), uint64(n))
 	return int(column)
 }
 
 // count appends the tallies of a's text, by ascending column.
 func (v *Vectorizer) count(a *Analyzer, tallies []Tally) []Tally {
+	// Each occurrence gets a tally of 1. Sorting brings equal columns together, to be added up in
+	// place.
 	first := len(tallies)
 	for _, j := range v.columns(a) {
 		if j >= 0 {
@@ -100,7 +107,7 @@ func (v *Vectorizer) count(a *Analyzer, tallies []Tally) []Tally {
 	n := 0
 	for _, t := range row {
 		if n > 0 && TermOf(t) == TermOf(row[n-1]) {
-			row[n-1]++
+			row[n-1]++ // the count is in the low bits
 		} else {
 			row[n] = t
 			n++
@@ -127,6 +134,7 @@ func (v *Vectorizer) SharedTerms(ctx context.Context, first, second string) ([]S
 		return nil, err
 	}
 	x, y := rows.Row(0, nil), rows.Row(1, nil)
+	// Rows of raw counts are not of length 1, so the products are divided by the lengths.
 	lengths := math.Sqrt(kernel.Dot(x.Val, x.Val) * kernel.Dot(y.Val, y.Val))
 	var shared []SharedTerm
 	for k, j := range x.Ind {

@@ -25,17 +25,18 @@ func (a *Analyzer) findWords(text string) error {
 	if err != nil {
 		return err
 	}
-	keepLetters := rules.has(SingleLetters | ByChars)
+	// Character n-grams need every letter, initials too.
+	keepLoneLetters := rules.has(SingleLetters | ByChars)
 	normal := a.text
 	packed := slices.Grow(a.spareText[:0], len(normal)+keyBytes)
 	starts := edges[:0] // overwrites only edges that have been read
 	for k := 0; k < len(edges); k += 2 {
 		word := normal[edges[k]:edges[k+1]]
-		if !keepLetters && isLoneLetter(word) {
+		if !keepLoneLetters && isLoneLetter(word) {
 			continue
 		}
 		starts = append(starts, int32(len(packed)))
-		packed = appendShort(packed, word[:len(word)+1])
+		packed = appendShort(packed, word[:len(word)+1]) // with the space that follows it
 	}
 	a.starts = append(starts, int32(len(packed)))
 	a.text, a.spareText = packed, a.text
@@ -53,7 +54,8 @@ func appendShort(dst, word []byte) []byte {
 }
 
 // findEdges sets a.text to the normal form of text, and returns the start and the end of each
-// word there, in the memory of a.starts.
+// word there, in turn, in the memory of a.starts. In that form all that is not part of a word is
+// a space.
 func (a *Analyzer) findEdges(text string) ([]int32, error) {
 	if err := a.normalize(text); err != nil {
 		return nil, err
@@ -71,7 +73,7 @@ func (a *Analyzer) findEdges(text string) ([]int32, error) {
 	a.text = append(a.text, spaces...)
 	edges := memory.Sized(&a.starts, size+chunk)
 	count := 0
-	lastBit := uint64(0)
+	lastBit := uint64(0) // of the chunk before
 	for first := 0; first < size; first += chunk {
 		inWord := wordMask((*[chunk]byte)(a.text[first:]))
 		changes := inWord ^ (inWord<<1 | lastBit)
@@ -97,9 +99,11 @@ func listBits(positions *[64]int32, first int32, mask uint64) int {
 	return count
 }
 
+// spaces fill up the last chunk of a text.
 var spaces = strings.Repeat(" ", 64)
 
-// wordMask returns a mask whose bit k says that byte k is not a space.
+// wordMask returns a mask whose bit k says that byte k is not a space. It tests eight bytes at a
+// time, within one integer.
 func wordMask(chunk *[64]byte) (mask uint64) {
 	const (
 		eachByte = 0x0101010101010101
@@ -108,6 +112,8 @@ func wordMask(chunk *[64]byte) (mask uint64) {
 	)
 	for k := 0; k < len(chunk); k += 8 {
 		x := binary.LittleEndian.Uint64(chunk[k:]) ^ ' '*eachByte // zero at spaces
+		// Adding 0x7f carries into a byte's top bit if any of its lower bits is set, and never past
+		// it.
 		nonZero := (x&low7 + low7 | x) >> 7 & eachByte
 		mask = mask>>8 | nonZero*gather&(0xff<<56)
 	}
@@ -140,6 +146,7 @@ func (a *Analyzer) tokenize(text string) error {
 	a.starts = append(a.starts[:0], 0)
 	size := 0
 	for _, token := range a.scheme.rules.Tokenizer(text) {
+		// A tokenizer may return more than it was given, so its tokens meet the limit too.
 		size += len(token)
 		if size > maxTextBytes {
 			return errs.TooLargef("its tokens are longer than %d MiB", maxTextBytes>>20)
@@ -149,6 +156,7 @@ func (a *Analyzer) tokenize(text string) error {
 		if !ok {
 			return errs.Inputf("the tokenizer returned %.60q, which is not UTF-8", token)
 		}
+		// A token of nothing but spaces or invisible characters is no word.
 		if word := bytes.Trim(a.spareText, " "); len(word) > 0 {
 			a.text = append(append(a.text, word...), ' ')
 			a.starts = append(a.starts, int32(len(a.text)))
@@ -161,6 +169,7 @@ func (a *Analyzer) tokenize(text string) error {
 // dropStopWords removes the stop words and closes the gaps, so n-grams reach across them.
 func (a *Analyzer) dropStopWords() {
 	a.listGrams(1, 1)
+	// Kept words move down to next. The spans still say where each stood.
 	next := int(a.starts[0])
 	a.starts = a.starts[:1]
 	for k, id := range a.Find(&a.scheme.stopWords) {

@@ -15,6 +15,7 @@ import (
 // copyCounts checks x and returns a sparse copy of its non-zero values. A stored zero must
 // go, as it would add to its column's document frequency.
 func copyCounts(ctx context.Context, x mat.Matrix) (matrix.Matrix, error) {
+	// The first pass checks the values, so the gate need not.
 	m, err := matrix.View(ctx, "counts", x)
 	if err != nil {
 		return m, err
@@ -24,6 +25,7 @@ func copyCounts(ctx context.Context, x mat.Matrix) (matrix.Matrix, error) {
 	}
 	out := matrix.Matrix{Rows: m.Rows, Cols: m.Cols, Form: matrix.Sparse}
 	out.Ptr = make([]int, m.Rows+1)
+	// The first pass counts each row's entries, and the second copies them to their places.
 	err = eachRow(ctx, &m, func(i int, row matrix.Row) (err error) {
 		out.Ptr[i+1], err = countNonZeros(i, row)
 		return err
@@ -57,6 +59,7 @@ func eachRow(ctx context.Context, m *matrix.Matrix, visit func(int, matrix.Row) 
 func countNonZeros(i int, row matrix.Row) (int, error) {
 	n := 0
 	for k, v := range row.Val {
+		// NaN fails the comparisons, and is refused with Inf and the negative values.
 		if v > 0 && v <= math.MaxFloat64 {
 			n++
 		} else if v != 0 {
@@ -70,6 +73,7 @@ func countNonZeros(i int, row matrix.Row) (int, error) {
 
 // copyNonZeros fills dst, which has a place for each non-zero value of src.
 func copyNonZeros(dst, src matrix.Row) {
+	// A sparse row without stored zeros is copied as it is.
 	if src.Sparse && len(dst.Val) == len(src.Val) {
 		copy(dst.Ind, src.Ind)
 		copy(dst.Val, src.Val)

@@ -49,6 +49,8 @@ func Decode(d *format.Decoder) *Weights {
 	df := make([]int, count)
 	next := 0
 	for k := range used {
+		// The bounds keep the columns rising within cols, and df within rows, whatever the file
+		// holds.
 		used[k] = next + d.Number(cols-next-1)
 		df[k] = d.Number(rows)
 		next = used[k] + 1

@@ -1,4 +1,8 @@
 // Package tfidf weights term counts by their inverse document frequency.
+//
+// A row is a document and a column a term. A column's document frequency, df, is the number of rows
+// in which it is not zero. Fitting keeps only those integers, and a file holds them and not the
+// weights, so it is exact and the same on every platform.
 package tfidf
 
 import (
@@ -18,7 +22,7 @@ import (
 // Weights gives each column the weight ln((1 + n) / (1 + df)) + 1, where df of the n fitted
 // rows use it. It does not change once made.
 type Weights struct {
-	rows, cols int
+	rows, cols int   // of the fitted counts
 	used       []int // the columns with df > 0, ascending
 	df         []int // of each used column
 
@@ -35,7 +39,8 @@ const (
 	smallTable      = 4096
 )
 
-// New returns the weights of a corpus of the given shape. It keeps used and df.
+// New returns the weights of a corpus of the given shape, in which column used[k] has the document
+// frequency df[k]. It keeps both slices.
 func New(rows, cols int, used, df []int) *Weights {
 	w := &Weights{rows: rows, cols: cols, used: used, df: df}
 	w.unseen = w.idf(0)
@@ -68,6 +73,9 @@ func New(rows, cols int, used, df []int) *Weights {
 	return w
 }
 
+// idf is the weight at a document frequency. Adding 1 to both counts is as if one more row had
+// every term, and keeps it finite at df = 0. The last 1 keeps a term that every row has from
+// vanishing.
 func (w *Weights) idf(df int) float64 {
 	return math.Log((1+float64(w.rows))/(1+float64(df))) + 1
 }
@@ -78,6 +86,7 @@ func Fit(ctx context.Context, counts mat.Matrix) (*Weights, matrix.Matrix, error
 	if err != nil {
 		return nil, m, err
 	}
+	// A row has each column at most once, so a column's count is its document frequency.
 	used, df := distinct.Count(m.Ind, m.Cols)
 	w := New(m.Rows, m.Cols, used, df)
 	return w, m, w.weigh(ctx, &m)
@@ -102,6 +111,7 @@ func (w *Weights) Cols() int { return w.cols }
 // Used returns the number of columns that were not empty in fitting.
 func (w *Weights) Used() int { return len(w.used) }
 
+// weight returns the weight of any column. Of table and scattered, one or both are empty.
 func (w *Weights) weight(j int) float64 {
 	if j < len(w.table) {
 		return w.table[j]
@@ -138,7 +148,8 @@ func scaleIntoRange(counts []float64) {
 }
 
 // WeighRow multiplies a sparse row of counts by the weights and scales it to length 1, in
-// place. The squares of the counts must be in range.
+// place. The squares of the counts must be in range. Every weight is at least 1, so only a row
+// without entries has length 0, and it has nothing to divide.
 func (w *Weights) WeighRow(row matrix.Row) {
 	values := row.Val[:len(row.Ind)]
 	squares := 0.0
