@@ -48,7 +48,7 @@ type caller struct {
 	empty []reflect.Value // the zero value of each type, a pointer to it, and a nil pointer
 	made  []reflect.Value // one working value of each public type that a function returned
 
-	panics int
+	panics int // so far; a function is not varied further after its first
 }
 
 func newCaller(t *testing.T) *caller {
@@ -236,11 +236,12 @@ func TestMethodsOfZeroValuesDoNotPanic(t *testing.T) {
 	}
 }
 
-// A constructor that fails returns nil, on which a caller may still have deferred Close.
-func TestMethodsOfNilIndexesDoNotPanic(t *testing.T) {
+// A constructor that fails returns nil, on which a caller may still have deferred Close. A type
+// with methods on its value is left out, as Go itself panics on calling those through nil.
+func TestMethodsOfNilPointersDoNotPanic(t *testing.T) {
 	c := newCaller(t)
 	for _, zero := range publicTypes {
-		if typ := reflect.TypeOf(zero); strings.HasSuffix(typ.Name(), "Index") {
+		if typ := reflect.TypeOf(zero); typ.NumMethod() == 0 {
 			c.varyMethods("a nil", reflect.Zero(reflect.PointerTo(typ)))
 		}
 	}

@@ -149,6 +149,7 @@ func TestTheWholeResultMeetsTheMemoryLimit(t *testing.T) {
 	below := func(head string, r io.Reader) io.Reader {
 		return io.MultiReader(strings.NewReader(head), r)
 	}
+	longLabel := strings.Repeat("k", 200)
 	const intBytes = strconv.IntSize / 8
 	for name, c := range map[string]struct {
 		text      io.Reader
@@ -160,7 +161,7 @@ func TestTheWholeResultMeetsTheMemoryLimit(t *testing.T) {
 		},
 		"levels":      {numbered("1,k%d\n"), table(dataset.WithCategorical("2")), 16 + 3*intBytes},
 		"groups":      {numbered("1,k%d\n"), table(dataset.WithGroups("2")), 12 + 4*intBytes},
-		"labels":      {endless(strings.Repeat("k", 200) + ",1\n"), table(dataset.WithRowLabels(true)), 200},
+		"labels":      {endless(longLabel + ",1\n"), table(dataset.WithRowLabels(true)), len(longLabel)},
 		"empty lines": {below(strings.Repeat("1,2\n", 200), endless("\n")), table(), 2 * intBytes},
 		"comments":    {endless("# a comment\n"), table(), 11 + 4*intBytes},
 		"triplets":    {endless("1,1,1\n"), format("triplets"), 8 + 2*intBytes},
