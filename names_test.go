@@ -161,6 +161,7 @@ var publicTypes = []any{
 	lsh.Candidates{},
 	lsh.Config{},
 	lsh.HyperplaneIndex{},
+	lsh.Matching{},
 	lsh.MinHash{},
 	lsh.MinHashIndex{},
 	lsh.Set{},

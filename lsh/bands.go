@@ -51,8 +51,8 @@ const (
 // 0.99. Low thresholds need more values. Settings that need more than 512 bands, such as a
 // threshold under 0.1, are refused.
 func NewBands(threshold, recall float64, seed uint64) (*Bands, error) {
-	if !(threshold > 0 && threshold <= 1) {
-		return nil, errs.Inputf("the threshold is %v, not above 0 and at most 1", threshold)
+	if err := checkThreshold(threshold); err != nil {
+		return nil, err
 	}
 	if !(recall > 0 && recall < 1) {
 		return nil, errs.Inputf("the recall is %v, not between 0 and 1", recall)
@@ -78,6 +78,13 @@ func NewBands(threshold, recall float64, seed uint64) (*Bands, error) {
 		b.factors[j] = uint32(factorKey.Uint64(uint64(j))) | 1
 	}
 	return b, nil
+}
+
+func checkThreshold(threshold float64) error {
+	if !(threshold > 0 && threshold <= 1) {
+		return errs.Inputf("the threshold is %v, not above 0 and at most 1", threshold)
+	}
+	return nil
 }
 
 // Dims returns the number of bands and the number of MinHash values in each.

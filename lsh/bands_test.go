@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 
@@ -162,52 +161,6 @@ func keySequence(rows [][]uint64, last error) iter.Seq2[[]uint64, error] {
 	}
 }
 
-func TestCandidatesAreTheLeadersOfSharedBuckets(t *testing.T) {
-	rng := testkit.Rand(1)
-	rows := make([][]uint64, 400)
-	for i := 2; i < len(rows); i++ {
-		if rng.IntN(10) > 0 { // the others have no keys
-			rows[i] = []uint64{rng.Uint64N(1000) << 40, rng.Uint64N(1+rng.Uint64N(200)) << 40}
-			rows[i] = append(rows[i], rng.Uint64N(2)*rng.Uint64())
-		}
-	}
-	c, err := lsh.FindCandidates(t.Context(), keySequence(rows, nil))
-	require.NoError(t, err)
-	require.Equal(t, len(rows), c.Len())
-
-	buckets := map[[2]uint64][]int{} // all their rows
-	for i, keys := range rows {
-		for band, key := range keys {
-			name := [2]uint64{uint64(band), key}
-			buckets[name] = append(buckets[name], i)
-		}
-	}
-	leaders := map[[2]uint64][]int{}
-	for i, keys := range rows {
-		leads := rng.IntN(4) > 0
-		var want []int
-		sharesKey := false
-		lastUse := -1
-		for band, key := range keys {
-			name := [2]uint64{uint64(band), key}
-			want = append(want, leaders[name]...)
-			sharesKey = sharesKey || len(buckets[name]) > 1
-			last := slices.Max(buckets[name])
-			if leads && i < last && len(leaders[name]) < lsh.BucketLeaders {
-				leaders[name] = append(leaders[name], i)
-				lastUse = max(lastUse, last)
-			}
-		}
-		slices.Sort(want)
-		require.Equal(t, slices.Compact(want), c.AppendLeaders(nil, i))
-		require.Equal(t, sharesKey, c.SharesKey(i))
-		if leads {
-			require.Equal(t, lastUse, must(c.Lead(i)))
-			require.ErrorIs(t, errorOf(c.Lead(i)), highdim.ErrInput)
-		}
-	}
-}
-
 func TestBandRefusals(t *testing.T) {
 	for _, c := range [][2]float64{
 		{0, 0.9}, {1.1, 0.9}, {math.NaN(), 0.9}, {0.8, 1}, {0.8, 0}, {0.01, 0.9}, {1e-200, 0.9},
@@ -220,24 +173,27 @@ func TestBandRefusals(t *testing.T) {
 		assert.ErrorIs(t, err, highdim.ErrInput)
 	}
 	for _, c := range []*lsh.Candidates{nil, {}} {
-		assert.Empty(t, c.AppendLeaders(nil, 0))
-		assert.ErrorIs(t, errorOf(c.Lead(0)), highdim.ErrInput)
+		_, _, err := c.Match(nil, 0, lsh.Set{})
+		assert.ErrorIs(t, err, highdim.ErrInput)
 	}
 	_, err := lsh.Shingler{Size: 33}.Append(nil, "text")
 	assert.ErrorIs(t, err, highdim.ErrInput)
 	_, err = lsh.Shingler{}.Append(nil, "M\xfcller")
 	assert.ErrorContains(t, err, "not UTF-8")
 
-	_, err = lsh.FindCandidates(t.Context(), nil)
+	matching := lsh.Matching{Threshold: 0.8}
+	_, err = lsh.FindCandidates(t.Context(), nil, matching)
 	assert.ErrorIs(t, err, highdim.ErrInput)
-	_, err = lsh.FindCandidates(t.Context(), keySequence([][]uint64{{1}, {1, 2}}, nil))
+	_, err = lsh.FindCandidates(t.Context(), keySequence(nil, nil), lsh.Matching{})
+	assert.ErrorContains(t, err, "the threshold is 0")
+	_, err = lsh.FindCandidates(t.Context(), keySequence([][]uint64{{1}, {1, 2}}, nil), matching)
 	assert.ErrorContains(t, err, "row 1 has 2 keys")
 	failure := errors.New("the disk failed")
-	_, err = lsh.FindCandidates(t.Context(), keySequence([][]uint64{{1}}, failure))
+	_, err = lsh.FindCandidates(t.Context(), keySequence([][]uint64{{1}}, failure), matching)
 	assert.ErrorIs(t, err, failure)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err = lsh.FindCandidates(ctx, keySequence([][]uint64{{1}}, nil))
+	_, err = lsh.FindCandidates(ctx, keySequence([][]uint64{{1}}, nil), matching)
 	assert.ErrorIs(t, err, context.Canceled)
 }
 

@@ -13,27 +13,25 @@ import (
 	"github.com/highdim-go/highdim/internal/radix"
 )
 
-// BucketLeaders is the most rows with one key that the later rows with it are compared with.
+// BucketLeaders is the most rows with one key that every later row with it is compared with.
 //
 // Comparing all the rows of a bucket is quadratic when thousands share a key, as texts that
-// start with the same licence do. With this limit the comparisons grow with the rows. Similar
-// texts still meet in the bands that their own words decide, and identical ones always do. The
-// recall of [NewBands] falls only for pairs that share little but boilerplate: if that is a
-// share c of a pair's items, a band finds the pair with probability J^r − c^r and not J^r. At
-// J = 0.8, a recall of 0.99 becomes 0.98 for c = 0.6, and 0.92 for c = 0.7.
+// start with the same licence do. So [Candidates] finds the further rows of such a full bucket by
+// their rarest items, which loses no pair. That takes time in proportion to the rows, unless they
+// have no rare items and yet do not match, as when all are mixtures of the same few parts.
 const BucketLeaders = 16
 
-// Candidates tells a second pass over a corpus which rows to compare: those that share a key
-// of [Bands]. The pass takes the rows in order. It compares each with its
-// [Candidates.AppendLeaders], and offers it to later rows with [Candidates.Lead].
+// Candidates knows which rows of a corpus share a key of [Bands], and compares those in a second
+// pass. The pass gives the rows' sets to [Candidates.Match] in order.
 //
-// It takes four bytes for each key and up to six more for a shared one, whatever the length of
-// the rows. Make one with [FindCandidates]. It serves one pass, and only Len and SharesKey may
-// run concurrently with Lead.
+// It takes four bytes for each key and up to six more for a shared one, and holds a set from its
+// row to the last that shares a bucket with it. A row that finds a bucket full takes 100 bytes
+// more, and about 4 for each item at a threshold of 0.8. Make one with [FindCandidates]. It serves
+// one pass, and only Len and SharesKey may run concurrently with Match.
 type Candidates struct {
 	bands     []band
 	sharesKey []bool // by row
-	nextRow   int    // the least that may still lead
+	matcher   matcher
 }
 
 // band is the buckets of one band that have two rows or more.
@@ -46,9 +44,10 @@ type band struct {
 	buckets []int32
 }
 
-const vacant = math.MaxInt32
-
-const none = -1
+const (
+	vacant = math.MaxInt32 // a place that no leader has taken
+	none   = -1            // no key, bucket or row
+)
 
 // maxRows keeps places in band.slots, which has up to three for two rows, within 32 bits.
 const maxRows = 1 << 30
@@ -59,7 +58,12 @@ const maxRows = 1 << 30
 //
 // Only 31 bits of each key are compared, which adds a few false candidates among many million
 // rows and loses none.
-func FindCandidates(ctx context.Context, keys iter.Seq2[[]uint64, error]) (*Candidates, error) {
+func FindCandidates(
+	ctx context.Context, keys iter.Seq2[[]uint64, error], matching Matching,
+) (*Candidates, error) {
+	if err := checkThreshold(matching.Threshold); err != nil {
+		return nil, err
+	}
 	if keys == nil {
 		return nil, errs.Inputf("the sequence of keys is nil")
 	}
@@ -70,6 +74,7 @@ func FindCandidates(ctx context.Context, keys iter.Seq2[[]uint64, error]) (*Cand
 	c := &Candidates{
 		bands:     make([]band, len(shortKeys)),
 		sharesKey: make([]bool, rows),
+		matcher:   newMatcher(matching, rows),
 	}
 	var filling sync.Mutex // guards sharesKey
 	err = parallel.For(ctx, len(shortKeys), func(_, k int) error {
@@ -195,40 +200,27 @@ func (c *Candidates) SharesKey(row int) bool {
 	return 0 <= row && row < c.Len() && c.sharesKey[row]
 }
 
-// AppendLeaders appends the earlier rows that lead one of row's buckets to dst, ascending and
-// without repeats. A row that does not exist has none.
-func (c *Candidates) AppendLeaders(dst []int, row int) []int {
-	if !c.SharesKey(row) {
-		return dst
-	}
-	first := len(dst)
+// appendLeaders appends the leaders of row's buckets to the empty slice dst, ascending and without
+// repeats. It also reports whether one of the buckets is full.
+func (c *Candidates) appendLeaders(dst []int, row int) (_ []int, someFull bool) {
 	for _, b := range c.bands {
 		start := b.buckets[row]
 		if start == none {
 			continue
 		}
-		for at := start + 1; int(b.slots[at]) < row; at++ {
+		before := len(dst)
+		for at := start + 1; b.slots[at] != vacant; at++ {
 			dst = append(dst, int(b.slots[at]))
 		}
+		someFull = someFull || len(dst)-before == BucketLeaders
 	}
-	slices.Sort(dst[first:])
-	return dst[:first+len(slices.Compact(dst[first:]))]
+	slices.Sort(dst)
+	return slices.Compact(dst), someFull
 }
 
-// Lead makes row a leader of each of its buckets that has fewer than [BucketLeaders]. It returns
-// the last row that it will be compared with, after which it can be forgotten, or -1 if there
-// is none. Rows must be given in ascending order.
-//
-// For the groups of nn.GroupPairs, give only the rows that matched no leader. No row can join
-// through the others, and a crowd of them would take the places of rows that it could join.
-func (c *Candidates) Lead(row int) (lastUse int, err error) {
-	if row < 0 || row >= c.Len() {
-		return none, errs.Inputf("there is no row %d among %d", row, c.Len())
-	}
-	if row < c.nextRow {
-		return none, errs.Inputf("row %d cannot lead after row %d", row, c.nextRow-1)
-	}
-	c.nextRow = row + 1
+// lead makes row a leader of each of its buckets that has later rows, and reports whether one had
+// no place left. lastUse is the last of those later rows, or none.
+func (c *Candidates) lead(row int) (lastUse int, overflows bool) {
 	lastUse = none
 	for _, b := range c.bands {
 		start := b.buckets[row]
@@ -236,12 +228,16 @@ func (c *Candidates) Lead(row int) (lastUse int, err error) {
 			continue
 		}
 		lastRow := int(b.slots[start])
+		if row == lastRow {
+			continue
+		}
+		lastUse = max(lastUse, lastRow)
 		leaders := b.slots[start+1:]
-		taken := slices.Index(leaders, vacant)
-		if row < lastRow && taken < BucketLeaders {
+		if taken := slices.Index(leaders, vacant); taken < BucketLeaders {
 			leaders[taken] = int32(row)
-			lastUse = max(lastUse, lastRow)
+		} else {
+			overflows = true
 		}
 	}
-	return lastUse, nil
+	return lastUse, overflows
 }

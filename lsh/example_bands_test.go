@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"slices"
 
 	"github.com/highdim-go/highdim/lsh"
 	"github.com/highdim-go/highdim/nn"
@@ -32,30 +31,28 @@ func ExampleBands() {
 		return hashes
 	}
 
-	candidates, err := lsh.FindCandidates(ctx, func(yield func([]uint64, error) bool) {
+	keys := func(yield func([]uint64, error) bool) {
 		for row := range corpus {
 			if !yield(bands.AppendKeys(nil, shingles(row))) {
 				return
 			}
 		}
-	})
+	}
+	candidates, err := lsh.FindCandidates(ctx, keys, lsh.Matching{Threshold: threshold})
 	if err != nil {
 		log.Fatal(err)
 	}
 
 	groups, err := nn.GroupPairs(ctx, func(yield func(nn.Pair, error) bool) {
 		for row := range corpus {
-			set := lsh.NewSet(shingles(row))
-			leaders := candidates.AppendLeaders(nil, row)
-			match := slices.IndexFunc(leaders, func(leader int) bool {
-				return set.Reaches(lsh.NewSet(shingles(leader)), threshold)
-			})
-			if match < 0 { // the row may start a group
-				if _, err := candidates.Lead(row); err != nil {
-					log.Fatal(err)
+			matches, _, err := candidates.Match(nil, row, lsh.NewSet(shingles(row)))
+			if err != nil {
+				log.Fatal(err)
+			}
+			for _, earlier := range matches {
+				if !yield(nn.Pair{A: earlier, B: row}, nil) {
+					return
 				}
-			} else if !yield(nn.Pair{A: leaders[match], B: row}, nil) {
-				return
 			}
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/highdim-go/highdim/internal/crowd"
 	"github.com/highdim-go/highdim/internal/errs"
 	"github.com/highdim-go/highdim/internal/memory"
 	"github.com/highdim-go/highdim/internal/radix"
@@ -42,7 +43,13 @@ func (s Shingler) Append(dst []uint32, doc string) ([]uint32, error) {
 // exactly. It takes four bytes an item and about 100 more, and does not change once made. The
 // zero value is the empty set.
 type Set struct {
-	items []uint32 // ascending
+	items   []uint32 // ascending
+	outline outline
+}
+
+// outline is enough of a set to rule out most of those that it is not similar to.
+type outline struct {
+	size int
 
 	// Each item flips one bit of parity. Items that two sets share cancel, so the sets differ
 	// in at least as many items as their parities do in bits.
@@ -74,11 +81,11 @@ func NewSet(items []uint32) Set {
 	}
 	keys = slices.Compact(keys)
 
-	s := Set{items: make([]uint32, len(keys))}
+	s := Set{items: make([]uint32, len(keys)), outline: outline{size: len(keys)}}
 	for k, key := range keys {
 		item := uint32(key >> 31)
 		s.items[k] = item
-		s.parity[item%parityBits/64] ^= 1 << (item % 64)
+		s.outline.parity[item%parityBits/64] ^= 1 << (item % 64)
 	}
 	return s
 }
@@ -103,25 +110,23 @@ func (s Set) Jaccard(other Set) float64 {
 			j++
 		}
 	}
-	return jaccardOf(shared, len(a)+len(b))
-}
-
-// jaccardOf returns the similarity of two sets from their overlap and the sum of their sizes.
-func jaccardOf(shared, sizes int) float64 {
-	if shared <= 0 {
-		return 0
-	}
-	return float64(shared) / float64(sizes-shared)
+	return crowd.Jaccard(shared, len(a)+len(b))
 }
 
 // Reaches reports whether s.Jaccard(other) is at least threshold. It rules out most pairs
 // that are well below in a few nanoseconds, without reading their items.
 func (s Set) Reaches(other Set, threshold float64) bool {
+	return s.outline.mayReach(&other.outline, threshold) && s.Jaccard(other) >= threshold
+}
+
+// mayReach is false only if the similarity of the two sets is below threshold.
+func (o *outline) mayReach(other *outline, threshold float64) bool {
 	differing := 0
-	for k, word := range &s.parity {
+	for k, word := range &o.parity {
 		differing += bits.OnesCount64(word ^ other.parity[k])
 	}
-	sizes := s.Len() + other.Len()
-	mostShared := min(s.Len(), other.Len(), (sizes-differing)/2)
-	return jaccardOf(mostShared, sizes) >= threshold && s.Jaccard(other) >= threshold
+	// |A| + |B| = 2·|A ∩ B| + the number of items in only one.
+	sizes := o.size + other.size
+	mostShared := min(o.size, other.size, (sizes-differing)/2)
+	return crowd.Jaccard(mostShared, sizes) >= threshold
 }

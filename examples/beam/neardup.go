@@ -27,15 +27,21 @@ func init() {
 		&shingleFn{})
 	register.DoFn3x1[place, []uint32, func(uint64, entry), error](&keyFn{})
 	register.DoFn4x0[place, func(*[]uint32) bool, func(*partner) bool, func(pair)](&verifyFn{})
-	register.Function3x0(pairWithLeaders)
+	register.DoFn4x1[context.Context, uint64, func(*partner) bool, func(place, place), error](
+		&overflowFn{})
+	register.Function4x0(pairWithLeaders)
+	register.Function4x0(sendToOverflow)
 	register.Function4x0(sendShingles)
 	register.Function3x2(writeGroups)
 	register.Emitter2[place, []uint32]()
 	register.Emitter2[uint64, entry]()
 	register.Emitter2[place, place]()
+	register.Emitter2[place, uint64]()
 	register.Emitter2[place, partner]()
+	register.Emitter2[uint64, partner]()
 	register.Emitter1[pair]()
 	register.Iter1[place]()
+	register.Iter1[uint64]()
 	register.Iter1[entry]()
 	register.Iter1[[]uint32]()
 	register.Iter1[partner]()
@@ -81,7 +87,11 @@ func (j nearDuplicates) pipeline(input, output string) (*beam.Pipeline, error) {
 	shingles := beam.ParDo(s, &shingleFn{Gram: j.Gram}, fileio.ReadMatches(s, files))
 
 	buckets := beam.GroupByKey(s, beam.ParDo(s, &keyFn{Threshold: j.Threshold}, shingles))
-	candidates := beam.ParDo(s, pairWithLeaders, buckets)
+	withLeaders, overflowing := beam.ParDo2(s, pairWithLeaders, buckets)
+	overflows := beam.ParDo(s, sendToOverflow, beam.CoGroupByKey(s, shingles, overflowing))
+	inOverflow := beam.ParDo(s, &overflowFn{Threshold: j.Threshold}, beam.GroupByKey(s, overflows))
+	candidates := beam.Flatten(s, withLeaders, inOverflow)
+
 	partners := beam.ParDo(s, sendShingles, beam.CoGroupByKey(s, shingles, candidates))
 	verify := &verifyFn{Threshold: j.Threshold}
 	pairs := beam.ParDo(s, verify, beam.CoGroupByKey(s, shingles, partners))
@@ -173,9 +183,12 @@ func collect(next func(*place) bool) []place {
 }
 
 // pairWithLeaders pairs each line of a bucket with the first few before it. Pairing them all
-// would be quadratic where a licence fills the bucket. A copy of a leader cannot start a group,
-// so it does not take a leader's place.
-func pairWithLeaders(_ uint64, next func(*entry) bool, emit func(later, earlier place)) {
+// would be quadratic where a licence fills the bucket, so the further lines go to its overflow. A
+// copy of a leader cannot start a group, so it takes no place in either.
+func pairWithLeaders(
+	key uint64, next func(*entry) bool,
+	emit func(later, earlier place), overflow func(at place, key uint64),
+) {
 	var bucket, leaders []entry
 	for e := new(entry); next(e); {
 		bucket = append(bucket, *e)
@@ -187,13 +200,17 @@ func pairWithLeaders(_ uint64, next func(*entry) bool, emit func(later, earlier 
 			emit(later.Place, leader.Place)
 			isCopy = isCopy || leader.Hash == later.Hash
 		}
-		if !isCopy && len(leaders) < lsh.BucketLeaders {
+		switch {
+		case isCopy:
+		case len(leaders) < lsh.BucketLeaders:
 			leaders = append(leaders, later)
+		default:
+			overflow(later.Place, key)
 		}
 	}
 }
 
-// partner is a later line, on its way to an earlier one that it may match.
+// partner is a line on its way to those that it may match.
 type partner struct {
 	Place    place
 	Shingles []uint32
@@ -224,6 +241,53 @@ func (f *verifyFn) ProcessElement(
 			emit(pair{at, other.Place})
 		}
 	}
+}
+
+// sendToOverflow sends a line's shingles to each bucket that it found full.
+func sendToOverflow(
+	at place, own func(*[]uint32) bool, keys func(*uint64) bool, emit func(uint64, partner),
+) {
+	message := partner{Place: at}
+	own(&message.Shingles)
+	for key := new(uint64); keys(key); {
+		emit(*key, message)
+	}
+}
+
+// overflowFn emits the pairs among the lines that found one bucket full. They join the other
+// candidates, as many buckets may find the same pair and sendShingles drops the repeats.
+type overflowFn struct{ Threshold float64 }
+
+func (f *overflowFn) ProcessElement(
+	ctx context.Context, key uint64, next func(*partner) bool, emit func(later, earlier place),
+) error {
+	var lines []partner
+	for line := (partner{}); next(&line); line = (partner{}) {
+		lines = append(lines, line)
+	}
+	slices.SortFunc(lines, func(a, b partner) int { return byPlace(a.Place, b.Place) })
+	sameKey := func(yield func([]uint64, error) bool) {
+		for range lines {
+			if !yield([]uint64{key}, nil) {
+				return
+			}
+		}
+	}
+	// Which lines are representatives depends on other buckets too, so all pairs are wanted.
+	bucket, err := lsh.FindCandidates(ctx, sameKey, lsh.Matching{Threshold: f.Threshold, Chain: true})
+	if err != nil {
+		return err
+	}
+	for row, line := range lines {
+		matches, _, err := bucket.Match(nil, row, lsh.NewSet(line.Shingles))
+		if err != nil {
+			return err
+		}
+		for _, earlier := range matches {
+			emit(line.Place, lines[earlier].Place)
+		}
+	}
+	return nil
 }
 
 // writeGroups returns the report: a list of groups, each starting with its representative.

@@ -58,6 +58,26 @@ func TestACrowdOfCopiesHidesNoGroup(t *testing.T) {
 	require.Len(t, readReport[[][]place](t, s), 20)
 }
 
+// Lines have 78 words in common with all, 2 with one other, and 10 alone: a pair is at 80/100.
+func TestBoilerplateHidesNoPair(t *testing.T) {
+	const pairs = 100
+	var text strings.Builder
+	words := func(owner string, n int) {
+		for k := range n {
+			fmt.Fprint(&text, owner, "w", k, " ")
+		}
+	}
+	for line := range 2 * pairs {
+		words("all", 78)
+		words(fmt.Sprint("pair", line%pairs), 2)
+		words(fmt.Sprint("line", line), 10)
+		text.WriteString("\n")
+	}
+	s := shards(t, text.String())
+	require.NoError(t, run(t.Context(), nearDuplicates{Threshold: 0.8, Gram: 1}, s))
+	require.Len(t, readReport[[][]place](t, s), pairs)
+}
+
 func TestShardsWithoutDuplicatesOrWithoutText(t *testing.T) {
 	j := nearDuplicates{Threshold: 0.8, Gram: 3}
 	s := shards(t, "one\ntwo\n")

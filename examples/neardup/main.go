@@ -21,9 +21,9 @@
 // The size decides only the method. The exact one (exact.go) holds the lines in memory and misses
 // nothing. From 16 MB on, MinHash (minhash.go) takes over for the Jaccard similarity, and checks
 // every match exactly. It finds a pair at the threshold 99 times in 100, and a closer one more
-// surely; see lsh.BucketLeaders for pairs that share little but boilerplate. It reads the file
-// twice, and holds about 100 bytes a line besides the 3-grams of the lines that wait to be
-// compared with a later one.
+// surely. It reads the file twice, and holds about 100 bytes a line besides the 3-grams of the
+// lines that wait to be compared with a later one. Lines that are mostly shared boilerplate take
+// about their own size; see lsh.Candidates.
 package main
 
 import (

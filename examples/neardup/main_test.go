@@ -109,6 +109,25 @@ func TestMinHashFindsCopiesBehindASharedHeader(t *testing.T) {
 	assert.Equal(t, want, got)
 }
 
+// Each pair shares 130 words with all the others and 6 of its own, for a similarity of 134/166.
+// Its own words decide a band so seldom that bands alone find two pairs in three.
+func TestMinHashKeepsItsRecallInBoilerplate(t *testing.T) {
+	const pairs = 1000
+	rng := rand.New(rand.NewPCG(1, 2))
+	header := distinctWords(rng, 130)
+	var first, second strings.Builder
+	for range pairs {
+		shared := header + distinctWords(rng, 6)
+		first.WriteString(shared + distinctWords(rng, 16) + "\n")
+		second.WriteString(shared + distinctWords(rng, 16) + "\n")
+	}
+	for _, flags := range []string{"-method minhash", "-method minhash -chain"} {
+		out, err := neardup(t, flags, first.String()+second.String())
+		require.NoError(t, err)
+		assert.GreaterOrEqual(t, float64(strings.Count(out, "\n\n")), recall*pairs, flags)
+	}
+}
+
 // distinctWords returns a text of n words that no other call's text has.
 func distinctWords(rng *rand.Rand, n int) string {
 	var text strings.Builder

@@ -22,47 +22,52 @@ const (
 // groupByMinHash reports the groups of a file that need not fit in memory. The first pass keeps
 // only the band keys of each line. The second checks the pairs of lines that share one.
 func groupByMinHash(ctx context.Context, c *config, stdout io.Writer) (err error) {
-	shingler := lsh.Shingler{Size: c.gram, Chars: !c.words}
-	candidates, err := findCandidates(ctx, c, shingler)
-	if err != nil {
-		return err
-	}
 	texts, err := newSpool()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, texts.close()) }()
 
-	second := secondPass{config: c, shingler: shingler, candidates: candidates, texts: texts}
+	shingler := lsh.Shingler{Size: c.gram, Chars: !c.words}
+	s := minHashSearch{config: c, shingler: shingler, texts: texts}
+	if err := s.findCandidates(ctx); err != nil {
+		return err
+	}
 	group := nn.GroupPairs
 	if c.chain {
 		group = nn.ConnectPairs
 	}
-	groups, err := group(ctx, second.pairs(ctx))
+	groups, err := group(ctx, s.pairs(ctx))
 	if err != nil {
 		return err
 	}
 	return writeGroups(stdout, c, grouping{
 		groups: groups,
-		rows:   candidates.Len(),
+		rows:   s.candidates.Len(),
 		line:   texts.get,
 	})
 }
 
+// minHashSearch is the state of the two passes.
+type minHashSearch struct {
+	*config
+	shingler   lsh.Shingler
+	candidates *lsh.Candidates // from the first pass
+	texts      *spool          // the lines that the report or a later comparison may need
+}
+
 // findCandidates is the first pass.
-func findCandidates(
-	ctx context.Context, c *config, shingler lsh.Shingler,
-) (*lsh.Candidates, error) {
-	bands, err := lsh.NewBands(c.threshold, recall, seed)
+func (s *minHashSearch) findCandidates(ctx context.Context) error {
+	bands, err := lsh.NewBands(s.threshold, recall, seed)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	keys := mapLines(ctx, c.files[0], func(lines int) func(int, line) ([]uint64, error) {
+	keys := mapLines(ctx, s.files[0], func(lines int) func(int, line) ([]uint64, error) {
 		var shingles []uint32
 		count, _ := bands.Dims()
 		all := make([]uint64, 0, lines*(count+1)) // the keys of a block share one slice
 		return func(_ int, l line) (_ []uint64, err error) {
-			shingles, err = shingler.Append(shingles[:0], l.text)
+			shingles, err = s.shingler.Append(shingles[:0], l.text)
 			if err != nil {
 				return nil, err
 			}
@@ -71,22 +76,19 @@ func findCandidates(
 			return all[first:], err
 		}
 	})
-	return lsh.FindCandidates(ctx, keys)
+	matching := lsh.Matching{Threshold: s.threshold, Chain: s.chain, Reload: s.reload}
+	s.candidates, err = lsh.FindCandidates(ctx, keys, matching)
+	return err
 }
 
-// secondPass checks the candidates. It holds a line's shingles only from that line to the last
-// one that it is to be compared with.
-type secondPass struct {
-	*config
-	shingler   lsh.Shingler
-	candidates *lsh.Candidates
-	texts      *spool // the lines that the report may need
-
-	held     []*lsh.Set    // by row; nil if not held
-	expiring map[int][]int // the held rows, by their last use
-	leaders  []int         // reused by check
-	holding  int           // the number of held rows
-	frugal   bool          // garbage is being collected more often
+// reload makes the set of a spooled line again.
+func (s *minHashSearch) reload(row int) (lsh.Set, error) {
+	l, err := s.texts.get(row)
+	if err != nil {
+		return lsh.Set{}, err
+	}
+	shingles, err := s.shingler.Append(nil, l.text)
+	return lsh.NewSet(shingles), err
 }
 
 // candidate is a line with what checking it takes. A line that shares no key has only its row.
@@ -96,17 +98,15 @@ type candidate struct {
 	set  *lsh.Set
 }
 
-// pairs yields the candidate pairs that reach the threshold, but for those that cannot change
-// the groups.
-func (p *secondPass) pairs(ctx context.Context) iter.Seq2[nn.Pair, error] {
+// pairs is the second pass. It yields the pairs that reach the threshold, but for those that
+// cannot change the groups.
+func (s *minHashSearch) pairs(ctx context.Context) iter.Seq2[nn.Pair, error] {
 	return func(yield func(nn.Pair, error) bool) {
-		p.held = make([]*lsh.Set, p.candidates.Len())
-		p.expiring = map[int][]int{}
 		rows := 0
-		for next, err := range mapLines(ctx, p.files[0], p.newPreparer) {
+		for next, err := range mapLines(ctx, s.files[0], s.newPreparer) {
 			var matches []int
 			if err == nil && next.set != nil {
-				matches, err = p.check(next)
+				matches, err = s.check(next)
 			}
 			if err != nil {
 				yield(nn.Pair{}, err)
@@ -119,78 +119,36 @@ func (p *secondPass) pairs(ctx context.Context) iter.Seq2[nn.Pair, error] {
 			}
 			rows++
 		}
-		if rows != p.candidates.Len() {
-			yield(nn.Pair{}, fmt.Errorf("%s changed while it was being read", p.files[0]))
+		if rows != s.candidates.Len() {
+			yield(nn.Pair{}, fmt.Errorf("%s changed while it was being read", s.files[0]))
 		}
 	}
 }
 
 // newPreparer returns a function for the part of checking a line that needs no other line.
-func (p *secondPass) newPreparer(int) func(row int, l line) (candidate, error) {
+func (s *minHashSearch) newPreparer(int) func(row int, l line) (candidate, error) {
 	var shingles []uint32
 	return func(row int, l line) (_ candidate, err error) {
-		if !p.candidates.SharesKey(row) {
+		if !s.candidates.SharesKey(row) {
 			return candidate{row: row}, nil
 		}
-		shingles, err = p.shingler.Append(shingles[:0], l.text)
+		shingles, err = s.shingler.Append(shingles[:0], l.text)
 		set := lsh.NewSet(shingles)
 		return candidate{row, l, &set}, err
 	}
 }
 
-// check returns the earlier rows that a line matches, and keeps of it what is needed later.
-//
-// Unless groups chain, a line joins the first representative that it matches, and no later
-// line can join through it. So only representatives lead, and one match is enough. That makes
-// a crowd of copies cost one comparison each.
-func (p *secondPass) check(c candidate) (matches []int, err error) {
-	p.leaders = p.candidates.AppendLeaders(p.leaders[:0], c.row)
-	for _, leader := range p.leaders {
-		if !p.held[leader].Reaches(*c.set, p.threshold) {
-			continue
-		}
-		matches = append(matches, leader)
-		if !p.chain {
-			break
-		}
+// check returns the earlier rows that a line is a pair with, and spools it if it is needed later.
+func (s *minHashSearch) check(c candidate) ([]int, error) {
+	matches, needed, err := s.candidates.Match(nil, c.row, *c.set)
+	if err != nil || !needed && len(matches) == 0 {
+		return nil, err
 	}
-	p.forgetAfter(c.row)
-
-	if p.chain || len(matches) == 0 {
-		lastUse, err := p.candidates.Lead(c.row)
-		if err != nil {
-			return nil, err
-		}
-		if lastUse > c.row {
-			p.hold(c, lastUse)
-		}
-	}
-	if p.held[c.row] != nil || len(matches) > 0 {
-		err = p.texts.put(c.row, c.line)
-	}
-	return matches, err
-}
-
-// hold keeps a line's shingles until the row lastUse has been checked.
-func (p *secondPass) hold(c candidate, lastUse int) {
-	p.held[c.row] = c.set
-	p.expiring[lastUse] = append(p.expiring[lastUse], c.row)
-	p.holding++
-
-	// So many sets take a few hundred megabytes. Every block of the file becomes garbage, which
+	// So many lines take a few hundred megabytes. Every block of the file becomes garbage, which
 	// by default would double that.
-	const manySets = 300_000
-	if p.holding == manySets && !p.frugal {
-		p.frugal = true
+	const manyLines = 300_000
+	if len(s.texts.entries) == manyLines {
 		debug.SetGCPercent(25)
 	}
-}
-
-// forgetAfter drops the shingles that no line after row needs.
-func (p *secondPass) forgetAfter(row int) {
-	for _, leader := range p.expiring[row] {
-		p.held[leader] = nil
-		p.holding--
-	}
-	delete(p.expiring, row)
+	return matches, s.texts.put(c.row, c.line)
 }
