@@ -1,6 +1,5 @@
 """Reading files, and turning text into matrices."""
 
-import os
 import pathlib
 
 import numpy as np
@@ -9,17 +8,7 @@ import scipy.sparse
 
 import inputs
 from harness import case, close
-
-
-def saved(name, write):
-    """Return the path of a file in the cache, which write(path) makes on first use."""
-    path = inputs.CACHE / name
-    if not path.exists():
-        inputs.CACHE.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f"{os.getpid()}-{name}")
-        write(str(partial))
-        partial.replace(path)
-    return path
+from inputs import saved
 
 
 def songs_csv():

@@ -90,7 +90,7 @@ def same_rows_grouped(ours, peer):
 def add_join_case(name, x, metric, targets):
     @case(f"nn/{name}")
     def join(run):
-        """Building an index of a million company names, and joining it. The peer's time is scaled."""
+        """Indexing a million company names, and joining them. The peer's time is scaled."""
         for threshold, target in targets.items():
             peer = sampled_pairs(run, x, metric, threshold)
             for call in ("Join", "JoinWith", "Duplicates") if threshold == 0.8 else ("Join",):

@@ -18,13 +18,16 @@ PEER_TEXTS = 50_000
 
 
 def corpus(header_words):
-    """Return the path of a file of texts made of random glosses, all starting alike.
+    """Return the path of a file of texts whose first header_words words are the same."""
+    name = f"documents-{header_words}.txt"
+    return inputs.saved(name, lambda path: write_corpus(path, header_words))
+
+
+def write_corpus(path, header_words):
+    """Write texts made of random glosses.
 
     A tenth are copies of an earlier text with up to three words replaced.
     """
-    path = inputs.CACHE / f"documents-{header_words}.txt"
-    if path.exists():
-        return path
     rng = random.Random(1)
     glosses = [text.split() for text in inputs.short_texts.value]
 
@@ -36,8 +39,7 @@ def corpus(header_words):
 
     header = words(header_words)
     originals = []  # a sample of the texts so far
-    partial = path.with_name(f"{os.getpid()}-{path.name}")
-    with partial.open("w", encoding="utf-8") as out:
+    with open(path, "w", encoding="utf-8") as out:
         for _ in range(TEXTS):
             if originals and rng.random() < 0.1:
                 text = rng.choice(originals).split()
@@ -49,8 +51,6 @@ def corpus(header_words):
             if rng.random() < 0.1:
                 originals.append(text)
             print(text, file=out)
-    partial.replace(path)
-    return path
 
 
 def neardup(path):

@@ -41,6 +41,7 @@ def configure(flags):
 
 
 def select(names, patterns):
+    """Return the names that match each pattern or lie in the area that it names, once each."""
     chosen = []
     for pattern in patterns or ["*"]:
         found = fnmatch.filter(names, pattern) or fnmatch.filter(names, pattern + "/*")

@@ -30,6 +30,7 @@ var readers = map[string]func(context.Context, io.Reader) mat.Matrix{
 }
 
 func init() {
+	// The time includes opening the file, and unpacking it if it is compressed.
 	trials["read"] = func(ctx context.Context, t *trial) {
 		var x mat.Matrix
 		t.Time(func() {
@@ -39,6 +40,7 @@ func init() {
 		})
 		t.AnswerRowSums(x)
 	}
+	// TF-IDF of the grams of words or characters, from shortest to longest.
 	trials["vectorize"] = func(ctx context.Context, t *trial) {
 		texts := t.Lines("texts")
 		grams := dataset.WithWordGrams

@@ -4,32 +4,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/highdim-go/highdim/nn"
 )
 
-// searchAll times single searches, and makes their scores the answer.
-func (t *trial) searchAll(ctx context.Context, ix *nn.Index, opts ...nn.Option) {
-	queries, k := rowViews(t.Matrix("queries"), t.Int("count")), t.Int("k")
-	hits := make([][]nn.Neighbor, len(queries))
-	t.Time(func() {
-		for i, q := range queries {
-			hits[i] = must(ix.Search(ctx, q, k, opts...))
-		}
-	})
-	t.Seconds /= float64(len(queries))
-	t.AnswerScores(hits, k)
-}
-
-func heapBytes() float64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc)
-}
-
 func init() {
+	// Single searches among every step-th row, given as a list of IDs.
 	trials["search-ids"] = func(ctx context.Context, t *trial) {
 		ix := must(nn.NewIndex(ctx, t.Metric(), t.Matrix("x")))
 		rows, _ := ix.Dims()
@@ -51,10 +31,10 @@ func init() {
 		inMemory := t.Seconds
 		check(built.Close())
 
-		before := heapBytes()
-		opened := must(nn.OpenIndex(ctx, nil, path))
+		var opened *nn.Index
+		held := heapGrowth(func() { opened = must(nn.OpenIndex(ctx, nil, path)) })
 		rows, cols := opened.Dims()
-		t.Figures["heap/rows"] = max(0, heapBytes()-before) / (4 * float64(rows) * float64(cols))
+		t.Figures["heap/rows"] = held / (4 * float64(rows) * float64(cols)) // of float32
 		t.searchAll(ctx, opened)
 		t.Figures["search/in-memory"] = t.Seconds / inMemory
 		check(opened.Close())

@@ -40,7 +40,7 @@ class Timing:
     name: str
     seconds: float
     figures: dict
-    remembered: bool = False
+    remembered: bool = False  # taken from an earlier run
     answer: np.ndarray | None = None
 
 
@@ -161,12 +161,14 @@ class Run:
 
 
 def duration(seconds):
+    """Write a time to three digits, in the largest unit that it reaches."""
     for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9):
         if seconds >= size or unit == "ns":
             return f"{seconds / size:.3g} {unit}"
 
 
 def run_cases(names, flags):
+    """Print the table for the named cases, and fail at its end if any answers differed."""
     print(f"workers: {flags.workers}; instructions: {'AVX2' if flags.avx2 else 'best available'}"
           + ("; * is a time from an earlier run" if flags.ours else ""))
     print(ROW.format("case", "highdim", "peer", "time ", "ratio", "target", "", "").rstrip())

@@ -1,5 +1,8 @@
 package main
 
+// The trials of the hashing indexes. A search or join is also timed on an exact index, whose time
+// is the figure "exact", and is the peer in most cases.
+
 import (
 	"context"
 	"iter"
@@ -33,6 +36,7 @@ func hashedBuild(ctx context.Context, t *trial) {
 	runtime.KeepAlive(x)
 }
 
+// hashedBatch times one batch of all the queries.
 func hashedBatch(ctx context.Context, t *trial) {
 	x, queries := t.searchInput()
 	t.compareSearches(ctx, x, queries, func(s nn.Searcher) {
@@ -40,6 +44,7 @@ func hashedBatch(ctx context.Context, t *trial) {
 	})
 }
 
+// hashedSearch times count single searches, and gives the time of one.
 func hashedSearch(ctx context.Context, t *trial) {
 	x, queries := t.searchInput()
 	rows, k := rowViews(queries, t.Int("count")), t.Int("k")
@@ -66,6 +71,7 @@ func (t *trial) compareSearches(
 	t.timeBoth(func() { search(exact) }, func() { search(hashed) })
 }
 
+// hashedJoin times a self-join at the threshold, with the indexes built.
 func hashedJoin(ctx context.Context, t *trial) {
 	x := t.Matrix("x")
 	var stats []nn.Stats
@@ -99,7 +105,7 @@ func minHash(ctx context.Context, t *trial) {
 	t.AnswerValues(estimates)
 }
 
-// hashedIndex is what the trials use of the three kinds of index.
+// hashedIndex is what the trials use of the two hashing indexes and of the exact one.
 type hashedIndex interface {
 	nn.Searcher
 	Join(ctx context.Context, threshold float64, opts ...nn.Option) iter.Seq2[nn.Pair, error]
@@ -116,12 +122,20 @@ func (t *trial) hashed(ctx context.Context, x mat.Matrix) hashedIndex {
 
 // timeBoth times the hashed work, and puts the exact work's time in the figures.
 func (t *trial) timeBoth(exact, hashed func()) {
-	other := &trial{Seconds: math.Inf(1)}
-	for range 2 { // in turn, as the ratio matters more than either time
-		other.Time(exact)
-		t.Time(hashed)
+	timer := func(work func()) func() float64 {
+		return func() float64 {
+			t.Time(work)
+			return t.Seconds
+		}
 	}
-	t.Figures["exact"] = other.Seconds
+	t.Figures["exact"], t.Seconds = bestInTurn(timer(exact), timer(hashed))
+}
+
+// bestInTurn returns the least of two results of each measurement. They take turns, so that a busy
+// moment slows both alike, as their ratio matters more than either time.
+func bestInTurn(measureA, measureB func() float64) (a, b float64) {
+	a, b = measureA(), measureB()
+	return min(a, measureA()), min(b, measureB())
 }
 
 // noteStrategies records the share of the queries that each strategy answered.
@@ -130,20 +144,6 @@ func (t *trial) noteStrategies(stats []nn.Stats) {
 	for _, s := range stats {
 		t.Figures["by "+s.Strategy.String()] += 1 / float64(len(stats))
 	}
-}
-
-// heapGrowth returns the bytes that build leaves in use.
-func heapGrowth(build func()) float64 {
-	heap := func() float64 {
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.GC() // pools take two
-		runtime.ReadMemStats(&m)
-		return float64(m.HeapAlloc)
-	}
-	before := heap()
-	build()
-	return heap() - before
 }
 
 // searchInput returns the inputs x and queries or, given rows, cols, group and angle,
@@ -157,6 +157,7 @@ func (t *trial) searchInput() (x, queries mat.Matrix) {
 	groups := rows / t.Int("group")
 	rng := rand.New(rand.NewPCG(1, 2))
 	noise := math.Sqrt(1/math.Cos(t.Float("angle")) - 1) // as cos(angle) = 1 / (1 + noise²)
+	// members returns n rows, each the centre of its group plus noise.
 	members := func(n int, group func(i int) int) mat.Matrix {
 		data := make([]float32, 0, n*cols)
 		seed := rand.NewPCG(0, 0)

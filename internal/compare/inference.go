@@ -10,6 +10,7 @@ import (
 )
 
 func init() {
+	// This and the next time the fit too.
 	trials["robust"] = func(ctx context.Context, t *trial) {
 		x, y := t.Matrix("x"), t.Values("y")
 		var in *leverage.Inference
@@ -26,6 +27,7 @@ func init() {
 		t.Time(func() { in = must(fitModel(ctx, x, y).Clustered(ctx, x, y, groups)) })
 		t.answerStdErrs(in)
 	}
+	// Only the intervals are timed. The answer has each row's four bounds, the mean's first.
 	trials["intervals"] = func(ctx context.Context, t *trial) {
 		x, y := t.Matrix("x"), t.Values("y")
 		m := fitModel(ctx, x, y)

@@ -18,6 +18,20 @@ class Missing(Exception):
     """Source data is absent, so the case is skipped."""
 
 
+def saved(name, write):
+    """Return the path of a file in the cache, which write(path) makes on first use.
+
+    It is written under another name first, so that an interrupted run leaves no half of it.
+    """
+    path = CACHE / name
+    if not path.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"{os.getpid()}-{name}")
+        write(str(partial))
+        partial.replace(path)
+    return path
+
+
 class Input:
     """An array (.npy), a CSR matrix (.npz) or a list of lines (.txt), built on first use.
 
@@ -32,18 +46,16 @@ class Input:
 
     @property
     def path(self):
-        path = CACHE / self.file
-        if not path.exists():
-            CACHE.mkdir(parents=True, exist_ok=True)
-            value, partial = self.build(), path.with_name(f"{os.getpid()}-{path.name}")
-            if path.suffix == ".npz":
-                scipy.sparse.save_npz(partial, value.tocsr().sorted_indices(), compressed=False)
-            elif path.suffix == ".npy":
-                np.save(partial, np.ascontiguousarray(value))
-            else:
-                partial.write_text("".join(line + "\n" for line in value), encoding="utf-8")
-            partial.replace(path)
-        return path
+        return saved(self.file, self.write)
+
+    def write(self, path):
+        value = self.build()
+        if path.endswith(".npz"):
+            scipy.sparse.save_npz(path, value.tocsr().sorted_indices(), compressed=False)
+        elif path.endswith(".npy"):
+            np.save(path, np.ascontiguousarray(value))
+        else:
+            pathlib.Path(path).write_text("".join(line + "\n" for line in value), encoding="utf-8")
 
     @functools.cached_property
     def value(self):
@@ -75,6 +87,7 @@ def debian(package, name):
 
 
 def triplets(name):
+    """Read lines of row, column and count, numbered from 1, as a CSR matrix."""
     row, column, count = np.loadtxt(real_data(name), delimiter=",", dtype=np.int32, unpack=True)
     return scipy.sparse.csr_matrix((count.astype(np.float64), (row - 1, column - 1)))
 

@@ -33,11 +33,13 @@ func groupSizes(rows int, groups [][]int) (sizes []float64, count int) {
 }
 
 func init() {
+	// Every step-th row is a query. The answer is how many rows reach the threshold with each.
 	trials["search-floor"] = func(ctx context.Context, t *trial) {
 		x := t.Matrix("x")
 		rows, _ := x.Dims()
 		ix := must(nn.NewIndex(ctx, similarity.Cosine{}, x))
-		queries, floor := rowViews(x, rows/t.Int("step")), nn.WithFloor(t.Float("threshold"))
+		queries := rowViews(x, rows/t.Int("step"))
+		floor := nn.WithFloor(t.Float("threshold"))
 		counts := make([]float64, len(queries))
 		t.Time(func() {
 			for i, q := range queries {
@@ -47,6 +49,8 @@ func init() {
 		t.Seconds /= float64(len(queries))
 		t.AnswerValues(counts)
 	}
+	// The time includes the build. The answer has a number for each row, so that a peer that does
+	// only some rows can check those.
 	trials["exact-join"] = func(ctx context.Context, t *trial) {
 		x, threshold := t.Matrix("x"), t.Float("threshold")
 		rows, _ := x.Dims()

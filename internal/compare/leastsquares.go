@@ -11,6 +11,7 @@ import (
 )
 
 func init() {
+	// The figure's name tells which method the library chose.
 	trials["least-squares"] = func(ctx context.Context, t *trial) {
 		x, y := t.Matrix("x"), t.Values("y")
 		var s *sketch.Solution
@@ -18,6 +19,7 @@ func init() {
 		t.Figures[string(s.Method)+" rank"] = float64(s.Rank)
 		t.AnswerValues(s.Coef)
 	}
+	// A ridge fit of each column of y. The answer has their coefficients, one fit after another.
 	trials["regression"] = func(ctx context.Context, t *trial) {
 		x, y := t.Matrix("x"), t.Matrix("y")
 		opts := []sketch.Option{sketch.WithRidge(t.Float("ridge"))}
@@ -33,6 +35,7 @@ func init() {
 		}
 		t.AnswerValues(coef)
 	}
+	// The answer is each penalty's leave-one-out error, and then the best fit's coefficients.
 	trials["choose-ridge"] = func(ctx context.Context, t *trial) {
 		x, y := t.Matrix("x"), t.Matrix("y")
 		penalties := floats.LogSpan(make([]float64, 20), 1e-3, 1e3)
@@ -42,6 +45,7 @@ func init() {
 		})
 		t.AnswerValues(append(choices[0].Errors, choices[0].Coef...))
 	}
+	// A streamed fit, whose rows arrive in blocks of the given size.
 	trials["accumulate"] = func(ctx context.Context, t *trial) {
 		x, y, size := t.Matrix("x").(*mat.Dense), t.Values("y"), t.Int("block")
 		rows, cols := x.Dims()
@@ -59,6 +63,7 @@ func init() {
 	trials["exact-leverage"] = func(ctx context.Context, t *trial) {
 		t.timeScores(ctx, leverage.Exact{})
 	}
+	// rows is the size of the sketch, and dim that of the projection.
 	trials["approximate-leverage"] = func(ctx context.Context, t *trial) {
 		e := leverage.Approximate{ProjectionDim: t.Int("dim"), Seed: 1}
 		e.Sketcher = sketch.SparseSign{Rows: t.Int("rows"), Seed: 1}

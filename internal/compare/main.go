@@ -27,14 +27,16 @@ var (
 	answer  = flag.String("answer", "", "write the answer to this .npy file")
 )
 
-// trials is filled by the init function of each area's file.
+// trials holds each trial by the name that a case passes to run.ours. The init function of each
+// area's file adds its own. A trial reads its arguments, calls t.Time on the work, and then
+// records an answer. Whatever it does outside t.Time is not timed.
 var trials = map[string]func(ctx context.Context, t *trial){}
 
 // trial holds one timing's arguments and results.
 type trial struct {
-	args map[string]string
+	args map[string]string // from the command line, by name
 
-	Seconds float64            `json:"seconds"`
+	Seconds float64            `json:"seconds"` // the best time
 	Figures map[string]float64 `json:"figures"` // extra results, such as recall
 }
 
@@ -72,10 +74,25 @@ func (t *trial) Time(work func()) {
 		begin := time.Now()
 		work()
 		t.Seconds = min(t.Seconds, time.Since(begin).Seconds())
+		// A profile needs many samples, so it runs for all the seconds whatever -repeat says.
 		if time.Since(start).Seconds() >= *seconds || runs >= *repeat && *profile == "" {
 			return
 		}
 	}
+}
+
+// heapGrowth returns the bytes that build leaves in use.
+func heapGrowth(build func()) float64 {
+	heap := func() float64 {
+		var m runtime.MemStats
+		runtime.GC()
+		runtime.GC() // the first only retires pooled workspace
+		runtime.ReadMemStats(&m)
+		return float64(m.HeapAlloc)
+	}
+	before := heap()
+	build()
+	return heap() - before
 }
 
 // check ends the program if err is not nil.

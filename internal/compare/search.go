@@ -29,6 +29,20 @@ func rowViews(x mat.Matrix, n int) []mat.Vector {
 	return views
 }
 
+// searchAll times count single searches, gives the time of one, and makes their scores the answer.
+func (t *trial) searchAll(ctx context.Context, ix *nn.Index, opts ...nn.Option) {
+	queries := rowViews(t.Matrix("queries"), t.Int("count"))
+	k := t.Int("k")
+	hits := make([][]nn.Neighbor, len(queries))
+	t.Time(func() {
+		for i, q := range queries {
+			hits[i] = must(ix.Search(ctx, q, k, opts...))
+		}
+	})
+	t.Seconds /= float64(len(queries))
+	t.AnswerScores(hits, k)
+}
+
 // noteScored records how many rows a query had to score exactly.
 func (t *trial) noteScored(stats []nn.Stats) {
 	for _, s := range stats {
@@ -43,6 +57,7 @@ func init() {
 		t.Time(func() { scores = must(similarity.Pairwise(ctx, t.Metric(), x, x)) })
 		t.Answer(scores)
 	}
+	// The rows are dealt to the groups in turn.
 	trials["group-means"] = func(ctx context.Context, t *trial) {
 		x := t.Matrix("x")
 		rows, _ := x.Dims()
@@ -54,6 +69,7 @@ func init() {
 		t.Time(func() { means = must(similarity.GroupMeans(ctx, t.Metric(), x, groups)) })
 		t.Answer(means)
 	}
+	// The time includes the build, as the peers have no index to build beforehand.
 	trials["graph"] = func(ctx context.Context, t *trial) {
 		x, k := t.Matrix("x"), t.Int("k")
 		var graph [][]nn.Neighbor
@@ -64,6 +80,7 @@ func init() {
 		t.noteScored(stats)
 		t.AnswerScores(graph, k)
 	}
+	// This and the next leave the build out.
 	trials["search-batch"] = func(ctx context.Context, t *trial) {
 		ix := must(nn.NewIndex(ctx, t.Metric(), t.Matrix("x")))
 		queries, k := t.Matrix("queries"), t.Int("k")

@@ -9,6 +9,7 @@ import (
 )
 
 func init() {
+	// A fit of k components and the projection of the same rows, as scikit-learn's fit_transform.
 	trials["svd"] = func(ctx context.Context, t *trial) {
 		x, k := t.Matrix("x"), t.Int("k")
 		fit := projection.FitSVD

@@ -96,6 +96,7 @@ func plainLines(path string) (texts []string) {
 	return texts
 }
 
+// compareOn prints the rows for one corpus: the build, and queries of three lengths.
 func compareOn(corpus string, texts []string) {
 	var ours *nn.KeywordIndex
 	var theirs bleve.Index
