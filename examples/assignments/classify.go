@@ -12,12 +12,13 @@ import (
 // classification is the outcome of giving each article the group of its nearest
 // other article.
 type classification struct {
-	Accuracy   float64
+	Accuracy   float64    // the share of all articles that get their own group
 	Unanswered int        // articles for which the search found no neighbour
 	confusion  *mat.Dense // articles of the row's group whose neighbour is in the column's
 }
 
-// classify uses any searcher whose rows are the articles.
+// classify gives each article the group of its nearest other article, by any searcher whose rows
+// are the articles. The options go to its searches.
 func (n *newsgroups) classify(
 	ctx context.Context, s nn.Searcher, opts ...nn.Option,
 ) (classification, error) {

@@ -43,7 +43,7 @@ func TestEitherNameOfTheGroupsFileIsRead(t *testing.T) {
 		r, err := s.reduceDimension(t.Context())
 		require.NoError(t, err)
 		assert.Equal(t, []float64{2, 1, 0, 3}, r.Baseline.confusion.RawMatrix().Data)
-		assert.Equal(t, lopsided{From: "one", To: "two", There: 1, Back: 0}, r.Lopsided)
+		assert.Equal(t, asymmetry{From: "one", To: "two", There: 1, Back: 0}, r.Asymmetry)
 	}
 }
 

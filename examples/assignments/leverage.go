@@ -1,5 +1,12 @@
 package main
 
+// The leverage handout. A row's leverage score is its squared length in an orthonormal basis of the
+// columns. The handout estimates the scores cheaply: a sketch of c1 rows gives a nearly orthonormal
+// basis, and a Gaussian projection to c2 columns nearly keeps the rows' lengths in it.
+//
+// This file measures how good the estimates are, by β: the largest ratio of an estimate to its
+// score over the smallest. leverage_sampling.go uses them to choose the rows of a fit.
+
 import (
 	"context"
 	"fmt"
@@ -53,7 +60,7 @@ func (s *study) approximateLeverage(ctx context.Context) (*leverageResult, error
 		Songs:          s.Songs,
 		Trials:         s.trials,
 		Sum:            floats.Sum(exact),
-		Median:         sample(exact).Median(),
+		Median:         outcomes(exact).Median(),
 		Largest:        floats.Max(exact),
 		Beta:           beta,
 		Sampling:       sampled,
@@ -85,9 +92,9 @@ func (r *rememberedSketch) Sketch(ctx context.Context, x mat.Matrix) (*mat.Dense
 // betaGrid is the mean β for each c1, a row, and each c2, a column.
 type betaGrid struct {
 	C1, C2 []int
-	Means  [][]float64
-	ByC1   []float64 // the mean of each row
-	ByC2   []float64 // and of each column
+	Means  [][]float64 // over the trials
+	ByC1   []float64   // the mean of each row
+	ByC2   []float64   // and of each column
 
 	// AlongC1 and AlongC2 are the largest of ByC1 or ByC2 over the smallest.
 	AlongC1, AlongC2 float64
@@ -100,7 +107,7 @@ func (s *study) measureBeta(
 	rows, cols := len(sketchSizes), len(projectionSizes)
 	means := mat.NewDense(rows, cols, nil)
 	for step := range s.progress.steps("approximate scores", s.trials*rows) {
-		i := step % rows
+		i := step % rows                   // a step is one row of the grid, in one trial
 		firstSeed := uint64(step*cols + 1) // each cell of each trial has its own
 		sketcher := &rememberedSketch{Sketcher: sketch.DCT{Rows: sketchSizes[i], Seed: firstSeed}}
 		for j, c2 := range projectionSizes {
@@ -126,10 +133,10 @@ func newBetaGrid(means *mat.Dense) *betaGrid {
 	g := &betaGrid{C1: sketchSizes, C2: projectionSizes}
 	for i := range g.C1 {
 		g.Means = append(g.Means, means.RawRowView(i))
-		g.ByC1 = append(g.ByC1, sample(means.RawRowView(i)).Mean())
+		g.ByC1 = append(g.ByC1, outcomes(means.RawRowView(i)).Mean())
 	}
 	for j := range g.C2 {
-		g.ByC2 = append(g.ByC2, sample(mat.Col(nil, j, means)).Mean())
+		g.ByC2 = append(g.ByC2, outcomes(mat.Col(nil, j, means)).Mean())
 	}
 	g.AlongC1 = floats.Max(g.ByC1) / floats.Min(g.ByC1)
 	g.AlongC2 = floats.Max(g.ByC2) / floats.Min(g.ByC2)
@@ -140,6 +147,7 @@ func (r *leverageResult) figures() []figure {
 	return []figure{r.betaFigure(), r.Sampling.figure(r.Songs, r.Trials)}
 }
 
+// betaFigure draws the grid. Its scale is logarithmic, as a small c2 gives a far larger β.
 func (r *leverageResult) betaFigure() figure {
 	return figure{"leverage-beta.png", chart.Figure{
 		Title: fmt.Sprintf("Mean β of approximate leverage scores over %d trials", r.Trials),
@@ -158,6 +166,7 @@ func (r *leverageResult) betaFigure() figure {
 	}}
 }
 
+// numerals writes each number in decimal.
 func numerals(numbers []int) (text []string) {
 	for _, n := range numbers {
 		text = append(text, strconv.Itoa(n))

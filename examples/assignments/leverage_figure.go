@@ -33,8 +33,8 @@ func (r *sampling) figure(data *songs, trials int) figure {
 	}
 	// The fit to all rows has a relative error of 1 by definition.
 	full := append(
-		summarize(chart.Blue, chart.Ring, r.FullQR, sample{1}),
-		summarize(chart.Green, chart.Ring, r.FullDefault, sample{1})...,
+		summarize(chart.Blue, chart.Ring, r.FullQR, outcomes{1}),
+		summarize(chart.Green, chart.Ring, r.FullDefault, outcomes{1})...,
 	)
 	all.Series = append(all.Series, full...)
 	closeUp.Series = append(closeUp.Series, full...)
@@ -48,7 +48,7 @@ func (r *sampling) figure(data *songs, trials int) figure {
 
 // summarize returns a mark at the medians with bars between the quartiles, and a cross at
 // the means.
-func summarize(colour color.Color, mark chart.Mark, times, errors sample) []chart.Series {
+func summarize(colour color.Color, mark chart.Mark, times, errors outcomes) []chart.Series {
 	median := chart.Point{
 		X: times.Median(), XSpread: times.quartiles(),
 		Y: errors.Median(), YSpread: errors.quartiles(),

@@ -19,8 +19,8 @@ type sampling struct {
 	// same exact scores by the library's default route.
 	Exact, Approximate, Gram sampler
 
-	FullQR, FullDefault sample // the times of the fit to all rows, by QR and by default
-	Rank                int    // of X
+	FullQR, FullDefault outcomes // the times of the fit to all rows, by QR and by default
+	Rank                int      // of X
 
 	// Root mean squared test errors.
 	TestRMS      float64 // of the fit to all rows, to which the others are relative
@@ -31,7 +31,7 @@ type sampling struct {
 // sampler is one way to get the scores, and its results at c = d, ⌈d ln d⌉ and 10d.
 type sampler struct {
 	Name      string
-	ScoreTime sample
+	ScoreTime outcomes // of the scores alone, over all three sizes
 	Sizes     [3]sampledFits
 
 	estimator func(seed uint64) leverage.LeverageEstimator
@@ -39,12 +39,13 @@ type sampler struct {
 
 // sampledFits is the trials with samples of one size.
 type sampledFits struct {
-	Rows      int
-	Time      sample // of scoring, sampling and solving
-	Error     sample // the test residual over the full fit's
-	Deficient int    // samples of lower rank than X
+	Rows      int      // c, drawn with replacement
+	Time      outcomes // of scoring, sampling and solving
+	Error     outcomes // the test residual over the full fit's
+	Deficient int      // samples of lower rank than X
 }
 
+// scoresByQR is the handout's exact algorithm, which has no use for a seed.
 func scoresByQR(uint64) leverage.LeverageEstimator { return leverage.Exact{QR: true} }
 
 // scoresByDefault factors XᵀX where that is accurate, which takes half of QR's arithmetic.
@@ -61,11 +62,11 @@ func approximateScores(seed uint64) leverage.LeverageEstimator {
 func (s *study) sampleRows(ctx context.Context) (*sampling, error) {
 	d := s.Songs.Train.Features()
 	dLogD := int(math.Ceil(float64(d) * math.Log(float64(d))))
-	sizes := [3]sampledFits{{Rows: d}, {Rows: dLogD}, {Rows: 10 * d}}
+	fits := [3]sampledFits{{Rows: d}, {Rows: dLogD}, {Rows: 10 * d}} // each sampler gets a copy
 	r := &sampling{
-		Exact:       sampler{Name: "exact, by QR", Sizes: sizes, estimator: scoresByQR},
-		Approximate: sampler{Name: "approximate", Sizes: sizes, estimator: approximateScores},
-		Gram:        sampler{Name: "exact, by default", Sizes: sizes, estimator: scoresByDefault},
+		Exact:       sampler{Name: "exact, by QR", Sizes: fits, estimator: scoresByQR},
+		Approximate: sampler{Name: "approximate", Sizes: fits, estimator: approximateScores},
+		Gram:        sampler{Name: "exact, by default", Sizes: fits, estimator: scoresByDefault},
 	}
 	if err := r.measureBaselines(ctx, s.Songs); err != nil {
 		return nil, err
@@ -75,10 +76,10 @@ func (s *study) sampleRows(ctx context.Context) (*sampling, error) {
 		if err := r.timeFullFits(ctx, s.Songs.Train); err != nil {
 			return nil, err
 		}
-		for size := range sizes {
+		for size := range fits {
 			// The two exact methods share a seed, so they draw the same rows and differ
 			// only in time.
-			seed := uint64(2*(trial*len(sizes)+size) + 1)
+			seed := uint64(2*(trial*len(fits)+size) + 1)
 			err := errors.Join(
 				r.fitSample(ctx, s.Songs, &r.Exact, size, seed),
 				r.fitSample(ctx, s.Songs, &r.Approximate, size, seed+1),
@@ -116,6 +117,7 @@ func (r *sampling) measureBaselines(ctx context.Context, data *songs) error {
 	if err != nil {
 		return err
 	}
+	// Every sampled fit's error is divided by this one, so it must be more than rounding.
 	rounding := 1e-12 * floats.Norm(data.Test.y, math.Inf(1))
 	if r.TestRMS <= rounding {
 		return errors.New("the fit to all rows predicts the test rows exactly, " +
@@ -124,18 +126,18 @@ func (r *sampling) measureBaselines(ctx context.Context, data *songs) error {
 
 	meanOnly := &sketch.Solution{
 		Coef:      make([]float64, data.Train.Features()),
-		Intercept: sample(data.Train.y).Mean(),
+		Intercept: outcomes(data.Train.y).Mean(),
 	}
 	r.MeanRMS, err = testError(ctx, meanOnly, data.Test)
 	if err != nil {
 		return err
 	}
 
-	centred, err := sketch.LeastSquares(ctx, data.Train.x, data.Train.y, sketch.WithIntercept())
+	withIntercept, err := sketch.LeastSquares(ctx, data.Train.x, data.Train.y, sketch.WithIntercept())
 	if err != nil {
 		return err
 	}
-	r.InterceptRMS, err = testError(ctx, centred, data.Test)
+	r.InterceptRMS, err = testError(ctx, withIntercept, data.Test)
 	return err
 }
 
@@ -197,4 +199,5 @@ func testError(ctx context.Context, fit *sketch.Solution, test examples) (float6
 	return floats.Distance(predicted, test.y, 2) / math.Sqrt(float64(test.Rows())), nil
 }
 
+// millisecondsSince keeps the fraction, which Duration.Milliseconds would drop.
 func millisecondsSince(start time.Time) float64 { return 1000 * time.Since(start).Seconds() }

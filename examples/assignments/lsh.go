@@ -1,5 +1,13 @@
 package main
 
+// Part 3 of the similarity handout hashes a vector to the signs of its products with d random
+// hyperplanes, in each of ℓ tables. A query's candidates are the points that share its key in
+// some table. Two vectors at the angle θ do so in one table with probability (1 − θ/π)^d,
+// which the report calls the collision law.
+//
+// lsh_theory.go works out what follows from that law, lsh_collisions.go and lsh_planted.go check it
+// on made-up vectors, and this file tries the scheme on the articles.
+
 import (
 	"cmp"
 	"context"
@@ -13,7 +21,8 @@ import (
 	"github.com/highdim-go/highdim/similarity"
 )
 
-// The handout's angles, in radians.
+// The handout's angles, in radians. A point within nearAngle of a query should be found, and few
+// of those beyond farAngle should be candidates.
 const nearAngle, farAngle = 0.1, 0.2
 
 // lshResult is part 3 of the similarity handout.
@@ -24,13 +33,14 @@ type lshResult struct {
 	Sweep      *bitSweep
 }
 
-// hash works through part 3.
-func (s *study) hash(ctx context.Context) (*lshResult, error) {
-	numbers, err := workTheory()
+// tryHashing works through part 3.
+func (s *study) tryHashing(ctx context.Context) (*lshResult, error) {
+	numbers, err := computeTheory()
 	if err != nil {
 		return nil, err
 	}
-	rates, err := measureCollisions(ctx, 400*s.trials)
+	const tablesPerTrial = 400 // ten trials then bring a rate's standard error under 0.01
+	rates, err := measureCollisions(ctx, tablesPerTrial*s.trials)
 	if err != nil {
 		return nil, err
 	}
@@ -53,11 +63,11 @@ func (r *lshResult) figures() []figure {
 // and its cap, for keys up to its length.
 type bitSweep struct {
 	News       *newsgroups
-	Config     lsh.Config
-	Cap        int
-	Runs       []hashedRun
-	Best, Last hashedRun // the most accurate, and the handout's
-	Exact      float64   // the accuracy of the exact search
+	Config     lsh.Config  // the handout's, for this number of articles
+	Cap        int         // the most candidates that a query scores
+	Runs       []hashedRun // by rising length of key
+	Best, Last hashedRun   // the most accurate, and the handout's
+	Exact      float64     // the accuracy of the exact search
 
 	MedianAngle  float64 // from an article to its nearest neighbour
 	FindAtMedian float64 // the chance that Config finds a neighbour at that angle
@@ -88,6 +98,7 @@ func (s *study) sweepBits(ctx context.Context) (*bitSweep, error) {
 		return nil, err
 	}
 
+	// These lengths, as far as they are shorter than the handout's, and then that one.
 	lengths := []int{4, 8, 12, 16, 24, 32, 48}
 	shorter, _ := slices.BinarySearch(lengths, config.Bits)
 	lengths = append(lengths[:shorter], config.Bits)
@@ -120,7 +131,7 @@ func (r *bitSweep) searchExactly(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	angles := make(sample, len(nearest))
+	angles := make(outcomes, len(nearest))
 	for i, hits := range nearest {
 		angles[i] = math.Acos(hits[0].Similarity)
 		if angles[i] <= nearAngle {
@@ -148,14 +159,16 @@ func (n *newsgroups) classifyHashed(ctx context.Context, config lsh.Config) (has
 	for _, query := range stats {
 		candidates += query.Candidates
 	}
-	return hashedRun{c, config.Bits, float64(candidates) / float64(n.Articles())}, nil
+	mean := float64(candidates) / float64(n.Articles())
+	return hashedRun{classification: c, Bits: config.Bits, Candidates: mean}, nil
 }
 
+// figure draws the accuracy beside the candidates, which are what it costs.
 func (r *bitSweep) figure() figure {
 	accuracy := chart.Series{
 		Name: "hashed search", Color: chart.Blue, Line: chart.Solid, Mark: chart.Circle,
 	}
-	candidates := accuracy
+	candidates := accuracy // the same style, and no points yet
 	var ticks []float64
 	for _, run := range r.Runs {
 		accuracy.Add(float64(run.Bits), run.Accuracy)

@@ -14,11 +14,11 @@ import (
 
 // collisions compares how often two vectors share a bucket with the law of part 3(a).
 type collisions struct {
-	Tables   int
+	Tables   int     // the trials behind each rate
 	WorstGap float64 // between a measured rate and the law
 	Noise    float64 // the largest standard error that a rate can have
 
-	series []chart.Series
+	series []chart.Series // a curve and its measured marks, for each length of key
 }
 
 // collisionAngles is where the rates are measured, closer together where the law is steep.
@@ -32,7 +32,7 @@ func measureCollisions(ctx context.Context, tables int) (*collisions, error) {
 	base := randomDirections(rng, 1).RawRowView(0)
 	points := mat.NewDense(len(collisionAngles), plantedDim, nil) // the first is base
 	for i, angle := range collisionAngles {
-		turn(rng, points.RawRowView(i), base, angle)
+		placeAtAngle(rng, points.RawRowView(i), base, angle)
 	}
 
 	// A share of n trials has the standard error √(p(1 − p)/n), the largest at p = 1/2.

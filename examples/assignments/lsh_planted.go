@@ -18,14 +18,16 @@ import (
 // plantedDim is the length of the made-up vectors. The collision law does not depend on it.
 const plantedDim = 16
 
-// planted checks the two claims of part 3(d), each in its worst case.
+// planted checks the two claims of part 3(d), each in its worst case. With 15 ln n bits and 5√n
+// tables, a point at nearAngle is found with probability over 0.99, and n points at farAngle give
+// at most 5√n candidates on average.
 type planted struct{ Runs []plantedRun }
 
 // plantedRun is the trials with one number of points.
 type plantedRun struct {
 	prediction
-	Found      sample // the share of near points found, for each seed
-	Candidates sample // the far points met, for each seed
+	Found      outcomes // the share of near points found, for each seed
+	Candidates outcomes // the far points met, for each seed
 }
 
 // plantNeighbours runs both checks on sets that double in size, as the claims depend on n.
@@ -47,11 +49,11 @@ func (s *study) plantNeighbours(ctx context.Context) (*planted, error) {
 		run := &p.Runs[schedule[step]]
 		config := run.Config
 		config.Seed = uint64(step + 1)
-		found, err := findNear(ctx, rng, run.N, config)
+		found, err := shareOfNearFound(ctx, rng, run.N, config)
 		if err != nil {
 			return nil, err
 		}
-		candidates, err := meetFar(ctx, rng, run.N, config)
+		candidates, err := countFarCandidates(ctx, rng, run.N, config)
 		if err != nil {
 			return nil, err
 		}
@@ -61,13 +63,16 @@ func (s *study) plantNeighbours(ctx context.Context) (*planted, error) {
 	return p, nil
 }
 
-// findNear plants a query at nearAngle from each of n random points, and returns
-// the share of the queries that find theirs.
-func findNear(ctx context.Context, rng *rand.Rand, n int, config lsh.Config) (float64, error) {
+// shareOfNearFound plants a query at nearAngle from each of n random points, and returns the share
+// of the queries that find theirs. Random directions in plantedDim dimensions lie far apart, so a
+// query's own point is its nearest.
+func shareOfNearFound(
+	ctx context.Context, rng *rand.Rand, n int, config lsh.Config,
+) (float64, error) {
 	points := randomDirections(rng, n)
 	queries := mat.NewDense(n, plantedDim, nil)
 	for i := range n {
-		turn(rng, queries.RawRowView(i), points.RawRowView(i), nearAngle)
+		placeAtAngle(rng, queries.RawRowView(i), points.RawRowView(i), nearAngle)
 	}
 	index, err := lsh.NewHyperplaneIndex(ctx, points, config)
 	if err != nil {
@@ -86,13 +91,15 @@ func findNear(ctx context.Context, rng *rand.Rand, n int, config lsh.Config) (fl
 	return float64(found) / float64(n), nil
 }
 
-// meetFar puts all n points at farAngle from one query, and returns how many share
-// a bucket with it.
-func meetFar(ctx context.Context, rng *rand.Rand, n int, config lsh.Config) (float64, error) {
+// countFarCandidates puts all n points at farAngle from one query, and returns how many share a
+// bucket with it. A search for all neighbours returns every candidate.
+func countFarCandidates(
+	ctx context.Context, rng *rand.Rand, n int, config lsh.Config,
+) (float64, error) {
 	query := randomDirections(rng, 1)
 	points := mat.NewDense(n, plantedDim, nil)
 	for i := range n {
-		turn(rng, points.RawRowView(i), query.RawRowView(0), farAngle)
+		placeAtAngle(rng, points.RawRowView(i), query.RawRowView(0), farAngle)
 	}
 	config.MaxCandidates = -1 // the claim is about the buckets, before any cap
 	index, err := lsh.NewHyperplaneIndex(ctx, points, config)
@@ -103,7 +110,7 @@ func meetFar(ctx context.Context, rng *rand.Rand, n int, config lsh.Config) (flo
 	return float64(len(hits)), err
 }
 
-// randomDirections returns n random unit vectors.
+// randomDirections returns n unit vectors, uniform on the sphere as Gaussian vectors are.
 func randomDirections(rng *rand.Rand, n int) *mat.Dense {
 	x := mat.NewDense(n, plantedDim, nil)
 	for i := range n {
@@ -113,11 +120,11 @@ func randomDirections(rng *rand.Rand, n int) *mat.Dense {
 	return x
 }
 
-// turn sets dst to a random unit vector at the given angle from the unit vector u:
+// placeAtAngle sets dst to a random unit vector at the given angle from the unit vector u:
 // cos(angle)·u + sin(angle)·w, for a random unit vector w perpendicular to u.
-func turn(rng *rand.Rand, dst, u []float64, angle float64) {
+func placeAtAngle(rng *rand.Rand, dst, u []float64, angle float64) {
 	fillNormal(rng, dst)
-	floats.AddScaled(dst, -floats.Dot(dst, u), u)
+	floats.AddScaled(dst, -floats.Dot(dst, u), u) // leaves the part perpendicular to u
 	floats.Scale(math.Sin(angle)/floats.Norm(dst, 2), dst)
 	floats.AddScaled(dst, math.Cos(angle), u)
 }
@@ -128,11 +135,12 @@ func fillNormal(rng *rand.Rand, dst []float64) {
 	}
 }
 
+// figure has a panel for each claim, with the measurements, the law and the claim itself.
 func (p *planted) figure() figure {
 	found := chart.Series{
 		Name: "measured: mean over seeds ± 2 standard errors", Color: chart.Blue, Mark: chart.Circle,
 	}
-	met := found
+	met := found // the same style, and no points yet
 	foundInTheory := chart.Series{Name: "the collision law", Color: chart.Orange, Line: chart.Solid}
 	metInTheory := foundInTheory
 	metClaim := chart.Series{

@@ -9,12 +9,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-func TestTurnKeepsLengthAndSetsTheAngle(t *testing.T) {
+func TestAPlacedVectorHasLengthOneAndTheAngle(t *testing.T) {
 	rng := seeded(1)
 	u := randomDirections(rng, 1).RawRowView(0)
 	v := make([]float64, plantedDim)
 	for _, angle := range []float64{0, 0.1, 2} {
-		turn(rng, v, u, angle)
+		placeAtAngle(rng, v, u, angle)
 		assert.InDelta(t, 1, floats.Norm(v, 2), 1e-14)
 		assert.InDelta(t, math.Cos(angle), floats.Dot(u, v), 1e-14)
 	}

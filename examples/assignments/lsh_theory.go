@@ -7,16 +7,17 @@ import (
 	"github.com/highdim-go/highdim/lsh"
 )
 
-// theory is the numbers in part 3's answers that need no data.
+// theory is the numbers in part 3's answers that need no data. The handout rounds the chance that
+// one bit agrees down to 0.968 at nearAngle, and up to 0.937 at farAngle.
 type theory struct {
 	NearBit    float64 // the chance that one bit agrees at nearAngle
 	BitsFactor float64 // the d/ln n at which 0.937^d is 1/n
 	NearPower  float64 // the p for which 0.968^d is then n^-p
-	FindBound  float64 // 1 − 1/e⁵
+	FindBound  float64 // 1 − 1/e⁵, the least chance that 5√n tables then find a near point
 
-	Large     prediction // for a million points
-	BreakEven int        // the n from which a query takes fewer inner products than a scan
-	Factors   []factorSetting
+	Large     prediction      // for a million points
+	BreakEven int             // the n from which a query takes fewer inner products than a scan
+	Factors   []factorSetting // for part 3(g)
 }
 
 // prediction is what the collision law says of the handout's settings for N points.
@@ -30,7 +31,10 @@ type prediction struct {
 
 // factorSetting is the scheme that finds a point within C·nearAngle.
 type factorSetting struct {
-	C, Exponent float64
+	C float64
+	// Exponent is ρ = ln p₁ / ln p₂, where p₁ and p₂ are the chances that one bit agrees at
+	// nearAngle and at C times that.
+	Exponent float64
 
 	// RealBits and RealTables are the analysis's d = ln n / ln(1/p₂) and ℓ = 5n^ρ.
 	RealBits, RealTables float64
@@ -38,7 +42,8 @@ type factorSetting struct {
 	Config lsh.Config
 }
 
-func workTheory() (*theory, error) {
+// computeTheory gets the numbers from package lsh wherever it has a function for them.
+func computeTheory() (*theory, error) {
 	nearBit, err := lsh.CollisionProbability(nearAngle, 1)
 	if err != nil {
 		return nil, err
@@ -53,7 +58,7 @@ func workTheory() (*theory, error) {
 		NearPower:  math.Log(0.968) / math.Log(0.937),
 		FindBound:  -math.Expm1(-5),
 		Large:      large,
-		BreakEven:  sort.Search(1<<30, beatsScan),
+		BreakEven:  sort.Search(1<<30, beatsScan), // the least n for which it holds
 	}
 	for _, c := range []float64{1.5, 2, 3, 5} {
 		setting, err := settingFor(large.N, c)
@@ -95,6 +100,7 @@ func settingFor(n int, c float64) (factorSetting, error) {
 	}, nil
 }
 
+// predict applies the collision law to the handout's settings for n points.
 func predict(n int) (prediction, error) {
 	config, err := lsh.HandoutConfig(n)
 	if err != nil {

@@ -11,6 +11,10 @@
 // The parts are similarity, projection, lsh and leverage; the default is all.
 // Data that is not given is replaced by a seeded synthetic stand-in of the same
 // size, and its figures say so. docs/assignments.md says where to get the real data.
+//
+// Each part is a method of study, in the file of the part's name. It returns a result, which
+// holds numbers and makes figures. The prose is in the part's template under report/, which reads
+// the result's exported fields and methods; that is why they are exported.
 package main
 
 import (
@@ -54,6 +58,7 @@ type sizes struct {
 	plantedPoints       int // in the largest planted set
 }
 
+// handoutSizes are those of a real run.
 var handoutSizes = sizes{
 	articles: 1000, words: 61_067,
 	trainRows: 1 << 17, testRows: 20_000, features: 90,
@@ -73,6 +78,7 @@ func main() {
 	}
 	flag.Parse()
 	c.parts = flag.Args()
+	// Bars would clutter a log, so only a terminal gets them.
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		c.progress.terminal = os.Stderr
 	}
@@ -94,7 +100,7 @@ type part struct {
 var parts = []part{
 	{name: "similarity", run: asPart((*study).compareMetrics)},
 	{name: "projection", run: asPart((*study).reduceDimension)},
-	{name: "lsh", run: asPart((*study).hash)},
+	{name: "lsh", run: asPart((*study).tryHashing)},
 	{name: "leverage", run: asPart((*study).approximateLeverage), usesSongs: true},
 }
 
@@ -181,6 +187,7 @@ func newStudy(ctx context.Context, c config, chosen []part) (*study, error) {
 	return s, nil
 }
 
+// loadNewsgroups reads the articles if a folder was given, and otherwise makes them up.
 func (c config) loadNewsgroups(ctx context.Context) (*newsgroups, error) {
 	if c.newsgroups == "" {
 		return syntheticNewsgroups(c.sizes)
@@ -188,6 +195,7 @@ func (c config) loadNewsgroups(ctx context.Context) (*newsgroups, error) {
 	return readNewsgroups(ctx, c.newsgroups)
 }
 
+// loadSongs does the same for the songs.
 func (c config) loadSongs(ctx context.Context) (*songs, error) {
 	if c.songs == "" {
 		return syntheticSongs(c.sizes), nil

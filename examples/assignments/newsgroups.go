@@ -19,8 +19,8 @@ const maxGroups = 100
 
 // newsgroups is labelled articles as bags of words.
 type newsgroups struct {
-	Source string // the folder's name, or "" for the synthetic stand-in
-	Names  []string
+	Source string   // the folder's name, or "" for the synthetic stand-in
+	Names  []string // of the groups
 
 	counts *sparse.CSR // an article a row
 	groups []int       // of each article, from 0
@@ -52,7 +52,9 @@ func origin(source string) string {
 	return "Data from " + source
 }
 
-// readNewsgroups reads the handout's three files from a folder.
+// readNewsgroups reads the handout's three files from a folder. data50.csv has a line
+// "article,word,count" for each count, label.csv each article's group, and groups.csv each group's
+// name. All number from 1.
 func readNewsgroups(ctx context.Context, dir string) (*newsgroups, error) {
 	absolute, err := filepath.Abs(dir) // so that "." has a name
 	if err != nil {
@@ -86,7 +88,7 @@ func readNewsgroups(ctx context.Context, dir string) (*newsgroups, error) {
 		return nil, fmt.Errorf("%s: it takes 2 to %d groups, not %d",
 			namesPath, maxGroups, len(n.Names))
 	}
-	// The shape keeps a row for a last article that has no words.
+	// The shape keeps a row for a last article that has no words. The file sets the columns.
 	err = readFile(filepath.Join(dir, "data50.csv"), func(r io.Reader) (err error) {
 		n.counts, err = dataset.ReadTriplets(r, dataset.WithShape(n.Articles(), -1))
 		return err

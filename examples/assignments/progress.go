@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"iter"
 	"time"
@@ -11,19 +12,11 @@ import (
 // progress draws bars on a terminal. The zero value draws nothing.
 type progress struct{ terminal io.Writer }
 
-// steps counts from 0 to n under a bar, which is wiped when the loop ends.
+// steps counts from 0 up to n − 1 under a bar, which is wiped when the loop ends.
 func (p progress) steps(title string, n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		if p.terminal == nil {
-			for i := range n {
-				if !yield(i) {
-					return
-				}
-			}
-			return
-		}
 		bar := progressbar.NewOptions(n,
-			progressbar.OptionSetWriter(p.terminal),
+			progressbar.OptionSetWriter(cmp.Or(p.terminal, io.Discard)),
 			progressbar.OptionSetDescription(title),
 			progressbar.OptionSetWidth(24),
 			progressbar.OptionSetRenderBlankState(true),

@@ -1,5 +1,8 @@
 package main
 
+// Part 2 of the similarity handout: how much accuracy the cosine nearest-neighbour classifier keeps
+// when the articles are projected to d dimensions, by a Gaussian matrix.
+
 import (
 	"context"
 	"fmt"
@@ -20,11 +23,11 @@ var dimensions = []int{10, 25, 50, 100, 200, 500, 1000}
 
 // projectionResult is part 2 of the similarity handout.
 type projectionResult struct {
-	News     *newsgroups
-	Trials   int
-	Baseline classification
-	Lopsided lopsided
-	Reduced  []reduction
+	News      *newsgroups
+	Trials    int            // the seeds in each dimension
+	Baseline  classification // with all the words
+	Asymmetry asymmetry      // of the baseline's confusion matrix
+	Reduced   []reduction    // for each of dimensions
 
 	// Comparable is the dimension from which on the mean accuracy is nine tenths
 	// of the baseline's or more. It is 0 if the largest falls short.
@@ -37,14 +40,14 @@ type projectionResult struct {
 type reduction struct {
 	Dim        int
 	First      classification // of the first seed
-	Accuracies sample         // of each seed
+	Accuracies outcomes       // of each seed
 	SVD        float64        // the accuracy after a truncated SVD instead, an extra
 }
 
-// lopsided is the two entries of a confusion matrix that are furthest from symmetry.
-type lopsided struct {
-	From, To    string
-	There, Back int
+// asymmetry is the two entries of a confusion matrix that are furthest from symmetry.
+type asymmetry struct {
+	From, To    string // two groups
+	There, Back int    // the articles of From with a neighbour in To, and the other way round
 }
 
 // reduceDimension works through part 2.
@@ -68,7 +71,7 @@ func (s *study) reduceDimension(ctx context.Context) (*projectionResult, error) 
 		News:       s.News,
 		Trials:     s.trials,
 		Baseline:   baseline,
-		Lopsided:   mostLopsided(baseline.confusion, s.News.Names),
+		Asymmetry:  largestAsymmetry(baseline.confusion, s.News.Names),
 		Reduced:    reduced,
 		Comparable: comparableFrom(reduced, baseline.Accuracy),
 		Guaranteed: int(guaranteed),
@@ -79,7 +82,7 @@ func (s *study) reduceDimension(ctx context.Context) (*projectionResult, error) 
 func (s *study) projectRandomly(ctx context.Context) ([]reduction, error) {
 	reduced := make([]reduction, len(dimensions))
 	for step := range s.progress.steps("projections", s.trials*len(dimensions)) {
-		i := step % len(dimensions)
+		i := step % len(dimensions) // the dimensions take turns, so that the bar moves evenly
 		c, err := s.News.classifyProjected(ctx, dimensions[i], uint64(step+1))
 		if err != nil {
 			return nil, err
@@ -92,6 +95,7 @@ func (s *study) projectRandomly(ctx context.Context) ([]reduction, error) {
 	return reduced, nil
 }
 
+// classifyProjected classifies the articles by cosine after one Gaussian projection.
 func (n *newsgroups) classifyProjected(
 	ctx context.Context, dim int, seed uint64,
 ) (classification, error) {
@@ -111,8 +115,10 @@ func (n *newsgroups) classifyProjected(
 // cosines ignore length and the longest articles would otherwise rule the fit.
 func (s *study) projectBySVD(ctx context.Context, reduced []reduction) error {
 	unit := unitRows(s.News.counts)
+	// A matrix has no more components than rows or columns.
 	k := min(slices.Max(dimensions), s.News.Articles(), s.News.Words())
-	svd, err := projection.FitSVD(ctx, unit, k, 1)
+	const seed = 1
+	svd, err := projection.FitSVD(ctx, unit, k, seed)
 	if err != nil {
 		return err
 	}
@@ -144,7 +150,8 @@ func unitRows(x *sparse.CSR) *sparse.CSR {
 	return sparse.NewCSR(raw.I, raw.J, raw.Indptr, raw.Ind, values)
 }
 
-// comparableFrom returns projectionResult.Comparable.
+// comparableFrom returns projectionResult.Comparable. It goes down from the largest dimension, so
+// that a lucky result below a poor one does not count.
 func comparableFrom(reduced []reduction, baseline float64) (dim int) {
 	for _, r := range slices.Backward(reduced) {
 		if r.Accuracies.Mean() < 0.9*baseline {
@@ -155,18 +162,20 @@ func comparableFrom(reduced []reduction, baseline float64) (dim int) {
 	return dim
 }
 
-// mostLopsided finds the largest entry of confusion − confusionᵀ.
-func mostLopsided(confusion *mat.Dense, names []string) lopsided {
+// largestAsymmetry finds the largest entry of confusion − confusionᵀ.
+func largestAsymmetry(confusion *mat.Dense, names []string) asymmetry {
 	var excess mat.Dense
 	excess.Sub(confusion, confusion.T())
-	at := floats.MaxIdx(excess.RawMatrix().Data)
-	a, b := at/len(names), at%len(names)
-	return lopsided{
+	largest := floats.MaxIdx(excess.RawMatrix().Data)
+	a, b := largest/len(names), largest%len(names) // its row and column
+	return asymmetry{
 		From: names[a], To: names[b],
 		There: int(confusion.At(a, b)), Back: int(confusion.At(b, a)),
 	}
 }
 
+// figures returns the curve of accuracy, and a confusion matrix for the baseline and for the first
+// seed of each dimension.
 func (r *projectionResult) figures() []figure {
 	// One colour scale for all the confusion matrices lets them be compared.
 	most := mat.Max(r.Baseline.confusion)
@@ -208,6 +217,7 @@ func (r *projectionResult) confusionChart(
 	}
 }
 
+// accuracyChart draws both reductions against the dimension, under the baseline's level.
 func (r *projectionResult) accuracyChart() chart.Figure {
 	gaussian := chart.Series{
 		Name: fmt.Sprintf("after a Gaussian projection: mean and standard deviation of %d seeds",

@@ -48,8 +48,8 @@ type report struct {
 	stdout   io.Writer
 	progress progress
 
-	text    bytes.Buffer
-	figures int
+	text    bytes.Buffer // of report.md so far
+	figures int          // saved so far
 }
 
 // add saves a part's figures and writes its section.
@@ -77,6 +77,7 @@ func count(n int) string { return message.NewPrinter(language.English).Sprint(n)
 
 // significant writes v to three digits, or to the unit if it has more.
 func significant(v float64) string {
+	// From 99.95 on, three digits round to 100 or more, and %g would end in a point or an exponent.
 	if math.Abs(v) >= 99.95 && math.Abs(v) < 1e9 {
 		return count(int(math.Round(v)))
 	}

@@ -1,5 +1,9 @@
 package main
 
+// Part 1 of the similarity handout: the mean similarity between the articles of each two groups,
+// under three metrics. A good metric finds a group most like itself, and then like the groups on
+// related topics.
+
 import (
 	"cmp"
 	"context"
@@ -30,7 +34,7 @@ type similarityResult struct {
 
 // metricResult is what one metric says of the groups.
 type metricResult struct {
-	Name, File string
+	Name, File string  // of the metric, and of its heat map
 	Accuracy   float64 // of the nearest-neighbour classifier
 
 	// OwnFirst counts the groups that are more like themselves than like any other, as
@@ -41,7 +45,7 @@ type metricResult struct {
 	Related int         // how many of those have a topic in common
 
 	metric similarity.Metric
-	means  *mat.Dense
+	means  *mat.Dense // entry (A, B) is the mean over the pairs of an article of A and one of B
 }
 
 // groupPair is two different groups and the mean similarity of their articles.
@@ -66,6 +70,7 @@ func (s *study) compareMetrics(ctx context.Context) (*similarityResult, error) {
 	r.Best = slices.MaxFunc(r.Metrics, func(a, b metricResult) int {
 		return cmp.Compare(a.Accuracy, b.Accuracy)
 	})
+	// This is the share that a ranking by chance would give. The order does not matter to it.
 	all := rankPairs(r.Best.means, s.News.Names)
 	r.RelatedShare = float64(countRelated(all)) / float64(len(all))
 	return r, nil
@@ -177,6 +182,7 @@ func sharedTopic(a, b string) string {
 	return topicOf(a)
 }
 
+// countRelated returns how many of the pairs have a topic in common.
 func countRelated(pairs []groupPair) (related int) {
 	for _, p := range pairs {
 		if p.Topic != "" {
@@ -186,6 +192,7 @@ func countRelated(pairs []groupPair) (related int) {
 	return related
 }
 
+// figures returns a heat map of each metric's means.
 func (r *similarityResult) figures() (figures []figure) {
 	for _, m := range r.Metrics {
 		figures = append(figures, figure{m.File, chart.Figure{

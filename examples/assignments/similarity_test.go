@@ -36,7 +36,7 @@ func TestTopicsAreReadFromNames(t *testing.T) {
 }
 
 func TestQuantilesInterpolate(t *testing.T) {
-	s := sample{10, 1, 4, 2}
+	s := outcomes{10, 1, 4, 2}
 	assert.InDelta(t, 3, s.Median(), 1e-15)
 	assert.InDelta(t, 1.75, s.Quantile(0.25), 1e-15)
 	assert.InDelta(t, 10, s.Quantile(1), 1e-15)

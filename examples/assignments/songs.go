@@ -18,7 +18,7 @@ type fileLayout struct{ rows, trainRows int }
 // uciLayout is YearPredictionMSD's, which keeps each artist on one side.
 var uciLayout = fileLayout{rows: 515_345, trainRows: 463_715}
 
-// songs is a regression problem.
+// songs is a regression problem: to predict a song's year from features of its sound.
 type songs struct {
 	Source      string // the file's name, or "" for the synthetic stand-in
 	Train, Test examples
@@ -33,9 +33,10 @@ type songs struct {
 type examples struct {
 	xy *mat.Dense
 	x  mat.Matrix // a view of xy
-	y  []float64
+	y  []float64  // a copy of its last column
 }
 
+// newExamples takes the last column of xy for y.
 func newExamples(xy *mat.Dense) examples {
 	rows, cols := xy.Dims()
 	return examples{xy: xy, x: xy.Slice(0, rows, 0, cols-1), y: mat.Col(nil, cols-1, xy)}
@@ -110,7 +111,7 @@ func readShortSongs(
 func readSongRows(
 	ctx context.Context, path string, first, rows int, p progress,
 ) (table *dataset.Table, err error) {
-	for range p.steps("reading songs", 1) {
+	for range p.steps("reading songs", 1) { // one step, to show the title meanwhile
 		err = readFile(path, func(r io.Reader) (err error) {
 			table, err = dataset.ReadTable(ctx, r, dataset.WithTarget("1"), dataset.WithRows(first, rows))
 			return err

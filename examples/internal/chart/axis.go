@@ -30,10 +30,11 @@ func (a Axis) over(values []float64) (span, error) {
 			if math.IsNaN(v) || math.IsInf(v, 0) || a.Log && v <= 0 {
 				return s, fmt.Errorf("%v has no place on the axis %q", v, a.Label)
 			}
-			s.lo, s.hi = min(s.lo, v), max(s.hi, v)
+			s.lo = min(s.lo, v)
+			s.hi = max(s.hi, v)
 		}
 	}
-	size := max(-s.lo, s.hi)
+	size := max(-s.lo, s.hi) // the largest magnitude
 	switch {
 	case s.lo > s.hi:
 		return s, fmt.Errorf("the axis %q has no values", a.Label)
@@ -58,6 +59,7 @@ func (s span) padded() span {
 	return s
 }
 
+// scale returns gonum's mapping of values to positions.
 func (s span) scale() plot.Normalizer {
 	if s.Log {
 		return plot.LogScale{}
@@ -90,7 +92,7 @@ func (s span) ticks() plot.ConstantTicks {
 
 // linearSteps covers [lo, hi] in two to eight steps of 1, 2 or 5 times a power of 10.
 func linearSteps(lo, hi float64) (values []float64) {
-	least := (hi - lo) / 8
+	least := (hi - lo) / 8   // the shortest step allowed
 	if max(-lo, hi) >= 1e5 { // labels of six digits would run into each other
 		least = (hi - lo) / 6
 	}
@@ -101,6 +103,7 @@ func linearSteps(lo, hi float64) (values []float64) {
 			step = m * unit
 		}
 	}
+	// A few too many, from below lo on. ticks drops those outside the range.
 	for i := range 11 {
 		values = append(values, (math.Floor(lo/step)+float64(i))*step)
 	}

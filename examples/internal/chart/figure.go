@@ -1,5 +1,8 @@
 // Package chart draws the example programs' figures with gonum/plot: heat maps,
 // and panels of lines and points.
+//
+// A figure takes its size from its contents. As in gonum's canvases, y runs upwards from the
+// bottom left corner, and draw.Crop adds its four lengths to the left, right, bottom and top edges.
 package chart
 
 import (
@@ -48,8 +51,8 @@ type Figure struct {
 
 // Body is a [HeatMap], [Panels] or a [SharedLegend].
 type Body interface {
-	size() vg.Point
-	draw(c draw.Canvas) error
+	size() vg.Point           // the room that it needs
+	draw(c draw.Canvas) error // fails if a value has no place on its axis
 }
 
 // Save writes the figure as a PNG file.
@@ -80,6 +83,8 @@ func (f Figure) Save(path string) error {
 	return os.WriteFile(path, png.Bytes(), 0o666)
 }
 
+// style returns a style of text in the figures' one typeface. x and y say which point of the text
+// is put at the place given.
 func style(size vg.Length, c color.Color, x text.XAlignment, y text.YAlignment) text.Style {
 	return text.Style{
 		Color:   c,

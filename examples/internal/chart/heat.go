@@ -24,8 +24,9 @@ type HeatMap struct {
 }
 
 const (
-	barWidth  = 14
-	barRoom   = 3*gap + barWidth + 44 + labelRoom
+	barWidth  = 14 // of the colour bar
+	tickRoom  = 44 // for the numbers beside it
+	barRoom   = 3*gap + barWidth + tickRoom + labelRoom
 	nameLimit = 30 // characters
 )
 
@@ -36,6 +37,8 @@ type heatLayout struct {
 	slanted     bool      // the columns' names are too long to lie flat
 }
 
+// layout makes the grid about 300 points across, or more if its cells would get too small for a
+// line of text.
 func (h HeatMap) layout() heatLayout {
 	l := heatLayout{
 		cell:  vg.Length(max(18, 300/max(len(h.Rows), len(h.Cols)))),
@@ -50,6 +53,7 @@ func (h HeatMap) layout() heatLayout {
 	return l
 }
 
+// widest returns the width of the longest name, as it will be drawn.
 func widest(names []string) (width vg.Length) {
 	for _, name := range names {
 		width = max(width, black(text.XLeft, text.YTop).Width(printable.Short(name, nameLimit)))
@@ -100,6 +104,7 @@ func (h HeatMap) drawCell(c draw.Canvas, cell vg.Rectangle, v float64, scale spa
 	c.FillText(style(size, ink, text.XCenter, text.YCenter), centre(cell), h.Cell(v))
 }
 
+// drawNames writes the rows' and columns' names beside the grid, and the two labels beyond them.
 func (h HeatMap) drawNames(c draw.Canvas, grid vg.Rectangle, l heatLayout) {
 	for i, name := range h.Rows {
 		at := vg.Point{X: grid.Min.X - gap, Y: grid.Max.Y - l.cell*(vg.Length(i)+0.5)}
@@ -162,6 +167,7 @@ func upright(c draw.Canvas, at vg.Point, label string) {
 	c.FillText(s, at, label)
 }
 
+// box returns the rectangle whose bottom left corner is (x, y).
 func box(x, y, width, height vg.Length) vg.Rectangle {
 	return vg.Rectangle{Min: vg.Point{X: x, Y: y}, Max: vg.Point{X: x + width, Y: y + height}}
 }

@@ -19,6 +19,7 @@ type SharedLegend struct {
 	Columns [][]Series
 }
 
+// legendHeight is that of the longest column.
 func (s SharedLegend) legendHeight() (height vg.Length) {
 	for _, column := range s.Columns {
 		height = max(height, legendHeight(column))
