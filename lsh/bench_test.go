@@ -1,6 +1,7 @@
 package lsh_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"runtime"
 	"testing"
@@ -81,21 +82,24 @@ func BenchmarkChanges(b *testing.B) {
 	runtime.KeepAlive(h)
 }
 
-// BenchmarkDuplicates groups 40,000 rows that are nearly identical.
+// BenchmarkDuplicates groups 100,000 rows in crowds of nearly identical ones. The time should not
+// grow with the size of a crowd.
 func BenchmarkDuplicates(b *testing.B) {
-	const n = 40_000
+	const n = 100_000
 	ctx := b.Context()
-	x := clusters(testkit.Rand(1), n, 128, 1, 0.02)
-	x.Apply(func(_, _ int, v float64) float64 { return max(0, v) }, x)
-	for name, h := range map[string]anyIndex{
-		"hyperplanes": must(lsh.NewHyperplaneIndex(ctx, x, lsh.Config{})),
-		"minhash":     must(lsh.NewMinHashIndex(ctx, testkit.CSR(x), lsh.Config{})),
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				require.Len(b, must(h.Duplicates(ctx, 0.9))[0], n)
-			}
-		})
+	for _, size := range []int{100, 400, 2000, n} {
+		x := clusters(testkit.Rand(1), n, 128, n/size, 0.02)
+		x.Apply(func(_, _ int, v float64) float64 { return max(0, v) }, x)
+		for name, h := range map[string]anyIndex{
+			"hyperplanes": must(lsh.NewHyperplaneIndex(ctx, x, lsh.Config{})),
+			"minhash":     must(lsh.NewMinHashIndex(ctx, testkit.CSR(x), lsh.Config{})),
+		} {
+			b.Run(fmt.Sprintf("crowd=%d/%s", size, name), func(b *testing.B) {
+				for b.Loop() {
+					require.Len(b, must(h.Duplicates(ctx, 0.9))[0], size)
+				}
+			})
+		}
 	}
 }
 

@@ -17,6 +17,7 @@ type linker struct {
 	ids    []int
 	forest forest
 	meter  *parallel.Meter
+	waves  *waves // whose size carries over from one index to the next
 
 	// rowAt gives the row in each slot of each segment of the batch's target, or -1 for one
 	// that is not searched among.
@@ -57,6 +58,7 @@ func (l *linker) group(
 		}
 	}
 	ctx, l.meter = parallel.Track(ctx, len(distinct))
+	l.waves = newWaves(ctx)
 	if err := link(ctx, distinct); err != nil {
 		return nil, err
 	}
@@ -78,16 +80,37 @@ func (l *linker) group(
 	return l.forest.groups(l.ids), nil
 }
 
-// searchAmong makes the rows, which the batch's target holds, the only ones that searches find.
-// A structure would still meet the others, so unless they are few it indexes the rows anew.
+// The rows that no search may find are left in the index if they are fewer than fewRows, or than
+// one in fewShare. nn's BenchmarkGroups sets both.
+const fewRows, fewShare = 256, 32
+
+// searchAmong prepares searches for the rows among the later ones of them. The batch's target must
+// hold them. A structure would still meet its other rows, so unless those are few it indexes the
+// rows anew.
 func (l *linker) searchAmong(ctx context.Context, rows []int) error {
-	b := l.batch
-	live := b.target.Rows.Live
-	if live-len(rows) >= max(bigGroup, live/(2*bigShare)) {
-		if err := l.reindex(ctx, rows); err != nil {
-			return err
-		}
+	live := l.batch.target.Rows.Live
+	if live-len(rows) >= max(fewRows, live/fewShare) {
+		return l.searchAnew(ctx, rows, rows, laterRows)
 	}
+	return l.prepare(ctx, rows, rows, laterRows)
+}
+
+// searchAnew prepares searches for the queries in a new index of only these rows.
+func (l *linker) searchAnew(ctx context.Context, rows, queries []int, wanted partners) error {
+	b := l.batch
+	b.target = b.index // which frees the last extract
+	extract, err := b.index.extract(ctx, l.placesInTarget(rows), b.req.Recall)
+	if err != nil {
+		return err
+	}
+	b.target = extract
+	return l.prepare(ctx, rows, queries, wanted)
+}
+
+// prepare makes the rows the only ones of the batch's target that searches find, and chooses the
+// method that suits the queries.
+func (l *linker) prepare(ctx context.Context, rows, queries []int, wanted partners) error {
+	b := l.batch
 	places := l.placesInTarget(rows)
 	l.rowAt = l.rowAt[:0]
 	for _, seg := range b.target.Rows.Segments {
@@ -96,19 +119,8 @@ func (l *linker) searchAmong(ctx context.Context, rows []int) error {
 	for i, p := range places {
 		l.rowAt[p.Segment()][p.Slot()] = rows[i]
 	}
-	l.ask(rows, laterRows, nil) // the searches to come are about these
+	l.ask(queries, wanted, nil)
 	return b.choosePrefixes(ctx, func() []store.Place { return places })
-}
-
-// reindex replaces the batch's target by an index of only these of its rows.
-func (l *linker) reindex(ctx context.Context, rows []int) error {
-	b := l.batch
-	extract, err := b.target.extract(ctx, l.placesInTarget(rows), b.req.Recall)
-	if err != nil {
-		return err
-	}
-	b.target = extract
-	return nil
 }
 
 // placesInTarget finds rows by their IDs, which an extract keeps.
