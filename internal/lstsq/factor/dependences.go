@@ -2,6 +2,7 @@ package factor
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -130,8 +131,9 @@ func OpenDependences(r *format.SectionReader, width int) Dependences {
 	d.onBasis = linalg.Open(r)
 	d.tolerances = format.Get[float64](r, d.onBasis.Cols)
 	valid := len(d.position) == width || len(d.tolerances) == 0
-	for _, at := range d.position {
-		valid = valid && at < d.onBasis.Rows && ^at < d.onBasis.Cols
+	// Each row and each column of onBasis belongs to one predictor.
+	for k, at := range slices.Sorted(slices.Values(d.position)) {
+		valid = valid && at == k-d.onBasis.Cols && at < d.onBasis.Rows
 	}
 	// A NaN would make every row look undetermined.
 	valid = valid && !floats.HasNaN(d.onBasis.Data) && !floats.HasNaN(d.tolerances)
