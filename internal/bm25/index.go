@@ -111,7 +111,7 @@ func (ix *Index) Add(ctx context.Context, texts []string) ([]int, error) {
 	defer ix.changing.Unlock()
 	old := ix.state.Load()
 	if old.lastID > math.MaxInt-len(texts) {
-		return nil, errs.Inputf("no IDs are left above %d", old.lastID)
+		return nil, errs.TooLargef("no IDs are left after %d", old.lastID)
 	}
 	first := old.lastID + 1
 	for i := range ids {
