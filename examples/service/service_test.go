@@ -50,11 +50,8 @@ func start(tb testing.TB, dir, saveEvery string) (*exec.Cmd, string) {
 
 // post sends a request and returns the status and the body of the answer.
 func post(url, tenant, action string, body []byte) (int, []byte, error) {
-	response, err := http.Post(
-		url+"/tenants/"+tenant+"/"+action,
-		"application/json",
-		bytes.NewReader(body),
-	)
+	target := url + "/tenants/" + tenant + "/" + action
+	response, err := http.Post(target, "application/json", bytes.NewReader(body))
 	if err != nil {
 		return 0, nil, err
 	}
@@ -70,6 +67,7 @@ func mustPost(tb testing.TB, url, tenant, action, body string) string {
 	return string(answer)
 }
 
+// serve runs the service in this process until the test ends, and returns its URL too.
 func serve(t *testing.T, dir string) (*collection, string) {
 	c, err := openCollection(t.Context(), dir)
 	require.NoError(t, err)
@@ -151,30 +149,32 @@ type writer struct {
 	inFlight map[string]int // the state if the last, unanswered request took effect
 }
 
-// writeUntilKilled sends random writes until one gets no answer.
-func (w *writer) writeUntilKilled(t *testing.T, url string) {
-	for {
-		w.version++
-		w.inFlight = maps.Clone(w.acked)
-		key, other := fmt.Sprint(w.rng.IntN(60)), fmt.Sprint(w.rng.IntN(60))
-		action, body := "delete", fmt.Sprintf(`{"keys": [%q]}`, key)
-		delete(w.inFlight, key)
-		if w.rng.IntN(4) > 0 {
-			const one = `{"key": %q, "vector": [%[2]d, 1], "payload": %[2]d}`
-			items := fmt.Sprintf(one, key, w.version) + "," + fmt.Sprintf(one, other, w.version)
-			action, body = "upsert", `{"items": [`+items+`]}`
-			w.inFlight[key], w.inFlight[other] = w.version, w.version
-		}
-		status, answer, err := post(url, w.tenant, action, []byte(body))
-		if err != nil {
-			return
-		}
-		if status != http.StatusOK {
-			t.Errorf("%d: %s", status, answer)
-			return
-		}
-		w.acked = w.inFlight
+// write sends one random write, and reports whether it was acknowledged.
+func (w *writer) write(t *testing.T, url string) bool {
+	w.version++
+	w.inFlight = maps.Clone(w.acked)
+	key, other := fmt.Sprint(w.rng.IntN(60)), fmt.Sprint(w.rng.IntN(60))
+	action := "delete"
+	body := fmt.Sprintf(`{"keys": [%q]}`, key)
+	delete(w.inFlight, key)
+	if w.rng.IntN(4) > 0 {
+		const one = `{"key": %q, "vector": [%[2]d, 1], "payload": %[2]d}`
+		items := fmt.Sprintf(one, key, w.version) + "," + fmt.Sprintf(one, other, w.version)
+		action = "upsert"
+		body = `{"items": [` + items + `]}`
+		w.inFlight[key] = w.version
+		w.inFlight[other] = w.version
 	}
+	status, answer, err := post(url, w.tenant, action, []byte(body))
+	if err != nil { // the service has gone
+		return false
+	}
+	if status != http.StatusOK {
+		t.Errorf("%d: %s", status, answer)
+		return false
+	}
+	w.acked = w.inFlight
+	return true
 }
 
 // check finds every acknowledged write, and the unanswered one whole or not at all.
@@ -195,8 +195,10 @@ func (w *writer) check(t *testing.T, url string) {
 	w.acked = found
 }
 
+// The sleeps only choose the moments of the kills. Every moment must pass.
 func TestEveryAcknowledgedWriteSurvivesAKill(t *testing.T) {
-	dir, rng := t.TempDir(), rand.New(rand.NewPCG(1, 2))
+	dir := t.TempDir()
+	rng := rand.New(rand.NewPCG(1, 2))
 	var writers []*writer
 	for i := range uint64(3) {
 		writers = append(writers, &writer{tenant: fmt.Sprint("t", i), rng: rand.New(rand.NewPCG(i, 3))})
@@ -204,10 +206,17 @@ func TestEveryAcknowledgedWriteSurvivesAKill(t *testing.T) {
 	const kills = 20
 	for round := range kills + 2 {
 		service, url := start(t, dir, "5ms")
-		var writing sync.WaitGroup
 		for _, w := range writers {
 			w.check(t, url)
-			writing.Go(func() { w.writeUntilKilled(t, url) })
+			require.True(t, w.write(t, url)) // so that even a slow disk leaves something to lose
+		}
+		var writing sync.WaitGroup
+		for _, w := range writers {
+			writing.Go(func() {
+				for w.write(t, url) {
+					continue
+				}
+			})
 		}
 		time.Sleep(time.Duration(rng.IntN(150)) * time.Millisecond)
 		if round < kills {
@@ -219,7 +228,7 @@ func TestEveryAcknowledgedWriteSurvivesAKill(t *testing.T) {
 		}
 		writing.Wait()
 	}
-	for _, w := range writers {
-		require.NotEmpty(t, w.acked)
-	}
+	files, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	require.Len(t, files, 2, "the record and the index, and no draft")
 }
