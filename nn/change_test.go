@@ -26,21 +26,18 @@ func TestRandomChangesFollowTheModel(t *testing.T) {
 		for form := range 3 {
 			rng := testkit.Rand(uint64(3*i+form) + *extraSeed)
 			first := generate(rng, "counts", m, 20, cols, 5)
-			ix, oracle, next := newIndex(
-				t,
-				m,
-				[]mat.Matrix{first, testkit.CSR(first), testkit.Float32(first)}[form],
-			), modelOf(
-				m,
-				first,
-			), 20
+			ix := newIndex(t, m, []mat.Matrix{first, testkit.CSR(first), testkit.Float32(first)}[form])
+			oracle := modelOf(m, first)
+			next := 20 // the ID that Add should give
 			for range 120 {
 				n := []int{1, 1, 3, 60}[rng.IntN(4)]
 				x := generate(rng, "counts", m, n, cols, 5)
 				forms := testkit.Forms(x)
-				given, ids := forms[rng.IntN(len(forms))].X, rng.Perm(next + 70)[:n]
-				switch held := oracle.ids(); rng.IntN(4) {
+				given := forms[rng.IntN(len(forms))].X
+				ids := rng.Perm(next + 70)[:n]
+				switch rng.IntN(4) {
 				case 0:
+					held := oracle.ids()
 					rng.Shuffle(len(held), func(a, b int) { held[a], held[b] = held[b], held[a] })
 					for _, id := range held[:min(n, len(held))] {
 						delete(oracle.rows, id)
@@ -56,7 +53,8 @@ func TestRandomChangesFollowTheModel(t *testing.T) {
 					require.Equal(t, next, ids[0])
 				}
 				for i, id := range ids {
-					oracle.rows[id], next = x.RowView(i), max(next, id+1)
+					oracle.rows[id] = x.RowView(i)
+					next = max(next, id+1)
 				}
 				if rng.IntN(2) == 0 {
 					require.Equal(t, cut(oracle.ranking(t, x.RowView(0), -1), 5), search(t, ix, x.RowView(0), 5))
@@ -120,15 +118,8 @@ func TestARefusedChangeLeavesTheIndexAsItWas(t *testing.T) {
 
 func TestASparseIndexFollowsAGrowingVocabulary(t *testing.T) {
 	ix := newIndex(t, similarity.Cosine{}, sparse.NewCSR(0, 2, nil, nil, nil))
-	early, late := sparse.NewVector(
-		2,
-		[]int{0},
-		[]float64{1},
-	), sparse.NewVector(
-		1<<30,
-		[]int{0, 1<<30 - 1},
-		[]float64{3, 4},
-	)
+	early := sparse.NewVector(2, []int{0}, []float64{1})
+	late := sparse.NewVector(1<<30, []int{0, 1<<30 - 1}, []float64{3, 4})
 	for range 40 {
 		for _, row := range []mat.Vector{early, late} {
 			_, err := ix.Add(t.Context(), row)
@@ -152,22 +143,14 @@ func TestTheIndexKeepsItsOwnCopy(t *testing.T) {
 	row, err := ix.Row(0)
 	require.NoError(t, err)
 	row.(*mat.VecDense).SetVec(0, 9)
-	require.Equal(
-		t,
-		[]nn.Neighbor{{ID: 0, Similarity: 1}, {ID: 1, Similarity: 1}},
-		search(t, ix, vec(1, 0), 2),
-	)
+	want := []nn.Neighbor{{ID: 0, Similarity: 1}, {ID: 1, Similarity: 1}}
+	require.Equal(t, want, search(t, ix, vec(1, 0), 2))
 }
 
 func TestAFilterMayChangeTheIndex(t *testing.T) {
 	ix := newIndex(t, similarity.Dot{}, mat.NewDense(2, 1, []float64{1, 2}))
-	hits := search(
-		t,
-		ix,
-		vec(1),
-		9,
-		nn.WithFilter(func(id int) bool { return ix.Remove(t.Context(), 1-id) == nil }),
-	)
+	removeTheOther := nn.WithFilter(func(id int) bool { return ix.Remove(t.Context(), 1-id) == nil })
+	hits := search(t, ix, vec(1), 9, removeTheOther)
 	require.Equal(t, []int{1, 0}, idsOf(hits))
 	require.Empty(t, ix.IDs())
 }
@@ -180,7 +163,8 @@ func TestReadersSeeWholeChangesAndMemoryStaysLevel(t *testing.T) {
 	for _, x := range []mat.Matrix{
 		mat.NewDense(n, cols, nil), testkit.CSR(mat.NewDense(n, cols, nil)),
 	} {
-		ix, before := newIndex(t, similarity.Dot{}, x), testkit.LiveHeap()
+		ix := newIndex(t, similarity.Dot{}, x)
+		before := testkit.LiveHeap()
 		q := testkit.Gaussian(testkit.Rand(1), 1, cols).RowView(0)
 		check := func(ix *nn.Index) {
 			hits, err := ix.Search(ctx, q, nn.All, nn.WithFilter(func(id int) bool { return id < n }))
@@ -192,15 +176,17 @@ func TestReadersSeeWholeChangesAndMemoryStaysLevel(t *testing.T) {
 				}
 			}
 		}
-		var readers sync.WaitGroup
-		stop := make(chan struct{})
-		for _, read := range []func(){func() { check(ix) }, func() {
+		checkSaved := func() {
 			var file bytes.Buffer
 			assert.NoError(t, ix.Save(ctx, &file))
-			if loaded, err := nn.LoadIndex(ctx, nil, &file); assert.NoError(t, err) {
+			loaded, err := nn.LoadIndex(ctx, nil, &file)
+			if assert.NoError(t, err) {
 				check(loaded)
 			}
-		}} {
+		}
+		var readers sync.WaitGroup
+		stop := make(chan struct{})
+		for _, read := range []func(){func() { check(ix) }, checkSaved} {
 			readers.Go(func() {
 				for {
 					select {
@@ -214,7 +200,8 @@ func TestReadersSeeWholeChangesAndMemoryStaysLevel(t *testing.T) {
 		}
 		rng := testkit.Rand(2)
 		for range 6000 {
-			rows, id := testkit.Gaussian(rng, 2, cols), 2*rng.IntN(n/2)
+			rows := testkit.Gaussian(rng, 2, cols)
+			id := 2 * rng.IntN(n/2)
 			rows.SetRow(1, rows.RawRowView(0))
 			assert.NoError(t, ix.Upsert(ctx, []int{id, id + 1}, rows))
 			extra, err := ix.Add(ctx, rows)
@@ -228,6 +215,8 @@ func TestReadersSeeWholeChangesAndMemoryStaysLevel(t *testing.T) {
 	}
 }
 
+// allocated returns the bytes that the process has ever allocated. A call that finds the pools
+// empty allocates its workspace too, so a bound on a difference needs a wide margin.
 func allocated() uint64 {
 	var m runtime.MemStats
 	runtime.ReadMemStats(&m)
@@ -235,20 +224,13 @@ func allocated() uint64 {
 }
 
 func TestOneEntryAmongABillionColumnsTakesLittleMemory(t *testing.T) {
-	x := sparse.NewCSR(
-		20,
-		1<<30,
-		[]int{0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1},
-		[]int{1<<30 - 1},
-		[]float64{2},
-	)
+	const rows = 20 // enough for postings; only the first has an entry
+	offsets := append([]int{0}, slices.Repeat([]int{1}, rows)...)
+	x := sparse.NewCSR(rows, 1<<30, offsets, []int{1<<30 - 1}, []float64{2})
 	before := allocated()
-	require.Equal(
-		t,
-		[]nn.Neighbor{{ID: 0, Similarity: 1}},
-		search(t, newIndex(t, similarity.Cosine{}, x), x.RowView(0), 1),
-	)
-	require.Less(t, allocated()-before, uint64(1<<20))
+	hits := search(t, newIndex(t, similarity.Cosine{}, x), x.RowView(0), 1)
+	require.Equal(t, []nn.Neighbor{{ID: 0, Similarity: 1}}, hits)
+	require.Less(t, allocated()-before, uint64(4<<20), "a bit for each column takes 128 MiB")
 }
 
 func TestRemovingTheFewLongRowsGivesTheirMemoryBack(t *testing.T) {
@@ -266,11 +248,8 @@ func TestRemovingTheFewLongRowsGivesTheirMemoryBack(t *testing.T) {
 }
 
 func TestAVectorIsOneRowOfASparseIndexThatBeganWithOneColumn(t *testing.T) {
-	ids, err := newIndex(
-		t,
-		similarity.Dot{},
-		sparse.NewCSR(0, 1, nil, nil, nil),
-	).Add(t.Context(), sparse.NewVector(5, []int{4}, []float64{1}))
+	ix := newIndex(t, similarity.Dot{}, sparse.NewCSR(0, 1, nil, nil, nil))
+	ids, err := ix.Add(t.Context(), sparse.NewVector(5, []int{4}, []float64{1}))
 	require.NoError(t, err)
 	require.Equal(t, []int{0}, ids)
 }

@@ -40,11 +40,7 @@ func TestLeaveOneOut(t *testing.T) {
 	e, err := classifier(t, foreign{ix}, 1).LeaveOneOut(t.Context(), nn.WithFloor(-6))
 	require.NoError(t, err)
 	require.Equal(t, &nn.Evaluation[string]{
-		Labels: []string{
-			"a",
-			"b",
-			"c",
-		},
+		Labels:     []string{"a", "b", "c"},
 		Confusion:  [][]int{{2, 1, 0}, {0, 2, 0}, {0, 0, 0}},
 		Unanswered: 1,
 		Accuracy:   4.0 / 6,
@@ -59,11 +55,8 @@ func TestLeaveOneOut(t *testing.T) {
 }
 
 func TestEvaluateCountsLabelsThatTrainingLacked(t *testing.T) {
-	e, err := classifier(
-		t,
-		newIndex(t, similarity.L2{}, line),
-		1,
-	).Evaluate(t.Context(), mat.NewDense(2, 1, []float64{0, 99}), []string{"a", "z"})
+	c := classifier(t, newIndex(t, similarity.L2{}, line), 1)
+	e, err := c.Evaluate(t.Context(), mat.NewDense(2, 1, []float64{0, 99}), []string{"a", "z"})
 	require.NoError(t, err)
 	require.Equal(t, []string{"a", "b", "c", "z"}, e.Labels)
 	require.Equal(t, []int{0, 0, 1, 0}, e.Confusion[3])

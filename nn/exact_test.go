@@ -29,11 +29,8 @@ func checkSearches(t *testing.T, ix *nn.Index, queries mat.RowViewer, rankings [
 		{1, nil}, {10, nil}, {150, nil},
 		{3, []nn.Option{some}}, {nn.All, []nn.Option{floor}}, {2, []nn.Option{floor, some}},
 	} {
-		batch, err := ix.SearchBatch(
-			highdim.WithWorkers(t.Context(), 1+c%2),
-			queries.(mat.Matrix),
-			search.k,
-			search.opts...)
+		ctx := highdim.WithWorkers(t.Context(), 1+c%2)
+		batch, err := ix.SearchBatch(ctx, queries.(mat.Matrix), search.k, search.opts...)
 		require.NoError(t, err)
 		for i, ranking := range rankings {
 			want := cut(ranking, search.k, search.opts...)
@@ -41,11 +38,8 @@ func checkSearches(t *testing.T, ix *nn.Index, queries mat.RowViewer, rankings [
 				require.Equal(t, want, batch[i], "case %d, query %d of a batch", c, i)
 			}
 			if i < 3 {
-				alone, err := ix.Search(
-					highdim.WithWorkers(t.Context(), 1+i),
-					queries.RowView(i),
-					search.k,
-					search.opts...)
+				ctx := highdim.WithWorkers(t.Context(), 1+i)
+				alone, err := ix.Search(ctx, queries.RowView(i), search.k, search.opts...)
 				require.NoError(t, err)
 				require.Equal(t, want, alone, "case %d, query %d alone", c, i)
 			}
@@ -53,18 +47,9 @@ func checkSearches(t *testing.T, ix *nn.Index, queries mat.RowViewer, rankings [
 	}
 }
 
-func (m model) rankings(t *testing.T, queries mat.RowViewer) [][]nn.Neighbor {
-	n, _ := queries.(mat.Matrix).Dims()
-	out := make([][]nn.Neighbor, n)
-	for i := range out {
-		out[i] = m.ranking(t, queries.RowView(i), -1)
-	}
-	return out
-}
-
 func TestHostileDataIsSearchedExactly(t *testing.T) {
 	for seed, kind := range testkit.HostileKinds() {
-		for _, m := range builtIn {
+		for _, m := range metricsFor(seed) {
 			t.Run(fmt.Sprintf("%s/%T", kind, m), func(t *testing.T) {
 				rng := testkit.Rand(uint64(seed) + *extraSeed)
 				for _, shape := range []struct {
@@ -75,15 +60,12 @@ func TestHostileDataIsSearchedExactly(t *testing.T) {
 					{300, 1 + rng.IntN(5), 9, false}, {400, 67, 60, false},
 					{1100, 150, 4, true}, {700, 200, 0.4, true},
 				} {
-					const asked = 12
+					const asked = 12 // queries, half of which are also rows
 					all := generate(rng, kind, m, shape.rows+asked/2, shape.cols, shape.fill)
-					x, queries := all.Slice(
-						0,
-						shape.rows,
-						0,
-						shape.cols,
-					), all.Slice(shape.rows-asked/2, shape.rows+asked/2, 0, shape.cols).(*mat.Dense)
-					rankings := modelOf(m, x.(*mat.Dense)).rankings(t, queries)
+					stored := rowsOf(all, 0, shape.rows)
+					queries := rowsOf(all, shape.rows-asked/2, shape.rows+asked/2)
+					rankings := modelOf(m, stored).rankings(t, queries)
+					var x mat.Matrix = stored
 					if shape.sparse {
 						x = testkit.CSR(x)
 					}
@@ -98,21 +80,21 @@ func TestHostileDataIsSearchedExactly(t *testing.T) {
 
 func TestLargeIndexesAreSearchedExactly(t *testing.T) {
 	rng := testkit.Rand(5 + *extraSeed)
-	text, asked := testkit.Documents(rng, 36000, 1<<21, 8), testkit.Documents(rng, 7, 1<<21, 8)
+	text := testkit.Documents(rng, 36000, 1<<21, 8)
+	asked := testkit.Documents(rng, 7, 1<<21, 8)
 	long := testkit.Documents(rng, 600, 30000, 500)
-	longAsked := sparse.NewCSR(
-		60,
-		30000,
-		long.RawMatrix().Indptr[:61],
-		long.RawMatrix().Ind,
-		long.RawMatrix().Data,
-	)
+	raw := long.RawMatrix()
+	longAsked := sparse.NewCSR(60, raw.J, raw.Indptr[:61], raw.Ind, raw.Data)
 	for _, m := range builtIn {
 		points := generate(rng, "plain", m, 70000, 20, 99)
-		for _, c := range [][2]mat.RowViewer{
-			{text, asked}, {long, longAsked}, {points, points.Slice(0, 6, 0, 20).(*mat.Dense)},
+		for i, c := range [][2]mat.RowViewer{
+			{text, asked}, {long, longAsked}, {points, rowsOf(points, 0, 6)},
 		} {
-			checkSearches(t, newIndex(t, m, c[0].(mat.Matrix)), c[1], modelOf(m, c[0]).rankings(t, c[1]))
+			if !slices.Contains(metricsFor(i), m) {
+				continue
+			}
+			x, queries := c[0], c[1]
+			checkSearches(t, newIndex(t, m, x.(mat.Matrix)), queries, modelOf(m, x).rankings(t, queries))
 		}
 	}
 }
@@ -125,16 +107,20 @@ func TestEveryFormGivesTheSameGraph(t *testing.T) {
 		for id := range 90 {
 			want = append(want, cut(oracle.ranking(t, x.RowView(id), id), 4))
 		}
-		rankings := oracle.rankings(t, x)
+		queries := rowsOf(x, 10, 20)
+		var nearest [][]nn.Neighbor
+		for _, ranking := range oracle.rankings(t, queries) {
+			nearest = append(nearest, ranking[:2])
+		}
 		for _, stored := range testkit.Forms(x) {
 			ix := newIndex(t, m, stored.X)
 			got, err := ix.Graph(t.Context(), 4)
 			require.NoError(t, err)
 			require.Equal(t, want, got, "%T on %s", m, stored.Name)
-			for _, asked := range testkit.Forms(x) {
+			for _, asked := range testkit.Forms(queries) {
 				got, err := ix.SearchBatch(t.Context(), asked.X, 2)
 				require.NoError(t, err)
-				require.Equal(t, rankings[17][:2], got[17], "%T on %s, asked as %s", m, stored.Name, asked.Name)
+				require.Equal(t, nearest, got, "%T on %s, asked as %s", m, stored.Name, asked.Name)
 			}
 		}
 	}
@@ -145,31 +131,23 @@ func TestCloseRowsFarFromTheOrigin(t *testing.T) {
 	ix := newIndex(t, similarity.L2{}, mat.NewDense(3, 1, []float64{c + 3, c + 1, c}))
 	want := []nn.Neighbor{{ID: 2}, {ID: 1, Similarity: -1}, {ID: 0, Similarity: -3}}
 	require.Equal(t, want, search(t, ix, vec(c), 3))
-	batch, err := ix.SearchBatch(
-		t.Context(),
-		mat.NewDense(5000, 1, slices.Repeat([]float64{c}, 5000)),
-		3,
-	)
+	queries := mat.NewDense(5000, 1, slices.Repeat([]float64{c}, 5000))
+	batch, err := ix.SearchBatch(t.Context(), queries, 3)
 	require.NoError(t, err)
 	require.Equal(t, slices.Repeat([][]nn.Neighbor{want}, 5000), batch)
 }
 
 func TestGraphLeavesSelfOutByID(t *testing.T) {
-	graph, err := newIndex(
-		t,
-		similarity.L2{},
-		mat.NewDense(3, 2, []float64{1, 5, 1, 5, 7, 3}),
-	).Graph(t.Context(), 1)
+	ix := newIndex(t, similarity.L2{}, mat.NewDense(3, 2, []float64{1, 5, 1, 5, 7, 3}))
+	graph, err := ix.Graph(t.Context(), 1)
 	require.NoError(t, err)
 	require.Equal(t, []int{1, 0, 0}, idsOf(slices.Concat(graph...)))
 }
 
 func TestKMayExceedTheRows(t *testing.T) {
 	require.Len(t, search(t, newIndex(t, similarity.Dot{}, mat.NewDense(2, 1, nil)), vec(1), 5), 2)
-	require.Empty(
-		t,
-		search(t, newIndex(t, similarity.Dot{}, sparse.NewCSR(0, 1, nil, nil, nil)), vec(1), 5),
-	)
+	empty := newIndex(t, similarity.Dot{}, sparse.NewCSR(0, 1, nil, nil, nil))
+	require.Empty(t, search(t, empty, vec(1), 5))
 }
 
 func TestARowWithNoSharedColumnCanWin(t *testing.T) {
@@ -183,13 +161,8 @@ func TestARowWithNoSharedColumnCanWin(t *testing.T) {
 func TestFilterAppliesBeforeTheCut(t *testing.T) {
 	x := mat.NewDense(1000, 1, nil)
 	x.Apply(func(i, _ int, _ float64) float64 { return float64(i) }, x)
-	hits := search(
-		t,
-		newIndex(t, similarity.L2{}, x),
-		vec(0),
-		2,
-		nn.WithFilter(func(id int) bool { return id >= 998 }),
-	)
+	lastTwo := nn.WithFilter(func(id int) bool { return id >= 998 })
+	hits := search(t, newIndex(t, similarity.L2{}, x), vec(0), 2, lastTwo)
 	require.Equal(t, []int{998, 999}, idsOf(hits))
 }
 
@@ -206,21 +179,22 @@ func TestAnEmbeddingTypeKeepsItsMethod(t *testing.T) {
 }
 
 func TestBoundsRuleOutMostRows(t *testing.T) {
+	const rows, asked = 3000, 200
 	rng := testkit.Rand(2)
 	for _, m := range builtIn {
-		for _, x := range []mat.Matrix{
-			generate(rng, "plain", m, 3000, 64, 64),
-			testkit.CSR(generate(rng, "plain", m, 3000, 300, 5)),
-		} {
+		dense := generate(rng, "plain", m, rows, 64, 64)
+		thin := generate(rng, "plain", m, rows, 300, 5)
+		for x, source := range map[mat.Matrix]*mat.Dense{dense: dense, testkit.CSR(thin): thin} {
 			var stats []nn.Stats
-			_, err := newIndex(t, m, x).Graph(t.Context(), 10, nn.WithStats(&stats))
+			queries := rowsOf(source, 0, asked)
+			_, err := newIndex(t, m, x).SearchBatch(t.Context(), queries, 11, nn.WithStats(&stats))
 			require.NoError(t, err)
-			require.Len(t, stats, 3000)
+			require.Len(t, stats, asked)
 			scored := 0
 			for _, s := range stats {
 				scored += s.Candidates
 			}
-			require.Less(t, scored/3000, 100, "%T on %T", m, x)
+			require.Less(t, scored/asked, 100, "%T on %T", m, x)
 		}
 	}
 }
@@ -235,11 +209,8 @@ func TestMergedShardsEqualOneIndex(t *testing.T) {
 		}
 		lists = append(lists, search(t, shard, x.RowView(0), 12))
 	}
-	require.Equal(
-		t,
-		search(t, newIndex(t, similarity.L2{}, x), x.RowView(0), 12),
-		nn.Merge(12, append(lists, lists[0])...),
-	)
+	want := search(t, newIndex(t, similarity.L2{}, x), x.RowView(0), 12)
+	require.Equal(t, want, nn.Merge(12, append(lists, lists[0])...))
 }
 
 func TestAColumnWhoseSquareUnderflowsStillCounts(t *testing.T) {
@@ -253,11 +224,12 @@ func TestAColumnWhoseSquareUnderflowsStillCounts(t *testing.T) {
 func TestCrowdedRowsAreSearchedExactlyAndSparingly(t *testing.T) {
 	const n = 9000
 	for seed, kind := range []string{"tight clusters", "rising", "near ties", "huge offset"} {
-		for _, m := range builtIn {
+		for _, m := range metricsFor(seed + 2) { // L2 has the first turn
 			x := generate(testkit.Rand(uint64(seed)+*extraSeed), kind, m, n, 9, 9)
 			clear(x.RawRowView(5000))
 			x.Set(6000, 1, 1e200)
-			ix, queries := newIndex(t, m, x), x.Slice(n-9, n, 0, 9).(*mat.Dense)
+			ix := newIndex(t, m, x)
+			queries := rowsOf(x, n-9, n)
 			checkSearches(t, ix, queries, modelOf(m, x).rankings(t, queries))
 			if m == (similarity.L2{}) && seed < 2 {
 				var stats []nn.Stats
@@ -291,8 +263,9 @@ func TestABatchWithAStrictFilter(t *testing.T) {
 
 func TestLongAndShortRowsInOtherForms(t *testing.T) {
 	rng := testkit.Rand(6)
-	long, short := testkit.Documents(rng, 18, 20000, 9000), testkit.Documents(rng, 40, 20000, 6)
-	for _, m := range builtIn {
+	long := testkit.Documents(rng, 18, 20000, 9000)
+	short := testkit.Documents(rng, 40, 20000, 6)
+	for _, m := range metricsFor(0) {
 		checkSearches(t, newIndex(t, m, short), long, modelOf(m, short).rankings(t, long))
 		checkSearches(t, newIndex(t, m, long.ToDense()), short, modelOf(m, long).rankings(t, short))
 	}
@@ -301,20 +274,20 @@ func TestLongAndShortRowsInOtherForms(t *testing.T) {
 func TestLongSparseRowsAreSearchedExactlyAndSparingly(t *testing.T) {
 	const rows, cols, asked = 1100, 460, 24
 	for seed, kind := range testkit.HostileKinds() {
+		if raceDetector && seed%3 > 0 { // see metricsFor; each metric still has a turn
+			continue
+		}
 		m := builtIn[seed%len(builtIn)]
 		x := generate(testkit.Rand(uint64(seed)+*extraSeed), kind, m, rows, cols, 9*cols)
-		queries := x.Slice(0, asked, 0, cols).(*mat.Dense)
+		queries := rowsOf(x, 0, asked)
 		checkSearches(t, newIndex(t, m, testkit.CSR(x)), queries, modelOf(m, x).rankings(t, queries))
 	}
 	// Common words make all these texts so alike that 16-bit sums cannot rank them.
 	texts := testkit.Documents(testkit.Rand(6), 200, 100000, 8000)
-	for _, m := range builtIn {
+	ctx := highdim.WithWorkers(t.Context(), 1)
+	for _, m := range metricsFor(0) {
 		var stats []nn.Stats
-		graph, err := newIndex(
-			t,
-			m,
-			texts,
-		).Graph(highdim.WithWorkers(t.Context(), 1), 3, nn.WithStats(&stats))
+		graph, err := newIndex(t, m, texts).Graph(ctx, 3, nn.WithStats(&stats))
 		require.NoError(t, err)
 		require.Equal(t, cut(modelOf(m, texts).ranking(t, texts.RowView(199), 199), 3), graph[199])
 		require.Less(t, stats[199].Candidates, 3+200/12, "%T", m)
@@ -323,23 +296,25 @@ func TestLongSparseRowsAreSearchedExactlyAndSparingly(t *testing.T) {
 
 func TestManyRowsOfFewColumnsAreSearchedExactlyAndSparingly(t *testing.T) {
 	for seed, kind := range testkit.HostileKinds() {
-		for i, m := range builtIn {
+		for _, m := range metricsFor(seed) {
 			t.Run(fmt.Sprintf("%s/%T", kind, m), func(t *testing.T) {
 				rng := testkit.Rand(uint64(seed) + *extraSeed)
-				cols := 1 + (seed+i)%3
-				rows := []int{800, 2100, 13000}[cols-1]
+				cols := 1 + (seed+slices.Index(builtIn, m))%3
+				rows := []int{800, 2100, 13000}[cols-1] // enough for a tree
 				all := generate(rng, kind, m, rows+4, cols, 2.5)
-				var x mat.RowViewer = all.Slice(0, rows, 0, cols).(*mat.Dense)
+				var x mat.RowViewer = rowsOf(all, 0, rows)
 				if kind == "plain" || kind == "counts" {
 					x = testkit.Float32(x.(mat.Matrix))
 				}
-				queries, ix := all.Slice(rows-4, rows+4, 0, cols).(*mat.Dense), newIndex(t, m, x.(mat.Matrix))
+				queries := rowsOf(all, rows-4, rows+4)
+				ix := newIndex(t, m, x.(mat.Matrix))
 				checkSearches(t, ix, queries, modelOf(m, x).rankings(t, queries))
 			})
 		}
 	}
 	x := testkit.Gaussian(testkit.Rand(1), 3000, 2)
-	ix, oracle := newIndex(t, similarity.L2{}, x), modelOf(similarity.L2{}, x)
+	ix := newIndex(t, similarity.L2{}, x)
+	oracle := modelOf(similarity.L2{}, x)
 	var stats []nn.Stats
 	graph, err := ix.Graph(t.Context(), 4, nn.WithStats(&stats))
 	require.NoError(t, err)
@@ -356,7 +331,8 @@ func TestLongBatchesOfFewColumnsKeepTheirOrder(t *testing.T) {
 		x := generate(testkit.Rand(1+*extraSeed), "plain", m, rows, 2, 2.5)
 		x.SetRow(0, []float64{0, 0})
 		x.SetRow(50, []float64{1e200, 1})
-		ix, oracle := newIndex(t, m, x), modelOf(m, x)
+		ix := newIndex(t, m, x)
+		oracle := modelOf(m, x)
 		batch, err := ix.SearchBatch(t.Context(), x.Slice(0, asked, 0, 2), 4)
 		require.NoError(t, err)
 		graph, err := ix.Graph(t.Context(), 4)

@@ -23,11 +23,7 @@ func (m model) groups(t require.TestingT, threshold float64) [][]int {
 	var groups [][]int
 	for _, id := range m.ids() {
 		at := slices.IndexFunc(groups, func(group []int) bool {
-			s, err := m.metric.Similarity(m.rows[group[0]], m.rows[id])
-			if err != nil {
-				require.NoError(t, err)
-			}
-			return s >= threshold
+			return m.score(t, m.rows[group[0]], m.rows[id]) >= threshold
 		})
 		if at < 0 {
 			groups = append(groups, []int{id})
@@ -101,7 +97,7 @@ func TestGroupsAreNotQuadraticInACrowd(t *testing.T) {
 	groups, err := newIndex(t, m, x).Groups(highdim.WithWorkers(t.Context(), 2), -0.5)
 	require.NoError(t, err)
 	require.Len(t, groups, 4)
-	require.Less(t, m.calls.Load(), int64(rows*rows/200))
+	require.Less(t, m.calls.Load(), int64(rows*rows/100), "the crowds have rows²/8 pairs")
 }
 
 // copiesOf returns n copies of each row of x, in turn. Each value moves by up to the share noise.

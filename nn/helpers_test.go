@@ -1,7 +1,6 @@
 package nn_test
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"iter"
@@ -26,6 +25,16 @@ var builtIn = []similarity.Metric{
 	similarity.Jaccard{},
 	similarity.L2{},
 	similarity.Dot{},
+}
+
+// metricsFor returns the metrics to try on case i of a sweep over data: all the built-in ones.
+// Under the race detector they take turns. That build is many times slower, and looks for races,
+// which follow the structures and the workers and not each pairing of a metric with data.
+func metricsFor(i int) []similarity.Metric {
+	if raceDetector {
+		return builtIn[i%len(builtIn):][:1]
+	}
+	return builtIn
 }
 
 // manhattan is a user's metric.
@@ -56,53 +65,75 @@ func modelOf(m similarity.Metric, x mat.RowViewer) model {
 
 func (m model) ids() []int { return slices.Sorted(maps.Keys(m.rows)) }
 
+// score is the metric's similarity. It spares require's cost on the millions of calls that succeed.
+func (m model) score(t require.TestingT, x, y mat.Vector) float64 {
+	s, err := m.metric.Similarity(x, y)
+	if err != nil {
+		require.NoError(t, err)
+	}
+	return s
+}
+
 // ranking returns every row but the one with ID self, best first.
 func (m model) ranking(t require.TestingT, q mat.Vector, self int) []nn.Neighbor {
 	all := make([]nn.Neighbor, 0, len(m.rows))
 	for id, row := range m.rows {
-		s, err := m.metric.Similarity(q, row)
-		if err != nil {
-			require.NoError(t, err)
-		}
 		if id != self {
-			all = append(all, nn.Neighbor{ID: id, Similarity: s})
+			all = append(all, nn.Neighbor{ID: id, Similarity: m.score(t, q, row)})
 		}
 	}
-	slices.SortFunc(
-		all,
-		func(a, b nn.Neighbor) int { return cmp.Or(cmp.Compare(b.Similarity, a.Similarity), a.ID-b.ID) },
-	)
+	slices.SortFunc(all, func(a, b nn.Neighbor) int {
+		switch {
+		case a.Similarity > b.Similarity:
+			return -1
+		case a.Similarity < b.Similarity:
+			return 1
+		}
+		return a.ID - b.ID
+	})
 	return all
 }
 
-// cut applies k and the options to a ranking.
+// rankings returns the ranking of all the rows for each query.
+func (m model) rankings(t require.TestingT, queries mat.RowViewer) [][]nn.Neighbor {
+	n, _ := queries.(mat.Matrix).Dims()
+	out := make([][]nn.Neighbor, n)
+	for i := range out {
+		out[i] = m.ranking(t, queries.RowView(i), -1)
+	}
+	return out
+}
+
+// cut applies k, the floor and the filter to a ranking.
 func cut(ranking []nn.Neighbor, k int, opts ...nn.Option) []nn.Neighbor {
-	o, kept := nn.ReadOptions(opts...), []nn.Neighbor{}
+	o := nn.ReadOptions(opts...)
+	kept := []nn.Neighbor{}
 	for _, n := range ranking {
-		if len(kept) < k && n.Similarity >= o.Floor && (o.Filter == nil || o.Filter(n.ID)) {
+		if len(kept) == k || n.Similarity < o.Floor {
+			break
+		}
+		if o.Filter == nil || o.Filter(n.ID) {
 			kept = append(kept, n)
 		}
 	}
 	return kept
 }
 
+// pairs returns what Index.Join should.
 func (m model) pairs(t require.TestingT, threshold float64) []nn.Pair {
 	var pairs []nn.Pair
-	for _, a := range m.ids() {
-		hits := cut(
-			m.ranking(t, m.rows[a], a),
-			nn.All,
-			nn.WithFloor(threshold),
-			nn.WithFilter(func(b int) bool { return b > a }),
-		)
-		slices.SortFunc(hits, func(x, y nn.Neighbor) int { return x.ID - y.ID })
-		for _, h := range hits {
-			pairs = append(pairs, nn.Pair{A: a, B: h.ID, Similarity: h.Similarity})
+	ids := m.ids()
+	for i, a := range ids {
+		for _, b := range ids[i+1:] {
+			if s := m.score(t, m.rows[a], m.rows[b]); s >= threshold {
+				pairs = append(pairs, nn.Pair{A: a, B: b, Similarity: s})
+			}
 		}
 	}
 	return pairs
 }
 
+// drain returns the pairs of a join, which must not fail.
 func drain(t require.TestingT, join iter.Seq2[nn.Pair, error]) []nn.Pair {
 	var pairs []nn.Pair
 	for p, err := range join {
@@ -137,13 +168,15 @@ func idsOf(hits []nn.Neighbor) []int {
 
 func vec(values ...float64) *mat.VecDense { return mat.NewVecDense(len(values), values) }
 
-// generate returns hostile data that m accepts.
+// rowsOf returns a view of the rows [lo, hi).
+func rowsOf(x *mat.Dense, lo, hi int) *mat.Dense {
+	return x.Slice(lo, hi, 0, x.RawMatrix().Cols).(*mat.Dense)
+}
+
+// generate returns hostile data that m accepts; see testkit.Hostile.
 func generate(
-	rng *rand.Rand,
-	kind string,
-	m similarity.Metric,
-	rows, cols int,
-	fill float64,
+	rng *rand.Rand, kind string, m similarity.Metric, rows, cols int, fill float64,
 ) *mat.Dense {
-	return testkit.Hostile(rng, kind, m != similarity.Jaccard{} && rng.IntN(2) == 0, rows, cols, fill)
+	signed := m != similarity.Jaccard{} && rng.IntN(2) == 0
+	return testkit.Hostile(rng, kind, signed, rows, cols, fill)
 }

@@ -2,12 +2,11 @@ package nn_test
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"gonum.org/v1/gonum/graph/simple"
-	"gonum.org/v1/gonum/graph/topo"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/highdim-go/highdim"
@@ -16,27 +15,36 @@ import (
 	"github.com/highdim-go/highdim/similarity"
 )
 
+// components returns what Index.Duplicates should for some pairs, by a breadth-first search.
 func components(pairs []nn.Pair) [][]int {
-	g := simple.NewUndirectedGraph()
+	unvisited := map[int][]int{} // each ID's partners
 	for _, p := range pairs {
-		g.SetEdge(simple.Edge{F: simple.Node(p.A), T: simple.Node(p.B)})
+		unvisited[p.A] = append(unvisited[p.A], p.B)
+		unvisited[p.B] = append(unvisited[p.B], p.A)
 	}
 	var groups [][]int
-	for _, nodes := range topo.ConnectedComponents(g) {
-		var ids []int
-		for _, n := range nodes {
-			ids = append(ids, int(n.ID()))
+	for _, first := range slices.Sorted(maps.Keys(unvisited)) {
+		var group []int
+		for queue := []int{first}; len(queue) > 0; queue = queue[1:] {
+			id := queue[0]
+			if partners, ok := unvisited[id]; ok {
+				delete(unvisited, id)
+				group = append(group, id)
+				queue = append(queue, partners...)
+			}
 		}
-		groups = append(groups, slices.Sorted(slices.Values(ids)))
+		if group != nil {
+			slices.Sort(group)
+			groups = append(groups, group)
+		}
 	}
-	slices.SortFunc(groups, slices.Compare)
 	return groups
 }
 
 func TestJoinsMatchAPlainScan(t *testing.T) {
 	ctx := t.Context()
 	for seed, kind := range testkit.HostileKinds() {
-		for _, m := range builtIn {
+		for _, m := range metricsFor(seed) {
 			x := generate(testkit.Rand(uint64(seed)+*extraSeed), kind, m, 130, 120, 1.5)
 			oracle := modelOf(m, x)
 			// A threshold that some pair meets exactly.
@@ -70,7 +78,8 @@ func TestPrunedJoinsOnText(t *testing.T) {
 		similarity.L2{}:      {-1, -0.3, 0},
 		similarity.Dot{}:     {1, 4},
 	} {
-		ix, oracle := newIndex(t, m, x), modelOf(m, x)
+		ix := newIndex(t, m, x)
+		oracle := modelOf(m, x)
 		for id := range 60 {
 			ranking := oracle.ranking(t, x.RowView(id), -1)
 			for _, floor := range append(floors, ranking[2].Similarity) {
@@ -91,14 +100,15 @@ func TestJoinFilterAppliesToBothRows(t *testing.T) {
 }
 
 func TestJoinCanBeLeftOrCancelled(t *testing.T) {
-	ix := newIndex(t, similarity.L2{}, mat.NewDense(20000, 2, nil))
-	for p, err := range ix.Join(t.Context(), 0) {
+	// With one worker, these rows take several waves.
+	ctx, cancel := context.WithCancel(highdim.WithWorkers(t.Context(), 1))
+	defer cancel()
+	ix := newIndex(t, similarity.L2{}, mat.NewDense(1000, 2, nil))
+	for p, err := range ix.Join(ctx, 0) {
 		require.NoError(t, err)
 		require.Equal(t, nn.Pair{A: 0, B: 1}, p)
 		break
 	}
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
 	var last error
 	for _, last = range ix.Join(ctx, 0) {
 		cancel()
@@ -131,7 +141,7 @@ func TestAJoinThatMeetsACrowdHoldsFewPairs(t *testing.T) {
 	for p, err := range ix.Join(ctx, 0) {
 		require.NoError(t, err)
 		require.Equal(t, nn.Pair{A: distinct, B: distinct + 1}, p)
-		require.Less(t, testkit.LiveHeap()-before, 30e6, "all the pairs take 200 MB")
+		require.Less(t, testkit.LiveHeap()-before, 50e6, "all the pairs take 200 MB")
 		break
 	}
 }

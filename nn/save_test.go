@@ -66,7 +66,8 @@ func TestEveryTruncationAndBitFlipIsDamage(t *testing.T) {
 }
 
 func TestLoadNamesTheMetricAndTheVersion(t *testing.T) {
-	own, l2 := saved(t, newIndex(t, manhattan{}, savedRows)), saved(t, samples(t)["dense-l2"])
+	own := saved(t, newIndex(t, manhattan{}, savedRows))
+	l2 := saved(t, samples(t)["dense-l2"])
 	_, err := nn.LoadIndex(t.Context(), nil, bytes.NewReader(own))
 	require.ErrorContains(t, err, "saved with a user's metric")
 	_, err = nn.LoadIndex(t.Context(), similarity.Dot{}, bytes.NewReader(l2))
@@ -96,11 +97,8 @@ func TestAFailingWriterOrReaderIsReported(t *testing.T) {
 	for _, n := range []int{0, 20, len(file) / 2, len(file) - 1} {
 		w := failingWriter(n)
 		require.ErrorIs(t, ix.Save(t.Context(), &w), errBroken)
-		_, err := nn.LoadIndex(
-			t.Context(),
-			nil,
-			io.MultiReader(bytes.NewReader(file[:n]), iotest.ErrReader(errBroken)),
-		)
+		r := io.MultiReader(bytes.NewReader(file[:n]), iotest.ErrReader(errBroken))
+		_, err := nn.LoadIndex(t.Context(), nil, r)
 		require.ErrorIs(t, err, errBroken)
 	}
 	_, err := nn.LoadIndex(t.Context(), nil, strings.NewReader("1,2,3\n4,5,6\n7,8,9\n"))

@@ -81,11 +81,7 @@ func BenchmarkAddOneRow(b *testing.B) {
 
 // timeSearches times single searches on one worker.
 func timeSearches(
-	b *testing.B,
-	name string,
-	ix *nn.Index,
-	queries mat.RowViewer,
-	opts ...nn.Option,
+	b *testing.B, name string, ix *nn.Index, queries mat.RowViewer, opts ...nn.Option,
 ) {
 	b.Run(name, func(b *testing.B) {
 		ctx := highdim.WithWorkers(b.Context(), 1)

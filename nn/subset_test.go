@@ -22,6 +22,7 @@ func smallSegments(t testing.TB, bytes int) {
 	t.Cleanup(func() { index.SegmentBytes = was })
 }
 
+// listed returns the filter that a list of IDs should act as.
 func listed(ids []int) nn.Option {
 	set := map[int]bool{}
 	for _, id := range ids {
@@ -40,12 +41,12 @@ func TestAListOfIDsActsAsAFilterOnAPlainScan(t *testing.T) {
 		step := []int{1, 100_003}[i%2]
 		for form, cols := range []int{1, 20, 30} {
 			x := generate(rng, "counts", m, rows, cols, 9)
-			empty := []mat.Matrix{
-				uniform(t, 1, 0, cols),
-				uniform(t, 1, 0, cols),
-				testkit.Documents(rng, 0, cols, 1),
+			var empty mat.Matrix = uniform(t, 1, 0, cols)
+			if form == 2 {
+				empty = testkit.Documents(rng, 0, cols, 1)
 			}
-			ix, oracle := newIndex(t, m, empty[form]), model{m, map[int]mat.Vector{}}
+			ix := newIndex(t, m, empty)
+			oracle := model{m, map[int]mat.Vector{}}
 			ids := rng.Perm(rows)
 			for row := range ids {
 				ids[row] *= step
@@ -59,7 +60,7 @@ func TestAListOfIDsActsAsAFilterOnAPlainScan(t *testing.T) {
 				delete(oracle.rows, id)
 			}
 
-			queries := x.Slice(20, 20+asked, 0, cols).(*mat.Dense)
+			queries := rowsOf(x, 20, 20+asked)
 			rankings := oracle.rankings(t, queries)
 			lists := make([][]int, asked)
 			for q := range lists {
@@ -130,14 +131,8 @@ func TestListsCombineAndAnEmptyOneAllowsNothing(t *testing.T) {
 
 func TestASelectiveFilterLosesNothingInATree(t *testing.T) {
 	x := generate(testkit.Rand(1), "plain", similarity.L2{}, 20000, 2, 9)
-	ix, ranking := newIndex(
-		t,
-		similarity.L2{},
-		x,
-	), modelOf(
-		similarity.L2{},
-		x,
-	).ranking(t, vec(1, 1), -1)
+	ix := newIndex(t, similarity.L2{}, x)
+	ranking := modelOf(similarity.L2{}, x).ranking(t, vec(1, 1), -1)
 	for _, share := range []int{3, 200, 5000} {
 		filter := nn.WithFilter(func(id int) bool { return id%share == 0 })
 		require.True(t, slices.Equal(cut(ranking, 10, filter), search(t, ix, vec(1, 1), 10, filter)))

@@ -61,7 +61,7 @@ func TestAHeaderCannotForceAnAllocation(t *testing.T) {
 	before := allocated()
 	_, err := nn.LoadIndex(t.Context(), nil, bytes.NewReader(framed(stream)))
 	require.ErrorIs(t, err, highdim.ErrDamaged)
-	require.Less(t, allocated()-before, uint64(1<<20))
+	require.Less(t, allocated()-before, uint64(4<<20), "the IDs alone would take 16 GB")
 }
 
 // The stream is framed anew, so that changes get past the checksums.
@@ -87,9 +87,6 @@ func FuzzLoadVersion1(f *testing.F) {
 // requireRefusal checks that an error is one of those that a bad file may give.
 func requireRefusal(t *testing.T, err error) {
 	kinds := []error{highdim.ErrDamaged, highdim.ErrInput, highdim.ErrTooLarge}
-	require.True(
-		t,
-		slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) }),
-		err,
-	)
+	is := func(kind error) bool { return errors.Is(err, kind) }
+	require.True(t, slices.ContainsFunc(kinds, is), err)
 }
