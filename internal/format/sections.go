@@ -117,7 +117,8 @@ func (w *SectionWriter) Close() error {
 }
 
 // Cast returns the memory of a slice as another type. It is for saving an array of structs
-// whose fields all have one type as an array of that type, and for the way back.
+// whose fields all have one type as an array of that type, and for the way back. Bytes that do
+// not fill a last value are left out.
 func Cast[To, From any](s []From) []To {
 	var from From
 	var to To
@@ -128,6 +129,7 @@ func Cast[To, From any](s []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(&s[0])), n)
 }
 
+// misplaced returns the error for a section whose head cannot be right.
 func misplaced(what string) error {
 	return errs.Damagedf("a section of the saved %s has a wrong length or offset", what)
 }

@@ -23,10 +23,11 @@ type SectionReader struct {
 	next func() ([]byte, error) // returns a payload, or errNoMoreSections at the end
 	err  error
 
-	inPlace bool
+	inPlace bool   // see InPlace
 	spared  uint64 // bytes by which the values got so far are smaller than their sections
 }
 
+// errNoMoreSections marks the section that ends a file. It never leaves the package.
 var errNoMoreSections = errors.New("no more sections")
 
 // ReadSections reads sections from a stream into the heap, verifying each. The caller has
@@ -49,6 +50,7 @@ func ReadSections(ctx context.Context, r io.Reader, what string, offset int) *Se
 			return nil, misplaced(what)
 		}
 		at = head.end()
+		// The offset is the bytes read so far, and so about the memory that they took.
 		return readPayload(in, head, head.Offset-sections.spared)
 	}
 	return sections
@@ -101,6 +103,7 @@ func SectionsOf(
 			return nil, errNoMoreSections
 		}
 		heads = heads[1:]
+		// The capacity is clipped, so that an append copies and does not write to the file.
 		end := head.end() - checksumSize
 		return file[end-head.Length : end : end], ctx.Err()
 	}

@@ -8,7 +8,8 @@ package format
 //   - Plain: the bytes, then the checksum of them all. Nothing is verified until Close.
 //   - Framed: an unchecked magic string, then frames. A frame is a 32-bit length, that many
 //     bytes, and the checksum of every length and byte so far. An empty frame ends the
-//     stream. The reader hands out only verified bytes.
+//     stream. The reader hands out only verified bytes. Only indexes of format version 1 have
+//     this framing, so it is read and never written.
 //
 // A reader of either never reads past its stream's last byte.
 
@@ -29,15 +30,14 @@ const streamFrame = 1 << 18
 
 var streamTable = crc32.MakeTable(crc32.Castagnoli)
 
-// Writer writes a checksummed stream. After an error it does nothing, and Close returns
+// Writer writes a plain stream. After an error it does nothing, and Close returns
 // that error, so callers need not check each call.
 type Writer struct {
 	ctx     context.Context
 	w       io.Writer
-	framed  bool
-	pending []byte // less than a frame
-	table   *crc32.Table
-	crc     uint32 // of all that sendSummed has sent
+	pending []byte       // less than streamFrame bytes, not sent yet
+	table   *crc32.Table // of the checksum: streamTable, or sectionTable in a section
+	crc     uint32       // of all that sendSummed has sent
 	err     error
 }
 
@@ -46,20 +46,12 @@ func NewWriter(ctx context.Context, w io.Writer) *Writer {
 	return &Writer{ctx: ctx, w: w, table: streamTable, err: errs.NotNil("the writer", w)}
 }
 
-// NewFramedWriter writes magic and starts a framed stream.
-func NewFramedWriter(ctx context.Context, w io.Writer, magic string) *Writer {
-	framed := NewWriter(ctx, w)
-	framed.framed = true
-	framed.send([]byte(magic))
-	return framed
-}
-
 // Bytes writes p.
 func (w *Writer) Bytes(p []byte) {
 	for len(p) > 0 && w.err == nil {
 		n := min(len(p), streamFrame-len(w.pending))
-		if n == streamFrame { // a whole frame needs no copy
-			w.emit(p[:n])
+		if n == streamFrame { // a whole piece needs no copy
+			w.sendSummed(p[:n])
 		} else {
 			w.pending = append(w.pending, p[:n]...)
 		}
@@ -70,44 +62,26 @@ func (w *Writer) Bytes(p []byte) {
 	}
 }
 
-// Err returns the first error so far.
-func (w *Writer) Err() error { return w.err }
-
 // Close ends the stream and returns the first error. It leaves the io.Writer open.
 func (w *Writer) Close() error {
 	w.flush()
-	if w.framed {
-		w.emit(nil) // the empty frame
-	} else {
-		w.sendChecksum()
-	}
+	w.send(binary.LittleEndian.AppendUint32(nil, w.crc))
 	return w.err
 }
 
+// flush sends the pending bytes.
 func (w *Writer) flush() {
 	if len(w.pending) > 0 {
-		w.emit(w.pending)
+		w.sendSummed(w.pending)
 		w.pending = w.pending[:0]
 	}
 }
 
-// emit sends one frame, or one piece of a plain stream.
-func (w *Writer) emit(payload []byte) {
-	if w.framed {
-		w.sendSummed(binary.LittleEndian.AppendUint32(nil, uint32(len(payload))))
-	}
-	w.sendSummed(payload)
-	if w.framed {
-		w.sendChecksum()
-	}
-}
-
+// sendSummed sends bytes that the checksum covers.
 func (w *Writer) sendSummed(p []byte) {
 	w.crc = crc32.Update(w.crc, w.table, p)
 	w.send(p)
 }
-
-func (w *Writer) sendChecksum() { w.send(binary.LittleEndian.AppendUint32(nil, w.crc)) }
 
 // send is the one call of the io.Writer. It does nothing after an error, and keeps the first.
 func (w *Writer) send(p []byte) {
@@ -124,7 +98,7 @@ func (w *Writer) send(p []byte) {
 	}
 }
 
-// Reader reads what a [Writer] wrote. A stream that is short or altered gives an error that
+// Reader reads a stream of either framing. One that is short or altered gives an error that
 // wraps highdim.ErrDamaged, and the io.Reader's own errors are passed on.
 type Reader struct {
 	ctx    context.Context
@@ -225,6 +199,7 @@ func (r *Reader) nextFrame(room []byte) ([]byte, error) {
 		return nil, err
 	}
 	n := binary.LittleEndian.Uint32(word[:])
+	// The length is not verified yet, so it must not size an allocation freely.
 	if n > streamFrame {
 		return nil, errs.Damagedf("a frame of the saved %s claims %d bytes", r.what, n)
 	}
@@ -252,6 +227,7 @@ func (r *Reader) verify() error {
 	return nil
 }
 
+// receiveSummed fills p with bytes that the checksums cover.
 func (r *Reader) receiveSummed(p []byte) error {
 	err := r.receive(p)
 	r.crc = crc32.Update(r.crc, r.table, p)

@@ -14,31 +14,29 @@ import (
 	"github.com/highdim-go/highdim"
 )
 
-func TestFramedStreamHasTheDocumentedBytes(t *testing.T) {
+// framedStream returns a payload in frames, as docs/formats.md describes them.
+func framedStream(payload []byte) *bytes.Buffer {
+	file := []byte("magic")
+	var summed []byte
+	for _, frame := range append(slices.Collect(slices.Chunk(payload, 1<<18)), nil) {
+		piece := append(binary.LittleEndian.AppendUint32(nil, uint32(len(frame))), frame...)
+		summed = append(summed, piece...)
+		sum := crc32.Checksum(summed, crc32.MakeTable(crc32.Castagnoli))
+		file = binary.LittleEndian.AppendUint32(append(file, piece...), sum)
+	}
+	return bytes.NewBuffer(file)
+}
+
+func TestAFramedStreamIsReadToItsLastByte(t *testing.T) {
 	values := make([]int, 70_000) // two whole frames and a part
 	var payload []byte
 	for i := range values {
 		values[i] = i * i % 1000
 		payload = binary.LittleEndian.AppendUint64(payload, uint64(values[i]))
 	}
-	want := []byte("magic")
-	var summed []byte
-	for _, frame := range append(slices.Collect(slices.Chunk(payload, 1<<18)), nil) {
-		piece := append(binary.LittleEndian.AppendUint32(nil, uint32(len(frame))), frame...)
-		summed = append(summed, piece...)
-		sum := crc32.Checksum(summed, crc32.MakeTable(crc32.Castagnoli))
-		want = binary.LittleEndian.AppendUint32(append(want, piece...), sum)
-	}
-
-	var file bytes.Buffer
-	w := NewFramedWriter(t.Context(), &file, "magic")
-	WriteArray(w, values[:3])
-	WriteArray(w, values[3:])
-	require.NoError(t, w.Close())
-	require.True(t, bytes.Equal(want, file.Bytes()))
-
+	file := framedStream(payload)
 	file.WriteString("next")
-	r, err := NewFramedReader(t.Context(), &file, "test", "magic")
+	r, err := NewFramedReader(t.Context(), file, "test", "magic")
 	require.NoError(t, err)
 	first, err := ReadFixed[int64](r)
 	require.NoError(t, err)
@@ -51,18 +49,16 @@ func TestFramedStreamHasTheDocumentedBytes(t *testing.T) {
 
 func TestEveryCutAndFlippedByteIsDamage(t *testing.T) {
 	record := Record{Magic: "HDIMTEST", What: "test", Version: 1}
-	var plain, framed bytes.Buffer
+	var plain bytes.Buffer
 	require.NoError(t, record.Write(&plain, []byte("body")))
-	w := NewFramedWriter(t.Context(), &framed, "magic")
-	w.Bytes([]byte("body"))
-	require.NoError(t, w.Close())
+	framed := framedStream([]byte("body"))
 
 	for file, read := range map[*bytes.Buffer]func(io.Reader) error{
 		&plain: func(in io.Reader) error {
 			_, _, err := record.Read(in)
 			return err
 		},
-		&framed: func(in io.Reader) error {
+		framed: func(in io.Reader) error {
 			r, err := NewFramedReader(t.Context(), in, "test", "magic")
 			if err != nil {
 				return err

@@ -15,7 +15,7 @@ func PutStrings(w *SectionWriter, list []string) {
 // GetStrings reads what [PutStrings] wrote.
 func GetStrings(r *SectionReader) []string {
 	lengths := Get[int](r, AnyLength)
-	text := string(Get[byte](r, AnyLength))
+	text := string(Get[byte](r, AnyLength)) // a copy, so the strings outlive a mapping
 	var list []string
 	for _, n := range lengths {
 		if !r.Require(n >= 0 && n <= len(text), "a list of names") {

@@ -102,6 +102,7 @@ func ReadInto[T Word](r *Reader, values []T) error {
 	if native {
 		return r.Bytes(memory.Bytes(values))
 	}
+	// Otherwise the bytes are read a run at a time, and converted.
 	var buf []byte
 	for run := range slices.Chunk(values, convertedRun) {
 		if err := r.Bytes(memory.Sized(&buf, len(run)*size)); err != nil {

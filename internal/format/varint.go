@@ -19,7 +19,7 @@ func AppendString[S string | []byte](body []byte, s S) []byte {
 // Decoder reads what AppendNumbers and AppendString wrote. After a fault it returns zeros,
 // so a caller checks once, with [Decoder.Done].
 type Decoder struct {
-	body   []byte
+	body   []byte // what is not read yet
 	failed bool
 }
 
