@@ -1,7 +1,6 @@
 package bm25
 
 import (
-	"container/heap"
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/topk"
@@ -13,7 +12,7 @@ type Hit = topk.Hit
 // bestHits keeps the k best of the hits that it is given.
 type bestHits struct {
 	k    int
-	hits hitHeap // a heap only once there are k
+	hits []Hit // once there are k, a heap with the worst first
 }
 
 func (b *bestHits) reset(k int) {
@@ -21,6 +20,7 @@ func (b *bestHits) reset(k int) {
 	b.hits = b.hits[:0]
 }
 
+// copyFrom makes b a copy of other, in its own memory.
 func (b *bestHits) copyFrom(other *bestHits) {
 	b.k = other.k
 	b.hits = append(b.hits[:0], other.hits...)
@@ -34,6 +34,8 @@ func (b *bestHits) threshold() float64 {
 	return b.hits[0].Score
 }
 
+// wouldKeep reports whether h is among the k best so far. It is apart from keep so that a filter is
+// asked only about hits that matter.
 func (b *bestHits) wouldKeep(h Hit) bool {
 	return len(b.hits) < b.k || topk.Rank(h, b.hits[0]) < 0
 }
@@ -41,13 +43,12 @@ func (b *bestHits) wouldKeep(h Hit) bool {
 // keep takes a hit that wouldKeep accepts.
 func (b *bestHits) keep(h Hit) {
 	if len(b.hits) == b.k {
-		b.hits[0] = h
-		heap.Fix(&b.hits, 0)
+		topk.ReplaceWorst(b.hits, h)
 		return
 	}
 	b.hits = append(b.hits, h)
 	if len(b.hits) == b.k {
-		heap.Init(&b.hits)
+		topk.MakeHeap(b.hits)
 	}
 }
 
@@ -55,21 +56,4 @@ func (b *bestHits) keep(h Hit) {
 func (b *bestHits) sorted() []Hit {
 	slices.SortFunc(b.hits, topk.Rank)
 	return b.hits
-}
-
-// hitHeap implements heap.Interface with the worst hit on top.
-type hitHeap []Hit
-
-func (h *hitHeap) Len() int           { return len(*h) }
-func (h *hitHeap) Less(i, j int) bool { return topk.Rank((*h)[i], (*h)[j]) > 0 }
-func (h *hitHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
-
-// Push and Pop complete the interface. A heap that is always full needs only Init and Fix.
-func (h *hitHeap) Push(x any) { *h = append(*h, x.(Hit)) }
-
-// Pop undoes Push.
-func (h *hitHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }

@@ -1,5 +1,9 @@
 package bm25
 
+// A change has two steps. New texts are counted and inverted into segments of their own, with no
+// lock held. Then, under the lock, commit rewrites the segments that have lost too much, merges
+// small ones, and publishes the list.
+
 import (
 	"cmp"
 	"context"
@@ -25,17 +29,18 @@ const (
 	wasteShare = 4
 )
 
-// build indexes texts as new parts, one worker for each.
+// build indexes texts under the IDs as new parts, one worker for each. It does not read the state.
 func (ix *Index) build(ctx context.Context, ids []int, texts []string) ([]part, error) {
 	ctx, meter := parallel.Track(ctx, len(texts))
 	cuts := cutIntoSegments(texts)
 	parts := make([]part, len(cuts)-1)
-	var size atomic.Int64
+	var size atomic.Int64 // the bytes of the parts so far
 	err := parallel.For(ctx, len(parts), func(_, k int) error {
 		d, err := ix.count(ctx, ids, texts, cuts[k], cuts[k+1])
 		if err != nil {
 			return err
 		}
+		// Checked before the postings are allocated, which double the size of the rows.
 		total := size.Add(d.indexedBytes())
 		if err := memory.FitsBytes("the keyword index", float64(total)); err != nil {
 			return err
@@ -49,6 +54,8 @@ func (ix *Index) build(ctx context.Context, ids []int, texts []string) ([]part, 
 
 // indexedBytes returns about how much memory the segment of d takes.
 func (d *documents) indexedBytes() int64 {
+	// An entry is a tally and a posting. A term has a df and a list start. A document has an ID, a
+	// length, a row end, a place in byID and a mark of removal.
 	const perEntry, perTerm, perDocument = 16, 12, 25
 	return perEntry*int64(len(d.rows)) + perDocument*int64(len(d.ids)) +
 		perTerm*int64(d.terms.Len()) + int64(d.terms.Bytes())
@@ -82,6 +89,7 @@ func (ix *Index) count(
 	var counter text.Counter
 	a := ix.scheme.Analyzer()
 	defer a.Release()
+	// Room for the likely tallies. A giant text has far fewer distinct terms than its length suggests.
 	size := 0
 	for _, t := range texts[lo:hi] {
 		size += min(len(t), segmentBytes)
@@ -105,12 +113,14 @@ func (ix *Index) count(
 // size measures a part's live documents as cutIntoSegments measures texts.
 func (p *part) size() int { return p.live*documentBytes + p.entries*entryBytes }
 
-// commit compacts parts, which it may change, and makes them the index's state.
+// commit compacts parts, which it may change, and makes them the index's state. After an error the
+// state is as it was. The caller holds ix.changing.
 func (ix *Index) commit(ctx context.Context, parts []part, lastID int) error {
 	err := parallel.For(ctx, len(parts), func(_, k int) error {
 		p := &parts[k]
 		manyRemoved := (len(p.ids)-p.live)*wasteShare >= len(p.ids)
-		if manyRemoved || len(p.rows)-p.entries > len(p.rows)/wasteShare {
+		longOnesRemoved := len(p.rows)-p.entries > len(p.rows)/wasteShare
+		if manyRemoved || longOnesRemoved {
 			*p = invert(gather(*p))
 		}
 		return nil
@@ -132,6 +142,7 @@ func (ix *Index) commit(ctx context.Context, parts []part, lastID int) error {
 // they are small enough. Merging only such pairs copies a document a logarithmic number of
 // times, and leaves a logarithmic number of small parts.
 func mergeOnce(parts []part) (_ []part, merged bool) {
+	// The largest come first, so the pairs to try are neighbours, from the end.
 	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(b.size(), a.size()) })
 	for k := len(parts) - 2; k >= 0; k-- {
 		larger, smaller := parts[k].size(), parts[k+1].size()

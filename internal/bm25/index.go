@@ -25,7 +25,7 @@ import (
 // Settings are how an index cuts texts, and the two parameters of BM25.
 type Settings struct {
 	Rules text.Rules
-	K1, B float64
+	K1, B float64 // how slowly repeats of a term saturate, and how much length counts
 }
 
 // DefaultSettings returns the usual parameters, and rules that keep single letters: "vitamin
@@ -38,7 +38,7 @@ func DefaultSettings() Settings {
 
 // Index is safe for concurrent use. A search reads one state and takes no lock.
 type Index struct {
-	scheme *text.Scheme
+	scheme *text.Scheme // cuts documents and queries into terms
 	k1, b  float64
 
 	state    atomic.Pointer[state]
@@ -117,7 +117,7 @@ func (ix *Index) Add(ctx context.Context, texts []string) ([]int, error) {
 	for i := range ids {
 		ids[i] += first
 	}
-	for _, p := range added {
+	for _, p := range added { // which no search can see yet
 		for slot := range p.ids {
 			p.ids[slot] += first
 		}
@@ -133,6 +133,7 @@ func (ix *Index) Upsert(ctx context.Context, ids []int, texts []string) error {
 	if len(ids) != len(texts) {
 		return errs.Inputf("there are %d IDs for %d texts", len(ids), len(texts))
 	}
+	// In order, and starting from −1, one test finds both negative and repeated IDs.
 	highest := -1
 	for _, id := range slices.Sorted(slices.Values(ids)) {
 		if id <= highest {
@@ -154,6 +155,7 @@ func (ix *Index) Upsert(ctx context.Context, ids []int, texts []string) error {
 
 // Remove deletes the documents with the given IDs, or none if one is unknown.
 func (ix *Index) Remove(ctx context.Context, ids []int) error {
+	// The second of a repeated ID would not be found, as the first has removed its document.
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	ix.changing.Lock()
 	defer ix.changing.Unlock()
@@ -165,7 +167,8 @@ func (ix *Index) Remove(ctx context.Context, ids []int) error {
 	return ix.commit(ctx, parts, old.lastID)
 }
 
-// without returns the parts without the given documents, and which of those there were.
+// without returns a new list of the parts without the given documents, and which of those there
+// were. Parts that become empty are dropped.
 func (s *state) without(ids []int) (parts []part, found []bool) {
 	found = make([]bool, len(ids))
 	for _, p := range s.parts {

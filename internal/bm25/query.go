@@ -13,7 +13,7 @@ import (
 
 // Request is what a search asks for.
 type Request struct {
-	K      int
+	K      int               // the most hits wanted, at least 1
 	Floor  float64           // the least score wanted
 	Filter func(id int) bool // nil allows all documents
 	IDs    []int             // nil allows all documents
@@ -53,16 +53,16 @@ type query struct {
 
 	// termIDs[p*width + position] is the ID in part p of the analyzer's term at position, or -1.
 	termIDs []int32
-	width   int
+	width   int // the terms of the query, repeats included
 
 	// A document of a given length has norm = k1·(1 − b + b·length/mean length), which is
 	// normBase + normSlope·length.
 	normBase, normSlope float64
 
-	best     bestHits
-	examined int
+	best     bestHits // of the parts that have been scanned
+	examined int      // see Answer
 
-	positions []int
+	positions []int // workspace for weigh
 	scan      scanState
 }
 
@@ -78,6 +78,7 @@ func (s Snapshot) Search(ctx context.Context, words string, req Request, use fun
 	if err := a.Load(words); err != nil {
 		return err
 	}
+	// termIDs has an int32 for each term in each part.
 	if err := memory.Fits("the query's terms", a.Len(), len(s.state.parts), 4); err != nil {
 		return err
 	}
@@ -108,7 +109,7 @@ func (q *query) weigh(s Snapshot, a *text.Analyzer) {
 	q.width = a.Len()
 	q.termIDs = q.termIDs[:0]
 	documents := 0.0
-	length := 0.0
+	length := 0.0 // of them all together
 	for k := range parts {
 		q.termIDs = append(q.termIDs, a.Find(&parts[k].terms)...)
 		documents += float64(parts[k].live)
@@ -133,12 +134,15 @@ func (q *query) weigh(s Snapshot, a *text.Analyzer) {
 			repeats++
 		}
 		positions = positions[repeats:]
-		if df := q.documentFrequency(parts, position); df > 0 {
-			idf := math.Log1p((documents - df + 0.5) / (df + 0.5))
-			weight := float64(repeats) * idf * (k1 + 1)
-			q.terms = append(q.terms, queryTerm{position: position, weight: weight})
+		df := q.documentFrequency(parts, position)
+		if df == 0 {
+			continue
 		}
+		idf := math.Log1p((documents - df + 0.5) / (df + 0.5))
+		weight := float64(repeats) * idf * (k1 + 1)
+		q.terms = append(q.terms, queryTerm{position: position, weight: weight})
 	}
+	// The sort is stable, so terms of equal weight stay in the order of their bytes.
 	slices.SortStableFunc(q.terms, func(x, y queryTerm) int {
 		return cmp.Compare(y.weight, x.weight)
 	})
@@ -150,6 +154,7 @@ func (q *query) weigh(s Snapshot, a *text.Analyzer) {
 	}
 }
 
+// documentFrequency returns how many live documents have the query's term at a position.
 func (q *query) documentFrequency(parts []part, position int) float64 {
 	df := 0
 	for k := range parts {

@@ -28,6 +28,7 @@ func (ix *Index) Save(ctx context.Context, w io.Writer) error {
 	for _, parameter := range []float64{ix.k1, ix.b} {
 		body = appendFloat(body, parameter)
 	}
+	// A number cannot be −1, so a flag says whether there has been an ID.
 	if s.lastID < 0 {
 		body = format.AppendNumbers(body, 0)
 	} else {
@@ -50,10 +51,12 @@ func (ix *Index) Save(ctx context.Context, w io.Writer) error {
 	return file.Write(w, body)
 }
 
+// appendFloat appends the bits of v as a string of eight bytes.
 func appendFloat(body []byte, v float64) []byte {
 	return format.AppendString(body, binary.LittleEndian.AppendUint64(nil, math.Float64bits(v)))
 }
 
+// decodeFloat reads what appendFloat wrote.
 func decodeFloat(d *format.Decoder) float64 {
 	bytes := d.Bytes()
 	if len(bytes) != 8 {
@@ -63,6 +66,7 @@ func decodeFloat(d *format.Decoder) float64 {
 	return math.Float64frombits(binary.LittleEndian.Uint64(bytes))
 }
 
+// append appends the terms, and then each document as its ID and its tallies.
 func (d *documents) append(body []byte) []byte {
 	body = d.terms.Append(body)
 	body = format.AppendNumbers(body, len(d.ids))
@@ -113,7 +117,7 @@ func Load(ctx context.Context, r io.Reader, tokenizer func(string) []string) (*I
 	if err != nil {
 		return nil, err
 	}
-	if len(slices.Compact(s.ids())) != s.len() {
+	if len(slices.Compact(s.ids())) != s.len() { // an ID is there twice
 		return nil, inconsistent
 	}
 	ix.state.Store(s)
@@ -146,10 +150,12 @@ func decodeSegments(ctx context.Context, d *format.Decoder, lastID int) ([]docum
 	return segments, nil
 }
 
-// decodeRows reads the documents that follow their terms.
+// decodeRows reads the documents that follow their terms. It refuses what invert or a search could
+// not take: an unknown term, a term twice in a document, a count of 0, or a length past an int32.
 func (d *documents) decodeRows(from *format.Decoder, lastID int) {
-	lastHolder := make([]int, d.terms.Len()) // of each term: its slot plus 1
-	count := from.Number(min(from.Left()/2, math.MaxInt32))
+	// For each term, one more than the last slot that has it.
+	lastHolder := make([]int, d.terms.Len())
+	count := from.Number(min(from.Left()/2, math.MaxInt32)) // a document takes two bytes or more
 	from.Require(count > 0)
 	for slot := range count {
 		id := from.Number(lastID)

@@ -48,7 +48,8 @@ func (s *scanState) reset(slots int) {
 func (q *query) scanPart(ctx context.Context, p *part, termIDs []int32) error {
 	s := &q.scan
 	s.reset(len(p.ids))
-	admitting := q.IDs == nil
+	// A list of IDs names all the candidates from the start.
+	admitting := q.IDs == nil // a document in a term's list becomes a candidate
 	for _, id := range q.IDs {
 		if slot, ok := p.find(id); ok && !s.isCandidate[slot] {
 			s.isCandidate[slot] = true
@@ -62,7 +63,7 @@ func (q *query) scanPart(ctx context.Context, p *part, termIDs []int32) error {
 		if k%termsBetweenChecks == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if termIDs[term.position] < 0 {
+		if termIDs[term.position] < 0 { // only other parts have the term
 			continue
 		}
 		list := p.list(termIDs[term.position])
@@ -82,7 +83,7 @@ func (q *query) scanPart(ctx context.Context, p *part, termIDs []int32) error {
 			q.admitList(p, list, term.weight)
 			continue
 		}
-		if review {
+		if review { // those that fall short even with all the remaining terms are out
 			s.dropBelow(threshold/roundingSlack - term.remaining)
 		}
 		q.addList(p, list, term.weight)
@@ -114,7 +115,8 @@ func (q *query) admitList(p *part, list []posting, weight float64) {
 	s.candidates = candidates[:n]
 }
 
-// addList adds a term to the scores of the candidates in its list.
+// addList adds a term to the scores of the candidates in its list. It reads the whole list, or
+// looks each candidate up in it, whichever is cheaper.
 func (q *query) addList(p *part, list []posting, weight float64) {
 	s := &q.scan
 	if len(s.candidates)*lookupCost > len(list) {
@@ -155,7 +157,8 @@ func (q *query) raiseThreshold(p *part) float64 {
 	return trial.threshold()
 }
 
-// offerCandidates offers the wanted candidates that score least or more.
+// offerCandidates offers the wanted candidates that score least or more. Removed documents are
+// still in the lists, and a listed ID may have none of the terms, so both are left out here.
 func (q *query) offerCandidates(p *part, to *bestHits, least float64) {
 	least = max(least, to.threshold())
 	for _, slot := range q.scan.candidates {
@@ -184,6 +187,7 @@ func (s *scanState) dropBelow(least float64) {
 	s.candidates = kept
 }
 
+// forget zeroes a slot's state. The caller takes it off the list of candidates.
 func (s *scanState) forget(slot uint32) {
 	s.scores[slot] = 0
 	s.isCandidate[slot] = false

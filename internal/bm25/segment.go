@@ -10,13 +10,14 @@ import (
 // documents is some documents as rows of term counts, under a vocabulary of their own. A
 // document's position among them is its slot.
 type documents struct {
-	terms   text.Table
-	ids     []int
-	lengths []uint32 // in terms, repeats included
-	rowEnds []int    // of each document in rows
-	rows    []text.Tally
+	terms   text.Table   // numbers the terms from 0
+	ids     []int        // by slot, in no order
+	lengths []uint32     // in terms, repeats included
+	rowEnds []int        // of each document in rows
+	rows    []text.Tally // for each document, each of its terms once, with its count
 }
 
+// row returns a document's tallies.
 func (d *documents) row(slot int) []text.Tally {
 	if slot == 0 {
 		return d.rows[:d.rowEnds[0]]
@@ -63,7 +64,8 @@ type part struct {
 	entries int     // postings of the live documents
 }
 
-// invert builds the segment of d, which it keeps.
+// invert builds the segment of d, which it keeps. It is a counting sort of the tallies by term.
+// Documents are taken in order, so each list is in order of slot.
 func invert(d documents) part {
 	s := &segment{documents: d}
 	p := part{segment: s, removed: make([]bool, len(d.ids)), live: len(d.ids), entries: len(d.rows)}
@@ -77,7 +79,7 @@ func invert(d documents) part {
 	}
 
 	s.postings = make([]posting, len(d.rows))
-	next := slices.Clone(s.listStarts)
+	next := slices.Clone(s.listStarts) // where each term's next posting goes
 	for slot, length := range d.lengths {
 		p.length += int64(length)
 		for _, t := range d.row(slot) {
@@ -118,7 +120,7 @@ func (p *part) find(id int) (slot int, ok bool) {
 // without returns the part without the documents that have the given IDs, and sets found[k]
 // for each ids[k] that it had.
 func (p part) without(ids []int, found []bool) part {
-	copied := false
+	copied := false // p began by sharing removed and df with a state that searches read
 	for k, id := range ids {
 		slot, ok := p.find(id)
 		if !ok {
@@ -145,6 +147,7 @@ func (p part) without(ids []int, found []bool) part {
 func gather(parts ...part) documents {
 	var d documents
 	for _, p := range parts {
+		// For each of p's terms that is still in use, its number in d.
 		newTerms := d.terms.Import(&p.terms, func(term int) bool { return p.df[term] > 0 })
 		d.rows = slices.Grow(d.rows, p.entries)
 		for slot, id := range p.ids {

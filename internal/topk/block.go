@@ -14,7 +14,7 @@ import (
 // Block is some queries that one goroutine answers together, and the memory that they share.
 type Block struct {
 	Queries []*Collector
-	Rows    *store.Snapshot
+	Rows    *store.Snapshot // that the queries search
 	Kind    metric.Kind
 	Width   int // of the vectors that a user's metric sees
 
@@ -125,7 +125,7 @@ func (c *Collector) RestrictTo(ids []int) {
 type Budget struct {
 	Check func(hits int64) error  // is given the total so far, from any goroutine
 	Stop  context.CancelCauseFunc // cancels the batch with Check's error
-	hits  atomic.Int64
+	hits  atomic.Int64            // reported so far
 }
 
 // A query reports its hits to the budget countedHits at a time, so that workers seldom contend for

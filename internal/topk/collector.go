@@ -125,7 +125,7 @@ func (c *Collector) Offer(segment, slot int, low, high float64) {
 
 // OfferWanted is Offer for a caller that has asked Wants already.
 func (c *Collector) OfferWanted(segment, slot int, low, high float64) {
-	if !(high >= c.Threshold) {
+	if !(high >= c.Threshold) { // below it, or NaN
 		return
 	}
 	// Bounds are padded, so they never show that a row can only tie. The metric's highest score does.
@@ -153,7 +153,7 @@ func (c *Collector) maxPending() int {
 	if !c.Limited() {
 		return 64
 	}
-	return max(256, 4*min(c.K, math.MaxInt/4))
+	return max(256, 4*min(c.K, math.MaxInt/4)) // the min keeps the product from overflowing
 }
 
 // HeapedK is the largest K whose lower bounds are kept as a heap. More are cheaper to collect
@@ -191,6 +191,7 @@ func (c *Collector) raise(low float64) {
 // prune drops the pending rows that the threshold has passed.
 func (c *Collector) prune() {
 	pending, threshold := c.pending, c.Threshold
+	// Every row is written, and the next one overwrites it unless it stays.
 	n := 0
 	for _, p := range pending {
 		pending[n] = p
@@ -264,9 +265,9 @@ func (c *Collector) Keep(h Hit) {
 		c.hitSorter.sort(c.best)
 		slices.Reverse(c.best) // which makes it a heap
 	case h.before(c.best[0]):
-		replaceWorst(c.best, h)
+		ReplaceWorst(c.best, h)
 	}
-	c.Threshold = max(c.Threshold, c.best[0].Score)
+	c.Threshold = max(c.Threshold, c.best[0].Score) // there are K hits, and this is the worst
 }
 
 // Absorb takes over what another collector has found for the same query in other rows. c settles

@@ -77,12 +77,14 @@ func (s *sorter[K]) sort(list []Scored[K]) {
 	for b := range buckets {
 		ends[b+1] += ends[b]
 	}
+	// Deal the items out. Each advances its bucket from its start towards its end.
 	s.copied = append(s.copied[:0], list...)
 	for _, item := range s.copied {
 		end := &ends[int((highest-item.Score)*perScore)]
 		list[*end] = item
 		*end++
 	}
+	// The buckets are in order among themselves, and most hold one item or none.
 	from := int32(0)
 	for _, to := range ends {
 		if to-from > 1 {
@@ -108,10 +110,19 @@ func replaceLeast(heap []float64, v float64) {
 	heap[i] = v
 }
 
-// replaceWorst puts h in place of the root of a heap that has its worst hit first.
-func replaceWorst(heap []Hit, h Hit) {
-	i := 0
-	for child := 1; child < len(heap); child = 2*i + 1 {
+// MakeHeap reorders hits into a heap that has its worst hit first.
+func MakeHeap(hits []Hit) {
+	for i := len(hits)/2 - 1; i >= 0; i-- {
+		siftDown(hits, i, hits[i])
+	}
+}
+
+// ReplaceWorst puts h in place of the root of such a heap.
+func ReplaceWorst(heap []Hit, h Hit) { siftDown(heap, 0, h) }
+
+// siftDown puts h at position i, or as far below it as keeps each hit no better than its children.
+func siftDown(heap []Hit, i int, h Hit) {
+	for child := 2*i + 1; child < len(heap); child = 2*i + 1 {
 		if child+1 < len(heap) && heap[child].before(heap[child+1]) {
 			child++
 		}

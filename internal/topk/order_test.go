@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/highdim-go/highdim/internal/testkit"
 )
 
 // The properties are checked on the same cases each time, unless -rapid.seed says otherwise.
@@ -44,4 +46,19 @@ func TestKeepLargest(t *testing.T) {
 		require.Equal(t, want[0], KeepLargest(v, k))
 		require.Equal(t, want, slices.Sorted(slices.Values(v[:k])))
 	})
+}
+
+func TestAHeapKeepsItsWorstHitFirst(t *testing.T) {
+	rng := testkit.Rand(1)
+	for size := 1; size <= 20; size++ {
+		heap := make([]Hit, size)
+		for id := range heap {
+			heap[id] = Hit{id, float64(rng.IntN(5))}
+		}
+		MakeHeap(heap)
+		for id := size; id < 3*size; id++ {
+			require.Equal(t, slices.MaxFunc(heap, Rank), heap[0])
+			ReplaceWorst(heap, Hit{id, float64(rng.IntN(9))})
+		}
+	}
 }
