@@ -108,6 +108,7 @@ func (c *Classifier[L]) PredictBatch(
 	return c.voteAll(lists)
 }
 
+// voteAll is vote for each list.
 func (c *Classifier[L]) voteAll(lists [][]Neighbor) ([]Prediction[L], error) {
 	predictions := make([]Prediction[L], len(lists))
 	for i, hits := range lists {
@@ -122,7 +123,7 @@ func (c *Classifier[L]) voteAll(lists [][]Neighbor) ([]Prediction[L], error) {
 
 // vote returns the commonest label among hits, which are best first.
 func (c *Classifier[L]) vote(hits []Neighbor) (Prediction[L], error) {
-	votes := make(map[int]int, 8)
+	votes := make(map[int]int, 8) // by class
 	for _, h := range hits {
 		if err := c.checkID(h.ID); err != nil {
 			return Prediction[L]{}, err
@@ -141,6 +142,7 @@ func (c *Classifier[L]) vote(hits []Neighbor) (Prediction[L], error) {
 	return p, nil
 }
 
+// checkID refuses an ID that has no label, such as that of a row added later.
 func (c *Classifier[L]) checkID(id int) error {
 	if id < 0 || id >= len(c.classOf) {
 		return fmt.Errorf("%w: %d has no label among the %d given",

@@ -42,12 +42,14 @@ func (ix *Index) JoinWith(
 	return ix.join(ctx, threshold, opts, rowsOfX)
 }
 
+// join streams the pairs of the batch that start makes. Nothing is read until the loop begins, and
+// each loop takes a snapshot of its own.
 func (ix *Index) join(
 	ctx context.Context, threshold float64, opts []Option, start batcher,
 ) iter.Seq2[Pair, error] {
 	o := ReadOptions(opts...)
 	return func(yield func(Pair, error) bool) {
-		stopped := false
+		stopped := false // the loop has been left, and yield must not be called again
 		err := ix.readJoin(o, threshold, start, func(batch *search.Batch) error {
 			return batch.Join(ctx, func(a int, found search.Answer) bool {
 				if o.Stats != nil {

@@ -56,6 +56,7 @@ func NewKeywordIndex(
 	return &KeywordIndex{engine}, nil
 }
 
+// checkMade refuses a nil or zero KeywordIndex.
 func (ix *KeywordIndex) checkMade() error {
 	if ix == nil || ix.engine == nil {
 		return errs.Inputf("the keyword index was not made by NewKeywordIndex or LoadKeywordIndex")
@@ -129,14 +130,16 @@ func (ix *KeywordIndex) SearchBatch(
 	}
 	ctx, meter := parallel.Track(ctx, len(queries))
 	lists := make([][]Neighbor, len(queries))
-	var found atomic.Int64
+	const neighborBytes = 16
+	var found atomic.Int64 // the hits so far, whose number is not known beforehand
 	err = parallel.For(ctx, len(queries), func(_, i int) (err error) {
 		lists[i], err = s.answer(ctx, i, queries[i])
 		if err != nil {
 			return fmt.Errorf("query %d: %w", i, err)
 		}
 		meter.Add(1)
-		return memory.FitsBytes("the result", 16*float64(found.Add(int64(len(lists[i])))))
+		hits := found.Add(int64(len(lists[i])))
+		return memory.FitsBytes("the result", neighborBytes*float64(hits))
 	})
 	if err != nil {
 		return nil, err
@@ -152,6 +155,7 @@ type keywordSearch struct {
 	stats    []Stats // or nil
 }
 
+// startSearch checks a call of so many queries, and takes the one snapshot that serves them all.
 func (ix *KeywordIndex) startSearch(queries, k int, opts []Option) (keywordSearch, error) {
 	if err := ix.checkMade(); err != nil {
 		return keywordSearch{}, err

@@ -14,6 +14,7 @@ type KeywordOption struct {
 	saved bool // a saved index holds its effect
 }
 
+// readKeywordOptions applies the options to the defaults. A zero option does nothing.
 func readKeywordOptions(opts []KeywordOption) (bm25.Settings, error) {
 	settings := bm25.DefaultSettings()
 	for _, o := range opts {

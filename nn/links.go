@@ -9,7 +9,7 @@ import "iter"
 type links struct {
 	table []int       // one more than the link of each low ID, or 0
 	rest  map[int]int // the links of the IDs past the table
-	count int
+	count int         // of the links in both
 }
 
 // get returns an ID's link, if it has one.
@@ -23,7 +23,7 @@ func (l *links) get(id int) (to int, ok bool) {
 
 // add links an ID that has no link yet to a lower one.
 func (l *links) add(id, to int) {
-	const slotsPerLink = 8
+	const slotsPerLink = 8 // the table takes an ID below so many times the number of links
 	l.count++
 	if id >= len(l.table) && id/slotsPerLink < l.count {
 		l.grow(max(id+1, 2*len(l.table)))

@@ -66,7 +66,8 @@ func WithFloor(floor float64) Option { return func(o *Options) { o.Floor = max(o
 // several floors, all apply.
 func WithFilter(allow func(id int) bool) Option {
 	return func(o *Options) {
-		if earlier := o.Filter; earlier == nil {
+		earlier := o.Filter
+		if earlier == nil {
 			o.Filter = allow
 		} else if allow != nil {
 			o.Filter = func(id int) bool { return earlier(id) && allow(id) }

@@ -71,6 +71,7 @@ func ConnectPairs(ctx context.Context, pairs iter.Seq2[Pair, error]) ([][]int, e
 	if err != nil {
 		return nil, err
 	}
+	// With every ID linked straight to its root, the links name the first of each group.
 	for id := range parents.all() {
 		parents.set(id, root(id))
 	}
@@ -101,6 +102,7 @@ func readPairs(
 		if read%pairsBetweenChecks != 0 {
 			continue
 		}
+		// Twice what is held, as a table that grows is copied.
 		if err := cmp.Or(ctx.Err(), memory.Fits("the pairs", held, 2)); err != nil {
 			return err
 		}

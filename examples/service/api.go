@@ -29,6 +29,7 @@ const (
 	maxWidth   = 8192     // numbers in a vector
 )
 
+// defaultK is the number of hits for a search that states none.
 const defaultK = 10
 
 // item is a vector with what is stored beside it.
@@ -74,6 +75,7 @@ func (l *list[T]) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
+// The bodies of requests and of responses. A request's field names match in any case.
 type (
 	upsertRequest struct{ Items list[item] }
 	deleteRequest struct{ Keys list[string] }
@@ -109,6 +111,8 @@ func routes(c *collection) http.Handler {
 	return http.NewCrossOriginProtection().Handler(mux)
 }
 
+// serveUpsert checks every item before it stores any. Like serveDelete it ignores the context, as a
+// write that has begun is finished whether or not the client waits.
 func (c *collection) serveUpsert(
 	_ context.Context, tenant string, r upsertRequest,
 ) (changeResponse, error) {
@@ -136,6 +140,7 @@ func (c *collection) serveDelete(
 	return changeResponse{count}, err
 }
 
+// serveSearch fills in the defaults, and leaves it to the index to check the width.
 func (c *collection) serveSearch(
 	ctx context.Context, tenant string, r searchRequest,
 ) (searchResponse, error) {
@@ -223,6 +228,7 @@ func strictDecoder(r io.Reader) *json.Decoder {
 	return decoder
 }
 
+// reply sends a status and a JSON body.
 func reply[T any](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)

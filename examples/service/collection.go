@@ -70,7 +70,7 @@ func (c *collection) write(
 
 // upsert stores items, all or none. If a key repeats, its last item counts.
 func (c *collection) upsert(tenant string, items []item) error {
-	var added []int
+	var added []int // the IDs of the keys that are new
 	edit := func(r record) (ids []int, err error) {
 		// All tenants share the index, and so its width. Without one, the first vector decides.
 		width := len(items[0].Vector)
@@ -123,8 +123,8 @@ func (c *collection) delete(tenant string, keys []string) (int, error) {
 
 // replay makes the index's rows with the given IDs those of the record. Doing so twice is harmless.
 func (c *collection) replay(ctx context.Context, r record, ids []int) error {
-	var present []int
-	var values []float32
+	var present []int    // the IDs that the record has; the others have been deleted
+	var values []float32 // their vectors, one after another
 	for _, id := range ids {
 		vector, err := r.vector(id)
 		if err != nil {
@@ -141,7 +141,7 @@ func (c *collection) replay(ctx context.Context, r record, ids []int) error {
 		return nil
 	}
 	width := len(values) / len(present)
-	if c.index.Load() == nil {
+	if c.index.Load() == nil { // the first vector makes the index
 		noRows, _ := dataset.Float32(0, width, nil) // any width suits no values
 		index, err := nn.NewIndex(ctx, similarity.Cosine{}, noRows, nn.WithPartitions())
 		if err != nil {

@@ -26,6 +26,7 @@ type label struct {
 	Payload json.RawMessage `json:",omitempty"`
 }
 
+// createBuckets prepares a new database, and leaves an old one as it is.
 func createBuckets(tx *bbolt.Tx) error {
 	for _, name := range bucketNames {
 		if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
@@ -148,6 +149,7 @@ func (r record) vector(id int) ([]float32, error) {
 	return vector, err
 }
 
+// plain returns a vector as the float32 values that the library and package binary take.
 func plain(vector []component) []float32 {
 	values := make([]float32, len(vector))
 	for i, v := range vector {

@@ -56,17 +56,19 @@ func (c *collection) restore(ctx context.Context, r record) error {
 	if err == nil {
 		c.index.Store(index)
 		err = c.replayAll(ctx, r, r.unsaved)
-		if rows, _ := index.Dims(); err == nil && rows == total {
+		rows, _ := index.Dims()
+		if err == nil && rows == total {
 			return nil
 		}
 		err = errors.Join(errors.New("it does not match the record"), err, index.Close())
 		c.index.Store(nil)
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil { // a cancelled start says nothing against the file
 		return ctx.Err()
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		log.Printf("rebuilding the index: %v", err)
+		// Without a file, the next save writes one even if nothing has changed.
 		if err := os.Remove(c.indexPath); err != nil {
 			return err
 		}
@@ -122,6 +124,7 @@ func (c *collection) save(ctx context.Context) error {
 	return nil
 }
 
+// close releases the index and the record. It does not save.
 func (c *collection) close() error {
 	if index := c.index.Load(); index != nil {
 		return errors.Join(index.Close(), c.db.Close())

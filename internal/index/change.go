@@ -23,6 +23,7 @@ func (ix *Index) Add(ctx context.Context, x mat.Matrix) ([]int, error) {
 	}
 	var ids []int
 	err = ix.change(ctx, func(ctx context.Context, s *search.Snapshot) (store.Change, error) {
+		// The IDs are chosen under the lock, so that two calls cannot get the same.
 		if ids, err = s.Rows.NewIDs(rows.Rows); err != nil {
 			return store.Change{}, err
 		}
@@ -82,6 +83,7 @@ func (ix *Index) change(ctx context.Context, e edit) error {
 		}
 		return err
 	})
+	// The last report runs a user's code, so it comes after the lock is released.
 	if err == nil {
 		meter.Finish()
 	}
@@ -145,12 +147,12 @@ func (ix *Index) compact(ctx context.Context, changed int64) {
 		merge := func(ctx context.Context, s *search.Snapshot) (store.Change, error) {
 			return s.Rows.Compact(ctx, group)
 		}
-		if ix.file != nil {
+		if ix.file != nil { // a merge reads whole segments
 			ix.file.Expect(diskfile.InOrder)
 		}
 		copied, err := ix.apply(mergeCtx, merge)
 		ix.overdue = err != nil && mergeCtx.Err() != nil
-		if err != nil {
+		if err != nil { // the change itself stands, and the segments are as they were
 			return
 		}
 		allowed -= copied

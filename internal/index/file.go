@@ -1,5 +1,9 @@
 package index
 
+// A file of version 2 holds a snapshot as it is, structures included, so nothing is built when it
+// is read. Load and Open share one reader of it: Load gives that sections from the heap, and Open
+// sections that lie in a mapping. A file of version 1 holds only rows.
+
 import (
 	"bytes"
 	"context"
@@ -22,7 +26,7 @@ import (
 // of the rows, of each segment's structure, the scheme's ID, and those of the selector.
 const magic = "highdim index 2\n"
 
-// Save writes the current snapshot.
+// Save writes the current snapshot. Its two steps of progress are the rows and the rest.
 func (ix *Index) Save(ctx context.Context, w io.Writer) error {
 	ctx, meter := parallel.Track(ctx, 2)
 	return ix.Read(func(s *search.Snapshot) error {
@@ -117,7 +121,7 @@ func (o Opener) Open(ctx context.Context, path string) (*Index, error) {
 		return nil, err
 	}
 	var ix *Index
-	inPlace := false
+	inPlace := false // the index points into the mapping
 	err = file.Guard(func() (err error) {
 		data := file.Bytes()
 		inPlace = bytes.HasPrefix(data, []byte(magic))

@@ -1,5 +1,9 @@
 // Package index is the living index behind packages nn and lsh: it publishes one snapshot after
 // another as rows change, saves and opens them, and closes once nothing reads them.
+//
+// A reader loads the current snapshot and needs no lock after that, as no snapshot ever changes.
+// The garbage collector frees those that nobody reads. It cannot do so for a mapped file, so every
+// call is counted, and Close waits for the count to reach zero before it releases the file.
 package index
 
 import (
@@ -77,6 +81,7 @@ func New(ctx context.Context, m metric.Metric, x mat.Matrix, scheme *scan.Scheme
 	return newIndex(snap, scheme), ctx.Err()
 }
 
+// newIndex returns an index whose first state is snap. scheme may be nil.
 func newIndex(snap *search.Snapshot, scheme *scan.Scheme) *Index {
 	ix := &Index{writing: make(chan struct{}, 1)}
 	ix.current.Store(snap)
@@ -156,7 +161,7 @@ func (ix *Index) Close() error {
 	ix.mu.Lock()
 	ix.closed = true
 	ix.mu.Unlock()
-	ix.calls.Wait()
+	ix.calls.Wait() // a change that is under way may still publish, so the snapshot goes after this
 	ix.current.Store(nil)
 	if ix.file == nil {
 		return nil

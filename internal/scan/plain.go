@@ -33,6 +33,7 @@ const (
 	cancelRows = 32
 )
 
+// partRows returns the rows of each part but the last, which may have fewer.
 func (p Plain) partRows() int { return p.Segment.Rows.RowsFor(plainPartEntries) }
 
 // Parts implements Structure.

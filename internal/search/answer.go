@@ -1,5 +1,9 @@
 package search
 
+// A query goes to the selector first, if its recall asks for one and it may find enough of the rows
+// for that to pay. Any other, and one that the selector gives up on, goes through the structure of
+// every segment, and so is answered exactly.
+
 import (
 	"context"
 	"math"
@@ -47,6 +51,7 @@ type Answer struct {
 	Strategy topk.Strategy
 }
 
+// answerOf returns the answer of a finished query, with its hits in the order wanted.
 func answerOf(q *topk.Collector, hits []topk.Hit) Answer {
 	return Answer{Hits: hits, Examined: q.Examined, Strategy: q.Strategy}
 }
@@ -84,7 +89,7 @@ func (s *Snapshot) recallFor(req *Request) float64 {
 			if slot < seg.Len() && s.Rows.Alive(segment, slot) && req.Filter(seg.IDs[slot]) {
 				spare--
 			}
-			if spare < 0 {
+			if spare < 0 { // the filter allows many
 				return req.Recall
 			}
 		}
@@ -92,6 +97,7 @@ func (s *Snapshot) recallFor(req *Request) float64 {
 	return exactly
 }
 
+// collectorLists are memory for trySelector.
 var collectorLists memory.Pool[[]*topk.Collector]
 
 // answer finds the hits of a block's queries, on the calling goroutine: by the selector where that

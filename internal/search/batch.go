@@ -1,5 +1,10 @@
 package search
 
+// A batch first plans, by steps that each apply only where they pay: it narrows the rows to those
+// that a list or filter allows (restrict.go), makes a shortlister for sparse rows (shortlist.go),
+// and orders the queries so that neighbours read the same rows. The queries are then cut into
+// blocks. A worker takes a whole block through the rows, so that they are read once for all of it.
+
 import (
 	"cmp"
 	"context"
@@ -24,16 +29,18 @@ type Batch struct {
 	req    Request
 	target *Snapshot     // what is searched; it may be an extract of the index
 	subset *store.Subset // of the target, for every query; nil for all its rows
-	skip   func(query int, row store.Place) bool
+
+	// skip, if set, names further rows that a query does not want; see topk.Block.Skip.
+	skip func(query int, row store.Place) bool
 
 	shortlister scan.Shortlister // nil if the target's structures answer every query
 
 	// The queries are either rows that the caller gave,
 	given matrix.Matrix
-	sizes []float64
+	sizes []float64 // metric.Kind.Size of each
 
 	// or rows of the index.
-	index    *Snapshot
+	index    *Snapshot     // nil if the queries are given
 	stored   []store.Place // in index, by ID
 	selfJoin bool          // a stored query wants only higher IDs
 }
@@ -95,12 +102,13 @@ const listBytes, hitBytes = 24, 16
 // Fits checks the memory for the results, as far as it is known before the search.
 func (b *Batch) Fits() error {
 	hits := min(b.req.K, b.target.Rows.Live)
-	if b.req.selective() {
+	if b.req.selective() { // the hits are then counted as they are found
 		hits = 0
 	}
 	return memory.FitsBytes("the result", float64(b.Len())*(listBytes+hitBytes*float64(hits)))
 }
 
+// hitsFit checks the memory for the hits that have been found so far.
 func hitsFit(hits int64) error { return memory.FitsBytes("the result", hitBytes*float64(hits)) }
 
 // Search answers every query, best first. It calls emit concurrently.
@@ -112,7 +120,7 @@ func (b *Batch) Search(ctx context.Context, emit func(i int, a Answer)) error {
 	if err := b.choosePrefixes(ctx, b.findable); err != nil {
 		return err
 	}
-	spent, err := b.chooseSymmetry(ctx, meter)
+	spent, err := b.chooseSymmetry(ctx, meter) // the steps of progress that it has taken
 	if err != nil {
 		return err
 	}
@@ -133,7 +141,7 @@ func (b *Batch) Search(ctx context.Context, emit func(i int, a Answer)) error {
 // span is the queries [lo, hi) or, if order is not nil, those that it lists there.
 type span struct {
 	lo, hi int
-	order  []uint64
+	order  []uint64 // the numbers of all the batch's queries
 }
 
 func (s span) len() int { return s.hi - s.lo }
@@ -158,16 +166,18 @@ func (b *Batch) run(
 		return err
 	}
 	rows := b.target.Rows
+	// A user's metric may take any time, so its batches are always shared.
 	if float64(queries.len())*b.target.cost() < sharedBatchCost && rows.Kind != metric.Custom {
 		outer = parallel.WithWorkers(outer, 1)
 	}
+	// The budget ends a batch by cancelling it, which every scan notices already.
 	ctx, stop := context.WithCancelCause(outer)
 	defer stop(nil)
 	budget := &topk.Budget{Check: check, Stop: stop}
 	size := b.blockSize(queries.len(), parallel.Workers(ctx))
 	err := parallel.Blocks(ctx, queries.len(), size, func(_, lo, hi int) error {
 		block := topk.NewBlock(rows, hi-lo, b.req.collecting())
-		block.Width = max(block.Width, b.given.Cols)
+		block.Width = max(block.Width, b.given.Cols) // sparse queries may be wider than the store
 		block.Skip = b.skip
 		block.Budget = budget
 		for i, q := range block.Queries {
@@ -184,7 +194,7 @@ func (b *Batch) run(
 		block.Release()
 		return nil
 	})
-	if ctx.Err() != nil {
+	if ctx.Err() != nil { // the caller's cancellation, or else the budget's error
 		return cmp.Or(outer.Err(), context.Cause(ctx))
 	}
 	return err
@@ -203,6 +213,7 @@ const (
 func (b *Batch) blockSize(n, workers int) int {
 	rows := b.target.Rows
 	most := maxBlock
+	// Only a query for all the rows above a floor has no likely number of hits.
 	if b.req.K < rows.Live || math.IsInf(b.req.Floor, -1) {
 		most = min(most, maxBlockHits/min(b.req.K, rows.Live+1)+1)
 	}
@@ -217,7 +228,7 @@ func (b *Batch) blockSize(n, workers int) int {
 	for _, ids := range b.req.IDLists { // each collector holds its list
 		most = min(most, 8*maxBlockHits/(len(ids)+1)+1)
 	}
-	if most > kernel.CodeQueries {
+	if most > kernel.CodeQueries { // whole panels leave no lane of the kernel idle
 		most -= most % kernel.CodeQueries
 	}
 	blocks := max(1, kernel.RoundUp((n+most-1)/most, workers))
@@ -235,17 +246,19 @@ const uncachedRows, rowsPerQuery = 1 << 13, 128
 // orderByLocation returns the queries in order of their location in the largest structure that
 // is a scan.Locator, or by the selector's groups. The order is nil if it would not pay.
 func (b *Batch) orderByLocation(ctx context.Context) ([]uint64, error) {
-	grouper, groups := b.target.Selector.(scan.Grouper)
-	if groups && b.index == b.target && b.target.selects(b.req.Recall) {
-		groupOf, n := grouper.Group(&b.target.View, b.stored)
-		return radix.Order(groupOf, n, make([]uint64, 0, b.Len()), new([]uint64)), nil
+	grouper, isGrouper := b.target.Selector.(scan.Grouper)
+	if isGrouper && b.index == b.target && b.target.selects(b.req.Recall) {
+		groupOf, groups := grouper.Group(&b.target.View, b.stored)
+		return radix.Order(groupOf, groups, make([]uint64, 0, b.Len()), new([]uint64)), nil
 	}
 	var locator scan.Locator
-	rows := uncachedRows
+	rows := uncachedRows // those of the locator
 	for i, structure := range b.target.Structures {
 		l, ok := structure.(scan.Locator)
-		if n := b.target.Rows.Segments[i].Len(); ok && n > rows {
-			locator, rows = l, n
+		n := b.target.Rows.Segments[i].Len()
+		if ok && n > rows {
+			locator = l
+			rows = n
 		}
 	}
 	if locator == nil || b.Len() < rows/rowsPerQuery {

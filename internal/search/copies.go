@@ -1,5 +1,8 @@
 package search
 
+// Identical rows score alike with everything, and m of them make m² pairs. So groups and graphs
+// find them first, by hashing, and do the work for one or a few of each set.
+
 import (
 	"context"
 	"hash/maphash"
@@ -34,6 +37,7 @@ func originalsOf(ctx context.Context, rows *store.Snapshot, places []store.Place
 			firstWith[hash] = row
 			continue
 		}
+		// A row whose hash merely collides stays its own original, which costs only time.
 		rows.Load(&x, places[row], &xBuf)
 		rows.Load(&y, places[first], &yBuf)
 		if slices.Equal(x.Val, y.Val) && slices.Equal(x.Ind, y.Ind) {
@@ -53,6 +57,7 @@ func hashesOf(ctx context.Context, rows *store.Snapshot, places []store.Place) (
 		for row := lo; row < hi; row++ {
 			rows.Load(&p, places[row], &buf)
 			values := maphash.Bytes(seed, memory.Bytes(p.Val))
+			// The shift keeps equal hashes of the two parts from cancelling.
 			hashes[row] = values ^ maphash.Bytes(seed, memory.Bytes(p.Ind))<<1
 		}
 		return nil
@@ -69,7 +74,7 @@ func surplusCopies(
 		return nil, err
 	}
 	surplus := map[store.Place]store.Place{}
-	seen := make([]int, len(places))
+	seen := make([]int, len(places)) // by original: its rows so far, itself included
 	for row, original := range originals {
 		if seen[original] > k {
 			surplus[places[row]] = places[original]

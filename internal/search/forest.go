@@ -6,6 +6,7 @@ import "slices"
 // its group. Only union writes to it, so workers may read it between unions.
 type forest []int
 
+// newForest returns n groups of one element each.
 func newForest(n int) forest { return slices.Repeat(forest{-1}, n) }
 
 // root returns the element that stands for the group of i.
@@ -25,7 +26,7 @@ func (f forest) union(i, j int) {
 	if large == small {
 		return
 	}
-	if f[large] > f[small] {
+	if f[large] > f[small] { // the sizes are negated
 		large, small = small, large
 	}
 	f[large] += f[small]
@@ -36,7 +37,7 @@ func (f forest) union(i, j int) {
 // their first.
 func (f forest) groups(ids []int) [][]int {
 	var groups [][]int
-	groupOf := map[int]int{}
+	groupOf := map[int]int{} // by root: the position in groups
 	for i, id := range ids {
 		root := f.root(i)
 		if f.size(root) == 1 {

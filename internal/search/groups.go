@@ -30,7 +30,8 @@ func (g *grouper) isMember(row int) bool { return g.members[row] }
 // So all the indexing costs at most reindexShare times the first.
 const reindexShare = 3
 
-// claimAll gives each of the rows its turn.
+// claimAll gives each of the rows its turn. Each round searches among the rows that are left, until
+// enough of them are members.
 func (g *grouper) claimAll(ctx context.Context, rows []int) error {
 	for len(rows) > 0 {
 		if err := g.searchAmong(ctx, rows); err != nil {

@@ -55,9 +55,9 @@ func (b *Batch) inOrder(ctx context.Context, yield func(i int, hits Answer) bool
 // waves answers queries in runs, so that a join holds few pairs at a time however many there
 // are. A run grows while it finds few hits, and is started again shorter if it finds too many.
 type waves struct {
-	workers int
-	size    int // the queries of the next wave
-	answers []Answer
+	workers int      // as the join began; they guide only the size
+	size    int      // the queries of the next wave
+	answers []Answer // of the last wave, with hits of their own
 }
 
 const (
@@ -72,6 +72,7 @@ const (
 	waveGrowth, waveRetreat = 4, 16
 )
 
+// errWaveTooLong ends a wave that next then tries again. It never reaches a user.
 var errWaveTooLong = errors.New("the wave has met too many hits")
 
 // newWaves starts with a short wave, as every row may turn out to be paired with every other.
@@ -97,7 +98,7 @@ func (w *waves) next(ctx context.Context, b *Batch, lo int) ([]Answer, error) {
 		return nil, err
 	}
 	// Aim the next wave at waveHits, supposing that its queries find as many as these.
-	hits := 1
+	hits := 1 // and not 0, as it is a divisor
 	for _, a := range w.answers {
 		hits += len(a.Hits)
 	}
@@ -111,6 +112,7 @@ func (w *waves) try(ctx context.Context, b *Batch, lo int) error {
 	clear(w.answers) // frees the last wave's hits
 	memory.Sized(&w.answers, queries.len())
 	check := func(hits int64) error {
+		// A wave of one query for each worker cannot shrink, so only the memory limit stops it.
 		if hits > maxWaveHits && queries.len() > w.workers {
 			return errWaveTooLong
 		}
@@ -118,7 +120,7 @@ func (w *waves) try(ctx context.Context, b *Batch, lo int) error {
 	}
 	return b.run(ctx, queries, check, func(block []*topk.Collector) {
 		for _, q := range block {
-			hits := append([]topk.Hit(nil), q.Finish()...)
+			hits := append([]topk.Hit(nil), q.Finish()...) // the block is about to be reused
 			slices.SortFunc(hits, func(x, y topk.Hit) int { return cmp.Compare(x.Key, y.Key) })
 			w.answers[q.Number-lo] = answerOf(q, hits)
 		}

@@ -36,6 +36,8 @@ func (b *Batch) restrict(ctx context.Context) error {
 		b.subset = new(store.Subset)
 		b.subset.Select(rows, b.req.IDs)
 	}
+	// Nothing is shared among queries with lists of their own, and under a user's metric the scoring
+	// outweighs any filter.
 	unrestricted := b.subset == nil && b.req.Filter == nil
 	if unrestricted || b.req.IDLists != nil || b.Len() < extractQueries || rows.Kind == metric.Custom {
 		return nil
@@ -52,7 +54,7 @@ func (b *Batch) restrict(ctx context.Context) error {
 			return err
 		}
 	}
-	if allowed.Len() > rows.Live/extractShare {
+	if allowed.Len() > rows.Live/extractShare { // too many for the rest to pay
 		return nil
 	}
 	repaid := allowed.Len() <= rows.Live/smallShare || b.Len() >= longBatch
@@ -78,7 +80,7 @@ func (s *Snapshot) Among(ctx context.Context, req Request) (*Batch, error) {
 		return nil, errs.Inputf("pairs of stored rows take one list of IDs, not one for each query")
 	}
 	b := &Batch{req: req, target: s, index: s, selfJoin: true}
-	var allowed *store.Subset
+	var allowed *store.Subset // nil for all the rows
 	if req.IDs != nil {
 		allowed = new(store.Subset)
 		allowed.Select(s.Rows, req.IDs)

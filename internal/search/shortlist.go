@@ -1,5 +1,9 @@
 package search
 
+// A long batch on sparse rows can repay a structure that is made for it alone: lists of the rows
+// under their prefixes if it has a high floor, or sums that serve both rows of a pair if it is a
+// graph. Whether one pays depends on the data, so each is judged on a sample of the queries.
+
 import (
 	"context"
 	"slices"
@@ -17,7 +21,8 @@ import (
 // sampledQueries of a batch are tried, to choose its method.
 const sampledQueries = 64
 
-// sample returns a block of queries from all over the batch, which the caller releases.
+// sample returns a block of queries from all over the batch, which the caller releases. The batch
+// must have sampledQueries or more.
 func (b *Batch) sample() *topk.Block {
 	block := topk.NewBlock(b.target.Rows, sampledQueries, b.req.collecting())
 	stride := b.Len() / sampledQueries
@@ -44,6 +49,7 @@ func (b *Batch) findable() []store.Place {
 }
 
 // choosePrefixes lists the rows that the queries may find under their prefixes, if that pays.
+// places returns those rows, and is called only if the batch is worth a trial.
 func (b *Batch) choosePrefixes(ctx context.Context, places func() []store.Place) error {
 	b.shortlister = nil
 	if !b.exactAndSparse() || !prefix.MayPay(b.target.Rows.Kind, b.req.Floor, b.Len()) {
@@ -86,7 +92,7 @@ func (b *Batch) chooseSymmetry(ctx context.Context, meter *parallel.Meter) (step
 	if err := b.target.answer(ctx, sample); err != nil {
 		return 0, err
 	}
-	var thresholds []float64
+	var thresholds []float64 // the k-th best cosines of the sampled rows that would be served
 	for _, q := range sample.Queries {
 		q.Settle()
 		if q.Threshold > minCosine {
@@ -117,7 +123,8 @@ func (b *Batch) chooseSymmetry(ctx context.Context, meter *parallel.Meter) (step
 	return steps, nil
 }
 
-// answer finds the hits of a block's queries, on the calling goroutine.
+// answer finds the hits of a block's queries, on the calling goroutine. Those that a shortlister
+// leaves go through the structures.
 func (b *Batch) answer(ctx context.Context, block *topk.Block) error {
 	if b.shortlister == nil {
 		return b.target.answer(ctx, block)

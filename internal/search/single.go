@@ -64,7 +64,7 @@ type single struct {
 	// For a search that is shared among workers:
 	ctx    context.Context
 	snap   *Snapshot
-	parts  []partOf
+	parts  []partOf                  // the tasks
 	blocks []*topk.Block             // one for each worker; the first is the caller's
 	task   func(worker, i int) error // scanPart, bound once as isListed is
 }
@@ -99,7 +99,7 @@ var longSearches atomic.Int32
 // alone, and none but its own under load, where sharing would only add work.
 func (one *single) scan(ctx context.Context, s *Snapshot, q *topk.Collector) error {
 	cost := s.cost()
-	if q.Subset != nil {
+	if q.Subset != nil { // only its rows are read
 		cost *= float64(q.Subset.Len()) / float64(max(1, s.Rows.Live))
 	}
 	if cost >= sharedCost {
@@ -135,7 +135,8 @@ func (one *single) scanShared(
 	if one.task == nil {
 		one.task = one.scanPart
 	}
-	one.ctx, one.snap = ctx, s
+	one.ctx = ctx
+	one.snap = s
 	if err := parallel.ForOn(ctx, workers, len(one.parts), one.task); err != nil {
 		return err
 	}
@@ -143,7 +144,9 @@ func (one *single) scanShared(
 		q.Absorb(block.Queries[0])
 		block.Release()
 	}
-	one.ctx, one.snap = nil, nil // the pool must not keep the snapshot alive
+	// The pool must not keep the snapshot alive.
+	one.ctx = nil
+	one.snap = nil
 	clear(one.blocks)
 	return nil
 }

@@ -21,11 +21,11 @@ import (
 type Snapshot struct {
 	scan.View
 	Custom metric.Metric // used if the kind is metric.Custom
-	Policy store.Policy
+	Policy store.Policy  // by which its rows are cut into segments and compacted
 }
 
 // Apply returns the snapshot after a change of its rows. New segments get a structure built, and
-// the others keep theirs.
+// the others keep theirs. The selector comes last, as it may search them. s stays as it is.
 func (s *Snapshot) Apply(ctx context.Context, change store.Change) (*Snapshot, error) {
 	next := &Snapshot{Custom: s.Custom, Policy: s.Policy}
 	next.Rows = change.Rows
@@ -172,6 +172,7 @@ func (s *Snapshot) extract(
 	if err != nil {
 		return nil, err
 	}
+	// To Apply, the extract is a change that replaces every segment.
 	from := *s
 	if !s.selects(recall) {
 		from.Selector = nil

@@ -39,6 +39,7 @@ func (l *Layout) admit(ctx context.Context, x *matrix.Matrix) (*Segment, error) 
 	if err := l.Fits(x.Rows, entries); err != nil {
 		return nil, err
 	}
+	// Measuring the rows is also what checks their values.
 	sizes, err := l.Kind.Sizes(ctx, "x", *x)
 	if err != nil {
 		return nil, err
@@ -68,6 +69,7 @@ func (l *Layout) storedEntries(x *matrix.Matrix) float64 {
 	return float64(countNonZero(x))
 }
 
+// countNonZero returns how many of a dense matrix's values are not zero.
 func countNonZero(x *matrix.Matrix) int {
 	var buf []float64
 	n := 0
@@ -95,7 +97,8 @@ func toSparse(x *matrix.Matrix, entries int) matrix.Matrix {
 	return out
 }
 
-// toFloat32 refuses to round, as scores would then not be those of the caller's rows.
+// toFloat32 returns a dense float32 copy of x. It refuses to round, as scores would then not be
+// those of the caller's rows.
 func toFloat32(x *matrix.Matrix) (matrix.Matrix, error) {
 	out := matrix.Matrix{Rows: x.Rows, Cols: x.Cols, Form: matrix.Dense32, Stride: x.Cols}
 	out.Val32 = make([]float32, x.Rows*x.Cols)

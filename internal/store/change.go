@@ -58,7 +58,7 @@ func (s *Snapshot) Upsert(
 	if err != nil {
 		return Change{}, err
 	}
-	admitted.IDs = ids
+	admitted.IDs = ids // in the caller's order; the copy below is in order of ID
 	runs, err := runsByID(admitted)
 	if err != nil {
 		return Change{}, err
@@ -71,7 +71,7 @@ func (s *Snapshot) Upsert(
 	// One snapshot both drops the old rows and gains the new, so no reader sees both or neither.
 	change := s.without(s.placesOf(ids), len(built))
 	change.Built = built
-	change.Rows.Cols = max(s.Cols, x.Cols)
+	change.Rows.Cols = max(s.Cols, x.Cols) // sparse rows may bring new columns
 	for i := range built {
 		seg := built[i].Segment
 		built[i].Sources = nil // they lie in the caller's memory

@@ -69,6 +69,7 @@ func (s *Snapshot) dueForMerge(p Policy) []int {
 		tier := p.tier(s.liveRows(i))
 		count[tier]++
 		bytes[tier] += s.liveBytes(i)
+		// The segments counted so far are the first of their tier.
 		if count[tier] == p.FanIn || bytes[tier] >= p.SegmentBytes/2 {
 			return s.cascade(p, s.inTier(p, tier)[:count[tier]])
 		}
@@ -77,7 +78,8 @@ func (s *Snapshot) dueForMerge(p Policy) []int {
 }
 
 // heapRoom returns how many bytes of rows compaction may still copy from an open file to the heap.
-// Rows get half of the memory limit, as their structures may take as much again.
+// Rows get half of the memory limit, as their structures may take as much again. With no
+// segment in a file nothing needs the answer, and it is 0.
 func (s *Snapshot) heapRoom() int64 {
 	// Asking for the limit takes a lock of the runtime's, which a change of one row would notice.
 	if !slices.ContainsFunc(s.Segments, func(seg *Segment) bool { return seg.inFile }) {
@@ -127,7 +129,7 @@ func (s *Snapshot) cascade(p Policy, group []int) []int {
 			return group
 		}
 		_, more := s.total(next)
-		if bytes+more >= p.SegmentBytes {
+		if bytes+more >= p.SegmentBytes { // the result would be too large
 			return group
 		}
 		group = append(group, next...)

@@ -65,8 +65,8 @@ func bytesOf(runs []Run) int64 {
 // small enough to be merged again at once.
 func cutRuns(runs []Run, maxBytes int) [][]Run {
 	total := bytesOf(runs)
-	count := total/int64(maxBytes) + 1
-	target := int(total/count) + 1 // the bytes of one list
+	count := total/int64(maxBytes) + 1 // of the lists
+	target := int(total/count) + 1     // the bytes of one list
 	var lists [][]Run
 	room, at := 0, 0 // the bytes left in the last list, and its next slot
 	for _, r := range runs {
@@ -125,10 +125,10 @@ func (l *Layout) gatherAll(ctx context.Context, runs []Run, maxBytes int) ([]Bui
 	return built, nil
 }
 
-// copiedEntries make one task of gather.
+// copiedEntries make one task of copyRuns.
 const copiedEntries = 1 << 17
 
-// gather copies runs into one new segment.
+// gather copies runs, of which there is at least one, into one new segment.
 func (l *Layout) gather(ctx context.Context, runs []Run) (*Segment, error) {
 	seg := l.allocate(runs)
 	if err := seg.copyRuns(ctx, runs); err != nil {

@@ -3,7 +3,7 @@ package store
 // removals is the set of a segment's slots whose rows are gone. It is a bitmap in pages, so that a
 // change copies only the pages that it touches. Snapshots share a set until one of them adds to it.
 type removals struct {
-	pages []*removalPage // nil for a page with no bit set; there are none while rows is 0
+	pages []*removalPage // nil for a page with no bit set; noRemovals has no list
 	rows  int            // the slots in the set
 	bytes int            // of those rows, by Segment.Bytes
 }
@@ -14,6 +14,7 @@ var noRemovals = new(removals)
 // pageSlots make a page of 512 bytes, which is what removing one row copies beside the page list.
 const pageSlots = 1 << 12
 
+// removalPage has a bit for each of pageSlots slots, which is set if the row is gone.
 type removalPage [pageSlots / 64]uint64
 
 func (r *removals) has(slot int) bool {

@@ -1,5 +1,9 @@
 package store
 
+// A file is not trusted, as its checksums may be right and its content wrong. Reading checks it in
+// two steps. Open and Adopt check the shapes and the IDs, without which a search could go out of
+// bounds. Verify checks the values, which reads every row, and so may be left out.
+
 import (
 	"context"
 	"errors"
@@ -18,8 +22,8 @@ import (
 type Header struct {
 	Kind          metric.Kind
 	Form          matrix.Form
-	MinCols, Cols uint64
-	NextID        uint64
+	MinCols, Cols uint64 // the width at creation, and now
+	NextID        uint64 // above every ID that the store has ever held
 }
 
 // Empty returns the store that a header describes, without rows.
@@ -82,7 +86,7 @@ func Open(r *format.SectionReader) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	var gone []Place
+	var gone []Place // the removed rows, which are marked once all the segments are in
 	for i := range segments {
 		seg := s.readSegment(r)
 		removed := format.Get[int32](r, format.AnyLength)

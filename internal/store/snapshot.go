@@ -82,6 +82,7 @@ func (s *Snapshot) Find(id int) Place {
 // Places lists the live rows in order of ID.
 func (s *Snapshot) Places() []Place { return s.placesIn(s.everySegment()) }
 
+// everySegment returns the positions of all the segments.
 func (s *Snapshot) everySegment() []int {
 	segments := make([]int, len(s.Segments))
 	for i := range segments {
@@ -132,10 +133,12 @@ func (s *Snapshot) SortByID(places []Place) {
 	slices.SortFunc(places, func(a, b Place) int { return cmp.Compare(s.ID(a), s.ID(b)) })
 }
 
+// liveRows returns how many of a segment's rows have not been removed.
 func (s *Snapshot) liveRows(segment int) int {
 	return s.Segments[segment].Len() - s.removed[segment].rows
 }
 
+// liveBytes returns about the memory of those rows.
 func (s *Snapshot) liveBytes(segment int) int {
 	return s.Segments[segment].bytes - s.removed[segment].bytes
 }

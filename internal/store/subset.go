@@ -107,7 +107,8 @@ func (u *Subset) sift(s *Snapshot) {
 	}
 }
 
-// sortSlots sorts slots, which are below n, and drops repeats.
+// sortSlots sorts slots, which are below n, and drops repeats. Unless they are few or in order, it
+// sets their bits in a bitmap and reads those back.
 func (u *Subset) sortSlots(slots []int32, n int) []int32 {
 	// A word of a bitmap costs a few hundredths of what sorting spends on a slot.
 	const wordsPerSlot = 32
@@ -122,7 +123,7 @@ func (u *Subset) sortSlots(slots []int32, n int) []int32 {
 	}
 	slots = slots[:0]
 	for i, word := range bitmap {
-		for ; word != 0; word &= word - 1 {
+		for ; word != 0; word &= word - 1 { // each turn clears the lowest bit
 			slots = append(slots, int32(64*i+bits.TrailingZeros64(word)))
 		}
 	}
@@ -152,7 +153,7 @@ func (s *Snapshot) Where(
 	u := &Subset{slots: make([][]int32, len(s.Segments))}
 	err := parallel.For(ctx, len(s.Segments), func(_, i int) error {
 		ids := s.Segments[i].IDs
-		if within != nil {
+		if within != nil { // whose rows are all alive
 			refused := func(slot int32) bool { return !allow(ids[slot]) }
 			u.slots[i] = slices.DeleteFunc(slices.Clone(within.slots[i]), refused)
 			return nil

@@ -33,7 +33,7 @@ const subtreeLevels = 8
 // Build returns the tree of a segment of at most MaxCols columns.
 func Build(ctx context.Context, kind metric.Kind, seg *store.Segment) (*Tree, error) {
 	b := newBuilder(kind, seg)
-	if len(b.slots) == 0 {
+	if len(b.slots) == 0 { // every row is an outlier
 		return b.Tree, ctx.Err()
 	}
 	// The top is split level by level, a node to a task. Below it, a task builds a whole subtree.
@@ -101,7 +101,7 @@ func (b *builder) buildSubtree(node int) {
 	b.firstSlots[node] = b.slots[lo] // splits have kept the slots ascending
 }
 
-// enclose makes a node's box from its children's.
+// enclose makes a node's box and first slot from its children's.
 func (b *builder) enclose(node int) {
 	least, most := b.box(node)
 	leftLeast, leftMost := b.box(2 * node)

@@ -19,15 +19,16 @@ import (
 // Tree is the k-d tree of a segment. It implements scan.Structure and scan.Locator.
 type Tree struct {
 	cols       int
-	depth      int       // the level of the leaves; the root's is 0
-	slots      []int32   // leaf after leaf, ascending within each
-	boxes      []float64 // for each node, the least value of each column and then the greatest
-	firstSlots []int32   // each node's lowest slot, which has its lowest ID
-	outliers   scan.Outliers
+	depth      int           // the level of the leaves; the root's is 0
+	slots      []int32       // leaf after leaf, ascending within each
+	boxes      []float64     // for each node, the least value of each column and then the greatest
+	firstSlots []int32       // each node's lowest slot, which has its lowest ID
+	outliers   scan.Outliers // the rows that are in no leaf
 }
 
 const (
-	leafRows = 48 // at most
+	// A leaf has at most leafRows, and in a tree of several at least half as many.
+	leafRows = 48
 
 	// MaxCols is the widest row that a tree takes.
 	MaxCols = 6
@@ -55,6 +56,7 @@ func depthFor(n int) int { return bits.Len(uint(max(0, n-1) / leafRows)) }
 // nodes returns one more than the number of the last node.
 func (t *Tree) nodes() int { return 2 << t.depth }
 
+// isLeaf uses that the nodes of level l are numbered from 2^l on.
 func (t *Tree) isLeaf(node int) bool { return node>>t.depth > 0 }
 
 // span returns the part of t.slots that a node has. The i-th of the 2^level nodes of a level starts

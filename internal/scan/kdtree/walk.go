@@ -31,7 +31,7 @@ func (t *Tree) Cost() float64 { return 1 << 15 }
 type walk struct {
 	*topk.Collector
 	*Tree
-	segment int
+	segment int // the position of seg in the snapshot
 	seg     *store.Segment
 	scaled  [MaxCols]float64 // the query, scaled as the rows in the boxes are
 	leaves  int              // visited so far
@@ -102,6 +102,7 @@ func (w *walk) subsetIsSmall() bool {
 		return false
 	}
 	m := float64(len(w.Subset.Slots(w.segment)))
+	// A walk without a subset meets about a leaf, and a few rows for each hit.
 	usuallyMet := leafRows + 4*float64(w.K)
 	return m*m < usuallyMet*float64(w.seg.Len()) // m < usuallyMet·n/m
 }
@@ -218,7 +219,7 @@ func (w *walk) scoreLeaf(slots []int32) {
 
 // scoreKeys scores the rows with keys in [from, to) that can reach the threshold.
 func (w *walk) scoreKeys(slots []int32, keys []float64, from, to float64) {
-	need := max(from, w.KeyThreshold())
+	need := max(from, w.KeyThreshold()) // it rises as rows are scored
 	for i, key := range keys {
 		if key >= need && key < to && w.Wants(w.segment, int(slots[i])) {
 			w.Score(w.segment, int(slots[i]))

@@ -37,7 +37,7 @@ import (
 
 // Codes is the rounded copy of a segment. It implements scan.Structure.
 type Codes struct {
-	frame  *frame
+	frame  *frame // which other segments may share
 	rows   int    // the segment's slots, outliers included
 	stride int    // the bytes of a row, a multiple of 4
 	bytes  []byte // row after row, padded to whole tiles and then by readAhead
@@ -52,7 +52,7 @@ type Codes struct {
 	//
 	// as kernel.CodePanel has one test for both.
 	bounds   []kernel.CodeBound
-	outliers scan.Outliers
+	outliers scan.Outliers // the rows whose bound is leftOut
 }
 
 const (

@@ -13,7 +13,7 @@ import (
 // query is a collector's vector, rounded for one frame.
 type query struct {
 	*topk.Collector
-	frame   *frame
+	frame   *frame // that it was rounded for
 	bounded bool   // the bounds hold for this query; if not, its rows are scored one by one
 	bytes   []byte // padded with zeros as kernel.ListCodes asks
 	offset  int32  // cancels the offset in the rows' bytes

@@ -23,6 +23,7 @@ func newFrame(centre []float64, unit float64) *frame {
 	return &frame{centre: centre, centreNorm: math.Sqrt(kernel.Dot(centre, centre)), unit: unit}
 }
 
+// equal reports whether a query that is rounded for one frame serves for the other.
 func (f *frame) equal(other *frame) bool {
 	return f.unit == other.unit && slices.Equal(f.centre, other.centre)
 }

@@ -33,6 +33,7 @@ const (
 	listedCost = 12
 )
 
+// partRows returns the rows of each part but the last. Parts start at whole tiles.
 func (c *Codes) partRows() int {
 	return kernel.RoundUp(min(partBytes/c.stride, maxPartRows), kernel.CodeRows)
 }
@@ -46,11 +47,11 @@ func (c *Codes) Cost() float64 { return float64(c.rows) * float64(c.stride+32) }
 // scanner is one goroutine's memory for a scan.
 type scanner struct {
 	*Codes
-	segment int
+	segment int     // the position of the codes' segment in the snapshot
 	queries []query // the first paneled go in panels, and the others alone
 	paneled int
 	panels  []kernel.CodePanel
-	tile    kernel.CodeTile
+	tile    kernel.CodeTile // the sums and hits of the last tile that had any
 
 	lister
 	rounder rounder
@@ -202,6 +203,7 @@ func (s *scanner) scanBlock(ctx context.Context, lo, hi int) error {
 	return nil
 }
 
+// anyByBytes reports whether any of the queries has not moved on to products.
 func anyByBytes(queries []query) bool {
 	for i := range queries {
 		if queries[i].stage != byProducts {

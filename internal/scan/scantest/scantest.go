@@ -58,6 +58,7 @@ func (s Subject) CheckBounds(t *testing.T) {
 	}
 }
 
+// storeOf is StoreOf with x in the form that the subject takes.
 func (s Subject) storeOf(t *testing.T, kind metric.Kind, x mat.Matrix) *store.Snapshot {
 	if s.Sparse {
 		x = testkit.CSR(x)
