@@ -67,6 +67,7 @@ func NewBands(threshold, recall float64, seed uint64) (*Bands, error) {
 		return nil, errs.Inputf("a recall of %v at the threshold %v needs more than %d bands",
 			recall, threshold, maxBands)
 	}
+	// Longer bands need more bands too, so the values spent rise with rows.
 	for float64(rows+1)*bandsFor(rows+1) <= hashBudget {
 		rows++
 	}
@@ -109,6 +110,7 @@ func (b *Bands) AppendKeys(dst []uint64, items []uint32) ([]uint64, error) {
 	var room [hashBudget]uint32
 	values, sum := b.minHash(room[:0], items)
 	for band := range b.bands {
+		// A polynomial hash of the band's values, which starts from the band's number.
 		key := b.key.Uint64(uint64(band))
 		for _, value := range values[band*b.rows:][:b.rows] {
 			key = key*kernel.Gamma + uint64(value)

@@ -76,11 +76,12 @@ func FindCandidates(
 		sharesKey: make([]bool, rows),
 		matcher:   newMatcher(matching, rows),
 	}
+	// The bands are sorted at the same time, and filled one at a time.
 	var filling sync.Mutex // guards sharesKey
 	err = parallel.For(ctx, len(shortKeys), func(_, k int) error {
 		sorted := sortByKey(shortKeys[k])
 		b := &c.bands[k]
-		b.buckets = shortKeys[k] // whose keys have served
+		b.buckets = shortKeys[k] // sorted has the keys now, so their memory can be used again
 		filling.Lock()
 		defer filling.Unlock()
 		c.fill(b, sorted)
@@ -115,6 +116,7 @@ func readKeys(
 		for band := range bands {
 			short := int32(none)
 			if len(keys) > 0 {
+				// Keys are hashes, so any 31 bits will do. The sign is left for none.
 				short = int32(keys[band] >> 33)
 			}
 			bands[band] = append(bands[band], short)
@@ -159,6 +161,7 @@ func (c *Candidates) fill(b *band, sorted []uint64) {
 	for row := range b.buckets {
 		b.buckets[row] = none
 	}
+	// Each run of equal keys is a bucket. A row that is alone in its run needs none.
 	for len(sorted) > 0 {
 		size := 1
 		for size < len(sorted) && sorted[size]>>32 == sorted[0]>>32 {

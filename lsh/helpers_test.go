@@ -49,8 +49,8 @@ type family struct {
 	metric     similarity.Metric
 	x, queries *mat.Dense
 	sparse     bool
-	eagerness  float64
-	uses       nn.Strategy
+	eagerness  float64     // enough for so few rows to be hashed; see SetEagerness
+	uses       nn.Strategy // the way
 }
 
 func (f *family) form(x mat.Matrix) mat.Matrix {

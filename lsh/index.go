@@ -25,6 +25,7 @@ func makeIndex(
 	m similarity.Metric, c Config, construct func(similarity.Metric) (*nn.Index, error),
 ) (index, error) {
 	hasher := &hashed.Hasher{Kind: metric.KindOf(m), Config: hashed.Config(c)}
+	// Package nn has no public way to take a selector, so the scheme travels inside the metric.
 	rows, err := construct(scan.MetricWithScheme{Metric: m, Scheme: hasher.Scheme()})
 	return index{rows: rows, hasher: hasher}, err
 }

@@ -29,6 +29,7 @@ type outcome struct {
 	stats []nn.Stats
 }
 
+// searches get their thresholds from k, under a filter, from a floor, or from both k and a floor.
 var searches = []struct {
 	k   int
 	opt nn.Option
@@ -45,7 +46,8 @@ func (o *outcome) add(lists [][]nn.Neighbor, stats []nn.Stats) {
 		if s.Strategy == nn.Exact {
 			s.Candidates = 0 // which may vary
 		}
-		o.lists, o.stats = append(o.lists, lists[i]), append(o.stats, s)
+		o.lists = append(o.lists, lists[i])
+		o.stats = append(o.stats, s)
 	}
 }
 

@@ -26,6 +26,7 @@ func MeasureRecall(
 	if err := cmp.Or(errs.NotNil("the searcher", s), errs.NotNil("truth", truth)); err != nil {
 		return 0, err
 	}
+	// Progress has three steps: the two batches, and the search for ties.
 	ctx, meter := parallel.Track(ctx, 3)
 	want, err := truth.SearchBatch(ctx, queries, k, opts...)
 	if err != nil {
@@ -58,6 +59,8 @@ func MeasureRecall(
 		if len(others) == 0 || hits == len(list) {
 			continue
 		}
+		// s has returned other rows in place of some true ones. Those that truth scores as high as its
+		// last neighbour are ties, and stand in for as many as are missing.
 		tying := nn.WithFloor(list[len(list)-1].Similarity)
 		among := nn.WithFilter(func(id int) bool { return others[id] && allows(&options, i, id) })
 		ties, err := truth.Search(ctx, rowVector(&rows, i), len(list)-hits, tying, among)
@@ -108,6 +111,7 @@ func allows(o *nn.Options, query, id int) bool {
 	return listed && (o.Filter == nil || o.Filter(id))
 }
 
+// rowVector returns row i in the form that it has, so that a sparse query is not made dense.
 func rowVector(rows *matrix.Matrix, i int) mat.Vector {
 	row := rows.Row(i, new([]float64))
 	if row.Sparse {

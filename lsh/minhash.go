@@ -64,7 +64,7 @@ func (m MinHash) Signatures(ctx context.Context, x mat.Matrix) ([]Signature, err
 	if err != nil {
 		return nil, err
 	}
-	const sliceWords = 3
+	const sliceWords = 3 // the header of each signature
 	if err := memory.Fits("the signatures", rows.Rows, m.Hashes+sliceWords, 8); err != nil {
 		return nil, err
 	}

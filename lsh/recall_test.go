@@ -24,7 +24,9 @@ func requireRecall(t *testing.T, f *family, k int, recall float64) {
 	const seeds = 30
 	ctx, x := t.Context(), f.form(f.x)
 	truth := must(must(nn.NewIndex(ctx, f.metric, x)).SearchBatch(ctx, f.queries, k))
-	losses, lost, used := map[[2]int]float64{}, 0.0, 0.0
+	losses := map[[2]int]float64{} // by query and ID
+	lost := 0.0
+	used := 0.0 // the share of the searches that the family's strategy answered
 	for seed := range uint64(seeds) {
 		var stats []nn.Stats
 		h := f.build(ctx, x, lsh.Config{Recall: recall, Seed: seed})
@@ -42,6 +44,7 @@ func requireRecall(t *testing.T, f *family, k int, recall float64) {
 	}
 	require.Greater(t, used, 0.5, "the test must reach the strategy")
 	require.LessOrEqual(t, lost/float64(seeds*k*len(truth)), 1-recall)
+	// Three standard deviations above the mean of a binomial number, and one for its skew.
 	most := seeds*(1-recall) + 3*math.Sqrt(seeds*recall*(1-recall)) + 1
 	for neighbour, times := range losses {
 		require.Less(t, times, most, "query and ID %v", neighbour)
@@ -96,7 +99,8 @@ func TestJoinsAreVerifiedAndKeepTheRecall(t *testing.T) {
 			ctx, x := t.Context(), f.form(f.x)
 			exact := must(nn.NewIndex(ctx, f.metric, x))
 			threshold := must(exact.Search(ctx, f.queries.RowView(0), 6))[5].Similarity
-			want, found := map[nn.Pair]bool{}, 0
+			want := map[nn.Pair]bool{}
+			found := 0
 			for _, p := range pairsOf(exact.Join(ctx, threshold)) {
 				want[p] = true
 			}

@@ -20,7 +20,8 @@ import (
 func textbookAnswer(
 	x *mat.Dense, hashes [][]string, q mat.Vector, own []string, limit int, allow func(int) bool,
 ) []nn.Neighbor {
-	hits, seen := []nn.Neighbor{}, map[int]bool{}
+	hits := []nn.Neighbor{}
+	seen := map[int]bool{}
 	for table := range own {
 		for id := range hashes {
 			if hashes[id][table] == own[table] && !seen[id] && allow(id) && len(hits) < limit {
@@ -46,7 +47,10 @@ func TestTextbookFollowsItsDefinition(t *testing.T) {
 		{Bits: 5, Tables: 20, MaxCandidates: 150},
 		{Bits: 104, Tables: 7, MaxCandidates: -1},
 	} {
-		limit := cmp.Or(c.MaxCandidates, int(10*math.Sqrt(n))) & math.MaxInt
+		limit := cmp.Or(c.MaxCandidates, int(10*math.Sqrt(n)))
+		if limit < 0 {
+			limit = math.MaxInt
+		}
 		grown := must(lsh.NewHyperplaneIndex(ctx, x.Slice(0, 100, 0, cols), c))
 		for i := 100; i < n; i += 50 {
 			must(grown.Add(ctx, x.Slice(i, i+50, 0, cols)))
@@ -80,7 +84,8 @@ func TestCollisionsFollowTheFormulaAtAnyScale(t *testing.T) {
 		x := mat.NewDense(3, 2, []float64{1, 0, math.Cos(angle), math.Sin(angle), 0, 0})
 		x.Scale(scale, x)
 		h := must(lsh.NewHyperplaneIndex(t.Context(), x, lsh.Config{Bits: bits, Tables: tables, Seed: 1}))
-		hashes, same := must(h.Hashes(t.Context(), x)), 0.0
+		hashes := must(h.Hashes(t.Context(), x))
+		same := 0.0
 		for table := range tables {
 			if hashes[0][table] == hashes[1][table] {
 				same++

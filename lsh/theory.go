@@ -1,5 +1,9 @@
 package lsh
 
+// The analysis of the textbook scheme. One random hyperplane leaves two vectors at an angle θ on
+// the same side with probability 1 − θ/π, and the bits and tables are independent. Powers are
+// taken through logarithms, as the probabilities may be within rounding of 0 or 1.
+
 import (
 	"math"
 
@@ -74,6 +78,8 @@ func ConfigFor(n int, angle, c float64) (Config, error) {
 	if _, err := Exponent(angle, c); err != nil {
 		return Config{}, err
 	}
+	// This makes n·(1 − c·angle/π)^bits ≤ 1. If a near row collides with probability q, then
+	// 5/q tables all miss it with probability under e⁻⁵.
 	bits := max(1, math.Ceil(-math.Log(float64(n))/logAgreement(c*angle)))
 	tables := math.Ceil(5 * math.Exp(-bits*logAgreement(angle)))
 	return textbookConfig(bits, tables, 2*tables)
@@ -90,7 +96,7 @@ func checkCount(n int) error {
 	return nil
 }
 
-// textbookConfig rounds the settings up.
+// textbookConfig rounds the bits and tables up. A cap of 0 stands for the default.
 func textbookConfig(bits, tables, candidates float64) (Config, error) {
 	if !(max(bits, tables, candidates) < math.MaxInt) {
 		return Config{}, errs.TooLargef("%.3g tables of %.3g bits", tables, bits)

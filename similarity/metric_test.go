@@ -127,7 +127,8 @@ func TestSparsePairsOfAnyLengthsAndSpacing(t *testing.T) {
 		for side := range spaced {
 			var ind []int
 			var val []float64
-			dense, share := mat.NewVecDense(slots, nil), math.Pow(rng.Float64(), 2)
+			dense := mat.NewVecDense(slots, nil)
+			share := math.Pow(rng.Float64(), 2)
 			for j := range slots {
 				if rng.Float64() < share {
 					ind = append(ind, j*spacing)
@@ -135,7 +136,8 @@ func TestSparsePairsOfAnyLengthsAndSpacing(t *testing.T) {
 					dense.SetVec(j, val[len(val)-1])
 				}
 			}
-			spaced[side], packed[side] = sparse.NewVector(slots*spacing, ind, val), dense
+			spaced[side] = sparse.NewVector(slots*spacing, ind, val)
+			packed[side] = dense
 		}
 		for _, m := range builtIn {
 			want, err := m.Similarity(packed[0], packed[1])

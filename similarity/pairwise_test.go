@@ -34,6 +34,7 @@ func plainScores(t *testing.T, m similarity.Metric, a, b *mat.Dense) *mat.Dense 
 	return out
 }
 
+// checkPairwise holds the scores of two forms of a and b to the tolerance that Pairwise promises.
 func checkPairwise(
 	t *testing.T, m similarity.Metric, a, b, want *mat.Dense, aForm, bForm mat.Matrix,
 ) {
@@ -65,7 +66,8 @@ func TestPairwiseOnHostileData(t *testing.T) {
 			signed := m != similarity.Jaccard{}
 			b := testkit.Hostile(testkit.Rand(uint64(seed)), kind, signed, 141, 70, 4)
 			a := b.Slice(0, 53, 0, 70).(*mat.Dense)
-			want, aSparse, bSparse := plainScores(t, m, a, b), testkit.CSR(a), testkit.CSR(b)
+			want := plainScores(t, m, a, b)
+			aSparse, bSparse := testkit.CSR(a), testkit.CSR(b)
 			for range kernel.Paths() {
 				for _, forms := range [][2]mat.Matrix{{a, b}, {aSparse, bSparse}, {a, bSparse}, {aSparse, b}} {
 					checkPairwise(t, m, a, b, want, forms[0], forms[1])
@@ -135,7 +137,8 @@ func TestAMatrixWithItselfEqualsItWithACopy(t *testing.T) {
 }
 
 func TestAMetricsFailureIsNamed(t *testing.T) {
-	x, broken := mat.NewDense(2, 2, nil), errors.New("broken")
+	x := mat.NewDense(2, 2, nil)
+	broken := errors.New("broken")
 	returning := func(score float64, err error) metricFunc {
 		return func(_, _ mat.Vector) (float64, error) { return score, err }
 	}
@@ -148,8 +151,9 @@ func TestAMetricsFailureIsNamed(t *testing.T) {
 func TestGroupMeansAverageAllPairs(t *testing.T) {
 	const n = 600
 	rng := testkit.Rand(3)
-	x, groups := testkit.Hostile(rng, "many zero rows", false, n, 30, 4), rng.Perm(n)
-	members := mat.NewDense(n, 4, nil)
+	x := testkit.Hostile(rng, "many zero rows", false, n, 30, 4)
+	groups := rng.Perm(n)
+	members := mat.NewDense(n, 4, nil) // a row's share of its group
 	for i := range groups {
 		groups[i] = min(3, groups[i]/100)
 		members.Set(i, groups[i], 1/[]float64{100, 100, 100, 300}[groups[i]])

@@ -57,8 +57,10 @@ func (s *summary) adopt(names []string) error {
 // fitFn is a CombineFn from blocks to the summary of all their rows.
 type fitFn struct{}
 
+// CreateAccumulator returns the summary of no rows.
 func (*fitFn) CreateAccumulator() summary { return summary{Rows: new(sketch.Accumulator)} }
 
+// AddInput adds the rows of a block to a summary.
 func (*fitFn) AddInput(ctx context.Context, s summary, b block) (summary, error) {
 	s.Read = true
 	if len(b.Y) == 0 {
@@ -74,6 +76,7 @@ func (*fitFn) AddInput(ctx context.Context, s summary, b block) (summary, error)
 	return s, nil
 }
 
+// MergeAccumulators returns the summary of the rows of both. The runner chooses their order.
 func (*fitFn) MergeAccumulators(ctx context.Context, s, other summary) (summary, error) {
 	if err := s.adopt(other.Names); err != nil {
 		return s, err

@@ -66,6 +66,7 @@ func main() {
 	}
 }
 
+// run runs a job on the runner that Beam's flags select, and shows or checks its report.
 func run(ctx context.Context, j job, s settings) (err error) {
 	scratch, err := os.MkdirTemp("", "highdim-beam")
 	if err != nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/highdim-go/highdim/sketch"
 )
 
+// Workers find functions and types by name, so all that the pipeline uses are registered.
 func init() {
 	register.DoFn3x1[context.Context, fileio.ReadableFile, func(block), error](&readFn{})
 	register.DoFn4x1[context.Context, block, func(*summary) bool, func(row), error](&leverageFn{})
@@ -62,7 +63,7 @@ type block struct {
 	File  string
 	Names []string
 	X, Y  []float64 // X is row-major
-	Lines []int
+	Lines []int     // of each row, in the file
 }
 
 func (b block) matrix() *mat.Dense { return mat.NewDense(len(b.Y), len(b.Names), b.X) }
@@ -162,6 +163,7 @@ type coefficient struct {
 	Value  float64 `json:"value"`
 }
 
+// writeReport solves the fit and returns the report as JSON, or nothing if the first pass failed.
 func writeReport(ctx context.Context, fit summary, side func(*[]row) bool) (string, error) {
 	var highest []row
 	side(&highest) // an iterator, as a failed pass leaves it without a value

@@ -51,11 +51,12 @@ func readSample(name string) ([]line, error) {
 
 // areDocuments reports whether the first lines of a file are long, unlike names.
 func areDocuments(lines []line) bool {
+	sample := lines[:min(len(lines), sampleLines)]
 	size := 0
-	for _, l := range lines[:min(len(lines), sampleLines)] {
+	for _, l := range sample {
 		size += len(l.text)
 	}
-	return len(lines) > 0 && size >= min(len(lines), sampleLines)*documentBytes
+	return len(sample) > 0 && size >= len(sample)*documentBytes
 }
 
 // chooseMeasure settles what the flags leave open about the similarity. Nothing here may depend

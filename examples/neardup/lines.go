@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	blockBytes   = 256 << 10
-	maxLineBytes = 64 << 20
+	blockBytes   = 256 << 10 // of the file, for one goroutine at a time
+	maxLineBytes = 64 << 20  // a longer one is refused, as the file is probably not text
 )
 
 // line is a line of a file, without the white space at its ends.
@@ -41,6 +41,7 @@ func readBlocks(name string) iter.Seq2[[]line, error] {
 		}
 		defer func() { _ = file.Close() }() // reading has reported any damage
 		buffered := bufio.NewReaderSize(file, blockBytes)
+		// A byte-order mark selects UTF-16. Any other bytes pass as they are, and are checked by line.
 		r := lineReader{text: transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))}
 		for !r.ended {
 			lines, err := r.next()
@@ -85,6 +86,7 @@ func (r *lineReader) next() ([]line, error) {
 	var lines []line
 	for content := range strings.Lines(text) {
 		r.count++
+		// Zero bytes are valid UTF-8, but mean UTF-16 without a byte-order mark.
 		if !utf8.ValidString(content) || strings.Contains(content, "\x00") {
 			return nil, fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", r.count)
 		}
@@ -139,6 +141,7 @@ func mapLines[T any](
 		return result{values: values}
 	}
 	return func(yield func(T, error) bool) {
+		// If the caller stops early, the deferred calls cancel the reader and then wait for it.
 		var running sync.WaitGroup
 		defer running.Wait()
 		ctx, stop := context.WithCancel(ctx)

@@ -52,7 +52,7 @@ func main() {
 // config is the command line.
 type config struct {
 	threshold float64
-	k         int
+	k         int    // matches for each line, given two files
 	gram      int    // words or characters in a term; 0 until chosen
 	measure   string // cosine, jaccard, or auto until chosen
 	method    string // exact, minhash or auto
@@ -62,6 +62,7 @@ type config struct {
 	files     []string
 }
 
+// parseFlags refuses what no file could make valid. What depends on the file stays auto.
 func parseFlags(args []string, stderr io.Writer) (*config, error) {
 	var c config
 	flags := flag.NewFlagSet("neardup", flag.ContinueOnError)
@@ -90,6 +91,7 @@ func parseFlags(args []string, stderr io.Writer) (*config, error) {
 		return nil, errors.New("give one file or two, after any flags")
 	}
 
+	// The default depends on the number of files, so it cannot be the flag's own.
 	thresholdGiven := false
 	flags.Visit(func(f *flag.Flag) { thresholdGiven = thresholdGiven || f.Name == "threshold" })
 	if !thresholdGiven {
@@ -117,6 +119,7 @@ func parseFlags(args []string, stderr io.Writer) (*config, error) {
 	return &c, nil
 }
 
+// run is the program, apart from its process.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	c, err := parseFlags(args, stderr)
 	if err != nil {

@@ -15,11 +15,12 @@ import (
 
 // grouping is the outcome of either method.
 type grouping struct {
-	groups [][]int // of rows, the lines that are not blank
-	rows   int
-	line   func(row int) (line, error)
+	groups [][]int                     // of rows, the lines that are not blank
+	rows   int                         // in the file
+	line   func(row int) (line, error) // of a row that is in a group
 }
 
+// writeGroups lists each group's lines, its first one first, and then a summary.
 func writeGroups(w io.Writer, c *config, g grouping) error {
 	out := newReport(w, c)
 	out.record("group", "line", "text")
@@ -44,6 +45,7 @@ func writeGroups(w io.Writer, c *config, g grouping) error {
 	return out.flush()
 }
 
+// writeMatches lists each line of from with its matches, whose IDs are positions in to.
 func writeMatches(w io.Writer, c *config, from, to []line, matches [][]nn.Neighbor) error {
 	out := newReport(w, c)
 	out.record("line", "text", "match_line", "match_text", "cosine")
@@ -108,6 +110,7 @@ func (l line) String() string { return strconv.Itoa(l.number) + ": " + printable
 // cells returns the line's number and its text, which a spreadsheet will not run.
 func (l line) cells() []string {
 	text := printable(l.text)
+	// These start a formula. No line is blank, so it has a first byte.
 	if strings.ContainsAny(text[:1], "=+-@") {
 		text = "'" + text
 	}

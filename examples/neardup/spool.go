@@ -9,14 +9,15 @@ import (
 )
 
 // spool keeps lines in a temporary file, since the report lists them by group and most of a
-// large file may be duplicates.
+// large file may be duplicates. The second pass also reads back lines that it had no room for.
 type spool struct {
 	file    *os.File
 	writer  *bufio.Writer
-	entries []spoolEntry // by row
-	size    int64
+	entries []spoolEntry // in order of row
+	size    int64        // of the file, with what the writer holds
 }
 
+// spoolEntry says where a row's text lies, and keeps its line number.
 type spoolEntry struct {
 	row, number int
 	start, end  int64 // in the file

@@ -34,6 +34,7 @@ func NewGuarantee(c *Code, recall float64) *Guarantee {
 			return binomialTail(distance, c.Symbols(), differ)
 		})
 	}
+	// The steps depend on the size of the index, which changes, so all sizes are worked out now.
 	for size := range g.steps {
 		lowest := math.Inf(1)
 		for _, shape := range c.shapes(size) {
@@ -47,7 +48,8 @@ func NewGuarantee(c *Code, recall float64) *Guarantee {
 	return g
 }
 
-// binomialTail returns the probability of more than h successes in n trials.
+// binomialTail returns the probability of more than h successes in n trials, which is the
+// regularized incomplete beta function Iₚ(h + 1, n − h).
 func binomialTail(h, n int, p float64) float64 {
 	if h >= n {
 		return 0
@@ -66,7 +68,8 @@ func (g *Guarantee) LikelyRadius(distance int) int {
 	return min(len(g.minScores), distance+int(g.margin*g.Deviation(distance)))
 }
 
-// Deviation returns the standard deviation of a distance with the given mean.
+// Deviation returns the standard deviation of a distance with the given mean. For b symbols that
+// each differ with probability p = mean/b, it is √(b·p·(1 − p)).
 func (g *Guarantee) Deviation(mean int) float64 {
 	symbols := len(g.minScores)
 	return math.Sqrt(float64(mean*(symbols-mean)) / float64(symbols))
@@ -91,6 +94,7 @@ func (s *Step) AppendMasks(masks []uint32) []uint32 {
 	if s.Flips == 0 {
 		return masks
 	}
+	// The prefix is the highest bits. With two flips that makes 1 + m + m(m − 1)/2 masks for m bits.
 	for i := KeyBits - s.Prefix; i < KeyBits; i++ {
 		masks = append(masks, 1<<i)
 		for j := i + 1; j < KeyBits && s.Flips == 2; j++ {

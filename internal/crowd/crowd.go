@@ -6,8 +6,8 @@
 //
 //	(n − i) / (m + i).
 //
-// So at the threshold t it has one of any ⌊(1 − t)·n⌋ + 1 items of the set. A set is listed under
-// that many, and a search reads the lists of all its own items. The set takes the items whose
+// So at the threshold t it has one of any ⌊(1 − t)·n⌋ + 1 items of the set. A set is listed
+// under that many, and a search reads the lists of all its own items. The set takes the items whose
 // lists are shortest and that no recent search had, which steers it away from boilerplate.
 //
 // Two filters keep the candidates few:

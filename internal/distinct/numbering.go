@@ -21,6 +21,7 @@ type Numbering struct {
 // Number numbers the distinct values of ind, which has fewer than 2³¹ elements. It also
 // returns each element's number, and how often each number occurs.
 func Number(ind []int) (c Numbering, numbers, counts []int32) {
+	// The highest column decides which kind of table is the smaller.
 	last := -1
 	for _, j := range ind {
 		last = max(last, j)

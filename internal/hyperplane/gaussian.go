@@ -52,14 +52,17 @@ func (g *Gaussian) Slack() float64 { return 1e-6 }
 // making the hyperplanes' entries. BenchmarkSignSparse sets it.
 func (g *Gaussian) Cost(entries float64) float64 { return 1500 + 1.5*entries*float64(g.bits) }
 
+// strips returns the number of strips. All but the last have stripBits, and so whole words.
 func (g *Gaussian) strips() int { return linalg.CeilDiv(g.bits, stripBits) }
 
 func (g *Gaussian) bitsIn(strip int) int { return min(stripBits, g.bits-strip*stripBits) }
 
+// newOperator returns the hyperplanes of a strip, which has a seed of its own.
 func (g *Gaussian) newOperator(strip int) *gaussian.Operator {
 	return gaussian.New(g.bitsIn(strip), g.key.Uint64(uint64(strip)))
 }
 
+// operator is newOperator, unless the strip's is kept.
 func (g *Gaussian) operator(strip int) *gaussian.Operator {
 	if g.kept != nil {
 		return g.kept[strip]
@@ -95,6 +98,7 @@ func (g *Gaussian) signBlock(ctx context.Context, block *matrix.Matrix, signatur
 		clear(signatures[:block.Rows*words])
 		return ctx.Err()
 	}
+	// The workers go either across the strips or within each, and the other loop is serial.
 	across, within := ctx, parallel.WithWorkers(ctx, 1)
 	if g.strips() < parallel.Workers(ctx) {
 		across, within = within, across

@@ -57,6 +57,7 @@ func NewRounded(words, cols int, seed uint64) (*Rounded, error) {
 	return p, nil
 }
 
+// generate makes the planes. Each column draws its value in every plane from a stream of its own.
 func (p *Rounded) generate() []int16 {
 	const offset = 1 << 20 // makes a value positive, so that truncation rounds it down
 	planes := make([]int16, p.words*64*p.stride)
@@ -134,6 +135,7 @@ func (p *Rounded) signRun(signatures []uint64, n int, row func(int, *[]float64) 
 	rounded := memory.Sized(&s.rounded, n*p.stride)
 	for i := range n {
 		r := row(i, &s.widened)
+		// Only the direction counts, so each row is scaled to the length rowScale before it is rounded.
 		squares := kernel.Dot(r.Val, r.Val)
 		if !(squares > 1e-200 && squares < 1e200) {
 			r = metric.IntoRange(r)

@@ -76,7 +76,7 @@ func (k Kind) KeyOf(score float64) float64 {
 	if k != L2 {
 		return score
 	}
-	distance := min(score, 0)
+	distance := -min(score, 0) // a threshold may be above 0, where no score is
 	return -distance * distance / 2 * (1 + 0x1p-48)
 }
 
@@ -96,7 +96,7 @@ func OverlapShare(threshold float64) float64 {
 }
 
 // JaccardBounds returns bounds on the Jaccard similarity of two rows from bounds on their
-// overlap.
+// overlap o. The similarity o/(|x| + |y| − o) rises with o, which is at most the smaller size.
 func JaccardBounds(xSize, ySize, lowOverlap, highOverlap float64) (low, high float64) {
 	lowOverlap = max(lowOverlap, 0)
 	highOverlap = min(highOverlap, xSize, ySize)
@@ -118,6 +118,7 @@ func (k Kind) BoxBound(x, least, most []float64) float64 {
 	least, most = least[:len(x)], most[:len(x)]
 	switch k {
 	case Dot:
+		// Each column takes the end of its range that gives the larger product.
 		var product, magnitude float64
 		for j, v := range x {
 			a, b := v*least[j], v*most[j]
@@ -126,6 +127,7 @@ func (k Kind) BoxBound(x, least, most []float64) float64 {
 		}
 		return product + fewColumnsSlop*magnitude + underflow
 	case Jaccard:
+		// Σ min is at most that with the upper corner, and Σ max at least that with the lower.
 		var overlap, union float64
 		for j, v := range x {
 			overlap += min(v, most[j])
@@ -133,6 +135,7 @@ func (k Kind) BoxBound(x, least, most []float64) float64 {
 		}
 		return min(1, overlap/union*(1+fewColumnsSlop)+underflow)
 	}
+	// The distance to the nearest point of the box. Between unit vectors, cosine = 1 − distance²/2.
 	var squared float64
 	for j, v := range x {
 		gap := max(least[j]-v, v-most[j], 0)

@@ -24,6 +24,7 @@ func distance(x, y *matrix.Row) float64 {
 		squared = kernel.Distance(x.Val, y.Val)
 	}
 	switch {
+	// Squares have underflowed or overflowed. Scaling the differences by a power of two is exact.
 	case squared < leastSquared:
 		return math.Sqrt(squaredDifferences(x, y, 0x1p600)) * 0x1p-600
 	case squared > math.MaxFloat64:
@@ -39,6 +40,7 @@ func squaredDifferences(x, y *matrix.Row, scale float64) float64 {
 	if x.Sparse && y.Sparse {
 		a, b = mergeSparse(&sums, x, y, scale)
 	}
+	// A merge by column, in which a row that has ended stands at a column past all others.
 	for a < len(x.Val) || b < len(y.Val) {
 		xCol, yCol := math.MaxInt, math.MaxInt
 		if a < len(x.Val) {

@@ -37,6 +37,7 @@ func (k Kind) measureVector(p *Point, name string) error {
 // firstRefused returns the position of the first value that the metric refuses, or -1, and
 // a reason unless that is plain.
 func (k Kind) firstRefused(p *Point) (at int, why string) {
+	// A size that is in range shows that every value is finite.
 	if p.Size != OutOfRange && (k != Jaccard || matrix.FirstNegative(p.Val) < 0) {
 		return -1, ""
 	}
@@ -110,6 +111,7 @@ func mayHaveNegative(m *matrix.Matrix, lo, hi int) bool {
 	const runValues = 1 << 11 // fits the first-level cache
 	buf := widened.Get()
 	defer widened.Put(buf)
+	// Rows are taken one at a time if there are gaps between them.
 	step := 1
 	if m.Stride == m.Cols {
 		step = m.RowsFor(runValues)

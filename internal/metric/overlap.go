@@ -1,5 +1,8 @@
 package metric
 
+// Every way to an overlap adds the same terms to the same lanes in ascending order of column. A
+// column that a row lacks would add 0, so the forms of the two rows do not change the bits.
+
 import (
 	"math"
 	"slices"
@@ -14,7 +17,7 @@ func lane(col int) uint { return uint(col) % kernel.Lanes }
 // Overlap returns Σ min(x, y) for Jaccard and Σ x·y otherwise.
 func (k Kind) Overlap(x, y *matrix.Row) float64 {
 	switch {
-	case x.Sparse && x == y:
+	case x.Sparse && x == y: // a row's Size, for which no columns need matching
 		var sums kernel.Sums
 		k.addTerms(&sums, x.Ind, x.Val, x.Val)
 		return sums.Fold()
@@ -86,7 +89,7 @@ func (k Kind) sparseOverlap(short, long *matrix.Row) float64 {
 	}
 	var sums kernel.Sums
 	ind := long.Ind
-	at := 0
+	at := 0 // in long: its columns before this are below the next of short
 	for i, j := range short.Ind {
 		if search {
 			skip, _ := slices.BinarySearch(ind[at:], j)
@@ -114,6 +117,7 @@ func (k Kind) overlapByPartners(x, y matrix.Row) float64 {
 			return sums.Fold()
 		}
 		x.Ind, x.Val = x.Ind[len(run):], x.Val[len(run):]
+		// The next run need not look at y's columns before its own first.
 		skip, _ := slices.BinarySearch(y.Ind, x.Ind[0])
 		y.Ind, y.Val = y.Ind[skip:], y.Val[skip:]
 	}

@@ -50,7 +50,7 @@ func (k Kind) Pair(x, y mat.Vector) (float64, error) {
 
 // Caller hands rows to a user's metric as vectors, without allocating.
 type Caller struct {
-	dense  [2]mat.VecDense
+	dense  [2]mat.VecDense // the first and the second argument, in either form
 	sparse [2]sparse.Vector
 }
 

@@ -25,9 +25,11 @@ func (k Kind) rescaled(overlap float64, x, y *matrix.Row) float64 {
 	if k == L2 {
 		return negate(distance(x, y))
 	}
+	// The sizes play no part in Dot, so its sum stands unless it has overflowed.
 	if k == Dot && matrix.IsFinite(overlap) {
 		return overlap
 	}
+	// Bring each row's largest value near 1. Cosine ignores that, and Dot undoes it at the end.
 	ex, ey := exponent(x), exponent(y)
 	if k == Jaccard { // which is unchanged only if both rows are scaled alike
 		ex = max(ex, ey)

@@ -83,6 +83,7 @@ func (h Hasher) hash(s *sampler, r matrix.Row) []uint64 {
 	// As in collecting coupons, k(ln k + ln 10) points give every hash one in nine rows of ten.
 	k := float64(h.hashes)
 	for maxRank := k * (math.Log(k) + 2.3) / total; ; maxRank *= 1.5 {
+		// A hash that still has this rank after the round got no point, and the next round goes higher.
 		unset := math.Float64bits(maxRank)
 		for i := range memory.Sized(&s.ranks, h.hashes) {
 			s.ranks[i] = unset

@@ -17,15 +17,15 @@ type cell struct {
 
 // sampler makes the points of one row at a time, and keeps the lowest of each hash.
 type sampler struct {
-	cells  [batchCells]cell
-	filled int
+	cells  [batchCells]cell // that wait for flush
+	filled int              // how many do
 
 	// points has a cell's position and, in the low four bits, a point's number in that cell.
 	points [batchCells * len(poisson)]uint16
 
-	ranks   []uint64 // the lowest of each hash so far, as the bits of a float64
-	winners []uint64 // the names of the points with those ranks
-	widened []float64
+	ranks   []uint64  // the lowest of each hash so far, as the bits of a float64
+	winners []uint64  // the names of the points with those ranks
+	widened []float64 // a row of float32 values
 }
 
 var samplers memory.Pool[sampler]
@@ -49,6 +49,7 @@ var poisson = func() (upTo [15]uint64) {
 // address has its strip in the bits from 40 up, and its position in the strip below them.
 func (s *sampler) addColumn(column uint64, weight, unit, maxRank float64) {
 	const nextStrip = 1 << 40
+	// The unit square, whose address is 0.
 	s.add(column, 0, 0, unit, weight)
 
 	// The strip of the weights [low, 2·low) has cells that are 1/low ranks long.
@@ -74,6 +75,8 @@ func (s *sampler) addColumn(column uint64, weight, unit, maxRank float64) {
 	}
 }
 
+// add queues a cell. Its points depend only on the column's key and the address, so every vector
+// that has the column meets the same ones.
 func (s *sampler) add(column, address uint64, start, step, covered float64) {
 	if s.filled == batchCells {
 		s.flush()
@@ -90,6 +93,8 @@ func (s *sampler) flush() {
 	winners := s.winners[:len(ranks)]
 	for _, point := range s.listPoints() {
 		c := &s.cells[point>>4%batchCells]
+		// Draw 0 of a cell is its number of points. Each point takes two more: one for its position, a
+		// half for each coordinate, and one for its name, which also picks its hash.
 		state := c.state + uint64(2*(point&15)+1)*kernel.Gamma
 		position := kernel.Mix(state)
 		name := kernel.Mix(state + kernel.Gamma)

@@ -14,8 +14,8 @@ import (
 
 // A sum of n terms may be off by n·2⁻⁵³ of their magnitudes, and the exact score's own sums
 // by n/kernel.Lanes·2⁻⁵³. These limits keep the two together within 1e-12, which is
-// about 9,000·2⁻⁵³. By Cauchy–Schwarz the products' magnitudes add up to at most ‖x‖‖y‖,
-// which is why the promise for Dot is relative to the lengths.
+// about 9,000·2⁻⁵³. By Cauchy–Schwarz the products' magnitudes add up to at most
+// ‖x‖‖y‖, which is why the promise for Dot is relative to the lengths.
 const (
 	maxTerms   = 2400 // the most terms summed one after another
 	chainTerms = 128  // a longer sum is cut into chains of this many

@@ -1,5 +1,6 @@
-// Package radix sorts the entries of a sparse row by column. Comparison sorts mispredict
-// most of their branches on such rows, and take several times as long.
+// Package radix sorts by integers of up to 31 bits, such as the columns of a sparse row's entries
+// or the hashes of a table. Comparison sorts mispredict most of their branches on those, and take
+// several times as long.
 package radix
 
 import (
@@ -39,8 +40,8 @@ func Order(cols []int, width int, order []uint64, spare *[]uint64) []uint64 {
 	return order
 }
 
-// SortKeys orders keys by their high 32 bits, a column below 2³¹, keeping equal ones in
-// their order. *spare grows as needed.
+// SortKeys orders keys by their high halves, which must be below 2³¹, keeping equal ones in their
+// order. The low halves are the caller's to use. *spare grows as needed.
 func SortKeys(keys []uint64, spare *[]uint64) {
 	switch {
 	case len(keys) > mostRanked:
@@ -75,7 +76,7 @@ func sortByDigits(keys, spare []uint64) {
 		union |= key
 	}
 	width := bits.Len64(union >> 32)
-	if width == 0 { // every column is 0
+	if width == 0 { // every high half is 0
 		return
 	}
 	// Digits of equal length, at most 8 bits, keep the tables of counts short.

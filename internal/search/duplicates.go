@@ -114,7 +114,7 @@ func (c *connector) connectCrowds(ctx context.Context, rows []int) error {
 }
 
 // worthSeparating reports whether meeting the pairs within the groups would take longer than
-// keeping them apart. That indexes the other rows once, and halves the groups until they are single.
+// keeping them apart. That indexes the other rows once, and halves the groups down to single ones.
 func worthSeparating(groups [][]int, others int) bool {
 	halvings := float64(bits.Len(uint(len(groups))))
 	pairs, rows := 0.0, float64(others)

@@ -19,8 +19,8 @@ import (
 // The first bits of a key lead through starts to a bucket of 4 to 8 entries on average. An entry is
 // the other restBits of the key, above rowBits of the row's number.
 type Tables struct {
-	rows, buckets     int
-	restBits, rowBits int
+	rows, buckets     int // of each table; buckets is a power of two
+	restBits, rowBits int // together at most the 32 of an entry
 
 	starts  []uint32 // buckets + 1 for each table, counted from that table's first entry
 	entries []uint32 // table after table, and a spare one that a search of no entries may read
@@ -34,6 +34,7 @@ const SharedRows = 1 << 12
 
 // shapedTables returns the tables of so many rows, without their arrays.
 func shapedTables(rows int) *Tables {
+	// So restBits + rowBits is at most KeyBits + 3, which is why a key has 29 bits.
 	bucketBits := max(0, bits.Len(uint(rows))-3)
 	return &Tables{
 		rows:     rows,
@@ -87,6 +88,7 @@ func (t *Tables) fill(table int, code *collision.Code, signatures []uint64, spac
 	for i, k := range keyed {
 		key := uint32(k>>32) << unused
 		entries[i] = key&(1<<restBits-1)<<rowBits | uint32(k)
+		// The last entry of a bucket writes last, which leaves the bucket's end here.
 		starts[key>>restBits+1] = uint32(i + 1)
 	}
 	for b := range t.buckets { // an empty bucket ends where the one before it does
@@ -135,13 +137,14 @@ type Scratch struct{ searches []bisection }
 type bisection struct {
 	least  uint64 // the first entry that is wanted
 	lo, hi int    // each end lies within n entries from these
-	n      int
+	n      int    // which halves at each stage
 }
 
 // Find appends, table by table and for each mask, the span of the entries whose key has the prefix
 // of that table's key XOR the mask. It takes all the searches one stage further at a time, so that
 // their cache misses overlap. Their comparisons are coin tosses, and so are not branches.
 func (t *Tables) Find(dst []Span, keys, masks []uint32, prefix int, scratch *Scratch) []Span {
+	// The bits of a key after the prefix, which may have any value.
 	suffix := uint32(1)<<(collision.KeyBits-prefix) - 1
 	restBits := uint(t.restBits) % 32
 	// The directory narrows each search to the buckets that the prefix covers.
@@ -175,6 +178,7 @@ func (t *Tables) Find(dst []Span, keys, masks []uint32, prefix int, scratch *Scr
 			s.n -= half
 		}
 	}
+	// The last stage: each search has at most one entry left to compare.
 	for _, s := range searches {
 		lo := s.lo + s.n&-kernel.OneIf(uint64(entries[s.lo]) < s.least)
 		hi := s.hi + s.n&-kernel.OneIf(uint64(entries[s.hi]) < s.least+width)

@@ -21,9 +21,9 @@ type Tiles struct {
 	sampleHashes []uint32
 
 	// For kernel.HammingBall. Fewer than minTiledRows rows have none of them.
-	Origin  []uint64
-	All     []uint64
-	Sampled []uint64
+	Origin  []uint64 // the commoner value of each bit; see majority
+	All     []uint64 // the tiles of all the rows, in order
+	Sampled []uint64 // the tiles of the sample, in its order
 }
 
 // SampleShare is the number of rows for each one in the sample.
@@ -75,6 +75,7 @@ func (t *Tiles) drawSample(signatures []uint64, words int) {
 
 // SampleOf returns about that share of all the rows, which is at most 1/SampleShare.
 func (t *Tiles) SampleOf(share float64) []int32 {
+	// Hashes are spread evenly over 32 bits, so that share of the rows has one below share·2³².
 	n, _ := slices.BinarySearch(t.sampleHashes, uint32(math.Ldexp(share, 32)))
 	return t.Sample[:n]
 }
@@ -98,6 +99,7 @@ func majority(signatures []uint64, words int) []uint64 {
 	return common
 }
 
+// tileCount returns the tiles that so many rows take. The last may be padded.
 func tileCount(rows int) int { return (rows + kernel.SliceRows - 1) / kernel.SliceRows }
 
 // tiled returns signatures in the form that kernel.HammingBall scans.

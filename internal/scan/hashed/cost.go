@@ -62,6 +62,7 @@ func scanRowCost(words int) float64 { return 0.035 * float64(words) }
 // memory, plus a part for each value or word that is read.
 func (m *recallMethod) costsOf(q *topk.Collector) costs {
 	rows := float64(q.Rows.Live)
+	// From 1 to 2; it applies to the parts that read at random.
 	slowdown := 1 + min(rows, uncachedRows)/uncachedRows
 	c := costs{
 		scan:  math.Inf(1),
@@ -144,6 +145,8 @@ func (c *costs) worthSigning(q *topk.Collector, tables int) bool {
 	if q.Size == 0 || c.sign > signShare*c.exact {
 		return false
 	}
+	// Such a query takes one step and has no use for a first threshold. The exact search must cost
+	// several times that step's lookups.
 	if !q.Limited() { // so only a floor can rule rows out
 		return !math.IsInf(q.Floor, -1) && c.exact > 4*float64(tables)*c.probe
 	}

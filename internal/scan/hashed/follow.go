@@ -65,15 +65,16 @@ func (s *selector) Follow(
 
 // follower makes the selector of the next snapshot.
 type follower struct {
-	*selector
-	old   *selector
-	built []store.Built
+	*selector               // the next one, which no search can see yet
+	old       *selector     // which searches may be using
+	built     []store.Built // the change's new segments, in order of position
 }
 
 // inherit takes over the old groups, and returns the positions of the segments that are new.
 func (f *follower) inherit() (fresh []int32) {
 	moved := slices.Repeat([]int32{gone}, len(f.old.segments)) // by the old position
-	old := 0
+
+	old := 0 // walks the old segments in step with the next ones
 	for position, seg := range f.segments {
 		if len(fresh) < len(f.built) && f.built[len(fresh)].Segment == seg {
 			fresh = append(fresh, int32(position))
@@ -154,6 +155,7 @@ func (f *follower) withPeers(members []int32) []int32 {
 // due returns segments that should make a new group and fit one step, or none.
 func (f *follower) due() []int32 {
 	stepRows := stepEntries / int(f.hasher.settings.Tables)
+	// A wasteful group comes first, and otherwise a tier that has enough groups to merge.
 	var inTier [bits.UintSize]int
 	for _, g := range f.groups {
 		held := g.heldRows()
@@ -231,6 +233,7 @@ func (f *follower) sign(ctx context.Context, seg *store.Segment, signatures []ui
 		return f.hasher.signer.Sign(ctx, &seg.Rows, signatures)
 	}
 	words := f.hasher.signer.Words()
+	// The position of a run's old segment. Consecutive runs mostly come from the same one.
 	from := 0
 	for _, run := range sources {
 		if f.old.segments[from] != run.From {

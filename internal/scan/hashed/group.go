@@ -13,8 +13,8 @@ import (
 // A lookup costs nearly the same however many rows a table has, while segments are of bounded size.
 // So tables that served one segment each would make a search of a large index many times slower.
 type group struct {
-	starts     []int32 // the first row of each member, and then the number of rows
-	signatures []uint64
+	starts     []int32  // the first row of each member, and then the number of rows
+	signatures []uint64 // row after row, each of signer.Words words
 
 	// directory[row >> directoryShift] is the member that has the first row of that block.
 	directory []int32
@@ -108,6 +108,7 @@ func (g *placedGroup) firstFrom(rows *store.Snapshot, id int) int32 {
 			continue
 		}
 		ids := rows.Segments[position].IDs
+		// IDs ascend within a segment, so its last is its highest.
 		if ids[len(ids)-1] >= id {
 			slot, _ := slices.BinarySearch(ids, id)
 			return g.starts[member] + int32(slot)

@@ -62,9 +62,9 @@ type Hasher struct {
 	// small indexes hash.
 	Eagerness float64
 
-	layout   store.Layout
-	settings settings
-	signer   signer // nil, like method, if every search is exact
+	layout   store.Layout // the metric, form and least width of the index's rows
+	settings settings     // chosen from Config, or read from a file
+	signer   signer       // nil, like method, if every search is exact
 	method   method
 }
 
@@ -118,6 +118,7 @@ func (h *Hasher) startRecall() error {
 		h.signer = minhash.New(int(s.Symbols), s.Seed)
 		code.Bytewise = true
 		code.Slack = minhash.Slack
+	// Rounded planes are stored whole, which the width of sparse rows may not allow.
 	case h.layout.Form == matrix.Sparse:
 		planes := hyperplane.NewGaussian(int(s.Symbols), s.Seed, matrix.Sparse, h.layout.MinCols)
 		h.signer = planes

@@ -26,10 +26,11 @@ func (s *searcher) lookUp(q *query) bool {
 	sufficient := slices.IndexFunc(s.steps, func(step collision.Step) bool {
 		return step.MinScore <= q.Threshold
 	})
-	// Steps are nested, so any that was taken stands for all before it. If none suffices, the index is
-	// −1.
-	if sufficient < taken {
-		return sufficient >= 0
+	if sufficient < 0 {
+		return false
+	}
+	if sufficient < taken { // steps are nested, so any that was taken stands for all before it
+		return true
 	}
 	_, ok := s.takeWhole(q, &s.steps[sufficient], q.cost.finalBudget())
 	return ok
@@ -76,6 +77,8 @@ func (s *searcher) explore(q *query) int {
 // and unless keys are crowded that step costs little more than the first.
 func (s *searcher) skipNarrowSteps(q *query, budget float64) (taken int, spent float64) {
 	const rowsPerTable = 24 // more than this are a crowd
+	// The steps without flips come first, so this is their number. Under MinHash, which has no
+	// other steps, it is −1.
 	unflipped := slices.IndexFunc(s.steps, func(step collision.Step) bool { return step.Flips > 0 })
 	if unflipped < 2 || q.cost.exact >= shortSearch {
 		return 0, 0
@@ -94,6 +97,7 @@ func (s *searcher) suffices(q *query, step *collision.Step) bool {
 	if q.Threshold >= step.MinScore {
 		return true
 	}
+	// Rows of the score that the step needs lie within this radius, but for the risk.
 	radius := s.guarantee.Radius(step.MinScore)
 	if kth, ok := q.kthDistance(); ok && kth <= radius && q.distanceFor(1) <= radius {
 		s.check(q, min(q.distanceFor(q.firstRows()), radius))

@@ -18,15 +18,16 @@ type query struct {
 
 	radius  int         // the guarantee's radius for the threshold so far
 	pending []candidate // rows within the radius that are not checked yet
-	checked []candidate
+	checked []candidate // rows that were scored, or ruled out by a proved bound
 
 	scanPlan
 }
 
 // candidate is a row of a group, with the distance of its signature from the query's.
 type candidate struct {
-	row             int32
-	group, distance uint16
+	row      int32
+	group    uint16 // its position in selector.groups
+	distance uint16 // the symbols that differ
 }
 
 // start readies a pooled query, whose lists keep their memory.
@@ -107,6 +108,7 @@ func (s *searcher) admit(q *query, group int, rows []int32) {
 		return
 	}
 	g := &s.groups[group]
+	// The tests go from the cheapest to the dearest: the row's number, the filter, the signature.
 	first := g.firstFrom(q.Rows, q.After)
 	n := 0
 	for _, row := range rows {
@@ -130,6 +132,7 @@ func (s *searcher) admit(q *query, group int, rows []int32) {
 
 // check checks the pending rows up to a distance, and narrows the radius to the new threshold.
 func (s *searcher) check(q *query, upTo int) {
+	// Copy the rows to q.checked, check them, and only then take them out of q.pending.
 	before := len(q.checked)
 	n := before
 	checked := slices.Grow(q.checked, len(q.pending))[:n+len(q.pending)]
@@ -165,8 +168,10 @@ func (s *searcher) warmStart(q *query, rows, widest int) {
 // finish checks all the rows within the radius, and so answers the query. The nearest go first, in
 // rounds that grow, as each round narrows the radius for the rest.
 func (s *searcher) finish(q *query, by topk.Strategy) {
+	// A round is worth its fixed cost only while it leaves most of the pending rows for later.
+	const leastRest, growth = 3, 6
 	if q.Limited() {
-		for rows := q.firstRows(); len(q.pending) > 3*rows; rows *= 6 {
+		for rows := q.firstRows(); len(q.pending) > leastRest*rows; rows *= growth {
 			s.check(q, q.distanceFor(rows))
 		}
 	}

@@ -35,12 +35,12 @@ type scanPlan struct {
 	widest int                   // the widest radius at which a scan beats the exact search, or -1
 
 	inPass     bool // the query takes part in the next pass, or still in this one
-	passRadius int
-	maxHits    int // with more, it drops out of the pass
+	passRadius int  // the distance within which that pass makes rows pending
+	maxHits    int  // with more, it drops out of the pass
 
 	// For the group in hand:
-	ball     kernel.HammingBall
-	firstRow int32 // see placedGroup.firstFrom
+	ball     kernel.HammingBall // the signature and passRadius, as the kernel takes them
+	firstRow int32              // see placedGroup.firstFrom
 }
 
 // hitsWithin estimates how many rows lie within a distance.
@@ -65,6 +65,7 @@ func (s *searcher) scan(ctx context.Context, queries []query) error {
 	}
 	for i := range queries {
 		if q := &queries[i]; q.Strategy == topk.Exact && q.radius <= q.widest {
+			// Even if the poll saw no hit, expect as many as one polled row stands for.
 			q.joinPass(q.radius, max(q.hitsWithin(q.widest), 1/q.polled))
 		}
 	}
@@ -76,6 +77,7 @@ func (s *searcher) scan(ctx context.Context, queries []query) error {
 func (s *searcher) plan(q *query) {
 	s.poll(q)
 	q.widest = s.widestRadius(q)
+	// Without a K the threshold stays at the floor, and no sample can improve on it.
 	if !q.Limited() {
 		return
 	}
@@ -103,6 +105,7 @@ func (s *searcher) plan(q *query) {
 
 // poll counts the live rows of a small sample by their distance from the query.
 func (s *searcher) poll(q *query) {
+	// In rows. A poll takes a part of the sample, and so at most one row in sampleShare.
 	affordable := min(maxPollRows, pollShare*q.cost.exact/pollRowCost)
 	q.polled = min(1.0/sampleShare, affordable/float64(q.Rows.Live))
 	within := q.within[:s.code.Symbols()+1]
@@ -116,6 +119,7 @@ func (s *searcher) poll(q *query) {
 			}
 		}
 	}
+	// The counts at each distance become counts within it.
 	for distance := 1; distance < len(within); distance++ {
 		within[distance] += within[distance-1]
 	}
@@ -219,6 +223,7 @@ func (s *searcher) passTiles(ctx context.Context, group int, over passRows) erro
 		all = g.tiles.Sampled
 	}
 	const chunkRows = kernel.MaxScanTiles * kernel.SliceRows
+	// The place of the chunk's first signature among all those of the pass.
 	first := 0
 	for tiles := range slices.Chunk(all, kernel.MaxScanTiles*kernel.TileWords(s.code.Words)) {
 		if err := ctx.Err(); err != nil {

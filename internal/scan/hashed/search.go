@@ -31,6 +31,7 @@ func newRecallMethod(h *Hasher, code collision.Code) *recallMethod {
 	return m
 }
 
+// index, save and open implement method: a group has tables, and tiles if the index is scanned.
 func (m *recallMethod) index(ctx context.Context, g *group) error {
 	// Tiles take a little more than the signatures do, with those of the sample.
 	rowBytes := m.code.Tables*sigindex.TableBytes + 9*m.code.Words
@@ -68,21 +69,27 @@ type searcher struct {
 	*worker
 	code      *collision.Code
 	guarantee *collision.Guarantee
-	steps     []collision.Step
+	steps     []collision.Step // for the snapshot's number of rows
 
-	queries []query
-	met     rowSet // empty between queries
+	queries []query // of one pass; those past its end only keep their memory
+	met     rowSet  // the rows that one query has come across; empty between queries
 
-	// Workspace.
-	unsigned    []matrix.Row
-	signed      []uint64
+	// Workspace of sign: the queries that are not stored rows, and their signatures.
+	unsigned []matrix.Row
+	signed   []uint64
+
+	// Workspace of lookups: a key for each table, a mask for each probe, and what they find.
 	keys, masks []uint32
 	scratch     sigindex.Scratch
 	spans       []sigindex.Span
-	listed      []int32
-	distances   []uint16
-	scanning    []*query
-	hits        kernel.HammingHits
+
+	// Some rows of one group, and their distances from one query.
+	listed    []int32
+	distances []uint16
+
+	// Workspace of a pass: the queries that take part, and one's hits in a chunk of tiles.
+	scanning []*query
+	hits     kernel.HammingHits
 }
 
 var searchers memory.Pool[searcher]
@@ -193,6 +200,7 @@ type rowSet struct {
 // resize makes room for so many rows in an empty set.
 func (r *rowSet) resize(rows int) { memory.Sized(&r.bitmap, rows/64+1) }
 
+// add adds the row with the number at, which is its group's first plus its own.
 func (r *rowSet) add(at uint32) {
 	r.bitmap[at/64] |= 1 << (at % 64)
 	r.members = append(r.members, at)
@@ -219,6 +227,7 @@ func (r *rowSet) addNew(g *placedGroup, rows []int32) []int32 {
 	return rows[:n]
 }
 
+// empty removes all the members.
 func (r *rowSet) empty() {
 	for _, at := range r.members {
 		// All the set bits of a word are members, so the whole word can go.

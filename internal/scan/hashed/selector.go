@@ -37,6 +37,7 @@ func (s *selector) arrange(rows *store.Snapshot) {
 		lastID := -1
 		for member, position := range g.positions {
 			if position == gone {
+				// Its rows stay in the group's tables, where searches must pass over them.
 				g.someDead = true
 				continue
 			}
@@ -49,7 +50,7 @@ func (s *selector) arrange(rows *store.Snapshot) {
 	}
 }
 
-// Search implements scan.Selector.
+// Search implements scan.Selector. Only a worker whose search succeeds goes back to the pool.
 func (s *selector) Search(ctx context.Context, view *scan.View, queries []*topk.Collector) error {
 	w := workers.Get()
 	w.selector = s

@@ -43,9 +43,9 @@ type settings struct {
 	// search is exact.
 	Symbols       int64
 	Tables        int64
-	MaxCandidates int64
+	MaxCandidates int64 // of the textbook scheme, as in Config
 
-	Recall  float64
+	Recall  float64 // 0 under the textbook scheme
 	Overlap float64 // the share of a sparse row's columns that another row has too
 }
 
@@ -142,6 +142,7 @@ func (s *settings) fitHyperplanes(rowBytes int64, x *matrix.Matrix) {
 	}
 	for ; words >= leastWords; words -= 2 {
 		scanned := dense && scanRowCost(int(words)) <= maxScanShare*denseRowCost(x.Cols)
+		// The bytes of a row that are left for tables.
 		left := rowBytes - 8*words
 		if scanned {
 			left -= 10*words + 1 // the tiles, and the sample with its own
@@ -161,6 +162,7 @@ func (s *settings) fitHyperplanes(rowBytes int64, x *matrix.Matrix) {
 // fitMinHash takes as many hashes as fit, in whole words. A hash takes a byte, and its share of
 // a table.
 func (s *settings) fitMinHash(rowBytes, mostHashes int64) {
+	// Each BytesPerKey hashes take as many bytes, and one table.
 	fitting := rowBytes * collision.BytesPerKey / (collision.BytesPerKey + sigindex.TableBytes)
 	s.Symbols = min(fitting&^7, mostHashes)
 	s.Tables = s.Symbols / collision.BytesPerKey

@@ -28,13 +28,14 @@ import (
 // group.digests with a word for each row: the digest above the row's number.
 type textbook struct {
 	*Hasher
-	keyBits, tables int
+	keyBits, tables int // d and ℓ
 }
 
 // startTextbook sets the hasher up for an index that is about to get so many rows.
 func (h *Hasher) startTextbook(rows int) error {
 	s := &h.settings
 	const queryRows = 256 // a block of queries is hashed at once, however few rows there are
+	// Each table takes a row's key and its entry of 8 bytes.
 	rowBytes := float64(s.Tables) * (float64(s.Symbols)/8 + 8)
 	if err := memory.FitsBytes("hashing", rowBytes*float64(rows+queryRows)); err != nil {
 		return err
@@ -71,8 +72,10 @@ func (t *textbook) digest(signature []uint64, table int) uint64 {
 	return hash &^ math.MaxUint32
 }
 
+// index implements method. Sorting whole entries orders a table by digest, and a bucket by row.
 func (t *textbook) index(ctx context.Context, g *group) error {
-	rows, words := g.rows(), t.signer.Words()
+	rows := g.rows()
+	words := t.signer.Words()
 	if err := memory.Fits("the hash tables", rows, t.tables, 8); err != nil {
 		return err
 	}
@@ -91,12 +94,15 @@ func (t *textbook) index(ctx context.Context, g *group) error {
 
 func (t *textbook) save(w *format.SectionWriter, g *group) { format.Put(w, g.digests) }
 
+// open implements method. It checks the rows that the entries name, which a search trusts.
 func (t *textbook) open(r *format.SectionReader, g *group) {
 	g.digests = sigindex.GetRows[uint64](r, t.tables, g.rows(), 0)
 	outside := func(entry uint64) bool { return uint32(entry) >= uint32(g.rows()) }
 	r.Require(!slices.ContainsFunc(g.digests, outside), "a hash table")
 }
 
+// search implements method. It takes rows table by table until it has Config.MaxCandidates, and
+// never leaves a query to the exact search.
 func (t *textbook) search(ctx context.Context, w *worker, queries []*topk.Collector) error {
 	signatures, err := t.signQueries(ctx, w, queries)
 	if err != nil {
@@ -143,6 +149,7 @@ func (t *textbook) signQueries(
 		rows[i] = q.Row
 		signatures = append(signatures, w.storedSignature(q)...)
 	}
+	// storedSignature gives nothing for any other query. Then all are signed, to the same bits.
 	if len(signatures) == size {
 		return signatures, nil
 	}
@@ -162,6 +169,7 @@ func (t *textbook) bucket(
 		g := &w.groups[i]
 		before := len(places)
 		entries := g.digests[table*g.rows():][:g.rows()]
+		// A digest's low half is 0, so it sorts before every entry of its bucket.
 		first, _ := slices.BinarySearch(entries, digest)
 		for _, entry := range entries[first:] {
 			// An ascending group lists a bucket in order of ID, so its first rows are all that can count.

@@ -21,8 +21,8 @@ import (
 // dealt to the tiles in turn, so that every tile has rows of all lengths. A row's position is its
 // place in the tiles.
 type block struct {
-	lo, hi   int // the slots covered
-	outliers scan.Outliers
+	lo, hi   int           // the slots covered
+	outliers scan.Outliers // rows that are zero or of extreme length, and have no position
 
 	rows  int     // how many are not outliers
 	slots []int32 // the slot at each position, or -1; the length is a multiple of a tile
@@ -32,15 +32,17 @@ type block struct {
 	shortest, longest float64
 	lanes             laneLengths
 
-	columns    distinct.Numbering
+	columns distinct.Numbering // of those that the block's rows have
+
 	starts     []int32  // the postings of the column with number c are [starts[c]:starts[c+1]]
 	postings   []uint32 // a value in the high half, and in the low half a position; these ascend
-	panel      []int16
-	panelWidth int
-	signed     bool // some value is negative
+	panel      []int16  // by tile, then by a column's place, then by position; zeros included
+	panelWidth int      // the columns in the panel
+	signed     bool     // some value is negative
 }
 
-// laneLengths bounds the lengths of the rows in each lane.
+// laneLengths bounds the lengths of the rows in each lane, and their inverses. A lane's threshold
+// has a term in each (see metric.Need), and takes the bound that makes it lowest.
 type laneLengths struct {
 	least                     []float32
 	leastInverse, mostInverse []float32
@@ -77,6 +79,7 @@ func panelPlace(postings []uint32) (place int, ok bool) {
 	return int(postings[0] >> 16), true
 }
 
+// tiles returns the number of tiles, each of kernel.PanelTile positions.
 func (b *block) tiles() int { return len(b.slots) / kernel.PanelTile }
 
 // panelFrom returns the panel from the given tile on.
@@ -84,6 +87,7 @@ func (b *block) panelFrom(tile int) []int16 { return b.panel[tile*b.panelWidth*k
 
 // position returns where the row of the given rank lies.
 func (b *block) position(rank int) int {
+	// A tile is kernel.PanelDepth lines of kernel.PanelLanes positions, and a lane runs down them.
 	lane, line := rank/kernel.PanelDepth, rank%kernel.PanelDepth
 	tile := lane % b.tiles()
 	return tile*kernel.PanelTile + line*kernel.PanelLanes + lane/b.tiles()
@@ -175,6 +179,7 @@ func (b *block) fill(kind metric.Kind, seg *store.Segment) {
 	columns, numbers, counts := distinct.Number(m.Ind[first:end])
 	b.columns = columns
 	numbersOf := func(slot int32) []int32 { return numbers[m.Ptr[slot]-first : m.Ptr[slot+1]-first] }
+	// Outliers get no postings, so their entries do not count.
 	for _, slot := range slices.Concat(b.outliers.Unbounded, b.outliers.Zeros) {
 		for _, c := range numbersOf(slot) {
 			counts[c]--
@@ -192,7 +197,7 @@ func (b *block) fill(kind metric.Kind, seg *store.Segment) {
 		values := m.Val[m.Ptr[slot]:]
 		for k, c := range numbersOf(slot) {
 			value := round(values[k]*factor, minima)
-			if at := next[c]; at < 0 {
+			if at := next[c]; at < 0 { // the column is in the panel, at the place ^at
 				tile[int(^at)*kernel.PanelTile+position%kernel.PanelTile] = value
 			} else {
 				b.postings[at] = uint32(value)<<16 | uint32(position)

@@ -27,7 +27,7 @@ type placedBlock struct {
 // block, and otherwise those at earlier positions.
 type pairTask struct {
 	source, target placedBlock
-	tile           int
+	tile           int // of the source
 }
 
 // Graph asks for the K nearest others of each row of a sparse snapshot, under the cosine.
@@ -128,10 +128,10 @@ type pairer struct {
 	// since, and the next hit shows it.
 	thresholds [maxRows]int16
 
-	waiting []pairRow // rows that pass over the tiles together
-	hits    [pairTiles * kernel.PairWords]uint64
+	waiting []pairRow                            // rows that pass over the tiles together
+	hits    [pairTiles * kernel.PairWords]uint64 // a bit for each position
 
-	deferred []deferredNote
+	deferred []deferredNote // for the target's rows; empty between tasks
 }
 
 // pairRow is a row of the source on its way through the target.
@@ -145,8 +145,9 @@ type pairRow struct {
 
 // deferredNote is a sum that waits until the list of the target's row is in the cache.
 type deferredNote struct {
-	number, other int32
-	position, sum int16
+	number, other int32 // of the target's row and of the source's
+	position      int16 // in the target
+	sum           int16
 }
 
 // maxDeferred notes wait at a time.
@@ -165,6 +166,7 @@ func (p *pairer) run(ctx context.Context, task pairTask) error {
 	}
 	tiles := p.target.tiles()
 	if p.source == p.target {
+		// Pairs with later tiles belong to those tiles' tasks.
 		tiles = p.tile + 1
 	}
 	waiting := 0
@@ -219,6 +221,7 @@ func (p *pairer) start(row *pairRow, position int) bool {
 		return false
 	}
 	seg := p.rows.Segments[p.source.segment]
+	// Consecutive positions are rows of different lanes, which lie far apart in the segment.
 	if ahead := position + 2; ahead < len(p.source.slots) && p.source.slots[ahead] >= 0 {
 		seg.Prefetch(int(p.source.slots[ahead]))
 		p.prefetch(p.number(p.source.segment, int(p.source.slots[ahead])))

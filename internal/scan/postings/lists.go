@@ -44,6 +44,7 @@ func (s *scanner) visitLists(q *query) {
 	for _, l := range q.lists {
 		for _, posting := range b.postingsOf(l) {
 			position := positionOf(posting)
+			// A row that shares several columns with the query is in as many lists.
 			if s.visited.has(position) {
 				continue
 			}
@@ -55,6 +56,7 @@ func (s *scanner) visitLists(q *query) {
 		}
 	}
 	if !q.skipped.panel {
+		// Skipping the panel has proved that a row in none of the lists is out. Otherwise it may count.
 		s.takeUnvisited(q)
 	}
 	clear(s.visited[:len(b.slots)/64])
@@ -63,7 +65,8 @@ func (s *scanner) visitLists(q *query) {
 // takeUnvisited takes the rows that share no column with the query, in order of their score,
 // until one is out.
 func (s *scanner) takeUnvisited(q *query) {
-	b, seg := s.block, q.Rows.Segments[s.segment]
+	b := s.block
+	seg := q.Rows.Segments[s.segment]
 	for rank := range b.rows {
 		position := b.position(rank)
 		slot := int(b.slots[position])
@@ -97,6 +100,7 @@ func (s *scanner) warmStart(q *query) {
 	}
 	topk.KeepLargest(ranking, q.K+1) // one may be the query itself
 	wanted := 0
+	// The lowest and the second lowest of the wanted rows' low bounds.
 	least, second := math.Inf(1), math.Inf(1)
 	for _, key := range ranking[:q.K+1] {
 		position := int(key) & (maxRows - 1)

@@ -30,6 +30,7 @@ const pairwiseRows = 1024
 
 // scanPairwise offers the block's rows by their scores from package pairwise.
 func (s *scanner) scanPairwise(ctx context.Context, queries []*topk.Collector) error {
+	// A scan runs on one of a batch's workers, and the batch reports the progress.
 	ctx = parallel.WithProgress(parallel.WithWorkers(ctx, 1), nil)
 	seg := queries[0].Rows.Segments[s.segment]
 	vectors := vectorsOf(queries)
@@ -70,6 +71,7 @@ func vectorsOf(queries []*topk.Collector) pairwise.Rows {
 func offerScores(c *topk.Collector, segment, first int, scores []float64) {
 	sizes := c.Rows.Segments[segment].Sizes[first:][:len(scores)]
 	for i, score := range scores {
+		// PairwiseSlack does not cover such rows, so they are offered without bounds.
 		if sizes[i] == metric.OutOfRange || c.Size == metric.OutOfRange {
 			c.Offer(segment, first+i, math.Inf(-1), math.Inf(1))
 			continue

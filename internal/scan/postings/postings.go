@@ -58,12 +58,14 @@ func Build(ctx context.Context, kind metric.Kind, seg *store.Segment) (*Index, e
 
 // cut returns empty blocks that cover a segment, with about equal numbers of rows.
 func cut(seg *store.Segment) []block {
-	n, offsets := seg.Len(), seg.Rows.Ptr
+	n := seg.Len()
+	offsets := seg.Rows.Ptr
 	count := (n + maxRows - 1) / maxRows
 	rows := kernel.RoundUp((n+count-1)/count, kernel.PanelTile)
 	var blocks []block
 	for lo := 0; lo < n; {
 		hi := min(n, lo+rows)
+		// Long rows make shorter blocks.
 		for hi > lo+1 && offsets[hi]-offsets[lo] > maxEntries {
 			hi = (lo + hi) / 2
 		}

@@ -12,7 +12,7 @@ import (
 // summer is a vector's columns as one block stores them, and its sums with the block's rows.
 type summer struct {
 	block *block
-	op    kernel.Op
+	op    kernel.Op // what makes a term of two values: their product or their minimum
 
 	terms    []uint64 // its columns in the panel; see kernel.PanelTerm
 	termMass float64  // their share of the vector's Size
@@ -27,7 +27,7 @@ type summer struct {
 
 // list is a column's postings, with the vector's value there.
 type list struct {
-	from, to int32
+	from, to int32   // in block.postings
 	weight   int16   // the value, rounded
 	mass     float32 // its share of the vector's Size
 }
@@ -51,6 +51,7 @@ func (s *summer) setColumns(b *block, kind metric.Kind, x *metric.Point, scale f
 	perSize := 1 / x.Size
 	minima := kind.UsesMinima()
 	all := s.lookUp(x.Ind)
+	// The columns are dealt to the terms and the lists. The lists reuse the memory of all.
 	s.lists = all[:0]
 	for k, l := range all {
 		if l.len() == 0 {
@@ -132,11 +133,11 @@ type query struct {
 	// and a sum exceeds the overlap in units by less than slack.
 	scale, perScale, slack float64
 
-	skipped skipped
+	skipped skipped // the columns that its sums leave out
 
-	laneThresholds kernel.PanelThresholds
-	thresholdsFor  float64   // the collector's threshold that they were made from
-	inverses       []float32 // the lanes' inverse lengths that they are to be used with
+	laneThresholds kernel.PanelThresholds // the coefficients of metric.Need, for sums
+	thresholdsFor  float64                // the collector's threshold that they were made from
+	inverses       []float32              // the lanes' inverse lengths that they are to be used with
 }
 
 // set starts a scan, and reports whether the block can bound the query's scores.
@@ -174,6 +175,7 @@ func (q *query) setLaneThresholds() {
 	need := q.need()
 	q.thresholdsFor = q.Threshold
 	q.inverses = q.block.lanes.leastInverse
+	// A negative coefficient gives its lowest term with the largest inverse.
 	if need.PerInverse < 0 {
 		q.inverses = q.block.lanes.mostInverse
 	}
@@ -217,6 +219,7 @@ const wideSlack = 100
 func (q *query) bounds(slot int, rounded int16) (low, high float64) {
 	seg, sum := q.Rows.Segments[q.segment], float64(rounded)
 	if q.Kind.UsesMinima() {
+		// Values were rounded up, so the overlap is at most the sum and what was skipped.
 		most := sum + q.skipped.inLists + metric.Slop
 		if rounded == math.MaxInt16 { // saturated
 			most = math.Inf(1)

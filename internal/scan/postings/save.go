@@ -12,12 +12,13 @@ import (
 
 // blockHeader is the numbers of a block in a file.
 type blockHeader struct {
-	End, Rows, PanelWidth   uint32
+	End, Rows, PanelWidth   uint32 // End is block.hi; a block starts where the one before ends
 	Signed                  bool
 	Unit, Shortest, Longest float64
 }
 
-// Save implements scan.Structure.
+// Save implements scan.Structure. Each block is its header and then its arrays, as they are in
+// memory. Their number is not saved: the last block ends with the segment.
 func (ix *Index) Save(w *format.SectionWriter) {
 	for i := range ix.blocks {
 		b := &ix.blocks[i]

@@ -22,12 +22,12 @@ type scanner struct {
 	segment int
 
 	asking  []*topk.Collector // those that need the block's sums
-	queries []query
-	hits    kernel.PanelHits
-	visited rowSet    // of positions; empty between uses
-	listed  rowSet    // the slots in the subset of the query that is being scanned
-	ranking []float64 // for warmStart
-	allowed []int32   // for fewAllowed
+	queries []query           // those that wait to scan tiles together, and then one in hand
+	hits    kernel.PanelHits  // of one query in one tile
+	visited rowSet            // of positions; empty between uses
+	listed  rowSet            // the slots in the subset of the query that is being scanned
+	ranking []float64         // for warmStart
+	allowed []int32           // for fewAllowed
 }
 
 var scanners memory.Pool[scanner]
@@ -42,6 +42,7 @@ func (ix *Index) Scan(ctx context.Context, queries []*topk.Collector, segment, f
 			return err
 		}
 	}
+	// The pool must not keep the index alive.
 	s.block = nil
 	for i := range s.queries[:min(len(s.queries), len(queries))] {
 		s.queries[i].block = nil
@@ -72,6 +73,7 @@ func (s *scanner) scanBlock(ctx context.Context, queries []*topk.Collector) erro
 	if len(s.asking) < trialQueries+minPairwiseQueries {
 		return s.scanSums(ctx, s.asking)
 	}
+	// The first queries try the 16-bit sums, and one success decides for the rest; see pairwise.go.
 	for i, c := range s.asking[:trialQueries] {
 		before := c.Wasted()
 		if err := s.scanSums(ctx, s.asking[i:i+1]); err != nil {
@@ -99,10 +101,12 @@ func (s *scanner) fewAllowed(c *topk.Collector) (slots []int32, ok bool) {
 	}
 	const headStart = 8 // allowed rows that may come early by chance
 	s.allowed = s.allowed[:0]
-	filter, rows := c.Filter, c.Rows
+	filter := c.Filter
+	rows := c.Rows
 	whole := rows.Removed(s.segment) == 0
 	for i, id := range rows.Segments[s.segment].IDs[lo:hi] {
 		if (whole || rows.Alive(s.segment, lo+i)) && filter(id) {
+			// The filter has allowed too large a share of the rows so far.
 			if len(s.allowed) > headStart+i/listedCost {
 				return nil, false
 			}
@@ -129,6 +133,7 @@ func (s *scanner) scanSums(ctx context.Context, collectors []*topk.Collector) er
 			s.queries = append(s.queries, query{})
 		}
 		q := &s.queries[waiting]
+		// Without bounds, every row must be scored.
 		if !q.set(c, s.segment, b) {
 			if err := scan.ScoreAll(ctx, c, s.segment, b.lo, b.hi); err != nil {
 				return err
@@ -165,6 +170,7 @@ func (s *scanner) scanAlone(q *query) (done bool) {
 	}
 	q.sumLists(b.tiles())
 	s.warmStart(q)
+	// A query with a subset cannot wait, as the next one would overwrite s.listed.
 	if len(q.terms) > fewTerms && !q.skipped.panel && q.Subset == nil {
 		return false
 	}

@@ -30,9 +30,9 @@ type Shortlists struct {
 
 // shortlistHead describes one list, which holds every row whose sum reaches the threshold.
 type shortlistHead struct {
-	mu        sync.Mutex
-	threshold int16
-	margin    int16 // by which the threshold stays below the k-th sum
+	mu        sync.Mutex // guards the list and its head while the graph is summed
+	threshold int16      // which only rises
+	margin    int16      // by which the threshold stays below the k-th sum
 	len       int16
 }
 
@@ -68,6 +68,7 @@ func newShortlists(g *Graph) (*Shortlists, bool) {
 		slots += seg.Len()
 		longest = max(longest, seg.Rows.Longest())
 	}
+	// A head takes 16 bytes, and an entry 8.
 	bytes := int64(slots) * int64(16+8*s.room)
 	if longest > maxShared || slots > math.MaxInt32 || bytes > memory.Limit()/memoryShare {
 		return nil, false
@@ -129,6 +130,7 @@ func (s *Shortlists) note(number, other int, sum int16) int16 {
 		return head.threshold
 	}
 	list := s.entries[number*s.room:][:head.len+1] // a list always has room for one more
+	// One step of an insertion sort.
 	added := entry(sum)<<32 | entry(other)
 	at := len(list) - 1
 	for ; at > 0 && list[at-1] < added; at-- {
@@ -199,7 +201,8 @@ func (s *Shortlists) answer(q *topk.Collector) bool {
 		list, head = s.list(original)
 		q.Score(original.Segment(), original.Slot())
 	}
-	slack, perScale := productSlack(len(q.Ind)), 1/s.scale
+	slack := productSlack(len(q.Ind))
+	perScale := 1 / s.scale
 	for _, e := range list {
 		segment, slot := s.place(e.number())
 		pairSlack := slack

@@ -27,6 +27,8 @@ const (
 
 // mostFrom returns the most that columns with this share of the query's Size can add to a sum.
 func (q *query) mostFrom(mass float64) float64 {
+	// For products, Cauchy–Schwarz bounds their part of the cosine by √mass. For minima, they add
+	// at most their own values.
 	const underflow = 1e-37 // of masses in float32
 	whole := q.scale
 	if q.Kind.UsesMinima() {
@@ -53,6 +55,7 @@ func (q *query) skipColumns() {
 	}
 	listMass := 0.0
 	if high && q.postings > 2*q.block.tiles() { // fewer cost less than choosing among them
+		// The mass that may go in all is that for which mostFrom gives highListLimit of the need.
 		listMass = q.skipLists(q.Kind.Mass(highListLimit*need/q.mostFrom(1)) - q.termMass)
 	}
 	q.skipped = skipped{

@@ -1,5 +1,9 @@
 package postings
 
+// The scan of tiles. The kernel adds the panel's columns to a tile's sums, compares each with its
+// lane's threshold, and stops at the first tile with a hit. Its hits are a bit for each position:
+// a word for each line of the tile, with a bit for each lane.
+
 import (
 	"math"
 	"math/bits"
@@ -25,6 +29,7 @@ func (b *block) passTogether(
 	tileSize := b.panelWidth * kernel.PanelTile
 	share := kernel.RoundUp(tileSize/n+1, kernel.PanelLanes) // which each vector fetches
 	for tile := range tiles {
+		// What is left to fetch of the next tile; after the last there is none.
 		next := b.panel[(tile+1)*tileSize : min(tile+2, tiles)*tileSize]
 		for i := range n {
 			fetched := min(share, len(next))
@@ -98,16 +103,17 @@ func (s *scanner) offerHits(q *query, tile int) {
 // one keeps the threshold low and so the hits many, and this loop spends the least on each.
 func (s *scanner) dropRefused(q *query, first int) {
 	slots := (*[kernel.PanelTile]int32)(s.block.slots[first:])
-	ids, filter := q.Rows.Segments[s.segment].IDs, q.Filter
+	ids := q.Rows.Segments[s.segment].IDs
+	filter := q.Filter
 	onlyFilter := q.Subset == nil && q.Rows.Removed(s.segment) == 0
 	for line := 0; line < len(s.hits); line += 2 {
 		var kept uint64
 		for mask := twoLines(s.hits[line:]); mask != 0; mask &= mask - 1 {
 			slot := int(slots[line*kernel.PanelLanes+bits.TrailingZeros64(mask)])
 			switch {
-			case slot < 0:
+			case slot < 0: // padding
 			case onlyFilter && filter(ids[slot]), !onlyFilter && !s.refuses(q, slot):
-				kept |= mask & -mask
+				kept |= mask & -mask // the lowest bit, which is this row's
 			}
 		}
 		s.hits[line] = uint32(kept)

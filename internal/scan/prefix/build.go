@@ -1,5 +1,8 @@
 package prefix
 
+// The build counts how often each column occurs, which fixes their order. It then finds each row's
+// prefix, sorts the listings by bucket and handicap, and copies a row's signature to its entries.
+
 import (
 	"context"
 	"math/bits"
@@ -22,7 +25,7 @@ type builder struct {
 // listing is an entry on its way to a list.
 type listing struct {
 	bucket   int32
-	row      uint16 // within its run
+	row      uint16 // within its run, which keeps a listing to eight bytes
 	handicap uint8
 }
 

@@ -95,6 +95,7 @@ func Choose(ctx context.Context, job Job) (ix *Index, ok bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
+	// The trial is judged against the scan of all the rows, as meanSaving scales its own costs up.
 	trial.scanTime = scanTimePerCost * job.ScanCost
 	saved := trial.meanSaving(job.Sample) * float64(job.Queries)
 	tooLarge := trialShare*trial.peakBytes() > float64(memory.Limit()/memoryShare)

@@ -19,17 +19,17 @@ type searcher struct {
 	*Index
 
 	// For one query:
-	order   ordering
+	order   ordering // of its columns
 	terms   []uint64 // for its columns in order; see kernel.PlaneTerm
-	visits  []visit
+	visits  []visit  // to the lists of its prefix
 	entries []int32  // that have passed their test
 	found   []int32  // the distinct rows of those entries
 	isFound []uint64 // the same as a bitmap; all zero between queries
 
 	shares planeShares // all zero between queries
 
-	waiting []candidate
-	fetched int // keeps the compiler from dropping loads that only fetch
+	waiting []candidate // of several queries; at most maxWaiting
+	fetched int         // keeps the compiler from dropping loads that only fetch
 }
 
 // visit is a test of the entries [from, to), which are of one list and one tile.
@@ -119,6 +119,7 @@ const maxTerms = 40
 // plan sets the terms and the visits of a query of an ordinary size.
 func (s *searcher) plan(q *topk.Collector) {
 	s.order.set(&s.rule, &q.Point)
+	// The last list of the prefix is tested by the maxTerms columns after it, and none needs more.
 	s.terms = s.terms[:0]
 	perSize := 1 / q.Size
 	for rank := range min(len(q.Ind), len(s.order.lost)+maxTerms) {
@@ -134,6 +135,7 @@ func (s *searcher) plan(q *topk.Collector) {
 	for rank, lost := range s.order.lost {
 		limit := allowance - min(s.weight(lost), allowance)
 		bucket := s.bucket(q.Ind[s.order.at(rank)])
+		// A list gets a visit for each tile that it reaches into.
 		from, end := s.starts[bucket], s.starts[bucket+1]
 		for from < end {
 			const size = kernel.SignatureTile
@@ -156,6 +158,7 @@ func (s *searcher) filter(first int) {
 	var hits kernel.SignatureHits
 	for i, v := range s.visits {
 		tile := int(v.from) / size
+		// The tile of the next visit, which is fetched during this one.
 		ahead := int(s.visits[min(i+1, len(s.visits)-1)].from) / size
 		kernel.Prefetch(s.handicaps[ahead*size:][:size])
 		// The visit tests the rows whose first shared column is this one. The earlier columns are in its
@@ -167,6 +170,7 @@ func (s *searcher) filter(first int) {
 		s.takeHits(&hits, v)
 	}
 
+	// A row may have passed in several lists.
 	s.found = s.found[:0]
 	for i, entry := range s.entries {
 		s.entries[i] = s.numbers[entry] // with no branch, these cache misses overlap

@@ -12,11 +12,12 @@ import (
 // summary has a row's first columns in order.
 type summary struct {
 	len     uint8
-	whole   bool // the row has no other columns
-	planes  [summaryColumns]uint8
-	weights [summaryColumns]uint8
+	whole   bool                  // the row has no other columns
+	planes  [summaryColumns]uint8 // each column's bit in a signature
+	weights [summaryColumns]uint8 // its share of the row's Size; see rule.weight
 }
 
+// summaryColumns make a summary 64 bytes long.
 const summaryColumns = 31
 
 // maxPlaneBits lets a plane's number fit a byte.
@@ -40,6 +41,7 @@ type planeShares [1 << maxPlaneBits]float64
 
 // mayPair reports whether a row and a query can each keep enough for the other.
 func (s *summary) mayPair(r *rule, query *planeShares) bool {
+	// The row surely loses its columns in whose planes the query has nothing.
 	lost, queryKept := 0, 0.0
 	for rank, plane := range s.planes[:s.len] {
 		share := query[plane]
