@@ -83,6 +83,13 @@ type Grouper interface {
 	Group(view *View, places []store.Place) (groupOf []int, groups int)
 }
 
+// Signer is a Selector that keeps a signature of each row. A stored query brings its own along, so
+// that it is not signed again even by the selector of an extract that lacks its row.
+type Signer interface {
+	// Signature returns that of a row, or nil if the selector keeps none.
+	Signature(p store.Place) []uint64
+}
+
 // SchemeID tells the kinds of selector apart. Saved indexes hold these numbers.
 type SchemeID uint8
 

@@ -91,6 +91,9 @@ func (b *Batch) setVector(q *topk.Collector, i int) {
 		return
 	}
 	q.SetStored(b.index.Rows, b.stored[i])
+	if signer, ok := b.index.Selector.(scan.Signer); ok {
+		q.Signature = signer.Signature(b.stored[i])
+	}
 	if b.selfJoin {
 		q.After = b.index.Rows.ID(b.stored[i])
 	}

@@ -67,6 +67,7 @@ func (b *Block) Release() {
 	for i := range b.collectors {
 		c := &b.collectors[i]
 		c.Point = metric.Point{}
+		c.Signature = nil
 		c.Request = Request{}
 		if i > 0 && cap(c.best)+cap(c.pending)+c.listed.Len() > maxPooledRows {
 			*c = Collector{}

@@ -53,6 +53,9 @@ type Collector struct {
 	After  int         // in a self-join only higher IDs are wanted; otherwise -1
 	Number int         // the query's position in its batch
 
+	// Signature is that of a stored query, from a scan.Signer. Otherwise it is nil.
+	Signature []uint64
+
 	Strategy Strategy
 	Examined int // rows scored exactly
 	Offered  int // wanted rows that were offered and reached the threshold of the time

@@ -12,7 +12,6 @@ import (
 
 	"github.com/highdim-go/highdim/internal/collision"
 	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
 
@@ -95,7 +94,7 @@ func (m *recallMethod) costsOf(q *topk.Collector) costs {
 		c.exact = min(c.exact, float64(q.Subset.Len())*c.check)
 	}
 	// A stored row has its signature already.
-	if q.Self == store.Nowhere {
+	if q.Signature == nil {
 		c.sign = m.signer.Cost(entries)
 	}
 	if q.After >= 0 { // a self-join wants half of the rows on average

@@ -14,7 +14,7 @@ import (
 type query struct {
 	*topk.Collector
 	cost      costs
-	signature []uint64
+	signature []uint64 // the collector's, or else one from searcher.sign
 
 	radius  int         // the guarantee's radius for the threshold so far
 	pending []candidate // rows within the radius that are not checked yet
@@ -31,10 +31,10 @@ type candidate struct {
 }
 
 // start readies a pooled query, whose lists keep their memory.
-func (q *query) start(c *topk.Collector, signature []uint64, cost costs) {
+func (q *query) start(c *topk.Collector, cost costs) {
 	q.Collector = c
 	q.cost = cost
-	q.signature = signature
+	q.signature = c.Signature
 	q.pending = q.pending[:0]
 	q.checked = q.checked[:0]
 	q.inPass = false

@@ -138,7 +138,7 @@ func (s *searcher) choose(m *recallMethod, collectors []*topk.Collector) []query
 		if n == len(s.queries) {
 			s.queries = append(s.queries, query{})
 		}
-		s.queries[n].start(c, s.storedSignature(c), cost)
+		s.queries[n].start(c, cost)
 		n++
 	}
 	return s.queries[:n]

@@ -25,6 +25,15 @@ type selector struct {
 // Serves implements scan.Selector. A recall that a search states is for partitions.
 func (s *selector) Serves(recall float64) bool { return recall == 0 && s.hasher.method != nil }
 
+// Signature implements scan.Signer.
+func (s *selector) Signature(p store.Place) []uint64 {
+	if s.hasher.method == nil {
+		return nil
+	}
+	words := s.hasher.signer.Words()
+	return s.signatures[p.Segment()][p.Slot()*words:][:words]
+}
+
 // arrange works out what searches need to know of the groups, once these are final.
 func (s *selector) arrange(rows *store.Snapshot) {
 	words := s.hasher.signer.Words()
@@ -98,13 +107,4 @@ func (w *worker) checkQueued(q *topk.Collector) {
 	}
 	w.waiting = w.waiting[:0]
 	q.Settle()
-}
-
-// storedSignature returns the signature of a query that is a row of the snapshot, or nil.
-func (w *worker) storedSignature(q *topk.Collector) []uint64 {
-	if q.Self == store.Nowhere {
-		return nil
-	}
-	words := w.hasher.signer.Words()
-	return w.signatures[q.Self.Segment()][q.Self.Slot()*words:][:words]
 }

@@ -104,7 +104,7 @@ func (t *textbook) open(r *format.SectionReader, g *group) {
 // search implements method. It takes rows table by table until it has Config.MaxCandidates, and
 // never leaves a query to the exact search.
 func (t *textbook) search(ctx context.Context, w *worker, queries []*topk.Collector) error {
-	signatures, err := t.signQueries(ctx, w, queries)
+	signatures, err := t.signQueries(ctx, queries)
 	if err != nil {
 		return err
 	}
@@ -139,17 +139,15 @@ func (t *textbook) search(ctx context.Context, w *worker, queries []*topk.Collec
 }
 
 // signQueries returns the queries' signatures, which are at hand if all are stored rows.
-func (t *textbook) signQueries(
-	ctx context.Context, w *worker, queries []*topk.Collector,
-) ([]uint64, error) {
+func (t *textbook) signQueries(ctx context.Context, queries []*topk.Collector) ([]uint64, error) {
 	size := len(queries) * t.signer.Words()
 	signatures := make([]uint64, 0, size)
 	rows := make([]matrix.Row, len(queries))
 	for i, q := range queries {
 		rows[i] = q.Row
-		signatures = append(signatures, w.storedSignature(q)...)
+		signatures = append(signatures, q.Signature...)
 	}
-	// storedSignature gives nothing for any other query. Then all are signed, to the same bits.
+	// If any query lacks one, all are signed, which gives the stored rows the same bits again.
 	if len(signatures) == size {
 		return signatures, nil
 	}
