@@ -25,13 +25,14 @@ type Matching struct {
 	// matches and that matched none itself. A crowd of copies then costs one comparison each.
 	Chain bool
 
-	// Reload, if not nil, returns the set of an earlier row that Match reported as needed. Once 128
+	// Reload, if not nil, returns the set of an earlier row that Match reported as needed. Once 64
 	// MB of sets are held, further ones then take 100 bytes each until they seem to match a row.
 	Reload func(row int) (Set, error)
 }
 
-// mostHeldItems is the 128 MB of Matching.Reload.
-const mostHeldItems = 128 << 20 / 4
+// mostHeldItems is the 64 MB of Matching.Reload. The case neardup/million of internal/compare
+// stays below it.
+const mostHeldItems = 64 << 20 / 4
 
 // matcher is the state of the second pass.
 type matcher struct {
