@@ -38,7 +38,7 @@ func TestAPinnedPartitionedFileOpensWhole(t *testing.T) {
 	opened, err := nn.LoadIndex(t.Context(), nil, io.TeeReader(r, &file))
 	require.NoError(t, err)
 	require.True(t, bytes.Equal(file.Bytes(), saved(t, opened)))
-	recall, byCells := measured(t, opened, queries, 1, 0.8)
+	recall, byCells := measured(t, opened, queries, 10, 0.8)
 	require.InDelta(t, 1, byCells, 1e-9)
 	require.GreaterOrEqual(t, recall, 0.795)
 }

@@ -3,12 +3,14 @@
 // Rows are centred and rotated, and k-means divides them into cells. A cell keeps the signs of
 // each row's residual from its centre, from which a key can be estimated with a known error. All
 // that is package codebook. A query ranks the centres and visits the cells in that order (query.go,
-// probe.go). Rows whose estimates come within some standard deviations of the k-th best are
+// effort.go, probe.go). Rows whose estimates come within some standard deviations of the k-th best are
 // estimated again from their bytes, and the best of those are scored exactly (rescore.go).
 //
 // How far to go is measured, not assumed: sample queries are searched both exactly and by cells,
 // which tells the effort at which each true neighbour is found (calibrate.go). A stated recall is
-// then a quantile of those efforts (plan.go).
+// then a quantile of those efforts (curve.go, plan.go). Queries unlike the sample must not fall
+// far short: those that can be told apart go further (novelty.go, filtered.go), and for the
+// others there is a least search (least.go).
 //
 // Training, filling the cells and calibrating are done in steps that changes to the index pay
 // for, while the cells before them go on serving (upkeep.go).
@@ -48,8 +50,10 @@ type Selector struct {
 
 	serving *cover // nil until the first calibration has ended
 
-	// calibrations of serving: on stored rows and then, if there are any, on the samples.
-	calibrations []*calibration
+	// measured has the finished tallies of serving, from which the calibrations are made.
+	measured              []*tally
+	likeRows, likeSamples *calibration // the second is nil without samples
+	handover              float64      // from likeSamples to likeRows; see handoverKey
 
 	upkeep
 }
@@ -58,6 +62,15 @@ type Selector struct {
 type samples struct {
 	rows  matrix.Matrix // in the form Dense, contiguous
 	sizes []float64
+}
+
+// points returns the samples [lo, hi).
+func (s *samples) points(lo, hi int) []metric.Point {
+	var points []metric.Point
+	for i := lo; i < hi; i++ {
+		points = append(points, metric.Point{Row: s.rows.Row(i, nil), Size: s.sizes[i]})
+	}
+	return points
 }
 
 // Opening is the scheme that opens partitioned files, which hold their own settings.
@@ -129,13 +142,12 @@ func (s *Selector) Search(ctx context.Context, view *scan.View, queries []*topk.
 	return s.serving.scanRest(ctx, view, p.answered)
 }
 
-// goalOf returns a query's goal, under the calibration of the queries that are most like it.
+// goalOf returns a query's goal. A stored row is like the rows, whatever the samples are like.
 func (s *Selector) goalOf(q *topk.Collector) goal {
-	g := goal{k: q.K, recall: q.Recall, stored: q.Self != store.Nowhere}
+	g := goal{calibration: s.likeRows, k: q.K, recall: q.Recall, stored: q.Self != store.Nowhere}
 	g.floored = !math.IsInf(q.Floor, -1)
-	g.calibration = s.calibrations[len(s.calibrations)-1]
-	if g.stored { // whatever the samples are like
-		g.calibration = s.calibrations[0]
+	if s.likeSamples != nil && !g.stored {
+		g.calibration = s.likeSamples
 	}
 	return g
 }

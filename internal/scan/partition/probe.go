@@ -63,16 +63,22 @@ func (p *prober) release() {
 	probers.Put(p)
 }
 
-// forget drops the group's references to collectors and to rows.
+// forget dismisses the whole group.
 func (p *prober) forget() {
-	for i := range p.queries {
-		q := &p.queries[i]
-		q.estimator.Start(nil)
-		q.Collector = nil
-		q.calibration = nil
-		q.trace = nil
+	for len(p.queries) > 0 {
+		p.dismiss()
 	}
-	p.queries = p.queries[:0]
+}
+
+// dismiss takes the last query out of the group, and drops its references to a collector and rows.
+func (p *prober) dismiss() {
+	last := len(p.queries) - 1
+	q := &p.queries[last]
+	q.estimator.Start(nil)
+	q.Collector = nil
+	q.calibration = nil
+	q.trace = nil
+	p.queries = p.queries[:last]
 }
 
 // admit adds a collector to a group that has room. It returns nil if the query is out of range.
@@ -98,18 +104,7 @@ func (p *prober) newGroup(n int) {
 func (p *prober) search(ctx context.Context, s *Selector, group []*topk.Collector) error {
 	p.newGroup(len(group))
 	for _, collector := range group {
-		if g := s.goalOf(collector); g != p.goal {
-			p.goal = g
-			p.plan, p.planned = g.plan()
-		}
-		if !p.planned {
-			continue
-		}
-		if q := p.admit(collector); q != nil {
-			q.calibration = p.goal.calibration
-			q.start(p.plan)
-			p.active = append(p.active, q)
-		}
+		p.enter(s, collector)
 	}
 	if err := p.probe(ctx); err != nil {
 		return err
@@ -122,6 +117,45 @@ func (p *prober) search(ctx context.Context, s *Selector, group []*topk.Collecto
 		}
 	}
 	return nil
+}
+
+// enter starts a collector's query, unless it is better answered exactly.
+func (p *prober) enter(s *Selector, collector *topk.Collector) {
+	g := s.goalOf(collector)
+	if !p.planFor(g) {
+		return
+	}
+	q := p.admit(collector)
+	if q == nil {
+		return
+	}
+	q.calibration = g.calibration
+	chosen := p.plan
+
+	// Efforts are in units of the distance from the first centre, so the limit that suits samples far
+	// from the centres would stop a query like the rows too soon.
+	if g.calibration == s.likeSamples && q.standing(q.centreKey) > s.handover {
+		g.calibration = s.likeRows
+		if !p.planFor(g) {
+			p.dismiss()
+			return
+		}
+		if p.plan.limit > chosen.limit {
+			q.calibration = s.likeRows
+			chosen = p.plan
+		}
+	}
+	q.start(chosen)
+	p.active = append(p.active, q)
+}
+
+// planFor sets the prober's plan, and reports whether the goal has one.
+func (p *prober) planFor(g goal) bool {
+	if g != p.goal {
+		p.goal = g
+		p.plan, p.planned = g.plan()
+	}
+	return p.planned
 }
 
 // probe takes the active queries through rounds until none is left.

@@ -40,8 +40,8 @@ func (s *Selector) Save(w *format.SectionWriter) {
 	if h.Serving {
 		s.serving.save(w)
 		format.Put(w, s.sizes)
-		for _, c := range s.calibrations {
-			c.tally.save(w)
+		for _, t := range s.measured {
+			t.save(w)
 		}
 	}
 	if h.Training {
@@ -75,7 +75,7 @@ func open(ctx context.Context, r *format.SectionReader, view *scan.View) (scan.S
 			return nil, r.Err()
 		}
 		s.sizes = format.Get[int32](r, len(s.serving.cells))
-		calibrated = openTallies(r, h.calibrations())
+		calibrated = openTallies(r, kinds(h.Samples > 0))
 	}
 	if h.Training {
 		s.training = codebook.OpenKMeans(r, view.Rows)
@@ -87,18 +87,17 @@ func open(ctx context.Context, r *format.SectionReader, view *scan.View) (scan.S
 	if r.Err() != nil {
 		return nil, r.Err()
 	}
-	s.calibrateFrom(calibrated)
+	if h.Serving {
+		s.calibrateFrom(calibrated)
+	}
 	return s, nil
 }
-
-// calibrations returns how many a serving cover has.
-func (h *header) calibrations() int { return 1 + int(min(h.Samples, 1)) }
 
 // suits reports whether a selector of these rows can be in such a state.
 func (h *header) suits(rows *store.Snapshot) bool {
 	covered := h.Serving || h.Draft
 	switch {
-	case !suits(rows.Layout) || h.Samples > maxSamples || int(h.Tallies) > h.calibrations(),
+	case !suits(rows.Layout) || h.Samples > maxSamples || int(h.Tallies) > kinds(h.Samples > 0),
 		h.History.Rows != int64(rows.Live) || h.History.Credit < 0,
 		h.Training && (h.Draft || h.Tallies > 0),
 		h.Tallies > 0 && !covered:
@@ -122,6 +121,8 @@ func openSamples(
 
 func (t *tally) save(w *format.SectionWriter) {
 	format.PutFixed(w, t.tallyCounts)
+	format.Put(w, t.nearest)
+	format.Put(w, t.squares)
 	format.Put(w, t.centreKeys)
 	for _, keys := range t.lastKeys {
 		format.Put(w, keys)
@@ -133,6 +134,8 @@ func openTallies(r *format.SectionReader, n int) []*tally {
 	for range n {
 		t := &tally{tallyCounts: format.GetFixed[tallyCounts](r)}
 		r.Require(t.Asked <= calibrationQueries, "its calibration")
+		t.nearest = format.Get[int64](r, format.AnyLength)
+		t.squares = format.Get[float32](r, format.AnyLength)
 		t.centreKeys = format.Get[float32](r, format.AnyLength)
 		for l := range levels {
 			t.lastKeys[l] = format.Get[float32](r, format.AnyLength)

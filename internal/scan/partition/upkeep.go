@@ -238,19 +238,33 @@ func (s *Selector) train(ctx context.Context, view *scan.View) (stepped bool, er
 	return true, nil
 }
 
-// calibrate asks the queries that have been paid for: stored rows first, and then any samples.
+// kinds returns how many kinds of query a calibration asks.
+func kinds(sampled bool) int {
+	if sampled {
+		return int(callersSamples) + 1
+	}
+	return int(mixedRows) + 1
+}
+
+// calibrate asks the queries that have been paid for.
 func (s *Selector) calibrate(ctx context.Context, view *scan.View) (stepped bool, err error) {
-	c := calibrator{cover: s.serving, view: view, seed: s.seed}
+	last := len(s.tallies) - 1
+	c := calibrator{cover: s.serving, view: view, seed: s.seed, samples: s.samples}
 	if s.draft != nil {
 		c.cover = s.draft
 	}
-	last := len(s.tallies) - 1
-	if last > 0 {
-		c.samples = s.samples
-	}
-	chunk, most := chunkQueries, calibrationQueries
-	if asked := int(s.tallies[last].Asked); asked < trialQueries {
-		chunk, most = trialChunk, trialQueries-asked
+	c.kind = queryKind(last)
+	c.earlier = s.tallies[last]
+
+	// A step at most doubles the queries, so that most are traced with good usual keys.
+	asked := int(s.tallies[last].Asked)
+	chunk, most := chunkQueries, max(asked, firstQueries)
+	switch {
+	case c.kind == mixedRows: // they are novel as a search would find them
+		c.earlier = s.tallies[heldOutRows]
+		most = mixtureQueries
+	case asked < trialQueries:
+		chunk, most = trialChunk, min(most, trialQueries-asked)
 	}
 	// A chunk of the trial is charged like any other.
 	work := chunkQueries * (view.Rows.Live/len(c.cover.cells) + tracingWork)
@@ -264,7 +278,7 @@ func (s *Selector) calibrate(ctx context.Context, view *scan.View) (stepped bool
 	}
 	switch {
 	case !s.tallies[last].Done:
-	case last == 0 && s.samples != nil:
+	case len(s.tallies) < kinds(s.samples != nil):
 		s.tallies = append(s.tallies, new(tally))
 	default:
 		s.serve(c.cover)
@@ -290,8 +304,12 @@ func (s *Selector) calibrateFrom(tallies []*tally) {
 	for _, size := range s.sizes {
 		rows += int(size)
 	}
-	s.calibrations = nil
-	for _, t := range tallies {
-		s.calibrations = append(s.calibrations, newCalibration(t, s.serving, rows))
+	s.measured = tallies
+	s.likeRows = newCalibration(tallies[heldOutRows], s.serving, rows)
+	s.likeRows.allowForUnlike(tallies[heldOutRows], tallies[mixedRows])
+	s.likeSamples = nil
+	if s.samples != nil {
+		s.likeSamples = newCalibration(tallies[callersSamples], s.serving, rows)
+		s.handover = handoverKey(tallies[heldOutRows], tallies[callersSamples])
 	}
 }

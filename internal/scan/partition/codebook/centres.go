@@ -19,10 +19,10 @@ type Centres struct {
 	// Penalties move each centre down the ranking, or up if negative.
 	Penalties []float32
 
-	ByteForm func() *byteCentres // made when rows are first assigned
+	// Of each cell's rows: the mean squared distance from the centre, and the mean squared length.
+	Spreads, RowSquares []float32
 
-	// RowSquares returns the mean squared length of each cell's rows, where keys are distances.
-	RowSquares func() []float32
+	ByteForm func() *byteCentres // made when rows are first assigned
 }
 
 const (
@@ -31,30 +31,30 @@ const (
 	// nibbleStep is the step, in standard deviations, at which 16 levels round a normal variable
 	// with the least error.
 	nibbleStep = 0.335
-
-	// Of two cells at one distance, the tighter one has more of a query's neighbours for each row
-	// scanned. Under Dot the looser one has, as its rows reach further. The cases of
-	// internal/compare set both weights: of a cell's mean squared residual, and of the standard
-	// deviation of a residual's product with a query.
-	loosePenalty, looseBonus = 0.2, 2
 )
 
-func newCentres(width int, tiles []byte, penalties []float32) *Centres {
-	c := &Centres{width: width, Tiles: tiles, Penalties: penalties}
+// newCentres returns centres whose arrays are yet to be set.
+func newCentres(width int) *Centres {
+	c := &Centres{width: width}
 	c.ByteForm = sync.OnceValue(c.toBytes)
-	c.RowSquares = sync.OnceValue(c.rowSquares)
 	return c
 }
 
-// roundCentres makes centres of means, whose cells have the given mean squared residuals.
-func roundCentres(s *Space, means, spreads []float64) *Centres {
-	n := len(spreads)
-	tiles := memory.Make[byte](n / kernel.NibbleRows * kernel.NibbleTileBytes(s.Width))
-	c := newCentres(s.Width, tiles, make([]float32, n))
+// Centres returns the means so far, rounded.
+func (k *KMeans) Centres() *Centres {
+	s := k.Space
+	n := len(k.spreads)
+	looseness := k.looseness()
+	c := newCentres(s.Width)
+	c.Tiles = memory.Make[byte](n / kernel.NibbleRows * kernel.NibbleTileBytes(s.Width))
+	c.Penalties = make([]float32, n)
+	c.Spreads = make([]float32, n)
+	c.RowSquares = make([]float32, n)
 	values := make([]byte, s.Width)
-	for i, spread := range spreads {
-		mean := means[i*s.Width:][:s.Width]
-		scale := nibbleStep*math.Sqrt(kernel.Dot(mean, mean)/float64(s.Width)) + 1/MaxLength
+	for i, spread := range k.spreads {
+		mean := k.mean(i)
+		meanSquare := kernel.Dot(mean, mean)
+		scale := nibbleStep*math.Sqrt(meanSquare/float64(s.Width)) + 1/MaxLength
 		perScale, squares := 1/scale, 0
 		for j, v := range mean {
 			level := min(max(int(v*perScale+8), 0), 15)
@@ -62,12 +62,15 @@ func roundCentres(s *Space, means, spreads []float64) *Centres {
 			squares += (2*level - 15) * (2*level - 15)
 		}
 		bias := 0.0
-		penalty := -looseBonus * math.Sqrt(spread/float64(s.Width))
+		rowSquare := meanSquare + spread
+		penalty := -productBonus(spread, rowSquare, looseness, s.Width)
 		if s.Kind.IgnoresShift() {
 			bias = -float64(squares) * scale * scale / 8
-			penalty = loosePenalty * spread
+			penalty = distancePenalty(spread, looseness)
 		}
 		c.Penalties[i] = float32(penalty)
+		c.Spreads[i] = float32(spread)
+		c.RowSquares[i] = float32(rowSquare)
 		tile, row := c.tileOf(i)
 		kernel.SetNibbleRow(tile, row, values, float32(scale), float32(bias-penalty))
 	}
@@ -80,18 +83,6 @@ func (c *Centres) Len() int { return len(c.Penalties) }
 func (c *Centres) tileOf(centre int) (tile []byte, row int) {
 	return c.Tiles[centre/kernel.NibbleRows*kernel.NibbleTileBytes(c.width):],
 		centre % kernel.NibbleRows
-}
-
-// rowSquares adds each cell's mean squared residual to its centre's squared length. The penalty and
-// the bias hold both; see roundCentres.
-func (c *Centres) rowSquares() []float32 {
-	squares, values := make([]float32, c.Len()), make([]byte, c.width)
-	for i, penalty := range c.Penalties {
-		tile, row := c.tileOf(i)
-		_, bias := kernel.NibbleRow(tile, row, values)
-		squares[i] = -2*(bias+penalty) + penalty/loosePenalty
-	}
-	return squares
 }
 
 // byteCentres are centres laid out as the rows of kernel.ScanCodes, with keys of distance.

@@ -85,9 +85,6 @@ func (k *KMeans) Done() bool { return k.Taken >= k.Steps }
 // StepRows returns how many rows a step assigns.
 func (k *KMeans) StepRows() int { return rowsPerCentre * len(k.weights) }
 
-// Centres returns the means so far, rounded.
-func (k *KMeans) Centres() *Centres { return roundCentres(k.Space, k.means, k.spreads) }
-
 // batch is the rows of one step, in bytes.
 type batch struct {
 	rows  []assignedRow

@@ -49,13 +49,18 @@ func OpenKMeans(r *format.SectionReader, rows *store.Snapshot) *KMeans {
 // Save writes sections for OpenCentres.
 func (c *Centres) Save(w *format.SectionWriter) {
 	format.Put(w, c.Penalties)
+	format.Put(w, c.Spreads)
+	format.Put(w, c.RowSquares)
 	format.Put(w, c.Tiles)
 }
 
 // OpenCentres reads centres of a space's width, in place.
 func OpenCentres(r *format.SectionReader, width int) *Centres {
-	penalties := format.Get[float32](r, format.AnyLength)
-	r.Require(validCells(len(penalties)), "its number of cells")
-	tiles := format.Get[byte](r, len(penalties)/kernel.NibbleRows*kernel.NibbleTileBytes(width))
-	return newCentres(width, tiles, penalties)
+	c := newCentres(width)
+	c.Penalties = format.Get[float32](r, format.AnyLength)
+	r.Require(validCells(c.Len()), "its number of cells")
+	c.Spreads = format.Get[float32](r, c.Len())
+	c.RowSquares = format.Get[float32](r, c.Len())
+	c.Tiles = format.Get[byte](r, c.Len()/kernel.NibbleRows*kernel.NibbleTileBytes(width))
+	return c
 }

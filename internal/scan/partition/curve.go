@@ -1,0 +1,177 @@
+package partition
+
+import (
+	"math"
+	"sort"
+
+	"github.com/highdim-go/highdim/internal/kernel"
+)
+
+// calibration is a finished tally, in the form that plans are made from.
+type calibration struct {
+	curves []curve // of the levels that were measured, which are the first
+	cols   int
+}
+
+// curve is the recall and the cost at one level, by allowance and at the end of each bin.
+type curve struct {
+	recalls [len(allowances)][effortBins]float32
+	costs   [len(allowances)][effortBins]float32 // as a share of an exact search in a batch
+	shares  [effortBins]float32                  // of the codes, that are scanned
+	trials  float64                              // the independent neighbours that it is worth
+	usual   usual
+
+	// leastRecall is the lowest that a plan aims at; see least.go.
+	leastRecall float64
+	mixed       *curve // the recalls of mixtures, or nil if none were traced
+}
+
+// A query's neighbours tend to be found or missed together. This is the correlation of two of them,
+// which is 0.05 to 0.25 in the cases of internal/compare.
+const neighbourCorrelation = 0.2
+
+// newCalibration makes the curves of a cover that had so many rows when it was measured.
+func newCalibration(t *tally, c *cover, rows int) *calibration {
+	done := &calibration{cols: len(c.space.Mean)}
+	for l, level := range levels {
+		counts := &t.Levels[l]
+		if counts.Queries == 0 || counts.Costed == 0 {
+			break
+		}
+		cv := curve{usual: t.usualOf(l), leastRecall: fixedRecalls[l]}
+		cv.setRecalls(counts, level.k)
+		cv.setCosts(counts, c, rows, level.k)
+		done.curves = append(done.curves, cv)
+	}
+	return done
+}
+
+// setRecalls sets the recalls and the trials.
+func (cv *curve) setRecalls(counts *levelCounts, k int) {
+	neighbours := float64(counts.Neighbours)
+	cv.trials = neighbours / (1 + neighbourCorrelation*float64(k-1))
+	for a, found := range cumulative(&counts.Found) {
+		for bin := range effortBins {
+			cv.recalls[a][bin] = float32(found[bin] / neighbours)
+		}
+	}
+}
+
+// setCosts sets the costs and the shares.
+func (cv *curve) setCosts(counts *levelCounts, c *cover, rows, k int) {
+	exact := c.exactCost(rows, k)
+	costed := float64(counts.Costed)
+	codes := float64(rows) * float64(kernel.BitBlockBytes(c.space.Width)) / kernel.BitRows
+	rescored := cumulative(&counts.Rescored)
+	scanned := 0.0 // bytes a query, in the bins so far
+	for bin := range effortBins {
+		scanned += float64(counts.Scanned[bin]) / costed
+		cv.shares[bin] = float32(scanned / codes)
+		for a := range allowances {
+			cv.costs[a][bin] = float32(c.cost(scanned, rescored[a][bin]/costed) / exact)
+		}
+	}
+}
+
+// cumulative turns counts by the least allowance and effort that suffice into what each plan gets.
+func cumulative(
+	counts *[len(allowances)][effortBins]uint32,
+) (sums [len(allowances)][effortBins]float64) {
+	var narrower [effortBins]float64 // the sums of the allowance before
+	for a := range allowances {
+		soFar := 0.0
+		for bin, count := range counts[a] {
+			soFar += float64(count)
+			sums[a][bin] = narrower[bin] + soFar
+		}
+		narrower = sums[a]
+	}
+	return sums
+}
+
+// valueAt interpolates a table of bins at a limit. It is +Inf past the last bin.
+func valueAt(table *[effortBins]float32, limit float64) float64 {
+	bin := binsPerOctave * math.Log2(limit/leastEffort)
+	if !(bin >= 0 && bin < effortBins-1) {
+		return math.Inf(1)
+	}
+	below, above := float64(table[int(bin)]), float64(table[int(bin)+1])
+	return below + (bin-math.Floor(bin))*(above-below)
+}
+
+// levelFor returns the first level that reaches k.
+func (c *calibration) levelFor(k float64) (level int, ok bool) {
+	for l := range c.curves {
+		if float64(levels[l].k) >= k {
+			return l, true
+		}
+	}
+	return 0, false
+}
+
+// limitFor interpolates between the levels around k. It is +Inf if they do not show a limit.
+func (c *calibration) limitFor(k, recall float64, allowance int) float64 {
+	if _, measured := c.levelFor(k); !measured {
+		return math.Inf(1)
+	}
+	return effortAt(c.between(k, func(cv *curve) float64 { return cv.binFor(recall, allowance) }))
+}
+
+// binFor returns where the curve safely reaches a recall, or +Inf.
+func (cv *curve) binFor(recall float64, allowance int) float64 {
+	// The last term keeps a sample with no miss from vouching for any recall at all.
+	return cv.binOf(recall+margin(cv.standardError(recall))+1/cv.trials, allowance)
+}
+
+// standardError returns that of the curve where it has this recall.
+func (cv *curve) standardError(recall float64) float64 {
+	return math.Sqrt(recall * (1 - recall) / cv.trials)
+}
+
+// binOf returns where the curve reaches a target, or +Inf.
+func (cv *curve) binOf(target float64, allowance int) float64 {
+	recalls := &cv.recalls[allowance]
+	bin := sort.Search(effortBins, func(i int) bool { return float64(recalls[i]) >= target })
+	switch bin {
+	case 0:
+		return 0
+	case effortBins:
+		return math.Inf(1)
+	}
+	return float64(bin) - (float64(recalls[bin])-target)/float64(recalls[bin]-recalls[bin-1])
+}
+
+// between interpolates in log k between the values of the levels around k. Past the last level
+// that was measured, it returns that one's value.
+func (c *calibration) between(k float64, valueOf func(*curve) float64) float64 {
+	above, ok := c.levelFor(k)
+	if !ok {
+		return valueOf(&c.curves[len(c.curves)-1])
+	}
+	value := valueOf(&c.curves[above])
+	if upper := float64(levels[above].k); k < upper && !math.IsInf(value, 1) {
+		share := math.Log(upper/k) / math.Log(upper/float64(levels[above-1].k))
+		value += share * (valueOf(&c.curves[above-1]) - value)
+	}
+	return value
+}
+
+// usualAt returns the usual keys of queries for k rows.
+func (c *calibration) usualAt(k float64) usual {
+	rare := c.between(k, func(cv *curve) float64 { return cv.usual.last.rare })
+	scale := c.between(k, func(cv *curve) float64 { return cv.usual.last.scale })
+	at := c.curves[0].usual // only the last keys depend on k
+	at.last = usualKeys{rare, scale}
+	return at
+}
+
+// A measured recall may lie mostBelow under the stated one, and mostAbove over it.
+const mostBelow, mostAbove = 0.005, 0.02
+
+// margin returns how far above the stated recall a plan aims, as its curve comes from a sample with
+// this standard error. That is two errors, but no more than to the middle of what is promised,
+// unless the lower end would then be within two errors: too high a recall only costs time.
+func margin(standardError float64) float64 {
+	const middle = (mostAbove - mostBelow) / 2
+	return max(min(2*standardError, middle), 2*standardError-mostBelow)
+}
