@@ -18,7 +18,8 @@ RECALLS = 0.8, 0.9, 0.93, 0.95, 0.98, 0.99
 @functools.cache
 def shuffled_words():
     if "HIGHDIM_WORD_VECTORS" not in os.environ:
-        raise inputs.Missing("set HIGHDIM_WORD_VECTORS to vocab/vectors of spaCy's en_core_web_lg 3.8")
+        raise inputs.Missing(
+            "set HIGHDIM_WORD_VECTORS to vocab/vectors of spaCy's en_core_web_lg 3.8")
     x = np.load(os.environ["HIGHDIM_WORD_VECTORS"])
     return x[np.random.default_rng(1).permutation(len(x))]
 
@@ -53,7 +54,7 @@ def search(run, x, queries, ks=(K,), recalls=RECALLS, metric="cosine"):
 
 
 def saved_hnsw(name, x, workers):
-    """Return hnswlib's index and the processor time of its build, which takes minutes and is kept."""
+    """Return hnswlib's index and its build's processor time. Both are kept, as it takes minutes."""
     import hnswlib
 
     path, note = inputs.CACHE / f"hnsw-{name}.bin", inputs.CACHE / f"hnsw-{name}.json"
@@ -72,7 +73,8 @@ def saved_hnsw(name, x, workers):
 def hnsw_curve(run, index, x, queries):
     """Time hnswlib at each effort up to a recall of 0.99. A tie is a hit."""
     rows, asked = unit(x.value), unit(queries.value)
-    kth = np.concatenate([np.partition(part @ rows.T, -K)[:, -K] for part in np.array_split(asked, 20)])
+    parts = np.array_split(asked, 20)
+    kth = np.concatenate([np.partition(part @ rows.T, -K)[:, -K] for part in parts])
 
     def recall(found):
         scores = np.einsum("qkd,qd->qk", rows[found], asked)
@@ -89,7 +91,7 @@ def hnsw_curve(run, index, x, queries):
 
 
 def write_curves(name, curves):
-    """Write the file that examples/recallcurve draws. Other peers' lines may lie in peers-NAME.csv."""
+    """Write the file that examples/recallcurve draws, with any other peers' peers-NAME.csv."""
     lines = [f"{who},{t.figures['recall']:.4f},{1 / t.seconds:.0f}\n"
              for who, curve in curves.items() for t in curve if t.figures["recall"] >= 0.78]
     others = inputs.CACHE / f"peers-{name}.csv"
@@ -193,3 +195,50 @@ def unstructured(run):
     for rows, cols in (20_000, 128), (100_000, 32), (100_000, 128), (100_000, 384):
         x, queries = inputs.gaussian(rows, cols, "float32"), inputs.gaussian(2000, cols, "float32")
         against_exact(run, f"{rows:,} × {cols}", x, queries, target=1 / 1.25)
+
+
+def mixtures(x):
+    """Return the means of 2,000 pairs of rows."""
+    first, second = np.random.default_rng(2).integers(len(x), size=(2, 2000))
+    return (x[first] + x[second]) / 2
+
+
+def noise(x):
+    """Return Gaussian rows with the mean and deviation of each column, which are hard to tell."""
+    values = np.random.default_rng(3).standard_normal((1000, x.shape[1]), dtype=np.float32)
+    return x.mean(axis=0) + values * x.std(axis=0)
+
+
+def topics(x):
+    """Return a column that is 1 for the rows in four of ten clusters."""
+    from sklearn.cluster import KMeans
+
+    clusters = KMeans(10, n_init=1, random_state=1).fit(unit(x[:20_000])).predict(unit(x))
+    return (clusters < 4).astype(np.float32)[:, None]
+
+
+@case("nn/partitions-unlike")
+def unlike(run):
+    """Unlike queries may fall 0.05 short of the stated recall, and a filter by topic 0.005."""
+
+    def check(label, x, queries, metric, allowed=None):
+        most = 0.005 if allowed else 0.05
+        every = inputs.Input(f"ones-{len(x.value)}.npy", lambda: np.ones((len(x.value), 1)))
+        ours = run.ours("partitions-shortfall", x=x, queries=queries, allowed=allowed or every,
+                        metric=metric, ks="1,2,5,10,30,100", recalls="0.8,0.9,0.95,0.99")
+        run.report(ours, exact(ours), 0, f"{label} {metric}",
+                   check=lambda timing, _: timing.figures["shortfall"] <= most)
+
+    trousers = inputs.fashion_labels.value == 1
+    others = inputs.Input("fashion-others.npy", lambda: inputs.fashion.value[~trousers])
+    unseen = inputs.Input("fashion-trousers.npy", lambda: inputs.fashion.value[trousers][:2000])
+    for metric in "cosine", "l2", "dot":
+        check("unseen class", others, unseen, metric)
+    for name, (x, queries, _) in SETS.items():
+        mixed = inputs.Input(f"{name}-mixtures.npy", lambda: mixtures(x.value))
+        noisy = inputs.Input(f"{name}-noise.npy", lambda: noise(x.value))
+        allowed = inputs.Input(f"{name}-topics.npy", lambda: topics(x.value))
+        for metric in "cosine", "l2", "dot":
+            check(f"{name} mixtures", x, mixed, metric)
+        check(f"{name} noise", x, noisy, "cosine")
+        check(f"{name} topics", x, queries, "cosine", allowed)

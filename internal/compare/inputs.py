@@ -167,6 +167,14 @@ def fashion_images(part):
         return np.frombuffer(f.read(), np.uint8, offset=16).reshape(-1, 784).astype(np.float32)
 
 
+@cached("fashion-labels.npy")
+def fashion_labels():
+    """The class of each training image."""
+    path = debian("dataset-fashion-mnist", "datasets/fashion-mnist/train-labels-idx1-ubyte.gz")
+    with gzip.open(path) as f:
+        return np.frombuffer(f.read(), np.uint8, offset=8)
+
+
 fashion = Input("fashion.npy", lambda: fashion_images("train"))
 fashion_queries = Input("fashion-queries.npy", lambda: fashion_images("t10k")[:2000])
 

@@ -14,6 +14,7 @@ import (
 
 func init() {
 	trials["partitions-search"] = partitionsSearch
+	trials["partitions-shortfall"] = partitionsShortfall
 	trials["partitions-graph"] = partitionsGraph
 }
 
@@ -49,6 +50,30 @@ func partitionsSearch(ctx context.Context, t *trial) {
 			t.Figures["single"+key] = single.Seconds / float64(len(rows))
 		}
 	}
+}
+
+// partitionsShortfall finds by how much the recall of some queries lies below the stated one, at
+// worst over ks and recalls. Only rows with a positive value in the column allowed may be found. It
+// also times a batch for ten hits at 0.95, and an exact one.
+func partitionsShortfall(ctx context.Context, t *trial) {
+	queries, allowed := t.Matrix("queries"), t.Matrix("allowed")
+	ix := must(nn.NewIndex(ctx, t.Metric(), t.Matrix("x"), nn.WithPartitions()))
+	filter := nn.WithFilter(func(id int) bool { return allowed.At(id, 0) > 0 })
+	search := func(k int, recall float64) [][]nn.Neighbor {
+		return must(ix.SearchBatch(ctx, queries, k, filter, nn.WithRecall(recall)))
+	}
+	worst := -1.0
+	for _, k := range t.list("ks") {
+		truth := search(int(k), 1)
+		for _, stated := range t.list("recalls") {
+			worst = max(worst, stated-shareFound(truth, search(int(k), stated)))
+		}
+	}
+	t.Figures["shortfall"] = worst
+	t.Time(func() { search(10, 0.95) })
+	var exact trial
+	exact.Time(func() { search(10, 1) })
+	t.Figures["exact"] = exact.Seconds
 }
 
 // partitionsGraph times a graph at a recall. The exact graph's time is that of a batch of some of

@@ -181,7 +181,7 @@ func (c *calibrator) measure(ctx context.Context, t *tally, lo, hi int) error {
 	return nil
 }
 
-// prepare gives a trace to this step's query i, which holds its true neighbours, and notes its keys.
+// prepare gives this step's query i, which holds its true neighbours, a trace, and notes its keys.
 func (c *calibrator) prepare(t *tally, q *query, i int) {
 	q.trace = &trace{truth: q.Ranked(), depth: c.depth(i)}
 	q.trace.costed = c.kind != mixedRows && c.takes(i, costedOneIn)

@@ -58,12 +58,16 @@ func (f *copyFinder) isCopy(q *topk.Collector, row store.Place) bool {
 	return kernel.Distance(f.query, f.other) <= f.limits[q.Number]
 }
 
-// copiesFound counts the copies among a query's hits.
+// copiesFound counts the copies among a query's best crowdRows hits. Where keys are distances they
+// come first, and under Dot a copy that lies further down spares the query no effort.
 func (f *copyFinder) copiesFound(q *topk.Collector) int {
+	hits := q.Ranked()
 	n := 0
-	for _, hit := range q.Finish() {
+	for _, hit := range hits[:min(len(hits), crowdRows)] {
 		if f.isCopy(q, f.block.Rows.Find(hit.Key)) {
 			n++
+		} else if q.Kind.IgnoresShift() {
+			break
 		}
 	}
 	return n
@@ -74,7 +78,7 @@ func (f *copyFinder) copiesFound(q *topk.Collector) int {
 func (f *copyFinder) isSpokenFor(q *topk.Collector) bool {
 	id := f.block.Rows.ID(q.Self)
 	isEarlier := func(hit topk.Hit) bool { return hit.Key < id }
-	return f.copiesFound(q) == crowdRows && slices.ContainsFunc(q.Finish(), isEarlier)
+	return f.copiesFound(q) == crowdRows && slices.ContainsFunc(q.Ranked(), isEarlier)
 }
 
 // withoutCopies takes a block of stored rows that has been searched exactly, and returns the

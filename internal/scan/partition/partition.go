@@ -3,14 +3,15 @@
 // Rows are centred and rotated, and k-means divides them into cells. A cell keeps the signs of
 // each row's residual from its centre, from which a key can be estimated with a known error. All
 // that is package codebook. A query ranks the centres and visits the cells in that order (query.go,
-// effort.go, probe.go). Rows whose estimates come within some standard deviations of the k-th best are
-// estimated again from their bytes, and the best of those are scored exactly (rescore.go).
+// effort.go, probe.go). Rows whose estimates come within some standard deviations of the k-th best
+// are estimated again from their bytes, and the best of those are scored exactly (rescore.go).
 //
 // How far to go is measured, not assumed: sample queries are searched both exactly and by cells,
-// which tells the effort at which each true neighbour is found (calibrate.go). A stated recall is
-// then a quantile of those efforts (curve.go, plan.go). Queries unlike the sample must not fall
-// far short: those that can be told apart go further (novelty.go, filtered.go), and for the
-// others there is a least search (least.go).
+// which tells the effort at which each true neighbour is found (calibrate.go, tally.go). A stated
+// recall is then a quantile of those efforts (curve.go, plan.go).
+//
+// Queries unlike the sample must not fall far short. Those that can be told apart go further
+// (novelty.go, filtered.go), and for the others there is a least search (least.go).
 //
 // Training, filling the cells and calibrating are done in steps that changes to the index pay
 // for, while the cells before them go on serving (upkeep.go).
