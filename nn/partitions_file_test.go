@@ -21,7 +21,7 @@ func TestAPinnedPartitionedFileOpensWhole(t *testing.T) {
 	const cols = 8
 	e := newEmbedder(9, 3)
 	narrow := func(n int) *mat.Dense { return mat.DenseCopyOf(e.draw(n).Slice(0, n, 0, cols)) }
-	x, queries := testkit.Float32(narrow(4096)), narrow(500)
+	x, queries := testkit.Float32(narrow(4096)), narrow(5000)
 	path := filepath.Join("testdata", "v2-partitions.index.gz")
 	if *update {
 		var packed bytes.Buffer

@@ -111,9 +111,6 @@ func (c *calibration) levelFor(k float64) (level int, ok bool) {
 
 // limitFor interpolates between the levels around k. It is +Inf if they do not show a limit.
 func (c *calibration) limitFor(k, recall float64, allowance int) float64 {
-	if _, measured := c.levelFor(k); !measured {
-		return math.Inf(1)
-	}
 	return effortAt(c.between(k, func(cv *curve) float64 { return cv.binFor(recall, allowance) }))
 }
 
@@ -141,12 +138,12 @@ func (cv *curve) binOf(target float64, allowance int) float64 {
 	return float64(bin) - (float64(recalls[bin])-target)/float64(recalls[bin]-recalls[bin-1])
 }
 
-// between interpolates in log k between the values of the levels around k. Past the last level
-// that was measured, it returns that one's value.
+// between interpolates in log k between the values of the levels around k. It is +Inf past the
+// last level that was measured.
 func (c *calibration) between(k float64, valueOf func(*curve) float64) float64 {
 	above, ok := c.levelFor(k)
 	if !ok {
-		return valueOf(&c.curves[len(c.curves)-1])
+		return math.Inf(1)
 	}
 	value := valueOf(&c.curves[above])
 	if upper := float64(levels[above].k); k < upper && !math.IsInf(value, 1) {
@@ -158,10 +155,13 @@ func (c *calibration) between(k float64, valueOf func(*curve) float64) float64 {
 
 // usualAt returns the usual keys of queries for k rows.
 func (c *calibration) usualAt(k float64) usual {
-	rare := c.between(k, func(cv *curve) float64 { return cv.usual.last.rare })
-	scale := c.between(k, func(cv *curve) float64 { return cv.usual.last.scale })
 	at := c.curves[0].usual // only the last keys depend on k
-	at.last = usualKeys{rare, scale}
+	if above, ok := c.levelFor(k); !ok || c.curves[above].usual.last.tail == 0 {
+		at.last = usualKeys{} // too few queries went so deep
+		return at
+	}
+	at.last.low = c.between(k, func(cv *curve) float64 { return cv.usual.last.low })
+	at.last.tail = c.between(k, func(cv *curve) float64 { return cv.usual.last.tail })
 	return at
 }
 

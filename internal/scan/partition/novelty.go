@@ -1,9 +1,9 @@
 package partition
 
 // A calibration vouches only for queries like its own. A query is novel if it lies further than
-// nearly all of those from the centres or from its neighbours, or nearer to the rows' mean, as a
+// most of those from the centres or from its neighbours, or nearer to the rows' mean, as a
 // mixture does. Its efforts are then divided, so that it goes further. The calibration's own
-// queries are treated alike, so its curves allow for the few ordinary ones that look novel.
+// queries are treated alike, so its curves allow for the ordinary ones that look novel.
 
 import (
 	"math"
@@ -13,14 +13,16 @@ import (
 // usualKeys describes the lower tail of the calibration's queries in some key. The zero value,
 // for too few queries, finds nothing novel.
 type usualKeys struct {
-	rare  float64 // one query in rareShare has a lower key
-	scale float64 // doublings of the effort for each unit that a key lies below rare
+	low  float64 // one query in lowShare has a lower key
+	tail float64 // and one in rareShare has a key that is lower by more than this
 }
 
-// One query in lowShare has a key below a quantile called low. A query's effort is halved
-// doublingsPerTail times for each distance between low and rare that its key lies below rare.
-// The case nn/partitions-unlike of internal/compare sets these.
-const lowShare, rareShare, doublingsPerTail = 5, 33, 2
+const lowShare, rareShare = 5, 33
+
+// A query's efforts are halved firstDoublings times as its key goes down the tail, and then
+// laterDoublings times for each further length of the tail. The case nn/partitions-unlike of
+// internal/compare sets both.
+const firstDoublings, laterDoublings = 0.7, 1.75
 
 // leastKeys are the fewest that tell the two quantiles apart.
 const leastKeys = 16
@@ -34,7 +36,7 @@ func tailOf(keys []float32) usualKeys {
 	low := float64(sorted[len(keys)/lowShare])
 	rare := float64(sorted[len(keys)/rareShare])
 	const leastTail = 1e-9 // where the keys are all alike, any lower one is very novel
-	return usualKeys{rare, doublingsPerTail / max(low-rare, leastTail)}
+	return usualKeys{low, max(low-rare, leastTail)}
 }
 
 // handoverKey returns the key with the first centre above which a query is rather like the rows
@@ -48,15 +50,17 @@ func handoverKey(rows, samples *tally) float64 {
 	sorted := slices.Sorted(slices.Values(samples.centreKeys))
 	high := float64(sorted[last-last/10])
 	rarelyPassed := float64(sorted[last-last/rareShare])
-	return clamp(tailOf(rows.centreKeys).rare, high, rarelyPassed)
+	ofRows := tailOf(rows.centreKeys)
+	return clamp(ofRows.low-ofRows.tail, high, rarelyPassed)
 }
 
 // novelty returns how often the effort of a query with this key is halved.
 func (u usualKeys) novelty(key float64) float64 {
-	if !(key < u.rare) || u.scale == 0 {
+	if !(key < u.low) || u.tail == 0 {
 		return 0
 	}
-	return u.scale * (u.rare - key)
+	tails := (u.low - key) / u.tail
+	return firstDoublings*min(tails, 1) + laterDoublings*max(tails-1, 0)
 }
 
 // usual is what a query is compared with: the squared lengths of others in the space, and their
