@@ -5,11 +5,13 @@ import (
 	"math"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/scan"
 	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
+	"github.com/highdim-go/highdim/internal/scan/partition/planner"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
@@ -28,6 +30,10 @@ const (
 
 	// One query in costedOneIn goes through all the cells, to show what each effort costs.
 	costedOneIn = 64
+
+	// It also asks mixtureQueries, at the first mixtureLevels. For a larger k the two parts are few of
+	// the hits.
+	mixtureQueries, mixtureLevels = 1024, 5
 
 	// A level is measured if the index has rowsPerHit rows for each of its k.
 	rowsPerHit = 32
@@ -53,7 +59,7 @@ type calibrator struct {
 	samples *samples // the caller's, or nil
 
 	// earlier is the tally whose keys tell which of this step's queries are novel.
-	earlier *tally
+	earlier *planner.Tally
 
 	// The queries of this step are the stored rows or, if there are none, the vectors.
 	stored  []store.Place
@@ -63,11 +69,11 @@ type calibrator struct {
 	first     int // the number of this step's first query
 	available int // about how many queries there are in all
 	cellOf    cellTable
-	usual     [len(levels)]usual
+	usual     [len(planner.Levels)]planner.Usual
 }
 
 // draw chooses up to n queries for this step, and moves a tally past them. It returns their number.
-func (c *calibrator) draw(ctx context.Context, t *tally, n int) (drawn int, err error) {
+func (c *calibrator) draw(ctx context.Context, t *planner.Tally, n int) (drawn int, err error) {
 	c.first = int(t.Asked)
 	rows := c.view.Rows
 	d := codebook.NewDrawer(c.view, c.seed, t.Turn)
@@ -94,29 +100,31 @@ func (c *calibrator) draw(ctx context.Context, t *tally, n int) (drawn int, err 
 }
 
 // step returns the tally after up to n more queries.
-func (c *calibrator) step(ctx context.Context, before *tally, n int) (*tally, error) {
+func (c *calibrator) step(
+	ctx context.Context, before *planner.Tally, n int,
+) (*planner.Tally, error) {
 	after := *before
 	n, err := c.draw(ctx, &after, n)
 	if err != nil {
 		return nil, err
 	}
-	for l := range levels {
-		c.usual[l] = c.earlier.usualOf(l)
+	for l := range planner.Levels {
+		c.usual[l] = c.earlier.Usual(l)
 	}
 	c.cellOf = c.cover.locateRows(c.view)
 
 	// The queries of a task share a pass of the exact search over the rows.
 	const taskQueries = 8 * chunkQueries
 	size := max(1, min(taskQueries, n/parallel.Workers(ctx)))
-	parts := make([]tally, (n+size-1)/size)
+	parts := make([]planner.Tally, (n+size-1)/size)
 	err = parallel.Blocks(ctx, n, size, func(_, lo, hi int) error {
 		return c.measure(ctx, &parts[lo/size], lo, hi)
 	})
 	for i := range parts {
-		after.add(&parts[i])
+		after.Add(&parts[i])
 	}
 	if c.kind != mixedRows && before.Asked < trialQueries && after.Asked >= trialQueries {
-		after.Done = after.Done || !newCalibration(&after, c.cover, c.view.Rows.Live).promising()
+		after.Done = after.Done || !planner.New(&after, c.cover.costModel(c.view.Rows.Live)).Promising()
 	}
 	return &after, err
 }
@@ -132,13 +140,13 @@ func (c *calibrator) takes(i, oneIn int) bool {
 
 // depth returns at how many levels a query of this step is measured.
 func (c *calibrator) depth(i int) int {
-	most := len(levels)
+	most := len(planner.Levels)
 	if c.kind == mixedRows {
 		most = mixtureLevels
 	}
-	for l, level := range levels[:most] {
-		tooFewRows := l > 0 && level.k*rowsPerHit > c.view.Rows.Live
-		if tooFewRows || !c.takes(i, level.oneIn) {
+	for l, level := range planner.Levels[:most] {
+		tooFewRows := l > 0 && level.K*rowsPerHit > c.view.Rows.Live
+		if tooFewRows || !c.takes(i, level.OneIn) {
 			return l
 		}
 	}
@@ -147,7 +155,7 @@ func (c *calibrator) depth(i int) int {
 
 // measure adds the queries [lo, hi) of this step to a tally. Each is searched exactly once, and
 // then traced at each of its levels.
-func (c *calibrator) measure(ctx context.Context, t *tally, lo, hi int) error {
+func (c *calibrator) measure(ctx context.Context, t *planner.Tally, lo, hi int) error {
 	block := c.ask(lo, hi)
 	defer block.Release()
 	if err := c.searchExactly(ctx, block.Queries); err != nil {
@@ -168,7 +176,7 @@ func (c *calibrator) measure(ctx context.Context, t *tally, lo, hi int) error {
 			c.prepare(t, q, lo+q.Number)
 		}
 	}
-	for l := range levels {
+	for l := range planner.Levels {
 		for i := range p.queries {
 			if q := &p.queries[i]; c.startLevel(t, q, l) {
 				p.active = append(p.active, q)
@@ -182,32 +190,32 @@ func (c *calibrator) measure(ctx context.Context, t *tally, lo, hi int) error {
 }
 
 // prepare gives this step's query i, which holds its true neighbours, a trace, and notes its keys.
-func (c *calibrator) prepare(t *tally, q *query, i int) {
+func (c *calibrator) prepare(t *planner.Tally, q *query, i int) {
 	q.trace = &trace{truth: q.Ranked(), depth: c.depth(i)}
 	q.trace.costed = c.kind != mixedRows && c.takes(i, costedOneIn)
 	// The trace must not start from what the exact search has learnt.
 	q.Threshold = q.Floor
 
-	t.squares = append(t.squares, float32(q.square()))
-	t.centreKeys = append(t.centreKeys, float32(q.standing(q.centreKey)))
+	t.Squares = append(t.Squares, float32(q.square()))
+	t.CentreKeys = append(t.CentreKeys, float32(q.standing(q.centreKey)))
 	if len(q.trace.truth) > 0 {
-		t.nearest = append(t.nearest, int64(q.trace.truth[0].Key))
+		t.Nearest = append(t.Nearest, int64(q.trace.truth[0].Key))
 	}
 }
 
 // startLevel starts a query's trace at a level, and reports whether it is measured there.
-func (c *calibrator) startLevel(t *tally, q *query, l int) bool {
-	k := levels[l].k
+func (c *calibrator) startLevel(t *planner.Tally, q *query, l int) bool {
+	k := planner.Levels[l].K
 	hits := max(k, leastHits)
 	if l >= q.trace.depth || hits > len(q.trace.truth) {
 		return false
 	}
 	last := q.inSpace(q.Kind.KeyOf(q.trace.truth[hits-1].Score))
-	t.lastKeys[l] = append(t.lastKeys[l], float32(q.standing(last)))
+	t.LastKeys[l] = append(t.LastKeys[l], float32(q.standing(last)))
 	q.K = k
 	q.trace.start(c, k, &t.Levels[l])
 	q.start(tracePlan)
-	q.plan.usual = c.usual[l]
+	q.plan.Usual = c.usual[l]
 	return true
 }
 
@@ -216,7 +224,7 @@ func (c *calibrator) ask(lo, hi int) *topk.Block {
 	rows := c.view.Rows
 	block := topk.NewBlock(rows, hi-lo, topk.Request{Floor: math.Inf(-1)})
 	for i, q := range block.Queries {
-		q.K = max(levels[c.depth(lo+i)-1].k, leastHits)
+		q.K = max(planner.Levels[c.depth(lo+i)-1].K, leastHits)
 		if c.kind == heldOutRows {
 			q.SetStored(rows, c.stored[lo+i])
 		} else {
@@ -237,4 +245,20 @@ func (c *calibrator) searchExactly(ctx context.Context, queries []*topk.Collecto
 		}
 	}
 	return nil
+}
+
+// mix returns the means of pairs of rows, which are scaled as the metric asks.
+func mix(rows *store.Snapshot, parts []store.Place) []metric.Point {
+	means := make([]metric.Point, len(parts)/2)
+	var part metric.Point
+	var buf []float64
+	for i := range means {
+		mean := make([]float64, rows.Cols)
+		for _, place := range parts[2*i:][:2] {
+			rows.Load(&part, place, &buf)
+			kernel.Axpy(rows.Kind.ScaleFactor(part.Size)/2, part.Val, mean)
+		}
+		means[i] = rows.Kind.Point(matrix.Row{Val: mean})
+	}
+	return means
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/highdim-go/highdim/internal/parallel"
 	"github.com/highdim-go/highdim/internal/scan"
 	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
+	"github.com/highdim-go/highdim/internal/scan/partition/planner"
 	"github.com/highdim-go/highdim/internal/scan/quantized"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
@@ -187,6 +188,13 @@ func (c *cover) extend(ctx context.Context, rows *store.Snapshot, slots int) (*c
 		}
 	}
 	return &after, after.add(ctx, rows, places)
+}
+
+// costModel returns that of the cover when it has so many rows.
+func (c *cover) costModel(rows int) planner.CostModel {
+	return planner.CostModel{
+		Rows: rows, Cols: len(c.space.Mean), Width: c.space.Width, CentreBytes: len(c.centres.Tiles),
+	}
 }
 
 // inView turns a place in a cell into one in the view.

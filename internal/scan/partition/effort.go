@@ -10,12 +10,11 @@ package partition
 //
 //	gap / (first key·remoteness^1.5·apartness^½·strangeness)
 //
-// A novel query's is divided further; see novelty.go. The functions below define the factors.
+// The functions below define the factors, and a novel query's effort is divided further.
 //
-// The powers were fitted to scan the fewest rows for a
-// recall, on images, text embeddings and word vectors, while queries unlike the rows keep up; the
-// case nn/partitions-unlike of internal/compare checks that. They never decide the recall of
-// ordinary queries, as the limit is calibrated.
+// The powers were fitted to scan the fewest rows for a recall, on images, text embeddings and word
+// vectors, while queries unlike the rows keep up; the case nn/partitions-unlike of internal/compare
+// checks that. They never decide the recall of ordinary queries, as the limit is calibrated.
 
 import (
 	"math"
@@ -144,4 +143,29 @@ func (q *query) gap(cell int) float64 {
 	const farRank = 256
 	far := float64(q.rank) / farRank
 	return gap * (1 + far*far)
+}
+
+// novelty returns how often the efforts of a query that has a threshold are halved, for being
+// unlike the calibration's queries.
+func (q *query) novelty() float64 {
+	return q.plan.Usual.Novelty(q.square(), q.standing(q.centreKey), q.standing(q.threshold()))
+}
+
+// square returns the query's squared distance from the rows' mean. Under Dot it is always 1.
+func (q *query) square() float64 {
+	if !q.byDistance {
+		return 1
+	}
+	return float64(q.rounded.Square)
+}
+
+// standing returns a key of the space in the form in which it is compared with other queries'.
+// Products vary by factors, with how well a query is aligned with the rows, so they go on a scale
+// that is logarithmic away from zero.
+func (q *query) standing(key float64) float64 {
+	if q.byDistance {
+		return key
+	}
+	const linearBelow = 0.05
+	return math.Asinh(key / linearBelow)
 }

@@ -22,13 +22,13 @@ func (q *query) rarity() float64 {
 func (q *query) deepen() {
 	rarity := q.rarity()
 	depth := float64(q.shortlist.k) * rarity
-	q.plan.usual = q.calibration.usualAt(depth)
+	q.plan.Usual = q.calibration.UsualAt(depth)
 
 	// Only a query that has stopped gets a new limit, as its rarity is best known then.
 	if !q.stopped || q.ranking.Exhausted(q.rank) {
 		return
 	}
-	limit := max(q.plan.limit, q.calibration.limitFor(depth, q.plan.recall, q.plan.allowance))
+	limit := max(q.plan.Limit, q.calibration.LimitFor(depth, q.plan.Recall, q.plan.Allowance))
 
 	// A filter by topic may refuse the query's own topic. The rows that it allows are then those of
 	// the best m·K that lie in far cells, and are missed more often than the others. The case

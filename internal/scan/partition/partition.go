@@ -7,11 +7,9 @@
 // are estimated again from their bytes, and the best of those are scored exactly (rescore.go).
 //
 // How far to go is measured, not assumed: sample queries are searched both exactly and by cells,
-// which tells the effort at which each true neighbour is found (calibrate.go, tally.go). A stated
-// recall is then a quantile of those efforts (curve.go, plan.go).
-//
-// Queries unlike the sample must not fall far short. Those that can be told apart go further
-// (novelty.go, filtered.go), and for the others there is a least search (least.go).
+// which tells the effort at which each true neighbour is found (calibrate.go, trace.go). A stated
+// recall is then a quantile of those efforts, which package planner finds. It also provides for
+// queries that are unlike the sample, and filtered.go for those that refuse rows.
 //
 // Training, filling the cells and calibrating are done in steps that changes to the index pay
 // for, while the cells before them go on serving (upkeep.go).
@@ -28,6 +26,7 @@ import (
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/scan/partition/planner"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
@@ -52,9 +51,9 @@ type Selector struct {
 	serving *cover // nil until the first calibration has ended
 
 	// measured has the finished tallies of serving, from which the calibrations are made.
-	measured              []*tally
-	likeRows, likeSamples *calibration // the second is nil without samples
-	handover              float64      // from likeSamples to likeRows; see handoverKey
+	measured              []*planner.Tally
+	likeRows, likeSamples *planner.Calibration // the second is nil without samples
+	handover              float64              // from likeSamples to likeRows; see planner.HandoverKey
 
 	upkeep
 }
@@ -144,11 +143,12 @@ func (s *Selector) Search(ctx context.Context, view *scan.View, queries []*topk.
 }
 
 // goalOf returns a query's goal. A stored row is like the rows, whatever the samples are like.
-func (s *Selector) goalOf(q *topk.Collector) goal {
-	g := goal{calibration: s.likeRows, k: q.K, recall: q.Recall, stored: q.Self != store.Nowhere}
-	g.floored = !math.IsInf(q.Floor, -1)
-	if s.likeSamples != nil && !g.stored {
-		g.calibration = s.likeSamples
+func (s *Selector) goalOf(q *topk.Collector) planner.Goal {
+	g := planner.Goal{Calibration: s.likeRows, K: q.K, Recall: q.Recall}
+	g.Stored = q.Self != store.Nowhere
+	g.Floored = !math.IsInf(q.Floor, -1)
+	if s.likeSamples != nil && !g.Stored {
+		g.Calibration = s.likeSamples
 	}
 	return g
 }

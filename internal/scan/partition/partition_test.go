@@ -12,6 +12,7 @@ import (
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/metric"
 	"github.com/highdim-go/highdim/internal/scan"
+	"github.com/highdim-go/highdim/internal/scan/partition/planner"
 	"github.com/highdim-go/highdim/internal/search"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/testkit"
@@ -63,8 +64,8 @@ func errorsOfSigns(s *subject, c *cover, vector []float64) (errors []float64) {
 	defer p.release()
 	p.newGroup(1)
 	q := p.admit(block.Queries[0])
-	q.start(plan{})
-	q.bar = -math.MaxFloat32
+	q.start(planner.Plan{})
+	q.roundThreshold = -math.MaxFloat32
 	for cell := range c.cells {
 		v := visit{query: q, cell: int32(cell)}
 		v.key, v.deviation = q.cellTerms(c.centres, cell)
@@ -76,7 +77,8 @@ func errorsOfSigns(s *subject, c *cover, vector []float64) (errors []float64) {
 			_, deviation := q.cellTerms(c.centres, int(found.cell))
 			deviation *= kernel.BitScale(block, at, c.space.Width)
 			key := q.inSpace(q.Kind.KeyOf(q.Peek(c.inView(place).Segment(), place.Slot())))
-			errors = append(errors, (float64(found.high)-key)/float64(deviation)-float64(allowances[0]))
+			above := (float64(found.high) - key) / float64(deviation)
+			errors = append(errors, above-float64(planner.Allowances[0]))
 		}
 	}
 	return errors

@@ -11,6 +11,7 @@ import (
 	"github.com/highdim-go/highdim/internal/radix"
 	"github.com/highdim-go/highdim/internal/scan"
 	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
+	"github.com/highdim-go/highdim/internal/scan/partition/planner"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
@@ -26,8 +27,8 @@ type prober struct {
 	answered []*topk.Collector
 
 	// The last goal and its plan, which most queries share with the one before.
-	goal    goal
-	plan    plan
+	goal    planner.Goal
+	plan    planner.Plan
 	planned bool
 
 	mapper   codebook.Mapper
@@ -129,18 +130,18 @@ func (p *prober) enter(s *Selector, collector *topk.Collector) {
 	if q == nil {
 		return
 	}
-	q.calibration = g.calibration
+	q.calibration = g.Calibration
 	chosen := p.plan
 
 	// Efforts are in units of the distance from the first centre, so the limit that suits samples far
 	// from the centres would stop a query like the rows too soon.
-	if g.calibration == s.likeSamples && q.standing(q.centreKey) > s.handover {
-		g.calibration = s.likeRows
+	if g.Calibration == s.likeSamples && q.standing(q.centreKey) > s.handover {
+		g.Calibration = s.likeRows
 		if !p.planFor(g) {
 			p.dismiss()
 			return
 		}
-		if p.plan.limit > chosen.limit {
+		if p.plan.Limit > chosen.Limit {
 			q.calibration = s.likeRows
 			chosen = p.plan
 		}
@@ -150,10 +151,10 @@ func (p *prober) enter(s *Selector, collector *topk.Collector) {
 }
 
 // planFor sets the prober's plan, and reports whether the goal has one.
-func (p *prober) planFor(g goal) bool {
+func (p *prober) planFor(g planner.Goal) bool {
 	if g != p.goal {
 		p.goal = g
-		p.plan, p.planned = g.plan()
+		p.plan, p.planned = g.Plan()
 	}
 	return p.planned
 }
@@ -220,13 +221,13 @@ type candidate struct {
 // aheadBytes of codes are on their way to the cache during a scan.
 const aheadBytes = 6 << 10
 
-// scan gives a query those rows of a cell whose high estimates reach its bar. next is the codes
+// scan gives a query those rows of a cell whose high estimates reach its threshold. next is the codes
 // that are likely to follow.
 func (p *prober) scan(v *visit, next []byte) {
 	q, c := v.query, &p.cells[v.cell]
 	terms := q.rounded.WithSigns
-	terms.Base += q.plan.deviations() * v.deviation
-	bar := max(q.bar-v.key, -math.MaxFloat32)
+	terms.Base += q.plan.Deviations() * v.deviation
+	needed := max(q.roundThreshold-v.key, -math.MaxFloat32)
 	hits := memory.Sized(&p.hits, blocksFor(len(c.places)))
 	keys := memory.Sized(&p.keys, len(hits)*kernel.BitRows)
 
@@ -235,10 +236,10 @@ func (p *prober) scan(v *visit, next []byte) {
 	ahead := int(aheadBytes/uint32(size)) + 1
 	first := max(0, len(hits)-ahead)
 	if first > 0 {
-		kernel.BitKeys(keys, hits[:first], c.blocks, c.blocks[ahead*size:], tables, terms, bar)
+		kernel.BitKeys(keys, hits[:first], c.blocks, c.blocks[ahead*size:], tables, terms, needed)
 	}
 	last := c.blocks[first*size:]
-	kernel.BitKeys(keys[first*kernel.BitRows:], hits[first:], last, next, tables, terms, bar)
+	kernel.BitKeys(keys[first*kernel.BitRows:], hits[first:], last, next, tables, terms, needed)
 
 	candidates := q.candidates
 	for block, hit := range hits {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/scan"
 	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
+	"github.com/highdim-go/highdim/internal/scan/partition/planner"
 	"github.com/highdim-go/highdim/internal/scan/quantized"
 	"github.com/highdim-go/highdim/internal/topk"
 )
@@ -22,16 +23,16 @@ type query struct {
 	outlook
 	strange float64 // see strangeness
 
-	calibration *calibration // nil in a trace
-	trace       *trace       // nil outside a calibration
-	plan        plan
+	calibration *planner.Calibration // nil in a trace
+	trace       *trace               // nil outside a calibration
+	plan        planner.Plan
 	limit       float64 // on the effort of a cell; it starts as the plan's and may rise
 	leastRows   float64 // are scanned whatever their cells' effort
 
-	rank    int     // of the next cell
-	scanned int     // the rows of the cells before it
-	stopped bool    // this round has met a cell that is past the limit
-	bar     float32 // the threshold at the start of this round
+	rank           int     // of the next cell
+	scanned        int     // the rows of the cells before it
+	stopped        bool    // this round has met a cell that is past the limit
+	roundThreshold float32 // the threshold at the start of this round
 
 	candidates    []candidate
 	batch         int // how many of them are rescored next
@@ -67,9 +68,9 @@ const firstRowsPerHit = 2
 const leastHits = 3
 
 // start goes back to the first cell.
-func (q *query) start(p plan) {
+func (q *query) start(p planner.Plan) {
 	q.plan = p
-	q.limit = p.limit
+	q.limit = p.Limit
 	q.leastRows = firstRowsPerHit * float64(q.K)
 	q.rank = 0
 	q.scanned = 0
@@ -100,7 +101,7 @@ func (q *query) cellTerms(c *codebook.Centres, cell int) (key, deviation float32
 
 // chooseRound adds the cells of the query's next round to the prober's visits.
 func (q *query) chooseRound(p *prober) {
-	q.bar = float32(max(q.threshold(), -math.MaxFloat32))
+	q.roundThreshold = float32(max(q.threshold(), -math.MaxFloat32))
 	perUnit := 1 / q.effortUnit()
 	end := q.rank + 1 + q.rank/2
 	// Under a selective filter every row is a candidate, and their list must not fill the memory.

@@ -58,18 +58,18 @@ func (p *prober) take(q *query) {
 		n += kernel.OneIf(c.high >= threshold) // a branch would be a coin toss
 	}
 	rest = rest[:n]
-	bar := float32(math.Inf(-1))
+	cutoff := float32(math.Inf(-1)) // the least high estimate of this batch
 	if len(rest) > 2*q.batch {
 		highs := memory.Sized(&p.highs, len(rest))
 		for i, c := range rest {
 			highs[i] = float64(c.high)
 		}
-		bar = float32(topk.KeepLargest(highs, q.batch))
+		cutoff = float32(topk.KeepLargest(highs, q.batch))
 		q.batch *= 2
 	}
 	q.candidates = rest[:0]
 	for _, c := range rest {
-		if c.high < bar {
+		if c.high < cutoff {
 			q.candidates = append(q.candidates, c)
 		} else {
 			p.taken = append(p.taken, takenRow{query: q, candidate: c})

@@ -12,6 +12,7 @@ import (
 	"github.com/highdim-go/highdim/internal/random"
 	"github.com/highdim-go/highdim/internal/scan"
 	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
+	"github.com/highdim-go/highdim/internal/scan/partition/planner"
 	"github.com/highdim-go/highdim/internal/store"
 )
 
@@ -41,7 +42,7 @@ func (s *Selector) Save(w *format.SectionWriter) {
 		s.serving.save(w)
 		format.Put(w, s.sizes)
 		for _, t := range s.measured {
-			t.save(w)
+			t.Save(w)
 		}
 	}
 	if h.Training {
@@ -51,7 +52,7 @@ func (s *Selector) Save(w *format.SectionWriter) {
 		s.draft.save(w)
 	}
 	for _, t := range s.tallies {
-		t.save(w)
+		t.Save(w)
 	}
 }
 
@@ -68,7 +69,7 @@ func open(ctx context.Context, r *format.SectionReader, view *scan.View) (scan.S
 			return nil, err
 		}
 	}
-	var calibrated []*tally
+	var calibrated []*planner.Tally
 	if h.Serving {
 		s.serving = openCover(r, view)
 		if !r.Require(s.serving != nil && s.serving.uncovered() == 0, "its cells") {
@@ -119,27 +120,11 @@ func openSamples(
 	return s, err
 }
 
-func (t *tally) save(w *format.SectionWriter) {
-	format.PutFixed(w, t.tallyCounts)
-	format.Put(w, t.nearest)
-	format.Put(w, t.squares)
-	format.Put(w, t.centreKeys)
-	for _, keys := range t.lastKeys {
-		format.Put(w, keys)
-	}
-}
-
-func openTallies(r *format.SectionReader, n int) []*tally {
-	var tallies []*tally
+func openTallies(r *format.SectionReader, n int) []*planner.Tally {
+	var tallies []*planner.Tally
 	for range n {
-		t := &tally{tallyCounts: format.GetFixed[tallyCounts](r)}
+		t := planner.OpenTally(r)
 		r.Require(t.Asked <= calibrationQueries, "its calibration")
-		t.nearest = format.Get[int64](r, format.AnyLength)
-		t.squares = format.Get[float32](r, format.AnyLength)
-		t.centreKeys = format.Get[float32](r, format.AnyLength)
-		for l := range levels {
-			t.lastKeys[l] = format.Get[float32](r, format.AnyLength)
-		}
 		tallies = append(tallies, t)
 	}
 	return tallies

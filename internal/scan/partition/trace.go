@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/highdim-go/highdim/internal/kernel"
+	"github.com/highdim-go/highdim/internal/scan/partition/planner"
 	"github.com/highdim-go/highdim/internal/store"
 	"github.com/highdim-go/highdim/internal/topk"
 )
@@ -17,24 +18,26 @@ type trace struct {
 	depth  int        // the number of levels at which it is measured
 	costed bool       // go through all the cells, and count the cost
 
-	// A trace gives up past its budget, in the unit of cover.cost, and misses the rest.
+	// A trace gives up past its budget, in the unit of the model, and misses the rest.
+	model           planner.CostModel
 	budget, scanned float64
 
-	counts *levelCounts  // of the present level
-	sought []store.Place // the true neighbours that are in cells, as there; ascending
-	cells  []int32       // their cells, ascending and distinct
-	left   int           // how many of those are yet to be visited
-	bins   []int         // by rank, the bin of the least limit that gets to a cell
+	counts *planner.LevelCounts // of the present level
+	sought []store.Place        // the true neighbours that are in cells, as there; ascending
+	cells  []int32              // their cells, ascending and distinct
+	left   int                  // how many of those are yet to be visited
+	bins   []int                // by rank, the bin of the least limit that gets to a cell
 }
 
 // tracePlan is that of a query with a trace.
-var tracePlan = plan{allowance: len(allowances) - 1, limit: math.Inf(1)}
+var tracePlan = planner.Plan{Allowance: len(planner.Allowances) - 1, Limit: math.Inf(1)}
 
 // start turns to a level with this k.
-func (t *trace) start(c *calibrator, k int, counts *levelCounts) {
+func (t *trace) start(c *calibrator, k int, counts *planner.LevelCounts) {
 	// Small indexes get some room, as there a single hard query may cost many exact ones.
 	const exactQueries, spareCost = 3, 500e3
-	t.budget = exactQueries*c.cover.exactCost(c.view.Rows.Live, k) + spareCost
+	t.model = c.cover.costModel(c.view.Rows.Live)
+	t.budget = exactQueries*t.model.ExactCost(k) + spareCost
 	t.scanned = 0
 	t.counts = counts
 	t.sought = t.sought[:0]
@@ -64,12 +67,12 @@ func (t *trace) start(c *calibrator, k int, counts *levelCounts) {
 
 // enter notes the effort of the next cell, and reports whether it is to be visited.
 func (t *trace) enter(c *cover, q *query, cell int, effort float64) bool {
-	bin := effortBin(effort)
+	bin := planner.EffortBin(effort)
 	if len(t.bins) > 0 {
 		bin = max(bin, t.bins[len(t.bins)-1])
 	}
-	spent := c.cost(t.scanned, float64(q.asked)) > t.budget
-	if t.left == 0 && !t.costed || bin == effortBins || spent {
+	spent := t.model.Cost(t.scanned, float64(q.asked)) > t.budget
+	if t.left == 0 && !t.costed || bin == planner.EffortBins || spent {
 		return false
 	}
 	t.bins = append(t.bins, bin)
@@ -97,8 +100,11 @@ func (t *trace) meet(c *cover, row *takenRow) {
 	// The least allowance with which the row would have reached the present threshold.
 	spare := float64(row.high) - q.threshold()
 	a := 0
-	for a < tracePlan.allowance && float64((tracePlan.deviations()-allowances[a])*deviation) > spare {
-		a++
+	for ; a < tracePlan.Allowance; a++ {
+		withheld := (tracePlan.Deviations() - planner.Allowances[a]) * deviation
+		if float64(withheld) <= spare {
+			break
+		}
 	}
 	if sought {
 		t.counts.Found[a][t.bins[row.rank]]++

@@ -7,6 +7,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/scan"
 	"github.com/highdim-go/highdim/internal/scan/partition/codebook"
+	"github.com/highdim-go/highdim/internal/scan/partition/planner"
 	"github.com/highdim-go/highdim/internal/store"
 )
 
@@ -20,8 +21,8 @@ type upkeep struct {
 	history
 	training *codebook.KMeans
 	draft    *cover
-	tallies  []*tally // of the calibrations so far; the last is under way
-	sizes    []int32  // of the serving cells when they were calibrated
+	tallies  []*planner.Tally // of the calibrations so far; the last is under way
+	sizes    []int32          // of the serving cells when they were calibrated
 }
 
 // history has exported fields so that it can be saved.
@@ -193,7 +194,7 @@ func (s *Selector) startTraining(view *scan.View) {
 func (s *Selector) startCalibration() {
 	s.CalibratedRows = s.Rows
 	s.SinceCalibration = 0
-	s.tallies = []*tally{{}}
+	s.tallies = []*planner.Tally{{}}
 }
 
 // pay takes the work of as many units as the credit allows, up to a most, and returns their number.
@@ -279,7 +280,7 @@ func (s *Selector) calibrate(ctx context.Context, view *scan.View) (stepped bool
 	switch {
 	case !s.tallies[last].Done:
 	case len(s.tallies) < kinds(s.samples != nil):
-		s.tallies = append(s.tallies, new(tally))
+		s.tallies = append(s.tallies, new(planner.Tally))
 	default:
 		s.serve(c.cover)
 	}
@@ -299,17 +300,18 @@ func (s *Selector) serve(c *cover) {
 }
 
 // calibrateFrom makes the calibrations of the serving cover, which has its sizes.
-func (s *Selector) calibrateFrom(tallies []*tally) {
+func (s *Selector) calibrateFrom(tallies []*planner.Tally) {
 	rows := 0
 	for _, size := range s.sizes {
 		rows += int(size)
 	}
+	model := s.serving.costModel(rows)
 	s.measured = tallies
-	s.likeRows = newCalibration(tallies[heldOutRows], s.serving, rows)
-	s.likeRows.allowForUnlike(tallies[heldOutRows], tallies[mixedRows])
+	s.likeRows = planner.New(tallies[heldOutRows], model)
+	s.likeRows.AllowForUnlike(tallies[heldOutRows], tallies[mixedRows])
 	s.likeSamples = nil
 	if s.samples != nil {
-		s.likeSamples = newCalibration(tallies[callersSamples], s.serving, rows)
-		s.handover = handoverKey(tallies[heldOutRows], tallies[callersSamples])
+		s.likeSamples = planner.New(tallies[callersSamples], model)
+		s.handover = planner.HandoverKey(tallies[heldOutRows], tallies[callersSamples])
 	}
 }

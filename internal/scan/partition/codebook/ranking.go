@@ -83,9 +83,9 @@ type Ranking struct {
 	maxima [kernel.NibbleRows]float32
 	Best   float32
 
-	order []uint64 // a cell in the low half of each
-	stage int      // how many of stageCells have been ordered
-	bar   float32  // the cells whose keys reach it are in order
+	order  []uint64 // a cell in the low half of each
+	stage  int      // how many of stageCells have been ordered
+	cutoff float32  // the cells whose keys reach it are in order
 }
 
 // Ordering is the memory in which rankings are extended.
@@ -109,7 +109,7 @@ func (r *Ranking) Start(c *Centres, q *RoundedQuery, o *Ordering) {
 	}
 	r.order = r.order[:0]
 	r.stage = 0
-	r.bar = float32(math.Inf(1))
+	r.cutoff = float32(math.Inf(1))
 	r.extend(o) // while the keys are in the cache
 }
 
@@ -129,27 +129,27 @@ func (r *Ranking) LikelyAt(rank int) int {
 	return int(uint32(r.order[min(rank, len(r.order)-1)]))
 }
 
-// Exhausted reports that at has found no cell with a rank.
+// Exhausted reports that At has found no cell with a rank.
 func (r *Ranking) Exhausted(rank int) bool { return rank >= len(r.order) }
 
 func (r *Ranking) extend(o *Ordering) {
-	bar := float32(-math.MaxFloat32)
+	cutoff := float32(-math.MaxFloat32)
 	if r.stage < len(stageCells) {
 		var maxima [kernel.NibbleRows]float64
 		for i, key := range r.maxima {
 			maxima[i] = float64(key)
 		}
-		bar = float32(topk.KeepLargest(maxima[:], stageCells[r.stage]))
+		cutoff = float32(topk.KeepLargest(maxima[:], stageCells[r.stage]))
 	}
 	cells, n := memory.Sized(&o.cells, len(r.Keys)+1), 0
 	for lane, highest := range r.maxima {
-		if highest < bar {
+		if highest < cutoff {
 			continue
 		}
 		for cell := lane; cell < len(r.Keys); cell += kernel.NibbleRows {
 			key := r.Keys[cell]
 			cells[n] = uint64(cell)
-			n += kernel.OneIf(key >= bar) & kernel.OneIf(key < r.bar) // a branch would be a coin toss
+			n += kernel.OneIf(key >= cutoff) & kernel.OneIf(key < r.cutoff) // a branch would be a coin toss
 		}
 	}
 	cells = cells[:n]
@@ -161,5 +161,5 @@ func (r *Ranking) extend(o *Ordering) {
 	radix.SortKeys(cells, &o.Spare)
 	r.order = append(r.order, cells...)
 	r.stage++
-	r.bar = bar
+	r.cutoff = cutoff
 }

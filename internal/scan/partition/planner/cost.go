@@ -1,4 +1,4 @@
-package partition
+package planner
 
 import "math"
 
@@ -13,17 +13,24 @@ const (
 	exactOfferCost    = 140
 )
 
-// cost estimates the time of a query that scans so many bytes and rescores so many rows.
-func (c *cover) cost(scanned, rescored float64) float64 {
-	perCandidate := candidateCost + candidateByteCost*float64(c.space.Width)
-	ranking := centreByteCost * float64(len(c.centres.Tiles))
+// CostModel is what the time of a query depends on, apart from its plan.
+type CostModel struct {
+	Rows, Cols  int
+	Width       int // the columns with their padding
+	CentreBytes int
+}
+
+// Cost estimates the time of a query that scans so many bytes and rescores so many rows.
+func (m CostModel) Cost(scanned, rescored float64) float64 {
+	perCandidate := candidateCost + candidateByteCost*float64(m.Width)
+	ranking := centreByteCost * float64(m.CentreBytes)
 	return ranking + scannedByteCost*scanned + perCandidate*rescored
 }
 
-// exactCost estimates the time of an exact query in a batch, which offers about k·ln(rows/k) rows.
-func (c *cover) exactCost(rows, k int) float64 {
-	n, hits := float64(rows), float64(k)
-	return exactByteCost*n*float64(len(c.space.Mean)+32) + exactOfferCost*hits*math.Log(1+n/hits)
+// ExactCost estimates the time of an exact query in a batch, which offers about k·ln(rows/k) rows.
+func (m CostModel) ExactCost(k int) float64 {
+	rows, hits := float64(m.Rows), float64(k)
+	return exactByteCost*rows*float64(m.Cols+32) + exactOfferCost*hits*math.Log(1+rows/hits)
 }
 
 // affordableCost returns the most that a plan may cost, in exact queries of a batch, if it scans a
@@ -34,7 +41,7 @@ func (c *cover) exactCost(rows, k int) float64 {
 // sake of single queries. Where they do not, no call is slower than the exact one.
 //
 // In few columns even rows without structure have telling cells. There a query's fixed work, which
-// cost leaves out, is a large part of its time, so a plan must seem to gain a good deal.
+// Cost leaves out, is a large part of its time, so a plan must seem to gain a good deal.
 func affordableCost(share, recall float64, cols int) float64 {
 	const fewCols, fewColsCost = 48, 0.6
 	switch {

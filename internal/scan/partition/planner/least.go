@@ -1,4 +1,4 @@
-package partition
+package planner
 
 // A short search finds the neighbours of an ordinary query far more often than those of some
 // queries that look ordinary, and no test tells the two kinds apart well enough to send only the
@@ -12,18 +12,9 @@ package partition
 
 import (
 	"slices"
-
-	"github.com/highdim-go/highdim/internal/kernel"
-	"github.com/highdim-go/highdim/internal/matrix"
-	"github.com/highdim-go/highdim/internal/metric"
-	"github.com/highdim-go/highdim/internal/store"
 )
 
 const (
-	// A calibration asks mixtureQueries, at the first mixtureLevels. For a larger k the two parts are
-	// few of the hits.
-	mixtureQueries, mixtureLevels = 1024, 5
-
 	// The recall of unlike queries may lie unlikeShortfall below the stated one.
 	unlikeShortfall = 0.05
 
@@ -34,37 +25,21 @@ const (
 
 // fixedRecalls are the least on any rows, by level. Below 0.8 noise falls behind too. They are
 // higher at the first levels, where one row is much of an answer.
-var fixedRecalls = [len(levels)]float64{0.9, 0.85, 0.8, 0.8, 0.8, 0.8, 0.8}
-
-// mix returns the means of pairs of rows, which are scaled as the metric asks.
-func mix(rows *store.Snapshot, parts []store.Place) []metric.Point {
-	means := make([]metric.Point, len(parts)/2)
-	var part metric.Point
-	var buf []float64
-	for i := range means {
-		mean := make([]float64, rows.Cols)
-		for _, place := range parts[2*i:][:2] {
-			rows.Load(&part, place, &buf)
-			kernel.Axpy(rows.Kind.ScaleFactor(part.Size)/2, part.Val, mean)
-		}
-		means[i] = rows.Kind.Point(matrix.Row{Val: mean})
-	}
-	return means
-}
+var fixedRecalls = [len(Levels)]float64{0.9, 0.85, 0.8, 0.8, 0.8, 0.8, 0.8}
 
 // leastRecall returns that of a k up to the last level's. Between two levels it is the higher of
 // theirs, as it can fall at once: among rows with five copies each, a k of 5 is like a k of 1.
-func (c *calibration) leastRecall(k int) float64 {
+func (c *Calibration) leastRecall(k int) float64 {
 	above, _ := c.levelFor(float64(k))
 	least := c.curves[above].leastRecall
-	if k < levels[above].k {
+	if k < Levels[above].K {
 		least = max(least, c.curves[above-1].leastRecall)
 	}
 	return least
 }
 
-// allowForUnlike adapts the least search of each level to the rows, from two finished tallies.
-func (c *calibration) allowForUnlike(heldOut, mixtures *tally) {
+// AllowForUnlike adapts the least search of each level to the rows, from two finished tallies.
+func (c *Calibration) AllowForUnlike(heldOut, mixtures *Tally) {
 	hubs := heldOut.hasHubs()
 	for l := range c.curves {
 		cv := &c.curves[l]
@@ -73,27 +48,27 @@ func (c *calibration) allowForUnlike(heldOut, mixtures *tally) {
 		}
 		if counts := &mixtures.Levels[l]; counts.Queries > 0 {
 			cv.mixed = new(curve)
-			cv.mixed.setRecalls(counts, levels[l].k)
-			cv.leastRecall = c.leastForMixtures(levels[l].k)
+			cv.mixed.setRecalls(counts, Levels[l].K)
+			cv.leastRecall = c.leastForMixtures(Levels[l].K)
 		}
 	}
 }
 
 // hasHubs reports whether the queries share their nearest rows with many others.
-func (t *tally) hasHubs() bool {
-	distinct := slices.Compact(slices.Sorted(slices.Values(t.nearest)))
+func (t *Tally) hasHubs() bool {
+	distinct := slices.Compact(slices.Sorted(slices.Values(t.Nearest)))
 	const queriesPerHub = 8 // it is 20 for images under Dot, and about 1.1 under distances
-	return queriesPerHub*len(distinct) < len(t.nearest)
+	return queriesPerHub*len(distinct) < len(t.Nearest)
 }
 
 // leastForMixtures returns the lowest stated recall from which on the plans for ordinary queries
 // suffice for mixtures, but at most 0.99. Where no plan does, mixtureLimit raises that one's limit.
-func (c *calibration) leastForMixtures(k int) float64 {
+func (c *Calibration) leastForMixtures(k int) float64 {
 	least := c.leastRecall(k)
 	for percent := 98; float64(percent)/100 >= least; percent-- {
 		recall := float64(percent) / 100
-		p, ok := goal{calibration: c, k: k, recall: recall, stored: true}.plan()
-		if ok && p.limit < c.mixtureLimit(k, recall, p.allowance) {
+		p, ok := Goal{Calibration: c, K: k, Recall: recall, Stored: true}.Plan()
+		if ok && p.Limit < c.mixtureLimit(k, recall, p.Allowance) {
 			return float64(percent+1) / 100
 		}
 	}
@@ -101,7 +76,7 @@ func (c *calibration) leastForMixtures(k int) float64 {
 }
 
 // mixtureLimit returns the least limit under which mixtures come near a stated recall.
-func (c *calibration) mixtureLimit(k int, recall float64, allowance int) float64 {
+func (c *Calibration) mixtureLimit(k int, recall float64, allowance int) float64 {
 	needed := recall - unlikeShortfall
 	return effortAt(c.between(float64(k), func(cv *curve) float64 {
 		if cv.mixed == nil {
