@@ -68,7 +68,8 @@ func schemeOf(ctx context.Context, opts []IndexOption) (scheme *scan.Scheme, err
 // WithRecall lets a search of an index with partitions miss some neighbours, to be faster. On
 // average over queries like the index's rows, it finds the share recall of the true best k, which
 // is above 0 and at most 1. Single queries get more or less; package lsh promises more than that.
-// Queries that are unlike the rows are searched for longer. Scores are exact all the same.
+// Queries that are unlike the rows are searched for longer. For their sake a search also aims at
+// no less than 0.8, or more for a small k, whatever is stated. Scores are exact all the same.
 //
 // The search is exact where that is as fast: without partitions, under about 4,000 rows, for a k
 // above 1,000 or a recall near 1, and on rows that have no structure. So are joins and groups.

@@ -221,8 +221,8 @@ type candidate struct {
 // aheadBytes of codes are on their way to the cache during a scan.
 const aheadBytes = 6 << 10
 
-// scan gives a query those rows of a cell whose high estimates reach its threshold. next is the codes
-// that are likely to follow.
+// scan gives a query those rows of a cell whose high estimates reach its threshold. next is the
+// codes that are likely to follow.
 func (p *prober) scan(v *visit, next []byte) {
 	q, c := v.query, &p.cells[v.cell]
 	terms := q.rounded.WithSigns
