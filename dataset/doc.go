@@ -24,8 +24,7 @@
 // claims. Past any of these limits the error wraps highdim.ErrTooLarge:
 //
 //   - A whole result, with the arrays that it is made from, is at most
-//     GOMEMLIMIT, or 16 GiB when that is unset ("off" means no limit). Each
-//     worker that parses text holds a few megabytes besides.
+//     GOMEMLIMIT, or 16 GiB when that is unset ("off" means no limit).
 //   - A sparse matrix has at most 2²² rows and 64 more for each entry, unless
 //     [WithShape] gives its rows. Columns cost nothing; ids are below 2⁵³, or
 //     2³¹ − 1 on 32-bit platforms.

@@ -133,7 +133,7 @@ func numbered(format string) io.Reader {
 func TestTheWholeResultMeetsTheMemoryLimit(t *testing.T) {
 	const limit = 48 << 20
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(limit))
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // one worker reads no chunk ahead
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(32)) // the limit, not the workers, stops the reading
 	table := func(o ...dataset.Option) func(io.Reader) error {
 		return func(r io.Reader) error {
 			_, err := dataset.ReadTable(t.Context(), r, o...)
@@ -180,7 +180,7 @@ func TestTheWholeResultMeetsTheMemoryLimit(t *testing.T) {
 			return n, err
 		}))
 		assert.ErrorIs(t, err, highdim.ErrTooLarge, name)
-		assert.Less(t, lines*c.lineBytes, limit*5/4, name) // the last chunk passes the limit
+		assert.Less(t, lines*c.lineBytes, limit*3/2, name) // the text read ahead passes the limit
 	}
 
 	// Each of these arrays would fit alone.

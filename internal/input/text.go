@@ -130,10 +130,11 @@ func (t *Text) SkipLines(n int) error {
 	return nil
 }
 
-// next returns the next chunk, held in *buf. Its text is nil at the end.
-func (t *Text) next(buf *[]byte) (Chunk, error) {
+// next returns the next chunk, held in *buf. Its text is nil at the end. It is longer than
+// fullSize only to reach MinChunk or the end of a record.
+func (t *Text) next(buf *[]byte, fullSize int64) (Chunk, error) {
 	// Chunks grow with what has been read, so a short text still makes several.
-	size := int(min(max(MinChunk, t.used/8), maxChunk))
+	size := int(max(MinChunk, min(t.used/8, fullSize)))
 	all, end, err := t.load(append((*buf)[:0], t.pending...), size, t.Whole)
 	*buf = all
 	if end == 0 {

@@ -23,6 +23,11 @@ type Pipeline[T any] struct {
 	// sequence has ended. Calls come in order and never overlap each other.
 	Start func(i int, part *T) (ok bool, err error)
 
+	// Size, if set, measures an item that has just started. No other starts while those that are not
+	// committed yet add up to more than MostHeld. That bounds the memory where items differ in size.
+	Size     func(part *T) int64
+	MostHeld int64
+
 	// Work does item i. Calls with the same worker, a number below that of [Pin], never
 	// overlap.
 	Work func(worker, i int, part *T) error
@@ -56,6 +61,7 @@ func (p Pipeline[T]) Run(ctx context.Context) error {
 
 // outcome is the state of the item that has a part.
 type outcome struct {
+	size  int64
 	ready bool // it waits to be committed
 	err   error
 }
@@ -71,6 +77,7 @@ type queue[T any] struct {
 	outcomes  []outcome // by part
 	started   int       // items so far
 	committed int       // items so far, and so the next to commit
+	held      int64     // the sizes of the items that hold parts
 	starting  bool      // a call of Start is running
 	ended     bool      // no further item will start
 	stopped   bool      // a failure has reached its turn, or a step has panicked
@@ -89,12 +96,17 @@ func (q *queue[T]) serve(worker int) {
 			q.commitNext()
 		case q.ended && (!mustStay || q.committed == q.started):
 			return // whoever holds the earliest item commits the rest
-		case q.ended || q.starting || q.started == q.committed+len(q.Parts):
-			q.changed.Wait() // no item can start: there is none, one is starting, or the ring is full
+		case q.ended || q.starting || q.full():
+			q.changed.Wait() // no item can start
 		default:
 			q.workOnNext(worker)
 		}
 	}
+}
+
+// full reports whether the next item must wait for a commit.
+func (q *queue[T]) full() bool {
+	return q.started == q.committed+len(q.Parts) || q.held > q.MostHeld
 }
 
 // workOnNext starts an item, if there is one, and works on it.
@@ -107,11 +119,16 @@ func (q *queue[T]) workOnNext(worker int) {
 		return
 	}
 	q.started++
+	var size int64
+	if err == nil && q.Size != nil {
+		size = q.Size(part)
+	}
+	q.held += size
 	if err == nil {
 		q.unlocked(func() { err = q.Work(worker, i, part) })
 	}
 	// An error waits for its turn, since an earlier item may yet fail.
-	q.outcomes[i%len(q.Parts)] = outcome{ready: true, err: err}
+	q.outcomes[i%len(q.Parts)] = outcome{size: size, ready: true, err: err}
 	if err != nil {
 		q.ended = true
 	}
@@ -147,6 +164,7 @@ func (q *queue[T]) commitNext() {
 		q.stopped = true
 	}
 	q.committed++
+	q.held -= q.outcomes[at].size
 	q.changed.Broadcast()
 }
 

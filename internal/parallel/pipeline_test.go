@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -53,6 +54,28 @@ func TestPipelineCommitsInOrder(t *testing.T) {
 		for i, square := range *got {
 			require.Equal(t, i*i, square)
 		}
+	})
+}
+
+func TestPipelineStartsNoItemWhileItHoldsTooMuch(t *testing.T) {
+	eachPipeline(t, func(ctx context.Context, p Pipeline[int], got *[]int) {
+		const mostHeld = 50 // which each of the later items passes alone
+		var held atomic.Int64
+		start, commit := p.Start, p.Commit
+		p.MostHeld = mostHeld
+		p.Size = func(part *int) int64 { return int64(*part) }
+		p.Start = func(i int, part *int) (bool, error) {
+			if before := held.Add(int64(i)) - int64(i); before > mostHeld {
+				return false, fmt.Errorf("item %d started beside %d", i, before)
+			}
+			return start(i, part)
+		}
+		p.Commit = func(i int, part *int) error {
+			held.Add(-int64(i))
+			return commit(i, part)
+		}
+		require.NoError(t, p.Run(ctx))
+		require.Len(t, *got, 100)
 	})
 }
 
