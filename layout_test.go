@@ -117,6 +117,36 @@ func TestPublicDeclarationsShowNoInternalName(t *testing.T) {
 	}
 }
 
+func TestPublicDeclarationsShowNoUnexportedType(t *testing.T) {
+	for _, pkg := range publicPackages {
+		files := sourceFiles(t, pkg)
+		unexported := map[string]bool{}
+		for _, file := range files {
+			for node := range ast.Preorder(file) {
+				if spec, ok := node.(*ast.TypeSpec); ok && !spec.Name.IsExported() {
+					unexported[spec.Name.Name] = true
+				}
+			}
+		}
+		for name, file := range files {
+			var check func(ast.Node) bool
+			check = func(node ast.Node) bool {
+				switch n := node.(type) {
+				case *ast.Field: // a parameter may have the name of a type
+					ast.Inspect(n.Type, check)
+					return false
+				case *ast.Ident:
+					assert.False(t, unexported[n.Name], "%s shows %s", name, n.Name)
+				}
+				return true
+			}
+			for _, part := range shownParts(file) {
+				ast.Inspect(part, check)
+			}
+		}
+	}
+}
+
 func TestPublicPackagesImportLittle(t *testing.T) {
 	if _, err := exec.LookPath("go"); err != nil {
 		t.Skip("needs the go command")

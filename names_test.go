@@ -170,7 +170,7 @@ var publicTypes = []any{
 	nn.Classifier[int]{},
 	nn.Evaluation[int]{},
 	nn.Index{},
-	*new(nn.IndexOption),
+	nn.IndexOption{},
 	nn.KeywordIndex{},
 	nn.KeywordOption{},
 	nn.Neighbor{},

@@ -12,7 +12,7 @@ import (
 )
 
 // IndexOption adjusts [NewIndex].
-type IndexOption func(*indexOptions)
+type IndexOption struct{ apply func(*indexOptions) }
 
 type indexOptions struct {
 	partitions bool
@@ -27,29 +27,33 @@ type indexOptions struct {
 // The index groups its rows into cells, and measures against its own exact search how many of them
 // a query must visit. It does both again as the rows change, a small step in each change, while
 // searches go on. A saved index keeps all of this. docs/partitions.md has the method and timings.
-func WithPartitions() IndexOption { return func(o *indexOptions) { o.partitions = true } }
+func WithPartitions() IndexOption {
+	return IndexOption{func(o *indexOptions) { o.partitions = true }}
+}
 
 // WithSampleQueries makes the recall of [WithPartitions] hold for queries like the rows of x, such
 // as questions where the index holds passages. Otherwise it holds for queries like the index's own
 // rows, as it always does for [Index.Graph]. A few thousand are best: with fewer, searches allow
 // for the uncertainty and take longer. The index keeps a copy of at most 4,096.
 func WithSampleQueries(x mat.Matrix) IndexOption {
-	return func(o *indexOptions) {
+	return IndexOption{func(o *indexOptions) {
 		o.sampled = true
 		o.samples = x
-	}
+	}}
 }
 
 // WithSeed sets the seed of [WithPartitions], which is 0 by default. The same seed and the same
 // changes give the same answers.
-func WithSeed(seed uint64) IndexOption { return func(o *indexOptions) { o.seed = seed } }
+func WithSeed(seed uint64) IndexOption {
+	return IndexOption{func(o *indexOptions) { o.seed = seed }}
+}
 
 // schemeOf returns the scheme that options ask for, which is nil for a plain index.
 func schemeOf(ctx context.Context, opts []IndexOption) (scheme *scan.Scheme, err error) {
 	var o indexOptions
 	for _, opt := range opts {
-		if opt != nil {
-			opt(&o)
+		if opt.apply != nil {
+			opt.apply(&o)
 		}
 	}
 	switch {
