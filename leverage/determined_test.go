@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -67,7 +68,7 @@ func TestEachOfManyDependencesIsChecked(t *testing.T) {
 		require.Len(t, must(m.Predict(ctx, x)), len(y))
 		for k := range relations {
 			broken := mat.DenseCopyOf(x)
-			broken.Set(k, 20+k, broken.At(k, 20+k)+1e-6)
+			broken.Set(k, 20+k, broken.At(k, 20+k)+1e-3)
 			_, err := m.Predict(ctx, testkit.CSR(broken))
 			require.ErrorContains(t, err, fmt.Sprintf("does not determine row %d ", k))
 		}
@@ -84,6 +85,92 @@ func withSums(rows, independent, sums int) (*mat.Dense, []float64) {
 		}
 	}
 	return x, testkit.Gaussian(testkit.Rand(2), rows, 1).RawMatrix().Data
+}
+
+// totals returns rows of two parts and their total, and a target.
+func totals(seed uint64, rows int, offset float64) (*mat.Dense, []float64) {
+	rng := testkit.Rand(seed)
+	x := mat.NewDense(rows, 3, nil)
+	y := make([]float64, rows)
+	for i := range y {
+		a, b := offset+10*rng.NormFloat64(), 10*rng.NormFloat64()
+		x.SetRow(i, []float64{a, b, a + b})
+		y[i] = rng.NormFloat64()
+	}
+	return x, y
+}
+
+// rounded returns x as it is read back from text in a format.
+func rounded(x mat.Matrix, format string) *mat.Dense {
+	var out mat.Dense
+	out.Apply(func(_, _ int, v float64) float64 {
+		return must(strconv.ParseFloat(fmt.Sprintf(format, v), 64))
+	}, x)
+	return &out
+}
+
+func TestRowsThatWereOnlyRoundedArePredicted(t *testing.T) {
+	const exact = "%.17g"
+	ctx := t.Context()
+	for _, c := range []struct {
+		fitted, asked     string
+		offset, tolerance float64
+	}{
+		{exact, "%.6g", 0, 0},
+		{exact, "%.7g", 1000, 0},
+		{exact, exact, 1.7e9, 0},
+		{"%.7g", "%.7g", 0, 1e-5},
+		{"%.2f", "%.2f", 0, 2e-3},
+		{exact, "%.2f", 0, 5e-3},
+	} {
+		for _, rows := range []int{8, 500} {
+			x, y := totals(1, rows, c.offset)
+			x = rounded(x, c.fitted)
+			asked, _ := totals(2, 500, c.offset)
+			if c.offset == 0 {
+				asked.SetRow(0, []float64{0.014, 0.014, 0.028}) // far shorter than any fitted row
+			}
+			asked = rounded(asked, c.asked)
+			broken := mat.NewDense(1, 3, []float64{c.offset + 5, 5, c.offset + 15})
+
+			tolerance := sketch.WithTolerance(c.tolerance)
+			var a sketch.Accumulator
+			require.NoError(t, a.Add(ctx, x, y, sketch.WithWeights(slices.Repeat([]float64{1e9}, rows))))
+			for k, m := range []*leverage.Model{
+				must(leverage.Fit(ctx, x, y, tolerance)),
+				must(leverage.Fit(ctx, testkit.CSR(x), y, tolerance, sketch.WithIntercept())),
+				reloaded(t, must(leverage.FitAccumulated(ctx, &a, tolerance, sketch.WithIntercept()))),
+			} {
+				name := fmt.Sprint(c, rows, k)
+				for _, ordinary := range []mat.Matrix{x, asked, testkit.CSR(asked)} {
+					_, err := m.Predict(ctx, ordinary)
+					require.NoError(t, err, name)
+				}
+				for _, p := range must(m.Intervals(ctx, asked, 0.95)) {
+					require.False(t, p.Undetermined, name)
+				}
+				// Beside the large offset, six digits would explain this miss, but it matters.
+				_, err := m.Predict(ctx, broken)
+				require.ErrorContains(t, err, "does not determine", name)
+			}
+		}
+	}
+}
+
+func TestAConstantColumnMayBeRoundedButNotChanged(t *testing.T) {
+	ctx := t.Context()
+	x := mat.NewDense(5, 3, nil)
+	for i := range 5 {
+		x.SetRow(i, []float64{float64(i), 0.1, 20240101})
+	}
+	m := must(leverage.Fit(ctx, x, []float64{1, 3, 2, 5, 6}, sketch.WithIntercept()))
+	scores := must(m.Scores(ctx, mat.NewDense(3, 3, []float64{
+		2, float64(float32(0.1)), 20240101,
+		2, 0.101, 20240101,
+		2, 0.1, 20240102,
+	})))
+	require.InDelta(t, 0.2, scores[0], 1e-12)
+	require.Equal(t, []float64{math.Inf(1), math.Inf(1)}, scores[1:])
 }
 
 func BenchmarkPredictDependent(b *testing.B) {

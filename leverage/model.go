@@ -110,6 +110,9 @@ func newModel(ctx context.Context, core *model.Model) (*Model, error) {
 // If columns are dependent, equally good fits disagree about a row that breaks the dependence, such
 // as one that uses a column that was all zero. Such a row gives highdim.ErrInput.
 // [Model.Intervals] flags each one and predicts the rest, and m.Solution.Predict checks nothing.
+// A row that was only rounded, to float32 or six digits, passes unless the rounding is more than
+// about a hundredth of the spread of a column in the dependence. For coarser rounding, fit with
+// sketch.WithTolerance.
 //
 // A fit with a ridge, or with fewer rows than terms, predicts every row: the penalty or the least
 // norm is then part of the model.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/highdim-go/highdim/internal/format"
 	"github.com/highdim-go/highdim/internal/linalg"
+	"github.com/highdim-go/highdim/internal/lstsq/problem"
 	"github.com/highdim-go/highdim/internal/matrix"
 	"github.com/highdim-go/highdim/internal/memory"
 )
@@ -29,8 +30,8 @@ type Dependences struct {
 	tolerances []float64
 }
 
-// Dependences returns those of the factor.
-func (f *Factor) Dependences() Dependences {
+// Dependences returns those of the factor of so many rows.
+func (f *Factor) Dependences(rows float64) Dependences {
 	others := f.Others()
 	if len(others) == 0 {
 		return Dependences{}
@@ -52,7 +53,12 @@ func (f *Factor) Dependences() Dependences {
 		}
 		// A column of zeros has no unit, so any value in it breaks its relation.
 		if f.Gap[k] > 0 || linalg.Norm(c) > 0 {
-			d.tolerances[k] = (f.noise(k) + f.Gap[k]) * f.Scale[j]
+			doubt := f.noise(k) + f.Gap[k]
+			// A raised tolerance says how imprecise any row may be, even if the fitted ones were exact.
+			if f.tolerance > problem.DefaultTolerance {
+				doubt = max(doubt, f.tolerance*f.slack[j]/rowAllowance(rows))
+			}
+			d.tolerances[k] = doubt * f.Scale[j]
 		}
 	}
 	return d
@@ -130,7 +136,7 @@ func OpenDependences(r *format.SectionReader, width int) Dependences {
 	d.position = format.Get[int](r, format.AnyLength)
 	d.onBasis = linalg.Open(r)
 	d.tolerances = format.Get[float64](r, d.onBasis.Cols)
-	valid := len(d.position) == width || len(d.tolerances) == 0
+	valid := len(d.position) == width || len(d.position)+len(d.tolerances) == 0
 	// Each row and each column of onBasis belongs to one predictor.
 	for k, at := range slices.Sorted(slices.Values(d.position)) {
 		valid = valid && at == k-d.onBasis.Cols && at < d.onBasis.Rows

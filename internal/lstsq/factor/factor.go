@@ -38,6 +38,8 @@ type Factor struct {
 
 	// slack, at least 1, multiplies the tolerance for each column.
 	slack []float64
+
+	tolerance float64 // as in the Settings
 }
 
 // New returns a factor whose basis is yet to be set. columns has a row for each predictor,
@@ -49,7 +51,7 @@ func New(columns linalg.Dense, shift []float64, s problem.Settings) *Factor {
 	}
 	f := &Factor{
 		Order: make([]int, width), Fixed: s.Fixed, Scale: make([]float64, width), Shift: shift,
-		rounding: make([]float64, width), slack: make([]float64, width),
+		rounding: make([]float64, width), slack: make([]float64, width), tolerance: s.Tolerance,
 	}
 	for j := range width {
 		f.Order[j] = j

@@ -47,7 +47,7 @@ func (u *Uncertainty) Forecast(
 	}
 	// A fitted value is that of the row itself, whatever its weight.
 	d.Roots = nil
-	c, err = u.estimate(ctx, d)
+	c, err = u.estimate(ctx, d, u.rowCheck.Passes)
 	for i := range c.Value {
 		c.Value[i] += u.targetShift()
 	}
@@ -69,7 +69,7 @@ func (u *Uncertainty) Contrasts(ctx context.Context, l matrix.Matrix) (Combinati
 	if err != nil {
 		return Combinations{}, err
 	}
-	c, err := u.estimate(ctx, design.Unlabelled(shifted.Matrix()))
+	c, err := u.estimate(ctx, design.Unlabelled(shifted.Matrix()), u.contrastHolds)
 	// The target's shift belongs to the intercept, whose weight comes first.
 	if u.ones {
 		for i := range c.Value {
@@ -106,7 +106,9 @@ const runRows = 240
 //
 // For a row a the value is a·coef, and the standard error follows from its image. The values are
 // for the shifted target, so callers add its shift.
-func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinations, error) {
+func (u *Uncertainty) estimate(
+	ctx context.Context, d *design.Design, holds judge,
+) (Combinations, error) {
 	n := d.X.Rows
 	ctx, meter := parallel.Track(ctx, n)
 	c := Combinations{make([]float64, n), make([]float64, n), make([]bool, n)}
@@ -122,7 +124,7 @@ func (u *Uncertainty) estimate(ctx context.Context, d *design.Design) (Combinati
 		defer meter.Add(hi - lo)
 		a := d.Predictors(lo, hi, work)
 		matvec.Dots(c.Value[lo:hi], &a, 0, u.coef)
-		if err := u.markUndetermined(alone, a, c.Undetermined[lo:hi]); err != nil {
+		if err := u.markUndetermined(alone, a, holds, c.Undetermined[lo:hi]); err != nil {
 			return err
 		}
 		return u.setStdErrs(alone, c.StdErr[lo:hi], a, shortcut, work)

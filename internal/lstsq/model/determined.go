@@ -75,22 +75,42 @@ func (m *Model) undeterminedRows(ctx context.Context, x matrix.Matrix) ([]bool, 
 	return undetermined, parallel.Blocks(ctx, x.Rows, runRows, func(_, lo, hi int) error {
 		work := design.Scratches.Get()
 		defer design.Scratches.Put(work)
-		return m.markUndetermined(alone, d.Predictors(lo, hi, work), undetermined[lo:hi])
+		return m.markUndetermined(alone, d.Predictors(lo, hi, work), m.rowCheck.Passes,
+			undetermined[lo:hi])
 	})
 }
 
+// judge reports whether a combination obeys the dependences, given the length of its image or a
+// lower bound on that. *buf is workspace.
+type judge func(weights matrix.Row, length float64, buf *[]float64) bool
+
+// setRowCheck completes a model that has a row map and its dependences.
+func (m *Model) setRowCheck() {
+	rows := float64(m.rows)
+	weight := math.Exp(m.logWeight / rows) // the geometric mean
+	if math.IsNaN(weight) {                // an accumulator of format version 1 did not keep it
+		weight = 1
+	}
+	m.rowCheck = m.dependences.RowCheck(m.rowMap.W, m.shift, rows, weight)
+}
+
+// contrastHolds is the judge of contrasts, whose weights are exact and have no natural size.
+func (m *Model) contrastHolds(weights matrix.Row, length float64, buf *[]float64) bool {
+	// A fitted row's weights must pass, although its image is only about 1/√rows long.
+	return m.dependences.Hold(weights, math.Sqrt(float64(m.rows))*length, buf)
+}
+
 // markUndetermined judges the combinations whose weights on the shifted design are a's rows.
-func (m *Model) markUndetermined(ctx context.Context, a matrix.Matrix, undetermined []bool) error {
+func (m *Model) markUndetermined(
+	ctx context.Context, a matrix.Matrix, holds judge, undetermined []bool,
+) error {
 	if m.wide != nil {
 		return m.markOutsideRowSpace(ctx, a, undetermined)
 	}
 	if m.Rank == a.Cols { // no column is dependent
 		return nil
 	}
-	// A combination may miss a dependence in proportion to the length of its image. What rounding
-	// leaves of a dependence may all lie in one fitted row, whose image is only about 1/√rows
-	// long. Such a row must pass.
-	allowance := math.Sqrt(float64(m.rows))
+	// A combination may miss a dependence in proportion to the length of its image.
 	// An image is no shorter than one of its entries, which costs far less and passes most rows.
 	// As W is triangular, the last entry is the one that the most columns reach.
 	last := make([]float64, a.Cols)
@@ -104,8 +124,8 @@ func (m *Model) markUndetermined(ctx context.Context, a matrix.Matrix, undetermi
 	var buf []float64
 	for i, entry := range entries {
 		row := a.Row(i, nil)
-		if !m.dependences.Hold(row, allowance*math.Abs(entry), &buf) {
-			undetermined[i] = !m.dependences.Hold(row, allowance*linalg.Norm(m.imageOf(row)), &buf)
+		if !holds(row, math.Abs(entry), &buf) {
+			undetermined[i] = !holds(row, linalg.Norm(m.imageOf(row)), &buf)
 		}
 	}
 	return nil

@@ -59,6 +59,7 @@ type Model struct {
 	logWeight float64 // the sum of the logarithms of the positive weights
 
 	dependences factor.Dependences // beside rowMap
+	rowCheck    factor.RowCheck    // which follows from the two
 
 	// One of these gives leverages. A wide model has a ridge or no degree of freedom, and so
 	// no standard errors.
@@ -141,7 +142,8 @@ func (m *Model) setFit(ctx context.Context, fit *factor.Fit, sparse bool) error 
 	if fit.Method == problem.Cholesky {
 		m.LeverageError = max(m.LeverageError, 1e-10)
 	}
-	m.dependences = fit.Dependences()
+	m.dependences = fit.Dependences(float64(m.rows))
+	m.setRowCheck()
 	m.setSensitivities(fit.Factor)
 
 	// The target is the sum of two orthogonal parts, in the rows of the data and of the ridge.

@@ -110,6 +110,7 @@ func Open(ctx context.Context, r *format.SectionReader) (*Model, error) {
 		return nil, r.Err()
 	}
 	m.rowMap = design.NewRowMap(whitener)
+	m.setRowCheck()
 	// Take the same route to the leverages as before, so that they keep their bits.
 	if saved.Squared {
 		return m, m.rowMap.Square(ctx)
