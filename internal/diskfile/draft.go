@@ -25,6 +25,10 @@ import (
 // So it keeps within the usual limit of 255 bytes, however long the file's name is.
 const draftStem, draftSuffix = 50, 10
 
+// suffixAlphabet is that of rand.Text. A name that ends in anything else, such as a date, is a
+// user's.
+const suffixAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
+
 // draftPrefix returns how the names of a file's drafts start.
 func draftPrefix(path string) string {
 	return fmt.Sprintf(".%.*s.draft-", draftStem, filepath.Base(path))
@@ -112,7 +116,8 @@ func removeAbandonedDrafts(path string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		suffix, ok := strings.CutPrefix(entry.Name(), prefix)
-		if !ok || len(suffix) != draftSuffix || !entry.Type().IsRegular() {
+		random := len(suffix) == draftSuffix && strings.Trim(suffix, suffixAlphabet) == ""
+		if !ok || !random || !entry.Type().IsRegular() {
 			continue
 		}
 		if name := filepath.Join(dir, entry.Name()); !inUse(name) {

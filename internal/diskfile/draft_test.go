@@ -29,6 +29,14 @@ func TestADraftIsRemovedAsSoonAsItsWriterHasGone(t *testing.T) {
 	require.Equal(t, []string{"f"}, names(t, dir))
 }
 
+func TestAUsersFileThatIsNamedLikeADraftStays(t *testing.T) {
+	dir := t.TempDir()
+	const dated = ".f.draft-2027-01-02"
+	require.NoError(t, os.WriteFile(filepath.Join(dir, dated), nil, 0o600))
+	require.NoError(t, Replace(filepath.Join(dir, "f"), writeNew))
+	require.Equal(t, []string{dated, "f"}, names(t, dir))
+}
+
 func TestALostDraftIsWrittenAgain(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "f")
