@@ -17,8 +17,9 @@ import (
 //
 // Comparing all the rows of a bucket is quadratic when thousands share a key, as texts that
 // start with the same licence do. So [Candidates] finds the further rows of such a full bucket by
-// their rarest items, which loses no pair. That takes time in proportion to the rows, unless they
-// have no rare items and yet do not match, as when all are mixtures of the same few parts.
+// their rarest items, which loses no pair but as [Matching].Chain says. That takes time in
+// proportion to the rows, unless they have no rare items and yet do not match, as when all are
+// mixtures of the same few parts.
 const BucketLeaders = 16
 
 // Candidates knows which rows of a corpus share a key of [Bands], and compares those in a second

@@ -3,7 +3,8 @@ package lsh
 // The second pass of a search for near-duplicates. A row that later ones may match is a leader. It
 // takes a place in each of its buckets, and the later rows of a bucket are compared with all its
 // leaders. A leader that finds a bucket full goes to the overflow, an exact index of its rarest
-// items, which every row of a full bucket searches too. So a full bucket loses no pair.
+// items, which every row of a full bucket searches too. So a full bucket loses no pair,
+// but as Matching.Chain says.
 
 import (
 	"slices"
@@ -17,9 +18,10 @@ type Matching struct {
 	// Threshold is the least Jaccard similarity of a pair, above 0 and at most 1.
 	Threshold float64
 
-	// Chain asks for all pairs, as nn.ConnectPairs needs them. So that a crowd does not give a
-	// quadratic number, a full bucket in which a row has 16 matches stops reporting the pairs that
-	// share no rare item and whose earlier row is in a pair already.
+	// Chain asks for the pairs that nn.ConnectPairs needs. So that a crowd does not give a quadratic
+	// number, a row with 16 matches in a full bucket leaves out rows that it is connected with
+	// already. Among hundreds of rows with too few rare items, a pair may also be missed if its
+	// earlier row is in another. That can split a group, or leave a row out of it.
 	//
 	// Otherwise they are the pairs that nn.GroupPairs needs: each row with the first row that it
 	// matches and that matched none itself. A crowd of copies then costs one comparison each.

@@ -46,6 +46,7 @@ type Index struct {
 	items   []uint32
 	lengths []int32 // of each item's lists; below shortLength only if it is rare
 	touched []int32 // the members whose hits are not 0
+	group   int32   // the root of those that AppendAll matched, or noGroup
 
 	order, spare []uint64 // workspace of Add
 }
@@ -55,6 +56,7 @@ type member struct {
 	size   int32
 	listed int32 // the short lists that have it
 	hits   int32 // how many of those the last search read, or judged
+	parent int32 // an earlier set that AppendAll has connected it with, or itself
 	paired bool  // it is known to match another set
 }
 
@@ -63,6 +65,9 @@ const recentItems = 1 << 16
 
 // judged takes the place of a member's hits once the search has accepted or rejected it.
 const judged = -1
+
+// noGroup is the group of a search without a match.
+const noGroup = -1
 
 // New returns an empty index for a threshold above 0 and at most 1.
 func New(threshold float64) *Index {
@@ -105,12 +110,13 @@ const enoughMatches = 16
 
 // AppendAll appends the sets that the distinct items match to dst, in no order. It serves to find
 // connected groups, whose pairs may be quadratic in number. So a search that has enoughMatches
-// passes over the sets in long lists that are in a pair already, and those lists come to drop them.
+// passes over the sets in long lists that it is connected with already, which loses nothing. In the
+// lists of common items it passes over every set that is in a pair, and those come to drop them.
 func (ix *Index) AppendAll(dst []int, items []uint32, matches func(set int) bool) []int {
 	enough := len(dst) + enoughMatches
 	try := func(set int32) {
 		if ix.judge(set, matches) {
-			ix.members[set].paired = true
+			ix.connect(set)
 			dst = append(dst, int(set))
 		}
 	}
@@ -120,9 +126,12 @@ func (ix *Index) AppendAll(dst []int, items []uint32, matches func(set int) bool
 	}
 	for _, list := range longLists {
 		for set := range list.serving(len(items)) {
-			if len(dst) >= enough && ix.members[set].paired {
+			switch {
+			case len(dst) < enough:
+				try(set)
+			case list.common && ix.members[set].paired:
 				list.passedOver++
-			} else {
+			case ix.root(set) != ix.group:
 				try(set)
 			}
 		}
@@ -133,12 +142,35 @@ func (ix *Index) AppendAll(dst []int, items []uint32, matches func(set int) bool
 	return dst
 }
 
+// connect joins the group of a set that the search matches to those of its other matches.
+func (ix *Index) connect(set int32) {
+	ix.members[set].paired = true
+	root := ix.root(set)
+	if ix.group == noGroup {
+		ix.group = root
+	}
+	// The earlier root stays one, so that a crowd's tree stays flat.
+	first := min(root, ix.group)
+	ix.members[max(root, ix.group)].parent = first
+	ix.group = first
+}
+
+// root returns the first set of a set's group, and halves the path to it.
+func (ix *Index) root(set int32) int32 {
+	for m := &ix.members[set]; m.parent != set; m = &ix.members[set] {
+		m.parent = ix.members[m.parent].parent
+		set = m.parent
+	}
+	return set
+}
+
 // start begins a search. It counts the hits in the items' short lists, and returns their long ones.
 func (ix *Index) start(items []uint32) (longLists []*longList) {
 	for _, set := range ix.touched {
 		ix.members[set].hits = 0
 	}
 	ix.items = items
+	ix.group = noGroup
 	clear(memory.Sized(&ix.lengths, len(items)))
 
 	found := ix.short.read(items, ix.lengths)
@@ -205,7 +237,11 @@ func (ix *Index) Add(paired bool) error {
 	radix.SortKeys(ix.order, &ix.spare)
 
 	set := int32(len(ix.members))
-	added := member{size: int32(size), paired: paired}
+	added := member{size: int32(size), parent: set, paired: paired}
+	if ix.group != noGroup {
+		added.parent = ix.group
+		added.paired = true
+	}
 	for lacking, entry := range ix.order {
 		largest := ix.largestPartner(size, lacking)
 		if largest < size-lacking { // too small to have the other items

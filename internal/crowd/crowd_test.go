@@ -73,6 +73,31 @@ func TestSearchesAgreeWithComparingAllPairs(t *testing.T) {
 	}
 }
 
+// All the texts of the crowd match each other. An extended one matches only its original.
+func TestAppendAllFindsTheOnlyPartnerOfATextInACrowd(t *testing.T) {
+	const threshold, crowd = 0.75, 200
+	rng := testkit.Rand(1)
+	ix := New(threshold)
+	var sets [][]uint32
+	search := func(items []uint32) []int {
+		return ix.AppendAll(nil, items, func(set int) bool {
+			return similarity(sets[set], items) >= threshold
+		})
+	}
+	for range crowd {
+		items := text(rng, 40, 6, 200)
+		require.NoError(t, ix.Add(len(search(items)) > 0))
+		sets = append(sets, items)
+	}
+	for set, items := range sets {
+		extended := slices.Clone(items)
+		for own := range uint32(15) { // 46/61 reaches the threshold, and 45/62 does not
+			extended = append(extended, 1000+own)
+		}
+		require.Contains(t, search(extended), set)
+	}
+}
+
 // Texts with 8 items of their own match no other such text, and those with 1 match every text.
 func TestASharedHeaderCostsLinearWork(t *testing.T) {
 	const texts = 4000

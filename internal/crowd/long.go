@@ -14,8 +14,13 @@ type longList struct {
 	// values of largest never rise.
 	unsurpassed []int32
 
-	passedOver int // the postings that Index.AppendAll has read in vain
+	passedOver int  // the postings that Index.AppendAll has read in vain
+	common     bool // it has had more than commonLength postings at some time
 }
+
+// commonLength is the longest list that Index.AppendAll is sure to lose no link in. Reading such
+// lists whole takes up to 1.6 times as long on crowds of near copies.
+const commonLength = 256
 
 type longPosting struct {
 	set     int32
@@ -35,6 +40,7 @@ func (l *longList) add(set, largest int32) {
 	}
 	l.unsurpassed = append(l.unsurpassed, at)
 	l.postings = append(l.postings, longPosting{set, largest, math.MaxInt32})
+	l.common = l.common || len(l.postings) > commonLength
 }
 
 // serving yields the sets whose postings a partner of this size needs, in ascending order. It jumps
@@ -58,7 +64,7 @@ func (l *longList) serving(size int) iter.Seq[int32] {
 // drop removes the postings of spent sets, but for those that serve a larger partner than any
 // before them. So a search of any size that met a set here still meets one.
 func (l *longList) drop(spent func(set int32) bool) {
-	var kept longList
+	kept := longList{common: l.common}
 	largest := int32(0)
 	for _, posting := range l.postings {
 		if !spent(posting.set) || posting.largest > largest {
