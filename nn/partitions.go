@@ -75,9 +75,9 @@ func schemeOf(ctx context.Context, opts []IndexOption) (scheme *scan.Scheme, err
 // Queries that are unlike the rows are searched for longer. For their sake a search also aims at
 // no less than 0.8, or more for a small k, whatever is stated. Scores are exact all the same.
 //
-// The search is exact where that is as fast: without partitions, under about 4,000 rows, for a k
-// above 1,000 or a recall near 1, and on rows that have no structure. So are joins and groups.
-// [Stats] tells which way a query went.
+// The search is exact where that is as fast: without partitions, under about 4,000 rows, outside 7
+// to 8,192 columns, for a k above 1,000 or a recall near 1, and on rows that have no structure. So
+// are joins and groups. [Stats] tells which way a query went.
 func WithRecall(recall float64) Option {
 	return func(o *Options) {
 		if !(recall > 0 && recall <= 1) {

@@ -296,10 +296,10 @@ func TestTheSameHistoryGivesTheSameAnswers(t *testing.T) {
 		indexes[i] = ix
 	}
 	folder := t.TempDir()
-	for round, lo := 0, 0; round < 15; round++ {
-		n := 1040
-		if round >= 2 && round < 14 { // where the retraining starts
-			n = 8
+	for round, lo := 0, 0; round <= 40; round++ {
+		n := 20 // which pays for about a quarter of a retraining, and one is due by 700 rows
+		if round == 40 {
+			n = 1040 // which waits for all of one
 		}
 		for i, ix := range indexes {
 			replace(contexts[i], t, ix, newEmbedder(uint64(lo), 10), lo, lo+n, n)

@@ -136,3 +136,62 @@ func TestAFilterByTopicKeepsTheRecall(t *testing.T) {
 		}
 	}
 }
+
+// Each such sample finds itself at no effort, which says nothing about other queries.
+func TestSamplesThatAreStoredRowsKeepTheRecallOfOthers(t *testing.T) {
+	e := newEmbedder(13, 12)
+	x := e.draw(10_000)
+	stored := nn.WithSampleQueries(x.Slice(0, 1000, 0, embeddingCols))
+	recall, _ := measured(t, partitioned(t, similarity.L2{}, x, stored), e.draw(2000), 1, 0.95)
+	require.GreaterOrEqual(t, recall, 0.93)
+}
+
+// clusters returns a function that draws rows from a hundred round clusters.
+func clusters(rng *rand.Rand, deviation float64) func(n int) *mat.Dense {
+	const count = 100
+	centres := testkit.Gaussian(rng, count, embeddingCols)
+	return func(n int) *mat.Dense {
+		x := testkit.Gaussian(rng, n, embeddingCols)
+		x.Scale(deviation, x)
+		for i := range n {
+			floats.Add(x.RawRowView(i), centres.RawRowView(rng.IntN(count)))
+		}
+		return x
+	}
+}
+
+// Rows of a new kind lie far from every centre, and spread over many cells.
+func TestTheRecallHoldsWhileAnotherKindOfRowsComes(t *testing.T) {
+	const step = 1500
+	rng := testkit.Rand(14)
+	old, other := clusters(rng, 0.6), clusters(rng, 0.6)
+	ix, queries := partitioned(t, similarity.L2{}, old(16_000)), other(300)
+	for added := step; added <= 5*step; added += step {
+		_, err := ix.Add(t.Context(), other(step))
+		require.NoError(t, err)
+		recall, _ := measured(t, ix, queries, 10, 0.9)
+		require.GreaterOrEqual(t, recall, 0.85, "after %d rows", added)
+	}
+}
+
+func TestTheRecallHoldsUntilARetrainingIsDue(t *testing.T) {
+	e := newEmbedder(15, 10)
+	ix := partitioned(t, similarity.Cosine{}, e.draw(15_000))
+	_, err := ix.Add(t.Context(), e.draw(4900))
+	require.NoError(t, err)
+	requireRecall(t, ix, e.draw(5000), 10, 0.9)
+}
+
+// One column spreads the rows along a line, so that neighbours are far nearer than a centre is.
+func TestNearNeighboursAreNotTakenForCopies(t *testing.T) {
+	round := clusters(testkit.Rand(16), 0.5)
+	draw := func(n int) *mat.Dense {
+		x := round(n)
+		for i := range n {
+			x.Set(i, 0, 300*x.At(i, 0))
+		}
+		return x
+	}
+	recall, _ := measured(t, partitioned(t, similarity.Cosine{}, draw(30_000)), draw(3000), 10, 0.8)
+	require.GreaterOrEqual(t, recall, 0.795)
+}

@@ -63,7 +63,7 @@ type calibrator struct {
 
 	// The queries of this step are the stored rows or, if there are none, the vectors.
 	stored  []store.Place
-	limits  []float64 // of the stored rows' copies; see copyLimits
+	radii   []float64 // of the stored rows' copies; see copyRadii
 	vectors []metric.Point
 
 	first     int // the number of this step's first query
@@ -82,7 +82,7 @@ func (c *calibrator) draw(ctx context.Context, t *planner.Tally, n int) (drawn i
 	case heldOutRows:
 		c.available = rows.Live / codebook.HeldOutShare
 		c.stored = d.Draw(min(n, most-c.first), true, d.Lap)
-		c.limits, err = c.cover.copyLimits(ctx, rows, c.stored)
+		c.radii, err = c.cover.copyRadii(ctx, rows, c.stored)
 	case callersSamples:
 		c.available = c.samples.rows.Rows
 		most = c.available
@@ -138,8 +138,8 @@ func (c *calibrator) takes(i, oneIn int) bool {
 	return (c.first+i)%oneIn == 0
 }
 
-// depth returns at how many levels a query of this step is measured.
-func (c *calibrator) depth(i int) int {
+// levelsOf returns at how many levels a query of this step is measured.
+func (c *calibrator) levelsOf(i int) int {
 	most := len(planner.Levels)
 	if c.kind == mixedRows {
 		most = mixtureLevels
@@ -164,7 +164,7 @@ func (c *calibrator) measure(ctx context.Context, t *planner.Tally, lo, hi int) 
 	queries := block.Queries
 	if c.kind == heldOutRows {
 		var err error
-		if queries, err = c.withoutCopies(ctx, block, c.limits[lo:hi]); err != nil {
+		if queries, err = c.withoutCopies(ctx, block, c.radii[lo:hi]); err != nil {
 			return err
 		}
 	}
@@ -191,7 +191,7 @@ func (c *calibrator) measure(ctx context.Context, t *planner.Tally, lo, hi int) 
 
 // prepare gives this step's query i, which holds its true neighbours, a trace, and notes its keys.
 func (c *calibrator) prepare(t *planner.Tally, q *query, i int) {
-	q.trace = &trace{truth: q.Ranked(), depth: c.depth(i)}
+	q.trace = &trace{truth: q.Ranked(), levels: c.levelsOf(i)}
 	q.trace.costed = c.kind != mixedRows && c.takes(i, costedOneIn)
 	// The trace must not start from what the exact search has learnt.
 	q.Threshold = q.Floor
@@ -207,7 +207,7 @@ func (c *calibrator) prepare(t *planner.Tally, q *query, i int) {
 func (c *calibrator) startLevel(t *planner.Tally, q *query, l int) bool {
 	k := planner.Levels[l].K
 	hits := max(k, leastHits)
-	if l >= q.trace.depth || hits > len(q.trace.truth) {
+	if l >= q.trace.levels || hits > len(q.trace.truth) {
 		return false
 	}
 	last := q.inSpace(q.Kind.KeyOf(q.trace.truth[hits-1].Score))
@@ -224,7 +224,7 @@ func (c *calibrator) ask(lo, hi int) *topk.Block {
 	rows := c.view.Rows
 	block := topk.NewBlock(rows, hi-lo, topk.Request{Floor: math.Inf(-1)})
 	for i, q := range block.Queries {
-		q.K = max(planner.Levels[c.depth(lo+i)-1].K, leastHits)
+		q.K = max(planner.Levels[c.levelsOf(lo+i)-1].K, leastHits)
 		if c.kind == heldOutRows {
 			q.SetStored(rows, c.stored[lo+i])
 		} else {

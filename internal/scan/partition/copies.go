@@ -3,6 +3,9 @@ package partition
 // A stored row stands in for a new query only if it is as hard to answer. Its copies, exact or
 // near, are found at no effort, which says nothing about a query that has none. And a crowd of
 // them would ask one question over and over, so that its luck decided the recall of all.
+//
+// A tight cluster that lies far from any centre looks like copies too, but takes effort to search
+// if it spans several cells. So a query with a near row in another cell is asked as it is.
 
 import (
 	"context"
@@ -24,26 +27,27 @@ const (
 	crowdRows = 32
 )
 
-// copyLimits returns, for each of some rows, the squared distance within which its copies lie,
+// copyRadii returns, for each of some rows, the squared distance within which its copies lie,
 // between vectors that are scaled as the metric asks.
-func (c *cover) copyLimits(
+func (c *cover) copyRadii(
 	ctx context.Context, rows *store.Snapshot, places []store.Place,
 ) ([]float64, error) {
-	limits := make([]float64, len(places))
+	radii := make([]float64, len(places))
 	note := func(a *codebook.Assigner, lane, i int) {
 		row := &a.Rows[lane]
 		if row.Square <= codebook.MaxLength*codebook.MaxLength {
 			toCentre := max(0, row.Square-2*float64(row.Key))
-			limits[i] = toCentre / c.space.Unit / c.space.Unit / copyShare
+			radii[i] = toCentre / c.space.Unit / c.space.Unit / copyShare
 		}
 	}
-	return limits, codebook.AssignRows(ctx, c.space, c.centres.ByteForm(), rows, places, note)
+	return radii, codebook.AssignRows(ctx, c.space, c.centres.ByteForm(), rows, places, note)
 }
 
 // copyFinder tells the copies of a block's queries.
 type copyFinder struct {
 	block  *topk.Block
-	limits []float64 // of each query; see copyLimits
+	radii  []float64 // of each query; see copyRadii
+	cellOf cellTable
 
 	buf, query, other []float64
 }
@@ -55,22 +59,32 @@ func (f *copyFinder) isCopy(q *topk.Collector, row store.Place) bool {
 	kernel.Scale(memory.Sized(&f.query, len(values)), q.Kind.ScaleFactor(q.Size), q.Val)
 	factor := q.Kind.ScaleFactor(seg.Sizes[row.Slot()])
 	kernel.Scale(memory.Sized(&f.other, len(values)), factor, values)
-	return kernel.Distance(f.query, f.other) <= f.limits[q.Number]
+	return kernel.Distance(f.query, f.other) <= f.radii[q.Number]
 }
 
-// copiesFound counts the copies among a query's best crowdRows hits. Where keys are distances they
-// come first, and under Dot a copy that lies further down spares the query no effort.
+// copiesFound counts the copies among a query's best crowdRows hits, unless they span cells. Where
+// keys are distances they come first, and under Dot a later one spares the query no effort.
 func (f *copyFinder) copiesFound(q *topk.Collector) int {
 	hits := q.Ranked()
 	n := 0
 	for _, hit := range hits[:min(len(hits), crowdRows)] {
-		if f.isCopy(q, f.block.Rows.Find(hit.Key)) {
+		row := f.block.Rows.Find(hit.Key)
+		switch isCopy := f.isCopy(q, row); {
+		case isCopy && f.inOtherCell(row, q.Self):
+			return 0
+		case isCopy:
 			n++
-		} else if q.Kind.IgnoresShift() {
-			break
+		case q.Kind.IgnoresShift():
+			return n
 		}
 	}
 	return n
+}
+
+// inOtherCell reports whether two rows are both in cells, and in different ones.
+func (f *copyFinder) inOtherCell(row, query store.Place) bool {
+	cell, own := f.cellOf.at(row), f.cellOf.at(query)
+	return cell >= 0 && own >= 0 && cell != own
 }
 
 // isSpokenFor reports whether a query that has searched for crowdRows is in a crowd, and a row
@@ -85,9 +99,9 @@ func (f *copyFinder) isSpokenFor(q *topk.Collector) bool {
 // queries that are fit to calibrate with. Those that found copies have searched again, and want
 // none from now on.
 func (c *calibrator) withoutCopies(
-	ctx context.Context, block *topk.Block, limits []float64,
+	ctx context.Context, block *topk.Block, radii []float64,
 ) ([]*topk.Collector, error) {
-	f := &copyFinder{block: block, limits: limits}
+	f := &copyFinder{block: block, radii: radii, cellOf: c.cellOf}
 	var fit, copied []*topk.Collector
 	ownK := make([]int, len(block.Queries)) // 0 for a query that found no copy
 	for _, q := range block.Queries {

@@ -8,7 +8,7 @@ package partition
 //
 // Under Dot the neighbours crowd into a few cells of long rows, and ranks tell little. There it is
 //
-//	gap / (first key·remoteness^1.5·apartness^½·strangeness)
+//	(1 + (rank/256)²)·gap / (first key·remoteness^1.5·apartness^½·strangeness)
 //
 // The functions below define the factors, and a novel query's effort is divided further.
 //
@@ -92,7 +92,9 @@ func (q *query) strangeness() float64 {
 
 // remoteness is how far the k-th best row so far lies from the query, if the first centre is at 1.
 func (q *query) remoteness() float64 {
-	least := 0.1
+	// Very near rows need not share the query's first cell: it may lie on a border, or the penalties
+	// may put its own cell second.
+	least := 0.3
 	if len(q.shortlist.best) < q.shortlist.k { // the threshold is a floor, which no row need come near
 		least = 1
 	}
@@ -132,8 +134,8 @@ func (q *query) effortUnit() float64 {
 	return unit * remoteness * remoteness * lead * lead * threeQuarters(q.apartness())
 }
 
-// gap returns the numerator of the effort of the query's next cell.
-func (q *query) gap(cell int) float64 {
+// weightedGap returns the numerator of the effort of the query's next cell.
+func (q *query) weightedGap(cell int) float64 {
 	gap := float64(q.ranking.Best - q.ranking.Keys[cell])
 	if q.byDistance {
 		return gap * threeQuarters(float64(q.rank))

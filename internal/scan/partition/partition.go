@@ -6,10 +6,10 @@
 // effort.go, probe.go). Rows whose estimates come within some standard deviations of the k-th best
 // are estimated again from their bytes, and the best of those are scored exactly (rescore.go).
 //
-// How far to go is measured, not assumed: sample queries are searched both exactly and by cells,
+// How far to go is measured, not assumed: some queries are searched both exactly and by cells,
 // which tells the effort at which each true neighbour is found (calibrate.go, trace.go). A stated
 // recall is then a quantile of those efforts, which package planner finds. It also provides for
-// queries that are unlike the sample, and filtered.go for those that refuse rows.
+// queries that are unlike those, and filtered.go for those that refuse rows.
 //
 // Training, filling the cells and calibrating are done in steps that changes to the index pay
 // for, while the cells before them go on serving (upkeep.go).
@@ -54,6 +54,7 @@ type Selector struct {
 	measured              []*planner.Tally
 	likeRows, likeSamples *planner.Calibration // the second is nil without samples
 	handover              float64              // from likeSamples to likeRows; see planner.HandoverKey
+	calibratedRows        int                  // the rows in the cells when they were measured
 
 	upkeep
 }

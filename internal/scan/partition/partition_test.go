@@ -109,7 +109,7 @@ func TestCellsFollowTheRows(t *testing.T) {
 	drafts := 0
 	for step := 0; s.selector().Trainings < 2 || !s.selector().idle(); step++ {
 		n := []int{1, 3, 40, 300}[rng.IntN(4)]
-		if !s.selector().idle() || s.selector().SinceTraining+2*int64(n) > minRows+400 {
+		if !s.selector().idle() || s.selector().SinceTraining+2*int64(n) > minRows/8 {
 			n = 1 + rng.IntN(2)
 		}
 		s.upsert(rng.Perm(ids)[:n], testkit.Gaussian(rng, n, cols))
@@ -129,4 +129,21 @@ func TestCellsFollowTheRows(t *testing.T) {
 	}
 	require.Positive(t, drafts)
 	requireStandardErrors(s, s.selector().serving, testkit.Gaussian(rng, 1, cols).RawRowView(0))
+}
+
+// A file that is opened without verification may hold any bytes.
+func TestCentresWithoutKeysLeaveAQueryToTheExactSearch(t *testing.T) {
+	rng, s := testkit.Rand(3), newSubject(t, metric.L2, 16)
+	s.upsert(rng.Perm(minRows), testkit.Gaussian(rng, minRows, 16))
+	c := s.selector().serving
+	for i := range c.centres.Tiles {
+		c.centres.Tiles[i] = 0xff // every scale is NaN
+	}
+	block := topk.NewBlock(s.Rows, 1, topk.Request{K: 1, Floor: math.Inf(-1)})
+	defer block.Release()
+	block.Queries[0].SetStored(s.Rows, s.Rows.Places()[0])
+	p := newProber(c, &s.View)
+	defer p.release()
+	p.newGroup(1)
+	require.Nil(t, p.admit(block.Queries[0]))
 }

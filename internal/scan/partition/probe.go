@@ -133,8 +133,8 @@ func (p *prober) enter(s *Selector, collector *topk.Collector) {
 	q.calibration = g.Calibration
 	chosen := p.plan
 
-	// Efforts are in units of the distance from the first centre, so the limit that suits samples far
-	// from the centres would stop a query like the rows too soon.
+	// The limit that suits the samples may stop a query like the rows too soon: samples may have
+	// copies among the rows, or lie so far from the centres that all their efforts are small.
 	if g.Calibration == s.likeSamples && q.standing(q.centreKey) > s.handover {
 		g.Calibration = s.likeRows
 		if !p.planFor(g) {
@@ -146,6 +146,7 @@ func (p *prober) enter(s *Selector, collector *topk.Collector) {
 			chosen = p.plan
 		}
 	}
+	chosen.Limit *= s.growthFactor()
 	q.start(chosen)
 	p.active = append(p.active, q)
 }

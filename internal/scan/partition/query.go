@@ -49,12 +49,16 @@ func (q *query) aim(p *prober, collector *topk.Collector) bool {
 	if !ok {
 		return false
 	}
+	q.rounded.Set(v)
+	q.ranking.Start(p.centres, &q.rounded, &p.ordering)
+	first, ok := q.ranking.At(0, &p.ordering)
+	if !ok { // the centres of a damaged file may all have NaN keys
+		return false
+	}
 	q.Collector = collector
 	q.scale = scale
 	q.byDistance = p.space.Kind.IgnoresShift()
-	q.rounded.Set(v)
-	q.ranking.Start(p.centres, &q.rounded, &p.ordering)
-	q.look(p.centres, q.ranking.LikelyAt(0))
+	q.look(p.centres, first)
 	q.estimator.Start(collector)
 	return true
 }
@@ -122,7 +126,7 @@ func (q *query) chooseNext(p *prober, perUnit float64) bool {
 	if !ok {
 		return false
 	}
-	effort := q.gap(cell) * perUnit
+	effort := q.weightedGap(cell) * perUnit
 	if effort > q.limit || q.trace != nil && !q.trace.enter(p.cover, q, cell, effort) {
 		return false
 	}

@@ -100,8 +100,8 @@ func (h *header) suits(rows *store.Snapshot) bool {
 	switch {
 	case !suits(rows.Layout) || h.Samples > maxSamples || int(h.Tallies) > kinds(h.Samples > 0),
 		h.History.Rows != int64(rows.Live) || h.History.Credit < 0,
-		h.Training && (h.Draft || h.Tallies > 0),
-		h.Tallies > 0 && !covered:
+		h.Training && h.Draft,
+		h.Tallies > 0 && !h.Draft:
 		return false
 	}
 	return !covered && !h.Training || partitionable(rows)

@@ -15,7 +15,7 @@ import (
 // earlier, so one run measures every plan.
 type trace struct {
 	truth  []topk.Hit // the query's true neighbours, best first
-	depth  int        // the number of levels at which it is measured
+	levels int        // at how many it is measured
 	costed bool       // go through all the cells, and count the cost
 
 	// A trace gives up past its budget, in the unit of the model, and misses the rest.

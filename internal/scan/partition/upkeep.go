@@ -11,9 +11,12 @@ import (
 	"github.com/highdim-go/highdim/internal/store"
 )
 
-// upkeep is the work that keeps a selector true to its rows. A retraining goes from training to a
-// draft, covers the rows and calibrates; a recalibration does only the last, on the serving cover.
-// At most one is under way, and its result serves only once it has ended.
+// upkeep is the work that keeps a selector true to its rows. A retraining goes from k-means to a
+// draft, covers the rows and calibrates. At most one is under way, and its result serves only once
+// it has ended.
+//
+// Old cells are never merely calibrated again. Rows of a new kind fit them badly, and would then
+// pass as usual, so that queries like those rows would no longer be sent further.
 //
 // Work is counted in rows assigned to a centre. Each changed row pays for some, and a step is
 // taken when it has been paid for. So no change waits long, and nothing depends on the clock.
@@ -21,7 +24,7 @@ type upkeep struct {
 	history
 	training *codebook.KMeans
 	draft    *cover
-	tallies  []*planner.Tally // of the calibrations so far; the last is under way
+	tallies  []*planner.Tally // of the draft, one for each kind of query so far; the last is under way
 	sizes    []int32          // of the serving cells when they were calibrated
 }
 
@@ -30,10 +33,8 @@ type history struct {
 	Rows, Credit int64
 	Trainings    uint64
 
-	// The rows at the start of the last training and the last calibration, and those that have been
-	// added or removed since.
-	TrainedRows, SinceTraining       int64
-	CalibratedRows, SinceCalibration int64
+	// The rows at the start of the last training, and those that have been added or removed since.
+	TrainedRows, SinceTraining int64
 }
 
 const (
@@ -48,9 +49,9 @@ const (
 	// A change of one row in bulkShare, such as the first rows, waits for all the work that is due.
 	bulkShare = 8
 
-	// A calibration lasts until a third as many rows have changed as it had, or until a share of
+	// Cells serve until a third as many rows have changed as they had, or until a share of
 	// maxDrift of the rows would have to change cells for the cells to have their old proportions.
-	calibratedShare, maxDrift = 3, 0.04
+	trainedShare, maxDrift = 3, 0.04
 
 	// tracingWork is about what the traces of one query cost, beside its exact search.
 	tracingWork = 200
@@ -97,7 +98,6 @@ func (h *history) count(rows *store.Snapshot, built []store.Built) int64 {
 	removed := max(0, h.Rows+added-int64(rows.Live))
 	h.Rows = int64(rows.Live)
 	h.SinceTraining += added + removed
-	h.SinceCalibration += added + removed
 	return added + removed
 }
 
@@ -113,7 +113,8 @@ func (s *Selector) work(ctx context.Context, view *scan.View, changed int64, bef
 		ctx = context.WithoutCancel(ctx)
 	}
 	// A bulk change outdates what is under way, and need not enter cells that are to be replaced.
-	if s.trainingIsDue() && (bulk || s.idle()) && changed > 0 {
+	mayStart := changed > 0 && (bulk || s.idle())
+	if mayStart && s.SinceTraining*trainedShare >= s.TrainedRows {
 		s.startTraining(view)
 	}
 	if !bulk || s.training == nil {
@@ -121,7 +122,10 @@ func (s *Selector) work(ctx context.Context, view *scan.View, changed int64, bef
 			return err
 		}
 	}
-	if bulk && s.tallies != nil || s.idle() && s.calibrationIsDue(before) {
+	if mayStart && s.training == nil && s.hasDrifted(before) {
+		s.startTraining(view)
+	}
+	if bulk && s.tallies != nil {
 		s.startCalibration()
 	}
 	for stepped := changed > 0; stepped; {
@@ -136,31 +140,25 @@ func (s *Selector) work(ctx context.Context, view *scan.View, changed int64, bef
 	return nil
 }
 
-// idle reports that no training or calibration is under way.
-func (s *Selector) idle() bool { return s.training == nil && s.draft == nil && s.tallies == nil }
+// idle reports that no retraining is under way.
+func (s *Selector) idle() bool { return s.training == nil && s.draft == nil }
 
 // complete covers the new rows, wherever a search or a calibration counts on that.
 func (s *Selector) complete(ctx context.Context, view *scan.View) (err error) {
 	if s.serving != nil {
 		s.serving, err = s.serving.extend(ctx, view.Rows, math.MaxInt)
 	}
-	if err == nil && s.draft != nil && s.tallies != nil {
+	if err == nil && s.tallies != nil {
 		s.draft, err = s.draft.extend(ctx, view.Rows, math.MaxInt)
 	}
 	return err
 }
 
-// trainingIsDue reports whether the rows have doubled, halved, or half been replaced.
-func (s *Selector) trainingIsDue() bool { return s.SinceTraining >= min(s.TrainedRows, s.Rows) }
-
-// calibrationIsDue reports whether the serving cells have changed too much since they were
-// measured. before is the serving cover of the last state.
-func (s *Selector) calibrationIsDue(before *cover) bool {
+// hasDrifted reports whether the serving cells have lost their proportions. before is the serving
+// cover of the last state.
+func (s *Selector) hasDrifted(before *cover) bool {
 	if s.serving == nil {
 		return false
-	}
-	if s.SinceCalibration*calibratedShare >= s.CalibratedRows {
-		return true
 	}
 	touched := &s.serving.cells[0] != &before.cells[0] // few changes touch a cell
 	return touched && s.drift() > maxDrift
@@ -180,6 +178,17 @@ func (s *Selector) drift() float64 {
 	return variation / 2
 }
 
+// growthFactor returns what a limit is multiplied by, for the rows that have come since the
+// calibration. Among more rows the neighbours are nearer, so that every effort by distance seems
+// higher: a third more rows cost up to 0.02 of a recall of 0.9. The square root makes up for that
+// on rows that vary in 8 to 16 directions, and gains up to 0.01 on embeddings and images.
+func (s *Selector) growthFactor() float64 {
+	if !s.serving.space.Kind.IgnoresShift() {
+		return 1
+	}
+	return math.Sqrt(max(1, float64(s.Rows)/float64(s.calibratedRows)))
+}
+
 // startTraining drops any work that is under way. Each training gets a rotation of its own.
 func (s *Selector) startTraining(view *scan.View) {
 	s.Trainings++
@@ -190,10 +199,8 @@ func (s *Selector) startTraining(view *scan.View) {
 	s.tallies = nil
 }
 
-// startCalibration starts to measure the draft or, if there is none, the serving cover.
+// startCalibration starts to measure the draft, which is complete.
 func (s *Selector) startCalibration() {
-	s.CalibratedRows = s.Rows
-	s.SinceCalibration = 0
 	s.tallies = []*planner.Tally{{}}
 }
 
@@ -250,10 +257,7 @@ func kinds(sampled bool) int {
 // calibrate asks the queries that have been paid for.
 func (s *Selector) calibrate(ctx context.Context, view *scan.View) (stepped bool, err error) {
 	last := len(s.tallies) - 1
-	c := calibrator{cover: s.serving, view: view, seed: s.seed, samples: s.samples}
-	if s.draft != nil {
-		c.cover = s.draft
-	}
+	c := calibrator{cover: s.draft, view: view, seed: s.seed, samples: s.samples}
 	c.kind = queryKind(last)
 	c.earlier = s.tallies[last]
 
@@ -282,13 +286,14 @@ func (s *Selector) calibrate(ctx context.Context, view *scan.View) (stepped bool
 	case len(s.tallies) < kinds(s.samples != nil):
 		s.tallies = append(s.tallies, new(planner.Tally))
 	default:
-		s.serve(c.cover)
+		s.serve()
 	}
 	return true, nil
 }
 
-// serve ends a calibration, and puts its cover in use.
-func (s *Selector) serve(c *cover) {
+// serve ends a calibration, and puts the draft in use.
+func (s *Selector) serve() {
+	c := s.draft
 	s.serving = c
 	s.sizes = make([]int32, len(c.cells))
 	for i := range c.cells {
@@ -305,6 +310,7 @@ func (s *Selector) calibrateFrom(tallies []*planner.Tally) {
 	for _, size := range s.sizes {
 		rows += int(size)
 	}
+	s.calibratedRows = max(rows, 1)
 	model := s.serving.costModel(rows)
 	s.measured = tallies
 	s.likeRows = planner.New(tallies[heldOutRows], model)

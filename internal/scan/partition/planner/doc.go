@@ -3,7 +3,7 @@
 //
 // A plan has two settings. Its limit bounds the effort of the cells that are visited, and its
 // allowance is how many standard deviations an estimate from signs may fall short and still be
-// checked. A [Tally] counts, for sample queries, the least settings that find each true neighbour.
+// checked. A [Tally] counts the least settings that find each true neighbour of some queries.
 // A [Calibration] sums those counts into curves of recall and of cost, and [Goal.Plan] reads the
 // cheapest settings off them.
 //

@@ -17,6 +17,10 @@ func (p Plan) Deviations() float32 { return Allowances[p.Allowance] }
 // a query that is unlike the others loses several times as many.
 const signShare = 0.2
 
+// Under a floor only the queries with near neighbours have hits. Those stop early and miss a little
+// more than the average query, so a plan permits only flooredMisses of the misses.
+const flooredMisses = 0.7
+
 // Goal is all that a plan depends on.
 type Goal struct {
 	Calibration *Calibration
@@ -35,6 +39,9 @@ func (g Goal) Plan() (Plan, bool) {
 	}
 	if !g.Stored {
 		g.Recall = max(g.Recall, c.leastRecall(g.K))
+	}
+	if g.Floored {
+		g.Recall = 1 - flooredMisses*(1-g.Recall)
 	}
 	cv := &c.curves[above]
 	best, least := Plan{}, math.Inf(1)

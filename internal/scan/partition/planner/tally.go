@@ -68,8 +68,8 @@ type LevelCounts struct {
 	Rescored [len(Allowances)][EffortBins]uint32
 }
 
-// A tally's lists keep mostListed values. Those place the quantiles well enough, and the later
-// queries are then traced with the very quantiles that searches will use.
+// A tally's lists keep mostListed values. Those place the quantiles well enough, and once a
+// list is full, queries are traced with the very quantiles that searches will use.
 const mostListed = 1024
 
 // extended returns a list with more values. It copies, as an earlier tally may share the list.

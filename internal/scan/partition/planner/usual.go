@@ -1,9 +1,6 @@
 package planner
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // Usual is what a query is compared with: the lower tails of three of a tally's lists.
 //
@@ -70,17 +67,19 @@ func (t tail) novelty(value float64) float64 {
 	return firstHalvings*min(lengths, 1) + laterHalvings*max(lengths-1, 0)
 }
 
-// HandoverKey returns the key with the first centre above which a query is rather like the rows
-// than like the caller's samples. That is where the rows' tail ends, but kept so that from one in
-// rareShare to one in ten of the samples lie above it.
+// HandoverKey returns the key with the first centre above which a query may be like the rows rather
+// than like the caller's samples. That is where the rows' tail ends. But if the samples lie far
+// from the centres, so that the rows' plans would take them too far, it is kept where from one in
+// rareShare to one in ten of them lie above it.
 func HandoverKey(rows, samples *Tally) float64 {
-	last := len(samples.CentreKeys) - 1
-	if last < 0 {
-		return math.Inf(1)
-	}
+	ofRows := tailOf(rows.CentreKeys)
+	key := ofRows.start - ofRows.length
 	sorted := slices.Sorted(slices.Values(samples.CentreKeys))
+	last := len(sorted) - 1
+	if last < 0 || float64(sorted[last/2]) >= ofRows.start {
+		return key
+	}
 	lowest := float64(sorted[last-last/10])
 	highest := float64(sorted[last-last/rareShare])
-	ofRows := tailOf(rows.CentreKeys)
-	return min(max(ofRows.start-ofRows.length, lowest), highest)
+	return min(max(key, lowest), highest)
 }
