@@ -214,8 +214,7 @@ func (c *calibrator) startLevel(t *planner.Tally, q *query, l int) bool {
 	t.LastKeys[l] = append(t.LastKeys[l], float32(q.standing(last)))
 	q.K = k
 	q.trace.start(c, k, &t.Levels[l])
-	q.start(tracePlan)
-	q.plan.Usual = c.usual[l]
+	q.start(q.trace.plan(c.usual[l]))
 	return true
 }
 

@@ -87,7 +87,7 @@ func (f *copyFinder) inOtherCell(row, query store.Place) bool {
 	return cell >= 0 && own >= 0 && cell != own
 }
 
-// isSpokenFor reports whether a query that has searched for crowdRows is in a crowd, and a row
+// isSpokenFor reports whether a query's hits show that it is in a crowd, and a row
 // there has a lower ID. Few rows of a crowd have none.
 func (f *copyFinder) isSpokenFor(q *topk.Collector) bool {
 	id := f.block.Rows.ID(q.Self)
@@ -102,18 +102,22 @@ func (c *calibrator) withoutCopies(
 	ctx context.Context, block *topk.Block, radii []float64,
 ) ([]*topk.Collector, error) {
 	f := &copyFinder{block: block, radii: radii, cellOf: c.cellOf}
-	var fit, copied []*topk.Collector
-	ownK := make([]int, len(block.Queries)) // 0 for a query that found no copy
+	var fit, copied, crowded []*topk.Collector // the last may be in a crowd
+	ownK := make([]int, len(block.Queries))    // 0 for a query that found no copy
 	for _, q := range block.Queries {
-		if f.copiesFound(q) == 0 {
+		copies := f.copiesFound(q)
+		if copies == 0 {
 			fit = append(fit, q)
 			continue
 		}
 		copied = append(copied, q)
 		ownK[q.Number] = q.K
-		restart(q, crowdRows)
+		if copies == q.K && q.K < crowdRows {
+			restart(q, crowdRows)
+			crowded = append(crowded, q)
+		}
 	}
-	if err := c.searchExactly(ctx, copied); err != nil {
+	if err := c.searchExactly(ctx, crowded); err != nil {
 		return nil, err
 	}
 
@@ -122,7 +126,8 @@ func (c *calibrator) withoutCopies(
 		restart(q, ownK[q.Number])
 	}
 	block.Skip = func(number int, row store.Place) bool {
-		return ownK[number] > 0 && f.isCopy(block.Queries[number], row)
+		q := block.Queries[number]
+		return ownK[number] > 0 && !f.inOtherCell(row, q.Self) && f.isCopy(q, row)
 	}
 	// The order of a tally's keys must not depend on where a block ends.
 	fit = append(fit, copied...)

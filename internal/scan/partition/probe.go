@@ -173,6 +173,12 @@ func (p *prober) probe(ctx context.Context) error {
 		if err := p.rescore(ctx); err != nil {
 			return err
 		}
+		if p.active[0].trace != nil { // a group's queries are all traced, or none is
+			for _, q := range p.active {
+				q.trace.endRound(p, q)
+			}
+			p.estimateTaken()
+		}
 		p.active = slices.DeleteFunc(p.active, func(q *query) bool { return !q.goesOn() })
 	}
 	return nil
@@ -250,4 +256,7 @@ func (p *prober) scan(v *visit, next []byte) {
 		}
 	}
 	q.candidates = candidates
+	if q.trace != nil {
+		q.trace.watch(c, v, keys)
+	}
 }

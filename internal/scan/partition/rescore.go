@@ -126,7 +126,7 @@ func (p *prober) keepWanted() []takenRow {
 		q.wanted++
 		wanted = append(wanted, row)
 		if q.trace != nil {
-			q.trace.meet(p.cover, &row)
+			q.trace.meet(p.cover, q, row.candidate)
 		}
 	}
 	return wanted

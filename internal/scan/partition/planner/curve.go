@@ -158,9 +158,8 @@ func (c *Calibration) between(k float64, valueOf func(*curve) float64) float64 {
 const mostBelow, mostAbove = 0.005, 0.02
 
 // margin returns how far above the stated recall a plan aims, as its curve comes from a sample with
-// this standard error. That is two errors, but no more than to the middle of what is promised,
+// this standard error. That is two errors, but no more than half of what it may exceed it by,
 // unless the lower end would then be within two errors: too high a recall only costs time.
 func margin(standardError float64) float64 {
-	const middle = (mostAbove - mostBelow) / 2
-	return max(min(2*standardError, middle), 2*standardError-mostBelow)
+	return max(min(2*standardError, mostAbove/2), 2*standardError-mostBelow)
 }
