@@ -12,7 +12,7 @@ import (
 )
 
 // BenchmarkPartitionChanges grows a partitioned index from nothing to 1,000,000 × 384, and then
-// replaces rows one at a time by another kind, through recalibrations and a whole retraining. Each
+// replaces rows one at a time by another kind, through whole retrainings. Each
 // stage also reports the recall at a stated 0.95. Run it whole, with -benchtime 1x.
 func BenchmarkPartitionChanges(b *testing.B) {
 	const rows, cols, batch = 1_000_000, 384, 1000

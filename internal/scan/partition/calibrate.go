@@ -90,6 +90,9 @@ func (c *calibrator) draw(ctx context.Context, t *planner.Tally, n int) (drawn i
 	case mixedRows:
 		c.available = calibrationQueries // so that the deeper levels take few of them
 		most = mixtureQueries
+		if c.earlier.Asked <= trialQueries { // the trial has shown that the cells are of no use
+			most = 0
+		}
 		c.vectors = mix(rows, d.Draw(2*max(0, min(n, most-c.first)), false, d.Lap))
 	}
 	drawn = len(c.stored) + len(c.vectors)
