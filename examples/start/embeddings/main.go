@@ -24,9 +24,8 @@ func main() {
 
 	// Without WithRecall, every search is exact.
 	index := must(nn.NewIndex(ctx, similarity.Cosine{}, x, nn.WithPartitions()))
-	for _, hit := range must(index.Search(ctx, x.RowView(500), 3, nn.WithRecall(0.95))) {
-		fmt.Printf("row %d: %.4f\n", hit.ID, hit.Similarity)
-	}
+	hits := must(index.Search(ctx, x.RowView(500), 10, nn.WithRecall(0.95)))
+	fmt.Printf("%d hits; the best is row %d, at %.4f\n", len(hits), hits[0].ID, hits[0].Similarity)
 }
 
 func must[T any](v T, err error) T {

@@ -2,8 +2,5 @@ package main
 
 func Example() {
 	main()
-	// Output:
-	// row 500: 1.0000
-	// row 501: 1.0000
-	// row 499: 1.0000
+	// Output: 10 hits; the best is row 500, at 1.0000
 }
