@@ -56,6 +56,19 @@ type View struct {
 	Selector   Selector    // nil in an index that is always exact
 }
 
+// ScanAll takes some queries of one block through every structure: the exact search.
+func (v *View) ScanAll(ctx context.Context, queries []*topk.Collector) error {
+	if len(queries) == 0 {
+		return nil
+	}
+	for segment, structure := range v.Structures {
+		if err := structure.Scan(ctx, queries, segment, 0, structure.Parts()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Selector picks candidates among all the rows of a view.
 type Selector interface {
 	// Serves reports whether the selector is to be tried for a request with this recall,

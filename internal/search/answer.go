@@ -109,20 +109,7 @@ func (s *Snapshot) answer(ctx context.Context, block *topk.Block) error {
 	if err != nil {
 		return err
 	}
-	return s.scanAll(ctx, exact)
-}
-
-// scanAll takes some queries of one block through every structure.
-func (s *Snapshot) scanAll(ctx context.Context, queries []*topk.Collector) error {
-	if len(queries) == 0 {
-		return nil
-	}
-	for segment, structure := range s.Structures {
-		if err := structure.Scan(ctx, queries, segment, 0, structure.Parts()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.ScanAll(ctx, exact)
 }
 
 // trySelector gives a block's queries to the selector, if it serves them, and returns those that

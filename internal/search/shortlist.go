@@ -133,5 +133,5 @@ func (b *Batch) answer(ctx context.Context, block *topk.Block) error {
 	if err != nil {
 		return err
 	}
-	return b.target.scanAll(ctx, left)
+	return b.target.ScanAll(ctx, left)
 }

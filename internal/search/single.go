@@ -109,7 +109,7 @@ func (one *single) scan(ctx context.Context, s *Snapshot, q *topk.Collector) err
 			return one.scanShared(ctx, s, q, workers)
 		}
 	}
-	return s.scanAll(ctx, q.Queries) // its block holds q alone
+	return s.ScanAll(ctx, q.Queries) // its block holds q alone
 }
 
 // scanShared deals the parts of all the structures to workers, and gathers their hits in q. Each

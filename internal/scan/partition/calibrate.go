@@ -161,7 +161,7 @@ func (c *calibrator) levelsOf(i int) int {
 func (c *calibrator) measure(ctx context.Context, t *planner.Tally, lo, hi int) error {
 	block := c.ask(lo, hi)
 	defer block.Release()
-	if err := c.searchExactly(ctx, block.Queries); err != nil {
+	if err := c.view.ScanAll(ctx, block.Queries); err != nil {
 		return err
 	}
 	queries := block.Queries
@@ -234,19 +234,6 @@ func (c *calibrator) ask(lo, hi int) *topk.Block {
 		}
 	}
 	return block
-}
-
-// searchExactly takes some queries through every structure of the view.
-func (c *calibrator) searchExactly(ctx context.Context, queries []*topk.Collector) error {
-	for segment, structure := range c.view.Structures {
-		if len(queries) == 0 {
-			break
-		}
-		if err := structure.Scan(ctx, queries, segment, 0, structure.Parts()); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // mix returns the means of pairs of rows, which are scaled as the metric asks.

@@ -117,7 +117,7 @@ func (c *calibrator) withoutCopies(
 			crowded = append(crowded, q)
 		}
 	}
-	if err := c.searchExactly(ctx, crowded); err != nil {
+	if err := c.view.ScanAll(ctx, crowded); err != nil {
 		return nil, err
 	}
 
@@ -132,7 +132,7 @@ func (c *calibrator) withoutCopies(
 	// The order of a tally's keys must not depend on where a block ends.
 	fit = append(fit, copied...)
 	slices.SortFunc(fit, func(a, b *topk.Collector) int { return a.Number - b.Number })
-	return fit, c.searchExactly(ctx, copied)
+	return fit, c.view.ScanAll(ctx, copied)
 }
 
 // restart makes a query forget its hits, and want k.
