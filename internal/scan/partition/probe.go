@@ -26,10 +26,9 @@ type prober struct {
 	active   []*query
 	answered []*topk.Collector
 
-	// The last goal and its plan, which most queries share with the one before.
-	goal    planner.Goal
-	plan    planner.Plan
-	planned bool
+	// Most queries share their goal with the one before. One that is handed over from the samples
+	// to the rows has two goals, so each has a memo of its own.
+	ownPlan, handoverPlan planMemo
 
 	mapper   codebook.Mapper
 	ordering codebook.Ordering
@@ -123,7 +122,8 @@ func (p *prober) search(ctx context.Context, s *Selector, group []*topk.Collecto
 // enter starts a collector's query, unless it is better answered exactly.
 func (p *prober) enter(s *Selector, collector *topk.Collector) {
 	g := s.goalOf(collector)
-	if !p.planFor(g) {
+	chosen, ok := p.ownPlan.of(g)
+	if !ok {
 		return
 	}
 	q := p.admit(collector)
@@ -131,19 +131,19 @@ func (p *prober) enter(s *Selector, collector *topk.Collector) {
 		return
 	}
 	q.calibration = g.Calibration
-	chosen := p.plan
 
 	// The limit that suits the samples may stop a query like the rows too soon: samples may have
 	// copies among the rows, or lie so far from the centres that all their efforts are small.
 	if g.Calibration == s.likeSamples && q.standing(q.centreKey) > s.handover {
 		g.Calibration = s.likeRows
-		if !p.planFor(g) {
+		forRows, ok := p.handoverPlan.of(g)
+		if !ok {
 			p.dismiss()
 			return
 		}
-		if p.plan.Limit > chosen.Limit {
+		if forRows.Limit > chosen.Limit {
 			q.calibration = s.likeRows
-			chosen = p.plan
+			chosen = forRows
 		}
 	}
 	chosen.Limit *= s.growthFactor()
@@ -151,13 +151,20 @@ func (p *prober) enter(s *Selector, collector *topk.Collector) {
 	p.active = append(p.active, q)
 }
 
-// planFor sets the prober's plan, and reports whether the goal has one.
-func (p *prober) planFor(g planner.Goal) bool {
-	if g != p.goal {
-		p.goal = g
-		p.plan, p.planned = g.Plan()
+// planMemo is the last goal that it was asked about, with its plan.
+type planMemo struct {
+	goal    planner.Goal
+	plan    planner.Plan
+	planned bool
+}
+
+// of returns what g.Plan does.
+func (m *planMemo) of(g planner.Goal) (planner.Plan, bool) {
+	if g != m.goal {
+		m.goal = g
+		m.plan, m.planned = g.Plan()
 	}
-	return p.planned
+	return m.plan, m.planned
 }
 
 // probe takes the active queries through rounds until none is left.

@@ -10,9 +10,7 @@ package planner
 //     luck of one row decides the recall of all. No sample shows that, and the least recalls for it
 //     are fixed. The case nn/partitions-unlike of internal/compare sets them.
 
-import (
-	"slices"
-)
+import "slices"
 
 const (
 	// The recall of unlike queries may lie unlikeShortfall below the stated one.

@@ -44,7 +44,7 @@ func (g Goal) Plan() (Plan, bool) {
 		g.Recall = 1 - flooredMisses*(1-g.Recall)
 	}
 	cv := &c.curves[above]
-	best, least := Plan{}, math.Inf(1)
+	best, leastCost := Plan{}, math.Inf(1)
 	for a := range Allowances {
 		// What is missing at the greatest effort was lost by the signs, or in cells past all reach.
 		lost := float64(1 - cv.recalls[a][EffortBins-1])
@@ -63,12 +63,12 @@ func (g Goal) Plan() (Plan, bool) {
 			limit = max(limit, c.LimitFor(float64(Levels[l].K), g.Recall, a))
 		}
 		cost, share := valueAt(&cv.costs[a], limit), valueAt(&cv.shares, limit)
-		if cost < least && cost < affordableCost(share, g.Recall, c.cols) {
+		if cost < leastCost && cost < affordableCost(share, g.Recall, c.cols) {
 			best = Plan{a, limit, g.Recall, c.UsualAt(float64(g.K))}
-			least = cost
+			leastCost = cost
 		}
 	}
-	return best, !math.IsInf(least, 1)
+	return best, !math.IsInf(leastCost, 1)
 }
 
 // Promising reports whether cells beat the exact search for some k, at a modest recall.
